@@ -1,0 +1,1 @@
+"""The Woo Assist web console."""

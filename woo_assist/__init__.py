@@ -1,0 +1,1 @@
+"""Woo Assist: a support console for WooCommerce stores."""
