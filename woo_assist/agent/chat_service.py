@@ -1,0 +1,65 @@
+"""The first seam: whatever answers a conversation."""
+
+from collections.abc import AsyncGenerator, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Protocol
+
+from woo_assist.agent.messages import Message, ToolCall
+from woo_assist.agent.tools import ToolSpec
+from woo_assist.agent.values import JsonObject
+
+
+class ErrorKind(StrEnum):
+    NETWORK = "network"
+    AUTH = "auth"
+    RATE_LIMITED = "rate_limited"
+    QUOTA = "quota"
+    TIMEOUT = "timeout"
+    SERVER_ERROR = "server_error"
+    INVALID_STREAM = "invalid_stream"
+    CONTEXT_OVERFLOW = "context_overflow"
+    VALIDATION_ERROR = "validation_error"
+    UNKNOWN = "unknown"
+
+
+class ChatError(Exception):
+    """A failed model call. The message is for staff, and says what to do."""
+
+    def __init__(self, kind: ErrorKind, message: str) -> None:
+        super().__init__(message)
+        self.kind = kind
+
+
+@dataclass(frozen=True)
+class Usage:
+    prompt_tokens: int
+    completion_tokens: int
+
+
+@dataclass(frozen=True)
+class TextDelta:
+    text: str
+
+
+@dataclass(frozen=True)
+class ReplyFinished:
+    """The last event of every stream that does not raise."""
+
+    calls: tuple[ToolCall, ...] = ()
+    echo: JsonObject = field(default_factory=dict)
+    usage: Usage | None = None
+    cut_off: bool = False
+    """The model ran out of output tokens."""
+    prompt_cut: bool = False
+    """The endpoint counted far fewer prompt tokens than were sent, so it dropped part of the prompt."""
+    call_was_text: bool = False
+    """The model wrote its call as reply text, and it was taken as a call."""
+
+
+ChatEvent = TextDelta | ReplyFinished
+
+
+class ChatService(Protocol):
+    def stream(self, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> AsyncGenerator[ChatEvent, None]:
+        """Answer once. Raises `ChatError` and nothing else."""

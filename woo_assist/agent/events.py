@@ -1,0 +1,99 @@
+"""What a turn reports as it goes. Times are seconds since the turn began."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from woo_assist.agent.chat_service import ErrorKind, ReplyFinished
+from woo_assist.agent.messages import AssistantMessage, ToolMessage
+from woo_assist.agent.tools import ToolResult
+from woo_assist.agent.values import JsonObject
+
+
+class Outcome(StrEnum):
+    COMPLETED = "completed"
+    STOPPED = "stopped"
+    MAX_ITERATIONS = "max_iterations"
+    FAILED = "failed"
+    INTERRUPTED = "interrupted"
+
+
+class Nudge(StrEnum):
+    EMPTY_RESULT = "empty_result"
+    REPEATED_CALL = "repeated_call"
+    ALTERNATING_CALLS = "alternating_calls"
+
+
+class Refusal(StrEnum):
+    """Why a sentence was withheld."""
+
+    SECRET = "secret"
+    KEY_SHAPED = "key_shaped"
+    STACK_TRACE = "stack_trace"
+    PROMPT_LEAK = "prompt_leak"
+    FALSE_CLAIM = "false_claim"
+    UNKNOWN_ORDER = "unknown_order"
+    TOO_LONG = "too_long"
+
+
+@dataclass(frozen=True)
+class ModelCalled:
+    started: float
+    seconds: float
+    reply: ReplyFinished | None
+    """None if the call failed or was stopped."""
+    error_kind: ErrorKind | None = None
+
+
+@dataclass(frozen=True)
+class TextReleased:
+    """Checked reply text. Pieces carry their own spacing, so they join with nothing between."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class OutputRefused:
+    reason: Refusal
+
+
+@dataclass(frozen=True)
+class StepStarted:
+    number: int
+    """Counts the turn's calls from 0, whatever ids the model gave them."""
+    tool: str
+    """The tool's own name if there is such a tool, else whatever the model wrote."""
+    arguments: JsonObject
+    doing: str
+
+
+@dataclass(frozen=True)
+class StepFinished:
+    number: int
+    tool: str
+    result: ToolResult
+    started: float
+    seconds: float
+    repeated: bool = False
+
+
+@dataclass(frozen=True)
+class Nudged:
+    nudge: Nudge
+
+
+@dataclass(frozen=True)
+class MessageAdded:
+    """A message for the conversation's history."""
+
+    message: AssistantMessage | ToolMessage
+
+
+@dataclass(frozen=True)
+class TurnEnded:
+    outcome: Outcome
+    error_kind: ErrorKind | None = None
+    message: str = ""
+    """For a turn that did not complete: why, and what to do."""
+
+
+TurnEvent = ModelCalled | TextReleased | OutputRefused | StepStarted | StepFinished | Nudged | MessageAdded | TurnEnded

@@ -1,0 +1,114 @@
+"""The other two seams: the tools on offer, and what becomes of a write."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Protocol
+
+from woo_assist.agent.plan import Plan
+from woo_assist.agent.values import JsonObject, Link, Reference
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: JsonObject
+
+    def as_function(self) -> JsonObject:
+        """The form that a model is sent."""
+        function = {"name": self.name, "description": self.description, "parameters": self.parameters}
+        return {"type": "function", "function": function}
+
+
+class Failure(StrEnum):
+    BAD_ARGUMENTS = "bad_arguments"
+    UNKNOWN_TOOL = "unknown_tool"
+    UNNAMED_TARGET = "unnamed_target"
+    OVER_CAP = "over_cap"
+    NOT_FOUND = "not_found"
+    REFUSED = "refused"
+    STORE = "store"
+    INTERNAL = "internal"
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    structured: JsonObject
+    """Compact, for the model."""
+    summary: str
+    """A sentence for staff, and a command's whole answer: "Found 3 orders for ann@example.com."."""
+    ui_structured: JsonObject = field(default_factory=dict)
+    """Full, for the screen. It never enters a model request."""
+    failure: Failure | None = None
+    empty: bool = False
+    references: tuple[Reference, ...] = ()
+    """The records that the result is about, which can be shown as cards."""
+    related: tuple[Reference, ...] = ()
+    """Further records that it returned, such as an order's products. They too may be the target of a write."""
+    shown: tuple[Reference, ...] = ()
+    """The cards that `ui_structured["cards"]` holds."""
+    proposal_id: str | None = None
+    link: Link | None = None
+
+
+class ToolError(Exception):
+    """A call that cannot be done. The message is for the model and for staff alike."""
+
+    def __init__(
+        self,
+        message: str,
+        failure: Failure = Failure.REFUSED,
+        *,
+        link: Link | None = None,
+        details: JsonObject | None = None,
+        references: Sequence[Reference] = (),
+    ) -> None:
+        super().__init__(message)
+        self.result = ToolResult(
+            {"error": message, **(details or {})}, message, failure=failure, link=link, references=tuple(references)
+        )
+
+
+class BaseTool(ABC):
+    spec: ToolSpec
+    aliases: Sequence[str] = ()
+    """Other names that a call may use."""
+
+    @property
+    def name(self) -> str:
+        """The name in traces and the audit log."""
+        return self.spec.name
+
+    @abstractmethod
+    def describe(self, arguments: JsonObject) -> str:
+        """The step in plain words while it runs: "Looking up order 1042". Never raises."""
+
+
+class ReadTool(BaseTool):
+    """A safe tool: it runs at once."""
+
+    @abstractmethod
+    async def run(self, arguments: JsonObject) -> ToolResult:
+        """Raises `ToolError`."""
+
+
+class WriteTool(BaseTool):
+    """An unsafe tool: it only reads, and says what it would write."""
+
+    @abstractmethod
+    async def plan(self, arguments: JsonObject) -> Plan:
+        """Raises `ToolError`."""
+
+
+Tool = ReadTool | WriteTool
+
+
+class ToolRegistry(Protocol):
+    def tools(self) -> Sequence[Tool]: ...
+
+
+class SafetyPolicy(Protocol):
+    async def propose(self, plan: Plan) -> ToolResult:
+        """File the plan for a person to decide. Raises `ToolError`."""

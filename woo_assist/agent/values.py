@@ -1,0 +1,37 @@
+"""Small values that tools, plans and messages share."""
+
+import json
+from dataclasses import dataclass
+from typing import Any, Literal
+
+JsonObject = dict[str, Any]
+Family = Literal["order", "product", "variation", "customer", "coupon", "analytics"]
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A record in a store.
+
+    `id` is the store's own id for an order (never its number) or a product, `parent/id` for a variation, the user id
+    or a guest's email for a customer, the code for a coupon, and the `card_id` for analytics.
+    """
+
+    family: Family
+    id: str
+
+    def as_argument(self) -> JsonObject:
+        """The reference as `show_cards` takes it, where a bare order number is the number that people see."""
+        return {"family": self.family, "id": f"id:{self.id}" if self.family == "order" else self.id}
+
+
+@dataclass(frozen=True)
+class Link:
+    """A wp-admin screen. The address always comes from `woo.links`."""
+
+    label: str
+    url: str
+
+
+def compact_json(value: object, *, sort_keys: bool = False) -> str:
+    # No ASCII escapes: small models copy "\u00eb" into their replies.
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), sort_keys=sort_keys)

@@ -1,0 +1,1 @@
+"""The two chat services: a chat-completions client and the command interpreter."""

@@ -1,0 +1,1 @@
+"""Conversations: transcripts, the background turn runner and summaries."""

@@ -1,0 +1,1 @@
+"""The environment, and the switches and tuning kept in the database."""

@@ -1,0 +1,1 @@
+"""The scenario runner that measures a model."""

@@ -1,0 +1,1 @@
+"""Connected stores: their secrets, the connection check and eligibility."""

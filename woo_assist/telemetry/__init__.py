@@ -1,0 +1,1 @@
+"""Turn telemetry: events, queries, version pins and export."""

@@ -1,0 +1,61 @@
+"""Argument types that several tools share."""
+
+from datetime import date
+from decimal import Decimal
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, WithJsonSchema, model_validator
+
+from woo_assist.agent.tools import Failure, ToolError
+from woo_assist.tools.context import ToolContext
+from woo_assist.tools.definition import Arguments
+from woo_assist.woo.money import parse_amount
+from woo_assist.woo.store_time import Days, Period, period_days
+
+MAX_PER_PAGE = 50
+MAX_BULK_RECORDS = 100
+
+
+def _keyword(typed: Any) -> Any:
+    return "_".join(typed.lower().replace("-", " ").split()) if isinstance(typed, str) else typed
+
+
+def _amount(typed: Any) -> Decimal:
+    return parse_amount(str(typed))
+
+
+Keyword = BeforeValidator(_keyword)
+"""Lets "Last week" stand for `last_week`."""
+
+Amount = Annotated[
+    Decimal,
+    BeforeValidator(_amount),
+    PlainSerializer(lambda amount: f"{amount.normalize():f}"),
+    WithJsonSchema({"type": "string"}),
+]
+PageNumber = Annotated[int, AfterValidator(lambda page: max(page, 1))]
+PerPage = Annotated[int, AfterValidator(lambda size: min(max(size, 1), MAX_PER_PAGE))]
+
+
+class Dated(Arguments):
+    """A period, or a first and a last day."""
+
+    period: Annotated[Period, Keyword] | None = None
+    after: date | None = Field(None, description="First day, YYYY-MM-DD")
+    before: date | None = Field(None, description="Last day, YYYY-MM-DD")
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if self.period and (self.after or self.before):
+            raise ValueError("give either period, or after and before")
+        if self.after and self.before and self.after > self.before:
+            raise ValueError(f"the first day ({self.after}) is later than the last ({self.before})")
+        return self
+
+    def days(self, context: ToolContext) -> Days | None:
+        """The days meant, if there is a first one. A missing last day is today."""
+        if self.period:
+            return period_days(self.period, context.today(), context.store.first_weekday)
+        if self.after and not self.before and self.after > context.today():
+            raise ToolError(f"{self.after} is in the future: today is {context.today()}.", Failure.BAD_ARGUMENTS)
+        return Days(self.after, self.before or context.today()) if self.after else None

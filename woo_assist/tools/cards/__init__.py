@@ -1,0 +1,1 @@
+"""Cards: what the screen shows of a record, built by code from what the store returned."""

@@ -1,0 +1,73 @@
+"""What the tools are bound to for one turn, or for one form."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable, Hashable, Iterable
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import Any, TypeVar
+
+from woo_assist.agent.tools import Failure, ToolError
+from woo_assist.agent.values import Link, Reference
+from woo_assist.clock import Clock
+from woo_assist.woo.links import Screen, admin_url
+from woo_assist.woo.profile import StoreProfile
+from woo_assist.woo.reader import StoreReader
+
+T = TypeVar("T")
+
+
+class KnownRecords:
+    """The records that staff have named or a tool has returned in a conversation. Small models invent ids."""
+
+    def __init__(self, staff_text: str, returned: Iterable[Reference]) -> None:
+        self._staff_text = staff_text
+        self.returned = set(returned)
+
+    def knows(self, reference: Reference, names: Iterable[str]) -> bool:
+        # "19" in the price 19.99 names nothing, but each number in "1042,1043" does.
+        return reference in self.returned or any(
+            re.search(rf"(?<!\w)(?<!\d\.){re.escape(name)}(?!\w|\.\d)", self._staff_text, re.IGNORECASE)
+            for name in names
+            if name
+        )
+
+
+@dataclass
+class ToolContext:
+    reader: StoreReader
+    store: StoreProfile
+    user: str
+    clock: Clock
+    known: KnownRecords | None = None
+    """None where a person chose the target: a form, a command, an undo."""
+    shown: set[Reference] = field(default_factory=set)
+    """The cards already in this message."""
+    fetched: dict[Reference, Any] = field(default_factory=dict)
+    """Entities that this turn has read, for `show_cards`. Planning a write always reads afresh."""
+    _once: dict[Hashable, asyncio.Future[Any]] = field(default_factory=dict)
+
+    def now(self) -> datetime:
+        return self.store.local(self.clock())
+
+    def today(self) -> date:
+        return self.now().date()
+
+    def link(self, label: str, screen: Screen, id: int = 0) -> Link:
+        return Link(label, admin_url(self.store, screen, id))
+
+    async def once(self, key: Hashable, fetch: Callable[[], Awaitable[T]]) -> T:
+        """Read something that several calls need, such as the store's statuses, once in this context."""
+        if key not in self._once:
+            self._once[key] = asyncio.ensure_future(fetch())
+        result: T = await self._once[key]
+        return result
+
+    def require_known(self, reference: Reference, entity: str, *names: str) -> None:
+        """Refuse a model's write to a record that nobody has mentioned. `names` are what staff might call it."""
+        if self.known and not self.known.knows(reference, names):
+            raise ToolError(
+                f"Nothing was proposed: nobody named {entity} and no look-up returned it. "
+                "Look it up first, or ask which one is meant.",
+                Failure.UNNAMED_TARGET,
+            )

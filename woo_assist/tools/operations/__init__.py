@@ -1,0 +1,1 @@
+"""Operations: how each kind of planned write is observed, sent and judged."""

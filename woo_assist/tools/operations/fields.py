@@ -1,0 +1,67 @@
+"""Setting fields on records of one collection: a PUT for one record, a batch for several."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from woo_assist.agent.plan import Change, RecordPlan
+from woo_assist.tools.context import ToolContext
+from woo_assist.tools.operations.protocol import Receipt, Values, Verdict
+from woo_assist.woo.errors import StoreSilent
+from woo_assist.woo.reader import Writer
+from woo_assist.woo.replies import refusal
+
+
+class FieldUpdate(ABC):
+    """A record's `route` is its collection, and its payload holds its `id`."""
+
+    fields: ClassVar[str]
+    """The `_fields` that `values` needs."""
+
+    @abstractmethod
+    def values(self, data: Any, context: ToolContext) -> Values:
+        """The values of one record as the store sent it."""
+
+    async def observe(self, records: Sequence[RecordPlan], context: ToolContext) -> list[Values | None]:
+        ids = [record.payload["id"] for record in records]
+        params = {"include": ",".join(map(str, ids)), "per_page": str(len(ids)), "_fields": self.fields}
+        rows = _by_id((await context.reader.get(records[0].route, params)).data)
+        return [self.values(rows[id], context) if id in rows else None for id in ids]
+
+    async def send(self, records: Sequence[RecordPlan], context: ToolContext, writer: Writer) -> list[Receipt]:
+        route, payloads = records[0].route, [record.payload for record in records]
+        if len(payloads) == 1:
+            body = dict(payloads[0])
+            reply = await writer.send("PUT", f"{route}/{body.pop('id')}", body)
+            return [Receipt(self.values(reply.data, context))]
+        reply = await writer.send("POST", f"{route}/batch", {"update": payloads})
+        items = _by_id(reply.data.get("update") if isinstance(reply.data, dict) else None)
+        if any(payload["id"] not in items for payload in payloads):
+            raise StoreSilent("The store's answer left out some of the records.")
+        return [self._receipt(items[payload["id"]], context) for payload in payloads]
+
+    def judge(self, record: RecordPlan, before: Values, receipt: Receipt | None, after: Values | None) -> Verdict:
+        return judge_changes(record.changes, after)
+
+    def _receipt(self, item: dict[str, Any], context: ToolContext) -> Receipt:
+        if "error" in item:
+            return Receipt({}, str(refusal(item["error"], 400)))
+        return Receipt(self.values(item, context))
+
+
+def judge_changes(changes: Sequence[Change], after: Values | None) -> Verdict:
+    """Compare every field: WooCommerce answers 200 to many writes that it ignores."""
+    if after is None:
+        return Verdict("failed", "The record is no longer in the store.")
+    missed = [change for change in changes if after[change.field].raw != change.after.raw]
+    if not missed:
+        return Verdict("applied")
+    untouched = all(after[change.field].raw == change.before.raw for change in changes)
+    detail = " ".join(f"{change.label} is {after[change.field].text}, not {change.after.text}." for change in missed)
+    return Verdict("failed" if untouched else "partly_applied", detail)
+
+
+def _by_id(rows: Any) -> dict[int, dict[str, Any]]:
+    if not isinstance(rows, list) or not all(isinstance(row, dict) and "id" in row for row in rows):
+        raise StoreSilent("The store answered with something other than a list of records.")
+    return {row["id"]: row for row in rows}

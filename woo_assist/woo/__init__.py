@@ -1,0 +1,1 @@
+"""The WooCommerce REST API: client, entities, money, store time and wp-admin links."""

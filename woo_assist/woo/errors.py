@@ -1,0 +1,58 @@
+"""How a request to a store can fail. Messages are for staff, and hold no credentials and no HTML.
+
+StoreError
+├── StoreUnreachable      no connection was made, so nothing was sent
+│   └── BadCertificate
+├── StoreRedirected       not followed, since a write would become a read
+├── StoreRefused          WordPress answered with an error of its own
+├── StoreBlocked          something other than the API answered: a firewall, a maintenance page
+└── StoreSilent           the request left, and no usable answer came back
+"""
+
+
+class StoreError(Exception):
+    @property
+    def may_have_written(self) -> bool:
+        """Whether a write that failed this way may still have been carried out."""
+        return False
+
+
+class StoreUnreachable(StoreError):
+    pass
+
+
+class BadCertificate(StoreUnreachable):
+    pass
+
+
+class StoreRedirected(StoreError):
+    def __init__(self, message: str, location: str) -> None:
+        super().__init__(message)
+        self.location = location
+
+
+class StoreRefused(StoreError):
+    def __init__(self, message: str, status: int, code: str) -> None:
+        super().__init__(message)
+        self.status = status
+        self.code = code
+
+    @property
+    def may_have_written(self) -> bool:
+        return self.status >= 500
+
+
+class StoreBlocked(StoreError):
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+
+    @property
+    def may_have_written(self) -> bool:
+        return not 400 <= self.status < 500
+
+
+class StoreSilent(StoreError):
+    @property
+    def may_have_written(self) -> bool:
+        return True

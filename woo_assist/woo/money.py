@@ -1,0 +1,56 @@
+"""Amounts: read as people type them, shown as the store shows them."""
+
+import re
+from decimal import ROUND_HALF_UP, Decimal
+
+from babel.numbers import get_currency_precision, get_currency_symbol
+from pydantic import BaseModel, ConfigDict
+
+_AMOUNT = re.compile(r"(?:[A-Z]{0,2}[$€£¥₹]|[A-Z]{3})?(?P<digits>[\d.,]*\d)(?:[$€£¥₹]|[A-Z]{3})?", re.ASCII)
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?P<group>[.,])\d{3}(?:(?P=group)\d{3})*(?P<fraction>(?!(?P=group))[.,]\d+)?")
+
+
+class Currency(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    code: str = "USD"
+    decimals: int = 2
+    decimal_separator: str = "."
+    thousand_separator: str = ","
+    position: str = "left"
+
+    def round(self, amount: Decimal) -> Decimal:
+        return amount.quantize(Decimal(1).scaleb(-self.decimals), ROUND_HALF_UP)
+
+    def plain(self, amount: Decimal) -> str:
+        """For a store or a model: "1234.50"."""
+        return f"{self.round(amount):f}"
+
+    def text(self, amount: Decimal) -> str:
+        """For staff: "$1,234.50"."""
+        separators = str.maketrans({",": self.thousand_separator, ".": self.decimal_separator})
+        digits = f"{abs(self.round(amount)):,f}".translate(separators)
+        symbol = get_currency_symbol(self.code, locale="en_US")
+        gap = " " if self.position.endswith("space") else ""
+        shown = f"{symbol}{gap}{digits}" if self.position.startswith("left") else f"{digits}{gap}{symbol}"
+        return f"-{shown}" if self.round(amount) < 0 else shown
+
+    def for_code(self, code: str) -> "Currency":
+        """The currency of an order, which need not be the store's present one."""
+        if not code or code == self.code:
+            return self
+        return self.model_copy(update={"code": code, "decimals": get_currency_precision(code)})
+
+
+def parse_amount(typed: str) -> Decimal:
+    """Raises `ValueError`, with the reason, for a negative, ambiguous or unreadable amount."""
+    match = _AMOUNT.fullmatch("".join(typed.upper().split()))
+    digits = match["digits"] if match else ""
+    if grouped := _GROUPED.fullmatch(digits):
+        whole = digits.replace(grouped["group"], "")
+        if not grouped["fraction"] and digits.count(grouped["group"]) == 1:
+            raise ValueError(f"{typed} is ambiguous: it could mean {whole} or {digits.replace(',', '.')}")
+        return Decimal(whole.replace(",", "."))
+    if re.fullmatch(r"\d{0,12}[.,]?\d{1,6}", digits):
+        return Decimal(digits.replace(",", "."))
+    raise ValueError(f"{typed} is not an amount; write it like 19.99, and not below zero")

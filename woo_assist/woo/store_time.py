@@ -1,0 +1,68 @@
+"""Days and times in a store's own zone."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+from typing import Annotated, Literal, assert_never
+
+from pydantic import AfterValidator
+
+Period = Literal[
+    "today",
+    "yesterday",
+    "this_week",
+    "last_week",
+    "this_month",
+    "last_month",
+    "last_7_days",
+    "last_30_days",
+    "this_year",
+]
+
+GmtTime = Annotated[datetime, AfterValidator(lambda moment: moment if moment.tzinfo else moment.replace(tzinfo=UTC))]
+"""A `_gmt` field, which the store sends with no offset."""
+
+
+@dataclass(frozen=True)
+class Days:
+    """A run of whole days, both ends included."""
+
+    first: date
+    last: date
+
+    def __str__(self) -> str:
+        return day_text(self.first) if self.first == self.last else f"{day_text(self.first)} to {day_text(self.last)}"
+
+
+def period_days(period: Period, today: date, first_weekday: int) -> Days:
+    """`first_weekday` counts from Monday as 0."""
+    day = timedelta(days=1)
+    week = today - (today.weekday() - first_weekday) % 7 * day
+    month = today.replace(day=1)
+    match period:
+        case "today":
+            return Days(today, today)
+        case "yesterday":
+            return Days(today - day, today - day)
+        case "this_week":
+            return Days(week, today)
+        case "last_week":
+            return Days(week - 7 * day, week - day)
+        case "this_month":
+            return Days(month, today)
+        case "last_month":
+            return Days((month - day).replace(day=1), month - day)
+        case "last_7_days":
+            return Days(today - 6 * day, today)
+        case "last_30_days":
+            return Days(today - 29 * day, today)
+        case "this_year":
+            return Days(month.replace(month=1), today)
+    assert_never(period)
+
+
+def day_text(day: date) -> str:
+    return f"{day.day} {day:%b %Y}"
+
+
+def moment_text(moment: datetime) -> str:
+    return f"{day_text(moment)}, {moment:%H:%M}"

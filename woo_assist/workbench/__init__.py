@@ -1,0 +1,1 @@
+"""Binds the tools to one store and one user."""
