@@ -28,3 +28,11 @@ def shop(tmp_path, host):
 def toolbox(shop):
     with Toolbox(shop.url, shop.key, shop.secret) as box:
         yield box
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--store-is-disposable",
+        action="store_true",
+        help="let tests/contract write to the store that WOO_CONTRACT_URL names",
+    )

@@ -53,9 +53,8 @@ class Toolbox:
 
     def apply(self, plan):
         """Check that nothing is stale, send, read back and judge. Gives a verdict for each record."""
-        return [
-            verdict for start in range(0, len(plan.records), 10) for verdict in self._apply(plan.records[start:][:10])
-        ]
+        chunks = [plan.records[start : start + 10] for start in range(0, len(plan.records), 10)]
+        return [verdict for chunk in chunks for verdict in self._apply(chunk)]
 
     def _apply(self, records):
         operation, context = OPERATIONS[records[0].operation], self.context()

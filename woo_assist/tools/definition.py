@@ -69,7 +69,7 @@ def _lean(schema: dict[str, Any], shared: dict[str, Any]) -> dict[str, Any]:
     description = schema.get("description") if "properties" not in schema else None
     if "$ref" in schema:
         schema = shared[schema["$ref"].rpartition("/")[2]]
-    lean = {key: schema[key] for key in ("type", "enum") if key in schema}
+    lean: dict[str, Any] = {key: schema[key] for key in ("type", "enum") if key in schema}
     if description:
         lean["description"] = description
     if "items" in schema:
