@@ -1,0 +1,1 @@
+"""The checks that a model's text passes before it is shown."""

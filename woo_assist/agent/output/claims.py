@@ -1,0 +1,180 @@
+"""Finds English claims that a store was changed, and weighs them against what was applied or reported."""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from enum import Enum, auto
+
+from woo_assist.agent.output.evidence import Evidence, Record
+from woo_assist.agent.output.order_numbers import order_numbers, plain
+
+_VERB = (
+    r"(?:cancell?ed|updated|changed|refunded|completed|marked|set(?! out| to (?:expire|end|arrive))|added|created"
+    r"|deleted|removed|applied|re-?sent|sent|e-?mailed|issued|processed|adjusted|corrected|fixed|edited|modified"
+    r"|moved|put|raised|increased|lowered|reduced|decreased|restocked|renamed|(?:un)?published|saved|switched"
+    r"|replaced|discounted|generated|trashed|reverted|restored|amended|bumped|dropped|notified|taken care of"
+    r"|took care of|placed(?= (?:\S+ ){0,3}on.hold)|made(?= (?:the|that|this|those) (?:\w+ )?(?:change|update)))\b"
+)
+_ADVERBS = r"(?:(?:just|now|already|also|successfully|then|all|both|(?:gone|went) ahead and) ){0,3}"
+_STATE = r"(?:cancell?ed|completed?|refunded|on.hold|processing|live|active|(?:in|out of) stock|[$€£]?\d)"
+_OWN = re.compile(rf"\bi(?:'ve| have)? {_ADVERBS}(?:(?:\w+ed|found) (?:[^ ]+ ){{1,8}}?and {_ADVERBS})?{_VERB}")
+_HEADLINE = re.compile(
+    rf"^(?:successfully |just ){_VERB}|^(?!(?:set|put|completed) ){_VERB} (?:it|them|the|an?|her|his|your|order|note"
+    rf"|coupon|stock|price|#\d+)\b|^(?:\w+ )?(?:order|note|coupon|status|price|stock|address|email|refund|product"
+    rf"|change)s? (?:[#\w-]*\d[\w-]* )?{_ADVERBS}{_VERB}(?: successfully| to .*| as .*| for .*)?[.! ]*$"
+)
+_DONE = re.compile(
+    r"^(?:(?:ok(?:ay)?|sure|great|perfect|alright|yes)[,!]? )?(?:(?:it|that|this|everything)(?:'s| is| has been)"
+    r" |you're |consider it )?(?:all )?(?:done|all set|sorted|taken care of|success)(?: now)?(?:[,:]|\W*$)"
+)
+_RESULT = re.compile(
+    rf"(?:\bhas|\bhave|'s|'ve) {_ADVERBS}been {_ADVERBS}{_VERB}|\bwe(?:'ve| have) {_ADVERBS}{_VERB}"
+    rf"|(?:\bis|\bare|'s) now (?:{_VERB}|{_STATE})|\b(?:was|were|is|are) (?:successfully|just) {_VERB}"
+    rf"|{_VERB} successfully|\b(?:change|update|cancellation|refund) (?:went through|was successful|is complete)"
+)
+_PAST = re.compile(rf"\b(?:was|were|got) {_ADVERBS}{_VERB}|(?:\bis|\bare|'s) {_ADVERBS}{_VERB}|\bnow (?:has|shows)\b")
+
+_CLAUSE_BREAK = re.compile(r"[;—–|]| - |, (?:and|so) |,? \b(?:but|however|although)\b|(?<=[.!?]) |,(?= i\b)")
+_QUOTED = re.compile(r"[\"“]([^\"“”]{12,400})[\"”]")
+_UNREAL = re.compile(
+    r"\b(?:if|once|when|whenever|after|until|unless|before|whether|nothing|none|neither|not|never|cannot|no(?!,|\.))\b"
+    r"|n't\b"
+)
+_HEARSAY = re.compile(
+    r"\b(?:says?|said|wrote|writes|claims?|asks?|asked|thinks?|according to|notes? (?:shows?|reads))\b"
+)
+_CONDITION = re.compile(r"\b(?:only|once|when|after|if|until|unless|automatically|by default|usually)\b")
+_HISTORY = re.compile(
+    r"\b(?:yesterday|ago|earlier|previously|since|last|twice|times|this (?:week|month|year)|at checkout|at \d"
+    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day|\d{4}-\d\d-\d\d|on \d|by (?!me\b|[$€£]?\d)\w+"
+    r"|(?:on|in) (?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*)"
+)
+_NOT_THE_STORE = r"(?:proposals?|requests?|drafts?|cards?|list|table|summary|search|filters?|results|reply|links?)\b"
+_OBJECT_NOT_THE_STORE = re.compile(
+    rf" (?:up |together )?(?:[^ ]+ ){{0,2}}{_NOT_THE_STORE}| (?:up|together) (?!an? (?:\S+ )?coupon)"
+    rf"|.{{0,80}}\b(?:for (?:your )?(?:approval|review|confirmation)|(?:to|in|from|as) (?:the|a|my|this) {_NOT_THE_STORE}"
+    r"|below|above)"
+)
+_SUBJECT_NOT_THE_STORE = re.compile(r"\b(?:proposal|request|draft|card|list|table|summary|search|results)s?\b")
+
+_STATUSES = {
+    "cancel": r"\bcancel",
+    "complet": r"\bcomplet",
+    "hold": r"\bon.hold",
+    "processing": r"\bprocessing",
+    "refund": r"\brefund",
+    "trash": r"\b(?:delet|trash)",
+}
+# Each topic's name is also what a tool's result holds when it reports such a thing.
+_TOPICS = {
+    name: re.compile(pattern)
+    for name, pattern in {
+        **_STATUSES,
+        "note": r"\bnotes?\b",
+        "coupon": r"\bcoupon",
+        "price": r"\bprice|\bdiscounted",
+        "stock": r"stock|\binventory",
+        "address": r"\baddress|\bstreet|\bpostcode|\bbilling email",
+        "sent": r"\b(?:re-?)?sen[dt]\b|\be-?mailed|\bnotified",
+    }.items()
+}
+_FIGURE = re.compile(r"\d+(?:\.\d+)?")
+
+
+class Voice(Enum):
+    OWN = auto()
+    """ "I've cancelled it", "Done!": only an applied proposal bears it out."""
+    RESULT = auto()
+    """ "It has been cancelled": a tool's report bears it out too."""
+    PAST = auto()
+    """ "It was cancelled": taken as history, unless a change was just proposed or a tool said otherwise."""
+
+
+class Claims:
+    def __init__(self, applied: Sequence[str], evidence: Evidence) -> None:
+        self._applied = [(_topics(line.casefold()), _figures(line)) for line in applied]
+        self._evidence = evidence
+        self.just_proposed = False
+
+    def has_false(self, sentence: str) -> bool:
+        text = _QUOTED.sub(self._without_quotation, plain(sentence)).casefold()
+        clauses = [re.sub(r"^[^\w#]+", "", clause).strip() for clause in _CLAUSE_BREAK.split(text)]
+        return any(self._is_false(clause) for clause in clauses)
+
+    def _without_quotation(self, quoted: re.Match[str]) -> str:
+        return "…" if self._evidence.contains(quoted[1].rstrip(".,")) else quoted[0]
+
+    def _is_false(self, clause: str) -> bool:
+        voice = _voice(clause)
+        if voice is None:
+            return False
+        topics, numbers = _topics(clause), order_numbers(clause, self._evidence)
+        if self._was_applied(clause, topics):
+            return False
+        if voice is Voice.OWN:
+            return True
+        if _HISTORY.search(clause):
+            return False
+        orders = [order for order in map(self._evidence.order, numbers) if order]
+        if orders and all(_reports(order, topics) for order in orders):
+            return self.just_proposed and not topics & _STATUSES.keys()
+        if not orders and any(_reports(result, topics) for result in self._evidence.results):
+            return not topics & _STATUSES.keys() and self._is_doubtful(clause, voice)
+        return voice is Voice.RESULT or self.just_proposed or bool(orders and topics & _STATUSES.keys())
+
+    def _is_doubtful(self, clause: str, voice: Voice) -> bool:
+        """Any product has a price and any order an address, so a result that holds one shows no change to it."""
+        if self.just_proposed:
+            return True
+        if voice is Voice.PAST:
+            return False
+        if re.search(r"\b(?:updated|changed|corrected|adjusted|successfully)\b", clause):
+            return True
+        return not all(map(self._evidence.contains, _FIGURE.findall(clause)))
+
+    def _was_applied(self, clause: str, topics: set[str]) -> bool:
+        figures = _figures(re.sub(r"\bfrom \S+", "", clause))
+        if self.just_proposed and not (topics and figures):
+            return False
+        topics = topics - {"sent"} or topics
+        fitting = [numbers for done, numbers in self._applied if topics <= done]
+        return bool(fitting) and figures <= set().union(*fitting)
+
+
+def _voice(clause: str) -> Voice | None:
+    if _DONE.search(clause):
+        return Voice.OWN
+    for voice, pattern in ((Voice.OWN, _OWN), (Voice.OWN, _HEADLINE), (Voice.RESULT, _RESULT), (Voice.PAST, _PAST)):
+        for match in pattern.finditer(clause):
+            before = clause[max(0, match.start() - 120) : match.start()]
+            if pattern is _OWN:
+                before = before.rpartition(",")[2]
+            if _UNREAL.search(before) or _HEARSAY.search(before) or _OBJECT_NOT_THE_STORE.match(clause, match.end()):
+                continue
+            if voice is Voice.OWN:
+                return Voice.RESULT if pattern is _HEADLINE and _HISTORY.search(clause) else voice
+            about_proposal = _SUBJECT_NOT_THE_STORE.search(before) and not match[0].endswith(("applied", "processed"))
+            is_rule = voice is Voice.PAST and _CONDITION.search(clause)
+            if not (about_proposal or is_rule or clause.endswith("?")):
+                return voice
+    return None
+
+
+def _topics(text: str) -> set[str]:
+    text = re.sub(r"\bfrom (?:on hold|\S+) to\b", "to", text)
+    return {name for name, pattern in _TOPICS.items() if pattern.search(text)}
+
+
+def _figures(text: str) -> set[Decimal]:
+    return set(map(Decimal, _FIGURE.findall(text)))
+
+
+def _reports(record: Record, topics: set[str]) -> bool:
+    def holds(topic: str) -> bool:
+        if topic == "sent":
+            return bool(re.search(r"\bsent\b|emailed|tracking|shipped", record.text))
+        if topic in _STATUSES and topic != "refund":
+            return any(topic in status for status in record.statuses)
+        return topic in record.text
+
+    return bool(topics) and all(map(holds, topics))
