@@ -1,0 +1,7 @@
+"""Every table, for migrations and for copying a database."""
+
+from sqlmodel import SQLModel
+
+from woo_assist.db.tables import access, approvals, conversations, settings, stores, telemetry  # noqa: F401
+
+METADATA = SQLModel.metadata

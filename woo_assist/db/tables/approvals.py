@@ -1,0 +1,1 @@
+"""Proposals, and the leases that keep one writer on a record."""

@@ -1,0 +1,26 @@
+"""Connected stores."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlmodel import JSON, Field, SQLModel
+
+
+class StoreRow(SQLModel, table=True):
+    """A removed store keeps its row without its credentials, so that its history stays."""
+
+    __tablename__ = "store"
+
+    slug: str = Field(primary_key=True)
+    url: str
+    credentials: str | None = None
+    """Encrypted."""
+    enabled: bool = True
+    removed: bool = False
+    profile: dict[str, Any] | None = Field(default=None, sa_type=JSON)
+    """From the last check that found WooCommerce."""
+    can_write: bool = False
+    problem: str | None = None
+    """Why the last check leaves the store unusable."""
+    checked_at: datetime | None = None
+    options: dict[str, Any] = Field(default_factory=dict, sa_type=JSON)

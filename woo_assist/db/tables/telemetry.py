@@ -1,0 +1,1 @@
+"""Telemetry. No column holds message text, arguments or customer data."""
