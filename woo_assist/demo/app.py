@@ -1,0 +1,85 @@
+"""The demo store's web application: WordPress's REST dispatch, and a page for every other address."""
+
+import json
+from html import escape
+
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.routing import Route as StarletteRoute
+
+from woo_assist.demo.rest import auth, params
+from woo_assist.demo.rest.replies import only_fields
+from woo_assist.demo.rest.routing import Call, Reply, find_route
+from woo_assist.demo.routes import (
+    coupons,
+    customers,
+    order_emails,
+    order_notes,
+    orders,
+    products,
+    refunds,
+    settings,
+    site,
+    taxes,
+)
+from woo_assist.demo.shop.errors import Refusal
+from woo_assist.demo.shop.records import Json
+from woo_assist.demo.storage import ShopFile
+
+_FAMILIES = (coupons, customers, order_emails, order_notes, orders, products, refunds, settings, site, taxes)
+_PAGE = """<!DOCTYPE html>
+<html lang="en"><meta charset="utf-8"><meta name="color-scheme" content="light dark"><title>{title}</title>
+<body style="font: 17px/1.5 system-ui, sans-serif; max-width: 36em; margin: 15vh auto; padding: 0 1em">
+<h1>{title}</h1><p>This is the demo store. Its customers and orders are invented, and it has no screens of its own.</p>
+<p>A real store would open {screen} here: <code>{address}</code></p></body></html>"""
+
+
+def build_app(shop_file: ShopFile) -> Starlette:
+    async def answer(request: Request) -> Response:
+        path = "/" + request.path_params["path"]
+        query = params.parse_query(request.query_params.multi_items())
+        if "rest_route" not in query and not f"{path}/".startswith("/wp-json/"):
+            return _page(shop_file, path, request.url.query)
+        try:
+            reply = _dispatch(shop_file, request, path, query, await request.body())
+        except Refusal as refusal:
+            reply = Reply(refusal.body, refusal.status)
+        return JSONResponse(reply.body, reply.status, reply.headers, "application/json; charset=UTF-8")
+
+    methods = ["GET", "POST", "PUT", "PATCH", "DELETE"]
+    return Starlette(routes=[StarletteRoute("/{path:path}", answer, methods=methods)])
+
+
+def _dispatch(shop_file: ShopFile, request: Request, path: str, query: Json, body: bytes) -> Reply:
+    """In WordPress's order: credentials, route, arguments, permission, and only then the work."""
+    method = "GET" if request.method == "HEAD" else request.method
+    credential = auth.authenticate(request.headers.get("authorization", ""), query, path, method)
+    address = str(query.get("rest_route", path.removeprefix("/wp-json"))).rstrip("/")
+    route, ids = find_route((route for family in _FAMILIES for route in family.routes), method, address)
+    args = params.validate_args(query | _json_body(request, body), route.args)
+    auth.authorize(credential, route, method)
+    home = f"{request.url.scheme}://{request.url.netloc}{request.scope.get('root_path', '')}"
+    with shop_file.reading() if method == "GET" else shop_file.writing() as shop:
+        result = route.handler(Call(shop=shop, method=method, args=args | ids, home=home, url=request.url))
+    reply = result if isinstance(result, Reply) else Reply(result)
+    return Reply(only_fields(reply.body, params.as_list(query.get("_fields", ""))), reply.status, reply.headers)
+
+
+def _json_body(request: Request, body: bytes) -> Json:
+    if not body or "json" not in request.headers.get("content-type", ""):
+        return {}
+    try:
+        parsed = json.loads(body)
+    except ValueError:
+        raise Refusal(
+            400, "rest_invalid_json", "Invalid JSON body passed.", json_error_code=4, json_error_message="Syntax error"
+        ) from None
+    return parsed if isinstance(parsed, dict) else {}
+
+
+def _page(shop_file: ShopFile, path: str, query: str) -> Response:
+    with shop_file.reading() as shop:
+        title = escape(shop.site["title"])
+    screen = "this screen of its WordPress admin" if path.startswith("/wp-admin") else "this page of its shop"
+    return HTMLResponse(_PAGE.format(title=title, screen=screen, address=escape(f"{path}?{query}".rstrip("?"))))

@@ -1,0 +1,1 @@
+"""What WordPress does around every REST route: routing, credentials, validation and paging."""

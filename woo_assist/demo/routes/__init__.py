@@ -1,0 +1,1 @@
+"""The routes of the demo store, one family a module."""

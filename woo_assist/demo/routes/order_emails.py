@@ -1,0 +1,50 @@
+"""Sending an order's mail again. The answer is "sent" even when the template is switched off."""
+
+from woo_assist.demo.rest.auth import ADMIN
+from woo_assist.demo.rest.params import STRING
+from woo_assist.demo.rest.routing import Call, Routes
+from woo_assist.demo.routes.orders import find_order
+from woo_assist.demo.shop import mail
+from woo_assist.demo.shop.errors import Refusal
+from woo_assist.demo.shop.records import Json, Order
+
+routes = Routes("/wc/v3/orders/{id}/actions")
+
+
+def _order(call: Call) -> Order:
+    return find_order(call, "woocommerce_rest_not_found", "Order not found")
+
+
+def _templates(order: Order) -> list[str]:
+    """The order details, and the template of the present status."""
+    of_status = f"customer_{order.status.replace('-', '_')}_order"
+    return [name for name in ("customer_invoice", of_status) if name in mail.TEMPLATES]
+
+
+def _send(call: Call, order: Order, template: str, what: str) -> Json:
+    if not order.billing["email"]:
+        raise Refusal(400, "woocommerce_rest_missing_email", "Order does not have an email address.")
+    mail.send_about_order(call.shop, order, template)
+    message = f"{what} sent to {order.billing['email']}."
+    call.shop.add_note(order, message, author=ADMIN)
+    return {"message": message}
+
+
+@routes.on("GET", "/email_templates")
+def list_templates(call: Call) -> list[Json]:
+    titles = {name: mail.TEMPLATES[name].title for name in _templates(_order(call))}
+    return [{"id": name, "title": title, "description": f"The “{title}” email."} for name, title in titles.items()]
+
+
+@routes.on("POST", "/send_order_details")
+def send_order_details(call: Call) -> Json:
+    return _send(call, _order(call), "customer_invoice", "Order details")
+
+
+@routes.on("POST", "/send_email", {"template_id": STRING | {"required": True}})
+def send_email(call: Call) -> Json:
+    order, template = _order(call), call.args["template_id"]
+    if template not in _templates(order):
+        message = f"{template} is not a valid template for this order."
+        raise Refusal(400, "woocommerce_rest_invalid_email_template", message)
+    return _send(call, order, template, f"Email template &quot;{mail.TEMPLATES[template].title}&quot;")

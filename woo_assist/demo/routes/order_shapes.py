@@ -1,0 +1,154 @@
+"""Orders and their lines as they go over the wire."""
+
+from collections.abc import Iterable
+from decimal import Decimal
+
+from woo_assist.demo.rest.dates import date_fields
+from woo_assist.demo.rest.replies import links, meta_shape, number
+from woo_assist.demo.rest.routing import Call
+from woo_assist.demo.routes.site import currency_symbol
+from woo_assist.demo.shop.catalog import product_on
+from woo_assist.demo.shop.records import ZERO, CouponLine, Json, Line, Order, Refund, TaxLine
+from woo_assist.demo.shop.state import WOOCOMMERCE_VERSION, Shop
+
+
+def _sum(shop: Shop, amounts: Iterable[Decimal]) -> str:
+    return shop.money(sum(amounts, ZERO))
+
+
+def order_shape(call: Call, order: Order) -> Json:
+    shop = call.shop
+    order_key = f"wc_order_demo{order.id:09d}"
+    return {
+        "id": order.id,
+        "parent_id": 0,
+        "number": order.number,
+        "status": order.status,
+        "currency": order.currency,
+        "currency_symbol": currency_symbol(order.currency),
+        "version": WOOCOMMERCE_VERSION,
+        "prices_include_tax": False,
+        **date_fields(shop, created=order.created, modified=order.modified, completed=order.completed, paid=order.paid),
+        "discount_total": _sum(shop, (line.subtotal - line.total for line in order.items)),
+        "discount_tax": _sum(shop, (line.subtotal_tax - line.tax for line in order.items)),
+        "shipping_total": shop.money(order.shipping_total),
+        "shipping_tax": _sum(shop, (line.tax for line in order.shipping_lines)),
+        "cart_tax": _sum(shop, (line.tax for line in order.items + order.fee_lines)),
+        "total": shop.money(order.total),
+        "total_tax": shop.money(order.tax),
+        "customer_id": order.customer_id,
+        "order_key": order_key,
+        "billing": dict(order.billing),
+        "shipping": dict(order.shipping),
+        "payment_method": order.payment_method,
+        "payment_method_title": order.payment_method_title,
+        "transaction_id": order.transaction_id,
+        "customer_ip_address": "",
+        "customer_user_agent": "",
+        "created_via": order.created_via,
+        "customer_note": order.customer_note,
+        "cart_hash": "",
+        "meta_data": meta_shape(order.meta),
+        "line_items": [item_shape(shop, line) for line in order.items],
+        "tax_lines": [
+            tax_line_shape(shop, line, order.items + order.fee_lines, order.shipping_lines) for line in order.tax_lines
+        ],
+        "shipping_lines": [
+            {"method_title": line.name, "method_id": line.method_id, "instance_id": "", **_charge_shape(shop, line)}
+            for line in order.shipping_lines
+        ],
+        "fee_lines": [{"name": line.name, "tax_class": "", **_charge_shape(shop, line)} for line in order.fee_lines],
+        "coupon_lines": [_coupon_line_shape(shop, line) for line in order.coupon_lines],
+        "refunds": [_refund_summary(shop, refund) for refund in order.refunds],
+        "payment_url": f"{call.home}/checkout/order-pay/{order.id}/?pay_for_order=true&key={order_key}",
+        "is_editable": order.status in ("pending", "on-hold", "auto-draft"),
+        "needs_payment": order.needs_payment,
+        "needs_processing": bool(order.items),
+        **links(call, "orders", order.id),
+    }
+
+
+def item_shape(shop: Shop, line: Line) -> Json:
+    product = product_on(shop, line)
+    parent = shop.products.get(line.product_id)
+    return {
+        "id": line.id,
+        "name": line.name,
+        "product_id": line.product_id if parent else 0,
+        "variation_id": line.variation_id if product else 0,
+        "quantity": line.quantity,
+        "tax_class": "",
+        "subtotal": shop.money(line.subtotal),
+        "subtotal_tax": shop.money(line.subtotal_tax),
+        "total": shop.money(line.total),
+        "total_tax": shop.money(line.tax),
+        "taxes": _taxes_shape(shop, line),
+        "meta_data": [
+            entry | {"display_key": _label(entry["key"]), "display_value": entry["value"]}
+            for entry in meta_shape(line.meta)
+        ],
+        "sku": product.sku if product else None,
+        "global_unique_id": "" if product else None,
+        "price": number(line.total / line.quantity) if line.quantity else 0,
+        "image": {"id": 0 if line.variation_id else "", "src": ""},
+        "parent_name": parent.name if parent and line.variation_id else None,
+    }
+
+
+def _label(key: str) -> str:
+    return key if key.startswith("_") else key.replace("-", " ").capitalize()
+
+
+def _taxes_shape(shop: Shop, line: Line) -> list[Json]:
+    return [
+        {"id": rate_id, "total": shop.money(tax), "subtotal": shop.money(line.subtotal_taxes[rate_id])}
+        for rate_id, tax in line.taxes.items()
+    ]
+
+
+def _charge_shape(shop: Shop, line: Line) -> Json:
+    return {
+        "id": line.id,
+        "total": shop.money(line.total),
+        "total_tax": shop.money(line.tax),
+        "taxes": [tax | {"subtotal": ""} for tax in _taxes_shape(shop, line)],
+        "tax_status": "taxable" if line.taxable else "none",
+        "meta_data": [],
+    }
+
+
+def tax_line_shape(shop: Shop, tax_line: TaxLine, goods: list[Line], shipping: list[Line]) -> Json:
+    rate = tax_line.rate
+    return {
+        "id": tax_line.id,
+        "rate_code": "-".join(filter(None, [rate.country, rate.state, rate.name or "TAX", str(rate.priority)])).upper(),
+        "rate_id": rate.id,
+        "label": rate.name or "Tax",
+        "compound": False,
+        "tax_total": _sum(shop, (line.taxes.get(rate.id, ZERO) for line in goods)),
+        "shipping_tax_total": _sum(shop, (line.taxes.get(rate.id, ZERO) for line in shipping)),
+        "rate_percent": number(rate.rate),
+        "meta_data": [],
+    }
+
+
+def _coupon_line_shape(shop: Shop, line: CouponLine) -> Json:
+    return {
+        "id": line.id,
+        "code": line.code,
+        "discount": shop.money(line.discount),
+        "discount_tax": "0",
+        "meta_data": [],
+        "discount_type": line.discount_type,
+        "nominal_amount": number(line.nominal_amount),
+        "free_shipping": False,
+    }
+
+
+def _refund_summary(shop: Shop, refund: Refund) -> Json:
+    return {
+        "id": refund.id,
+        "reason": refund.reason,
+        "total": shop.money(-refund.amount),
+        "total_tax": _sum(shop, (line.tax for line in refund.items)),
+    }

@@ -1,0 +1,107 @@
+"""Orders: finding, reading, writing and counting them."""
+
+from collections import Counter
+
+from woo_assist.demo.rest.params import BOOLEAN, INTEGER, OBJECTS, STRING, address, one_of
+from woo_assist.demo.rest.replies import LISTING, created, page_of, refuse_second_trashing, run_batch, select
+from woo_assist.demo.rest.routing import EDIT, Call, Reply, Routes
+from woo_assist.demo.routes.order_shapes import order_shape
+from woo_assist.demo.routes.order_writes import TEXT_FIELDS, write_order
+from woo_assist.demo.shop.errors import Refusal
+from woo_assist.demo.shop.records import BILLING_FIELDS, ORDER_STATUSES, SHIPPING_FIELDS, Json, Order
+from woo_assist.demo.shop.text import fold
+
+routes = Routes("/wc/v3")
+INVALID_ORDER = "woocommerce_rest_shop_order_invalid_id"
+_FILTERS = LISTING | {
+    "status": {"type": "array", "items": one_of("any", "trash", "auto-draft", *ORDER_STATUSES)},
+    "customer": INTEGER,
+    "product": INTEGER,
+}
+_FIELDS = {
+    "status": one_of("auto-draft", *ORDER_STATUSES),
+    "customer_id": INTEGER,
+    "billing": address(BILLING_FIELDS),
+    "shipping": address(SHIPPING_FIELDS),
+    **dict.fromkeys(TEXT_FIELDS, STRING),
+    **dict.fromkeys(("set_paid", "manual_update"), BOOLEAN),
+    **dict.fromkeys(("meta_data", "line_items", "shipping_lines", "fee_lines", "coupon_lines"), OBJECTS),
+}
+
+
+def find_order(call: Call, code: str = INVALID_ORDER, message: str = "Invalid ID.", status: int = 404) -> Order:
+    order = call.shop.orders.get(call.args["id"])
+    if order is None:
+        raise Refusal(status, code, message)
+    return order
+
+
+def _matches(order: Order, term: str) -> bool:
+    """One substring of an address or of a line's name, or the id. Not SKUs, notes, or a plugin's order number."""
+    texts = [" ".join(order.billing.values()), " ".join(order.shipping.values()), order.transaction_id]
+    texts += [line.name for line in order.lines] + [line.code for line in order.coupon_lines]
+    return term == str(order.id) or any(term in fold(text) for text in texts)
+
+
+@routes.on("GET", "/orders", _FILTERS)
+def list_orders(call: Call) -> Reply:
+    args = call.args
+    statuses = args.get("status") or ["any"]
+    if "any" in statuses:
+        statuses = ORDER_STATUSES.keys() - {"checkout-draft"}
+    orders = [order for order in call.shop.orders.values() if order.status in statuses]
+    if "customer" in args:
+        orders = [order for order in orders if order.customer_id == args["customer"]]
+    if args.get("product"):
+        orders = [order for order in orders if any(line.product_id == args["product"] for line in order.items)]
+    if term := fold(args.get("search", "").strip()):
+        orders = [order for order in orders if _matches(order, term)]
+    reply = page_of(call, select(call, orders), order_shape)
+    # Past the last page, orders alone among the collections report a total of 0.
+    return reply if reply.body else page_of(call, [], order_shape)
+
+
+@routes.on("POST", "/orders", _FIELDS)
+def create_order(call: Call) -> Reply:
+    shop = call.shop
+    order = Order(id=shop.next_id("post"), created=shop.now, modified=shop.now, currency=shop.option("currency"))
+    return created(order_shape(call, write_order(call, order)))
+
+
+@routes.on("GET", "/orders/{id}")
+def get_order(call: Call) -> Json:
+    return order_shape(call, find_order(call))
+
+
+@routes.on(EDIT, "/orders/{id}", _FIELDS)
+def update_order(call: Call) -> Json:
+    return order_shape(call, write_order(call, find_order(call, message="ID is invalid.", status=400)))
+
+
+@routes.on("DELETE", "/orders/{id}", {"force": BOOLEAN})
+def delete_order(call: Call) -> Json:
+    """Nothing is restocked, and the reply shows the status that the order had."""
+    order = find_order(call)
+    before = order_shape(call, order)
+    if call.args.get("force"):
+        del call.shop.orders[order.id]
+    else:
+        refuse_second_trashing(order.status, "shop_order")
+        order.status, order.modified = "trash", call.shop.now
+    return before
+
+
+@routes.on(EDIT, "/orders/batch")
+def batch_orders(call: Call) -> object:
+    return run_batch(call, create_order, update_order, delete_order)
+
+
+@routes.on("GET", "/orders/statuses", access="public")
+def list_statuses(call: Call) -> list[Json]:
+    return [{"slug": slug, "name": name} for slug, name in ORDER_STATUSES.items()]
+
+
+@routes.on("GET", "/reports/orders/totals")
+def count_by_status(call: Call) -> list[Json]:
+    counts = Counter(order.status for order in call.shop.orders.values())
+    return [{"slug": slug, "name": name, "total": counts[slug]} for slug, name in ORDER_STATUSES.items()]

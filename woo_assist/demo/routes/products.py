@@ -1,0 +1,193 @@
+"""Products and their variations."""
+
+from collections.abc import Callable
+from typing import Any
+
+from woo_assist.demo.rest.params import BOOLEAN, IDS, INTEGER, OBJECTS, STRING, as_list, one_of
+from woo_assist.demo.rest.replies import LISTING, created, page_of, refuse_second_trashing, run_batch, select
+from woo_assist.demo.rest.routing import EDIT, Call, Reply, Routes
+from woo_assist.demo.routes.product_shapes import product_shape, variation_shape
+from woo_assist.demo.routes.product_writes import STATUSES, STOCK_STATUSES, write_product
+from woo_assist.demo.shop import catalog
+from woo_assist.demo.shop.errors import Refusal
+from woo_assist.demo.shop.records import Json, Product
+from woo_assist.demo.shop.state import Shop
+from woo_assist.demo.shop.text import as_decimal, as_int, fold
+
+routes = Routes("/wc/v3")
+_TYPE = one_of("simple", "grouped", "external", "variable")
+_SORTS = ("date", "id", "include", "title", "slug", "modified", "price", "popularity", "rating", "menu_order")
+_FILTERS = LISTING | {
+    "orderby": one_of(*_SORTS, default="date"),
+    "status": one_of("any", "future", "trash", "draft", "pending", "private", "publish", default="any"),
+    "type": _TYPE,
+    "stock_status": one_of(*STOCK_STATUSES),
+    "parent": IDS,
+    **dict.fromkeys(("on_sale", "featured"), BOOLEAN),
+    **dict.fromkeys(("sku", "search_sku", "search_name_or_sku", "category", "min_price", "max_price"), STRING),
+}
+_FIELDS = {
+    "type": _TYPE,
+    "status": one_of(*STATUSES),
+    "stock_quantity": INTEGER,
+    "stock_status": one_of(*STOCK_STATUSES),
+    "backorders": one_of("no", "notify", "yes"),
+    "tax_status": one_of("taxable", "shipping", "none"),
+    "low_stock_amount": {"type": ["integer", "null"]},
+    **dict.fromkeys(("manage_stock", "virtual", "featured"), BOOLEAN),
+    **dict.fromkeys(("name", "sku", "description", "short_description", "regular_price", "sale_price"), STRING),
+    **dict.fromkeys(("categories", "attributes", "meta_data"), OBJECTS),
+}
+_VARIATION_FIELDS = _FIELDS | {
+    "manage_stock": {"type": ["boolean", "string"]},
+    "status": one_of("draft", "pending", "private", "publish"),
+}
+
+
+def _has_words(text: str, words: str) -> bool:
+    return all(word in fold(text) for word in fold(words).split())
+
+
+def _filters(shop: Shop) -> dict[str, Callable[[Product, Any], bool]]:
+    def price(product: Product) -> Any:
+        return as_decimal(catalog.price_of(shop, product))
+
+    return {
+        "status": lambda p, status: p.status != "trash" if status == "any" else p.status == status,
+        "type": lambda p, kind: p.type == kind,
+        "parent": lambda p, ids: p.parent_id in ids,
+        "featured": lambda p, wanted: p.featured == wanted,
+        "category": lambda p, ids: any(as_int(id_) in p.category_ids for id_ in as_list(ids)),
+        "stock_status": lambda p, status: catalog.stock_status_of(shop, p) == status,
+        "on_sale": lambda p, wanted: catalog.is_on_sale(shop, p) == wanted,
+        "min_price": lambda p, bound: price(p) >= as_decimal(bound),
+        "max_price": lambda p, bound: price(p) <= as_decimal(bound),
+        "sku": lambda p, skus: bool(p.sku) and fold(p.sku) in (fold(skus), *fold(skus).split(",")),
+        "search_sku": lambda p, part: fold(part) in fold(p.sku),
+        "search_name_or_sku": lambda p, words: _has_words(f"{catalog.full_name(shop, p)} {p.sku}", words),
+        "search": lambda p, words: _has_words(
+            f"{catalog.full_name(shop, p)} {p.description} {p.short_description}", words
+        ),
+    }
+
+
+def _select(call: Call, products: list[Product]) -> list[Product]:
+    shop = call.shop
+    for name, keeps in _filters(shop).items():
+        if call.args.get(name, "") not in ("", []):
+            products = [product for product in products if keeps(product, call.args[name])]
+    sort_keys: dict[str, Callable[[Product], Any]] = {
+        **dict.fromkeys(("title", "slug", "menu_order"), lambda product: fold(catalog.full_name(shop, product))),
+        "price": lambda product: as_decimal(catalog.price_of(shop, product)),
+        "popularity": lambda product: product.total_sales,
+    }
+    return select(call, products, sort_keys)
+
+
+def _product(call: Call, status: int = 404) -> Product:
+    product = call.shop.products.get(call.args["id"])
+    if product is None:
+        raise Refusal(status, "woocommerce_rest_product_invalid_id", "Invalid ID.")
+    if product.parent_id and call.method != "GET":
+        route = "/products/&lt;product_id&gt;/variations/&lt;id&gt;"
+        message = f"To manipulate product variations you should use the {route} endpoint."
+        raise Refusal(404, "woocommerce_rest_invalid_product_id", message)
+    return product
+
+
+def _variation(call: Call) -> Product:
+    variation = call.shop.products.get(call.args["id"])
+    if variation is None or not variation.parent_id or variation.parent_id != call.args["product_id"]:
+        raise Refusal(404, "woocommerce_rest_product_variation_invalid_id", "Invalid ID.")
+    return variation
+
+
+def remove_product(shop: Shop, product: Product, *, force: bool) -> None:
+    """Trash a product, or delete it for good. Its variations go with it."""
+    if not force:
+        refuse_second_trashing(product.status, "product")
+    for record in (product, *catalog.variations_of(shop, product)):
+        record.status = "trash"
+        if force:
+            del shop.products[record.id]
+
+
+@routes.on("GET", "/products", _FILTERS)
+def list_products(call: Call) -> Reply:
+    """Variations turn up only in a search that reaches SKUs."""
+    by_sku = any(call.args.get(name) for name in ("sku", "search_sku", "search_name_or_sku"))
+    products = [product for product in call.shop.products.values() if by_sku or not product.parent_id]
+    return page_of(call, _select(call, products), product_shape)
+
+
+@routes.on("POST", "/products", _FIELDS)
+def create_product(call: Call) -> Reply:
+    product = Product(id=call.shop.next_id("post"), created=call.shop.now, modified=call.shop.now)
+    return created(product_shape(call, write_product(call, product)))
+
+
+@routes.on("GET", "/products/{id}")
+def get_product(call: Call) -> Json:
+    return product_shape(call, _product(call))
+
+
+@routes.on(EDIT, "/products/{id}", _FIELDS)
+def update_product(call: Call) -> Json:
+    return product_shape(call, write_product(call, _product(call, 400)))
+
+
+@routes.on("DELETE", "/products/{id}", {"force": BOOLEAN})
+def delete_product(call: Call) -> Json:
+    before = product_shape(call, _product(call))
+    remove_product(call.shop, _product(call), force=call.args.get("force", False))
+    return before
+
+
+@routes.on(EDIT, "/products/batch")
+def batch_products(call: Call) -> object:
+    return run_batch(call, create_product, update_product, delete_product)
+
+
+@routes.on("GET", "/variations", _FILTERS)
+@routes.on("GET", "/products/{product_id}/variations", _FILTERS)
+def list_variations(call: Call) -> Reply:
+    wanted = call.args.get("product_id")
+    variations = [p for p in call.shop.products.values() if p.parent_id and wanted in (None, p.parent_id)]
+    return page_of(call, _select(call, variations), variation_shape)
+
+
+@routes.on("POST", "/products/{product_id}/variations", _VARIATION_FIELDS)
+def create_variation(call: Call) -> Reply:
+    shop, parent_id = call.shop, call.args["product_id"]
+    if parent_id not in shop.products:
+        raise Refusal(
+            404,
+            "woocommerce_rest_product_variation_invalid_parent",
+            "Cannot set attributes due to invalid parent product.",
+        )
+    variation = Product(
+        id=shop.next_id("post"), created=shop.now, modified=shop.now, type="variation", parent_id=parent_id
+    )
+    return created(variation_shape(call, write_product(call, variation)))
+
+
+@routes.on("GET", "/products/{product_id}/variations/{id}")
+def get_variation(call: Call) -> Json:
+    return variation_shape(call, _variation(call))
+
+
+@routes.on(EDIT, "/products/{product_id}/variations/{id}", _VARIATION_FIELDS)
+def update_variation(call: Call) -> Json:
+    return variation_shape(call, write_product(call, _variation(call)))
+
+
+@routes.on("DELETE", "/products/{product_id}/variations/{id}", {"force": BOOLEAN})
+def delete_variation(call: Call) -> Json:
+    before = variation_shape(call, _variation(call))
+    remove_product(call.shop, _variation(call), force=call.args.get("force", False))
+    return before
+
+
+@routes.on(EDIT, "/products/{product_id}/variations/batch")
+def batch_variations(call: Call) -> object:
+    return run_batch(call, create_variation, update_variation, delete_variation)

@@ -1,0 +1,78 @@
+"""Prices and stock of products and variations."""
+
+from woo_assist.demo.shop.records import Line, Product
+from woo_assist.demo.shop.state import Shop
+from woo_assist.demo.shop.text import as_decimal, as_int
+
+
+def variations_of(shop: Shop, parent: Product) -> list[Product]:
+    return [product for product in shop.products.values() if product.parent_id == parent.id]
+
+
+def _variations_for_sale(shop: Shop, parent: Product) -> list[Product]:
+    return [variation for variation in variations_of(shop, parent) if variation.status == "publish"]
+
+
+def options_of(variation: Product) -> str:
+    return ", ".join(options[0] for options in variation.attributes.values())
+
+
+def full_name(shop: Shop, product: Product) -> str:
+    if not product.parent_id:
+        return product.name
+    return " - ".join(filter(None, [shop.products[product.parent_id].name, options_of(product)]))
+
+
+def product_on(shop: Shop, line: Line) -> Product | None:
+    return shop.products.get(line.variation_id or line.product_id)
+
+
+def is_on_sale(shop: Shop, product: Product) -> bool:
+    if product.type == "variable":
+        return any(is_on_sale(shop, variation) for variation in _variations_for_sale(shop, product))
+    return product.sale_price != "" and (product.sale_from or shop.now) <= shop.now <= (product.sale_to or shop.now)
+
+
+def price_of(shop: Shop, product: Product) -> str:
+    """What a buyer pays now. For a variable product, its cheapest variation."""
+    if product.type == "variable":
+        prices = (price_of(shop, variation) for variation in _variations_for_sale(shop, product))
+        return min(filter(None, prices), key=as_decimal, default="")
+    return product.sale_price if is_on_sale(shop, product) else product.regular_price
+
+
+def stock_owner(shop: Shop, product: Product) -> Product | None:
+    """The record whose quantity a sale lowers: the product, its parent, or none."""
+    if product.manage_stock:
+        return product
+    parent = shop.products.get(product.parent_id)
+    return parent if parent and parent.manage_stock else None
+
+
+def stock_status_of(shop: Shop, product: Product) -> str:
+    if owner := stock_owner(shop, product):
+        if (owner.stock_quantity or 0) > as_int(shop.option("notify_no_stock_amount", "products")):
+            return "instock"
+        return "outofstock" if owner.backorders == "no" else "onbackorder"
+    if product.type == "variable":
+        statuses = {stock_status_of(shop, variation) for variation in variations_of(shop, product)}
+        return next((status for status in ("instock", "onbackorder") if status in statuses), "outofstock")
+    return product.stock_status
+
+
+def low_stock_amount_of(shop: Shop, product: Product) -> int:
+    if product.low_stock_amount is not None:
+        return product.low_stock_amount
+    return as_int(shop.option("notify_low_stock_amount", "products"))
+
+
+def move_stock(shop: Shop, line: Line, change: int) -> str | None:
+    """Change the quantity behind an order line, and describe it as order notes do. None where stock is not counted."""
+    product = product_on(shop, line)
+    owner = product and stock_owner(shop, product)
+    if not product or not owner:
+        return None
+    before = owner.stock_quantity or 0
+    owner.stock_quantity = before + change
+    owner.modified = shop.now
+    return f"{full_name(shop, product)} ({before}&rarr;{owner.stock_quantity})"

@@ -1,0 +1,185 @@
+"""What happens to stock, mail, notes and refunds as an order moves through its statuses."""
+
+from decimal import Decimal
+
+from woo_assist.demo.shop import catalog, mail
+from woo_assist.demo.shop.errors import RefundRefusal
+from woo_assist.demo.shop.records import ORDER_STATUSES, Line, Note, Order, Product, Refund, meta_value
+from woo_assist.demo.shop.state import SYSTEM_AUTHOR, Shop
+from woo_assist.demo.shop.text import as_decimal, slug
+
+CARD_GATEWAY = "stripe"
+_REFUNDING_GATEWAYS = (CARD_GATEWAY, "ppcp-gateway")
+_PLAIN_GATEWAYS = ("bacs", "cheque", "cod")
+_HOLDS_STOCK = ("on-hold", "processing", "completed")
+_DRAFTS = ("auto-draft", "checkout-draft")
+
+
+def new_line(shop: Shop, product: Product, quantity: int) -> Line:
+    amount = as_decimal(catalog.price_of(shop, product)) * quantity
+    line = Line(
+        id=shop.next_id("line"),
+        name=catalog.full_name(shop, product),
+        product_id=product.parent_id or product.id,
+        variation_id=product.id if product.parent_id else 0,
+        quantity=quantity,
+        subtotal=amount,
+        total=amount,
+    )
+    if product.parent_id:
+        for name, options in product.attributes.items():
+            shop.set_meta(line.meta, slug(name), options[0])
+    return line
+
+
+def set_status(shop: Shop, order: Order, status: str, *, author: str = SYSTEM_AUTHOR, note: str = "") -> None:
+    """No move is refused, and a status that the shop does not know means `pending`."""
+    previous = order.status
+    order.modified = shop.now
+    _enter(shop, order, status if status in (*ORDER_STATUSES, "trash", "auto-draft") else "pending")
+    if order.status != previous and previous not in _DRAFTS:
+        old, new = (ORDER_STATUSES.get(name, name) for name in (previous, order.status))
+        shop.add_note(order, f"{note} Order status changed from {old} to {new}.".strip(), author=author)
+
+
+def complete_payment(shop: Shop, order: Order) -> None:
+    if order.status not in ("pending", "on-hold", "failed", "cancelled"):
+        return
+    order.modified = shop.now
+    products = [catalog.product_on(shop, line) for line in order.items]
+    _enter(shop, order, "processing" if any(products) else "completed")
+    title, reference = order.payment_method_title, order.transaction_id
+    shop.add_note(order, f"Payment via {title} ({reference})." if title and reference else "Payment complete.")
+
+
+def _enter(shop: Shop, order: Order, status: str) -> None:
+    previous, order.status = order.status, status
+    if status == previous:
+        return
+    if status in ("processing", "completed"):
+        order.paid = order.paid or shop.now
+        if customer := shop.customers.get(order.customer_id):
+            customer.paying = True
+    if status == "completed":
+        order.completed = shop.now
+    if status in _HOLDS_STOCK:
+        _take_stock(shop, order)
+    elif status in ("cancelled", "pending"):
+        _return_stock(shop, order)
+    elif status == "refunded" and order.refundable > 0:
+        _record_refund(shop, order, order.refundable, "Order fully refunded.", through_gateway=False, items=[])
+        shop.add_note(
+            order,
+            "Order status set to refunded. To return funds to the customer you will need to issue a refund through "
+            "your payment gateway.",
+        )
+    _count_sales(shop, order)
+    count_coupons(shop, order)
+    mail.send_about_status(shop, order, previous)
+
+
+def _take_stock(shop: Shop, order: Order) -> None:
+    moves = []
+    for line in order.items:
+        if meta_value(line.meta, "_reduced_stock") is None and (move := catalog.move_stock(shop, line, -line.quantity)):
+            shop.set_meta(line.meta, "_reduced_stock", str(line.quantity))
+            moves.append(move)
+    if moves:
+        shop.add_note(order, f"Stock levels reduced: {', '.join(moves)}")
+
+
+def _return_stock(shop: Shop, order: Order) -> None:
+    moves = []
+    for line in order.items:
+        taken = int(meta_value(line.meta, "_reduced_stock") or 0)
+        if taken and (move := catalog.move_stock(shop, line, taken)):
+            shop.set_meta(line.meta, "_reduced_stock", None)
+            moves.append(move)
+    if moves:
+        shop.add_note(order, f"Stock levels increased: {', '.join(moves)}")
+
+
+def _count_sales(shop: Shop, order: Order) -> None:
+    counts = order.status in _HOLDS_STOCK or (order.sales_counted and order.status not in ("cancelled", "trash"))
+    for line in order.items:
+        if product := shop.products.get(line.product_id):
+            product.total_sales += line.quantity * (counts - order.sales_counted)
+    order.sales_counted = counts
+
+
+def count_coupons(shop: Shop, order: Order) -> None:
+    """A coupon is used up by an order that stands, and given back by one that falls through."""
+    counts = bool(order.coupon_lines) and order.status not in ("cancelled", "failed", "trash")
+    if counts == order.coupons_counted:
+        return
+    order.coupons_counted = counts
+    user = str(order.customer_id or order.billing["email"].lower())
+    for coupon in filter(None, (shop.coupons.get(line.coupon_id) for line in order.coupon_lines)):
+        if counts:
+            coupon.used_by.append(user)
+        elif user in coupon.used_by:
+            coupon.used_by.remove(user)
+
+
+def add_note(shop: Shop, order: Order, text: str, *, author: str, to_customer: bool) -> Note:
+    """A note that someone wrote. It does not move the order's modified time."""
+    note = shop.add_note(order, text, author=author, to_customer=to_customer)
+    if to_customer:
+        mail.send_about_order(shop, order, "customer_note")
+    return note
+
+
+def refund(
+    shop: Shop, order: Order, amount: Decimal, reason: str, *, through_gateway: bool, items: list[Line]
+) -> Refund:
+    if amount < 0 or amount > order.refundable:
+        raise RefundRefusal("Invalid refund amount.")
+    if through_gateway and order.payment_method not in _REFUNDING_GATEWAYS:
+        lacks = "support automatic refunds" if order.payment_method in _PLAIN_GATEWAYS else "exist"
+        raise RefundRefusal(f"The payment gateway for this order does not {lacks}.")
+    record = _record_refund(shop, order, amount, reason, through_gateway=through_gateway, items=items)
+    if record.full:
+        set_status(shop, order, "refunded")
+    return record
+
+
+def _record_refund(
+    shop: Shop, order: Order, amount: Decimal, reason: str, *, through_gateway: bool, items: list[Line]
+) -> Refund:
+    record = Refund(
+        id=shop.next_id("post"),
+        created=shop.now,
+        amount=amount,
+        reason=reason,
+        through_gateway=through_gateway,
+        full=amount == order.refundable,
+        items=items,
+    )
+    order.refunds.insert(0, record)
+    order.modified = shop.now
+    mail.send_about_order(shop, order, "customer_refunded_order", "" if record.full else mail.PARTIAL_REFUND_SUBJECT)
+    return record
+
+
+def refund_line(shop: Shop, line: Line, quantity: int, amount: Decimal, taxes: dict[int, Decimal]) -> Line:
+    """The negative of part of an order's line."""
+    negative_taxes = {rate_id: -tax for rate_id, tax in taxes.items()}
+    refunded = Line(
+        id=shop.next_id("line"),
+        name=line.name,
+        product_id=line.product_id,
+        variation_id=line.variation_id,
+        quantity=-quantity,
+        subtotal=-amount,
+        total=-amount,
+        taxes=negative_taxes,
+        subtotal_taxes=negative_taxes,
+    )
+    shop.set_meta(refunded.meta, "_refunded_item_id", str(line.id))
+    return refunded
+
+
+def restock_refunded(shop: Shop, line: Line, quantity: int) -> None:
+    taken = int(meta_value(line.meta, "_reduced_stock") or 0)
+    if taken and catalog.move_stock(shop, line, quantity):
+        shop.set_meta(line.meta, "_reduced_stock", str(taken - quantity))

@@ -1,0 +1,61 @@
+"""The shop's mail. Nothing is delivered: each mail is kept, so that it can be checked who was told."""
+
+from dataclasses import dataclass
+
+from woo_assist.demo.shop.records import Email, Order
+from woo_assist.demo.shop.state import Shop
+
+
+@dataclass(frozen=True)
+class Template:
+    title: str
+    subject: str
+
+
+TEMPLATES = {
+    "new_order": Template("New order", "[{shop}]: You've got a new order: #{number}"),
+    "cancelled_order": Template("Cancelled order", "[{shop}]: Order #{number} has been cancelled"),
+    "failed_order": Template("Failed order", "[{shop}]: Order #{number} has failed"),
+    "customer_on_hold_order": Template("Order on-hold", "Your {shop} order has been received!"),
+    "customer_processing_order": Template("Processing order", "Your {shop} order has been received!"),
+    "customer_completed_order": Template("Completed order", "Your order from {shop} is on its way!"),
+    "customer_cancelled_order": Template("Cancelled order", "[{shop}]: Your order #{number} has been cancelled"),
+    "customer_failed_order": Template("Failed order", "Your order at {shop} was unsuccessful"),
+    "customer_refunded_order": Template("Refunded order", "Your {shop} order #{number} has been refunded"),
+    "customer_invoice": Template("Order details", "Details for order #{number} on {shop}"),
+    "customer_note": Template("Customer note", "A note has been added to your order from {shop}"),
+    "customer_new_account": Template("New account", "Your {shop} account has been created!"),
+}
+PARTIAL_REFUND_SUBJECT = "Your {shop} order #{number} has been partially refunded"
+
+_UNPAID = ("pending", "failed", "cancelled")
+_OPEN = ("processing", "on-hold")
+# For each new status: the templates that go out, and the old statuses that they go out from (None for any).
+_ON_STATUS: dict[str, dict[str, tuple[str, ...] | None]] = {
+    "processing": {"new_order": _UNPAID, "customer_processing_order": (*_UNPAID, "on-hold")},
+    "on-hold": {"new_order": _UNPAID, "customer_on_hold_order": _UNPAID},
+    "completed": {"customer_completed_order": None, "new_order": _UNPAID},
+    "cancelled": {"cancelled_order": _OPEN, "customer_cancelled_order": _OPEN},
+    "failed": {"customer_failed_order": None, "failed_order": ("pending", "on-hold")},
+}
+
+
+def is_enabled(shop: Shop, template: str) -> bool:
+    """The order details are only ever sent by hand, and have no switch."""
+    return bool(shop.settings[f"email_{template}"].get("enabled", "yes") == "yes")
+
+
+def send_about_order(shop: Shop, order: Order, template: str, subject: str = "") -> None:
+    to = order.billing["email"] if template.startswith("customer_") else shop.site["email"]
+    if not to or not is_enabled(shop, template):
+        return
+    subject = (subject or TEMPLATES[template].subject).format(shop=shop.site["title"], number=order.number)
+    shop.emails.append(Email(to, subject, template))
+    shop.add_note(order, f'Email "{TEMPLATES[template].title}" sent.')
+
+
+def send_about_status(shop: Shop, order: Order, previous: str) -> None:
+    for template, sources in _ON_STATUS.get(order.status, {}).items():
+        if (sources is None or previous in sources) and not (template == "new_order" and order.announced):
+            send_about_order(shop, order, template)
+            order.announced |= template == "new_order"

@@ -1,0 +1,70 @@
+"""Everything that the demo shop knows, as one value that is loaded and saved whole."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from decimal import ROUND_HALF_UP, Decimal
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from woo_assist.demo.shop.records import Coupon, Customer, Email, Json, Meta, Note, Order, Product, TaxRate
+
+WOOCOMMERCE_VERSION = "10.9.1"
+WORDPRESS_VERSION = "7.0.4"
+SYSTEM_AUTHOR = "WooCommerce"
+
+
+@dataclass(kw_only=True)
+class Shop:
+    now: datetime
+    site: Json
+    settings: dict[str, Json]
+    categories: dict[int, str] = field(default_factory=dict)
+    products: dict[int, Product] = field(default_factory=dict)
+    orders: dict[int, Order] = field(default_factory=dict)
+    customers: dict[int, Customer] = field(default_factory=dict)
+    coupons: dict[int, Coupon] = field(default_factory=dict)
+    tax_rates: dict[int, TaxRate] = field(default_factory=dict)
+    emails: list[Email] = field(default_factory=list)
+    loyalty_points: dict[str, int] = field(default_factory=dict)
+    last_ids: dict[str, int] = field(default_factory=dict)
+    # While Analytics imports on a schedule: the orders as they stood at its last import.
+    imported_orders: list[Order] | None = None
+    imported_at: datetime | None = None
+
+    def next_id(self, sequence: str) -> int:
+        """Products, coupons, orders and refunds share the sequence `post`, as they do in WordPress."""
+        self.last_ids[sequence] = self.last_ids.get(sequence, 0) + 1
+        return self.last_ids[sequence]
+
+    def option(self, name: str, group: str = "general") -> Any:
+        return self.settings[group][f"woocommerce_{name}"]
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.site["timezone"])
+
+    @property
+    def decimals(self) -> int:
+        return int(self.option("price_num_decimals"))
+
+    def rounded(self, amount: Decimal) -> Decimal:
+        # Adding zero turns -0.00 into 0.00.
+        return amount.quantize(Decimal(1).scaleb(-self.decimals), ROUND_HALF_UP) + 0
+
+    def money(self, amount: Decimal) -> str:
+        return f"{self.rounded(amount):f}"
+
+    def add_note(self, order: Order, text: str, *, author: str = SYSTEM_AUTHOR, to_customer: bool = False) -> Note:
+        note = Note(id=self.next_id("note"), created=self.now, text=text, author=author, to_customer=to_customer)
+        order.notes.append(note)
+        return note
+
+    def set_meta(self, entries: list[Meta], key: str, value: Any) -> None:
+        """Replace or add an entry. `None` removes it."""
+        present = next((entry for entry in entries if entry.key == key), None)
+        if present and value is None:
+            entries.remove(present)
+        elif present:
+            present.value = value
+        elif value is not None:
+            entries.append(Meta(id=self.next_id("meta"), key=key, value=value))

@@ -1,0 +1,104 @@
+"""An order's discounts, tax and total, always worked out from today's settings."""
+
+from copy import copy
+from decimal import Decimal
+
+from woo_assist.demo.shop.catalog import product_on
+from woo_assist.demo.shop.errors import Refusal
+from woo_assist.demo.shop.records import ZERO, Coupon, CouponLine, Line, Order, TaxLine, TaxRate
+from woo_assist.demo.shop.state import Shop
+
+
+def recalculate(shop: Shop, order: Order) -> None:
+    """Tax the order afresh, paid or not. This is what makes an address edit move a paid order's total."""
+    rates = _rates_for(shop, order)
+    for line in order.items:
+        product = product_on(shop, line)
+        _tax(shop, line, rates if product is None or product.tax_status == "taxable" else [])
+    for line in order.fee_lines:
+        _tax(shop, line, rates if line.taxable else [])
+    for line in order.shipping_lines:
+        _tax(shop, line, [rate for rate in rates if rate.shipping])
+    known = {line.rate.id: line.id for line in order.tax_lines}
+    order.tax_lines = [
+        TaxLine(id=known.get(rate.id) or shop.next_id("line"), rate=copy(rate))
+        for rate in rates
+        if any(rate.id in line.taxes for line in order.lines)
+    ]
+    order.total = shop.rounded(sum((line.total for line in order.lines), order.tax))
+
+
+def _rates_for(shop: Shop, order: Order) -> list[TaxRate]:
+    if shop.option("calc_taxes") != "yes":
+        return []
+    address = order.shipping if order.shipping["country"] else order.billing
+    country, state = address["country"].upper(), address["state"].upper()
+    if not country or any(line.method_id == "local_pickup" for line in order.shipping_lines):
+        country, _, state = shop.option("default_country").partition(":")
+    by_priority: dict[int, TaxRate] = {}
+    for rate in sorted(shop.tax_rates.values(), key=lambda rate: (rate.priority, not rate.country, not rate.state)):
+        if rate.country in ("", country) and rate.state in ("", state):
+            by_priority.setdefault(rate.priority, rate)
+    return list(by_priority.values())
+
+
+def _tax(shop: Shop, line: Line, rates: list[TaxRate]) -> None:
+    line.taxes = {rate.id: shop.rounded(line.total * rate.rate / 100) for rate in rates}
+    line.subtotal_taxes = {rate.id: shop.rounded(line.subtotal * rate.rate / 100) for rate in rates}
+
+
+def apply_coupons(shop: Shop, order: Order, codes: list[str]) -> None:
+    """Replace the order's coupons."""
+    coupons = [_usable_coupon(shop, order, code.lower()) for code in codes]
+    for line in order.items:
+        line.total = line.subtotal
+    order.coupon_lines = [
+        CouponLine(
+            id=shop.next_id("line"),
+            coupon_id=coupon.id,
+            code=coupon.code,
+            discount_type=coupon.discount_type,
+            nominal_amount=coupon.amount,
+            discount=_discount(shop, order, coupon),
+        )
+        for coupon in coupons
+    ]
+    recalculate(shop, order)
+
+
+def _usable_coupon(shop: Shop, order: Order, code: str) -> Coupon:
+    def refuse(reason: str) -> Refusal:
+        return Refusal(400, "woocommerce_rest_invalid_coupon", reason.format(f"&quot;{code}&quot;"))
+
+    coupon = next((c for c in shop.coupons.values() if c.code == code and c.status == "publish"), None)
+    if coupon is None:
+        raise refuse("Coupon {} cannot be applied because it does not exist.")
+    if coupon.usage_limit and len(coupon.used_by) >= coupon.usage_limit:
+        raise refuse("Usage limit for coupon {} has been reached.")
+    if coupon.expires and shop.now > coupon.expires:
+        raise refuse("Coupon {} has expired.")
+    if sum(line.subtotal for line in order.items) < coupon.minimum_amount:
+        raise refuse(f"The minimum spend for coupon {{}} is {shop.money(coupon.minimum_amount)}.")
+    return coupon
+
+
+def _discount(shop: Shop, order: Order, coupon: Coupon) -> Decimal:
+    lines = [
+        line
+        for line in order.items
+        if line.product_id in (coupon.product_ids or [line.product_id])
+        and line.product_id not in coupon.excluded_product_ids
+    ]
+    given, units_left = ZERO, sum(line.quantity for line in lines)
+    for line in sorted(lines, key=lambda line: line.total / (line.quantity or 1)):
+        if coupon.discount_type == "percent":
+            share = line.subtotal * coupon.amount / 100
+        elif coupon.discount_type == "fixed_product":
+            share = coupon.amount * line.quantity
+        else:
+            share = (coupon.amount - given) * line.quantity / (units_left or 1)
+        share = min(shop.rounded(share), line.total)
+        line.total -= share
+        given += share
+        units_left -= line.quantity
+    return given
