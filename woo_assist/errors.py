@@ -4,7 +4,10 @@ WooAssistError
 ├── InvalidInput   what was given cannot be used
 ├── NotFound       there is no such thing, or the user may not know of it
 ├── NotAllowed     the user's role, grants or the team's policy forbid it
-└── Conflict       the present state forbids it, such as a proposal that is already decided
+│   └── SignedOut  there is no such user now, or their sign-in has ended
+├── Conflict       the present state forbids it, such as a proposal that is already decided
+├── Unavailable    a store or a model did not give a usable answer
+└── CannotStart    the installation itself is wrong: its environment, its key or its database
 """
 
 
@@ -24,5 +27,17 @@ class NotAllowed(WooAssistError):
     pass
 
 
+class SignedOut(NotAllowed):
+    pass
+
+
 class Conflict(WooAssistError):
+    pass
+
+
+class Unavailable(WooAssistError):
+    pass
+
+
+class CannotStart(WooAssistError):
     pass

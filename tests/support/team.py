@@ -1,0 +1,82 @@
+"""A console on a fresh home, with accounts and stores put straight into its database."""
+
+import os
+from contextlib import contextmanager
+from datetime import timedelta
+
+from sqlalchemy import create_engine, make_url, text
+
+from woo_assist.clock import utc_now
+from woo_assist.db.ids import new_id
+from woo_assist.db.tables.access import AccountRow
+from woo_assist.db.tables.stores import StoreRow
+from woo_assist.settings.environment import Environment
+from woo_assist.settings.tuning import save_tuning
+from woo_assist.woo.connection import Credentials
+from woo_assist.woo.profile import fetch_profile
+from woo_assist.woo.reader import StoreReader
+
+POSTGRES = os.environ.get("TEST_POSTGRES_URL")
+"""Set to run the tests on that server, each in a database of its own."""
+
+
+class MovableClock:
+    """Real time, plus however far a test has moved it."""
+
+    def __init__(self):
+        self.ahead = timedelta()
+
+    def __call__(self):
+        return utc_now() + self.ahead
+
+    def advance(self, **duration):
+        self.ahead += timedelta(**duration)
+
+
+@contextmanager
+def postgres_database():
+    server = create_engine(make_url(POSTGRES).set(drivername="postgresql+psycopg"), isolation_level="AUTOCOMMIT")
+    name = f"test_{new_id()}"
+    with server.connect() as connection:
+        connection.execute(text(f"CREATE DATABASE {name}"))
+        try:
+            yield make_url(POSTGRES).set(database=name).render_as_string(hide_password=False)
+        finally:
+            connection.execute(text(f"DROP DATABASE {name} WITH (FORCE)"))
+    server.dispose()
+
+
+def make_environment(home, **values):
+    return Environment(_env_file=None, home=home, **values)
+
+
+def variables_of(environment, **more):
+    """The environment variables with which a child process opens the same installation."""
+    values = {name: value for name, value in environment if name in environment.model_fields_set} | more
+    plain = {
+        name: getattr(value, "get_secret_value", value.__str__)() for name, value in values.items() if value is not None
+    }
+    return os.environ | {f"WOO_ASSIST_{name.upper()}": value for name, value in plain.items()}
+
+
+def add_account(console, name, role, stores=None):
+    with console.services.db.write() as session:
+        session.merge(AccountRow(name=name, role=role, stores=stores, created_at=utc_now()))
+    return console.as_user(name)
+
+
+def add_store(console, slug, shop, *, can_write=True, credentials=None, **options):
+    services = console.services
+    sealed = services.directory.seal(credentials or Credentials(shop.key, shop.secret))
+    row = StoreRow(
+        slug=slug, url=shop.url, credentials=sealed, can_write=can_write, checked_at=utc_now(), options=options
+    )
+    profile = services.background.run(fetch_profile(StoreReader(services.directory.connection(row))))
+    row.profile = profile.model_dump(mode="json")
+    with services.db.write() as session:
+        session.merge(row)
+
+
+def tune(console, **changes):
+    with console.services.db.write() as session:
+        save_tuning(session, changes)

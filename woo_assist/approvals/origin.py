@@ -1,0 +1,12 @@
+"""Who asked for a write, where, and in what words."""
+
+from dataclasses import dataclass
+
+from woo_assist.telemetry.events import Scope
+
+
+@dataclass(frozen=True)
+class Origin:
+    requester: str
+    scope: Scope
+    words: str = ""

@@ -1,0 +1,37 @@
+"""What the commands share: options, the console, and JSON output."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+import typer
+
+from woo_assist.console import Console
+from woo_assist.errors import WooAssistError
+
+AsUser = Annotated[str, typer.Option("--as", metavar="USER", help="The user to act as. Their role applies.")]
+StoreSlug = Annotated[str, typer.Option("--store", metavar="SLUG", help="The store.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
+
+
+def print_json(value: object) -> None:
+    typer.echo(json.dumps(value, ensure_ascii=False, indent=2))
+
+
+@contextmanager
+def refusals(as_json: bool = False) -> Iterator[None]:
+    """Turn a refusal into its message and exit status 1."""
+    try:
+        yield
+    except WooAssistError as error:
+        if as_json:
+            print_json({"error": str(error)})
+        typer.echo(str(error), err=True)
+        raise typer.Exit(1) from None
+
+
+@contextmanager
+def open_console(as_json: bool = False) -> Iterator[Console]:
+    with refusals(as_json), Console() as console:
+        yield console

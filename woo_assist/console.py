@@ -1,0 +1,132 @@
+"""Builds the parts, for the pages, the command line and the smoke harness alike."""
+
+import asyncio
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import httpx
+
+from woo_assist.access.account import AccountDesk
+from woo_assist.access.actor import DEMO, Who, load_actor
+from woo_assist.access.admin import AdminDesk
+from woo_assist.access.sign_in import SignIns
+from woo_assist.approvals.desk import ApprovalsDesk
+from woo_assist.approvals.service import Approvals
+from woo_assist.background import Background
+from woo_assist.clock import Clock, utc_now
+from woo_assist.db.engine import Database
+from woo_assist.db.migrate import migrate
+from woo_assist.demo.server import DemoStore
+from woo_assist.errors import CannotStart
+from woo_assist.settings.environment import Environment, load_environment
+from woo_assist.settings.vault import open_vault
+from woo_assist.stores.demo import connect_demo_store
+from woo_assist.stores.desk import StoresDesk
+from woo_assist.stores.directory import StoreDirectory
+from woo_assist.stores.upkeep import refresh_profiles
+from woo_assist.telemetry.desk import TelemetryDesk
+from woo_assist.telemetry.recorder import Recorder
+from woo_assist.telemetry.retention import prune_events
+from woo_assist.woo.connection import Credentials
+from woo_assist.workbench.bench import Workbench
+from woo_assist.workbench.services import Services
+
+DEMO_DATA_FILE = "demo-store.sqlite"
+
+
+@dataclass(frozen=True)
+class Desks:
+    """All that one user can do. Each desk checks their authority afresh on every call."""
+
+    approvals: ApprovalsDesk
+    stores: StoresDesk
+    telemetry: TelemetryDesk
+    admin: AdminDesk
+    account: AccountDesk
+
+
+class Console:
+    """Woo Assist for the length of a `with` block, set up by the `WOO_ASSIST_*` environment."""
+
+    def __init__(self, *, environment: Environment | None = None, clock: Clock = utc_now) -> None:
+        self._environment = environment or load_environment()
+        self._clock = clock
+        self._closing = ExitStack()
+        self._demo: DemoStore | None = None
+
+    def __enter__(self) -> Self:
+        try:
+            self._build()
+        except BaseException:
+            self._closing.close()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing.close()
+
+    def as_user(self, name: str = DEMO) -> Desks:
+        """Act as this user, with no password: whoever can run this can read the database."""
+        return self.desks(partial(load_actor, name=name))
+
+    def desks(self, who: Who) -> Desks:
+        services = self.services
+        db, clock = services.db, services.clock
+        return Desks(
+            approvals=ApprovalsDesk(self.approvals, who),
+            stores=StoresDesk(db, services.directory, services.background, clock, who),
+            telemetry=TelemetryDesk(db, clock, who),
+            admin=AdminDesk(db, clock, who),
+            account=AccountDesk(db, clock, who),
+        )
+
+    def recover(self) -> None:
+        """Deal once with work whose time or lease has run out."""
+        self.services.background.run(self.approvals.sweep())
+
+    def keep_house(self) -> None:
+        """Start the chores of a process that stays up."""
+        background, db, clock = self.services.background, self.services.db, self._clock
+        background.every(2, self.approvals.sweep)
+        background.every(600, partial(refresh_profiles, db, self.services.directory, clock))
+        background.every(3600, partial(asyncio.to_thread, prune_events, db, clock))
+        background.every(3600, partial(asyncio.to_thread, self.sign_ins.sweep))
+
+    def demo_store(self) -> DemoStore:
+        """This process's demo store, started when first needed."""
+        if self._demo is None:
+            self._demo = DemoStore(self._environment.home / DEMO_DATA_FILE, clock=self._clock)
+            self._demo.start()
+        return self._demo
+
+    def _build(self) -> None:
+        """What is built first is closed last, so that turns and applies finish with everything still open."""
+        environment, clock, closing = self._environment, self._clock, self._closing
+        try:
+            environment.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise CannotStart(f"The folder {environment.home} cannot be used: {error.strerror}.") from None
+        db = Database(environment.database)
+        closing.callback(db.close)
+        migrate(db)
+        vault = open_vault(environment, db)
+        closing.callback(lambda: self._demo and self._demo.stop())
+        background = Background()
+        closing.callback(background.close)
+
+        tls = httpx.create_ssl_context()
+        directory = StoreDirectory(vault, tls, self._demo_address)
+        closing.callback(lambda: background.run(directory.aclose()))
+        connect_demo_store(db, directory, background, clock)
+
+        workbench = Workbench(directory, clock)
+        self.services = Services(environment, db, background, clock, tls, directory, workbench, Recorder(db, clock))
+        self.sign_ins = SignIns(db, clock)
+        self.approvals = Approvals(self.services)
+        closing.callback(lambda: background.run(self.approvals.drain()))
+
+    def _demo_address(self) -> tuple[str, Credentials]:
+        demo = self.demo_store()
+        return demo.url, Credentials(demo.key, demo.secret)

@@ -1,0 +1,66 @@
+"""Short sessions on SQLite or PostgreSQL. Code on the event loop calls these through `asyncio.to_thread`."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy import URL, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError
+from sqlmodel import Session
+
+from woo_assist.errors import CannotStart
+
+
+class Database:
+    def __init__(self, url: str | URL) -> None:
+        try:
+            url = make_url(url)
+        except (ArgumentError, ValueError):
+            raise CannotStart(
+                "WOO_ASSIST_DATABASE_URL is not a URL like postgresql://user:password@host/name."
+            ) from None
+        self.is_sqlite = url.get_backend_name() == "sqlite"
+        # SQLite's own wait for the lock sleeps in steps, so writers in one process queue here first.
+        self._sqlite_writer = threading.Lock()
+        # hide_parameters keeps customers' data out of error text, and so out of logs.
+        if self.is_sqlite:
+            self.engine = create_engine(url, max_overflow=-1, pool_size=10, hide_parameters=True)
+            event.listen(self.engine, "connect", _configure_sqlite)
+        elif url.get_backend_name() in ("postgresql", "postgres"):
+            try:
+                self.engine = create_engine(
+                    url.set(drivername="postgresql+psycopg"), pool_size=10, pool_pre_ping=True, hide_parameters=True
+                )
+            except ImportError:
+                raise CannotStart("PostgreSQL needs Woo Assist's `postgres` extra, which is not installed.") from None
+        else:
+            raise CannotStart("WOO_ASSIST_DATABASE_URL must be a PostgreSQL URL. Leave it unset to use SQLite.")
+
+    def read(self) -> Session:
+        return Session(self.engine, expire_on_commit=False)
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        """One transaction, committed on leaving. Never open one inside another: pass the session on.
+
+        PostgreSQL lets writers run side by side, so a claim must be one conditional UPDATE or a unique key.
+        """
+        with self.read() as session:
+            if not self.is_sqlite:
+                yield session
+                session.commit()
+                return
+            with self._sqlite_writer, session.begin():
+                # A transaction that reads first and asks for the lock later fails at once if another process has it.
+                session.connection().exec_driver_sql("BEGIN IMMEDIATE")
+                yield session
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    connection.isolation_level = None
+    for pragma in ("busy_timeout = 30000", "journal_mode = WAL", "foreign_keys = ON"):
+        connection.execute(f"PRAGMA {pragma}")

@@ -1,0 +1,46 @@
+"""Brings a database up to this program's schema."""
+
+from pathlib import Path
+
+from alembic import command
+from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import Connection, text
+from sqlalchemy.exc import DBAPIError
+
+from woo_assist.db.engine import Database
+from woo_assist.errors import CannotStart
+
+_MIGRATION_LOCK = 0x576F6F41
+
+
+def alembic_config(connection: Connection) -> Config:
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(Path(__file__).parent / "migrations").replace("%", "%%"))
+    return config
+
+
+def migrate(db: Database) -> None:
+    """Safe when several processes start together: one migrates, and the others wait and find it done."""
+    try:
+        with db.write() as session:
+            connection = session.connection()
+            if not db.is_sqlite:
+                connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _MIGRATION_LOCK})
+            _upgrade(connection)
+    except DBAPIError as error:
+        raise CannotStart(f"The database cannot be opened: {error.orig}") from None
+
+
+def _upgrade(connection: Connection) -> None:
+    config = alembic_config(connection)
+    scripts = ScriptDirectory.from_config(config)
+    current = MigrationContext.configure(connection).get_current_revision()
+    if current and current not in {script.revision for script in scripts.walk_revisions()}:
+        raise CannotStart(
+            f"The database was written by a newer Woo Assist (its schema is {current}, and this program knows "
+            f"{scripts.get_current_head()}). Upgrade the program, or restore a backup made with this version."
+        )
+    if current != scripts.get_current_head():
+        command.upgrade(config, "head")

@@ -1,0 +1,75 @@
+"""Addresses and keys, from `WOO_ASSIST_*` variables and from `.env`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import urlsplit
+
+from platformdirs import user_data_path
+from pydantic import AfterValidator, Field, SecretStr, ValidationError, model_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+from sqlalchemy import URL
+
+from woo_assist.errors import CannotStart
+
+
+def _web_address(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError("it must be an address that starts with http:// or https://")
+    return url
+
+
+WebAddress = Annotated[str, AfterValidator(_web_address)]
+
+
+class Environment(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="WOO_ASSIST_", env_file=".env", env_file_encoding="utf-8-sig", env_ignore_empty=True, extra="ignore"
+    )
+
+    home: Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())] = Field(
+        default_factory=lambda: user_data_path("woo-assist", appauthor=False),
+        description="Folder for the SQLite file, the key file and the demo store's data. Default: your data folder.",
+    )
+    database_url: SecretStr | None = Field(None, description="A PostgreSQL URL, in place of SQLite.")
+    secret_key: SecretStr | None = Field(None, description="Encrypts store credentials. Default: a generated key file.")
+    chat_model: str | None = Field(None, description="The default model. Unset: commands only.")
+    chat_url: WebAddress = Field(
+        "http://127.0.0.1:11434/v1", description="The model's base URL, up to `/chat/completions`: a local Ollama."
+    )
+    chat_key: SecretStr | None = Field(None, description="The model's bearer token.")
+    enabled: bool = Field(True, description="The local switch: `false` stops every use of a model in this process.")
+    public_url: WebAddress | None = Field(None, description="The address at which staff open the console.")
+    webhook_url: WebAddress | None = Field(
+        None, repr=False, description="A Slack-compatible webhook that announces waiting reviews."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _trimmed(cls, given: dict[str, Any]) -> dict[str, Any]:
+        trimmed = {name: value.strip() if isinstance(value, str) else value for name, value in given.items()}
+        return {name: value for name, value in trimmed.items() if value != ""}
+
+    @property
+    def database(self) -> str | URL:
+        if self.database_url:
+            return self.database_url.get_secret_value()
+        return URL.create("sqlite", database=str(self.home / "woo-assist.sqlite"))
+
+    def secrets(self) -> list[str]:
+        """What a reply must never hold."""
+        keys = [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
+        return [*keys, self.webhook_url] if self.webhook_url else keys
+
+
+def load_environment() -> Environment:
+    try:
+        return Environment()
+    except ValidationError as error:
+        problems = (
+            f"WOO_ASSIST_{str(problem['loc'][0]).upper()}: {problem['msg'].removeprefix('Value error, ')}."
+            for problem in error.errors()
+        )
+        raise CannotStart(" ".join(problems)) from None
+    except UnicodeDecodeError:
+        raise CannotStart("The .env file is not UTF-8 text. Save it again as UTF-8.") from None

@@ -1,0 +1,74 @@
+"""Switches and tuning: kept in the database, edited on the Settings page, in force at once."""
+
+from decimal import Decimal
+from enum import StrEnum
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+from sqlmodel import Session, select
+
+from woo_assist.db.tables.settings import SettingRow
+
+Feature = Literal["chat", "summary", "draft_reply"]
+
+
+class WriteRule(StrEnum):
+    STRAIGHT_THROUGH = "straight_through"
+    REVIEW = "review"
+    OFF = "off"
+
+
+STRAIGHT_THROUGH_BY_DEFAULT = frozenset({"order_notes_add", "orders_resend_email", "orders_update"})
+
+
+class Price(BaseModel):
+    """US dollars for a million tokens."""
+
+    prompt: Decimal = Field(ge=0)
+    completion: Decimal = Field(ge=0)
+
+
+class Tuning(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    models_enabled: bool = Field(True, description="The kill switch: off stops every use of a model, in every process.")
+    writes_paused: bool = Field(False, description="Stops applies on all stores. Reads and proposing go on.")
+
+    write_rules: dict[str, WriteRule] = Field(
+        {}, description="For each kind of write: straight through, review or off. A store can override each."
+    )
+    confirm_minutes: int = Field(30, ge=1, le=10_080, description="How long a proposal waits for its requester.")
+    review_hours: int = Field(72, ge=1, le=720, description="How long a proposal waits for an approver.")
+
+    feature_models: dict[Feature, str] = Field({}, description="A model for chat, summaries or draft replies.")
+    extra_fields: dict[str, Any] = Field({}, description="Added to every model request. A null removes a field.")
+    extra_headers: dict[str, str] = Field({}, description="Sent with every model request.")
+    read_timeout_seconds: int = Field(120, ge=1, le=3600, description="How long a model may stay silent.")
+    turn_deadline_seconds: int = Field(600, ge=1, le=7200, description="How long a whole turn may take.")
+    turns_per_minute: int = Field(30, ge=1, description="How many messages one user may send in a minute.")
+
+    history_messages: int = Field(20, ge=0, le=200, description="Earlier messages that a model sees. 0 is stateless.")
+    summaries: bool = Field(False, description="Summarise long conversations in the background.")
+    summary_threshold: int = Field(20, ge=2, description="How many new messages call for a summary.")
+
+    prices: dict[str, Price] = Field({}, description="For each model, US dollars for a million tokens in and out.")
+    event_retention_days: int | None = Field(None, ge=1, description="Delete older telemetry. Unset keeps it all.")
+    transcript_retention_days: int | None = Field(
+        None, ge=1, description="Delete conversations idle for longer. Unset keeps them all."
+    )
+
+    def write_rule(self, tool: str) -> WriteRule:
+        default = WriteRule.STRAIGHT_THROUGH if tool in STRAIGHT_THROUGH_BY_DEFAULT else WriteRule.REVIEW
+        return self.write_rules.get(tool, default)
+
+
+def load_tuning(session: Session) -> Tuning:
+    return Tuning.model_validate(dict(session.exec(select(SettingRow.name, SettingRow.value)).all()))
+
+
+def save_tuning(session: Session, changes: dict[str, Any]) -> Tuning:
+    """A row for each setting, so that two admins who save different ones both keep theirs. Raises `ValidationError`."""
+    tuning = Tuning.model_validate(load_tuning(session).model_dump() | changes)
+    for name, value in tuning.model_dump(mode="json", include=set(changes)).items():
+        session.merge(SettingRow(name=name, value=value))
+    return tuning

@@ -1,0 +1,61 @@
+"""Finds stores, and keeps one pooled connection to each."""
+
+import asyncio
+import json
+import ssl
+import threading
+from collections.abc import Callable
+from dataclasses import asdict
+
+from sqlmodel import Session
+
+from woo_assist.access.actor import DEMO
+from woo_assist.db.tables.stores import StoreRow
+from woo_assist.errors import NotFound
+from woo_assist.settings.vault import Vault
+from woo_assist.stores.store import Store
+from woo_assist.woo.connection import Credentials, StoreConnection
+
+DemoAddress = Callable[[], tuple[str, Credentials]]
+"""Starts this process's demo store if need be. Its port differs from one process to the next."""
+
+
+def find_row(session: Session, slug: str) -> StoreRow:
+    row = session.get(StoreRow, slug.strip().lower())
+    if row is None:
+        raise NotFound(f"There is no store named {slug}.")
+    return row
+
+
+def find_store(session: Session, slug: str) -> Store:
+    return Store.of(find_row(session, slug))
+
+
+class StoreDirectory:
+    def __init__(self, vault: Vault, tls: ssl.SSLContext, demo: DemoAddress) -> None:
+        self.tls = tls
+        self._vault = vault
+        self._demo = demo
+        self._lock = threading.Lock()
+        # Keyed by what was stored, so that a change made in another process is followed at once.
+        self._connections: dict[tuple[str, str | None], StoreConnection] = {}
+
+    def seal(self, credentials: Credentials) -> str:
+        return self._vault.seal(json.dumps(asdict(credentials)))
+
+    def connection(self, row: StoreRow) -> StoreConnection:
+        key = row.url, row.credentials
+        with self._lock:
+            if key not in self._connections:
+                self._connections[key] = StoreConnection(*self._address(row), self.tls)
+            return self._connections[key]
+
+    async def aclose(self) -> None:
+        await asyncio.gather(*(connection.aclose() for connection in self._connections.values()))
+
+    def _address(self, row: StoreRow) -> tuple[str, Credentials]:
+        if row.slug == DEMO:
+            return self._demo()
+        if row.credentials is None:
+            raise NotFound(f"The store {row.slug} has been removed from the console.")
+        return row.url, Credentials(**json.loads(self._vault.open(row.credentials)))

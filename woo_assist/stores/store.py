@@ -1,0 +1,75 @@
+"""A connected store as the rest of the console sees it: never with its credentials."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, tzinfo
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from woo_assist.access.actor import DEMO, Actor
+from woo_assist.db.tables.stores import StoreRow
+from woo_assist.settings.tuning import Tuning, WriteRule
+from woo_assist.woo.profile import StoreProfile
+
+MINIMUM_VERSION = (9, 8)
+
+
+class StoreOptions(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    write_rules: dict[str, WriteRule] = {}
+    two_person: bool = False
+    writes_paused: bool = False
+    preferred_model: str | None = None
+    instructions: str = Field("", max_length=4000)
+
+
+@dataclass(frozen=True)
+class Store:
+    slug: str
+    url: str
+    enabled: bool
+    removed: bool
+    profile: StoreProfile | None
+    can_write: bool
+    problem: str | None
+    checked_at: datetime | None
+    options: StoreOptions
+
+    @classmethod
+    def of(cls, row: StoreRow) -> "Store":
+        profile = StoreProfile.model_validate(row.profile) if row.profile else None
+        options = StoreOptions.model_validate(row.options)
+        return cls(
+            row.slug, row.url, row.enabled, row.removed, profile, row.can_write, row.problem, row.checked_at, options
+        )
+
+    @property
+    def name(self) -> str:
+        return self.profile.name if self.profile and self.profile.name else self.slug
+
+    @property
+    def is_demo(self) -> bool:
+        return self.slug == DEMO
+
+    @property
+    def zone(self) -> tzinfo:
+        return self.profile.zone if self.profile else UTC
+
+    def write_rule(self, tool: str, tuning: Tuning) -> WriteRule:
+        return self.options.write_rules.get(tool) or tuning.write_rule(tool)
+
+
+def why_ineligible(store: Store, actor: Actor) -> str | None:
+    """Asked before every turn and every apply."""
+    if not actor.sees(store.slug):
+        return f"{actor.name} has not been granted the store {store.slug}. An admin can grant it in Settings."
+    if store.removed:
+        return f"{store.name} has been removed from the console."
+    if not store.enabled:
+        return f"{store.name} is disabled. An admin can enable it on the Stores page."
+    if store.problem or store.profile is None:
+        return f"The last connection check of {store.name} failed. {store.problem or ''}".strip()
+    if not store.profile.at_least(*MINIMUM_VERSION):
+        needed = ".".join(map(str, MINIMUM_VERSION))
+        return f"{store.name} runs WooCommerce {store.profile.version}, and the console needs {needed} or later."
+    return None

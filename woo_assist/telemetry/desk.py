@@ -1,0 +1,9 @@
+"""Reading telemetry."""
+
+from woo_assist.access.actor import Who
+from woo_assist.clock import Clock
+from woo_assist.db.engine import Database
+
+
+class TelemetryDesk:
+    def __init__(self, db: Database, clock: Clock, who: Who) -> None: ...

@@ -1,0 +1,94 @@
+"""What the rest of the console tells telemetry. Nothing here can hold message text, arguments or customer data."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from woo_assist.agent.values import Family
+
+
+class Source(StrEnum):
+    """Only staff's turns enter the production charts unmarked."""
+
+    STAFF = "staff"
+    SAMPLE = "sample"
+    SMOKE = "smoke"
+
+
+class Answerer(StrEnum):
+    MODEL = "model"
+    COMMAND = "command"
+    KEYWORDS = "keywords"
+    """Plain wording, matched to a command because no model was available."""
+
+
+class Rating(StrEnum):
+    HELPFUL = "helpful"
+    WRONG_ANSWER = "wrong_answer"
+    WRONG_RECORD = "wrong_record"
+    MISUNDERSTOOD = "misunderstood"
+    UNHELPFUL_REFUSAL = "unhelpful_refusal"
+    TOO_SLOW = "too_slow"
+    OTHER = "other"
+
+
+@dataclass(frozen=True)
+class Scope:
+    store: str
+    source: Source = Source.STAFF
+    conversation_id: str | None = None
+    turn_id: str | None = None
+
+
+@dataclass(frozen=True)
+class TurnFacts:
+    scope: Scope
+    started_at: datetime
+    answerer: Answerer
+    model: str | None
+    tools: frozenset[str]
+    """The names that may be stored. Any other is stored as `unknown`."""
+    model_fell_back: bool = False
+    """The store's preferred model was not on offer, so the default answered."""
+    extra_tools_version: str | None = None
+
+
+@dataclass(frozen=True)
+class ConversationStarted:
+    pass
+
+
+@dataclass(frozen=True)
+class CardShown:
+    family: Family
+
+
+@dataclass(frozen=True)
+class CardOpened:
+    family: Family
+
+
+@dataclass(frozen=True)
+class ProposalMade:
+    proposal_id: str
+    tool: str
+
+
+@dataclass(frozen=True)
+class ProposalDecided:
+    """Once for each step: `confirmed`, `approved`, and the state that it ends in, or `unknown` on the way there."""
+
+    proposal_id: str
+    tool: str
+    decision: str
+    seconds_since_made: float
+
+
+@dataclass(frozen=True)
+class FeedbackGiven:
+    """A later rating of the same turn replaces the earlier."""
+
+    rating: Rating
+
+
+Event = ConversationStarted | CardShown | CardOpened | ProposalMade | ProposalDecided | FeedbackGiven
