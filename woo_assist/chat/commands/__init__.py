@@ -1,0 +1,1 @@
+"""Commands: the chat service that needs no model."""
