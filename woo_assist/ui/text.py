@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from itertools import takewhile
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -14,23 +15,25 @@ _SPLIT = ":red[]"
 _SPECIAL = re.compile(
     r"(?P<split>[:@](?! )|<(?=[-=])|-(?=[->])|[>~](?==))"
     r"|(?P<www>(?<=[wW]{3})\.)"
-    r"|(?P<space>^ | (?= )|(?<= ) |\t)"
-    r"|[\\`*_\[\]{}<>&$~|:]|^[-+=#]|#(?!\w)|(?<=\d)[.)](?!\w)|!$",
-    re.MULTILINE,
+    r"|(?P<space>(?<= ) | (?= )|\t)"
+    r"|[\\`*_\[\]{}<>&$~|:]|^[-+=#]|#(?!\w)|(?<=\d)[.)](?!\w)|!$"
 )
+_MAX_NESTING = 20
 _LINE_BREAK = "\\\n"
 _ALIGNMENTS = {"text-align:left": ":--", "text-align:center": ":-:", "text-align:right": "--:"}
 
 
 def literal(text: str) -> str:
     """Markdown source that shows `text` as typed, in `st.markdown` and in labels. Outer white space is dropped."""
-    return _LINE_BREAK.join(_escape(line.rstrip()) for line in text.strip().splitlines())
+    lines = [_escape(line.rstrip()) for line in text.strip().splitlines()]
+    return _LINE_BREAK.join(lines).replace("\n ", "\n&nbsp;")
 
 
 @lru_cache(maxsize=256)
 def reply(markdown: str) -> str:
     """A model's Markdown with only its emphasis, lists, tables, quotes, headings and code left in force."""
-    return _blocks(SyntaxTreeNode(_parser().parse(markdown)).children)
+    tokens = _parser().parse(markdown)
+    return literal(markdown) if _drops_text(markdown, tokens) else _blocks(SyntaxTreeNode(tokens).children)
 
 
 def chart_label(text: str) -> str:
@@ -55,8 +58,21 @@ def _entity(match: re.Match[str]) -> str:
 @cache
 def _parser() -> MarkdownIt:
     rules = ["blockquote", "fence", "heading", "hr", "list", "table", "backticks", "emphasis", "escape", "newline"]
-    # Text nested deeper than the limit is dropped, and the default of 20 is only ten levels of a list.
-    return MarkdownIt("zero", {"maxNesting": 100}).enable(rules)
+    return MarkdownIt("zero", {"maxNesting": _MAX_NESTING}).enable(rules)
+
+
+def _drops_text(markdown: str, tokens: Sequence[Token]) -> bool:
+    """The parser silently drops a row's surplus cells, as when a name holds `|`, and text nested too deep."""
+    lines = re.split(r"\r\n?|\n", markdown)
+    for at, token in enumerate(tokens):
+        if token.level >= _MAX_NESTING - 1:
+            return True
+        if token.type == "tr_open" and token.map:
+            row = takewhile(lambda inner: inner.type != "tr_close", tokens[at:])
+            cells = re.split(r"(?<!\\)\|", lines[token.map[0]].strip(" \t>").strip("|"))
+            if "".join(cells[sum(inner.type == "inline" for inner in row) :]).strip():
+                return True
+    return False
 
 
 def _blocks(nodes: Sequence[SyntaxTreeNode]) -> str:

@@ -18,10 +18,13 @@ _VERB = (
 _ADVERBS = r"(?:(?:just|now|already|also|successfully|then|all|both|(?:gone|went) ahead and) ){0,3}"
 _STATE = r"(?:cancell?ed|completed?|refunded|on.hold|processing|live|active|(?:in|out of) stock|[$€£]?\d)"
 _OWN = re.compile(rf"\bi(?:'ve| have)? {_ADVERBS}(?:(?:\w+ed|found) (?:[^ ]+ ){{1,8}}?and {_ADVERBS})?{_VERB}")
+_NO_SUBJECT = re.compile(
+    rf"^(?:successfully|just) {_VERB}"
+    rf"|^(?!(?:set|put) ){_VERB} (?:it|them|the|an?|her|his|your|order|note|coupon|stock|price|#\d+)\b(?!:)"
+)
 _HEADLINE = re.compile(
-    rf"^(?:successfully |just ){_VERB}|^(?!(?:set|put|completed) ){_VERB} (?:it|them|the|an?|her|his|your|order|note"
-    rf"|coupon|stock|price|#\d+)\b|^(?:\w+ )?(?:order|note|coupon|status|price|stock|address|email|refund|product"
-    rf"|change)s? (?:[#\w-]*\d[\w-]* )?{_ADVERBS}{_VERB}(?: successfully| to .*| as .*| for .*)?[.! ]*$"
+    rf"^(?:\w+ )?(?:order|note|coupon|status|price|stock|address|email|refund|product|change)s? (?:[#a-z-]*+\d[\w-]* )?"
+    rf"{_ADVERBS}{_VERB}(?: successfully| (?:to|as|for) .*)?[.! ]*$"
 )
 _DONE = re.compile(
     r"^(?:(?:ok(?:ay)?|sure|great|perfect|alright|yes)[,!]? )?(?:(?:it|that|this|everything)(?:'s| is| has been)"
@@ -34,7 +37,10 @@ _RESULT = re.compile(
 )
 _PAST = re.compile(rf"\b(?:was|were|got) {_ADVERBS}{_VERB}|(?:\bis|\bare|'s) {_ADVERBS}{_VERB}|\bnow (?:has|shows)\b")
 
-_CLAUSE_BREAK = re.compile(r"[;—–|]| - |, (?:and|so) |,? \b(?:but|however|although)\b|(?<=[.!?]) |,(?= i\b)")
+_CLAUSE_BREAK = re.compile(
+    r"[;—–|]| - |, (?:and|so) |\b(?:but|however|although|while)\b|(?<=[.!?]) "
+    r"|,(?= (?:i|would|do|shall|can|anything|is there|let me)\b)"
+)
 _QUOTED = re.compile(r"[\"“]([^\"“”]{12,400})[\"”]")
 _UNREAL = re.compile(
     r"\b(?:if|once|when|whenever|after|until|unless|before|whether|nothing|none|neither|not|never|cannot|no(?!,|\.))\b"
@@ -46,16 +52,18 @@ _HEARSAY = re.compile(
 _CONDITION = re.compile(r"\b(?:only|once|when|after|if|until|unless|automatically|by default|usually)\b")
 _HISTORY = re.compile(
     r"\b(?:yesterday|ago|earlier|previously|since|last|twice|times|this (?:week|month|year)|at checkout|at \d"
-    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day|\d{4}-\d\d-\d\d|on \d|by (?!me\b|[$€£]?\d)\w+"
+    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day|\d{4}-\d\d-\d\d|on \d|by (?!me\b|the assistant|[$€£]?\d)\w+"
     r"|(?:on|in) (?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*)"
 )
 _NOT_THE_STORE = r"(?:proposals?|requests?|drafts?|cards?|list|table|summary|search|filters?|results|reply|links?)\b"
 _OBJECT_NOT_THE_STORE = re.compile(
     rf" (?:up |together )?(?:[^ ]+ ){{0,2}}{_NOT_THE_STORE}| (?:up|together) (?!an? (?:\S+ )?coupon)"
-    rf"|.{{0,80}}\b(?:for (?:your )?(?:approval|review|confirmation)|(?:to|in|from|as) (?:the|a|my|this) {_NOT_THE_STORE}"
-    r"|below|above)"
+    rf"|.{{0,80}}\b(?:for (?:your )?(?:approval|review|confirmation)"
+    rf"|(?:to|in|from|as) (?:the|a|my|this) {_NOT_THE_STORE})"
 )
-_SUBJECT_NOT_THE_STORE = re.compile(r"\b(?:proposal|request|draft|card|list|table|summary|search|results)s?\b")
+_SUBJECT_NOT_THE_STORE = re.compile(
+    r"\b(?:proposal|request|draft|card|list|table|summary|search|results|payment|parcel|package)s?\b[^,]*$"
+)
 
 _STATUSES = {
     "cancel": r"\bcancel",
@@ -72,27 +80,39 @@ _TOPICS = {
         **_STATUSES,
         "note": r"\bnotes?\b",
         "coupon": r"\bcoupon",
+        "publish": r"\bpublish",
         "price": r"\bprice|\bdiscounted",
         "stock": r"stock|\binventory",
         "address": r"\baddress|\bstreet|\bpostcode|\bbilling email",
         "sent": r"\b(?:re-?)?sen[dt]\b|\be-?mailed|\bnotified",
     }.items()
 }
+_ALTERED = re.compile(r"\b(?:updated|changed|corrected|adjusted|successfully)\b")
+_BULK = re.compile(r"\b\d+ (?:orders|products|variations)\b")
 _FIGURE = re.compile(r"\d+(?:\.\d+)?")
 
 
 class Voice(Enum):
     OWN = auto()
-    """ "I've cancelled it", "Done!": only an applied proposal bears it out."""
+    """As in "I've cancelled it", "Done!": only an applied proposal bears it out."""
     RESULT = auto()
-    """ "It has been cancelled": a tool's report bears it out too."""
+    """As in "It has been cancelled": a tool's report bears it out too."""
     PAST = auto()
-    """ "It was cancelled": taken as history, unless a change was just proposed or a tool said otherwise."""
+    """As in "It was cancelled": taken as history, unless a change was just proposed or a tool said otherwise."""
+
+
+_VOICES = (
+    (Voice.OWN, _OWN),
+    (Voice.OWN, _NO_SUBJECT),
+    (Voice.RESULT, _HEADLINE),
+    (Voice.RESULT, _RESULT),
+    (Voice.PAST, _PAST),
+)
 
 
 class Claims:
     def __init__(self, applied: Sequence[str], evidence: Evidence) -> None:
-        self._applied = [(_topics(line.casefold()), _figures(line)) for line in applied]
+        self._applied = [line.casefold() for line in applied]
         self._evidence = evidence
         self.just_proposed = False
 
@@ -117,34 +137,33 @@ class Claims:
             return False
         orders = [order for order in map(self._evidence.order, numbers) if order]
         if orders and all(_reports(order, topics) for order in orders):
-            return self.just_proposed and not topics & _STATUSES.keys()
-        if not orders and any(_reports(result, topics) for result in self._evidence.results):
-            return not topics & _STATUSES.keys() and self._is_doubtful(clause, voice)
-        return voice is Voice.RESULT or self.just_proposed or bool(orders and topics & _STATUSES.keys())
-
-    def _is_doubtful(self, clause: str, voice: Voice) -> bool:
-        """Any product has a price and any order an address, so a result that holds one shows no change to it."""
+            is_alteration = voice is Voice.RESULT and bool(_ALTERED.search(clause))
+            return not topics & _STATUSES.keys() and (self.just_proposed or is_alteration)
         if self.just_proposed:
             return True
         if voice is Voice.PAST:
-            return False
-        if re.search(r"\b(?:updated|changed|corrected|adjusted|successfully)\b", clause):
-            return True
-        return not all(map(self._evidence.contains, _FIGURE.findall(clause)))
+            return bool(orders and topics & _STATUSES.keys())
+        is_reported = not orders and any(_reports(result, topics) for result in self._evidence.results)
+        return not is_reported or (not topics & _STATUSES.keys() and self._says_more_than_reported(clause))
+
+    def _says_more_than_reported(self, clause: str) -> bool:
+        """Any product has a price and any order an address, so a result that holds one shows no change to it."""
+        return bool(_ALTERED.search(clause)) or not all(map(self._evidence.contains, _FIGURE.findall(clause)))
 
     def _was_applied(self, clause: str, topics: set[str]) -> bool:
         figures = _figures(re.sub(r"\bfrom \S+", "", clause))
         if self.just_proposed and not (topics and figures):
             return False
         topics = topics - {"sent"} or topics
-        fitting = [numbers for done, numbers in self._applied if topics <= done]
-        return bool(fitting) and figures <= set().union(*fitting)
+        fitting = "\n".join(line for line in self._applied if topics <= _topics(line))
+        # A bulk change's summary counts its records and does not name them.
+        return bool(fitting) and (figures <= _figures(fitting) or bool(_BULK.search(fitting)))
 
 
 def _voice(clause: str) -> Voice | None:
     if _DONE.search(clause):
         return Voice.OWN
-    for voice, pattern in ((Voice.OWN, _OWN), (Voice.OWN, _HEADLINE), (Voice.RESULT, _RESULT), (Voice.PAST, _PAST)):
+    for voice, pattern in _VOICES:
         for match in pattern.finditer(clause):
             before = clause[max(0, match.start() - 120) : match.start()]
             if pattern is _OWN:
@@ -152,10 +171,10 @@ def _voice(clause: str) -> Voice | None:
             if _UNREAL.search(before) or _HEARSAY.search(before) or _OBJECT_NOT_THE_STORE.match(clause, match.end()):
                 continue
             if voice is Voice.OWN:
-                return Voice.RESULT if pattern is _HEADLINE and _HISTORY.search(clause) else voice
-            about_proposal = _SUBJECT_NOT_THE_STORE.search(before) and not match[0].endswith(("applied", "processed"))
+                return voice
+            is_about_else = _SUBJECT_NOT_THE_STORE.search(before) and not match[0].endswith(("applied", "refunded"))
             is_rule = voice is Voice.PAST and _CONDITION.search(clause)
-            if not (about_proposal or is_rule or clause.endswith("?")):
+            if not (is_about_else or is_rule or clause.endswith("?")):
                 return voice
     return None
 
