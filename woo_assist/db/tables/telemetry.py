@@ -1,1 +1,85 @@
-"""Telemetry. No column holds message text, arguments or customer data."""
+"""Telemetry. No column holds message text, arguments or customer data.
+
+Times are whole milliseconds since 1970, so that the same arithmetic finds the day on SQLite and PostgreSQL.
+"""
+
+from sqlmodel import BigInteger, Field, Index, SQLModel, text
+
+
+class Stamped(SQLModel):
+    at_ms: int = Field(sa_type=BigInteger)
+    prompt_version: str
+    catalog_version: str
+    stack: str
+    model: str | None = None
+
+
+class EventRow(Stamped, table=True):
+    """What happened within a turn has the turn's own `at_ms`, so that a period never holds half a turn."""
+
+    __tablename__ = "telemetry_event"
+    __table_args__ = (
+        Index("ix_telemetry_event_kind", "kind", "at_ms"),
+        Index("ix_telemetry_event_turn", "turn_id"),
+        Index(
+            "ix_telemetry_event_proposal",
+            "proposal_id",
+            sqlite_where=text("proposal_id IS NOT NULL"),
+            postgresql_where=text("proposal_id IS NOT NULL"),
+        ),
+    )
+
+    id: int | None = Field(default=None, primary_key=True)
+    kind: str
+    store: str
+    source: str
+    answerer: str | None = None
+    tool: str | None = None
+    detail: str | None = None
+    """One word from a fixed list: the failure, guard, card family, decision, rating or outcome."""
+    duration_ms: int | None = Field(default=None, sa_type=BigInteger)
+    offset_ms: int | None = Field(default=None, sa_type=BigInteger)
+    """Since the turn began."""
+    prompt_tokens: int | None = Field(default=None, sa_type=BigInteger)
+    completion_tokens: int | None = Field(default=None, sa_type=BigInteger)
+    conversation_id: str | None = None
+    turn_id: str | None = None
+    proposal_id: str | None = None
+
+
+class TurnSummaryRow(Stamped, table=True):
+    __tablename__ = "telemetry_turn"
+    __table_args__ = (Index("ix_telemetry_turn_at", "at_ms"),)
+
+    store: str
+    source: str
+    answerer: str
+    outcome: str
+    error_kind: str | None = None
+    total_ms: int | None = Field(default=None, sa_type=BigInteger)
+    """None for an interrupted turn, whose end nobody saw."""
+    first_text_ms: int | None = Field(default=None, sa_type=BigInteger)
+    model_ms: int = Field(sa_type=BigInteger)
+    store_ms: int = Field(sa_type=BigInteger)
+    model_calls: int
+    tool_calls: int
+    tool_failures: int
+    prompt_tokens: int = Field(sa_type=BigInteger)
+    completion_tokens: int = Field(sa_type=BigInteger)
+    usage_missing: bool
+    """A model call reported no usage, so the two counts are only a lower bound."""
+    extra_tools_version: str | None = None
+    conversation_id: str | None = None
+    id: str = Field(primary_key=True)
+
+
+class SmokeScoreRow(Stamped, table=True):
+    __tablename__ = "telemetry_smoke_score"
+
+    run_id: str = Field(primary_key=True)
+    scenario: str = Field(primary_key=True)
+    repeats: int
+    passes: int
+    attempts: int
+    tokens: int | None = Field(default=None, sa_type=BigInteger)
+    seconds: float

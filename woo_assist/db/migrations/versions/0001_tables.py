@@ -54,6 +54,86 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("slug"),
     )
     op.create_table(
+        "telemetry_event",
+        sa.Column("at_ms", sa.BigInteger(), nullable=False),
+        sa.Column("prompt_version", sqlmodel.AutoString(), nullable=False),
+        sa.Column("catalog_version", sqlmodel.AutoString(), nullable=False),
+        sa.Column("stack", sqlmodel.AutoString(), nullable=False),
+        sa.Column("model", sqlmodel.AutoString(), nullable=True),
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("kind", sqlmodel.AutoString(), nullable=False),
+        sa.Column("store", sqlmodel.AutoString(), nullable=False),
+        sa.Column("source", sqlmodel.AutoString(), nullable=False),
+        sa.Column("answerer", sqlmodel.AutoString(), nullable=True),
+        sa.Column("tool", sqlmodel.AutoString(), nullable=True),
+        sa.Column("detail", sqlmodel.AutoString(), nullable=True),
+        sa.Column("duration_ms", sa.BigInteger(), nullable=True),
+        sa.Column("offset_ms", sa.BigInteger(), nullable=True),
+        sa.Column("prompt_tokens", sa.BigInteger(), nullable=True),
+        sa.Column("completion_tokens", sa.BigInteger(), nullable=True),
+        sa.Column("conversation_id", sqlmodel.AutoString(), nullable=True),
+        sa.Column("turn_id", sqlmodel.AutoString(), nullable=True),
+        sa.Column("proposal_id", sqlmodel.AutoString(), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    with op.batch_alter_table("telemetry_event", schema=None) as batch_op:
+        batch_op.create_index("ix_telemetry_event_kind", ["kind", "at_ms"], unique=False)
+        batch_op.create_index(
+            "ix_telemetry_event_proposal",
+            ["proposal_id"],
+            unique=False,
+            sqlite_where=sa.text("proposal_id IS NOT NULL"),
+            postgresql_where=sa.text("proposal_id IS NOT NULL"),
+        )
+        batch_op.create_index("ix_telemetry_event_turn", ["turn_id"], unique=False)
+
+    op.create_table(
+        "telemetry_smoke_score",
+        sa.Column("at_ms", sa.BigInteger(), nullable=False),
+        sa.Column("prompt_version", sqlmodel.AutoString(), nullable=False),
+        sa.Column("catalog_version", sqlmodel.AutoString(), nullable=False),
+        sa.Column("stack", sqlmodel.AutoString(), nullable=False),
+        sa.Column("model", sqlmodel.AutoString(), nullable=True),
+        sa.Column("run_id", sqlmodel.AutoString(), nullable=False),
+        sa.Column("scenario", sqlmodel.AutoString(), nullable=False),
+        sa.Column("repeats", sa.Integer(), nullable=False),
+        sa.Column("passes", sa.Integer(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("tokens", sa.BigInteger(), nullable=True),
+        sa.Column("seconds", sa.Float(), nullable=False),
+        sa.PrimaryKeyConstraint("run_id", "scenario"),
+    )
+    op.create_table(
+        "telemetry_turn",
+        sa.Column("at_ms", sa.BigInteger(), nullable=False),
+        sa.Column("prompt_version", sqlmodel.AutoString(), nullable=False),
+        sa.Column("catalog_version", sqlmodel.AutoString(), nullable=False),
+        sa.Column("stack", sqlmodel.AutoString(), nullable=False),
+        sa.Column("model", sqlmodel.AutoString(), nullable=True),
+        sa.Column("store", sqlmodel.AutoString(), nullable=False),
+        sa.Column("source", sqlmodel.AutoString(), nullable=False),
+        sa.Column("answerer", sqlmodel.AutoString(), nullable=False),
+        sa.Column("outcome", sqlmodel.AutoString(), nullable=False),
+        sa.Column("error_kind", sqlmodel.AutoString(), nullable=True),
+        sa.Column("total_ms", sa.BigInteger(), nullable=True),
+        sa.Column("first_text_ms", sa.BigInteger(), nullable=True),
+        sa.Column("model_ms", sa.BigInteger(), nullable=False),
+        sa.Column("store_ms", sa.BigInteger(), nullable=False),
+        sa.Column("model_calls", sa.Integer(), nullable=False),
+        sa.Column("tool_calls", sa.Integer(), nullable=False),
+        sa.Column("tool_failures", sa.Integer(), nullable=False),
+        sa.Column("prompt_tokens", sa.BigInteger(), nullable=False),
+        sa.Column("completion_tokens", sa.BigInteger(), nullable=False),
+        sa.Column("usage_missing", sa.Boolean(), nullable=False),
+        sa.Column("extra_tools_version", sqlmodel.AutoString(), nullable=True),
+        sa.Column("conversation_id", sqlmodel.AutoString(), nullable=True),
+        sa.Column("id", sqlmodel.AutoString(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    with op.batch_alter_table("telemetry_turn", schema=None) as batch_op:
+        batch_op.create_index("ix_telemetry_turn_at", ["at_ms"], unique=False)
+
+    op.create_table(
         "conversation",
         sa.Column("id", sqlmodel.AutoString(), nullable=False),
         sa.Column("store", sqlmodel.AutoString(), nullable=False),
