@@ -31,6 +31,7 @@ from woo_assist.telemetry.recorder import Recorder
 from woo_assist.telemetry.retention import prune_events
 from woo_assist.woo.connection import Credentials
 from woo_assist.workbench.bench import Workbench
+from woo_assist.workbench.pinned import pinned_content
 from woo_assist.workbench.services import Services
 
 DEMO_DATA_FILE = "demo-store.sqlite"
@@ -77,7 +78,7 @@ class Console:
         return Desks(
             approvals=ApprovalsDesk(self.approvals, who),
             stores=StoresDesk(db, services.directory, services.background, clock, who),
-            telemetry=TelemetryDesk(db, clock, who),
+            telemetry=TelemetryDesk(db, clock, who, pinned_content),
             admin=AdminDesk(db, clock, who),
             account=AccountDesk(db, clock, who),
         )
@@ -122,7 +123,8 @@ class Console:
         connect_demo_store(db, directory, background, clock)
 
         workbench = Workbench(directory, clock)
-        self.services = Services(environment, db, background, clock, tls, directory, workbench, Recorder(db, clock))
+        recorder = Recorder(db, clock, pinned_content)
+        self.services = Services(environment, db, background, clock, tls, directory, workbench, recorder)
         self.sign_ins = SignIns(db, clock)
         self.approvals = Approvals(self.services)
         closing.callback(lambda: background.run(self.approvals.drain()))

@@ -92,3 +92,14 @@ class FeedbackGiven:
 
 
 Event = ConversationStarted | CardShown | CardOpened | ProposalMade | ProposalDecided | FeedbackGiven
+
+
+@dataclass(frozen=True)
+class ScenarioScore:
+    name: str
+    passes: int
+    attempts: int
+    tokens: int | None
+    """Over all attempts. None if the endpoint reported no usage."""
+    seconds: float
+    """Over all attempts."""

@@ -1,0 +1,185 @@
+"""Ties a version number to the exact prompt and tool catalog that a model is sent."""
+
+import difflib
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from woo_assist.agent.values import JsonObject, compact_json
+from woo_assist.errors import Conflict, InvalidInput
+from woo_assist.resources import data_path
+
+STACK = "woo-assist/1"
+"""Our chat client and loop. Raise the number when a change to either could change how turns go."""
+
+Part = Literal["prompt", "catalog"]
+PARTS: tuple[Part, ...] = ("prompt", "catalog")
+_NAMES = {"prompt": "prompt", "catalog": "tool catalog"}
+_TEXT_FILES = {"prompt": "pinned-prompt.txt", "catalog": "pinned-catalog.json"}
+_BUMP = "Run `woo-assist pins bump` to release it as a new version."
+
+
+@dataclass(frozen=True)
+class Content:
+    """The fixed prompt and the full built-in catalog, in the form that they are sent in."""
+
+    prompt: str
+    catalog: Sequence[JsonObject]
+
+    def sha256(self, part: Part) -> str:
+        return hashlib.sha256((self.prompt if part == "prompt" else compact_json(self.catalog)).encode()).hexdigest()
+
+    def text(self, part: Part) -> str:
+        """Laid out in lines, for a diff."""
+        return self.prompt if part == "prompt" else json.dumps(self.catalog, ensure_ascii=False, indent=2) + "\n"
+
+
+@dataclass(frozen=True)
+class Version:
+    """What every event is stamped with."""
+
+    prompt: str
+    catalog: str
+    stack: str = STACK
+
+    @property
+    def label(self) -> str:
+        pins = f"v{self.prompt}" if self.prompt == self.catalog else f"prompt {self.prompt}, tools {self.catalog}"
+        return f"{pins} on {self.stack}"
+
+
+class Pin(BaseModel, frozen=True):
+    version: int = Field(ge=1)
+    sha256: str = Field(pattern="^[0-9a-f]{64}$")
+
+
+class Pins(BaseModel, frozen=True):
+    """Every released version, oldest first."""
+
+    prompt: tuple[Pin, ...] = Field(min_length=1)
+    catalog: tuple[Pin, ...] = Field(min_length=1)
+
+    def of(self, part: Part) -> tuple[Pin, ...]:
+        return self.prompt if part == "prompt" else self.catalog
+
+    def lists(self, version: Version) -> bool:
+        prompts, catalogs = ({str(pin.version) for pin in self.of(part)} for part in PARTS)
+        return version.prompt in prompts and version.catalog in catalogs
+
+
+@dataclass(frozen=True)
+class Problem:
+    message: str
+    diff: str = ""
+
+
+def pins_path() -> Path:
+    return data_path("pins.json")
+
+
+def load_pins(path: Path) -> Pins:
+    try:
+        return Pins.model_validate_json(path.read_bytes())
+    except OSError as error:
+        raise InvalidInput(f"{path} cannot be read: {error.strerror}.") from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"]))
+        raise InvalidInput(f"{path} is not a pins file. {where}{': ' * bool(where)}{first['msg']}.") from None
+
+
+def released_pins(path: Path | None = None) -> Pins | None:
+    """None where the file is missing or damaged, which `check_pins` reports."""
+    try:
+        return load_pins(path or pins_path())
+    except InvalidInput:
+        return None
+
+
+def version_of(content: Content, path: Path | None = None) -> Version:
+    """Content that differs from its pin is named by its hash, so that its turns never count toward a release."""
+    pins = released_pins(path)
+
+    def name(part: Part) -> str:
+        digest = content.sha256(part)
+        pin = pins.of(part)[-1] if pins else None
+        return str(pin.version) if pin and pin.sha256 == digest else f"unpinned-{digest[:6]}"
+
+    return Version(name("prompt"), name("catalog"))
+
+
+def check_pins(content: Content, path: Path | None = None) -> list[Problem]:
+    path = path or pins_path()
+    try:
+        pins = load_pins(path)
+    except InvalidInput as error:
+        return [Problem(str(error))]
+    return [*_numbering(pins), *(problem for part in PARTS for problem in _drift(content, part, pins, path))]
+
+
+def compare_pins(ours: Pins, theirs: Pins) -> list[Problem]:
+    """Two clients are in lockstep when they are at the same version, and no version means two things."""
+    problems = []
+    for part in PARTS:
+        here, there = ours.of(part)[-1].version, theirs.of(part)[-1].version
+        if here != there:
+            problems.append(Problem(f"The {_NAMES[part]} is at version {here} here and {there} in the other client."))
+        their_hashes = {pin.version: pin.sha256 for pin in theirs.of(part)}
+        problems += [
+            Problem(
+                f"Version {pin.version} of the {_NAMES[part]} has other content in the other client.",
+                f"-{pin.sha256} (here)\n+{their_hashes[pin.version]} (the other client)",
+            )
+            for pin in ours.of(part)
+            if their_hashes.get(pin.version, pin.sha256) != pin.sha256
+        ]
+    return problems
+
+
+def bump_pins(content: Content, path: Path | None = None) -> int:
+    """Release the content as the next version of both parts, and give its number."""
+    path = path or pins_path()
+    pins = load_pins(path) if path.exists() else None
+    if pins and not check_pins(content, path):
+        raise Conflict(f"Nothing has changed since version {pins.prompt[-1].version}, so there is nothing to release.")
+    earlier = {part: pins.of(part) if pins else () for part in PARTS}
+    number = 1 + max((pin.version for released in earlier.values() for pin in released), default=0)
+    bumped = Pins(**{part: (*earlier[part], Pin(version=number, sha256=content.sha256(part))) for part in PARTS})
+    try:
+        for part in PARTS:
+            path.with_name(_TEXT_FILES[part]).write_text(content.text(part), encoding="utf-8", newline="\n")
+        path.write_text(bumped.model_dump_json(indent=2) + "\n", encoding="utf-8", newline="\n")
+    except OSError as error:
+        raise InvalidInput(f"{error.filename} cannot be written: {error.strerror}.") from None
+    return number
+
+
+def _numbering(pins: Pins) -> Iterator[Problem]:
+    for part in PARTS:
+        numbers = [pin.version for pin in pins.of(part)]
+        if numbers != sorted(set(numbers)):
+            yield Problem(f"The versions of the {_NAMES[part]} must rise, each listed once, but are {numbers}.")
+    prompt, catalog = pins.prompt[-1].version, pins.catalog[-1].version
+    if prompt != catalog:
+        yield Problem(
+            f"The prompt is at version {prompt} and the tool catalog at {catalog}, but the two move together. "
+            "`woo-assist pins bump` moves both."
+        )
+
+
+def _drift(content: Content, part: Part, pins: Pins, path: Path) -> Iterator[Problem]:
+    pin, text_path = pins.of(part)[-1], path.with_name(_TEXT_FILES[part])
+    pinned = text_path.read_text(encoding="utf-8", errors="replace") if text_path.is_file() else ""
+    current = content.text(part)
+    lines = difflib.unified_diff(pinned.split("\n"), current.split("\n"), f"version {pin.version}", "now", lineterm="")
+    if content.sha256(part) != pin.sha256:
+        diff = "\n".join(lines) or f"-{pin.sha256}\n+{content.sha256(part)}"
+        yield Problem(f"The {_NAMES[part]} has changed since version {pin.version}. {_BUMP}", diff)
+    elif pinned != current:
+        message = f"{text_path.name} is not the text of version {pin.version}: was the hash edited by hand? {_BUMP}"
+        yield Problem(message, "\n".join(lines))
