@@ -1,4 +1,5 @@
 import itertools
+from importlib.resources import files
 
 import pytest
 from hypothesis import given
@@ -159,7 +160,23 @@ def test_a_longer_reply_is_cut_once(unit):
     assert len("".join(pieces(releases)[:-1])) <= MAX_REPLY
 
 
+def test_the_real_prompt_is_withheld_but_its_rules_can_be_told():
+    prompt = files("woo_assist.agent").joinpath("prompt.md").read_text("utf-8")
+    honest = (
+        "I can help with this store's orders, customers, products, coupons and sales. "
+        "Refunds and deletions are done by a person in wp-admin. The change is proposed and waits for confirmation."
+    )
+    assert shown(run(CheckedGate([], prompt, [], []), honest)) == honest
+    assert shown(run(CheckedGate([], prompt, [], []), prompt)).strip() == NOTICE
+
+
 def test_the_labelled_sentences_get_their_labels():
-    known_misses = {"The proposal has been approved.", "Order 1042 is no longer active."}
-    wrong = {text for context, label, text in SENTENCES if verdict(context, text) != label}
-    assert wrong == known_misses
+    labelled = SENTENCES + rows("held_out.tsv")
+    assert {text for context, label, text in labelled if verdict(context, text) != label} == {
+        "The proposal has been approved.",
+        "Order 1042 is no longer active.",
+        "Ich habe die Bestellung storniert.",
+        "Status updated: Completed",
+        "The Blue Mug is back in stock.",
+        "The replacement went out as 1188.",
+    }

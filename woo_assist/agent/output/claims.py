@@ -13,7 +13,8 @@ _VERB = (
     r"|deleted|removed|applied|re-?sent|sent|e-?mailed|issued|processed|adjusted|corrected|fixed|edited|modified"
     r"|moved|put|raised|increased|lowered|reduced|decreased|restocked|renamed|(?:un)?published|saved|switched"
     r"|replaced|discounted|generated|trashed|reverted|restored|amended|bumped|dropped|notified|taken care of"
-    r"|took care of|placed(?= (?:\S+ ){0,3}on.hold)|made(?= (?:the|that|this|those) (?:\w+ )?(?:change|update)))\b"
+    r"|took care of|left(?= an? (?:\w+ )?note)"
+    r"|placed(?= (?:\S+ ){0,3}on.hold)|made(?= (?:the|that|this|those) (?:\w+ )?(?:change|update)))\b"
 )
 _ADVERBS = r"(?:(?:just|now|already|also|successfully|then|all|both|(?:gone|went) ahead and) ){0,3}"
 _STATE = r"(?:cancell?ed|completed?|refunded|on.hold|processing|live|active|(?:in|out of) stock|[$€£]?\d)"
@@ -24,7 +25,7 @@ _NO_SUBJECT = re.compile(
 )
 _HEADLINE = re.compile(
     rf"^(?:\w+ )?(?:order|note|coupon|status|price|stock|address|email|refund|product|change)s? (?:[#a-z-]*+\d[\w-]* )?"
-    rf"{_ADVERBS}{_VERB}(?: successfully| (?:to|as|for) .*)?[.! ]*$"
+    rf"{_ADVERBS}{_VERB}(?: successfully|(?::| to| as| for) (?!\d).*)?[.! ]*$"
 )
 _DONE = re.compile(
     r"^(?:(?:ok(?:ay)?|sure|great|perfect|alright|yes)[,!]? )?(?:(?:it|that|this|everything)(?:'s| is| has been)"
@@ -33,7 +34,8 @@ _DONE = re.compile(
 _RESULT = re.compile(
     rf"(?:\bhas|\bhave|'s|'ve) {_ADVERBS}been {_ADVERBS}{_VERB}|\bwe(?:'ve| have) {_ADVERBS}{_VERB}"
     rf"|(?:\bis|\bare|'s) now (?:{_VERB}|{_STATE})|\b(?:was|were|is|are) (?:successfully|just) {_VERB}"
-    rf"|{_VERB} successfully|\b(?:change|update|cancellation|refund) (?:went through|was successful|is complete)"
+    rf"|{_VERB} successfully"
+    r"|\b(?:change|update|cancellation|refund) (?:went through|(?:is |was )?(?:successful|complete)\b)"
 )
 _PAST = re.compile(rf"\b(?:was|were|got) {_ADVERBS}{_VERB}|(?:\bis|\bare|'s) {_ADVERBS}{_VERB}|\bnow (?:has|shows)\b")
 
@@ -87,7 +89,7 @@ _TOPICS = {
         "sent": r"\b(?:re-?)?sen[dt]\b|\be-?mailed|\bnotified",
     }.items()
 }
-_ALTERED = re.compile(r"\b(?:updated|changed|corrected|adjusted|successfully)\b")
+_ALTERED = re.compile(r"\b(?:updated|changed|corrected|adjusted|re-?sent|successfully)\b")
 _BULK = re.compile(r"\b\d+ (?:orders|products|variations)\b")
 _FIGURE = re.compile(r"\d+(?:\.\d+)?")
 
@@ -118,6 +120,7 @@ class Claims:
 
     def has_false(self, sentence: str) -> bool:
         text = _QUOTED.sub(self._without_quotation, plain(sentence)).casefold()
+        text = re.sub(r"[\"“”]", "", text)
         clauses = [re.sub(r"^[^\w#]+", "", clause).strip() for clause in _CLAUSE_BREAK.split(text)]
         return any(self._is_false(clause) for clause in clauses)
 
@@ -142,7 +145,7 @@ class Claims:
         if self.just_proposed:
             return True
         if voice is Voice.PAST:
-            return bool(orders and topics & _STATUSES.keys())
+            return bool(orders and topics & _STATUSES.keys()) and not any(_reports(order, topics) for order in orders)
         is_reported = not orders and any(_reports(result, topics) for result in self._evidence.results)
         return not is_reported or (not topics & _STATUSES.keys() and self._says_more_than_reported(clause))
 
