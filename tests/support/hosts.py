@@ -228,7 +228,7 @@ class Rule:
         return self.do(cached)
 
     def ignore_write(self):
-        """Answer 200 and apply nothing: with the unchanged records for an update, or the request's echo for a create."""
+        """Answer 200 and apply nothing: with the unchanged records for an update, or an echo for a create."""
 
         async def ignored(request, forward):
             if request.path.endswith("/batch"):

@@ -12,6 +12,10 @@ from woo_assist.demo.rest import auth, params
 from woo_assist.demo.rest.replies import only_fields
 from woo_assist.demo.rest.routing import Call, Reply, find_route
 from woo_assist.demo.routes import (
+    abilities,
+    analytics_customers,
+    analytics_sales,
+    analytics_stock,
     coupons,
     customers,
     order_emails,
@@ -27,7 +31,8 @@ from woo_assist.demo.shop.errors import Refusal
 from woo_assist.demo.shop.records import Json
 from woo_assist.demo.storage import ShopFile
 
-_FAMILIES = (coupons, customers, order_emails, order_notes, orders, products, refunds, settings, site, taxes)
+_ANALYTICS = (analytics_customers, analytics_sales, analytics_stock)
+_FAMILIES = (abilities, coupons, customers, order_emails, order_notes, orders, products, refunds, settings, site, taxes)
 _PAGE = """<!DOCTYPE html>
 <html lang="en"><meta charset="utf-8"><meta name="color-scheme" content="light dark"><title>{title}</title>
 <body style="font: 17px/1.5 system-ui, sans-serif; max-width: 36em; margin: 15vh auto; padding: 0 1em">
@@ -56,7 +61,9 @@ def _dispatch(shop_file: ShopFile, request: Request, path: str, query: Json, bod
     method = "GET" if request.method == "HEAD" else request.method
     credential = auth.authenticate(request.headers.get("authorization", ""), query, path, method)
     address = str(query.get("rest_route", path.removeprefix("/wp-json"))).rstrip("/")
-    route, ids = find_route((route for family in _FAMILIES for route in family.routes), method, address)
+    with shop_file.reading() as shop:
+        families = _FAMILIES + (_ANALYTICS if shop.has_analytics else ())
+    route, ids = find_route((route for family in families for route in family.routes), method, address)
     args = params.validate_args(query | _json_body(request, body), route.args)
     auth.authorize(credential, route, method)
     home = f"{request.url.scheme}://{request.url.netloc}{request.scope.get('root_path', '')}"

@@ -34,7 +34,7 @@ _FIELDS = _KEPT_AS_SENT | {
     "date_expires": STRING,
     "email_restrictions": {"type": "array", "items": STRING},
     "meta_data": OBJECTS,
-    **dict.fromkeys(_AMOUNTS, {"type": ["string", "number"]}),
+    **{name: {"type": ["string", "number"]} for name in _AMOUNTS},
     **dict.fromkeys(_LIMITS, INTEGER),
 }
 

@@ -16,9 +16,13 @@ def _order(call: Call) -> Order:
 
 
 def _templates(order: Order) -> list[str]:
-    """The order details, and the template of the present status."""
-    of_status = f"customer_{order.status.replace('-', '_')}_order"
-    return [name for name in ("customer_invoice", of_status) if name in mail.TEMPLATES]
+    """The order details, the refund mail after a partial refund, and the template of the present status."""
+    if not order.billing["email"] or order.status in ("auto-draft", "trash"):
+        return []
+    offered = {"customer_invoice", f"customer_{order.status.replace('-', '_')}_order"}
+    if 0 < order.refundable < order.total:
+        offered.add("customer_refunded_order")
+    return sorted(offered & mail.TEMPLATES.keys())
 
 
 def _send(call: Call, order: Order, template: str, what: str) -> Json:

@@ -102,14 +102,11 @@ def _variation(call: Call) -> Product:
     return variation
 
 
-def remove_product(shop: Shop, product: Product, *, force: bool) -> None:
-    """Trash a product, or delete it for good. Its variations go with it."""
+def _remove(call: Call, product: Product) -> None:
+    force = call.args.get("force", False)
     if not force:
         refuse_second_trashing(product.status, "product")
-    for record in (product, *catalog.variations_of(shop, product)):
-        record.status = "trash"
-        if force:
-            del shop.products[record.id]
+    catalog.remove_product(call.shop, product, force=force)
 
 
 @routes.on("GET", "/products", _FILTERS)
@@ -139,7 +136,7 @@ def update_product(call: Call) -> Json:
 @routes.on("DELETE", "/products/{id}", {"force": BOOLEAN})
 def delete_product(call: Call) -> Json:
     before = product_shape(call, _product(call))
-    remove_product(call.shop, _product(call), force=call.args.get("force", False))
+    _remove(call, _product(call))
     return before
 
 
@@ -184,7 +181,7 @@ def update_variation(call: Call) -> Json:
 @routes.on("DELETE", "/products/{product_id}/variations/{id}", {"force": BOOLEAN})
 def delete_variation(call: Call) -> Json:
     before = variation_shape(call, _variation(call))
-    remove_product(call.shop, _variation(call), force=call.args.get("force", False))
+    _remove(call, _variation(call))
     return before
 
 

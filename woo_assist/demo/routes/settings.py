@@ -6,6 +6,7 @@ from woo_assist.demo.rest.replies import links
 from woo_assist.demo.rest.routing import EDIT, Call, Routes
 from woo_assist.demo.shop.errors import Refusal
 from woo_assist.demo.shop.records import Json
+from woo_assist.demo.shop.sales import import_orders
 from woo_assist.demo.shop.text import as_int, as_text
 
 routes = Routes("/wc/v3/settings")
@@ -53,4 +54,6 @@ def update_option(call: Call) -> Json:
     if name == "woocommerce_price_num_decimals":
         value = abs(as_int(value))
     _group(call)[name] = value if isinstance(present, list) else as_text(value)
+    if name == "woocommerce_analytics_scheduled_import":
+        import_orders(call.shop)
     return _shape(call, name)

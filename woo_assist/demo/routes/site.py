@@ -24,6 +24,7 @@ def currency_symbol(currency: str) -> str:
 def index(call: Call) -> Json:
     shop = call.shop
     offset = shop.now.astimezone(shop.zone).utcoffset() or timedelta()
+    analytics = ["wc-analytics"] if shop.has_analytics else []
     authorization = f"{call.home}/wp-admin/authorize-application.php"
     return {
         "name": escape(shop.site["title"]),
@@ -32,7 +33,7 @@ def index(call: Call) -> Json:
         "home": call.home,
         "gmt_offset": number(offset / timedelta(hours=1)),
         "timezone_string": shop.site["timezone"],
-        "namespaces": ["wc/v3", "wc-analytics", "wp-abilities/v1", "wp/v2"],
+        "namespaces": ["wc/v3", *analytics, "wp-abilities/v1", "wp/v2"],
         "authentication": {"application-passwords": {"endpoints": {"authorization": authorization}}},
     }
 
@@ -55,6 +56,7 @@ def update_site_settings(call: Call) -> object:
 @routes.on("GET", "/wc/v3/system_status")
 def system_status(call: Call) -> Json:
     shop = call.shop
+    analytics = ["analytics"] if shop.has_analytics else []
     symbol = currency_symbol(shop.option("currency"))
     return {
         "environment": {
@@ -79,6 +81,6 @@ def system_status(call: Call) -> Json:
             "number_of_decimals": shop.decimals,
             "HPOS_enabled": True,
             "HPOS_sync_enabled": False,
-            "enabled_features": ["analytics", "email_improvements", "custom_order_tables"],
+            "enabled_features": [*analytics, "email_improvements", "custom_order_tables"],
         },
     }

@@ -13,6 +13,14 @@ def _variations_for_sale(shop: Shop, parent: Product) -> list[Product]:
     return [variation for variation in variations_of(shop, parent) if variation.status == "publish"]
 
 
+def remove_product(shop: Shop, product: Product, *, force: bool) -> None:
+    """Trash a product, or delete it for good. Its variations go with it."""
+    for record in (product, *variations_of(shop, product)):
+        record.status = "trash"
+        if force:
+            del shop.products[record.id]
+
+
 def options_of(variation: Product) -> str:
     return ", ".join(options[0] for options in variation.attributes.values())
 

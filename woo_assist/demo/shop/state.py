@@ -47,6 +47,10 @@ class Shop:
     def decimals(self) -> int:
         return int(self.option("price_num_decimals"))
 
+    @property
+    def has_analytics(self) -> bool:
+        return bool(self.option("analytics_enabled", "advanced") == "yes")
+
     def rounded(self, amount: Decimal) -> Decimal:
         # Adding zero turns -0.00 into 0.00.
         return amount.quantize(Decimal(1).scaleb(-self.decimals), ROUND_HALF_UP) + 0

@@ -1,0 +1,85 @@
+"""Orders as Analytics sees them: one row for each order, and a negative one for each refund."""
+
+from copy import deepcopy
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+
+from woo_assist.demo.shop.records import ZERO, Order, Refund
+from woo_assist.demo.shop.state import Shop
+
+_NEVER_COUNTED = ("trash", "auto-draft", "checkout-draft")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sold:
+    product_id: int
+    quantity: int
+    net: Decimal
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sale:
+    order: Order
+    refund: Refund | None = None
+    total: Decimal
+    net: Decimal
+    tax: Decimal
+    shipping: Decimal
+    goods: list[Sold]
+
+    @property
+    def units(self) -> int:
+        return sum(sold.quantity for sold in self.goods)
+
+    def date(self, date_type: str) -> datetime | None:
+        """A refund counts on the day that it was made. An order counts on the day asked for, if it has one."""
+        if self.refund:
+            return self.refund.created
+        return {"date_paid": self.order.paid, "date_completed": self.order.completed}.get(date_type, self.order.created)
+
+
+def import_orders(shop: Shop) -> None:
+    """On a schedule, Analytics sees nothing that happens after this until the next import."""
+    scheduled = shop.option("analytics_scheduled_import", "wc_admin") == "yes"
+    shop.imported_orders = deepcopy(list(shop.orders.values())) if scheduled else None
+    shop.imported_at = shop.now if scheduled else None
+
+
+def imported_orders(shop: Shop) -> list[Order]:
+    return list(shop.orders.values()) if shop.imported_orders is None else shop.imported_orders
+
+
+def sales_of(shop: Shop, orders: list[Order]) -> list[Sale]:
+    excluded = {*_NEVER_COUNTED, *shop.option("excluded_report_order_statuses", "wc_admin")}
+    sales = []
+    for order in orders:
+        if order.status not in excluded:
+            tax, shipping = order.tax, order.shipping_total
+            goods = [Sold(product_id=line.product_id, quantity=line.quantity, net=line.total) for line in order.items]
+            sale = Sale(
+                order=order,
+                total=order.total,
+                net=order.total - tax - shipping,
+                tax=tax,
+                shipping=shipping,
+                goods=goods,
+            )
+            sales += [sale, *(_reversal(sale, refund) for refund in order.refunds)]
+    return sales
+
+
+def _reversal(sale: Sale, refund: Refund) -> Sale:
+    goods = [Sold(product_id=line.product_id, quantity=line.quantity, net=line.total) for line in refund.items]
+    tax = sum((line.tax for line in refund.items), ZERO)
+    net, shipping = -refund.amount - tax, ZERO
+    if refund.full:
+        # The last refund reverses the whole order's figures, even where an earlier one reversed some already.
+        net, tax, shipping = -sale.net, -sale.tax, -sale.shipping
+        goods = [Sold(product_id=sold.product_id, quantity=-sold.quantity, net=-sold.net) for sold in sale.goods]
+    return Sale(order=sale.order, refund=refund, total=-refund.amount, net=net, tax=tax, shipping=shipping, goods=goods)
+
+
+def buyer_of(order: Order) -> int | str:
+    """An account's id, or a guest's email."""
+    return order.customer_id or order.billing["email"].lower()
