@@ -1,22 +1,46 @@
-"""Accounts, grants and the audit log."""
+"""Accounts, their sign-ins and the audit log."""
 
 from datetime import datetime
 
-from sqlmodel import JSON, Field, SQLModel
+from sqlmodel import JSON, Field, SQLModel, UniqueConstraint
 
 
 class AccountRow(SQLModel, table=True):
     """Never deleted, only disabled, so that a name in the history always means one person."""
 
     __tablename__ = "account"
+    __table_args__ = (UniqueConstraint("email", name="uq_account_email"),)
 
     name: str = Field(primary_key=True)
     role: str
     stores: list[str] | None = Field(default=None, sa_type=JSON)
     """The slugs granted. None is all stores."""
     password_hash: str | None = None
+    email: str | None = None
+    """The address by which single sign-on finds the account."""
     enabled: bool = True
     created_at: datetime
+    signed_in_at: datetime | None = None
+
+
+class SignInRow(SQLModel, table=True):
+    __tablename__ = "sign_in"
+
+    token_hash: str = Field(primary_key=True)
+    account: str = Field(foreign_key="account.name", index=True)
+    expires_at: datetime
+
+
+class AttemptRow(SQLModel, table=True):
+    """A password that was wrong, or is still being checked."""
+
+    __tablename__ = "sign_in_attempt"
+
+    id: int | None = Field(default=None, primary_key=True)
+    name_hash: str
+    """Hashed, because people type their password into the name field."""
+    address: str
+    at: datetime = Field(index=True)
 
 
 class AuditRow(SQLModel, table=True):

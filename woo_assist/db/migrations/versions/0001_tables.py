@@ -15,9 +15,12 @@ def upgrade() -> None:
         sa.Column("role", sqlmodel.AutoString(), nullable=False),
         sa.Column("stores", sa.JSON(), nullable=True),
         sa.Column("password_hash", sqlmodel.AutoString(), nullable=True),
+        sa.Column("email", sqlmodel.AutoString(), nullable=True),
         sa.Column("enabled", sa.Boolean(), nullable=False),
         sa.Column("created_at", sqlmodel.UTCDateTime(), nullable=False),
+        sa.Column("signed_in_at", sqlmodel.UTCDateTime(), nullable=True),
         sa.PrimaryKeyConstraint("name"),
+        sa.UniqueConstraint("email", name="uq_account_email"),
     )
     op.create_table(
         "audit",
@@ -39,6 +42,17 @@ def upgrade() -> None:
         sa.Column("value", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("name"),
     )
+    op.create_table(
+        "sign_in_attempt",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name_hash", sqlmodel.AutoString(), nullable=False),
+        sa.Column("address", sqlmodel.AutoString(), nullable=False),
+        sa.Column("at", sqlmodel.UTCDateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    with op.batch_alter_table("sign_in_attempt", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_sign_in_attempt_at"), ["at"], unique=False)
+
     op.create_table(
         "store",
         sa.Column("slug", sqlmodel.AutoString(), nullable=False),
@@ -155,6 +169,20 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("conversation", schema=None) as batch_op:
         batch_op.create_index("ix_conversation_recent", ["owner", "store", "updated_at"], unique=False)
+
+    op.create_table(
+        "sign_in",
+        sa.Column("token_hash", sqlmodel.AutoString(), nullable=False),
+        sa.Column("account", sqlmodel.AutoString(), nullable=False),
+        sa.Column("expires_at", sqlmodel.UTCDateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["account"],
+            ["account.name"],
+        ),
+        sa.PrimaryKeyConstraint("token_hash"),
+    )
+    with op.batch_alter_table("sign_in", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_sign_in_account"), ["account"], unique=False)
 
     op.create_table(
         "turn",
