@@ -112,7 +112,7 @@ def _base_url(typed: str) -> httpx.URL | None:
         url = httpx.URL(typed.strip())
     except httpx.InvalidURL:
         return None
-    if url.scheme not in ("http", "https") or not url.host or (url.port or 0) > 65535:
+    if url.scheme not in ("http", "https") or not url.host or "%" in url.host or (url.port or 0) > 65535:
         return None
     return url.copy_with(path=url.path.rstrip("/").removesuffix("/chat/completions"))
 

@@ -12,6 +12,7 @@ PROMPT_CUT_ADVICE = (
 )
 _WORD = re.compile(r"[^\W_]+")
 _USUAL_BYTES_PER_TOKEN = 4
+_MANY_BYTES_PER_TOKEN = 6
 _FULL_CONTEXTS = {size + slack for size in (2048, 4096, 8192, 16384, 32768) for slack in (-1, 0, 1, 2)}
 
 
@@ -32,7 +33,9 @@ def was_prompt_cut(usage: JsonObject, fingerprint: str, request: JsonObject, req
     cached = _count(usage.get("prompt_tokens_details"), "cached_tokens") + sum(
         _count(usage, name) for name in ("cache_read_input_tokens", "cache_creation_input_tokens")
     )
-    return counted + cached < _fewest_tokens(request)
+    # Counting words costs a millisecond, so it is done only for a count that looks low.
+    looks_low = (counted + cached) * _MANY_BYTES_PER_TOKEN < request_bytes
+    return looks_low and counted + cached < _fewest_tokens(request)
 
 
 def _fewest_tokens(request: JsonObject) -> float:

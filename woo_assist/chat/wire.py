@@ -1,5 +1,6 @@
 """Writes a conversation as chat-completions messages that every endpoint accepts."""
 
+import json
 import re
 import secrets
 from collections import defaultdict, deque
@@ -16,7 +17,6 @@ from woo_assist.agent.messages import (
     UserMessage,
 )
 from woo_assist.agent.values import JsonObject
-from woo_assist.chat.failures import decode
 
 CONSOLE_PREFIX = "[Console] "
 _NOT_IN_NAMES = re.compile(r"[^A-Za-z0-9_-]")
@@ -54,9 +54,17 @@ def wire_messages(messages: Sequence[Message]) -> list[JsonObject]:
 
 def _wire_call(call: ToolCall, call_id: str) -> JsonObject:
     # Servers parse past calls to fill their templates, so one malformed call would fail every later request.
-    arguments = call.arguments if isinstance(decode(call.arguments), dict) else "{}"
+    arguments = call.arguments if _is_json_object(call.arguments) else "{}"
     name = _NOT_IN_NAMES.sub("_", call.name)[:64] or "unnamed"
     return {**call.echo, "id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
+
+
+def _is_json_object(text: str) -> bool:
+    try:
+        # Python reads NaN and Infinity, which servers do not; int() refuses both.
+        return isinstance(json.loads(text, parse_constant=int), dict)
+    except (ValueError, RecursionError):
+        return False
 
 
 class _CallIds:

@@ -50,7 +50,9 @@ def as_command(typed: str, clock: Clock) -> str | None:
         rest = _around(r"(.*?)\borders\b(.*)", text)
         if rest is not None:
             filters = order_filters(rest, clock)
-            if filters.get("status", "pending") in CORE_STATUSES:
+            status = filters.get("status")
+            # Spelled in full, because "cancel orders" is no look-up.
+            if status is None or (status in CORE_STATUSES and status in rest.replace(" ", "-")):
                 return f"/orders {rest}" if filters else "/orders"
     return None
 

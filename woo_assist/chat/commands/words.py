@@ -15,7 +15,9 @@ _STATUS_SPELLINGS = {
     "pending-payment": "pending",
     "refund": "refunded",
 }
-_ORDER = re.compile(r"(?:orders?\b\s*)?(?:#\s*)?(id:\s*\d+|[^\s,;:#]*\d[^\s,;:#]*)[\s,;:]*", re.IGNORECASE)
+_ORDER = re.compile(
+    r"(?:orders?\b\s*)?(?:#\s*)?(?<![^\s,;:#])(id:\s*\d+|[^\s,;:#]*\d[^\s,;:#]*)[\s,;:]*", re.IGNORECASE
+)
 _QUOTED = re.compile(r"[\"“'‘](.*)[\"”'’]")
 
 

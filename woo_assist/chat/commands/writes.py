@@ -9,13 +9,15 @@ from woo_assist.chat.commands.words import leading_order, orders_and_words, requ
 from woo_assist.clock import Clock
 
 _STOCK = re.compile(r"(.+?)(?: to| =)? (\+ ?|[-−]|)(\d{1,9})")
-_PRICE = re.compile(r"(.+?)(?: to| =)? ((?:[^\w\s.,-] ?)?[.,]?\d[\d.,]*(?: ?[^\w\s.,%-]| ?[A-Za-z]{3})?)")
+_PRICE = re.compile(r"(.+?)(?: to| =)? ((?:[^\w\s.,-] ?)?[.,]?\d[\d.,]*(?: ?[^\w\s.,%-]| ?[A-Z]{3})?)")
 
 
 def status(typed: str, _: Clock) -> Script:
     orders, words = orders_and_words(typed)
     if words[:1] in (["to"], ["as"]):
         words = words[1:]
+    if not words and len(orders) > 1 and orders[0][0].isdigit() and orders[-1][0].isalpha():
+        words = [orders.pop().lower()]  # A store's own status may have a digit, as in "stage-2".
     if not (orders and words):
         raise WrongUse
     if len(orders) == 1:
@@ -24,12 +26,19 @@ def status(typed: str, _: Clock) -> Script:
 
 
 def refund(typed: str, _: Clock) -> Script:
-    """The tool refuses, and its refusal carries the link to the order."""
-    return propose(call("orders_update", order=leading_order(typed)[0], status="refunded"))
+    return _manual(typed, "refunded")
 
 
 def delete(typed: str, _: Clock) -> Script:
-    return propose(call("orders_update", order=leading_order(typed)[0], status="trash"))
+    return _manual(typed, "trash")
+
+
+def _manual(typed: str, status: str) -> Script:
+    """The tool refuses these statuses, and its refusal carries the link to the order."""
+    order, rest = leading_order(typed)
+    if re.fullmatch(r"(?:and )?#?\d{3,}(?:[, #]+\d{3,})*", rest):
+        raise WrongUse("One order at a time, with no amount: this only gives the link to it.")
+    return propose(call("orders_update", order=order, status=status))
 
 
 def note(typed: str, _: Clock) -> Script:
