@@ -80,7 +80,7 @@ class Console:
             stores=StoresDesk(db, services.directory, services.background, clock, who),
             telemetry=TelemetryDesk(db, clock, who, pinned_content),
             admin=AdminDesk(db, clock, who),
-            account=AccountDesk(db, clock, who),
+            account=AccountDesk(db, clock, who, local_switch=services.environment.enabled),
         )
 
     def recover(self) -> None:

@@ -1,15 +1,109 @@
-"""Sign-in sessions."""
+"""Sign-ins: a random token that the browser holds, and of which the database keeps only a hash."""
 
-from woo_assist.access.actor import Who
+import hashlib
+import secrets
+from datetime import timedelta
+
+from sqlmodel import Session, col, delete, select
+
+from woo_assist.access.actor import DEMO, Actor, Role, Who, has_accounts, load_actor
+from woo_assist.access.audit import audit
+from woo_assist.access.passwords import is_password
+from woo_assist.access.throttle import count_attempt, forget_old_attempts, forgive_attempts
 from woo_assist.clock import Clock
 from woo_assist.db.engine import Database
+from woo_assist.db.tables.access import AccountRow, SignInRow
+from woo_assist.errors import NotAllowed, SignedOut
+
+PASSWORD_LIFETIME = timedelta(days=14)
+# Shorter, because the console does not hear when the provider closes someone's account.
+PROVIDER_LIFETIME = timedelta(hours=12)
+_NOBODY = "(unknown)"
+_WRONG = "That name and password do not match an account."
 
 
 class SignIns:
-    def __init__(self, db: Database, clock: Clock) -> None: ...
+    def __init__(self, db: Database, clock: Clock) -> None:
+        self._db = db
+        self._clock = clock
+
+    def required(self) -> bool:
+        """False until the first account exists."""
+        with self._db.read() as session:
+            return has_accounts(session)
 
     def who(self, token: str) -> Who:
-        raise NotImplementedError
+        def holder(session: Session) -> Actor:
+            sign_in = session.get(SignInRow, _hashed(token))
+            if sign_in and sign_in.expires_at > self._clock():
+                return load_actor(session, sign_in.account)
+            if not has_accounts(session):
+                return Actor(DEMO, Role.ADMIN)
+            raise SignedOut("You are signed out. Sign in to go on.")
+
+        return holder
+
+    def with_password(self, name: str, password: str, address: str) -> str:
+        """Gives the token. `address` is where the attempt came from."""
+        name = name.strip().lower()
+        count_attempt(self._db, self._clock(), name, address)
+        with self._db.read() as session:
+            account = session.get(AccountRow, name) if name.isprintable() else None
+        checked = account.password_hash if account else None
+        if not is_password(password, checked):
+            raise self._refusal(name if account else _NOBODY, f"Wrong name or password, from {address}", _WRONG)
+        with self._db.write() as session:
+            # Read again under a lock: the password may have been reset while the old one was being checked.
+            account = session.get_one(AccountRow, name, with_for_update=True)
+            if account.enabled and account.password_hash == checked:
+                forgive_attempts(session, name)
+                return self._start(session, account, PASSWORD_LIFETIME, f"With a password, from {address}")
+        message = _WRONG if account.enabled else "This account is disabled. An admin can enable it."
+        raise self._refusal(name, f"The account is disabled or was just reset, from {address}", message)
+
+    def with_provider(self, email: str, verified: bool, address: str) -> str:
+        """For someone whom the identity provider has just vouched for. Never makes an account."""
+        email = email.strip().lower()
+        if not email or not verified:
+            message = "Your identity provider did not give a verified email address, so it cannot sign you in here."
+            raise self._refusal(_NOBODY, f"Single sign-on without a verified address, from {address}", message)
+        with self._db.write() as session:
+            account = session.exec(select(AccountRow).where(AccountRow.email == email).with_for_update()).first()
+            if account and account.enabled:
+                return self._start(session, account, PROVIDER_LIFETIME, f"With single sign-on, from {address}")
+        raise self._refusal(
+            account.name if account else _NOBODY,
+            f"Single sign-on as {email}, which no enabled account has, from {address}",
+            f"No enabled account here has the address {email}. An admin can add it in Settings.",
+        )
 
     def sweep(self) -> None:
         """Forget sign-ins and failed attempts that have run out."""
+        with self._db.write() as session:
+            session.exec(delete(SignInRow).where(col(SignInRow.expires_at) <= self._clock()))
+            forget_old_attempts(session, self._clock())
+
+    def _start(self, session: Session, account: AccountRow, lifetime: timedelta, how: str) -> str:
+        token, now = secrets.token_urlsafe(32), self._clock()
+        session.add(SignInRow(token_hash=_hashed(token), account=account.name, expires_at=now + lifetime))
+        account.signed_in_at = now
+        audit(session, now, account.name, "sign_in.succeeded", account.name, how)
+        return token
+
+    def _refusal(self, name: str, why: str, message: str) -> NotAllowed:
+        with self._db.write() as session:
+            audit(session, self._clock(), name, "sign_in.failed", name, why)
+        return NotAllowed(message)
+
+
+def end_sign_in(session: Session, token: str) -> None:
+    session.exec(delete(SignInRow).where(col(SignInRow.token_hash) == _hashed(token)))
+
+
+def end_sign_ins(session: Session, name: str, *, keep: str = "") -> None:
+    """All of this account's, but for the one whose token is `keep`."""
+    session.exec(delete(SignInRow).where(col(SignInRow.account) == name, col(SignInRow.token_hash) != _hashed(keep)))
+
+
+def _hashed(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()

@@ -43,6 +43,9 @@ class Environment(BaseSettings):
     webhook_url: WebAddress | None = Field(
         None, repr=False, description="A Slack-compatible webhook that announces waiting reviews."
     )
+    oidc_issuer: WebAddress | None = Field(None, description="An OpenID Connect provider, for single sign-on.")
+    oidc_client_id: str | None = Field(None, description="The console's client id at that provider.")
+    oidc_client_secret: SecretStr | None = Field(None, description="The console's client secret at that provider.")
 
     @model_validator(mode="before")
     @classmethod

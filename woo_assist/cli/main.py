@@ -1,0 +1,38 @@
+"""The `woo-assist` command. A command's module is imported only when it runs, so that `--help` is quick."""
+
+from importlib import import_module
+from typing import Any
+
+import typer
+from typer.core import TyperCommand, TyperGroup
+
+COMMANDS = {
+    # name: (the module in this package whose Typer `app` has it, its line in the help)
+    "serve": ("serve", "Start the web console."),
+    "pins": ("pins", "Check the prompt and the tool catalog against their pinned versions."),
+}
+
+
+class _Commands(TyperGroup):
+    def __init__(self, **settings: Any) -> None:
+        listed = [TyperCommand(name, help=summary) for name, (_, summary) in COMMANDS.items()]
+        super().__init__(**settings | {"commands": listed})
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if (name := args[0]) in COMMANDS:
+            group = typer.main.get_group(import_module(f"{__package__}.{COMMANDS[name][0]}").app)
+            # A module either has a command of this name, like `serve`, or is the group of this name, like `user`.
+            self.commands[name] = group.commands.get(name, group)
+        return super().resolve_command(ctx, args)
+
+
+app = typer.Typer(cls=_Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def _woo_assist() -> None:
+    """A support console for WooCommerce stores: chat, approve, review."""
+
+
+def main() -> None:
+    app(prog_name="woo-assist")

@@ -1,0 +1,101 @@
+"""What every page starts from: the desks of the browser's user, and a guard for all that Streamlit calls."""
+
+import logging
+from collections.abc import Callable
+from functools import wraps
+from typing import Literal, ParamSpec, TypeVar
+
+import streamlit as st
+from streamlit.navigation.page import StreamlitPage
+from streamlit.runtime.scriptrunner_utils.script_run_context import RunLocation, ThreadState
+
+from woo_assist.access.actor import Actor
+from woo_assist.console import Desks
+from woo_assist.errors import SignedOut, WooAssistError
+from woo_assist.resources import app_root
+from woo_assist.ui.text import literal
+
+P = ParamSpec("P")
+T = TypeVar("T")
+PageName = Literal["chat", "search", "approvals", "telemetry", "stores", "settings"]
+
+COOKIE = "woo_assist_sign_in"
+UNEXPECTED = "Something went wrong in the console. The server's log has the details. Try again."
+_ICONS: dict[PageName, str] = {
+    "chat": "forum",
+    "search": "search",
+    "approvals": "task_alt",
+    "telemetry": "monitoring",
+    "stores": "storefront",
+    "settings": "settings",
+}
+
+log = logging.getLogger(__name__)
+_desks_of_this_tab: Callable[[], Desks]
+
+
+def connect(desks_of_this_tab: Callable[[], Desks]) -> None:
+    """Say, once for the process, how a tab finds its desks."""
+    global _desks_of_this_tab
+    _desks_of_this_tab = desks_of_this_tab
+
+
+def desks() -> Desks:
+    """They check the sign-in on every call, so they may be handed to a download that runs later."""
+    return _desks_of_this_tab()
+
+
+def actor() -> Actor:
+    return desks().account.me()
+
+
+def sign_in_token() -> str:
+    return str(st.context.cookies.get(COOKIE, ""))
+
+
+def page(name: PageName, title: str | None = None) -> StreamlitPage:
+    """For `st.page_link` and `st.switch_page`. Only admins have "stores" and "settings"."""
+    return st.Page(
+        app_root() / "pages" / f"{name}.py",
+        title=title or name.capitalize(),
+        icon=f":material/{_ICONS[name]}:",
+        url_path=name,
+        default=name == "chat",
+    )
+
+
+def guarded(body: Callable[P, T]) -> Callable[P, T | None]:
+    """For page bodies, fragments, dialogs and callbacks, under Streamlit's own decorator. A failure gives None."""
+
+    @wraps(body)
+    def guard(*args: P.args, **kwargs: P.kwargs) -> T | None:
+        try:
+            # Streamlit runs fragments and callbacks without the page's own gate.
+            actor()
+            return body(*args, **kwargs)
+        except WooAssistError as error:
+            if isinstance(error, SignedOut) and is_signed_out():
+                st.rerun()
+            _complain(str(error))
+        except Exception:
+            log.exception("%s failed", body.__qualname__)
+            _complain(UNEXPECTED)
+        return None
+
+    return guard
+
+
+def is_signed_out() -> bool:
+    try:
+        actor()
+    except SignedOut:
+        return True
+    return False
+
+
+def _complain(message: str) -> None:
+    if ThreadState.get().run_location is RunLocation.CALLBACK:
+        # What a callback draws lands above the page, which may be scrolled out of sight.
+        st.toast(literal(message), icon=":material/error:", duration="long")
+    else:
+        st.error(literal(message), icon=":material/error:")

@@ -1,0 +1,66 @@
+"""The menu under the user's name: who they are, their password, and signing out."""
+
+import streamlit as st
+from streamlit.navigation.page import StreamlitPage
+
+from woo_assist.access.actor import DEMO, Role
+from woo_assist.access.passwords import SHORTEST
+from woo_assist.errors import InvalidInput
+from woo_assist.ui.session import actor, desks, guarded, page, sign_in_token
+from woo_assist.ui.text import literal
+
+SIGN_OUT_PATH = "sign-out"
+ROLE_WORDS = {
+    Role.VIEWER: "Looks things up and sees telemetry.",
+    Role.AGENT: "Also chats and proposes changes.",
+    Role.APPROVER: "Also reviews other people's proposals.",
+    Role.ADMIN: "Also manages stores, users and settings.",
+}
+
+
+def account_pages(signed_in: bool) -> list[StreamlitPage]:
+    account = st.Page(_show_account, title="Your account", icon=":material/person:", url_path="account")
+    sign_out = st.Page(_sign_out, title="Sign out", icon=":material/logout:", url_path=SIGN_OUT_PATH)
+    return [account, sign_out] if signed_in else [account]
+
+
+def typed_twice(password: str, again: str) -> str:
+    if password != again:
+        raise InvalidInput("The two passwords differ. Type the same one in both fields.")
+    return password
+
+
+@guarded
+def _show_account() -> None:
+    user = actor()
+    st.title("Your account", anchor=False)
+    with st.container(border=True, width=560, gap="xsmall"):
+        st.markdown(f"**{literal(user.name)}** :violet-badge[{user.role.capitalize()}]")
+        stores = "All stores" if user.stores is None else f"Stores: {', '.join(sorted(user.stores)) or 'none yet'}"
+        st.caption(literal(stores))
+    if user.name == DEMO:
+        st.write("There are no accounts yet, so the console serves this computer only and asks nobody to sign in.")
+        st.page_link(page("settings"), label="Create the first account")
+    elif desks().account.has_password():
+        _password_form()
+    else:
+        st.write("You sign in through your identity provider, and have no password here.")
+
+
+@guarded
+def _password_form() -> None:
+    with st.form("own-password", width=560, clear_on_submit=True):
+        st.subheader("Change your password", anchor=False)
+        current = st.text_input("Current password", type="password", autocomplete="current-password")
+        new = st.text_input("New password", type="password", placeholder=f"At least {SHORTEST} characters")
+        again = st.text_input("New password again", type="password")
+        submitted = st.form_submit_button("Change password", type="primary")
+    if submitted:
+        desks().account.change_password(current, typed_twice(new, again), keep=sign_in_token())
+        st.success("Your password is changed, and your other browsers are signed out.", width=560)
+
+
+@guarded
+def _sign_out() -> None:
+    desks().account.sign_out(sign_in_token())
+    st.rerun()

@@ -1,0 +1,79 @@
+"""What surrounds every page: the navigation, the account menu and the banner of switches."""
+
+import streamlit as st
+from streamlit.navigation.page import StreamlitPage
+
+from woo_assist.access.account import Switches
+from woo_assist.access.actor import DEMO, Actor, Role
+from woo_assist.ui.session import actor, desks, guarded, is_signed_out, page
+from woo_assist.ui.text import literal
+from woo_assist.ui.web.account_menu import account_pages
+from woo_assist.ui.web.brand import LOGO, MARK
+from woo_assist.ui.web.headers import RELOAD_SCRIPT
+
+_WATCH_SECONDS = 5
+_ABOUT = "**Woo Assist**, a support console for WooCommerce stores."
+# The watcher has to be on the page even when it has nothing to say, and would leave a gap there.
+_STYLE = """<style>
+[data-testid="stLayoutWrapper"]:has(> .st-key-switches):not(:has([data-testid="stAlert"])) { display: none; }
+</style>"""
+
+
+def show_console() -> None:
+    # The minimal toolbar has no menu, and so no theme switch, unless it is given an item.
+    st.set_page_config(page_icon=MARK, layout="wide", menu_items={"About": _ABOUT})
+    st.logo(LOGO, size="large", icon_image=LOGO)
+    if is_signed_out():
+        _show_signed_out()
+    else:
+        _show_page()
+
+
+@guarded
+def _show_page() -> None:
+    user = actor()
+    current = st.navigation({"": _pages(user), literal(user.name): account_pages(user.name != DEMO)}, position="top")
+    st.set_page_config(page_title=f"{current.title} · Woo Assist")
+    st.html(_STYLE)
+    with st.container(key="switches", gap="xsmall"):
+        _watch(user)
+    current.run()
+
+
+def _pages(user: Actor) -> list[StreamlitPage]:
+    waiting = getattr(desks().approvals, "waiting_count", int)()
+    approvals = page("approvals", f"Approvals ({waiting})" if waiting else None)
+    for_admins = [page("stores"), page("settings")] if user.at_least(Role.ADMIN) else []
+    return [page("chat"), page("search"), approvals, page("telemetry"), *for_admins]
+
+
+@st.fragment(run_every=_WATCH_SECONDS)
+@guarded
+def _watch(drawn_for: Actor) -> None:
+    """Keeps the banner current, and takes the page from a tab that is left open when its user's access changes."""
+    if actor() != drawn_for:
+        st.rerun()
+    for icon, notice in _notices(desks().account.switches()):
+        st.warning(notice, icon=f":material/{icon}:")
+
+
+def _notices(switches: Switches) -> list[tuple[str, str]]:
+    notices = []
+    if switches.killed:
+        notices.append(("power_off", "**Models are off:** an admin has used the kill switch. Commands still work."))
+    if switches.locally_off:
+        notices.append(("power_off", "**Models are off** by this server's local switch. Commands still work."))
+    if switches.writes_paused or switches.paused_stores:
+        where = "all stores" if switches.writes_paused else literal(", ".join(switches.paused_stores))
+        notices.append(("pause_circle", f"**Writes are paused** for {where}. Proposals wait, and reading goes on."))
+    return notices
+
+
+def _show_signed_out() -> None:
+    st.navigation([st.Page(_leave, title="Signed out")], position="hidden").run()
+
+
+def _leave() -> None:
+    """Loading the address again brings the sign-in page, which comes back to it afterwards."""
+    st.info("You are signed out. Reload the page to sign in.", icon=":material/lock:")
+    st.html(f"<script>{RELOAD_SCRIPT}</script>", unsafe_allow_javascript=True)
