@@ -37,6 +37,7 @@ class TurnRow(SQLModel, table=True):
     number: int
     asked_by: str
     question: str
+    reply: str = ""
     model: str | None = None
     """None where a command answered."""
     started_at: datetime

@@ -191,6 +191,7 @@ def upgrade() -> None:
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("asked_by", sqlmodel.AutoString(), nullable=False),
         sa.Column("question", sqlmodel.AutoString(), nullable=False),
+        sa.Column("reply", sqlmodel.AutoString(), nullable=False),
         sa.Column("model", sqlmodel.AutoString(), nullable=True),
         sa.Column("started_at", sqlmodel.UTCDateTime(), nullable=False),
         sa.Column("lease_until", sqlmodel.UTCDateTime(), nullable=True),
