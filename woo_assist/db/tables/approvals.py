@@ -1,1 +1,94 @@
 """Proposals, and the leases that keep one writer on a record."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlmodel import JSON, Field, Index, SQLModel, UniqueConstraint
+
+
+class ProposalRow(SQLModel, table=True):
+    """Its plan never changes: a different preview is a different proposal."""
+
+    __tablename__ = "proposal"
+    __table_args__ = (
+        UniqueConstraint("open_signature", name="uq_proposal_open"),
+        Index("ix_proposal_state", "state", "closed_at"),
+        Index("ix_proposal_store", "store", "closed_at"),
+        Index("ix_proposal_requester", "requester", "closed_at"),
+        Index("ix_proposal_tool", "tool", "closed_at"),
+        Index("ix_proposal_news", "news_for", "created_at"),
+    )
+
+    id: str = Field(primary_key=True)
+    store: str = Field(foreign_key="store.slug")
+    store_url: str
+    """The address that it was planned against."""
+    tool: str
+    """The kind of write whose policy holds."""
+    state: str
+    detail: str = ""
+    open_signature: str | None = None
+    """Names the requester and the change until it closes, so that asking twice gives one proposal."""
+    requester: str
+    words: str = ""
+    ticket: str = ""
+    source: str
+    conversation_id: str | None = None
+    """No foreign key: a proposal outlives its conversation."""
+    turn_id: str | None = None
+    created_at: datetime
+    expires_at: datetime
+    confirmed_at: datetime | None = None
+    decided_by: str | None = None
+    decided_at: datetime | None = None
+    closed_at: datetime | None = Field(default=None, index=True)
+    due_at: datetime | None = Field(default=None, index=True)
+    """When the sweep must act: the expiry, the end of the apply's lease, or the next look at an unknown outcome."""
+    lease: str | None = None
+    """Names the apply that holds it."""
+    state_before: str | None = None
+    """Where an apply that sends nothing returns to."""
+    unknown_since: datetime | None = None
+    news_for: str | None = None
+    """The requester, until they have seen an outcome that they did not bring about."""
+    follows: str | None = None
+    """The proposal that this one replaces or undoes."""
+    replaced_by: str | None = None
+    undone_by: str | None = None
+    plan: dict[str, Any] = Field(sa_type=JSON)
+    progress: dict[str, Any] = Field(default_factory=dict, sa_type=JSON)
+    """What has become of each record, by its key."""
+
+
+class ProposalAskRow(SQLModel, table=True):
+    """Each conversation and turn that asked for a proposal."""
+
+    __tablename__ = "proposal_ask"
+
+    conversation_id: str = Field(primary_key=True)
+    proposal_id: str = Field(primary_key=True, foreign_key="proposal.id", index=True)
+    turn_id: str = Field(primary_key=True)
+    """Empty for a form."""
+    at: datetime
+
+
+class ProposalRecordRow(SQLModel, table=True):
+    """The records that a proposal is about, for searching."""
+
+    __tablename__ = "proposal_record"
+
+    proposal_id: str = Field(primary_key=True, foreign_key="proposal.id")
+    key: str = Field(primary_key=True)
+    reference: str | None = Field(default=None, index=True)
+    name: str = Field(index=True)
+    """In lower case: an order's number, or another record's short name."""
+
+
+class RecordLeaseRow(SQLModel, table=True):
+    """Held for as long as its proposal is being applied, and while the write to this record is unknown."""
+
+    __tablename__ = "record_lease"
+
+    store: str = Field(primary_key=True)
+    key: str = Field(primary_key=True)
+    proposal_id: str = Field(foreign_key="proposal.id", index=True)

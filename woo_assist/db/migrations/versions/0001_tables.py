@@ -171,6 +171,53 @@ def upgrade() -> None:
         batch_op.create_index("ix_conversation_recent", ["owner", "store", "updated_at"], unique=False)
 
     op.create_table(
+        "proposal",
+        sa.Column("id", sqlmodel.AutoString(), nullable=False),
+        sa.Column("store", sqlmodel.AutoString(), nullable=False),
+        sa.Column("store_url", sqlmodel.AutoString(), nullable=False),
+        sa.Column("tool", sqlmodel.AutoString(), nullable=False),
+        sa.Column("state", sqlmodel.AutoString(), nullable=False),
+        sa.Column("detail", sqlmodel.AutoString(), nullable=False),
+        sa.Column("open_signature", sqlmodel.AutoString(), nullable=True),
+        sa.Column("requester", sqlmodel.AutoString(), nullable=False),
+        sa.Column("words", sqlmodel.AutoString(), nullable=False),
+        sa.Column("ticket", sqlmodel.AutoString(), nullable=False),
+        sa.Column("source", sqlmodel.AutoString(), nullable=False),
+        sa.Column("conversation_id", sqlmodel.AutoString(), nullable=True),
+        sa.Column("turn_id", sqlmodel.AutoString(), nullable=True),
+        sa.Column("created_at", sqlmodel.UTCDateTime(), nullable=False),
+        sa.Column("expires_at", sqlmodel.UTCDateTime(), nullable=False),
+        sa.Column("confirmed_at", sqlmodel.UTCDateTime(), nullable=True),
+        sa.Column("decided_by", sqlmodel.AutoString(), nullable=True),
+        sa.Column("decided_at", sqlmodel.UTCDateTime(), nullable=True),
+        sa.Column("closed_at", sqlmodel.UTCDateTime(), nullable=True),
+        sa.Column("due_at", sqlmodel.UTCDateTime(), nullable=True),
+        sa.Column("lease", sqlmodel.AutoString(), nullable=True),
+        sa.Column("state_before", sqlmodel.AutoString(), nullable=True),
+        sa.Column("unknown_since", sqlmodel.UTCDateTime(), nullable=True),
+        sa.Column("news_for", sqlmodel.AutoString(), nullable=True),
+        sa.Column("follows", sqlmodel.AutoString(), nullable=True),
+        sa.Column("replaced_by", sqlmodel.AutoString(), nullable=True),
+        sa.Column("undone_by", sqlmodel.AutoString(), nullable=True),
+        sa.Column("plan", sa.JSON(), nullable=False),
+        sa.Column("progress", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["store"],
+            ["store.slug"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("open_signature", name="uq_proposal_open"),
+    )
+    with op.batch_alter_table("proposal", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_proposal_closed_at"), ["closed_at"], unique=False)
+        batch_op.create_index(batch_op.f("ix_proposal_due_at"), ["due_at"], unique=False)
+        batch_op.create_index("ix_proposal_news", ["news_for", "created_at"], unique=False)
+        batch_op.create_index("ix_proposal_requester", ["requester", "closed_at"], unique=False)
+        batch_op.create_index("ix_proposal_state", ["state", "closed_at"], unique=False)
+        batch_op.create_index("ix_proposal_store", ["store", "closed_at"], unique=False)
+        batch_op.create_index("ix_proposal_tool", ["tool", "closed_at"], unique=False)
+
+    op.create_table(
         "sign_in",
         sa.Column("token_hash", sqlmodel.AutoString(), nullable=False),
         sa.Column("account", sqlmodel.AutoString(), nullable=False),
@@ -183,6 +230,51 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("sign_in", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_sign_in_account"), ["account"], unique=False)
+
+    op.create_table(
+        "proposal_ask",
+        sa.Column("conversation_id", sqlmodel.AutoString(), nullable=False),
+        sa.Column("proposal_id", sqlmodel.AutoString(), nullable=False),
+        sa.Column("turn_id", sqlmodel.AutoString(), nullable=False),
+        sa.Column("at", sqlmodel.UTCDateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["proposal_id"],
+            ["proposal.id"],
+        ),
+        sa.PrimaryKeyConstraint("conversation_id", "proposal_id", "turn_id"),
+    )
+    with op.batch_alter_table("proposal_ask", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_proposal_ask_proposal_id"), ["proposal_id"], unique=False)
+
+    op.create_table(
+        "proposal_record",
+        sa.Column("proposal_id", sqlmodel.AutoString(), nullable=False),
+        sa.Column("key", sqlmodel.AutoString(), nullable=False),
+        sa.Column("reference", sqlmodel.AutoString(), nullable=True),
+        sa.Column("name", sqlmodel.AutoString(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["proposal_id"],
+            ["proposal.id"],
+        ),
+        sa.PrimaryKeyConstraint("proposal_id", "key"),
+    )
+    with op.batch_alter_table("proposal_record", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_proposal_record_name"), ["name"], unique=False)
+        batch_op.create_index(batch_op.f("ix_proposal_record_reference"), ["reference"], unique=False)
+
+    op.create_table(
+        "record_lease",
+        sa.Column("store", sqlmodel.AutoString(), nullable=False),
+        sa.Column("key", sqlmodel.AutoString(), nullable=False),
+        sa.Column("proposal_id", sqlmodel.AutoString(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["proposal_id"],
+            ["proposal.id"],
+        ),
+        sa.PrimaryKeyConstraint("store", "key"),
+    )
+    with op.batch_alter_table("record_lease", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_record_lease_proposal_id"), ["proposal_id"], unique=False)
 
     op.create_table(
         "turn",
