@@ -10,3 +10,5 @@ class Origin:
     requester: str
     scope: Scope
     words: str = ""
+    store_url: str | None = None
+    """The store's address when the tools were bound to it. None is its address at the time of filing."""

@@ -1,0 +1,184 @@
+"""Filing a plan as a proposal. The same open change from the same person is filed once."""
+
+import asyncio
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import TypeVar
+
+from sqlalchemy.exc import IntegrityError
+from sqlmodel import select
+
+from woo_assist.access.actor import load_actor
+from woo_assist.agent.plan import Plan
+from woo_assist.agent.tools import ToolError, ToolResult
+from woo_assist.agent.values import JsonObject, compact_json
+from woo_assist.approvals.ledger import Ledger, open_ledger
+from woo_assist.approvals.origin import Origin
+from woo_assist.approvals.proposal import Action, Proposal, State
+from woo_assist.approvals.queries import reference_text, search_name, state_of, view
+from woo_assist.approvals.rules import Rules
+from woo_assist.db.ids import new_id
+from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRecordRow, ProposalRow
+from woo_assist.errors import NotAllowed, WooAssistError
+from woo_assist.workbench.services import Services
+
+T = TypeVar("T")
+MAX_WORDS = 2000
+CHANGES_TOLD = 10
+
+
+@dataclass(frozen=True)
+class Filed:
+    row: ProposalRow
+    is_new: bool
+
+
+def filing(services: Services, work: Callable[[Ledger], T]) -> T:
+    """Run a transaction that files. Of two that file one change at once, the loser runs again and finds it."""
+    with suppress(IntegrityError), open_ledger(services) as ledger:
+        return work(ledger)
+    with open_ledger(services) as ledger:
+        return work(ledger)
+
+
+def file_plan(ledger: Ledger, origin: Origin, plan: Plan, *, by: str | None = None, how: str = "") -> Filed:
+    """`by` is who files it, if not the requester, and `how` tells the audit log what it came from."""
+    session, scope = ledger.session, origin.scope
+    rules = Rules.load(session, scope.store)
+    if reason := rules.why_not_proposable(plan.tool, load_actor(session, origin.requester)):
+        raise NotAllowed(reason)
+    if origin.store_url not in (None, rules.store.url):
+        raise NotAllowed(f"The address of {rules.store.name} changed while this was being planned. Ask again.")
+
+    signature = _signature(origin.requester, rules, plan)
+    row = session.exec(select(ProposalRow).where(ProposalRow.open_signature == signature).with_for_update()).first()
+    if row and state_of(row, ledger.now) is State.EXPIRED:
+        ledger.expire(row)
+        session.flush()
+        row = None
+    filed = Filed(row or _insert(ledger, origin, plan, rules, signature), is_new=row is None)
+    if filed.is_new:
+        ledger.made(filed.row, by or origin.requester, f"{how} {_changes_text(plan)}".strip())
+    if scope.conversation_id:
+        session.merge(
+            ProposalAskRow(
+                conversation_id=scope.conversation_id,
+                proposal_id=filed.row.id,
+                turn_id=scope.turn_id or "",
+                at=ledger.now,
+            )
+        )
+    return filed
+
+
+@dataclass(frozen=True)
+class FilingPolicy:
+    """The `SafetyPolicy` of a turn: it files, and never waits for a person."""
+
+    services: Services
+    origin: Origin
+
+    async def propose(self, plan: Plan) -> ToolResult:
+        try:
+            return await asyncio.to_thread(filing, self.services, lambda ledger: self._file(ledger, plan))
+        except WooAssistError as error:
+            raise ToolError(f"Nothing was proposed. {error}") from error
+
+    def _file(self, ledger: Ledger, plan: Plan) -> ToolResult:
+        filed = file_plan(ledger, self.origin, plan)
+        proposal = view(ledger.session, filed.row, ledger.now, load_actor(ledger.session, self.origin.requester))
+        lead = "Proposed" if filed.is_new else "Already proposed"
+        next_step = _next_step(proposal)
+        return ToolResult(
+            {"proposal": _for_model(proposal), "note": f"{lead}. {next_step}"},
+            f"{lead}: {proposal.plan.summary.rstrip('.')}. {next_step}",
+            related=tuple(record.reference for record in plan.records if record.reference),
+            proposal_id=proposal.id,
+        )
+
+
+def _insert(ledger: Ledger, origin: Origin, plan: Plan, rules: Rules, signature: str) -> ProposalRow:
+    expires_at = ledger.now + timedelta(minutes=rules.tuning.confirm_minutes)
+    row = ProposalRow(
+        id=new_id(),
+        store=rules.store.slug,
+        store_url=rules.store.url,
+        tool=plan.tool,
+        plan=plan.model_dump(mode="json"),
+        state=State.PENDING.value,
+        open_signature=signature,
+        requester=origin.requester,
+        # PostgreSQL refuses a NUL in text.
+        words=origin.words.replace("\0", "").strip()[:MAX_WORDS],
+        source=origin.scope.source.value,
+        conversation_id=origin.scope.conversation_id,
+        turn_id=origin.scope.turn_id,
+        created_at=ledger.now,
+        expires_at=expires_at,
+        due_at=expires_at,
+    )
+    ledger.session.add(row)
+    ledger.session.flush()
+    ledger.session.add_all(
+        ProposalRecordRow(
+            proposal_id=row.id,
+            key=record.key,
+            reference=reference_text(record.reference) if record.reference else None,
+            name=search_name(record.entity)[:200],
+        )
+        for record in plan.records
+    )
+    return row
+
+
+def _signature(requester: str, rules: Rules, plan: Plan) -> str:
+    """What would be sent and what it depends on, and not the preview: adding 10 is one change whatever has sold."""
+    records = {
+        record.key: [record.operation, record.route, record.payload, {e.field: e.value.raw for e in record.expects}]
+        for record in plan.records
+    }
+    change = [requester, rules.store.slug, rules.store.url, plan.tool, records]
+    return hashlib.sha256(compact_json(change, sort_keys=True).encode()).hexdigest()
+
+
+def _changes_text(plan: Plan) -> str:
+    return " ".join(
+        f"{record.entity}, {change.label}: {change.before.text} → {change.after.text}."
+        for record in plan.records
+        for change in record.changes
+    )
+
+
+def _next_step(proposal: Proposal) -> str:
+    if proposal.state is not State.PENDING:
+        return f"It {proposal.standing()}"
+    minutes = max(1, round(proposal.seconds_left / 60))
+    then = ", and then an approver's review" if Action.SEND_FOR_REVIEW in proposal.actions else ""
+    step = f"{proposal.store_name} is unchanged so far. It needs confirming within {minutes} min{then}."
+    return f"{step} {proposal.obstacle or ''}".strip()
+
+
+def _for_model(proposal: Proposal) -> JsonObject:
+    changes = [
+        {
+            "entity": record.entity,
+            "field": change.label,
+            "from": change.before.text[:200],
+            "to": change.after.text[:200],
+        }
+        for record in proposal.plan.records
+        for change in record.changes
+    ]
+    told = {
+        "id": proposal.id,
+        "state": proposal.state.value,
+        "summary": proposal.plan.summary,
+        "changes": changes[:CHANGES_TOLD],
+        "more_changes": len(changes[CHANGES_TOLD:]),
+        "effects": proposal.as_json()["effects"][:CHANGES_TOLD],
+        "remarks": list(proposal.plan.remarks[:CHANGES_TOLD]),
+    }
+    return {name: value for name, value in told.items() if value}

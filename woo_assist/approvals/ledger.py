@@ -1,0 +1,98 @@
+"""Changing proposals: every step is audited in its own transaction, and told to telemetry once that commits."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from sqlmodel import Session, col, delete
+
+from woo_assist.access.audit import audit
+from woo_assist.agent.plan import Plan
+from woo_assist.approvals.progress import Progress, describe, dump_progress, outcome_of, results_of, unknown_keys
+from woo_assist.approvals.proposal import State
+from woo_assist.approvals.queries import why_expired
+from woo_assist.db.tables.approvals import ProposalRow, RecordLeaseRow
+from woo_assist.telemetry.events import Event, ProposalDecided, ProposalMade, Scope, Source
+from woo_assist.workbench.services import Services
+
+SYSTEM = "(console)"
+"""The actor in the audit log where no person acted."""
+
+
+@dataclass
+class Ledger:
+    session: Session
+    now: datetime
+    events: list[tuple[Scope, Event]] = field(default_factory=list)
+
+    def locked(self, id: str) -> ProposalRow:
+        """The row as it is now, which nobody else can change until this transaction ends."""
+        return self.session.get_one(ProposalRow, id, with_for_update=True, populate_existing=True)
+
+    def audit(self, row: ProposalRow, actor: str, step: str, detail: str = "") -> None:
+        text = f"{row.plan['summary']}. {detail}".strip()
+        audit(self.session, self.now, actor, f"proposal.{step}", row.id, text, store=row.store)
+
+    def made(self, row: ProposalRow, actor: str, detail: str) -> None:
+        self.audit(row, actor, "made", detail)
+        self._tell(row, ProposalMade(row.id, row.tool))
+
+    def decided(self, row: ProposalRow, actor: str, step: str, detail: str = "") -> None:
+        self.audit(row, actor, step, detail)
+        self._tell(row, ProposalDecided(row.id, row.tool, step, (self.now - row.created_at).total_seconds()))
+
+    def close(self, row: ProposalRow, state: State, actor: str, detail: str) -> None:
+        row.closed_at, row.due_at, row.open_signature = self.now, None, None
+        self._report(row, state, actor, detail)
+
+    def expire(self, row: ProposalRow) -> None:
+        self.close(row, State.EXPIRED, SYSTEM, why_expired(row))
+        row.closed_at = row.expires_at
+
+    def conclude(self, row: ProposalRow, progress: Progress, actor: str, interruption: str = "") -> None:
+        """End an apply, or settle an unknown one. `interruption` says why some records were never sent."""
+        results = results_of(Plan.model_validate(row.plan), progress)
+        outcome, held = outcome_of(results), unknown_keys(progress)
+        self.session.exec(
+            delete(RecordLeaseRow).where(
+                col(RecordLeaseRow.proposal_id) == row.id, col(RecordLeaseRow.key).not_in(held)
+            )
+        )
+        row.lease = None
+        if outcome is None:
+            self._step_back(row, actor, interruption)
+            return
+        row.progress, detail = dump_progress(progress), f"{describe(results)} {interruption}".strip()
+        if outcome is not State.UNKNOWN:
+            self.close(row, outcome, actor, detail)
+        elif row.state == State.UNKNOWN:
+            row.detail = detail
+        else:
+            row.unknown_since = row.due_at = self.now
+            self._report(row, outcome, actor, detail)
+
+    def _step_back(self, row: ProposalRow, actor: str, reason: str) -> None:
+        row.state, row.detail = row.state_before or State.PENDING, f"Nothing was sent. {reason}"
+        row.due_at, row.progress = row.expires_at, {}
+        row.decided_by = row.decided_at = None
+        if row.state == State.PENDING:
+            row.confirmed_at = None
+        self.audit(row, actor, "not_sent", reason)
+
+    def _report(self, row: ProposalRow, state: State, actor: str, detail: str) -> None:
+        row.state, row.detail = state.value, detail
+        row.news_for = None if actor == row.requester else row.requester
+        self.decided(row, actor, state.value, detail)
+
+    def _tell(self, row: ProposalRow, event: Event) -> None:
+        self.events.append((Scope(row.store, Source(row.source), row.conversation_id, row.turn_id), event))
+
+
+@contextmanager
+def open_ledger(services: Services) -> Iterator[Ledger]:
+    with services.db.write() as session:
+        ledger = Ledger(session, services.clock())
+        yield ledger
+    for scope, event in ledger.events:
+        services.recorder.record(scope, event)

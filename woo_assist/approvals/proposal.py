@@ -1,0 +1,170 @@
+"""A proposal as the rest of the console sees it."""
+
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from enum import StrEnum
+from typing import assert_never
+
+from woo_assist.agent.plan import Plan
+from woo_assist.agent.values import JsonObject
+from woo_assist.tools.catalog import WRITES
+
+
+class State(StrEnum):
+    PENDING = "pending"
+    AWAITING_REVIEW = "awaiting_review"
+    APPLYING = "applying"
+    UNKNOWN = "unknown"
+    APPLIED = "applied"
+    PARTLY_APPLIED = "partly_applied"
+    FAILED = "failed"
+    STALE = "stale"
+    REJECTED = "rejected"
+    EXPIRED = "expired"
+
+
+WAITING = frozenset({State.PENDING, State.AWAITING_REVIEW})
+OPEN = WAITING | {State.APPLYING, State.UNKNOWN}
+CLOSED = frozenset(State) - OPEN
+
+
+class RecordState(StrEnum):
+    NOT_SENT = "not_sent"
+    UNKNOWN = "unknown"
+    APPLIED = "applied"
+    PARTLY_APPLIED = "partly_applied"
+    FAILED = "failed"
+    STALE = "stale"
+
+    @property
+    def written(self) -> bool:
+        return self in (RecordState.APPLIED, RecordState.PARTLY_APPLIED)
+
+
+class Action(StrEnum):
+    CONFIRM = "confirm"
+    """The requester's yes, which applies it."""
+    SEND_FOR_REVIEW = "send_for_review"
+    """The requester's yes, where an approver must follow."""
+    APPROVE = "approve"
+    REJECT = "reject"
+    DROP = "drop"
+    SET_TICKET = "set_ticket"
+    SETTLE = "settle"
+    AFRESH = "afresh"
+    UNDO = "undo"
+
+
+SAYING_YES = frozenset({Action.CONFIRM, Action.SEND_FOR_REVIEW, Action.APPROVE})
+
+
+@dataclass(frozen=True)
+class RecordResult:
+    key: str
+    entity: str
+    state: RecordState
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    id: str
+    store: str
+    store_name: str
+    zone: tzinfo
+    tool: str
+    state: State
+    detail: str
+    """What happened, or why nothing did, in sentences."""
+    plan: Plan
+    results: tuple[RecordResult, ...]
+    """One for each of the plan's records, in its order."""
+    requester: str
+    words: str
+    ticket: str
+    conversation_id: str | None
+    turn_id: str | None
+    created_at: datetime
+    expires_at: datetime
+    confirmed_at: datetime | None
+    decided_by: str | None
+    decided_at: datetime | None
+    closed_at: datetime | None
+    seconds_left: float
+    """Until it expires, while it waits."""
+    follows: str | None
+    replaced_by: str | None
+    undone_by: str | None
+    two_person: bool
+    actions: frozenset[Action] = frozenset()
+    """What the user who asked for this view may do."""
+    obstacle: str | None = None
+    """Why it cannot be applied at present, such as a pause."""
+
+    def as_json(self) -> JsonObject:
+        records = self.plan.records
+        return {
+            "id": self.id,
+            "store": self.store,
+            "tool": self.tool,
+            "state": self.state.value,
+            "detail": self.detail,
+            "changes": [
+                {"entity": record.entity, "field": change.field, "before": change.before.raw, "after": change.after.raw}
+                for record in records
+                for change in record.changes
+            ],
+            "effects": list(dict.fromkeys(effect for record in records for effect in record.effects)),
+            "summary": self.plan.summary,
+            "remarks": list(self.plan.remarks),
+            "results": [
+                {"entity": result.entity, "state": result.state.value, "detail": result.detail}
+                for result in self.results
+            ],
+            "requester": self.requester,
+            "decided_by": self.decided_by,
+            "ticket": self.ticket,
+            "created_at": self.created_at.isoformat(),
+            "expires_at": self.expires_at.isoformat() if self.state in WAITING else None,
+            "replaced_by": self.replaced_by,
+        }
+
+    def fact(self) -> str:
+        """The sentence that tells a model where it stands."""
+        return f"Proposal {self.id} ({self.plan.summary}) {self.standing()}"
+
+    def standing(self) -> str:
+        """The rest of a sentence that starts by naming the proposal."""
+        return f"{self._standing()} {self.detail}".strip()
+
+    def _standing(self) -> str:
+        match self.state:
+            case State.PENDING:
+                return f"is waiting for {self.requester} to confirm it. The store is unchanged."
+            case State.AWAITING_REVIEW:
+                return "was confirmed and is waiting for an approver's review. The store is unchanged."
+            case State.APPLYING:
+                return f"was approved by {self.decided_by} and is being applied. The result is not known yet."
+            case State.UNKNOWN:
+                return (
+                    f"was approved by {self.decided_by} and sent, but it is unknown whether the store carried it out. "
+                    "It must not be proposed again until that is settled."
+                )
+            case State.APPLIED:
+                return f"was approved by {self.decided_by} and applied."
+            case State.PARTLY_APPLIED:
+                return f"was approved by {self.decided_by} and only partly applied."
+            case State.FAILED:
+                return f"was approved by {self.decided_by} but failed."
+            case State.STALE:
+                return f"was approved by {self.decided_by} but had gone stale, so nothing was sent."
+            case State.REJECTED:
+                return f"was rejected by {self.decided_by}. It changed nothing."
+            case State.EXPIRED:
+                return "expired because nobody decided on it in time. It changed nothing."
+        assert_never(self.state)
+
+
+def kind_title(tool: str) -> str:
+    """A kind of write in plain words. A plugin's tool goes by its own name."""
+    return next((definition.title for definition in WRITES if definition.tool == tool), tool)

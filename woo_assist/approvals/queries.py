@@ -1,0 +1,193 @@
+"""Reading proposals. Nothing here checks authority unless it is given the actor."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, case, func, or_
+from sqlmodel import Session, col, select
+
+from woo_assist.access.actor import Actor, Role
+from woo_assist.agent.plan import Plan
+from woo_assist.agent.values import Reference
+from woo_assist.approvals.progress import load_progress, results_of
+from woo_assist.approvals.proposal import CLOSED, OPEN, WAITING, Proposal, State
+from woo_assist.approvals.rules import Rules, actions_of, may_see
+from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRecordRow, ProposalRow
+from woo_assist.errors import NotFound
+from woo_assist.settings.tuning import load_tuning
+from woo_assist.stores.directory import find_store
+
+
+@dataclass(frozen=True)
+class Filters:
+    store: str | None = None
+    states: Collection[State] = ()
+    requester: str | None = None
+    tool: str | None = None
+    search: str = ""
+    """An order number, a ticket reference, a proposal's id, or part of another record's name."""
+
+
+def state_of(row: ProposalRow, now: datetime) -> State:
+    """A proposal is expired from the moment that it is overdue, whenever the sweep comes by."""
+    return State.EXPIRED if row.state in WAITING and row.expires_at <= now else State(row.state)
+
+
+def why_expired(row: ProposalRow) -> str:
+    return "It was not confirmed in time." if row.state == State.PENDING else "It was not reviewed in time."
+
+
+def search_name(text: str) -> str:
+    """One name for "Order #1042", "#1042" and "1042"."""
+    return " ".join(text.lower().split()).removeprefix("order ").removeprefix("#").strip()
+
+
+def reference_text(reference: Reference) -> str:
+    return f"{reference.family}:{reference.id}".lower()
+
+
+def find(session: Session, actor: Actor, id: str, *, lock: bool = False) -> ProposalRow:
+    row = session.get(ProposalRow, id.strip().lower(), with_for_update=lock or None) if id.isprintable() else None
+    if row is None or not may_see(actor, row):
+        raise NotFound(f"There is no proposal {id.strip()[:40]} that {actor.name} may see.")
+    return row
+
+
+def views(session: Session, rows: Sequence[ProposalRow], now: datetime, actor: Actor | None = None) -> list[Proposal]:
+    if not rows:
+        return []
+    tuning = load_tuning(session)
+    rules = {slug: Rules(find_store(session, slug), tuning) for slug in {row.store for row in rows}}
+    return [_view(row, rules[row.store], now, actor) for row in rows]
+
+
+def view(session: Session, row: ProposalRow, now: datetime, actor: Actor | None = None) -> Proposal:
+    return views(session, [row], now, actor)[0]
+
+
+def proposals_in(session: Session, conversation_id: str, now: datetime) -> list[Proposal]:
+    """Each proposal that the conversation asked for, once, with the turn in it that asked last (None for a form)."""
+    asks = session.exec(
+        select(ProposalRow, ProposalAskRow.turn_id)
+        .join(ProposalAskRow)
+        .where(ProposalAskRow.conversation_id == conversation_id)
+        .order_by(col(ProposalAskRow.at))
+    ).all()
+    rows, turns = {row.id: row for row, _ in asks}, {row.id: turn for row, turn in asks}
+    return [
+        replace(proposal, conversation_id=conversation_id, turn_id=turns[proposal.id] or None)
+        for proposal in views(session, list(rows.values()), now)
+    ]
+
+
+def visible_to(actor: Actor) -> list[ColumnElement[bool]]:
+    """`may_see`, as conditions."""
+    own = [] if actor.at_least(Role.APPROVER) else [col(ProposalRow.requester) == actor.name]
+    return own + in_stores_of(actor)
+
+
+def in_stores_of(actor: Actor) -> list[ColumnElement[bool]]:
+    return [] if actor.stores is None else [col(ProposalRow.store).in_(actor.stores)]
+
+
+def matching(session: Session, actor: Actor, filters: Filters, offset: int, limit: int) -> list[ProposalRow]:
+    """Unknown outcomes, then the rest that are open, oldest first, then the closed, newest first."""
+    states, closed_at = frozenset(filters.states or State), col(ProposalRow.closed_at)
+    query = select(ProposalRow.id).where(*visible_to(actor), *_conditions(filters))
+    ids: list[str] = []
+    if states & OPEN:
+        unknown_first = case((col(ProposalRow.state) == State.UNKNOWN, 0), else_=1)
+        still_open = query.where(closed_at.is_(None), col(ProposalRow.state).in_(states & OPEN))
+        ids += session.exec(still_open.order_by(unknown_first, col(ProposalRow.created_at), col(ProposalRow.id)))
+    ids, offset = ids[offset : offset + limit], max(0, offset - len(ids))
+    if states & CLOSED and len(ids) < limit:
+        # Naming every closed state would have the database sort them all, in place of walking an index.
+        narrowed = [] if states >= CLOSED else [col(ProposalRow.state).in_(states & CLOSED)]
+        closed = query.where(closed_at.is_not(None), *narrowed).order_by(closed_at.desc(), col(ProposalRow.id))
+        ids += session.exec(closed.offset(offset).limit(limit - len(ids)))
+    return rows_by_id(session, ids)
+
+
+def rows_by_id(session: Session, ids: Sequence[str]) -> list[ProposalRow]:
+    rows = {row.id: row for row in session.exec(select(ProposalRow).where(col(ProposalRow.id).in_(ids)))}
+    return [rows[id] for id in dict.fromkeys(ids) if id in rows]
+
+
+def count_waiting(session: Session, actor: Actor, now: datetime) -> int:
+    if not actor.at_least(Role.AGENT):
+        return 0
+    kind = col(ProposalRow.store), col(ProposalRow.state), col(ProposalRow.requester)
+    waiting = col(ProposalRow.state).in_(WAITING) & (col(ProposalRow.expires_at) > now)
+    groups = session.exec(
+        select(*kind, func.count())
+        .where(col(ProposalRow.closed_at).is_(None), waiting | (col(ProposalRow.state) == State.UNKNOWN))
+        .where(*visible_to(actor))
+        .group_by(*kind)
+    ).all()
+
+    def is_theirs(store: str, state: str, requester: str) -> bool:
+        if state != State.AWAITING_REVIEW:
+            return state == State.UNKNOWN or requester == actor.name
+        may_review = requester != actor.name or not find_store(session, store).options.two_person
+        return actor.at_least(Role.APPROVER) and may_review
+
+    return sum(count for store, state, requester, count in groups if is_theirs(store, state, requester))
+
+
+def _conditions(filters: Filters) -> list[ColumnElement[bool]]:
+    exact = {
+        "store": (filters.store or "").lower(),
+        "requester": (filters.requester or "").lower(),
+        "tool": filters.tool,
+    }
+    conditions = [getattr(ProposalRow, name) == given.strip() for name, given in exact.items() if given]
+    if term := search_name("".join(filter(str.isprintable, filters.search))):
+        name = col(ProposalRecordRow.name)
+        # Order 104 is not order 1042.
+        named = name == term if term.isdecimal() else name.contains(term, autoescape=True)
+        conditions.append(
+            or_(
+                col(ProposalRow.id).in_(select(ProposalRecordRow.proposal_id).where(named)),
+                col(ProposalRow.id) == term,
+                func.lower(ProposalRow.ticket).in_([term, f"#{term}"]),
+            )
+        )
+    return conditions
+
+
+def _view(row: ProposalRow, rules: Rules, now: datetime, actor: Actor | None) -> Proposal:
+    plan, state = Plan.model_validate(row.plan), state_of(row, now)
+    results, overdue = results_of(plan, load_progress(row.progress)), state != row.state
+    obstacle = rules.why_paused()
+    if actor and actor.at_least(Role.AGENT):
+        obstacle = rules.why_not_proposable(row.tool, actor) or obstacle
+    return Proposal(
+        id=row.id,
+        store=row.store,
+        store_name=rules.store.name,
+        zone=rules.store.zone,
+        tool=row.tool,
+        state=state,
+        detail=why_expired(row) if overdue else row.detail,
+        plan=plan,
+        results=results,
+        requester=row.requester,
+        words=row.words,
+        ticket=row.ticket,
+        conversation_id=row.conversation_id,
+        turn_id=row.turn_id,
+        created_at=row.created_at,
+        expires_at=row.expires_at,
+        confirmed_at=row.confirmed_at,
+        decided_by=row.decided_by,
+        decided_at=row.decided_at,
+        closed_at=row.expires_at if overdue else row.closed_at,
+        seconds_left=(row.expires_at - now).total_seconds() if state in WAITING else 0,
+        follows=row.follows,
+        replaced_by=row.replaced_by,
+        undone_by=row.undone_by,
+        two_person=rules.store.options.two_person,
+        actions=actions_of(actor, rules, row, state, results) if actor else frozenset(),
+        obstacle=obstacle if state in WAITING else None,
+    )

@@ -1,0 +1,112 @@
+"""What happens to proposals as time passes: expiry, recovery, and looking again at unknown outcomes."""
+
+import asyncio
+import logging
+from datetime import timedelta
+
+from sqlmodel import col, select
+
+from woo_assist.agent.plan import Plan
+from woo_assist.approvals.apply import chunks
+from woo_assist.approvals.lease import recover
+from woo_assist.approvals.ledger import SYSTEM, open_ledger
+from woo_assist.approvals.progress import Progress, Step, load_progress, unknown_keys
+from woo_assist.approvals.proposal import WAITING, RecordState, State
+from woo_assist.approvals.queries import state_of
+from woo_assist.approvals.rules import Rules
+from woo_assist.db.tables.approvals import ProposalRow
+from woo_assist.errors import Conflict, Unavailable, WooAssistError
+from woo_assist.tools.context import ToolContext
+from woo_assist.tools.operations.protocol import Operation
+from woo_assist.woo.errors import StoreError
+from woo_assist.workbench.services import Services
+
+log = logging.getLogger(__name__)
+
+LOOK_FOR = timedelta(minutes=5)
+SHORTEST_PAUSE = timedelta(seconds=2)
+LOOK_TIMEOUT_SECONDS = 20
+
+
+def deal_with_due(services: Services) -> list[str]:
+    """Expire and recover. Gives the unknown proposals that are due a look. With nothing due, it is one indexed read."""
+    with services.db.read() as session:
+        due = session.exec(
+            select(ProposalRow.id, ProposalRow.state).where(col(ProposalRow.due_at) <= services.clock())
+        ).all()
+    for id, state in due:
+        if state in WAITING:
+            _expire(services, id)
+        elif state == State.APPLYING:
+            recover(services, id)
+    return [id for id, state in due if state not in WAITING]
+
+
+async def look_if_due(services: Services, proposal_id: str) -> None:
+    if await asyncio.to_thread(_claim_look, services, proposal_id):
+        try:
+            await look(services, proposal_id)
+        except WooAssistError:
+            log.info("Proposal %s could not be checked against its store", proposal_id)
+        except Exception:
+            log.exception("Checking proposal %s against its store failed", proposal_id)
+
+
+async def look(services: Services, proposal_id: str) -> None:
+    """Reading can show that a write was applied, but never that it failed: the store may still be working on it."""
+    plan, progress, context, operations = await asyncio.to_thread(_unsettled, services, proposal_id)
+    unknown, found = unknown_keys(progress), {}
+    for chunk in chunks(record for record in plan.records if record.key in unknown):
+        operation = operations[chunk[0].operation]
+        try:
+            async with asyncio.timeout(LOOK_TIMEOUT_SECONDS):
+                after = await operation.observe(chunk, context)
+        except StoreError as error:
+            raise Unavailable(str(error)) from error
+        except TimeoutError:
+            raise Unavailable(f"The store did not answer within {LOOK_TIMEOUT_SECONDS} seconds.") from None
+        for record, values in zip(chunk, after, strict=True):
+            step = progress[record.key]
+            verdict = operation.judge(record, step.before, step.receipt, values)
+            if verdict.state == "applied":
+                detail = f"A later reading of the store showed that it went through. {verdict.detail}".strip()
+                found[record.key] = Step(state=RecordState.APPLIED, detail=detail)
+    if found:
+        await asyncio.to_thread(_settle, services, proposal_id, found)
+
+
+def _expire(services: Services, proposal_id: str) -> None:
+    with open_ledger(services) as ledger:
+        row = ledger.locked(proposal_id)
+        if row.state in WAITING and state_of(row, ledger.now) is State.EXPIRED:
+            ledger.expire(row)
+
+
+def _claim_look(services: Services, proposal_id: str) -> bool:
+    """One process looks, at growing intervals, until it is left to a person."""
+    with open_ledger(services) as ledger:
+        row = ledger.locked(proposal_id)
+        if row.state != State.UNKNOWN or not row.due_at or not row.unknown_since or row.due_at > ledger.now:
+            return False
+        waited = ledger.now - row.unknown_since
+        row.due_at = ledger.now + max(SHORTEST_PAUSE, waited / 8) if waited < LOOK_FOR else None
+        return True
+
+
+def _unsettled(services: Services, proposal_id: str) -> tuple[Plan, Progress, ToolContext, dict[str, Operation]]:
+    with services.db.read() as session:
+        row = session.get_one(ProposalRow, proposal_id)
+        plan = Plan.model_validate(row.plan)
+        context = services.workbench.context(session, row.store, row.requester)
+        if reason := Rules.load(session, row.store).why_moved(row):
+            raise Conflict(reason)
+        names = {record.operation for record in plan.records}
+        operations = {name: services.workbench.operation(session, row.store, name) for name in names}
+        return plan, load_progress(row.progress), context, operations
+
+
+def _settle(services: Services, proposal_id: str, found: Progress) -> None:
+    with open_ledger(services) as ledger:
+        row = ledger.locked(proposal_id)
+        if row.state == State.UNKNOWN:
+            ledger.conclude(row, load_progress(row.progress) | found, SYSTEM)

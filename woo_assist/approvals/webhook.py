@@ -1,0 +1,47 @@
+"""Announces a waiting review to a Slack-compatible webhook, with no customer data."""
+
+import html
+import logging
+import ssl
+
+import httpx
+
+from woo_assist.approvals.proposal import Proposal, kind_title
+from woo_assist.settings.environment import Environment
+
+log = logging.getLogger(__name__)
+
+TIMEOUT_SECONDS = 5
+
+
+def announcement(proposal: Proposal, public_url: str | None) -> str:
+    """Nothing from the plan but its size: a summary, an order number or the requester's words can name a customer."""
+    count = len(proposal.plan.records)
+    what = f"{kind_title(proposal.tool)}, {count} {'record' if count == 1 else 'records'}"
+    # Slack reads <…> as a link or a mention.
+    text = html.escape(f"{proposal.requester} asks for a review on {proposal.store_name}: {what}.", quote=False)
+    if public_url is None:
+        return f"{text} It is proposal {proposal.id} on the Approvals page."
+    return f"{text} {public_url.rstrip('/')}/approvals?proposal={proposal.id}"
+
+
+async def announce(proposal: Proposal, environment: Environment, tls: ssl.SSLContext) -> None:
+    """A failure is logged, without the address: whoever has it can post to the channel."""
+    if environment.webhook_url is None:
+        return
+    body = {"text": announcement(proposal, environment.public_url)}
+
+    def hide_address(record: logging.LogRecord) -> bool:
+        return str(httpx.URL(environment.webhook_url or "")) not in record.getMessage()
+
+    client_log = logging.getLogger("httpx")
+    client_log.addFilter(hide_address)
+    try:
+        async with httpx.AsyncClient(verify=tls, timeout=TIMEOUT_SECONDS) as client:
+            response = await client.post(environment.webhook_url, json=body)
+        if not response.is_success:
+            log.warning("The webhook answered HTTP %s for proposal %s", response.status_code, proposal.id)
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        log.warning("The webhook could not be reached for proposal %s (%s)", proposal.id, type(error).__name__)
+    finally:
+        client_log.removeFilter(hide_address)
