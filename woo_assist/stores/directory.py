@@ -20,8 +20,9 @@ DemoAddress = Callable[[], tuple[str, Credentials]]
 """Starts this process's demo store if need be. Its port differs from one process to the next."""
 
 
-def find_row(session: Session, slug: str) -> StoreRow:
-    row = session.get(StoreRow, slug.strip().lower())
+def find_row(session: Session, slug: str, *, lock: bool = False) -> StoreRow:
+    """With `lock`, other writers of this store wait until the transaction ends."""
+    row = session.get(StoreRow, slug.strip().lower(), with_for_update=lock or None)
     if row is None:
         raise NotFound(f"There is no store named {slug}.")
     return row

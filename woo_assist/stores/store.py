@@ -22,6 +22,15 @@ class StoreOptions(BaseModel):
     preferred_model: str | None = None
     instructions: str = Field("", max_length=4000)
 
+    def changes_from(self, before: "StoreOptions") -> str:
+        """For the audit log. Empty if nothing differs."""
+        old, new = before.model_dump(mode="json"), self.model_dump(mode="json")
+        return "; ".join(
+            "instructions changed" if name == "instructions" else f"{name}: {old[name]} → {value}"
+            for name, value in new.items()
+            if value != old[name]
+        )
+
 
 @dataclass(frozen=True)
 class Store:
