@@ -64,6 +64,8 @@ def upgrade() -> None:
         sa.Column("can_write", sa.Boolean(), nullable=False),
         sa.Column("problem", sqlmodel.AutoString(), nullable=True),
         sa.Column("checked_at", sqlmodel.UTCDateTime(), nullable=True),
+        sa.Column("report", sa.JSON(), nullable=True),
+        sa.Column("upkeep_claimed_at", sqlmodel.UTCDateTime(), nullable=True),
         sa.Column("options", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("slug"),
     )
