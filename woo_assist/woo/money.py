@@ -35,11 +35,30 @@ class Currency(BaseModel):
         shown = f"{symbol}{gap}{digits}" if self.position.startswith("left") else f"{digits}{gap}{symbol}"
         return f"-{shown}" if self.round(amount) < 0 else shown
 
+    def fits(self, amount: Decimal) -> bool:
+        """Whether the amount has no more decimals than the currency."""
+        return self.round(amount) == amount
+
+    def unrounded_text(self, amount: Decimal) -> str:
+        """For a preview, where a stored 19.999 must not pass for $20.00."""
+        decimals = max(self.decimals, len(shortest(amount).partition(".")[2]))
+        return self.model_copy(update={"decimals": decimals}).text(amount)
+
+    def typeable(self, amount: Decimal) -> str:
+        """For an argument or a form: text that `parse_amount` reads back as this amount."""
+        text = self.plain(amount) if self.fits(amount) else shortest(amount)
+        return f"{text}0" if _GROUPED.fullmatch(text) else text
+
     def for_code(self, code: str) -> "Currency":
         """The currency of an order, which need not be the store's present one."""
         if not code or code == self.code:
             return self
         return self.model_copy(update={"code": code, "decimals": get_currency_precision(code)})
+
+
+def shortest(amount: Decimal) -> str:
+    """One spelling for each amount, since a store may hold "18" or "18.00"."""
+    return f"{amount.normalize():f}"
 
 
 def parse_amount(typed: str) -> Decimal:
@@ -49,7 +68,8 @@ def parse_amount(typed: str) -> Decimal:
     if grouped := _GROUPED.fullmatch(digits):
         whole = digits.replace(grouped["group"], "")
         if not grouped["fraction"] and digits.count(grouped["group"]) == 1:
-            raise ValueError(f"{typed} is ambiguous: it could mean {whole} or {digits.replace(',', '.')}")
+            small = digits.replace(",", ".")
+            raise ValueError(f"{typed} is ambiguous: it could mean {whole} or {small}; write {whole} or {small}0")
         return Decimal(whole.replace(",", "."))
     if re.fullmatch(r"\d{0,12}[.,]?\d{1,6}", digits):
         return Decimal(digits.replace(",", "."))

@@ -1,5 +1,6 @@
 """Days and times in a store's own zone."""
 
+from calendar import monthrange
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from typing import Annotated, Literal, assert_never
@@ -28,6 +29,18 @@ class Days:
 
     first: date
     last: date
+
+    def __len__(self) -> int:
+        return (self.last - self.first).days + 1
+
+    def __contains__(self, day: date) -> bool:
+        return self.first <= day <= self.last
+
+    def days_earlier(self, count: int) -> "Days":
+        return Days(self.first - timedelta(days=count), self.last - timedelta(days=count))
+
+    def months_earlier(self, count: int) -> "Days":
+        return Days(_months_earlier(self.first, count), _months_earlier(self.last, count))
 
     def __str__(self) -> str:
         return day_text(self.first) if self.first == self.last else f"{day_text(self.first)} to {day_text(self.last)}"
@@ -58,6 +71,11 @@ def period_days(period: Period, today: date, first_weekday: int) -> Days:
         case "this_year":
             return Days(month.replace(month=1), today)
     assert_never(period)
+
+
+def _months_earlier(day: date, count: int) -> date:
+    year, month = divmod(day.year * 12 + day.month - 1 - count, 12)
+    return date(year, month + 1, min(day.day, monthrange(year, month + 1)[1]))
 
 
 def day_text(day: date) -> str:

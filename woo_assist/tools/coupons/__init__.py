@@ -1,0 +1,1 @@
+"""Coupons: why one would be refused, making one, and their card."""

@@ -1,0 +1,60 @@
+"""The coupon card."""
+
+import asyncio
+from collections.abc import Sequence
+
+from woo_assist.agent.tools import Failure, ToolError
+from woo_assist.agent.values import Reference
+from woo_assist.tools.cards.base import Card
+from woo_assist.tools.context import ToolContext
+from woo_assist.tools.coupons import terms
+from woo_assist.woo.coupons import Coupon, fetch_coupon
+from woo_assist.woo.store_time import moment_text
+
+
+class CouponCard(Card):
+    """Its title is the code."""
+
+    discount: str
+    """Such as "10% off"."""
+    description: str
+    validity: str
+    """Such as "Valid through 31 Mar 2026"."""
+    usage: str
+    """Such as "Used 0 of 1 time"."""
+    refusals: tuple[str, ...]
+    """Why every customer would be refused today. With none, the coupon can be used."""
+    conditions: tuple[str, ...]
+    """What a cart or a customer must meet."""
+
+
+def reference_to(code: str) -> Reference:
+    return Reference("coupon", code.lower())
+
+
+def card_of(coupon: Coupon, context: ToolContext) -> CouponCard:
+    tense = "Was valid" if coupon.is_expired(context.now()) else "Valid"
+    return CouponCard(
+        family="coupon",
+        id=reference_to(coupon.code).id,
+        title=coupon.code,
+        link=context.link("Open the coupon in wp-admin", "coupon", coupon.id),
+        as_of=moment_text(context.now()),
+        discount=terms.offer_text(coupon, context),
+        description=coupon.description,
+        validity=f"{tense} {terms.validity_text(coupon.date_expires_gmt, context)}",
+        usage=terms.usage_text(coupon),
+        refusals=tuple(terms.refusals(coupon, context)),
+        conditions=tuple(terms.conditions(coupon, context)),
+    )
+
+
+async def resolve_coupons(codes: Sequence[str], context: ToolContext) -> list[Card | ToolError]:
+    return await asyncio.gather(*(_resolve(code, context) for code in codes))
+
+
+async def _resolve(code: str, context: ToolContext) -> Card | ToolError:
+    coupon = context.fetched.get(reference_to(code)) or await fetch_coupon(context.reader, code)
+    if coupon is None:
+        return ToolError(f"There is no coupon with the code {code}.", Failure.NOT_FOUND)
+    return card_of(coupon, context)

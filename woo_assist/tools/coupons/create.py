@@ -1,0 +1,161 @@
+"""`coupons_create`."""
+
+import re
+from datetime import UTC, date, datetime, time
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from woo_assist.agent.plan import Call, Change, Expectation, Plan, RecordPlan
+from woo_assist.agent.tools import Failure, ToolError
+from woo_assist.agent.values import JsonObject
+from woo_assist.tools.arguments import Amount, Keyword
+from woo_assist.tools.context import ToolContext
+from woo_assist.tools.coupons.cards import reference_to
+from woo_assist.tools.coupons.operation import LABELS, OPERATION, values_of
+from woo_assist.tools.coupons.terms import offer_text, refuse_if_coupons_are_off
+from woo_assist.tools.definition import WriteDefinition
+from woo_assist.tools.products.operation import NONE
+from woo_assist.tools.products.pricing import too_precise
+from woo_assist.woo.coupons import COUPONS, Coupon, fetch_coupon
+from woo_assist.woo.money import Currency
+
+_CODE = re.compile(r"\w[\w .+-]{1,99}")
+_EMAIL = re.compile(r"[a-z0-9!#$%&'+/=?^_`{|}~.-]+@[a-z0-9-]+(\.[a-z0-9-]+)+")
+_DROPPABLE = ("email", "expires")
+
+
+class CouponsCreate(WriteDefinition):
+    """Propose a goodwill coupon."""
+
+    tool = "coupons_create"
+    title = "New coupons"
+
+    code: str
+    amount: Amount
+    kind: Annotated[Literal["fixed_cart", "percent", "fixed_product"], Keyword] = Field(
+        "fixed_cart", description="Default fixed_cart: money off the order"
+    )
+    email: str | None = Field(None, description="Only this buyer may use it")
+    expires: date | None = Field(None, description="Last valid day, YYYY-MM-DD")
+    usage_limit: int = Field(1, ge=1, le=1_000_000, description="Default 1")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_sign(cls, given: Any) -> Any:
+        """An amount of "10%" names its own kind, and "$10" is not a percentage."""
+        if not isinstance(given, dict):
+            return given
+        amount, kind = str(given.get("amount", "")).strip(), str(given.get("kind") or "").strip().lower()
+        kind = {"fixed": "fixed_cart", "percentage": "percent"}.get(kind, kind)
+        if amount.endswith("%") and kind in ("", "percent"):
+            return given | {"amount": amount.removesuffix("%"), "kind": "percent"}
+        if amount.endswith("%") or (kind == "percent" and re.search(r"[^\d.,\s-]", amount)):
+            raise ValueError(f"the amount {amount} does not go with the kind {kind}")
+        return given | {"kind": kind} if kind else given
+
+    @field_validator("code")
+    @classmethod
+    def _plain_code(cls, typed: str) -> str:
+        code = " ".join(typed.lower().split())
+        if not _CODE.fullmatch(code):
+            raise ValueError("a code takes 2 to 100 letters, digits, spaces, dots or dashes")
+        return code
+
+    @field_validator("email")
+    @classmethod
+    def _one_address(cls, typed: str) -> str:
+        # The store would take a * as a wildcard.
+        if not _EMAIL.fullmatch(typed.lower()):
+            raise ValueError(f"{typed} is not an email address")
+        return typed.lower()
+
+    @model_validator(mode="after")
+    def _worth_something(self) -> Self:
+        if self.amount == 0:
+            raise ValueError("the amount must be above zero")
+        if self.kind == "percent" and self.amount > 100:
+            raise ValueError("a discount cannot be over 100 percent")
+        return self
+
+    def doing(self) -> str:
+        return f"Preparing the coupon {self.code}"
+
+    async def plan(self, context: ToolContext) -> Plan:
+        await self._refuse_what_cannot_work(context)
+        after = values_of(self._as_coupon(context), context)
+        changes = tuple(
+            Change(field=name, label=label, before=NONE, after=after[name], argument=self._argument(name))
+            for name, label in LABELS.items()
+        )
+        record = RecordPlan(
+            key=f"coupon:{self.code}",
+            entity=f"coupon {self.code}",
+            title=f"New coupon {self.code} · {after['amount'].text}",
+            reference=reference_to(self.code),
+            changes=changes,
+            effects=self._effects(),
+            expects=(Expectation(field="code", label="A coupon with this code", value=NONE),),
+            operation=OPERATION,
+            route=COUPONS,
+            payload=self._payload(context.store.currency),
+            call=Call(tool=self.tool, arguments=self._arguments(context.store.currency)),
+            irreversible=("A coupon can be deleted only in wp-admin.",),
+        )
+        return Plan(tool=self.tool, summary=f"Create coupon {self.code}: {after['amount'].text}", records=(record,))
+
+    async def _refuse_what_cannot_work(self, context: ToolContext) -> None:
+        currency = context.store.currency
+        # The store rounds a percentage to the currency's decimals too, when it reports it.
+        if not currency.fits(self.amount):
+            raise ToolError(too_precise(self.amount, currency), Failure.BAD_ARGUMENTS)
+        if self.expires and self.expires < context.today():
+            raise ToolError(f"{self.expires} has passed: today is {context.today()}.", Failure.BAD_ARGUMENTS)
+        if self.expires and self.expires.year > context.today().year + 100:
+            raise ToolError(f"{self.expires} is too far off. Leave the date out for no end.", Failure.BAD_ARGUMENTS)
+        await refuse_if_coupons_are_off(context)
+        if taken := await fetch_coupon(context.reader, self.code):
+            context.fetched[reference_to(taken.code)] = taken
+            raise ToolError(
+                f"There is already a coupon {taken.code} ({offer_text(taken, context)}). Choose another code.",
+                link=context.link("Open the coupon in wp-admin", "coupon", taken.id),
+                references=[reference_to(taken.code)],
+            )
+
+    def _as_coupon(self, context: ToolContext) -> Coupon:
+        end = datetime.combine(self.expires, time(23, 59, 59), context.store.zone) if self.expires else None
+        return Coupon(
+            id=0,
+            code=self.code,
+            discount_type=self.kind,
+            amount=self.amount,
+            date_expires_gmt=end.astimezone(UTC) if end else None,
+            usage_limit=self.usage_limit,
+            email_restrictions=(self.email,) if self.email else (),
+        )
+
+    def _payload(self, currency: Currency) -> JsonObject:
+        payload: JsonObject = {
+            "code": self.code,
+            "discount_type": self.kind,
+            "amount": currency.plain(self.amount),
+            "usage_limit": self.usage_limit,
+        }
+        if self.email:
+            payload["email_restrictions"] = [self.email]
+        if self.expires:
+            # A date alone would mean the start of that day.
+            payload["date_expires"] = f"{self.expires}T23:59:59"
+        return payload
+
+    def _arguments(self, currency: Currency) -> JsonObject:
+        return self.model_dump(mode="json", exclude_defaults=True) | {"amount": currency.typeable(self.amount)}
+
+    def _argument(self, name: str) -> str | None:
+        return name if name in _DROPPABLE and getattr(self, name) else None
+
+    def _effects(self) -> tuple[str, ...]:
+        effects = ["The code works at once. Nobody is emailed, so pass it on yourself."]
+        if self.kind == "percent" and self.amount == 100:
+            effects.append("It makes the goods in an order free, however many they are.")
+        return tuple(effects)

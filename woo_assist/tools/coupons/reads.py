@@ -1,0 +1,81 @@
+"""`coupons_list`."""
+
+from pydantic import Field
+
+from woo_assist.agent.tools import ToolResult
+from woo_assist.agent.values import JsonObject
+from woo_assist.tools.arguments import PageNumber
+from woo_assist.tools.context import ToolContext
+from woo_assist.tools.coupons.cards import CouponCard, card_of, reference_to
+from woo_assist.tools.coupons.terms import refuse_if_coupons_are_off
+from woo_assist.tools.definition import ReadDefinition
+from woo_assist.tools.products.wording import counted, page_text
+from woo_assist.woo.coupons import COUPONS, Coupon, fetch_coupon
+
+_PER_PAGE = 20
+
+
+class CouponsList(ReadDefinition):
+    """Find coupons, with their terms and why one would be refused today."""
+
+    tool = "coupons_list"
+    title = "Coupon search"
+
+    code: str | None = Field(None, description="Exact code")
+    search: str | None = None
+    page: PageNumber = 1
+
+    def doing(self) -> str:
+        wanted = self.code or self.search
+        return f"Looking for the coupon “{wanted}”" if wanted else "Listing coupons"
+
+    async def run(self, context: ToolContext) -> ToolResult:
+        await refuse_if_coupons_are_off(context)
+        coupons, total = await self._find(context)
+        context.fetched.update({reference_to(coupon.code): coupon for coupon in coupons})
+        cards = [card_of(coupon, context) for coupon in coupons]
+        filters = {"code": self.code} if self.code else self.model_dump(include={"search"}, exclude_none=True)
+        return ToolResult(
+            {"total": total, "page": self.page, "filters": filters, "coupons": [_row(card) for card in cards]},
+            self._summary(cards, total),
+            empty=not cards,
+            references=tuple(card.reference for card in cards),
+        )
+
+    async def _find(self, context: ToolContext) -> tuple[list[Coupon], int]:
+        if self.code:
+            coupon = await fetch_coupon(context.reader, self.code)
+            return ([coupon], 1) if coupon else ([], 0)
+        search = {"search": self.search} if self.search else {}
+        return await context.reader.page(Coupon, COUPONS, {**search, "page": self.page, "per_page": _PER_PAGE})
+
+    def _summary(self, cards: list[CouponCard], total: int) -> str:
+        if total == len(cards) == 1:
+            return _sentences(cards[0])
+        if self.code:
+            return f"Found no published coupon with the code {self.code}."
+        where = f"matching “{self.search}”" if self.search else "in the store"
+        if not total:
+            return f"Found no published coupons {where}."
+        return f"Found {counted(total, 'coupon')} {where}.{page_text(len(cards), total, self.page, _PER_PAGE)}"
+
+
+def _sentences(card: CouponCard) -> str:
+    if card.refusals:
+        return " ".join([f"Coupon {card.title} ({card.discount}) would be refused today.", *card.refusals])
+    lead = f"Coupon {card.title} ({card.discount}) can be used today. {card.validity}. {card.usage}."
+    return " ".join([lead, *card.conditions])
+
+
+def _row(card: CouponCard) -> JsonObject:
+    row = {
+        "code": card.title,
+        "discount": card.discount,
+        "usable_today": not card.refusals,
+        "refused_because": list(card.refusals),
+        "conditions": list(card.conditions),
+        "validity": card.validity,
+        "usage": card.usage,
+        "description": card.description[:200],
+    }
+    return {name: value for name, value in row.items() if value not in ("", [])}

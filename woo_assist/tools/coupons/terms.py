@@ -1,0 +1,88 @@
+"""A coupon in words: what it gives, what it asks, and why it would be refused today."""
+
+from datetime import datetime, timedelta
+from decimal import Decimal
+
+from woo_assist.agent.tools import ToolError
+from woo_assist.tools.context import ToolContext
+from woo_assist.tools.products.wording import counted
+from woo_assist.woo.coupons import Coupon
+from woo_assist.woo.money import Currency, shortest
+from woo_assist.woo.options import fetch_option
+from woo_assist.woo.store_time import day_text, moment_text
+
+_MAX_LISTED = 10
+
+
+async def refuse_if_coupons_are_off(context: ToolContext) -> None:
+    if await fetch_option(context.reader, "general", "woocommerce_enable_coupons") == "no":
+        raise ToolError(
+            "Coupons are switched off on this store, so its checkout takes no code at all. "
+            "They are switched on in WooCommerce under Settings, General."
+        )
+
+
+def discount_text(kind: str, amount: Decimal, currency: Currency) -> str:
+    if kind == "percent":
+        return f"{shortest(amount)}% off"
+    if kind in ("fixed_cart", "fixed_product"):
+        return f"{currency.text(amount)} off {'the order' if kind == 'fixed_cart' else 'each item'}"
+    return f"{shortest(amount)} ({kind.replace('_', ' ')})"
+
+
+def offer_text(coupon: Coupon, context: ToolContext) -> str:
+    discount = discount_text(coupon.discount_type, coupon.amount, context.store.currency)
+    if not coupon.free_shipping:
+        return discount
+    return f"{discount} and free shipping" if coupon.amount else "Free shipping"
+
+
+def validity_text(expires: datetime | None, context: ToolContext) -> str:
+    """An expiry date set in wp-admin means the start of that day, so the last good day is the one before."""
+    if expires is None:
+        return "with no end date"
+    local = context.store.local(expires)
+    if f"{local:%H:%M:%S}" in ("00:00:00", "23:59:59"):
+        return f"through {day_text(local - timedelta(seconds=1))}"
+    return f"until {moment_text(local)}"
+
+
+def usage_text(coupon: Coupon) -> str:
+    if coupon.usage_limit:
+        return f"Used {coupon.usage_count} of {counted(coupon.usage_limit, 'time')}"
+    return f"Used {counted(coupon.usage_count, 'time')}, with no limit"
+
+
+def refusals(coupon: Coupon, context: ToolContext) -> list[str]:
+    """Why every customer would be refused today."""
+    reasons = []
+    if coupon.status != "publish":
+        reasons.append(f"It is not published (its status is {coupon.status}).")
+    if coupon.is_expired(context.now()):
+        reasons.append(f"It has expired: it was valid {validity_text(coupon.date_expires_gmt, context)}.")
+    if coupon.is_used_up:
+        reasons.append(f"It is used up: {usage_text(coupon).lower()}.")
+    return reasons
+
+
+def conditions(coupon: Coupon, context: ToolContext) -> list[str]:
+    """Why one cart or one customer might be refused."""
+    money = context.store.currency.text
+    rules = [
+        (coupon.minimum_amount, f"It needs a minimum spend of {money(coupon.minimum_amount)}."),
+        (coupon.maximum_amount, f"It allows a maximum spend of {money(coupon.maximum_amount)}."),
+        (coupon.email_restrictions, f"It is only for {_listed(coupon.email_restrictions)}."),
+        (coupon.usage_limit_per_user, f"Each customer can use it {counted(coupon.usage_limit_per_user or 0, 'time')}."),
+        (coupon.individual_use, "It cannot be combined with other coupons."),
+        (coupon.exclude_sale_items, "It does not apply to items on sale."),
+        (coupon.product_ids, f"It is only for the products with the ids {_listed(coupon.product_ids)}."),
+        (coupon.excluded_product_ids, f"It excludes the products with the ids {_listed(coupon.excluded_product_ids)}."),
+        (coupon.product_categories, "It is only for some product categories."),
+        (coupon.excluded_product_categories, "It excludes some product categories."),
+    ]
+    return [sentence for applies, sentence in rules if applies]
+
+
+def _listed(values: tuple[object, ...]) -> str:
+    more = f" and {len(values) - _MAX_LISTED} more" if len(values) > _MAX_LISTED else ""
+    return ", ".join(map(str, values[:_MAX_LISTED])) + more

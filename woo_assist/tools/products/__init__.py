@@ -1,0 +1,1 @@
+"""Products and their variations: reading them, changing their price and stock, and their cards."""

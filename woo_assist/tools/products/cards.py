@@ -1,0 +1,141 @@
+"""The product and variation cards."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any, Literal
+
+from woo_assist.agent.plan import Call
+from woo_assist.agent.tools import Failure, ToolError
+from woo_assist.agent.values import Reference
+from woo_assist.tools.cards.base import Card
+from woo_assist.tools.context import ToolContext
+from woo_assist.tools.products import wording
+from woo_assist.tools.products.draft import update_call
+from woo_assist.tools.products.lookup import first_variations
+from woo_assist.woo.products import Product, fetch_by_sku, fetch_products
+from woo_assist.woo.store_time import moment_text
+
+_ID = re.compile(r"#?(?:(?P<parent>[0-9]{1,18})\s*/\s*)?(?P<id>[0-9]{1,18})")
+
+StockForm = Literal["quantity", "status", "none"]
+
+
+class ItemCard(Card):
+    """What product and variation cards share."""
+
+    sku: str
+    status: str
+    """Such as "Published", "Draft"; for a variation, "Enabled" or "Disabled"."""
+    is_published: bool
+    price: str
+    """What a customer pays now: "$18.00", or "$18.00 to $22.00"."""
+    on_sale: bool
+    sale: str
+    """A running, scheduled or past sale in words, or empty."""
+    stock: str
+    """Such as "12 in stock", "Out of stock"."""
+
+    update: Call
+    """The tool and the target for this card's forms, which add the arguments to change."""
+    has_price_form: bool
+    regular_price: str
+    """This and `sale_price` are what a price form starts with: "18.00", or empty."""
+    sale_price: str
+    currency: str
+    stock_form: StockForm
+    """`quantity` takes `stock_quantity` or `stock_change`, and `status` takes `stock_status`."""
+    stock_quantity: int | float | None
+    stock_status: str
+    """The store's own word: `instock`, `outofstock` or `onbackorder`."""
+
+
+class VariationCard(ItemCard):
+    options: str
+    """Such as "Blue, Large"."""
+
+
+class ProductCard(ItemCard):
+    kind: str
+    """Such as "Simple", "Variable"."""
+    variations: tuple[VariationCard, ...] = ()
+    variation_count: int = 0
+    """It can be more than the card lists."""
+
+
+async def resolve_items(ids: Sequence[str], context: ToolContext) -> list[Card | ToolError]:
+    """Serves both families, since products and variations share one run of ids. A SKU is taken too."""
+    at_hand = {item.id: item for item in context.fetched.values() if isinstance(item, Product)}
+    numbers = dict.fromkeys(int(match["id"]) for id in ids if (match := _ID.fullmatch(id)))
+    at_hand |= await fetch_products(context.reader, [number for number in numbers if number not in at_hand])
+    return await asyncio.gather(*(_resolve(id, at_hand, context) for id in ids))
+
+
+async def _resolve(id: str, at_hand: dict[int, Product], context: ToolContext) -> Card | ToolError:
+    if match := _ID.fullmatch(id):
+        item = at_hand.get(int(match["id"]))
+    else:
+        item = next(iter(await fetch_by_sku(context.reader, id)), None)
+    if match and match["parent"] and (item is None or item.parent_id != int(match["parent"])):
+        return ToolError(f"Product {match['parent']} has no variation {match['id']}.", Failure.NOT_FOUND)
+    if item is None:
+        return ToolError(f"There is no product with the {'id' if match else 'SKU'} {id}.", Failure.NOT_FOUND)
+    if item.is_variation:
+        return _variation_card(item, context)
+    variations = await _variations_of(item, context)
+    return ProductCard(
+        **_shared(item, context, variations),
+        kind=item.type.capitalize(),
+        variations=tuple(_variation_card(variation, context) for variation in variations),
+        variation_count=len(item.variations),
+    )
+
+
+async def _variations_of(product: Product, context: ToolContext) -> list[Product]:
+    references = [Reference("variation", f"{product.id}/{id}") for id in sorted(product.variations)]
+    if all(reference in context.fetched for reference in references):
+        return [context.fetched[reference] for reference in references]
+    return await first_variations(product, context)
+
+
+def _variation_card(item: Product, context: ToolContext) -> VariationCard:
+    return VariationCard(**_shared(item, context), options=item.options)
+
+
+def _shared(item: Product, context: ToolContext, variations: Sequence[Product] = ()) -> dict[str, Any]:
+    def for_form(price: Decimal | None) -> str:
+        return "" if price is None else context.store.currency.typeable(price)
+
+    reference = wording.reference_of(item)
+    return {
+        "family": reference.family,
+        "id": reference.id,
+        "title": item.full_name,
+        "link": wording.link_to(item, context),
+        "as_of": moment_text(context.now()),
+        "sku": item.sku,
+        "status": wording.status_text(item.status, item),
+        "is_published": item.status == "publish",
+        "price": wording.price_text(item, context, variations),
+        "on_sale": item.on_sale,
+        "sale": wording.sale_text(item, context),
+        "stock": wording.stock_text(item),
+        "update": update_call(item, {}),
+        "has_price_form": item.has_own_price and item.status != "trash",
+        "regular_price": for_form(item.regular_price),
+        # A form sends back what it starts with, and sending a past sale's price would start that sale again.
+        "sale_price": "" if item.sale_is_over(context.now()) else for_form(item.sale),
+        "currency": context.store.currency.code,
+        "stock_form": _stock_form(item),
+        "stock_quantity": None if item.stock_keeper == "none" else item.stock_quantity,
+        "stock_status": item.stock_status,
+    }
+
+
+def _stock_form(item: Product) -> StockForm:
+    if item.status == "trash" or item.type in ("grouped", "external") or item.stock_keeper == "parent":
+        return "none"
+    if item.stock_keeper == "own":
+        return "quantity"
+    return "none" if item.is_variable else "status"

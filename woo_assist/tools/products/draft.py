@@ -1,0 +1,96 @@
+"""One record's plan, put together field by field."""
+
+from dataclasses import dataclass, field
+
+from pydantic import JsonValue
+
+from woo_assist.agent.plan import Call, Change, Expectation, RecordPlan, Value
+from woo_assist.agent.tools import ToolError
+from woo_assist.agent.values import JsonObject
+from woo_assist.tools.context import ToolContext
+from woo_assist.tools.products.operation import LABELS, OPERATION, values_of
+from woo_assist.tools.products.wording import link_to, price_text, reference_of, stock_text, title_of
+from woo_assist.woo.products import PRODUCTS, Product, variations_route
+
+
+def update_call(item: Product, arguments: JsonObject) -> Call:
+    """The call that changes this record alone."""
+    if item.is_variation:
+        target = {"product_id": item.parent_id, "id": item.id}
+        return Call(tool="product_variations_update", arguments=target | arguments)
+    return Call(tool="products_update", arguments={"id": item.id} | arguments)
+
+
+@dataclass
+class Draft:
+    item: Product
+    context: ToolContext
+    changes: list[Change] = field(default_factory=list)
+    effects: list[str] = field(default_factory=list)
+    payload: JsonObject = field(default_factory=dict)
+    unchanged: list[str] = field(default_factory=list)
+    """A sentence for each value asked for that the record already has."""
+    _expects: dict[str, Expectation] = field(default_factory=dict)
+    _arguments: JsonObject = field(default_factory=dict)
+    _undo: JsonObject = field(default_factory=dict)
+    _irreversible: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.now = values_of(self.item, self.context)
+        self.name = title_of(self.item)
+
+    def differs(self, name: str, after: Value) -> bool:
+        if self.now[name].raw == after.raw:
+            self.unchanged.append(f"{LABELS[name]} is already {after.text}.")
+        return self.now[name].raw != after.raw
+
+    def change(self, name: str, after: Value, argument: str | None = None, given: JsonValue = None) -> None:
+        """`argument` and `given` are what asked for the change; one that follows from another has neither."""
+        self.changes.append(
+            Change(field=name, label=LABELS[name], before=self.now[name], after=after, argument=argument)
+        )
+        if argument:
+            self._arguments[argument] = given
+
+    def set(self, name: str, after: Value, sent: JsonValue, *, restore: JsonValue) -> None:
+        """Change a field whose argument has the same name. `restore` undoes it, or is None if nothing can."""
+        self.change(name, after, name, sent)
+        self.payload[name] = sent
+        self.expect(name)
+        self.undo_with(name, restore)
+
+    def expect(self, *names: str) -> None:
+        self._expects |= {name: Expectation(field=name, label=LABELS[name], value=self.now[name]) for name in names}
+
+    def undo_with(self, argument: str, value: JsonValue) -> None:
+        if value is None:
+            self.cannot_undo(argument)
+        else:
+            self._undo[argument] = value
+
+    def cannot_undo(self, name: str) -> None:
+        self._irreversible.append(f"{LABELS[name]} can be put back to {self.now[name].text} only in wp-admin.")
+
+    def refusal(self, message: str) -> ToolError:
+        return ToolError(message, link=link_to(self.item, self.context))
+
+    def finish(self) -> RecordPlan:
+        item = self.item
+        return RecordPlan(
+            key=f"product:{item.id}",
+            entity=item.full_name,
+            title=" · ".join(
+                filter(None, [item.full_name, item.sku, price_text(item, self.context), stock_text(item)])
+            ),
+            reference=reference_of(item),
+            link=link_to(item, self.context),
+            changes=tuple(self.changes),
+            effects=tuple(self.effects),
+            expects=tuple(self._expects.values()),
+            operation=OPERATION,
+            route=variations_route(item.parent_id) if item.is_variation else PRODUCTS,
+            payload={"id": item.id} | self.payload,
+            call=update_call(item, self._arguments),
+            undo=update_call(item, self._undo) if self._undo else None,
+            irreversible=tuple(self._irreversible),
+        )

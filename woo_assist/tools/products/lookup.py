@@ -1,0 +1,70 @@
+"""Finding the product or variation that a call names, and keeping what was read for the cards."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from woo_assist.agent.tools import Failure, ToolError
+from woo_assist.agent.values import Reference
+from woo_assist.tools.arguments import MAX_PER_PAGE
+from woo_assist.tools.context import ToolContext
+from woo_assist.tools.products.wording import reference_of, title_of
+from woo_assist.woo.products import Product, fetch_products, fetch_variations
+
+
+def _bare_id(typed: Any) -> Any:
+    text = str(typed).strip().removeprefix("#")
+    if not text.isdecimal():
+        raise ValueError(f"{typed} is not an id; look a name or a SKU up first to get its id")
+    return text
+
+
+ProductId = Annotated[int, Field(gt=0, lt=2**63), BeforeValidator(_bare_id)]
+
+
+def no_such_product(id: object) -> ToolError:
+    return ToolError(f"There is no product with the id {id}.", Failure.NOT_FOUND)
+
+
+def no_such_variation(parent: Product, id: int) -> ToolError:
+    return ToolError(f"{title_of(parent)} has no variation with the id {id}.", Failure.NOT_FOUND)
+
+
+def remember(items: Iterable[Product], context: ToolContext) -> tuple[Reference, ...]:
+    found = {reference_of(item): item for item in items}
+    context.fetched.update(found)
+    return tuple(found)
+
+
+def parents_of(items: Iterable[Product]) -> tuple[Reference, ...]:
+    return tuple(dict.fromkeys(Reference("product", str(item.parent_id)) for item in items if item.is_variation))
+
+
+async def find_product(id: int, context: ToolContext) -> Product:
+    """The id may turn out to be a variation's."""
+    found = await fetch_products(context.reader, [id])
+    if id not in found:
+        raise no_such_product(id)
+    return found[id]
+
+
+async def find_parent(id: int, context: ToolContext) -> Product:
+    """The variation routes answer an empty list for any id at all, so the product is read first."""
+    product = await find_product(id, context)
+    if product.is_variation:
+        raise ToolError(
+            f"{id} is the variation {title_of(product)}. Its product has the id {product.parent_id}.",
+            Failure.BAD_ARGUMENTS,
+        )
+    if not product.is_variable:
+        raise ToolError(f"{title_of(product)} has no variations: it is a {product.type} product.")
+    return product
+
+
+async def first_variations(product: Product, context: ToolContext) -> list[Product]:
+    if not product.is_variable:
+        return []
+    variations, _ = await fetch_variations(context.reader, product, {"per_page": MAX_PER_PAGE})
+    remember(variations, context)
+    return variations

@@ -1,0 +1,193 @@
+"""The tools that read products and variations."""
+
+import re
+from collections.abc import Sequence
+from textwrap import shorten
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from woo_assist.agent.tools import ToolResult
+from woo_assist.agent.values import JsonObject
+from woo_assist.tools.arguments import Keyword, PageNumber, PerPage
+from woo_assist.tools.context import ToolContext
+from woo_assist.tools.definition import ReadDefinition
+from woo_assist.tools.products.choices import STATUSES, Status, StockStatus
+from woo_assist.tools.products.lookup import (
+    ProductId,
+    find_parent,
+    first_variations,
+    no_such_product,
+    parents_of,
+    remember,
+)
+from woo_assist.tools.products.wording import counted, page_text, row_of, sentence_of, stock_status_text, title_of
+from woo_assist.woo.products import PRODUCTS, Product, ProductDetails, fetch_by_sku, fetch_low_stock, fetch_variations
+from woo_assist.woo.replies import plain
+
+_DESCRIPTION_LENGTH = 600
+
+
+class ProductsList(ReadDefinition):
+    """Find products and variations, with price and stock."""
+
+    tool = "products_list"
+    title = "Product search"
+
+    search: str | None = Field(None, description="Words of a name or SKU")
+    sku: str | None = Field(None, description="Exact SKU")
+    status: Status | None = None
+    stock_status: StockStatus | None = None
+    low_stock: bool = Field(False, description="Running low or sold out, variations too")
+    orderby: Annotated[Literal["date", "title", "price", "popularity"], Keyword] | None = None
+    page: PageNumber = 1
+    per_page: PerPage = 20
+
+    @model_validator(mode="after")
+    def _store_can_answer(self) -> Self:
+        if self.status and self.status not in (*STATUSES, "trash", "any"):
+            raise ValueError(f"status must be one of {', '.join(STATUSES)}")
+        if self.low_stock and (self.search or self.sku or self.stock_status or self.orderby):
+            raise ValueError("the store cannot search, filter or sort its low stock list; send low_stock alone")
+        if self.search and self.sku and self.search.casefold() != self.sku.casefold():
+            raise ValueError("give either search or sku")
+        # The store drops the word "0", and with no word left it returns everything.
+        if self.search and not set(_search_words(self.search).split()) - {"0"}:
+            raise ValueError(f"the store cannot search for {self.search}; give more of the name or SKU")
+        return self
+
+    def doing(self) -> str:
+        if self.low_stock:
+            return "Checking what is low in stock"
+        wanted = self.sku or self.search
+        return f"Looking for the product “{wanted}”" if wanted else "Listing products"
+
+    async def run(self, context: ToolContext) -> ToolResult:
+        items, total = await self._find(context)
+        filters = self.model_dump(exclude={"page", "per_page"}, exclude_defaults=True)
+        structured: JsonObject = {"total": total, "page": self.page, "filters": filters}
+        if caveat := self._caveat():
+            structured["note"] = caveat
+        return ToolResult(
+            structured | _rows("products", items, context),
+            f"{self._summary(items, total, context)} {caveat}".strip(),
+            empty=not items,
+            references=remember(items, context),
+            related=parents_of(items),
+        )
+
+    async def _find(self, context: ToolContext) -> tuple[list[Product], int]:
+        status = None if self.status == "any" else self.status
+        params: dict[str, str | int] = {"page": self.page, "per_page": self.per_page}
+        if status:
+            params["status"] = status
+        if self.low_stock:
+            return await fetch_low_stock(context.reader, params)
+        if self.sku:
+            found = await fetch_by_sku(context.reader, self.sku)
+            found = [i for i in found if status in (None, i.status) and self.stock_status in (None, i.stock_status)]
+            return found[(self.page - 1) * self.per_page :][: self.per_page], len(found)
+        if self.search:
+            # A version that lacks the second filter would return everything, and one that has it drops the first.
+            params |= dict.fromkeys(("search", "search_name_or_sku"), _search_words(self.search))
+        if self.stock_status:
+            params["stock_status"] = self.stock_status
+        if orderby := self.orderby or ("title" if self.search else None):
+            params |= {"orderby": orderby, "order": "asc" if orderby in ("title", "price") else "desc"}
+        items, total = await context.reader.page(Product, PRODUCTS, params)
+        if self.search and not self.orderby:
+            wanted = self.search.casefold()
+            items.sort(key=lambda item: wanted not in (item.sku.casefold(), item.name.casefold()))
+        return items, total
+
+    def _summary(self, items: Sequence[Product], total: int, context: ToolContext) -> str:
+        conditions = [
+            "low in stock or sold out" if self.low_stock else "",
+            stock_status_text(self.stock_status).lower() if self.stock_status else "",
+            f"with the SKU {self.sku}" if self.sku else "",
+            f"with “{self.search}” in the name or SKU" if self.search and not self.sku else "",
+            f"with the status {self.status}" if self.status not in (None, "any") else "",
+        ]
+        where = ", ".join(filter(None, conditions)) or "in the store"
+        if not total:
+            return f"Found no products {where}."
+        found = f"Found {counted(total, 'product')} {where}."
+        if total == len(items) == 1:
+            return f"{found} {sentence_of(items[0], context)}"
+        return found + page_text(len(items), total, self.page, self.per_page)
+
+    def _caveat(self) -> str:
+        if self.low_stock:
+            return "The store leaves out what is on backorder and what it does not count."
+        if self.stock_status and not (self.search or self.sku):
+            return "Single variations are not listed here; sold-out ones are in the low stock list."
+        return ""
+
+
+class ProductsGet(ReadDefinition):
+    """One product in full, with its description and variations."""
+
+    tool = "products_get"
+    title = "Product details"
+
+    id: ProductId
+
+    def doing(self) -> str:
+        return f"Looking up product {self.id}"
+
+    async def run(self, context: ToolContext) -> ToolResult:
+        product = await context.reader.one(ProductDetails, f"{PRODUCTS}/{self.id}")
+        if product is None:
+            raise no_such_product(self.id)
+        variations = await first_variations(product, context)
+        description = plain(f"{product.short_description} {product.description}")
+        details = {
+            "currency": context.store.currency.code,
+            "backorders_allowed": product.backorders != "no",
+            "categories": [category.name for category in product.categories],
+            "units_sold_ever": None if product.is_variation else product.total_sales,
+            "description": shorten(description, _DESCRIPTION_LENGTH, placeholder=" …"),
+            "variations": [row_of(variation, context) for variation in variations],
+        }
+        return ToolResult(
+            row_of(product, context) | {name: value for name, value in details.items() if value not in (None, "", [])},
+            sentence_of(product, context, variations),
+            references=remember([product], context),
+            related=remember(variations, context) + parents_of([product]),
+        )
+
+
+class ProductVariationsList(ReadDefinition):
+    """A variable product's variations (sizes, colours), with price and stock."""
+
+    tool = "product_variations_list"
+    title = "Product variations"
+
+    product_id: ProductId
+    page: PageNumber = 1
+    per_page: PerPage = 20
+
+    def doing(self) -> str:
+        return f"Listing the variations of product {self.product_id}"
+
+    async def run(self, context: ToolContext) -> ToolResult:
+        parent = await find_parent(self.product_id, context)
+        items, total = await fetch_variations(context.reader, parent, {"page": self.page, "per_page": self.per_page})
+        paging = page_text(len(items), total, self.page, self.per_page)
+        return ToolResult(
+            {"total": total, "page": self.page, "filters": {"product_id": parent.id}}
+            | _rows("variations", items, context),
+            f"{title_of(parent)} has {counted(total, 'variation')}.{paging}",
+            empty=not items,
+            references=remember(items, context),
+            related=remember([parent], context),
+        )
+
+
+def _rows(key: str, items: Sequence[Product], context: ToolContext) -> JsonObject:
+    return {"currency": context.store.currency.code, key: [row_of(item, context) for item in items]}
+
+
+def _search_words(typed: str) -> str:
+    """The store matches each word as saved, where `&` may be `&amp;` and a quote may be straight or curly."""
+    return " ".join(re.sub(r"['‘’\"“”]", " ", typed).replace("&", "& ").split())

@@ -1,0 +1,85 @@
+"""Planning a stock change. The store answers 200 to each of the changes refused here, and ignores them."""
+
+from functools import partial
+
+from woo_assist.agent.plan import Value
+from woo_assist.agent.tools import ToolError
+from woo_assist.tools.products.draft import Draft
+from woo_assist.tools.products.edit import PriceAndStock
+from woo_assist.tools.products.lookup import parents_of
+from woo_assist.tools.products.operation import quantity_value
+from woo_assist.tools.products.wording import link_to, stock_status_text
+from woo_assist.woo.options import fetch_option
+
+_CONSEQUENCES = {
+    "instock": "It will show as in stock.",
+    "outofstock": "It will show as out of stock, and customers cannot buy it.",
+    "onbackorder": "It will show as on backorder, and customers can still buy it.",
+}
+
+
+async def plan_stock(draft: Draft, edit: PriceAndStock) -> None:
+    item = draft.item
+    if item.type in ("grouped", "external"):
+        raise draft.refusal(f"{draft.name} has no stock of its own: its type is {item.type}.")
+    if item.stock_keeper == "parent":
+        raise ToolError(
+            f"{draft.name} shares one stock of {item.stock_quantity} with the other variations. "
+            f"Change the stock of the product itself, which has the id {item.parent_id}.",
+            link=link_to(item, draft.context),
+            references=parents_of([item]),
+        )
+    draft.expect("stock_keeper")
+    if item.stock_keeper == "own":
+        await _plan_counted(draft, edit)
+    elif edit.sets_quantity:
+        raise draft.refusal(
+            f"The store does not count the stock of {draft.name}, so it would ignore a quantity. "
+            "Mark it in or out of stock instead, or switch on stock management for it in wp-admin."
+        )
+    elif edit.stock_status:
+        status = Value(raw=edit.stock_status, text=stock_status_text(edit.stock_status))
+        if draft.differs("stock_status", status):
+            was = item.stock_status if item.stock_status in _CONSEQUENCES else None
+            draft.set("stock_status", status, edit.stock_status, restore=was)
+            draft.effects.append(_CONSEQUENCES[edit.stock_status])
+
+
+async def _plan_counted(draft: Draft, edit: PriceAndStock) -> None:
+    item = draft.item
+    quantity = edit.stock_quantity
+    after = (item.stock_quantity or 0) + (edit.stock_change or 0) if quantity is None else quantity
+    status = await _status_at(draft, after) if edit.sets_quantity else item.stock_status
+    if edit.stock_status not in (None, status):
+        raise draft.refusal(
+            f"The store counts the stock of {draft.name}, so its stock status follows the quantity: at {after} it is "
+            f"{stock_status_text(status).lower()}. Change the quantity instead."
+        )
+    if edit.stock_change:
+        # The quantity is not expected: a sale while the proposal waits must not make it stale.
+        draft.change("stock_quantity", quantity_value(after), "stock_change", edit.stock_change)
+        draft.payload["inventory_delta"] = edit.stock_change
+        draft.undo_with("stock_change", -edit.stock_change)
+        moves = f"Adds {edit.stock_change} to" if edit.stock_change > 0 else f"Takes {-edit.stock_change} from"
+        draft.effects.append(f"{moves} the stock as it is when this is applied, so sales until then still count.")
+    elif quantity is not None and draft.differs("stock_quantity", quantity_value(quantity)):
+        was = item.stock_quantity if isinstance(item.stock_quantity, int) else None
+        draft.set("stock_quantity", quantity_value(quantity), quantity, restore=was)
+    else:
+        if quantity is None:
+            draft.differs("stock_status", draft.now["stock_status"])
+        return
+    if item.is_variable:
+        draft.effects.append("This stock is shared by the variations that have no count of their own.")
+    elif status != item.stock_status:
+        draft.effects.append(_CONSEQUENCES[status])
+    if after < 0:
+        draft.effects.append("The stock will be below zero.")
+
+
+async def _status_at(draft: Draft, quantity: float) -> str:
+    name = "woocommerce_notify_no_stock_amount"
+    threshold = await draft.context.once(name, partial(fetch_option, draft.context.reader, "products", name))
+    if quantity > (int(threshold) if threshold.isdecimal() else 0):
+        return "instock"
+    return "outofstock" if draft.item.backorders == "no" else "onbackorder"

@@ -1,0 +1,21 @@
+"""Single WooCommerce settings."""
+
+from pydantic import BaseModel, JsonValue
+
+from woo_assist.woo.errors import StoreRefused
+from woo_assist.woo.reader import StoreReader
+
+
+class _Option(BaseModel):
+    value: JsonValue = None
+
+
+async def fetch_option(reader: StoreReader, group: str, name: str) -> str:
+    """The setting's value, or "" where it is unset or the store does not show it."""
+    try:
+        option = await reader.one(_Option, f"wc/v3/settings/{group}/{name}")
+    except StoreRefused as error:
+        if error.status >= 500:
+            raise
+        return ""
+    return str(option.value or "") if option else ""
