@@ -58,7 +58,7 @@ def _add_products(shop: Shop) -> None:
 
 
 def _add_product(shop: Shop, id_: int, facts: Json, **more: object) -> Product:
-    fields = {name: value for name, value in facts.items() if name in Product.__annotations__} | more
+    fields: Json = {name: value for name, value in facts.items() if name in Product.__annotations__} | more
     shop.products[id_] = Product(
         id=id_, created=shop.now, modified=shop.now, manage_stock="stock_quantity" in facts, **fields
     )

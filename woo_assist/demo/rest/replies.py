@@ -53,8 +53,12 @@ def select(call: Call, records: Iterable[D], sort_keys: Mapping[str, Callable[[D
             found = [record for record in found if getattr(record, moment) < before]
     if args["orderby"] == "include" and include:
         return sorted(found, key=lambda record: include.index(record.id))
-    keys: dict[str, Callable[[D], Any]] = {"id": lambda record: record.id, "modified": lambda record: record.modified}
-    key = {**keys, **(sort_keys or {})}.get(args["orderby"], lambda record: record.created)
+    keys: dict[str, Callable[[D], Any]] = {
+        "date": lambda record: record.created,
+        "id": lambda record: record.id,
+        "modified": lambda record: record.modified,
+    }
+    key = {**keys, **(sort_keys or {})}.get(args["orderby"], keys["date"])
     return sorted(found, key=lambda record: (key(record), record.id), reverse=args["order"] == "desc")
 
 

@@ -7,7 +7,7 @@ from woo_assist.demo.rest.dates import date_fields, wall_time
 from woo_assist.demo.rest.params import IDS, STRING, as_list, one_of
 from woo_assist.demo.rest.replies import PAGING, number, page_of
 from woo_assist.demo.rest.routing import Call, Reply, Routes
-from woo_assist.demo.shop.records import ZERO, Json, Order
+from woo_assist.demo.shop.records import ZERO, Customer, Json, Order
 from woo_assist.demo.shop.sales import buyer_of, imported_orders, sales_of
 from woo_assist.demo.shop.state import Shop
 from woo_assist.demo.shop.text import fold
@@ -38,20 +38,18 @@ _FILTERS = PAGING | {
 
 
 def _rows(shop: Shop) -> list[Json]:
-    """An account holder who also ordered as a guest has two rows."""
-    orders: dict[int | str, list[Order]] = defaultdict(list)
-    orders.update({customer.id: [] for customer in shop.customers.values() if customer.role == "customer"})
+    accounts = {customer.email.lower(): customer for customer in shop.customers.values()}
+    orders = defaultdict[str, list[Order]](list, {email: [] for email, a in accounts.items() if a.role == "customer"})
     for order in imported_orders(shop):
-        if buyer_of(order):
-            orders[buyer_of(order)].append(order)
+        if email := buyer_of(shop, order):
+            orders[email].append(order)
     return [
-        {"id": id_} | _person(shop, buyer, own) | _spending(shop, own)
-        for id_, (buyer, own) in enumerate(orders.items(), 1)
+        {"id": id_} | _person(shop, accounts.get(email), own) | _spending(shop, own)
+        for id_, (email, own) in enumerate(orders.items(), 1)
     ]
 
 
-def _person(shop: Shop, buyer: int | str, orders: list[Order]) -> Json:
-    account = shop.customers.get(buyer) if isinstance(buyer, int) else None
+def _person(shop: Shop, account: Customer | None, orders: list[Order]) -> Json:
     billing = account.billing if account else orders[-1].billing
     first, last = (account.first_name, account.last_name) if account else (billing["first_name"], billing["last_name"])
     active = max((order.created for order in orders), default=None)

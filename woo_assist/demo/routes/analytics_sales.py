@@ -51,7 +51,7 @@ def _noisy_sum(amounts: Iterable[Decimal]) -> int | float:
     return number(sum(float(amount) for amount in amounts))
 
 
-def _figures(sales: list[Sale]) -> Json:
+def _figures(shop: Shop, sales: list[Sale]) -> Json:
     orders = [sale for sale in sales if not sale.refund]
     coupons = [line for sale in orders for line in sale.order.coupon_lines]
     count = len(orders) or 1
@@ -68,7 +68,7 @@ def _figures(sales: list[Sale]) -> Json:
         "net_revenue": _noisy_sum(sale.net for sale in sales),
         "avg_items_per_order": number(round(sum(sale.units for sale in orders) / count, 4)),
         "avg_order_value": number(_noisy_sum(sale.net for sale in orders) / count),
-        "total_customers": len({buyer_of(sale.order) for sale in sales}),
+        "total_customers": len({buyer_of(shop, sale.order) for sale in sales}),
         "segments": [],
     }
 
@@ -113,12 +113,12 @@ def _stats(call: Call, date_type: str | None) -> Reply:
             "date_start_gmt": wall_time(start, UTC, " "),
             "date_end": wall_time(end, call.shop.zone, " "),
             "date_end_gmt": wall_time(end, UTC, " "),
-            "subtotals": _figures([sale for moment, sale in dated if start <= moment <= end]),
+            "subtotals": _figures(call.shop, [sale for moment, sale in dated if start <= moment <= end]),
         }
 
     page = page_of(call, sorted(_intervals(call), reverse=call.args["order"] == "desc"), shape)
     sales = [sale for _, sale in dated]
-    totals = _figures(sales) | {"products": len({sold.product_id for sale in sales for sold in sale.goods})}
+    totals = _figures(call.shop, sales) | {"products": len({sold.product_id for sale in sales for sold in sale.goods})}
     return Reply({"totals": totals if page.body else None, "intervals": page.body}, headers=page.headers)
 
 
@@ -137,7 +137,7 @@ def _extended_info(call: Call, product_id: int) -> Json:
     shop = call.shop
     product = shop.products.get(product_id)
     if product is None:
-        return {"name": "(Deleted)"}
+        return {"name": "(Deleted)", "variations": []}
     return {
         "name": product.name,
         "price": number(as_decimal(catalog.price_of(shop, product))),
@@ -172,10 +172,7 @@ def top_sellers(call: Call) -> Reply:
         if product_id in (call.args.get("products") or by_product)
     ]
     key = call.args["orderby"].removeprefix("product_")
-    rows.sort(
-        key=lambda row: row.get(key, row["extended_info"].get(key, "")) if key != "variations" else 0,
-        reverse=call.args["order"] == "desc",
-    )
+    rows.sort(key=lambda row: (row["extended_info"] | row).get(key, ""), reverse=call.args["order"] == "desc")
     return page_of(call, rows, lambda call, row: row if call.args.get("extended_info") else row | {"extended_info": {}})
 
 

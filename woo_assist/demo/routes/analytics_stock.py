@@ -41,7 +41,7 @@ def _stock_row(call: Call, product: Product) -> Json:
         "id": product.id,
         "parent_id": product.parent_id,
         "name": catalog.full_name(shop, product),
-        "sku": product.sku,
+        "sku": catalog.sku_of(shop, product),
         "stock_status": catalog.stock_status_of(shop, product),
         "stock_quantity": (owner or product).stock_quantity or 0,
         "manage_stock": "parent" if owner and owner is not product else product.manage_stock,

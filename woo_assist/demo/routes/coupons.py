@@ -71,9 +71,12 @@ def _write(call: Call, stored: Coupon) -> Json:
         setattr(coupon, name, as_decimal(clean_price(args[name], shop.option("price_decimal_sep"))))
     for name in args.keys() & _LIMITS:
         setattr(coupon, name, abs(args[name]) or None)
+    coupon.description = filter_html(coupon.description)
     coupon.code = filter_html(args.get("code", coupon.code)).strip().lower()
     coupon.expires = written_date(shop, args, "date_expires", coupon.expires)
-    coupon.email_restrictions = [email.lower() for email in args.get("email_restrictions", coupon.email_restrictions)]
+    coupon.email_restrictions = [
+        email.lower() for email in args.get("email_restrictions", coupon.email_restrictions) if is_email(email)
+    ]
     write_meta(call, coupon.meta)
     _check(call, coupon)
     # Only what WordPress keeps on the post itself moves the modified time. The amount does not.
@@ -91,13 +94,11 @@ def _check(call: Call, coupon: Coupon) -> None:
         raise Refusal(400, "woocommerce_rest_coupon_code_already_exists", "The coupon code already exists")
     if coupon.amount < 0 or (coupon.discount_type == "percent" and coupon.amount > 100):
         raise Refusal(400, "coupon_invalid_amount", "Invalid discount amount.")
-    if not all(is_email(email) for email in coupon.email_restrictions):
-        raise Refusal(400, "coupon_invalid_email_address", "Invalid email address restriction")
 
 
 @routes.on("GET", args=LISTING | {"code": STRING})
 def list_coupons(call: Call) -> Reply:
-    code, words = fold(call.args.get("code", "").strip()), fold(call.args.get("search", "")).split()
+    code, words = fold(filter_html(call.args.get("code", "")).strip()), fold(call.args.get("search", "")).split()
     coupons = [
         coupon
         for coupon in call.shop.coupons.values()

@@ -1,7 +1,7 @@
 """Sending an order's mail again. The answer is "sent" even when the template is switched off."""
 
 from woo_assist.demo.rest.auth import ADMIN
-from woo_assist.demo.rest.params import STRING
+from woo_assist.demo.rest.params import one_of
 from woo_assist.demo.rest.routing import Call, Routes
 from woo_assist.demo.routes.orders import find_order
 from woo_assist.demo.shop import mail
@@ -15,14 +15,19 @@ def _order(call: Call) -> Order:
     return find_order(call, "woocommerce_rest_not_found", "Order not found")
 
 
+def _template_of_status(order: Order) -> str:
+    has_one = order.status in ("completed", "failed", "on-hold", "processing", "refunded")
+    return f"customer_{order.status.replace('-', '_')}_order" if has_one else "customer_invoice"
+
+
 def _templates(order: Order) -> list[str]:
     """The order details, the refund mail after a partial refund, and the template of the present status."""
     if not order.billing["email"] or order.status in ("auto-draft", "trash"):
         return []
-    offered = {"customer_invoice", f"customer_{order.status.replace('-', '_')}_order"}
+    offered = {"customer_invoice", _template_of_status(order)}
     if 0 < order.refundable < order.total:
         offered.add("customer_refunded_order")
-    return sorted(offered & mail.TEMPLATES.keys())
+    return sorted(offered)
 
 
 def _send(call: Call, order: Order, template: str, what: str) -> Json:
@@ -45,9 +50,10 @@ def send_order_details(call: Call) -> Json:
     return _send(call, _order(call), "customer_invoice", "Order details")
 
 
-@routes.on("POST", "/send_email", {"template_id": STRING | {"required": True}})
+@routes.on("POST", "/send_email", {"template_id": one_of(*mail.TEMPLATES)})
 def send_email(call: Call) -> Json:
-    order, template = _order(call), call.args["template_id"]
+    order = _order(call)
+    template = call.args.get("template_id", _template_of_status(order))
     if template not in _templates(order):
         message = f"{template} is not a valid template for this order."
         raise Refusal(400, "woocommerce_rest_invalid_email_template", message)

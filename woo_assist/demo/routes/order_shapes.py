@@ -7,7 +7,7 @@ from woo_assist.demo.rest.dates import date_fields
 from woo_assist.demo.rest.replies import links, meta_shape, number
 from woo_assist.demo.rest.routing import Call
 from woo_assist.demo.routes.site import currency_symbol
-from woo_assist.demo.shop.catalog import product_on
+from woo_assist.demo.shop.catalog import product_on, sku_of
 from woo_assist.demo.shop.records import ZERO, CouponLine, Json, Line, Order, Refund, TaxLine
 from woo_assist.demo.shop.state import WOOCOMMERCE_VERSION, Shop
 
@@ -87,7 +87,7 @@ def item_shape(shop: Shop, line: Line) -> Json:
             entry | {"display_key": _label(entry["key"]), "display_value": entry["value"]}
             for entry in meta_shape(line.meta)
         ],
-        "sku": product.sku if product else None,
+        "sku": sku_of(shop, product) if product else None,
         "global_unique_id": "" if product else None,
         "price": number(line.total / line.quantity) if line.quantity else 0,
         "image": {"id": 0 if line.variation_id else "", "src": ""},

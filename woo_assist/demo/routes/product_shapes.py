@@ -52,13 +52,15 @@ def _shared_shape(call: Call, product: Product) -> Json:
             on_sale_to=product.sale_to,
         ),
         "description": _paragraph(product.description),
-        "sku": product.sku,
+        "sku": catalog.sku_of(shop, product),
         "global_unique_id": "",
         "price": price,
         "regular_price": product.regular_price,
         "sale_price": product.sale_price,
         "on_sale": catalog.is_on_sale(shop, product),
-        "purchasable": price != "" and product.status != "trash",
+        "purchasable": price != ""
+        and product.status != "trash"
+        and (not product.parent_id or product.status == "publish"),
         "virtual": product.virtual,
         "downloadable": False,
         "downloads": [],
@@ -86,18 +88,15 @@ def _shared_shape(call: Call, product: Product) -> Json:
 def product_shape(call: Call, product: Product) -> Json:
     shop = call.shop
     name = catalog.full_name(shop, product)
-    shared = _shared_shape(call, product)
-    return shared | {
+    return _shared_shape(call, product) | {
         "name": name,
         "slug": slug(name),
         # PHP takes "0" for empty, so a product given away reads as having no sale price.
         "sale_price": "" if product.sale_price == "0" else product.sale_price,
-        # On this route a variation whose parent counts the stock says true, not "parent".
-        "manage_stock": bool(shared["manage_stock"]),
         "featured": product.featured,
         "catalog_visibility": "visible",
         "short_description": _paragraph(product.short_description),
-        "total_sales": product.total_sales,
+        "total_sales": "0" if product.parent_id else product.total_sales,
         "sold_individually": False,
         "shipping_required": not product.virtual,
         "average_rating": "0.00",

@@ -23,6 +23,7 @@ _FILTERS = LISTING | {
     "type": _TYPE,
     "stock_status": one_of(*STOCK_STATUSES),
     "parent": IDS,
+    "search_fields": {"type": "array", "items": STRING},
     **dict.fromkeys(("on_sale", "featured"), BOOLEAN),
     **dict.fromkeys(("sku", "search_sku", "search_name_or_sku", "category", "min_price", "max_price"), STRING),
 }
@@ -112,6 +113,8 @@ def _remove(call: Call, product: Product) -> None:
 @routes.on("GET", "/products", _FILTERS)
 def list_products(call: Call) -> Reply:
     """Variations turn up only in a search that reaches SKUs."""
+    if "sku" in call.args.get("search_fields", []):
+        call.args["search_name_or_sku"] = call.args.pop("search", "")
     by_sku = any(call.args.get(name) for name in ("sku", "search_sku", "search_name_or_sku"))
     products = [product for product in call.shop.products.values() if by_sku or not product.parent_id]
     return page_of(call, _select(call, products), product_shape)

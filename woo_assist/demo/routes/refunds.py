@@ -48,8 +48,9 @@ def list_all_refunds(call: Call) -> Reply:
 
 @routes.on("GET", "/orders/{id}/refunds", PAGING)
 def list_refunds(call: Call) -> Reply:
-    order = _order(call)
-    return page_of(call, [(order, refund) for refund in order.refunds], _shape)
+    """An order that does not exist simply has none."""
+    order = call.shop.orders.get(call.args["id"])
+    return page_of(call, [(order, refund) for refund in order.refunds] if order else [], _shape)
 
 
 @routes.on("GET", "/orders/{id}/refunds/{refund_id}")

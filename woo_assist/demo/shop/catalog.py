@@ -31,6 +31,11 @@ def full_name(shop: Shop, product: Product) -> str:
     return " - ".join(filter(None, [shop.products[product.parent_id].name, options_of(product)]))
 
 
+def sku_of(shop: Shop, product: Product) -> str:
+    """A variation without a SKU shows its parent's."""
+    return product.sku or shop.products.get(product.parent_id, product).sku
+
+
 def product_on(shop: Shop, line: Line) -> Product | None:
     return shop.products.get(line.variation_id or line.product_id)
 

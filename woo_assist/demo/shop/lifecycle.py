@@ -40,16 +40,17 @@ def set_status(shop: Shop, order: Order, status: str, *, author: str = SYSTEM_AU
     if order.status != previous and previous not in _DRAFTS:
         old, new = (ORDER_STATUSES.get(name, name) for name in (previous, order.status))
         shop.add_note(order, f"{note} Order status changed from {old} to {new}.".strip(), author=author)
+    mail.send_about_move(shop, order, previous)
 
 
 def complete_payment(shop: Shop, order: Order) -> None:
     if order.status not in ("pending", "on-hold", "failed", "cancelled"):
         return
     order.modified = shop.now
-    products = [catalog.product_on(shop, line) for line in order.items]
-    _enter(shop, order, "processing" if any(products) else "completed")
-    title, reference = order.payment_method_title, order.transaction_id
+    previous, title, reference = order.status, order.payment_method_title, order.transaction_id
     shop.add_note(order, f"Payment via {title} ({reference})." if title and reference else "Payment complete.")
+    _enter(shop, order, "processing" if any(catalog.product_on(shop, line) for line in order.items) else "completed")
+    mail.send_about_move(shop, order, previous)
 
 
 def _enter(shop: Shop, order: Order, status: str) -> None:
@@ -75,7 +76,7 @@ def _enter(shop: Shop, order: Order, status: str) -> None:
         )
     _count_sales(shop, order)
     count_coupons(shop, order)
-    mail.send_about_status(shop, order, previous)
+    mail.send_about_status(shop, order)
 
 
 def _take_stock(shop: Shop, order: Order) -> None:

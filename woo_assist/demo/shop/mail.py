@@ -30,13 +30,14 @@ PARTIAL_REFUND_SUBJECT = "Your {shop} order #{number} has been partially refunde
 
 _UNPAID = ("pending", "failed", "cancelled")
 _OPEN = ("processing", "on-hold")
-# For each new status: the templates that go out, and the old statuses that they go out from (None for any).
-_ON_STATUS: dict[str, dict[str, tuple[str, ...] | None]] = {
+_ON_REACHING = {"completed": "customer_completed_order", "failed": "customer_failed_order"}
+# For each new status: the templates that go out, and the old statuses that they go out from.
+_ON_MOVING: dict[str, dict[str, tuple[str, ...]]] = {
     "processing": {"new_order": _UNPAID, "customer_processing_order": (*_UNPAID, "on-hold")},
     "on-hold": {"new_order": _UNPAID, "customer_on_hold_order": _UNPAID},
-    "completed": {"customer_completed_order": None, "new_order": _UNPAID},
+    "completed": {"new_order": _UNPAID},
     "cancelled": {"cancelled_order": _OPEN, "customer_cancelled_order": _OPEN},
-    "failed": {"customer_failed_order": None, "failed_order": ("pending", "on-hold")},
+    "failed": {"failed_order": ("pending", "on-hold")},
 }
 
 
@@ -54,8 +55,14 @@ def send_about_order(shop: Shop, order: Order, template: str, subject: str = "")
     shop.add_note(order, f'Email "{TEMPLATES[template].title}" sent.')
 
 
-def send_about_status(shop: Shop, order: Order, previous: str) -> None:
-    for template, sources in _ON_STATUS.get(order.status, {}).items():
-        if (sources is None or previous in sources) and not (template == "new_order" and order.announced):
+def send_about_status(shop: Shop, order: Order) -> None:
+    """The mail that a status sends wherever the order came from."""
+    if order.status in _ON_REACHING:
+        send_about_order(shop, order, _ON_REACHING[order.status])
+
+
+def send_about_move(shop: Shop, order: Order, previous: str) -> None:
+    for template, sources in _ON_MOVING.get(order.status, {}).items():
+        if previous in sources and not (template == "new_order" and order.announced):
             send_about_order(shop, order, template)
             order.announced |= template == "new_order"

@@ -76,10 +76,21 @@ def _reversal(sale: Sale, refund: Refund) -> Sale:
     if refund.full:
         # The last refund reverses the whole order's figures, even where an earlier one reversed some already.
         net, tax, shipping = -sale.net, -sale.tax, -sale.shipping
-        goods = [Sold(product_id=sold.product_id, quantity=-sold.quantity, net=-sold.net) for sold in sale.goods]
+        goods = goods or _goods_not_yet_refunded(sale.order)
     return Sale(order=sale.order, refund=refund, total=-refund.amount, net=net, tax=tax, shipping=shipping, goods=goods)
 
 
-def buyer_of(order: Order) -> int | str:
-    """An account's id, or a guest's email."""
-    return order.customer_id or order.billing["email"].lower()
+def _goods_not_yet_refunded(order: Order) -> list[Sold]:
+    refunded = [line for refund in order.refunds for line in refund.items]
+    goods = []
+    for line in order.items:
+        same = (r.total for r in refunded if (r.product_id, r.variation_id) == (line.product_id, line.variation_id))
+        if left := sum(same, line.total):
+            goods.append(Sold(product_id=line.product_id, quantity=-line.quantity, net=-left))
+    return goods
+
+
+def buyer_of(shop: Shop, order: Order) -> str:
+    """The buyer's email. An order placed as a guest counts for the account that has its email."""
+    account = shop.customers.get(order.customer_id)
+    return (account.email if account else order.billing["email"]).lower()

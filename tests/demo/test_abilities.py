@@ -1,0 +1,45 @@
+"""The Abilities API."""
+
+import pytest
+
+ABILITIES = "/wp-abilities/v1/abilities"
+
+
+@pytest.fixture
+def admin(store, api):
+    api.auth = store.user, store.application_password
+    return api
+
+
+def test_a_rest_key_is_refused(api):
+    assert api.get(ABILITIES).json()["code"] == "invalid_username"
+
+
+def test_the_list_is_paged(admin):
+    last = admin.get(ABILITIES, params={"per_page": 3, "page": 3})
+    assert (last.headers["x-wp-totalpages"], len(last.json())) == ("3", 1)
+    assert admin.read(f"{ABILITIES}/pickup/opening-hours")["input_schema"] == []
+    assert admin.get(f"{ABILITIES}/pickup/nope/run").json()["code"] == "rest_ability_not_found"
+
+
+def test_input_rules(admin):
+    assert admin.read(f"{ABILITIES}/pickup/get-status/run")["orders_waiting"]
+    assert admin.get(f"{ABILITIES}/pickup/get-status/run?input=").json()["code"] == "ability_missing_input_schema"
+    points = f"{ABILITIES}/loyalty/get-points/run"
+    assert admin.get(points).json()["message"].endswith("input is not of type object.")
+    unknown = admin.get(f"{points}?input[email]=ann@example.com&input[x]=1")
+    assert unknown.json()["message"].endswith("x is not a valid property of Object.")
+
+
+def test_a_write_can_be_read_back(admin):
+    admin.create(f"{ABILITIES}/loyalty/add-points/run", input={"email": "Ann@example.com", "points": 30})
+    assert admin.get(f"{ABILITIES}/loyalty/get-points/run?input[email]=ann@example.com").json()["points"] == 150
+
+
+def test_each_ability_takes_one_method(admin):
+    wrong = {"loyalty/get-points": "POST", "loyalty/add-points": "GET", "woocommerce/product-delete": "POST"}
+    assert {admin.request(method, f"{ABILITIES}/{name}/run").status_code for name, method in wrong.items()} == {405}
+    admin.delete(f"{ABILITIES}/woocommerce/product-delete/run?input[id]=101").raise_for_status()
+    assert admin.read("products/101")["status"] == "trash"
+    admin.create(f"{ABILITIES}/woocommerce/order-update-status/run", input={"id": 1042, "status": "completed"})
+    assert admin.read("orders/1042")["status"] == "completed"
