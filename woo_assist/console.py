@@ -16,10 +16,14 @@ from woo_assist.approvals.desk import ApprovalsDesk
 from woo_assist.approvals.service import Approvals
 from woo_assist.background import Background
 from woo_assist.clock import Clock, utc_now
+from woo_assist.conversations.desk import ChatDesk
+from woo_assist.conversations.library import prune_transcripts
+from woo_assist.conversations.runner import TurnRunner
 from woo_assist.db.engine import Database
 from woo_assist.db.migrate import migrate
 from woo_assist.demo.server import DemoStore
 from woo_assist.errors import CannotStart
+from woo_assist.logs import silence_request_log
 from woo_assist.settings.environment import Environment, load_environment
 from woo_assist.settings.vault import open_vault
 from woo_assist.stores.demo import connect_demo_store
@@ -31,6 +35,8 @@ from woo_assist.telemetry.recorder import Recorder
 from woo_assist.telemetry.retention import prune_events
 from woo_assist.woo.connection import Credentials
 from woo_assist.workbench.bench import Workbench
+from woo_assist.workbench.models import Models
+from woo_assist.workbench.models_desk import ModelsDesk
 from woo_assist.workbench.pinned import pinned_content
 from woo_assist.workbench.services import Services
 
@@ -41,7 +47,9 @@ DEMO_DATA_FILE = "demo-store.sqlite"
 class Desks:
     """All that one user can do. Each desk checks their authority afresh on every call."""
 
+    chat: ChatDesk
     approvals: ApprovalsDesk
+    models: ModelsDesk
     stores: StoresDesk
     telemetry: TelemetryDesk
     admin: AdminDesk
@@ -76,7 +84,9 @@ class Console:
         services = self.services
         db, clock = services.db, services.clock
         return Desks(
+            chat=ChatDesk(self._runner, who),
             approvals=ApprovalsDesk(self.approvals, who),
+            models=ModelsDesk(services, self._runner.models, who),
             stores=StoresDesk(db, services.directory, services.background, clock, who),
             telemetry=TelemetryDesk(db, clock, who, pinned_content),
             admin=AdminDesk(db, clock, who),
@@ -85,12 +95,15 @@ class Console:
 
     def recover(self) -> None:
         """Deal once with work whose time or lease has run out."""
+        self._runner.recover()
         self.services.background.run(self.approvals.sweep())
 
     def keep_house(self) -> None:
         """Start the chores of a process that stays up."""
         background, db, clock = self.services.background, self.services.db, self._clock
         background.every(2, self.approvals.sweep)
+        background.every(2, partial(asyncio.to_thread, self._runner.recover))
+        background.every(3600, partial(asyncio.to_thread, prune_transcripts, self.services))
         background.every(600, partial(refresh_profiles, db, self.services.directory, clock))
         background.every(3600, partial(asyncio.to_thread, prune_events, db, clock))
         background.every(3600, partial(asyncio.to_thread, self.sign_ins.sweep))
@@ -105,6 +118,7 @@ class Console:
     def _build(self) -> None:
         """What is built first is closed last, so that turns and applies finish with everything still open."""
         environment, clock, closing = self._environment, self._clock, self._closing
+        silence_request_log()
         try:
             environment.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
@@ -113,7 +127,7 @@ class Console:
         closing.callback(db.close)
         migrate(db)
         vault = open_vault(environment, db)
-        closing.callback(lambda: self._demo and self._demo.stop())
+        closing.callback(self._stop_demo_store)
         background = Background()
         closing.callback(background.close)
 
@@ -128,6 +142,14 @@ class Console:
         self.sign_ins = SignIns(db, clock)
         self.approvals = Approvals(self.services)
         closing.callback(lambda: background.run(self.approvals.drain()))
+        models = Models(self.services)
+        closing.callback(lambda: background.run(models.aclose()))
+        self._runner = TurnRunner(self.services, models, self.approvals)
+        closing.callback(lambda: background.run(self._runner.drain()))
+
+    def _stop_demo_store(self) -> None:
+        if self._demo:
+            self._demo.stop()
 
     def _demo_address(self) -> tuple[str, Credentials]:
         demo = self.demo_store()

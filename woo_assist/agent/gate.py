@@ -32,3 +32,8 @@ class OpenGate:
 
     def learn(self, message: ToolMessage) -> None:
         pass
+
+
+def let_through(gate: ReplyGate, text: str) -> str:
+    """What may be shown of a whole text."""
+    return "".join(piece.text for piece in gate.feed(text) + gate.flush() if isinstance(piece, TextReleased)).strip()

@@ -20,7 +20,7 @@ def _whole_groups(messages: Sequence[Message]) -> Iterator[Sequence[Message]]:
         if isinstance(message, AssistantMessage) and message.calls:
             results = messages[index + 1 : index + 1 + len(message.calls)]
             answered = [result.call_id for result in results if isinstance(result, ToolMessage)]
-            if answered == [call.id for call in message.calls] and len(set(answered)) == len(answered):
+            if answered == [call.id for call in message.calls]:
                 yield [message, *results]
         elif not isinstance(message, ToolMessage):
             yield [message]

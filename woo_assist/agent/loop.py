@@ -2,10 +2,8 @@
 
 import asyncio
 import logging
-import secrets
 from collections.abc import Callable, Sequence
 from contextlib import aclosing
-from dataclasses import replace
 from time import perf_counter
 
 from woo_assist.agent.bounds import Bounds
@@ -13,7 +11,7 @@ from woo_assist.agent.chat_service import ChatError, ChatService, ErrorKind, Rep
 from woo_assist.agent.dispatch import Dispatcher
 from woo_assist.agent.events import MessageAdded, ModelCalled, Nudged, Outcome, TextReleased, TurnEnded, TurnEvent
 from woo_assist.agent.gate import Release, ReplyGate
-from woo_assist.agent.messages import AssistantMessage, ConsoleMessage, Message, ToolCall, ToolMessage
+from woo_assist.agent.messages import AssistantMessage, ConsoleMessage, Message, ToolMessage
 from woo_assist.agent.nudges import HINTS, Nudges
 from woo_assist.agent.result_limit import model_text
 from woo_assist.agent.tools import SafetyPolicy, ToolRegistry, ToolSpec
@@ -75,7 +73,7 @@ class AgentLoop:
                     raise ChatError(ErrorKind.INVALID_STREAM, "The model answered with nothing. Try again.")
                 self._close(text, CUT_OFF if reply.cut_off else "")
                 return TurnEnded(Outcome.COMPLETED)
-            await self._use_tools(AssistantMessage(text, self._with_unique_ids(reply.calls), reply.echo))
+            await self._use_tools(AssistantMessage(text, reply.calls, reply.echo))
 
         self._messages.append(ConsoleMessage(LAST_CALL))
         text, _ = await self._ask(())
@@ -129,13 +127,3 @@ class AgentLoop:
     def _add(self, message: AssistantMessage | ToolMessage) -> None:
         self._messages.append(message)
         self._emit(MessageAdded(message))
-
-    def _with_unique_ids(self, calls: Sequence[ToolCall]) -> tuple[ToolCall, ...]:
-        """Models repeat ids and leave them out, and endpoints refuse a request that does."""
-        taken = {""} | {message.call_id for message in self._messages if isinstance(message, ToolMessage)}
-        unique = []
-        for call in calls:
-            # Nine letters and digits is the only form that Mistral takes.
-            unique.append(replace(call, id=f"c{secrets.token_hex(4)}") if call.id in taken else call)
-            taken.add(unique[-1].id)
-        return tuple(unique)

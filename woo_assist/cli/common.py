@@ -1,6 +1,7 @@
 """What the commands share: options, the console, and JSON output."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated
@@ -17,6 +18,11 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 
 def print_json(value: object) -> None:
     typer.echo(json.dumps(value, ensure_ascii=False, indent=2))
+
+
+def print_text(text: str) -> None:
+    """Store text is data: a control character in it must not drive the terminal."""
+    typer.echo(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text))
 
 
 @contextmanager

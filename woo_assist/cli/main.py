@@ -9,6 +9,8 @@ from typer.core import TyperCommand, TyperGroup
 COMMANDS = {
     # name: (the module in this package whose Typer `app` has it, its line in the help)
     "serve": ("serve", "Start the web console."),
+    "user": ("users", "Add and list accounts, and reset passwords."),
+    "ask": ("ask", "Send a message or a command, and print the answer."),
     "pins": ("pins", "Check the prompt and the tool catalog against their pinned versions."),
 }
 

@@ -1,0 +1,41 @@
+"""A conversation as plain text, in which nothing is markup."""
+
+from collections.abc import Iterator, Sequence
+from textwrap import indent
+from typing import assert_never
+
+from woo_assist.conversations.transcript import Cards, Conversation, Draft, Step, Text, Turn
+from woo_assist.stores.store import Store
+from woo_assist.woo.store_time import moment_text
+
+
+def as_text(conversation: Conversation, store: Store, turns: Sequence[Turn]) -> str:
+    blocks = [f"{conversation.title}\n{store.name}, in the store's time"]
+    for turn in turns:
+        asked = moment_text(turn.started_at.astimezone(store.zone))
+        blocks.append(f"{turn.asked_by}, {asked}\n{indent(turn.question, '  ')}")
+        answerer = f"Assistant ({turn.model})" if turn.model else "Command"
+        blocks.append(f"{answerer}\n{indent(chr(10).join(answer_lines(turn)), '  ')}")
+    return "\n\n".join(blocks) + "\n"
+
+
+def answer_lines(turn: Turn) -> Iterator[str]:
+    for part in turn.parts:
+        match part:
+            case Text():
+                yield part.text.strip()
+            case Step():
+                # A command's text is made of its steps' summaries.
+                if turn.model:
+                    yield f"· {part.doing}: {part.summary}"
+                if part.link:
+                    yield f"{part.link.label}: {part.link.url}"
+            case Cards():
+                yield from (f"[{card.title}] {card.link.url}" for card in part.read())
+            case Draft():
+                yield f"Draft reply:\n{part.text}"
+            case _:
+                assert_never(part)
+    yield from (proposal.fact() for proposal in turn.proposals)
+    if turn.notice:
+        yield turn.notice

@@ -1,0 +1,104 @@
+"""Reading and keeping conversations: list, search, rename, export and delete."""
+
+from datetime import timedelta
+
+from sqlmodel import col, delete, exists, or_, select
+
+from woo_assist.access.actor import Who
+from woo_assist.access.audit import audit
+from woo_assist.approvals.queries import proposals_in
+from woo_assist.conversations.authority import find_turn, may_read, owned, readable
+from woo_assist.conversations.export import as_text
+from woo_assist.conversations.opening import clean_question, title_from
+from woo_assist.conversations.transcript import Conversation, Turn
+from woo_assist.db.tables.conversations import ConversationRow, TurnRow
+from woo_assist.errors import Conflict, InvalidInput
+from woo_assist.settings.tuning import load_tuning
+from woo_assist.stores.directory import find_store
+from woo_assist.telemetry.events import Source
+from woo_assist.workbench.services import Services
+
+
+class Library:
+    def __init__(self, services: Services, who: Who) -> None:
+        self._services = services
+        self._who = who
+
+    def conversations(self, store: str, *, search: str = "", limit: int = 30) -> list[Conversation]:
+        """The user's own on this store, the latest first."""
+        with self._services.db.read() as session:
+            actor = self._who(session)
+            query = select(ConversationRow).where(
+                ConversationRow.owner == actor.name,
+                ConversationRow.store == store,
+                ConversationRow.source == Source.STAFF,
+            )
+            for word in search.replace("\0", "").split():
+                said = or_(*(col(text).icontains(word, autoescape=True) for text in (TurnRow.question, TurnRow.reply)))
+                in_turns = exists().where(col(TurnRow.conversation_id) == ConversationRow.id, said)
+                query = query.where(or_(col(ConversationRow.title).icontains(word, autoescape=True), in_turns))
+            rows = session.exec(query.order_by(col(ConversationRow.updated_at).desc()).limit(limit))
+            return [Conversation.of(row) for row in rows if may_read(actor, row)]
+
+    def conversation(self, conversation_id: str) -> Conversation:
+        with self._services.db.read() as session:
+            return Conversation.of(readable(session, self._who(session), conversation_id))
+
+    def may_read(self, conversation_id: str) -> bool:
+        with self._services.db.read() as session:
+            return may_read(self._who(session), session.get(ConversationRow, conversation_id))
+
+    def turns(self, conversation_id: str, *, last: int | None = None) -> list[Turn]:
+        """In order: all of them, or the last few."""
+        with self._services.db.read() as session:
+            conversation = readable(session, self._who(session), conversation_id)
+            query = select(TurnRow).where(TurnRow.conversation_id == conversation.id)
+            rows = session.exec(query.order_by(col(TurnRow.number).desc()).limit(last)).all()
+            proposals = proposals_in(session, conversation.id, self._services.clock())
+        return [Turn.of(row, proposals) for row in reversed(rows)]
+
+    def turn(self, turn_id: str) -> Turn:
+        with self._services.db.read() as session:
+            actor, row = self._who(session), find_turn(session, turn_id)
+            readable(session, actor, row.conversation_id)
+            return Turn.of(row, proposals_in(session, row.conversation_id, self._services.clock()))
+
+    def export(self, conversation_id: str) -> str:
+        conversation = self.conversation(conversation_id)
+        with self._services.db.read() as session:
+            store = find_store(session, conversation.store)
+        return as_text(conversation, store, self.turns(conversation_id))
+
+    def rename(self, conversation_id: str, title: str) -> None:
+        with self._services.db.write() as session:
+            conversation = owned(session, self._who(session), conversation_id)
+            if not title.strip():
+                raise InvalidInput("A conversation needs a title.")
+            conversation.title = title_from(clean_question(title))
+
+    def allow_summaries(self, conversation_id: str, allowed: bool) -> None:
+        """Turning them off clears the one that is stored."""
+        with self._services.db.write() as session:
+            conversation = owned(session, self._who(session), conversation_id)
+            conversation.summaries_allowed = allowed
+            if not allowed:
+                conversation.summary = None
+
+    def delete(self, conversation_id: str) -> None:
+        """Its proposals, its telemetry and the audit log stay."""
+        with self._services.db.write() as session:
+            actor = self._who(session)
+            conversation = owned(session, actor, conversation_id)
+            idle = col(ConversationRow.id) == conversation.id, col(ConversationRow.running_turn).is_(None)
+            if session.exec(delete(ConversationRow).where(*idle)).rowcount != 1:
+                raise Conflict("This conversation is still answering. Stop it first.")
+            now = self._services.clock()
+            audit(session, now, actor.name, "conversation.deleted", conversation.id, store=conversation.store)
+
+
+def prune_transcripts(services: Services) -> None:
+    """Delete the conversations that have been idle for longer than the retention period."""
+    with services.db.write() as session:
+        if days := load_tuning(session).transcript_retention_days:
+            old = col(ConversationRow.updated_at) < services.clock() - timedelta(days=days)
+            session.exec(delete(ConversationRow).where(old, col(ConversationRow.running_turn).is_(None)))

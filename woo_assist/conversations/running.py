@@ -1,0 +1,115 @@
+"""One turn while it runs: the loop on one side, and the database on the other."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from dataclasses import replace
+from time import perf_counter
+
+from sqlmodel import col, select
+
+from woo_assist.agent.bounds import Bounds
+from woo_assist.agent.chat_service import ChatService
+from woo_assist.agent.events import TurnEnded, TurnEvent
+from woo_assist.agent.loop import AgentLoop
+from woo_assist.agent.nudges import Nudges
+from woo_assist.agent.tools import SafetyPolicy
+from woo_assist.chat.commands.interpreter import CommandChat
+from woo_assist.conversations.leases import end_turn, update_running
+from woo_assist.conversations.opening import OpenedTurn
+from woo_assist.conversations.progress import Progress
+from woo_assist.db.tables.conversations import TurnRow
+from woo_assist.telemetry.events import Answerer, Source, TurnFacts
+from woo_assist.workbench.models import Models
+from woo_assist.workbench.services import Services
+
+log = logging.getLogger(__name__)
+
+SMOKE_MODEL_CALLS = 12
+# Events that come closer together than this are stored in one write.
+_SAVE_DELAY_SECONDS = 0.1
+
+
+class RunningTurn:
+    def __init__(self, services: Services, models: Models, opened: OpenedTurn, policy: SafetyPolicy) -> None:
+        self.opened = opened
+        self._services = services
+        self._models = models
+        self._policy = policy
+        self._progress = Progress(opened.opening)
+        self._events: list[tuple[float, TurnEvent]] = []
+        self._unsaved = asyncio.Event()
+        self._began = perf_counter()
+        self._facts = TurnFacts(
+            scope=opened.scope,
+            started_at=opened.row.started_at,
+            answerer=opened.answerer,
+            model=opened.row.model,
+            tools=frozenset(tool.name for tool in opened.bench.all_tools),
+            extra_tools_version=opened.bench.extra_tools_version,
+        )
+        self._cut_short: TurnEnded | None = None
+        self._answering = asyncio.create_task(self._answer())
+
+    def cut_short(self, ending: TurnEnded) -> None:
+        if self._cut_short is None and self._answering.cancel():
+            self._cut_short = ending
+
+    async def finish(self) -> None:
+        """Store the turn as it goes, until it has ended."""
+        saving = asyncio.create_task(self._keep_saving())
+        await asyncio.wait([self._answering])
+        saving.cancel()
+        ending = self._cut_short or self._answering.result()
+        self._take(ending)
+        await asyncio.to_thread(self._end, ending)
+        log.info("Turn ended: %s", " ".join(filter(None, [ending.outcome, ending.error_kind])))
+
+    async def _answer(self) -> TurnEnded:
+        opened, bench = self.opened, self.opened.bench
+        bounds = Bounds(seconds=bench.tuning.turn_deadline_seconds)
+        if opened.scope.source is Source.SMOKE:
+            bounds = replace(bounds, model_calls=SMOKE_MODEL_CALLS)
+        nudges = Nudges() if opened.answerer is Answerer.MODEL else None
+        loop = AgentLoop(await self._chat(), bench, self._policy, opened.gate, self._take, bounds, nudges)
+        return await loop.run(opened.before + opened.opening)
+
+    async def _chat(self) -> ChatService:
+        bench = self.opened.bench
+        if self.opened.answerer is not Answerer.MODEL:
+            return CommandChat(bench.why_not, self._models.why_off(bench.tuning) or "", clock=bench.context.now)
+        choice = await self._models.choose("chat", bench.tuning, bench.store.options.preferred_model)
+        self._facts = replace(self._facts, model=choice.model, model_fell_back=choice.fell_back)
+        return choice.chat
+
+    def _take(self, event: TurnEvent) -> None:
+        self._events.append((perf_counter() - self._began, event))
+        self._progress.take(event)
+        self._unsaved.set()
+
+    async def _keep_saving(self) -> None:
+        while await self._unsaved.wait():
+            await asyncio.sleep(_SAVE_DELAY_SECONDS)
+            self._unsaved.clear()
+            # The next save, or the last, stores all that a failed one held.
+            with suppress(Exception):
+                await asyncio.to_thread(self._save, self._columns())
+
+    def _columns(self) -> dict[str, object]:
+        return {**self._progress.columns(), "model": self._facts.model}
+
+    def _save(self, columns: dict[str, object]) -> None:
+        with self._services.db.write() as session:
+            update_running(session, self.opened.row.id, columns)
+
+    def _end(self, ending: TurnEnded) -> None:
+        turn, columns = self.opened.row, self._columns()
+        with self._services.db.write() as session:
+            if self._progress.prompt_cut:
+                told = select(TurnRow.id).where(
+                    TurnRow.conversation_id == turn.conversation_id, col(TurnRow.prompt_cut)
+                )
+                columns["prompt_cut"] = session.exec(told).first() is None
+            ended = end_turn(session, turn, ending, columns)
+        if ended:
+            self._services.recorder.record_turn(self._facts, self._events)

@@ -1,0 +1,51 @@
+"""First messages to suggest, made from the store's real orders."""
+
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from woo_assist.woo.errors import StoreError
+from woo_assist.workbench.bench import Bench
+
+SAMPLES = (
+    "/order 1042",
+    "/orders processing",
+    "/orders last week",
+    "/find ann@example.com",
+    "/low-stock",
+    "/sales last 30 days",
+    "/top this month",
+    "/order 99999",
+)
+
+
+@dataclass(frozen=True)
+class Starter:
+    label: str
+    message: str
+    """Plain words where a model will answer, else the command."""
+    writes: bool = False
+
+
+class _Open(BaseModel):
+    number: str
+
+
+async def starters(bench: Bench, *, plain: bool) -> list[Starter]:
+    def starter(words: str, command: str, writes: bool = False) -> Starter:
+        return Starter(words, words if plain else command, writes)
+
+    try:
+        orders, _ = await bench.context.reader.page(_Open, "wc/v3/orders", {"status": "processing", "per_page": 2})
+    except StoreError:
+        orders = []  # The first turn will say what is wrong with the store.
+    found = [starter(f"Where is order #{order.number}?", f"/order {order.number}") for order in orders[:1]]
+    found += [
+        starter("Which orders are on hold?", "/orders on hold"),
+        starter("How were sales last week?", "/sales last week"),
+        starter("What is low on stock?", "/low-stock"),
+    ]
+    if orders and any(tool.name == "orders_update" for tool in bench.tools()):
+        number = orders[-1].number
+        found.append(starter(f"Mark order #{number} as completed", f"/status {number} completed", writes=True))
+    return found

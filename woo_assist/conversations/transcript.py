@@ -1,0 +1,156 @@
+"""A conversation as staff see it. Parts are stored as JSON, so a new field needs a default."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter
+
+from woo_assist.agent.chat_service import ErrorKind
+from woo_assist.agent.events import Outcome
+from woo_assist.agent.plan import Frozen
+from woo_assist.agent.values import JsonObject, Link, Reference
+from woo_assist.approvals.proposal import Proposal
+from woo_assist.db.tables.conversations import ConversationRow, TurnRow
+from woo_assist.telemetry.events import Rating
+from woo_assist.tools.cards.base import Card
+from woo_assist.tools.cards.index import read_cards
+
+
+class Text(Frozen):
+    kind: Literal["text"] = "text"
+    text: str
+
+
+class Step(Frozen):
+    kind: Literal["step"] = "step"
+    tool: str
+    arguments: JsonObject
+    doing: str
+    status: Literal["running", "success", "failure"] = "running"
+    summary: str = ""
+    references: tuple[Reference, ...] = ()
+    link: Link | None = None
+    proposal_id: str | None = None
+    detail: JsonObject = Field(default_factory=dict)
+    """The screen's channel of a result that has no card, such as a plugin's."""
+
+
+class Cards(Frozen):
+    kind: Literal["cards"] = "cards"
+    cards: tuple[JsonObject, ...]
+
+    def read(self) -> list[Card]:
+        return read_cards({"cards": self.cards})
+
+
+class Draft(Frozen):
+    """A message for the customer, for staff to copy."""
+
+    kind: Literal["draft"] = "draft"
+    text: str
+
+
+Part = Text | Step | Cards | Draft
+PARTS = TypeAdapter(list[Annotated[Part, Field(discriminator="kind")]])
+
+
+def reply_text(parts: Sequence[Part]) -> str:
+    return "\n\n".join(part.text.strip() for part in parts if isinstance(part, Text) and part.text.strip())
+
+
+@dataclass(frozen=True)
+class Turn:
+    id: str
+    conversation_id: str
+    number: int
+    asked_by: str
+    question: str
+    model: str | None
+    """None where a command answered."""
+    started_at: datetime
+    outcome: Outcome | None
+    """None while it runs."""
+    error_kind: ErrorKind | None
+    notice: str
+    """For a turn that did not complete: why, and what to do."""
+    prompt_cut: bool
+    """Set on a conversation's first turn whose prompt the endpoint cut."""
+    parts: Sequence[Part]
+    proposals: Sequence[Proposal]
+    feedback: Rating | None
+
+    @classmethod
+    def of(cls, row: TurnRow, proposals: Sequence[Proposal]) -> "Turn":
+        """`proposals` may be those of the whole conversation."""
+        parts = PARTS.validate_python(row.parts)
+        asked_again = {part.proposal_id for part in parts if isinstance(part, Step)}
+        return cls(
+            id=row.id,
+            conversation_id=row.conversation_id,
+            number=row.number,
+            asked_by=row.asked_by,
+            question=row.question,
+            model=row.model,
+            started_at=row.started_at,
+            outcome=Outcome(row.outcome) if row.outcome else None,
+            error_kind=ErrorKind(row.error_kind) if row.error_kind else None,
+            notice=row.notice,
+            prompt_cut=row.prompt_cut,
+            parts=parts,
+            proposals=[one for one in proposals if one.turn_id == row.id or one.id in asked_again],
+            feedback=Rating(row.feedback) if row.feedback else None,
+        )
+
+    @property
+    def text(self) -> str:
+        """The reply, and after it the reason if the turn did not complete."""
+        return "\n\n".join(filter(None, [reply_text(self.parts), self.notice]))
+
+    @property
+    def steps(self) -> list[Step]:
+        return [part for part in self.parts if isinstance(part, Step)]
+
+    @property
+    def cards(self) -> list[Card]:
+        return [card for part in self.parts if isinstance(part, Cards) for card in part.read()]
+
+    def as_json(self) -> JsonObject:
+        return {
+            "conversation_id": self.conversation_id,
+            "outcome": self.outcome,
+            "error_kind": self.error_kind,
+            "model": self.model,
+            "text": self.text,
+            "tool_calls": [{"name": s.tool, "arguments": s.arguments, "status": s.status} for s in self.steps],
+            "cards": [{"family": card.family, "id": card.id} for card in self.cards],
+            "proposals": [proposal.as_json() for proposal in self.proposals],
+        }
+
+
+@dataclass(frozen=True)
+class Conversation:
+    id: str
+    store: str
+    owner: str
+    title: str
+    updated_at: datetime
+    turns: int
+    running_turn: str | None
+    summaries_allowed: bool
+    has_summary: bool
+
+    @classmethod
+    def of(cls, row: ConversationRow) -> "Conversation":
+        return cls(
+            id=row.id,
+            store=row.store,
+            owner=row.owner,
+            title=row.title,
+            updated_at=row.updated_at,
+            turns=row.turns,
+            running_turn=row.running_turn,
+            summaries_allowed=row.summaries_allowed,
+            has_summary=bool(row.summary),
+        )

@@ -1,0 +1,116 @@
+"""Which model answers, whether one may, and one-shot calls to it."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any, TypeVar
+
+from woo_assist.agent.chat_service import ChatError, ChatService
+from woo_assist.chat.completions import CompletionsChat
+from woo_assist.chat.endpoint import Endpoint, RequestOptions, StaticToken
+from woo_assist.errors import Unavailable
+from woo_assist.settings.tuning import Feature, Tuning, load_tuning
+from woo_assist.workbench.services import Services
+
+T = TypeVar("T")
+
+NO_MODEL = (
+    "No model is connected, so only commands work. To connect one, set WOO_ASSIST_CHAT_MODEL (and for a hosted model "
+    "WOO_ASSIST_CHAT_URL and WOO_ASSIST_CHAT_KEY) in the environment or in .env, and start the console again."
+)
+LOCAL_SWITCH = "Models are switched off on this server (WOO_ASSIST_ENABLED), so only commands work."
+KILL_SWITCH = "An admin has switched models off in Settings, so only commands work."
+SWITCH_POLL_SECONDS = 0.5
+_LISTING_LIFE = timedelta(minutes=5)
+
+
+@dataclass(frozen=True)
+class Choice:
+    model: str
+    chat: CompletionsChat
+    fell_back: bool
+    """The endpoint does not offer the model that was asked for."""
+
+
+class Models:
+    def __init__(self, services: Services) -> None:
+        environment = services.environment
+        key = environment.chat_key.get_secret_value() if environment.chat_key else None
+        self._services = services
+        self._endpoint = Endpoint(environment.chat_url, StaticToken(key), services.tls)
+        self._listing: tuple[datetime, list[str]] | None = None
+
+    async def aclose(self) -> None:
+        await self._endpoint.aclose()
+
+    def why_off(self, tuning: Tuning) -> str | None:
+        if not self._services.environment.enabled:
+            return LOCAL_SWITCH
+        if not tuning.models_enabled:
+            return KILL_SWITCH
+        return None if self._services.environment.chat_model else NO_MODEL
+
+    def candidates(self, feature: Feature, tuning: Tuning, preferred: str | None = None) -> list[str]:
+        """The store's model, the feature's and the default, best first."""
+        names = preferred, tuning.feature_models.get(feature), self._services.environment.chat_model
+        return list(dict.fromkeys(filter(None, names)))
+
+    async def choose(self, feature: Feature, tuning: Tuning, preferred: str | None = None) -> Choice:
+        *wishes, default = candidates = self.candidates(feature, tuning, preferred)
+        listed = await self._listed(tuning) if wishes else []
+        # An endpoint that lists nothing may still serve the model. Ollama lists "name" as "name:latest".
+        model = next((name for name in wishes if not listed or {name, f"{name}:latest"} & set(listed)), default)
+        return Choice(model, self.chat(model, tuning), model != candidates[0])
+
+    def chat(self, model: str, tuning: Tuning) -> CompletionsChat:
+        return CompletionsChat(self._endpoint, model, _options(tuning))
+
+    async def offered(self, tuning: Tuning) -> list[str]:
+        """Raises `ChatError`."""
+        self._listing = self._services.clock(), await self._endpoint.list_models(_options(tuning))
+        return self._listing[1]
+
+    def secrets(self, tuning: Tuning) -> list[str]:
+        # Short header values, such as "true" or a version, are no secrets, and honest replies hold them.
+        return [*self._services.environment.secrets(), *(v for v in tuning.extra_headers.values() if len(v) >= 16)]
+
+    async def once(self, feature: Feature, tuning: Tuning, call: Callable[[ChatService], Awaitable[T]]) -> T:
+        """Make a one-shot call to the feature's model. Raises `Unavailable`."""
+
+        async def work() -> T:
+            return await call((await self.choose(feature, tuning)).chat)
+
+        return await self.while_on(work())
+
+    async def while_on(self, work: Coroutine[Any, Any, T]) -> T:
+        """Do work that uses a model, unless or until models are switched off. Raises `Unavailable`."""
+        if reason := await asyncio.to_thread(self._why_off_now):
+            work.close()
+            raise Unavailable(reason)
+        task = asyncio.ensure_future(work)
+        try:
+            while not (await asyncio.wait([task], timeout=SWITCH_POLL_SECONDS))[0]:
+                if reason := await asyncio.to_thread(self._why_off_now):
+                    raise Unavailable(reason)
+            return task.result()
+        except ChatError as error:
+            raise Unavailable(str(error)) from None
+        finally:
+            task.cancel()
+
+    def _why_off_now(self) -> str | None:
+        with self._services.db.read() as session:
+            return self.why_off(load_tuning(session))
+
+    async def _listed(self, tuning: Tuning) -> list[str]:
+        if self._listing is None or self._services.clock() - self._listing[0] > _LISTING_LIFE:
+            try:
+                return await self.offered(tuning)
+            except ChatError:
+                self._listing = self._services.clock(), []
+        return self._listing[1]
+
+
+def _options(tuning: Tuning) -> RequestOptions:
+    return RequestOptions(tuning.extra_fields, tuning.extra_headers, tuning.read_timeout_seconds)

@@ -1,0 +1,58 @@
+"""A user's own use of the models: one-shot calls, and an admin's checks."""
+
+from collections.abc import Awaitable, Callable
+from typing import TypeVar, get_args
+
+from pydantic import BaseModel
+
+from woo_assist.access.actor import Role, Who
+from woo_assist.agent.chat_service import ChatService
+from woo_assist.agent.prompt import fixed_prompt
+from woo_assist.chat import oneshot
+from woo_assist.chat.model_check import ModelReport, check_model
+from woo_assist.errors import InvalidInput
+from woo_assist.settings.tuning import Feature, Tuning, load_tuning
+from woo_assist.tools.catalog import CATALOG
+from woo_assist.tools.definition import spec_of
+from woo_assist.workbench.models import Models
+from woo_assist.workbench.services import Services
+
+T = TypeVar("T")
+M = TypeVar("M", bound=BaseModel)
+
+
+class ModelsDesk:
+    def __init__(self, services: Services, models: Models, who: Who) -> None:
+        self._services = services
+        self._models = models
+        self._who = who
+
+    def ask(self, feature: Feature, text: str, *, instructions: str = "") -> str:
+        """The feature's model's answer to `text`, with no tools and no history. It has not been checked."""
+        return self._once(feature, lambda chat: oneshot.ask(chat, instructions, text))
+
+    def structured(self, feature: Feature, text: str, shape: type[M], *, instructions: str = "") -> M:
+        """The same, as a validated instance of the pydantic model `shape`."""
+        return self._once(feature, lambda chat: oneshot.structured(chat, instructions, text, shape))
+
+    def why_off(self) -> str | None:
+        """Why no model can answer now, if none can."""
+        return self._models.why_off(self._tuning(Role.VIEWER))
+
+    def offered(self) -> list[str]:
+        return self._services.background.run(self._models.while_on(self._models.offered(self._tuning(Role.ADMIN))))
+
+    def check(self, model: str) -> ModelReport:
+        chat = self._models.chat(model.strip(), self._tuning(Role.ADMIN))
+        checking = check_model(chat, fixed_prompt(), [spec_of(tool) for tool in CATALOG])
+        return self._services.background.run(self._models.while_on(checking))
+
+    def _once(self, feature: Feature, call: Callable[[ChatService], Awaitable[T]]) -> T:
+        if feature not in get_args(Feature):
+            raise InvalidInput(f"There is no feature named {feature}. There are {', '.join(get_args(Feature))}.")
+        return self._services.background.run(self._models.once(feature, self._tuning(Role.VIEWER), call))
+
+    def _tuning(self, role: Role) -> Tuning:
+        with self._services.db.read() as session:
+            self._who(session).require(role, "Listing and checking models")
+            return load_tuning(session)
