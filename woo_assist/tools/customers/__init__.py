@@ -1,0 +1,1 @@
+"""Finding and showing customers, with an account or without."""

@@ -1,0 +1,92 @@
+"""The customer card."""
+
+import asyncio
+from collections.abc import Sequence
+
+from woo_assist.agent.tools import Failure, ToolError
+from woo_assist.agent.values import Reference
+from woo_assist.tools.cards.base import Card
+from woo_assist.tools.context import ToolContext
+from woo_assist.tools.customers.people import Person, accounts_by_id, read_person
+from woo_assist.tools.orders.display import day
+from woo_assist.tools.orders.finding import MAX_SCANNED
+from woo_assist.tools.orders.matching import email_in
+from woo_assist.tools.orders.search import OrderRow, order_rows
+from woo_assist.tools.orders.statuses import Statuses, store_statuses
+from woo_assist.woo.customers import Account
+from woo_assist.woo.store_time import moment_text
+
+RECENT_ORDERS = 5
+
+
+class CustomerCard(Card):
+    """`title` is the person's name."""
+
+    email: str
+    phone: str
+    guest: bool
+    role: str
+    """"Guest", or the account's role: "Customer", "Shop manager"."""
+    since: str
+    """The day that the account was made; empty for a guest."""
+    billing_address: tuple[str, ...]
+    shipping_address: tuple[str, ...]
+    order_count: int
+    spend: str
+    """Paid less refunded."""
+    caveat: str
+    """Set where the count and the spend leave out older orders."""
+    recent_orders: tuple[OrderRow, ...]
+
+
+async def resolve_customers(ids: Sequence[str], context: ToolContext) -> Sequence[Card | ToolError]:
+    keys = [email_in(id) or id.removeprefix("id:").removeprefix("#").strip() for id in ids]
+    unread = [int(key) for key in keys if _is_id(key) and Reference("customer", key) not in context.fetched]
+    accounts, statuses = await asyncio.gather(accounts_by_id(unread, context), store_statuses(context))
+    people = await asyncio.gather(*(_person(key, accounts, context) for key in keys))
+    return [_card(person, statuses, context) if isinstance(person, Person) else person for person in people]
+
+
+def _is_id(key: str) -> bool:
+    return key.isdecimal() and len(key) <= 18
+
+
+async def _person(key: str, accounts: dict[int, Account], context: ToolContext) -> Person | ToolError:
+    for known in context.fetched.values():
+        if isinstance(known, Person) and key in (known.reference.id, known.email.lower()):
+            person = known
+            break
+    else:
+        if _is_id(key) and int(key) not in accounts:
+            return ToolError(f"There is no customer with the id {key}.", Failure.NOT_FOUND)
+        if not _is_id(key) and not email_in(key):
+            return ToolError(f"“{key[:80]}” is neither a customer id nor an email.", Failure.BAD_ARGUMENTS)
+        person = await read_person(accounts[int(key)] if _is_id(key) else key, context)
+    if not person.account and not person.found.orders:
+        return ToolError(f"No account or order has the email {key}.", Failure.NOT_FOUND)
+    return person
+
+
+def _card(person: Person, statuses: Statuses, context: ToolContext) -> CustomerCard:
+    account, currency, orders = person.account, context.store.currency, person.found.orders
+    spend = person.spend(currency.code)
+    return CustomerCard(
+        family="customer",
+        id=person.reference.id,
+        title=person.name,
+        link=context.link("Open in wp-admin", "customer", account.id)
+        if account
+        else context.link("Open the customers in wp-admin", "customers"),
+        as_of=moment_text(context.now()),
+        email=person.email,
+        phone=person.phone,
+        guest=account is None,
+        role=account.role.replace("_", " ").capitalize() if account else "Guest",
+        since=day(account.date_created_gmt, context) if account and account.date_created_gmt else "",
+        billing_address=person.billing.lines,
+        shipping_address=account.shipping.lines if account else (),
+        order_count=len(orders),
+        spend=" + ".join(currency.for_code(code).text(amount) for code, amount in spend.items()),
+        caveat="" if person.found.complete else f"Only the newest {MAX_SCANNED} orders are counted.",
+        recent_orders=order_rows(orders[:RECENT_ORDERS], statuses, context),
+    )

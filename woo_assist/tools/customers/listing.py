@@ -1,0 +1,88 @@
+"""`customers_list`."""
+
+import asyncio
+from collections.abc import Sequence
+
+from pydantic import Field
+
+from woo_assist.agent.tools import ToolResult
+from woo_assist.agent.values import JsonObject
+from woo_assist.tools.arguments import PageNumber, PerPage
+from woo_assist.tools.context import ToolContext
+from woo_assist.tools.customers.people import Person, find_people, read_accounts, read_person
+from woo_assist.tools.definition import ReadDefinition
+from woo_assist.tools.orders.display import clip, counted, page_sentence, reference_to, stamp
+from woo_assist.tools.orders.finding import MAX_SCANNED
+from woo_assist.tools.orders.matching import Email
+from woo_assist.woo.customers import Account
+
+
+class CustomersList(ReadDefinition):
+    """Find customers, guests too, with their contact details, order count and spend."""
+
+    tool = "customers_list"
+    title = "Customer search"
+
+    search: str | None = Field(None, max_length=200, description="Name, phone or part of an email")
+    email: Email | None = Field(None, description="Exact; used in place of search")
+    page: PageNumber = 1
+    per_page: PerPage = 10
+
+    def doing(self) -> str:
+        text = self.email or self.search
+        return f"Searching customers for {text}" if text else "Listing customers"
+
+    async def run(self, context: ToolContext) -> ToolResult:
+        listed: Sequence[Account | str]
+        caveats = []
+        if text := self.email or self.search:
+            matches = await find_people(text, context)
+            listed = matches.people[(self.page - 1) * self.per_page : self.page * self.per_page]
+            total, searched, order = len(matches.people), matches.searched, "latest buyers first"
+            if not matches.complete:
+                caveats.append("Too many records match to check them all, so some people may be missing. Type more.")
+            if matches.anonymous_orders:
+                caveats.append(f"Not listed: {counted(matches.anonymous_orders, 'matching order')} with no email.")
+        else:
+            paging = {"page": self.page, "per_page": self.per_page}
+            listed, total = await read_accounts({**paging, "orderby": "registered_date", "order": "desc"}, context)
+            searched, order = "with an account", "newest first"
+            caveats.append("Guests are found by name, email or phone.")
+
+        people = await asyncio.gather(*(read_person(who, context) for who in listed))
+        structured: JsonObject = {
+            "total": total,
+            "filters": searched,
+            "page": self.page,
+            "more": self.page * self.per_page < total,
+            "spend_is": "paid less refunded",
+            "customers": [_row(person, context) for person in people],
+        }
+        if caveats:
+            structured["incomplete"] = " ".join(caveats)
+        return ToolResult(
+            structured,
+            " ".join([page_sentence("customer", searched, total, self.page, self.per_page, order), *caveats]),
+            empty=not people,
+            references=tuple(person.reference for person in people),
+            related=tuple(reference_to(order) for person in people for order in person.found.orders[:1]),
+        )
+
+
+def _row(person: Person, context: ToolContext) -> JsonObject:
+    currency, orders = context.store.currency, person.found.orders
+    spend = person.spend(currency.code)
+    row: JsonObject = {"id": person.account.id, "role": person.account.role} if person.account else {"guest": True}
+    row |= {
+        "name": clip(person.name, 60),
+        "email": person.email,
+        "phone": clip(person.phone, 30),
+        "orders": len(orders),
+        "spend": " + ".join(f"{currency.for_code(code).plain(amount)} {code}" for code, amount in spend.items()),
+    }
+    if orders:
+        placed = stamp(orders[0].date_created_gmt, context)
+        row["last_order"] = {"number": orders[0].number, "status": orders[0].status, "placed": placed}
+    if not person.found.complete:
+        row["incomplete"] = f"Only the newest {MAX_SCANNED} orders were counted."
+    return row

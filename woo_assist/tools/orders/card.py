@@ -1,0 +1,246 @@
+"""The order card, which answers "where is my order" at a glance."""
+
+import asyncio
+from collections.abc import Sequence
+from decimal import Decimal
+
+from woo_assist.agent.plan import Frozen
+from woo_assist.agent.tools import ToolError
+from woo_assist.agent.values import Link
+from woo_assist.tools.cards.base import Card
+from woo_assist.tools.context import ToolContext
+from woo_assist.tools.orders.address import LABELS
+from woo_assist.tools.orders.display import day, money, when
+from woo_assist.tools.orders.history import History, read_history
+from woo_assist.tools.orders.mail import TITLES, usual_templates
+from woo_assist.tools.orders.numbers import find_orders
+from woo_assist.tools.orders.status_text import status_text
+from woo_assist.tools.orders.statuses import Statuses, store_statuses
+from woo_assist.woo.orders import Note, Order, Refund, RefundLine
+from woo_assist.woo.store_time import day_text, moment_text
+from woo_assist.woo.tracking import parcels
+
+MAX_CARDS_WITH_NOTES = 3
+"""Notes cost a request an order, so a longer run of cards goes without them."""
+
+
+class Choice(Frozen):
+    value: str
+    """As a tool takes it."""
+    label: str
+
+
+class Milestone(Frozen):
+    label: str
+    reached: bool
+    when: str = ""
+
+
+class TrackingRow(Frozen):
+    carrier: str
+    number: str
+    shipped: str
+
+
+class ItemRow(Frozen):
+    name: str
+    options: str
+    sku: str
+    quantity: str
+    total: str
+
+
+class TotalRow(Frozen):
+    label: str
+    amount: str
+
+
+class RefundRow(Frozen):
+    amount: str
+    reason: str
+    when: str = ""
+    how: str = ""
+    """Whether the gateway returned the money, in words. Empty where `notes_read` is false."""
+
+
+class NoteRow(Frozen):
+    author: str
+    when: str
+    text: str
+    to_customer: bool
+
+
+class AddressField(Frozen):
+    name: str
+    """Its key in the `shipping` argument of `orders_update`."""
+    label: str
+    value: str
+
+
+class OrderCard(Card):
+    """`id` is the store's id, so a form names this order as `id:` and that."""
+
+    number: str
+    status: Choice
+    buyer: str
+    email: str
+    phone: str
+    customer: str
+    """The id of the buyer's customer card; empty for a guest who gave no email."""
+    guest: bool
+    timeline: tuple[Milestone, ...]
+    shipping_method: str
+    tracking: tuple[TrackingRow, ...]
+    items: tuple[ItemRow, ...]
+    totals: tuple[TotalRow, ...]
+    """The lines above the total."""
+    total: str
+    payment_method: str
+    paid: str
+    refunded: str
+    refunds: tuple[RefundRow, ...]
+    refund_link: Link | None
+    """Set while some of what was paid is not refunded."""
+    warning: str
+    """What staff must not overlook, such as a cancelled order that is still paid."""
+    billing_address: tuple[str, ...]
+    shipping_address: tuple[str, ...]
+    customer_note: str
+    """The buyer's own message at checkout."""
+    notes_read: bool
+    """False in a long run of cards, where empty notes do not mean that there are none."""
+    notes: tuple[NoteRow, ...]
+    """People's, newest first."""
+    system_notes: tuple[NoteRow, ...]
+    status_text: str
+    """For the customer."""
+    editable: bool
+    """False for a draft or a trashed order, which takes no forms."""
+    status_choices: tuple[Choice, ...]
+    """What the status can be changed to."""
+    shipping_fields: tuple[AddressField, ...]
+    email_templates: tuple[Choice, ...]
+
+
+async def resolve_orders(ids: Sequence[str], context: ToolContext) -> Sequence[Card | ToolError]:
+    found, statuses = await asyncio.gather(find_orders(ids, context, reuse=True), store_statuses(context))
+    orders = [order for order in found if isinstance(order, Order)]
+    detailed = orders if len(orders) <= MAX_CARDS_WITH_NOTES else []
+    read = await asyncio.gather(*(read_history(order, context) for order in detailed))
+    histories = {order.id: history for order, history in zip(detailed, read, strict=True)}
+    return [
+        _card(order, histories.get(order.id), statuses, context) if isinstance(order, Order) else order
+        for order in found
+    ]
+
+
+def _card(order: Order, history: History | None, statuses: Statuses, context: ToolContext) -> OrderCard:
+    notes, refunds = (history.notes, history.refunds) if history else ([], {})
+    return OrderCard(
+        family="order",
+        id=str(order.id),
+        title=f"Order #{order.number}",
+        link=context.link("Open in wp-admin", "order", order.id),
+        as_of=moment_text(context.now()),
+        number=order.number,
+        status=Choice(value=order.status, label=statuses.name(order.status)),
+        buyer=order.buyer,
+        email=order.billing.email,
+        phone=order.billing.phone or order.shipping.phone,
+        customer=str(order.customer_id or order.billing.email.lower()),
+        guest=not order.customer_id,
+        timeline=_timeline(order, context),
+        shipping_method=", ".join(line.method_title for line in order.shipping_lines),
+        tracking=tuple(
+            TrackingRow(
+                carrier=each.carrier, number=each.number, shipped=day_text(each.shipped) if each.shipped else ""
+            )
+            for each in parcels(order)
+        ),
+        items=_items(order, context),
+        totals=_totals(order, context),
+        total=money(order, order.total, context),
+        payment_method=order.payment_method_title,
+        paid=money(order, order.paid, context),
+        refunded=money(order, order.refunded, context),
+        refunds=tuple(_refund(order, line, refunds.get(line.id), context) for line in order.refunds),
+        refund_link=context.link("Refund in wp-admin", "order", order.id) if order.paid > order.refunded else None,
+        warning=_warning(order, context),
+        billing_address=order.billing.lines,
+        shipping_address=order.shipping.lines,
+        customer_note=order.customer_note,
+        notes_read=history is not None,
+        notes=tuple(_note(note, context) for note in notes if note.by_person),
+        system_notes=tuple(_note(note, context) for note in notes if not note.by_person),
+        status_text=status_text(order, statuses, context),
+        editable=order.is_live,
+        status_choices=tuple(
+            Choice(value=slug, label=statuses.name(slug)) for slug in statuses.settable if slug != order.status
+        ),
+        shipping_fields=tuple(
+            AddressField(name=name, label=label, value=getattr(order.shipping, name)) for name, label in LABELS.items()
+        ),
+        email_templates=tuple(Choice(value=id, label=TITLES[id]) for id in usual_templates(order, context)),
+    )
+
+
+def _timeline(order: Order, context: ToolContext) -> tuple[Milestone, ...]:
+    paid = when(order.date_paid_gmt, context) if order.date_paid_gmt else ""
+    last = Milestone(label="Shipped", reached=False)
+    if shipped := [parcel.shipped for parcel in parcels(order) if parcel.shipped]:
+        last = Milestone(label="Shipped", reached=True, when=day_text(min(shipped)))
+    elif order.status in ("completed", "refunded") and order.date_completed_gmt:
+        # Completed need not mean shipped: the order may be a download, or collected.
+        last = Milestone(label="Completed", reached=True, when=when(order.date_completed_gmt, context))
+    return (
+        Milestone(label="Placed", reached=True, when=when(order.date_created_gmt, context)),
+        Milestone(label="Paid", reached=bool(paid), when=paid),
+        last,
+    )
+
+
+def _items(order: Order, context: ToolContext) -> tuple[ItemRow, ...]:
+    return tuple(
+        ItemRow(
+            name=item.name,
+            options=item.options,
+            sku=item.sku,
+            quantity=f"{item.quantity.normalize():f}",
+            total=money(order, item.subtotal, context),
+        )
+        for item in order.line_items
+    )
+
+
+def _totals(order: Order, context: ToolContext) -> tuple[TotalRow, ...]:
+    codes = ", ".join(coupon.code for coupon in order.coupon_lines)
+    lines = [
+        ("Items", sum((item.subtotal for item in order.line_items), Decimal())),
+        (f"Discount ({codes})" if codes else "Discount", -order.discount_total),
+        *((fee.name or "Fee", fee.total) for fee in order.fee_lines),
+        ("Shipping", order.shipping_total),
+        ("Tax", order.total_tax),
+    ]
+    return tuple(TotalRow(label=label, amount=money(order, amount, context)) for label, amount in lines if amount)
+
+
+def _refund(order: Order, line: RefundLine, refund: Refund | None, context: ToolContext) -> RefundRow:
+    amount = money(order, abs(line.total), context)
+    if not refund:
+        return RefundRow(amount=amount, reason=line.reason)
+    how = "Returned through the gateway" if refund.refunded_payment else "Recorded only: the gateway returned no money"
+    return RefundRow(amount=amount, reason=line.reason, when=day(refund.date_created_gmt, context), how=how)
+
+
+def _note(note: Note, context: ToolContext) -> NoteRow:
+    written = when(note.date_created_gmt, context)
+    return NoteRow(author=note.author, when=written, text=note.note, to_customer=note.customer_note)
+
+
+def _warning(order: Order, context: ToolContext) -> str:
+    if not order.is_live:
+        return "This order is in the trash." if order.status == "trash" else "This is a checkout that was not finished."
+    if order.status in ("cancelled", "failed") and order.paid > order.refunded:
+        paid, refunded = money(order, order.paid, context), money(order, order.refunded, context)
+        return f"Paid {paid}, refunded {refunded}. Changing the status returned no money."
+    return ""

@@ -1,0 +1,148 @@
+"""`orders_get`."""
+
+import asyncio
+from decimal import Decimal
+
+from pydantic import Field
+
+from woo_assist.agent.tools import ToolResult
+from woo_assist.agent.values import JsonObject, Reference
+from woo_assist.tools.context import ToolContext
+from woo_assist.tools.definition import ReadDefinition
+from woo_assist.tools.orders.display import clip, day, figure, money, reference_to, stamp
+from woo_assist.tools.orders.history import History, read_history
+from woo_assist.tools.orders.numbers import find_order
+from woo_assist.tools.orders.statuses import store_statuses
+from woo_assist.woo.orders import LineItem, Note, Order
+from woo_assist.woo.tracking import parcels
+
+# Together these keep the largest order within what a model may be sent.
+MAX_ITEMS = 30
+MAX_NOTES = 8
+MAX_NOTE_BYTES = 400
+
+
+class OrdersGet(ReadDefinition):
+    """One order in full: status, items, addresses, payment, refunds, tracking and notes."""
+
+    tool = "orders_get"
+    title = "Order details"
+
+    order: str = Field(description="Order number")
+
+    def doing(self) -> str:
+        return f"Looking up order {self.order}"
+
+    async def run(self, context: ToolContext) -> ToolResult:
+        order = await find_order(self.order, context)
+        history, statuses = await asyncio.gather(read_history(order, context), store_statuses(context))
+        summary = (
+            f"Order #{order.number} is {statuses.name(order.status)}: {order.buyer}, "
+            f"{money(order, order.total, context)}, placed {day(order.date_created_gmt, context)}."
+        )
+        if order.refunded:
+            summary += f" Refunded: {money(order, order.refunded, context)}."
+        if tracking := parcels(order):
+            summary += f" Tracking: {', '.join(map(str, tracking))}."
+        structured = _details(order, context) | _payment(order, history, context) | _notes(history.notes, context)
+        return ToolResult(_filled(structured), summary, references=(reference_to(order),), related=_related(order))
+
+
+def _details(order: Order, context: ToolContext) -> JsonObject:
+    tracking = [
+        _filled({"carrier": parcel.carrier, "tracking_number": parcel.number, "shipped": str(parcel.shipped or "")})
+        for parcel in parcels(order)
+    ]
+    return {
+        "number": order.number,
+        "status": order.status,
+        "placed": stamp(order.date_created_gmt, context),
+        "completed": order.status == "completed"
+        and order.date_completed_gmt
+        and stamp(order.date_completed_gmt, context),
+        "customer": order.buyer,
+        "customer_id": order.customer_id,
+        "guest": not order.customer_id,
+        "email": order.billing.email,
+        "phone": order.billing.phone,
+        "billing_address": ", ".join(order.billing.lines),
+        "shipping": _filled(order.shipping.model_dump()),
+        "shipping_method": ", ".join(line.method_title for line in order.shipping_lines),
+        "tracking": tracking or "none recorded",
+        "items": [_item(item, order, context) for item in order.line_items[:MAX_ITEMS]],
+        "items_left_out": max(len(order.line_items) - MAX_ITEMS, 0),
+        "customer_note": clip(order.customer_note, 2 * MAX_NOTE_BYTES),
+    }
+
+
+def _item(item: LineItem, order: Order, context: ToolContext) -> JsonObject:
+    return _filled(
+        {
+            "name": clip(item.name, 80),
+            "options": clip(item.options, 80),
+            "sku": item.sku,
+            "product_id": item.product_id,
+            "variation_id": item.variation_id,
+            "quantity": f"{item.quantity.normalize():f}",
+            "subtotal": figure(order, item.subtotal, context),
+        }
+    )
+
+
+def _payment(order: Order, history: History, context: ToolContext) -> JsonObject:
+    refunds = []
+    for line in order.refunds:
+        refund: JsonObject = {"amount": figure(order, abs(line.total), context), "reason": clip(line.reason, 120)}
+        if detail := history.refunds.get(line.id):
+            refund |= {"date": stamp(detail.date_created_gmt, context), "through_gateway": detail.refunded_payment}
+        refunds.append(refund)
+    parts = {
+        "discount": order.discount_total,
+        "shipping_cost": order.shipping_total,
+        "fees": sum((fee.total for fee in order.fee_lines), Decimal()),
+        "tax": order.total_tax,
+    }
+    return {
+        "currency": order.currency,
+        "coupons": [coupon.code for coupon in order.coupon_lines],
+        **{name: figure(order, amount, context) for name, amount in parts.items() if amount},
+        "total": figure(order, order.total, context),
+        "payment": order.payment_method_title,
+        "transaction_id": order.transaction_id,
+        "paid": stamp(order.date_paid_gmt, context) if order.date_paid_gmt else "no payment recorded",
+        "refunded": figure(order, order.refunded, context),
+        "refunds": refunds,
+    }
+
+
+def _notes(notes: list[Note], context: ToolContext) -> JsonObject:
+    people, system = [note for note in notes if note.by_person], [note for note in notes if not note.by_person]
+    return {
+        "notes": [
+            {
+                "date": stamp(note.date_created_gmt, context),
+                "author": note.author,
+                "to_customer": note.customer_note,
+                "text": clip(note.note, MAX_NOTE_BYTES),
+            }
+            for note in people[:MAX_NOTES]
+        ],
+        "system_notes": [
+            f"{stamp(note.date_created_gmt, context)} {clip(note.note, 200)}" for note in system[:MAX_NOTES]
+        ],
+        "older_notes_left_out": len(people[MAX_NOTES:] + system[MAX_NOTES:]),
+    }
+
+
+def _related(order: Order) -> tuple[Reference, ...]:
+    items = order.line_items[:MAX_ITEMS]
+    buyer = str(order.customer_id or order.billing.email.lower())
+    return (
+        *(Reference("product", str(item.product_id)) for item in items if item.product_id),
+        *(Reference("variation", f"{item.product_id}/{item.variation_id}") for item in items if item.variation_id),
+        *([Reference("customer", buyer)] if buyer else []),
+    )
+
+
+def _filled(values: JsonObject) -> JsonObject:
+    return {key: value for key, value in values.items() if value}

@@ -1,0 +1,99 @@
+"""Which emails a store sends about an order, and whether it really did."""
+
+import re
+from collections.abc import Sequence
+
+from woo_assist.agent.plan import Value
+from woo_assist.tools.context import ToolContext
+from woo_assist.woo.errors import StoreRefused
+from woo_assist.woo.orders import Note, Order, Record
+
+ORDER_DETAILS = "customer_invoice"
+TITLES = {
+    ORDER_DETAILS: "Order details",
+    "customer_on_hold_order": "Order on-hold",
+    "customer_processing_order": "Processing order",
+    "customer_completed_order": "Completed order",
+    "customer_cancelled_order": "Cancelled order",
+    "customer_failed_order": "Failed order",
+    "customer_refunded_order": "Refunded order",
+    "customer_note": "Customer note",
+    "new_order": "New order",
+    "cancelled_order": "Cancelled order",
+    "failed_order": "Failed order",
+}
+_UNPAID = ("pending", "failed", "cancelled")
+
+
+class _Setting(Record):
+    value: str
+
+
+def customer_template(before: str, after: str) -> str | None:
+    """The email that a change of status sends to the buyer, if it is switched on."""
+    sends = {
+        "completed": True,
+        "failed": True,
+        "processing": before in (*_UNPAID, "on-hold"),
+        "on-hold": before in _UNPAID,
+        "cancelled": before in ("processing", "on-hold"),
+    }
+    return _template_of(after) if sends.get(after) else None
+
+
+def staff_template(before: str, after: str) -> str | None:
+    if before in _UNPAID and after in ("on-hold", "processing", "completed"):
+        return "new_order"
+    if (before, after) in (("processing", "cancelled"), ("on-hold", "cancelled")):
+        return "cancelled_order"
+    return "failed_order" if after == "failed" and before in ("pending", "on-hold") else None
+
+
+def usual_templates(order: Order, context: ToolContext) -> list[str]:
+    """What WooCommerce itself offers to resend, known without a request. A plugin can offer more."""
+    if not order.billing.email or not order.is_live or not context.store.at_least(9, 5):
+        return []
+    templates = [ORDER_DETAILS]
+    if context.store.at_least(9, 8):
+        if order.status in ("on-hold", "processing", "completed", "failed", "refunded"):
+            templates.append(_template_of(order.status))
+        if 0 < order.refunded < order.total:
+            templates.append(_template_of("refunded"))
+    return list(dict.fromkeys(templates))
+
+
+def _template_of(status: str) -> str:
+    return f"customer_{status.replace('-', '_')}_order"
+
+
+async def is_on(template: str, context: ToolContext) -> bool | None:
+    """Whether the store has the email switched on; None if it will not say."""
+
+    async def fetch() -> bool | None:
+        try:
+            setting = await context.reader.one(_Setting, f"wc/v3/settings/email_{template}/enabled")
+        except StoreRefused:
+            return None
+        if setting is None:
+            # Older stores lack some of WooCommerce's emails. A plugin's email may just have no switch.
+            return False if template in TITLES else None
+        return setting.value == "yes"
+
+    return await context.once(("email setting", template), fetch)
+
+
+def newest(notes: Sequence[Note], pattern: str) -> Value:
+    """The newest of the store's own notes that starts so: its id, or 0."""
+    note = next((note for note in notes if not note.by_person and re.match(pattern, note.note)), None)
+    return Value(raw=note.id, text=note.note[:200]) if note else Value(raw=0, text="none")
+
+
+def delivery(notes: Sequence[Note], title: str) -> dict[str, Value]:
+    """From 10.9 a store notes what became of each email. Its "sent to" note is left even when sending fails."""
+    email = f'Email "{re.escape(title)}"'
+    return {"mail_sent": newest(notes, f"{email} sent"), "mail_failed": newest(notes, f"{email} failed to send")}
+
+
+def is_newer(field: str, before: dict[str, Value], after: dict[str, Value]) -> bool:
+    was, now = before[field].raw, after[field].raw
+    return isinstance(was, int) and isinstance(now, int) and now > was

@@ -1,0 +1,111 @@
+"""`order_notes_add`."""
+
+import html
+
+from pydantic import Field
+
+from woo_assist.agent.plan import Change, Expectation, Plan, RecordPlan, Value
+from woo_assist.tools.context import ToolContext
+from woo_assist.tools.definition import WriteDefinition
+from woo_assist.tools.operations.protocol import Receipt, Values, Verdict
+from woo_assist.tools.orders.display import when
+from woo_assist.tools.orders.effects import customer_mail
+from woo_assist.tools.orders.history import read_notes
+from woo_assist.tools.orders.mail import TITLES, delivery, is_newer
+from woo_assist.tools.orders.noted import NotedWrite
+from woo_assist.tools.orders.numbers import ORDERS, find_order
+from woo_assist.tools.orders.statuses import Statuses
+from woo_assist.tools.orders.targets import (
+    Effect,
+    call_for,
+    check_target,
+    expectations,
+    order_values,
+    record_plan,
+    text_value,
+)
+from woo_assist.woo.orders import Note
+
+OPERATION = "order_note"
+_KEPT = "A note can be deleted only in wp-admin."
+
+
+class OrderNotesAdd(WriteDefinition):
+    """Propose a note on an order. Private to staff, unless to_customer, which emails it to the buyer."""
+
+    tool = "order_notes_add"
+    title = "Order notes"
+
+    order: str = Field(description="Order number")
+    note: str = Field(max_length=5000)
+    to_customer: bool = False
+
+    def doing(self) -> str:
+        return f"Preparing a note on order {self.order}"
+
+    async def plan(self, context: ToolContext) -> Plan:
+        order = await find_order(self.order, context)
+        check_target(order, self.order, context)
+        # The store credits every note to the key's user, so the signature says who really wrote it.
+        text = self.note if self.to_customer else f"{self.note}\n— {context.user}"
+        same = _same_note(await read_notes(order.id, context), text, self.to_customer, context)
+
+        effects = [Effect("Only staff see this note. Nobody is emailed.", irreversible=_KEPT)]
+        if self.to_customer:
+            mail = await customer_mail("customer_note", order.billing.email, context)
+            effects = [mail, Effect("The customer can read this note on the order's page.", irreversible=_KEPT)]
+        if same.raw:
+            effects.append(Effect(f"The order already has this very note, {same.text}."))
+        depended_on = [name for effect in effects for name in effect.depends_on]
+        label = "Note to the customer" if self.to_customer else "Private note"
+        record = record_plan(
+            order,
+            context,
+            changes=[Change(field="note", label=label, before=text_value(""), after=text_value(text))],
+            effects=effects,
+            expects=[
+                Expectation(field="note", label="The same note", value=same),
+                *expectations(order_values(order, Statuses(), context), depended_on),
+            ],
+            operation=OPERATION,
+            route=f"{ORDERS}/{order.id}/notes",
+            payload={"note": _as_markup(text), "customer_note": self.to_customer, "added_by_user": True},
+            call=call_for(order, self.tool, {"note": self.note, "to_customer": self.to_customer}),
+        )
+        return Plan(tool=self.tool, summary=f"Add a {label.lower()} on order #{order.number}", records=(record,))
+
+
+def _as_markup(text: str) -> str:
+    """The store holds a note as HTML, and drops backslashes and whatever looks like an unknown tag."""
+    return html.escape(text, quote=False).replace("\\", "&#092;")
+
+
+def _same_note(notes: list[Note], text: str, to_customer: bool, context: ToolContext) -> Value:
+    for note in notes:
+        if note.customer_note == to_customer and _words(note.note) == _words(text):
+            return Value(raw=note.id, text=f"added {when(note.date_created_gmt, context)}")
+    return Value(raw=0, text="none")
+
+
+def _words(text: str) -> list[str]:
+    # The store drops control characters.
+    return "".join(letter for letter in text if letter >= " " or letter in "\t\r\n").split()
+
+
+class NoteAdding(NotedWrite):
+    def traces(self, record: RecordPlan, notes: list[Note], context: ToolContext) -> Values:
+        same = _same_note(notes, record.changes[0].after.text, record.payload["customer_note"], context)
+        return {"note": same, **delivery(notes, TITLES["customer_note"])}
+
+    def outcome(self, record: RecordPlan, before: Values, receipt: Receipt | None, after: Values) -> Verdict:
+        to_customer = record.payload["customer_note"]
+        if not is_newer("note", before, after):
+            mailed = " The customer may have been emailed all the same." if to_customer else ""
+            return Verdict("failed", f"The note is not on the order as it was written.{mailed}")
+        if not to_customer:
+            return Verdict("applied")
+        if is_newer("mail_failed", before, after):
+            return Verdict("partly_applied", f"The note was added, but the store says: {after['mail_failed'].text}")
+        if is_newer("mail_sent", before, after):
+            return Verdict("applied", f"The note was added and sent to {after['billing_email'].text}.")
+        return Verdict("applied", "The note was added. The store did not confirm any email.")

@@ -1,0 +1,187 @@
+"""From the number that people see to the order.
+
+With a numbering plugin one order's number is another's id, and the store's search may not know the numbers at all.
+"""
+
+import asyncio
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from urllib.parse import parse_qs
+
+from woo_assist.agent.tools import Failure, ToolError
+from woo_assist.tools.context import ToolContext
+from woo_assist.tools.orders.display import reference_to, title
+from woo_assist.woo.orders import Order, OrderNumber
+
+ORDERS = "wc/v3/orders"
+PAGE = 100
+SAMPLE = 20
+"""This many of the newest orders show whether a store renumbers."""
+PAGES_READ_WHOLE = 5
+"""Up to here, reading every number costs about what bisecting does, and assumes nothing of their order."""
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """An order as somebody named it: by number, or by id with no number."""
+
+    number: str | None
+    id: int | None
+    """For a number, the id that it would be in a store that does not renumber."""
+
+    @classmethod
+    def read(cls, typed: str, context: ToolContext) -> "Wanted":
+        text = typed.strip()
+        if text.startswith(f"{context.store.url}/wp-admin/"):
+            query = parse_qs(text.partition("?")[2].partition("#")[0])
+            text = f"id:{(query.get('id') or query.get('post') or [''])[0]}"
+        if by_id := re.fullmatch(r"id\s*:\s*([0-9]{1,18})", text, re.IGNORECASE):
+            return cls(None, int(by_id[1]))
+        number = re.sub(r"(?i)^(order\s+|order(?=#))?(no\.\s*|number\s+)?#?\s*|\.0$|[.,;?]$", "", text)
+        if not re.fullmatch(r"[\w./-]{1,40}", number) or not re.search("[0-9]", number):
+            raise ToolError(f"“{typed[:80]}” is not an order number. Give one like 1042.", Failure.BAD_ARGUMENTS)
+        return cls(number, int(number) if re.fullmatch("[0-9]{1,18}", number) else None)
+
+
+async def find_order(typed: str, context: ToolContext) -> Order:
+    [found] = await find_orders([typed], context)
+    if isinstance(found, ToolError):
+        raise found
+    return found
+
+
+async def find_orders(typed: Sequence[str], context: ToolContext, *, reuse: bool = False) -> list[Order | ToolError]:
+    """An answer for each name. `reuse` accepts an order that this turn has already read."""
+    answers: dict[str, Order | ToolError] = {}
+    wanted: dict[str, Wanted] = {}
+    for text in typed:
+        try:
+            one = Wanted.read(text, context)
+        except ToolError as error:
+            answers[text] = error
+            continue
+        if reuse and (order := _already_read(one, context)):
+            answers[text] = order
+        else:
+            wanted[text] = one
+
+    for text, (matches, note) in zip(wanted, await look_up(list(wanted.values()), context), strict=True):
+        answers[text] = matches[0] if len(matches) == 1 else _not_one(wanted[text], matches, note, context)
+    return [answers[text] for text in typed]
+
+
+async def look_up(wanted: Sequence[Wanted], context: ToolContext) -> list[tuple[list[Order], str]]:
+    """For each, the orders that it names, and what to add if there is none."""
+    by_id, sample = await asyncio.gather(
+        _read([one.id for one in wanted if one.id], context),
+        _numbers(1, SAMPLE if any(one.number for one in wanted) else 0, context),
+    )
+    found = await asyncio.gather(*(_ids(one, by_id.get(one.id or 0), sample[0], context) for one in wanted))
+    by_id |= await _read([id for ids, _ in found for id in ids if id not in by_id], context)
+    context.fetched.update({reference_to(by_id[id]): by_id[id] for ids, _ in found for id in ids if id in by_id})
+    return [(_live_first([by_id[id] for id in ids if id in by_id]), note) for ids, note in found]
+
+
+def _already_read(wanted: Wanted, context: ToolContext) -> Order | None:
+    matches = [
+        order
+        for order in context.fetched.values()
+        if isinstance(order, Order) and (order.number == wanted.number if wanted.number else order.id == wanted.id)
+    ]
+    return matches[0] if len(matches) == 1 else None
+
+
+def _live_first(orders: list[Order]) -> list[Order]:
+    # A numbering plugin leaves a draft its id for a number, which a real order may also have.
+    return [order for order in orders if order.is_live] or orders
+
+
+def _not_one(wanted: Wanted, matches: list[Order], note: str, context: ToolContext) -> ToolError:
+    if not matches:
+        name = f"#{wanted.number}" if wanted.number else f"with id {wanted.id}"
+        return ToolError(f"There is no order {name} in {context.store.name}. {note}".strip(), Failure.NOT_FOUND)
+    choices = "; ".join(f"id:{order.id} ({title(order, context)})" for order in matches)
+    return ToolError(f"{len(matches)} orders have the number {wanted.number}. Say which is meant: {choices}.")
+
+
+async def _read(ids: Sequence[int], context: ToolContext) -> dict[int, Order]:
+    ids = list(dict.fromkeys(ids))
+    found: dict[int, Order] = {}
+    if len(ids) > 1:
+        orders, _ = await context.reader.page(Order, ORDERS, {"include": ",".join(map(str, ids)), "per_page": PAGE})
+        found = {order.id: order for order in orders}
+    # A list leaves out drafts and the trash.
+    rest = await asyncio.gather(*(context.reader.one(Order, f"{ORDERS}/{id}") for id in ids if id not in found))
+    return found | {order.id: order for order in rest if order}
+
+
+async def _ids(
+    wanted: Wanted, by_id: Order | None, sample: list[OrderNumber], context: ToolContext
+) -> tuple[list[int], str]:
+    if wanted.number is None:
+        return [by_id.id] if by_id else [], ""
+    number = wanted.number
+    renumbered = [order for order in sample if order.renumbered]
+    if by_id and by_id.number == number and not any(order.number.isdecimal() for order in renumbered):
+        return [by_id.id], ""
+
+    seen, _ = await context.reader.page(OrderNumber, ORDERS, {"search": number, "per_page": PAGE})
+    note = f"The order with id {by_id.id} has the number {by_id.number}. " if by_id else ""
+    renumbers = renumbered or wanted.id is None or (by_id and by_id.renumbered)
+    if renumbers and not any(order.renumbered and order.number == number for order in seen):
+        near, whole = await _near(number, context)
+        seen += near
+        if not whole:
+            note += "An order numbered out of date order can be missed: try the buyer's email or name."
+    return _numbered(number, [*([by_id] if by_id else []), *seen]), note
+
+
+def _numbered(number: str, orders: Sequence[OrderNumber]) -> list[int]:
+    """Exact matches, or else those that 1042 stands for, such as JT-1042 and 001042."""
+    matches = [order for order in orders if order.number.casefold() == number.casefold()]
+    if not matches and number.isdecimal():
+        matches = [order for order in orders if order.renumbered and _rank(order.number) == _rank(number)]
+    return list(dict.fromkeys(order.id for order in matches))
+
+
+def _rank(number: str) -> list[int]:
+    return [int(part) for part in re.findall("[0-9]+", number)]
+
+
+async def _near(number: str, context: ToolContext) -> tuple[list[OrderNumber], bool]:
+    """The orders among which the number must be, and whether they are all the store's."""
+    _, total = await _numbers(1, SAMPLE, context)
+    last = math.ceil(total / PAGE)
+    whole = last <= PAGES_READ_WHOLE
+    if whole:
+        pages = set(range(1, last + 1))
+    else:
+        # An order is numbered when it is paid, so its neighbours by date can be a little out of order.
+        middle = await _bisect(_rank(number), last, context)
+        pages = {1, max(middle - 1, 1), middle, min(middle + 1, last)}
+    read = await asyncio.gather(*(_numbers(page, PAGE, context) for page in sorted(pages)))
+    return [order for orders, _ in read for order in orders], whole
+
+
+async def _bisect(rank: list[int], last: int, context: ToolContext) -> int:
+    """The page, of orders newest first, at which the numbers fall to `rank`."""
+    low, high = 1, last
+    while low < high:
+        middle = (low + high) // 2
+        orders, _ = await _numbers(middle, PAGE, context)
+        ranks = sorted(_rank(order.number) for order in orders if order.renumbered)
+        # A page with no renumbered order is from before the plugin.
+        if ranks and ranks[len(ranks) // 2] > rank:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+async def _numbers(page: int, size: int, context: ToolContext) -> tuple[list[OrderNumber], int]:
+    if not size:
+        return [], 0
+    params: dict[str, str | int] = {"orderby": "date", "order": "desc", "page": page, "per_page": size}
+    return await context.once(("order numbers", page, size), lambda: context.reader.page(OrderNumber, ORDERS, params))

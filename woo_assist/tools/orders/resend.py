@@ -1,0 +1,133 @@
+"""`orders_resend_email`."""
+
+import asyncio
+import re
+
+from pydantic import Field
+
+from woo_assist.agent.plan import Change, Expectation, Plan, RecordPlan, Value
+from woo_assist.agent.tools import Failure, ToolError
+from woo_assist.tools.context import ToolContext
+from woo_assist.tools.definition import WriteDefinition
+from woo_assist.tools.operations.protocol import Receipt, Values, Verdict
+from woo_assist.tools.orders.display import joined
+from woo_assist.tools.orders.history import read_notes
+from woo_assist.tools.orders.mail import ORDER_DETAILS, TITLES, delivery, is_newer, is_on, newest
+from woo_assist.tools.orders.noted import NotedWrite
+from woo_assist.tools.orders.numbers import ORDERS, find_order
+from woo_assist.tools.orders.statuses import store_statuses
+from woo_assist.tools.orders.targets import (
+    Effect,
+    call_for,
+    check_target,
+    expectations,
+    order_values,
+    record_plan,
+    text_value,
+)
+from woo_assist.woo.orders import Markup, Note, Order, Record
+
+OPERATION = "order_email"
+_FILLER = {"customer", "order", "email", "the"}
+_ORDER_DETAILS_WORDS = ("", "details", "confirmation", "receipt")
+
+
+class _Template(Record):
+    id: str
+    title: Markup
+
+
+class OrdersResendEmail(WriteDefinition):
+    """Propose sending an order email again, to the order's billing email."""
+
+    tool = "orders_resend_email"
+    title = "Resent emails"
+
+    order: str = Field(description="Order number")
+    template: str = Field(ORDER_DETAILS, description="Omit for the order details, or name the order's present status")
+
+    def doing(self) -> str:
+        return f"Preparing an email about order {self.order}"
+
+    async def plan(self, context: ToolContext) -> Plan:
+        order = await find_order(self.order, context)
+        check_target(order, self.order, context)
+        link = context.link(f"Open order #{order.number} in wp-admin", "order", order.id)
+        if not order.billing.email:
+            raise ToolError(f"Order #{order.number} has no billing email. Set one first.")
+        if not context.store.at_least(9, 5):
+            raise ToolError("Before WooCommerce 9.5, an email can be resent only in wp-admin.", link=link)
+        template, notes, statuses = await asyncio.gather(
+            self._template(order, context), read_notes(order.id, context), store_statuses(context)
+        )
+        details = template.id == ORDER_DETAILS
+        if not details and await is_on(template.id, context) is False:
+            raise ToolError(
+                f"The store's “{template.title}” email is switched off, so it would report success and send nothing. "
+                "The order details can be sent instead."
+            )
+        asks_to_pay = details and order.status in ("pending", "failed") and order.total > 0
+        email = order.billing.email
+        record = record_plan(
+            order,
+            context,
+            changes=[Change(field="email", label="Email", before=text_value(""), after=text_value(template.title))],
+            effects=[
+                Effect(f"Emails the customer at {email} (“{template.title}”).", (), "An email cannot be taken back."),
+                *([Effect("The order is unpaid, so the email asks the customer to pay.")] if asks_to_pay else []),
+            ],
+            expects=[
+                Expectation(field="email", label="The same email", value=_requested(notes, template.title, details)),
+                *expectations(
+                    order_values(order, statuses, context),
+                    ["billing_email", *(["status"] if asks_to_pay or not details else [])],
+                ),
+            ],
+            operation=OPERATION,
+            route=f"{ORDERS}/{order.id}/actions/{'send_order_details' if details else 'send_email'}",
+            payload={} if details else {"template_id": template.id},
+            call=call_for(order, self.tool, {"template": template.id}),
+        )
+        summary = f"Send the “{template.title}” email of order #{order.number} to {email}"
+        return Plan(tool=self.tool, summary=summary, records=(record,))
+
+    async def _template(self, order: Order, context: ToolContext) -> _Template:
+        offered = [_Template(id=ORDER_DETAILS, title=TITLES[ORDER_DETAILS])]
+        if context.store.at_least(9, 8):
+            offered, _ = await context.reader.page(_Template, f"{ORDERS}/{order.id}/actions/email_templates")
+        wanted = _gist(ORDER_DETAILS if _gist(self.template) in _ORDER_DETAILS_WORDS else self.template)
+        for template in offered:
+            if wanted in (_gist(template.id), _gist(template.title)):
+                return template
+        choices = joined([f"“{template.title}”" for template in offered] or ["none"])
+        raise ToolError(
+            f"The store offers no “{self.template}” email for order #{order.number}. It offers {choices}.",
+            Failure.BAD_ARGUMENTS,
+        )
+
+
+def _gist(name: str) -> str:
+    """One spelling for `customer_on_hold_order`, "Order on-hold" and "on hold"."""
+    return "".join(word for word in re.findall(r"[^\W_]+", name.casefold()) if word not in _FILLER)
+
+
+def _requested(notes: list[Note], title: str, details: bool) -> Value:
+    return newest(notes, "Order details sent to " if details else f'Email template "{re.escape(title)}" sent to ')
+
+
+class EmailResending(NotedWrite):
+    def traces(self, record: RecordPlan, notes: list[Note], context: ToolContext) -> Values:
+        title = record.changes[0].after.text
+        return {"email": _requested(notes, title, "template_id" not in record.payload), **delivery(notes, title)}
+
+    def outcome(self, record: RecordPlan, before: Values, receipt: Receipt | None, after: Values) -> Verdict:
+        email = f"“{record.changes[0].after.text}” email"
+        if receipt is None and not is_newer("email", before, after):
+            return Verdict("failed", f"The order has no note of the {email}.")
+        if is_newer("mail_failed", before, after):
+            return Verdict("failed", f"The store says: {after['mail_failed'].text}")
+        if is_newer("mail_sent", before, after):
+            return Verdict("applied", f"The {email} was sent to {before['billing_email'].text}.")
+        return Verdict(
+            "applied", f"The {email} to {before['billing_email'].text} was requested. The store did not confirm it."
+        )

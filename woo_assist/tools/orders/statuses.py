@@ -1,0 +1,68 @@
+"""A store's order statuses, custom ones too, and what people type for them."""
+
+import re
+from dataclasses import dataclass, field
+
+from woo_assist.agent.tools import Failure, ToolError
+from woo_assist.tools.context import ToolContext
+from woo_assist.woo.errors import StoreRefused
+from woo_assist.woo.orders import DRAFT_STATUSES, Markup, Record
+
+_OTHER_WORDS = {
+    "cancel": "cancelled",
+    "canceled": "cancelled",
+    "complete": "completed",
+    "hold": "on-hold",
+    "pendingpayment": "pending",
+    "refund": "refunded",
+    "draft": "checkout-draft",
+    **dict.fromkeys(("trash", "trashed", "bin", "delete", "deleted"), "trash"),
+}
+
+
+class _Status(Record):
+    slug: str
+    name: Markup
+
+
+@dataclass(frozen=True)
+class Statuses:
+    names: dict[str, str] = field(default_factory=dict)
+    """By slug."""
+
+    def name(self, slug: str) -> str:
+        return self.names.get(slug) or slug.replace("-", " ").capitalize()
+
+    @property
+    def settable(self) -> list[str]:
+        return [slug for slug in self.names if slug not in DRAFT_STATUSES | {"refunded", "trash"}]
+
+    def slug(self, typed: str, offered: list[str]) -> str:
+        """The status meant. `offered` is what to suggest if there is none."""
+        spellings = (
+            {word: slug for word, slug in _OTHER_WORDS.items() if slug in self.names or slug == "trash"}
+            | {_letters(name): slug for slug, name in self.names.items()}
+            | {_letters(slug): slug for slug in self.names}
+        )
+        if slug := spellings.get(_letters(typed.lower().removeprefix("wc-"))):
+            return slug
+        choices = ", ".join(map(self.name, offered))
+        raise ToolError(f"This store has no order status “{typed}”. It has: {choices}.", Failure.BAD_ARGUMENTS)
+
+
+async def store_statuses(context: ToolContext) -> Statuses:
+    async def fetch() -> Statuses:
+        try:
+            statuses, _ = await context.reader.page(_Status, "wc/v3/orders/statuses")
+        except StoreRefused as error:
+            if error.code != "rest_no_route":
+                raise
+            # Older stores list their statuses only in a report, which also counts the orders in each.
+            statuses, _ = await context.reader.page(_Status, "wc/v3/reports/orders/totals")
+        return Statuses({status.slug: status.name for status in statuses})
+
+    return await context.once("order statuses", fetch)
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", text.casefold())

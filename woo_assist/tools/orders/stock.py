@@ -1,0 +1,73 @@
+"""What a change of status does to stock."""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+
+from woo_assist.tools.context import ToolContext
+from woo_assist.tools.orders.display import joined, units
+from woo_assist.tools.orders.numbers import PAGE
+from woo_assist.tools.orders.targets import Effect
+from woo_assist.woo.orders import LineItem, Order, Record
+
+_HOLD_STOCK = ("on-hold", "processing", "completed")
+_RETURN_STOCK = ("cancelled", "pending")
+
+Stock = dict[int, Decimal]
+"""The quantity of each product and variation whose stock the store counts."""
+
+
+class _Stocked(Record):
+    id: int
+    manage_stock: bool | str
+    """"parent" for a variation that draws on its product's stock."""
+    stock_quantity: Decimal | None = None
+
+
+async def read_stock(orders: Sequence[Order], status: str, context: ToolContext) -> Stock:
+    """The stock of whatever moving these orders to `status` may take or return."""
+    routes: dict[str, set[int]] = {}
+    for item in (item for order in orders for item in _moving(order, status) if item.product_id):
+        route = f"wc/v3/products/{item.product_id}/variations" if item.variation_id else "wc/v3/products"
+        routes.setdefault(route, set()).add(_stock_id(item))
+    pages = await asyncio.gather(
+        *(
+            context.reader.page(_Stocked, route, {"include": ",".join(map(str, chunk)), "per_page": PAGE})
+            for route, ids in routes.items()
+            for chunk in _chunks(sorted(ids))
+        )
+    )
+    return {row.id: row.stock_quantity or Decimal() for rows, _ in pages for row in rows if row.manage_stock}
+
+
+def stock_effects(order: Order, status: str, stock: Stock) -> list[Effect]:
+    items = [item for item in _moving(order, status) if _stock_id(item) in stock]
+    if not items:
+        kept = status == "failed" and any(item.stock_taken for item in order.line_items)
+        return [Effect("Its items are not returned to stock.", ("items",))] if kept else []
+    if status in _RETURN_STOCK:
+        return [Effect(f"Returns {joined(units(item.stock_taken, item.name) for item in items)} to stock.", ("items",))]
+    return [
+        Effect(f"Takes {joined(units(item.quantity, item.name) for item in items)} from stock.", ("items",)),
+        *(
+            Effect(f"{item.name} has {stock[_stock_id(item)]} in stock at present, so it would go below zero.")
+            for item in items
+            if item.quantity > stock[_stock_id(item)]
+        ),
+    ]
+
+
+def _moving(order: Order, status: str) -> list[LineItem]:
+    taken = [item for item in order.line_items if item.stock_taken]
+    if status in _RETURN_STOCK:
+        return taken
+    # The store takes an order's stock once, even if it has since begun to count one of the items.
+    return list(order.line_items) if status in _HOLD_STOCK and order.status not in _HOLD_STOCK and not taken else []
+
+
+def _stock_id(item: LineItem) -> int:
+    return item.variation_id or item.product_id
+
+
+def _chunks(ids: list[int]) -> Iterable[list[int]]:
+    return (ids[start : start + PAGE] for start in range(0, len(ids), PAGE))
