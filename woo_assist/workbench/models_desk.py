@@ -39,6 +39,11 @@ class ModelsDesk:
         """Why no model can answer now, if none can."""
         return self._models.why_off(self._tuning(Role.VIEWER))
 
+    def default(self) -> str | None:
+        """The model that answers where no other is chosen."""
+        self._tuning(Role.ADMIN)
+        return self._services.environment.chat_model
+
     def offered(self) -> list[str]:
         return self._services.background.run(self._models.while_on(self._models.offered(self._tuning(Role.ADMIN))))
 
