@@ -17,8 +17,8 @@ COMMANDS = {
 
 class _Commands(TyperGroup):
     def __init__(self, **settings: Any) -> None:
-        listed = [TyperCommand(name, help=summary) for name, (_, summary) in COMMANDS.items()]
-        super().__init__(**settings | {"commands": listed})
+        settings["commands"] = [TyperCommand(name, help=summary) for name, (_, summary) in COMMANDS.items()]
+        super().__init__(**settings)
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if (name := args[0]) in COMMANDS:

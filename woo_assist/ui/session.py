@@ -21,6 +21,7 @@ PageName = Literal["chat", "search", "approvals", "telemetry", "stores", "settin
 
 COOKIE = "woo_assist_sign_in"
 UNEXPECTED = "Something went wrong in the console. The server's log has the details. Try again."
+_NOTICES = "notices"
 _ICONS: dict[PageName, str] = {
     "chat": "forum",
     "search": "search",
@@ -72,6 +73,11 @@ def guarded(body: Callable[P, T]) -> Callable[P, T | None]:
         try:
             # Streamlit runs fragments and callbacks without the page's own gate.
             actor()
+            if not _in_callback():
+                for icon, message in st.session_state.pop(_NOTICES, ()):
+                    st.toast(
+                        literal(message), icon=f":material/{icon}:", duration="long" if icon == "error" else "short"
+                    )
             return body(*args, **kwargs)
         except WooAssistError as error:
             if isinstance(error, SignedOut) and is_signed_out():
@@ -85,6 +91,11 @@ def guarded(body: Callable[P, T]) -> Callable[P, T | None]:
     return guard
 
 
+def notify(message: str, *, icon: str = "check") -> None:
+    """A literal toast on the next run. What a fragment's callback draws itself replaces the top of the page."""
+    st.session_state.setdefault(_NOTICES, []).append((icon, message))
+
+
 def is_signed_out() -> bool:
     try:
         actor()
@@ -94,8 +105,11 @@ def is_signed_out() -> bool:
 
 
 def _complain(message: str) -> None:
-    if ThreadState.get().run_location is RunLocation.CALLBACK:
-        # What a callback draws lands above the page, which may be scrolled out of sight.
-        st.toast(literal(message), icon=":material/error:", duration="long")
+    if _in_callback():
+        notify(message, icon="error")
     else:
         st.error(literal(message), icon=":material/error:")
+
+
+def _in_callback() -> bool:
+    return ThreadState.get().run_location is RunLocation.CALLBACK

@@ -3,31 +3,23 @@
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
-from woo_assist.access.actor import DEMO, Role
+from woo_assist.access.actor import DEMO, Actor, Role
 from woo_assist.access.passwords import SHORTEST
-from woo_assist.errors import InvalidInput
 from woo_assist.ui.session import actor, desks, guarded, page, sign_in_token
+from woo_assist.ui.settings.audit import show_audit_log
+from woo_assist.ui.settings.forms import typed_twice
 from woo_assist.ui.text import literal
 
 SIGN_OUT_PATH = "sign-out"
-ROLE_WORDS = {
-    Role.VIEWER: "Looks things up and sees telemetry.",
-    Role.AGENT: "Also chats and proposes changes.",
-    Role.APPROVER: "Also reviews other people's proposals.",
-    Role.ADMIN: "Also manages stores, users and settings.",
-}
 
 
-def account_pages(signed_in: bool) -> list[StreamlitPage]:
-    account = st.Page(_show_account, title="Your account", icon=":material/person:", url_path="account")
-    sign_out = st.Page(_sign_out, title="Sign out", icon=":material/logout:", url_path=SIGN_OUT_PATH)
-    return [account, sign_out] if signed_in else [account]
-
-
-def typed_twice(password: str, again: str) -> str:
-    if password != again:
-        raise InvalidInput("The two passwords differ. Type the same one in both fields.")
-    return password
+def account_pages(user: Actor) -> list[StreamlitPage]:
+    pages = [st.Page(_show_account, title="Your account", icon=":material/person:", url_path="account")]
+    if user.at_least(Role.APPROVER):
+        pages.append(st.Page(_show_audit_log, title="Audit log", icon=":material/history:", url_path="audit"))
+    if user.name != DEMO:
+        pages.append(st.Page(_sign_out, title="Sign out", icon=":material/logout:", url_path=SIGN_OUT_PATH))
+    return pages
 
 
 @guarded
@@ -40,7 +32,7 @@ def _show_account() -> None:
         st.caption(literal(stores))
     if user.name == DEMO:
         st.write("There are no accounts yet, so the console serves this computer only and asks nobody to sign in.")
-        st.page_link(page("settings"), label="Create the first account")
+        st.page_link(page("settings"), label="Create the first account", query_params={"tab": "Users"})
     elif desks().account.has_password():
         _password_form()
     else:
@@ -58,6 +50,12 @@ def _password_form() -> None:
     if submitted:
         desks().account.change_password(current, typed_twice(new, again), keep=sign_in_token())
         st.success("Your password is changed, and your other browsers are signed out.", width=560)
+
+
+@guarded
+def _show_audit_log() -> None:
+    st.title("Audit log", anchor=False)
+    show_audit_log()
 
 
 @guarded

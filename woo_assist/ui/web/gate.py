@@ -12,13 +12,14 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from woo_assist.access.actor import DEMO
 from woo_assist.console import Console
 from woo_assist.ui.session import COOKIE
+from woo_assist.ui.web import provider
 from woo_assist.ui.web.headers import security_headers
 from woo_assist.ui.web.origins import is_known_host, is_local, is_own_origin
 from woo_assist.ui.web.sign_in_page import signed_in_user
 
 # A load balancer asks these by whatever name it knows the machine.
 _PROBES = {"/healthz", "/readyz", "/_stcore/health"}
-_WAYS_IN = {"/sign-in", "/sign-in/provider", "/auth/login", "/oauth2callback"}
+_WAYS_IN = {"/sign-in", provider.START, provider.LOGIN, provider.CALLBACK}
 _FRONT_END = "/static/"
 _UNKNOWN_HOST = "This console does not answer to that name. Set WOO_ASSIST_PUBLIC_URL to the address that staff open."
 _FOREIGN_ORIGIN = "This request came from another site. If it did not, check WOO_ASSIST_PUBLIC_URL."

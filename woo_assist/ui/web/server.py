@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+import sys
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import ExitStack, asynccontextmanager
 
 import streamlit as st
@@ -11,9 +12,12 @@ from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.routing import Route
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from woo_assist.console import Console
+from woo_assist.errors import CannotStart
 from woo_assist.ui import session
+from woo_assist.ui.web import provider
 from woo_assist.ui.web.gate import Gate
 from woo_assist.ui.web.sign_in_page import sign_in
 
@@ -37,23 +41,30 @@ class Server:
         return [
             Route("/healthz", _alive),
             Route("/readyz", self._ready),
-            Route("/sign-in", self._sign_in, methods=["GET", "POST"]),
+            self._route("/sign-in", sign_in, "GET", "POST"),
+            self._route(provider.START, provider.start, "GET"),
+            self._route(provider.LOGIN, provider.login, "GET"),
+            self._route(provider.CALLBACK, provider.finish, "GET"),
             Route("/chat", _to_default_page),
         ]
 
     def middleware(self) -> list[Middleware]:
-        return [Middleware(Gate, lambda: self._console)]
+        return [Middleware(_plain_start_failures), Middleware(Gate, lambda: self._console)]
 
     def _open(self, closing: ExitStack) -> None:
         console = self._console = closing.enter_context(Console())
+        provider.configure_provider(console.services.environment)
         session.connect(lambda: console.desks(console.sign_ins.who(session.sign_in_token())))
         console.keep_house()
         host, port = st.get_option("server.address"), st.get_option("server.port")
         listening = f"http://[{host}]:{port}" if ":" in str(host) else f"http://{host}:{port}"
         print(f"Woo Assist is at {console.services.environment.public_url or listening}", flush=True)
 
-    async def _sign_in(self, request: Request) -> Response:
-        return await sign_in(self._console, request)
+    def _route(self, path: str, answer: Callable[[Console, Request], Awaitable[Response]], *methods: str) -> Route:
+        async def endpoint(request: Request) -> Response:
+            return await answer(self._console, request)
+
+        return Route(path, endpoint, methods=methods)
 
     def _ready(self, _: Request) -> Response:
         try:
@@ -62,6 +73,20 @@ class Server:
             log.exception("The database did not answer the readiness check")
             return JSONResponse({"status": "The database does not answer."}, 503)
         return JSONResponse({"status": "ready"})
+
+
+def _plain_start_failures(app: ASGIApp) -> ASGIApp:
+    """Starlette reports a failed start as a traceback. A `CannotStart` says all that is needed by itself."""
+
+    async def middleware(scope: Scope, receive: Receive, send: Send) -> None:
+        async def sending(message: Message) -> None:
+            if message["type"] == "lifespan.startup.failed" and isinstance(error := sys.exception(), CannotStart):
+                message["message"] = str(error)
+            await send(message)
+
+        await app(scope, receive, sending if scope["type"] == "lifespan" else send)
+
+    return middleware
 
 
 async def _alive(_: Request) -> Response:

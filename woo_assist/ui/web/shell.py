@@ -4,7 +4,7 @@ import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
 from woo_assist.access.account import Switches
-from woo_assist.access.actor import DEMO, Actor, Role
+from woo_assist.access.actor import Actor, Role
 from woo_assist.ui.session import actor, desks, guarded, is_signed_out, page
 from woo_assist.ui.text import literal
 from woo_assist.ui.web.account_menu import account_pages
@@ -32,7 +32,7 @@ def show_console() -> None:
 @guarded
 def _show_page() -> None:
     user = actor()
-    current = st.navigation({"": _pages(user), literal(user.name): account_pages(user.name != DEMO)}, position="top")
+    current = st.navigation({"": _pages(user), literal(user.name): account_pages(user)}, position="top")
     st.set_page_config(page_title=f"{current.title} · Woo Assist")
     st.html(_STYLE)
     with st.container(key="switches", gap="xsmall"):
@@ -41,7 +41,7 @@ def _show_page() -> None:
 
 
 def _pages(user: Actor) -> list[StreamlitPage]:
-    waiting = getattr(desks().approvals, "waiting_count", int)()
+    waiting = desks().approvals.waiting_count()
     approvals = page("approvals", f"Approvals ({waiting})" if waiting else None)
     for_admins = [page("stores"), page("settings")] if user.at_least(Role.ADMIN) else []
     return [page("chat"), page("search"), approvals, page("telemetry"), *for_admins]
@@ -70,10 +70,6 @@ def _notices(switches: Switches) -> list[tuple[str, str]]:
 
 
 def _show_signed_out() -> None:
-    st.navigation([st.Page(_leave, title="Signed out")], position="hidden").run()
-
-
-def _leave() -> None:
     """Loading the address again brings the sign-in page, which comes back to it afterwards."""
     st.info("You are signed out. Reload the page to sign in.", icon=":material/lock:")
     st.html(f"<script>{RELOAD_SCRIPT}</script>", unsafe_allow_javascript=True)

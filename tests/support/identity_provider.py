@@ -1,0 +1,76 @@
+"""An OpenID Connect provider on loopback, which vouches for whatever is in `claims`."""
+
+import base64
+import json
+import secrets
+import threading
+import time
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+from joserfc import jwt
+from joserfc.jwk import RSAKey
+
+CLIENT_ID, CLIENT_SECRET = "console", "the-client-secret"
+
+
+class IdentityProvider(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.published_key = self.signing_key = new_key()
+        self.claims = {}
+        self.nonces = {}
+
+
+def new_key():
+    return RSAKey.generate_key(2048, {"kid": "1"})
+
+
+@contextmanager
+def identity_provider():
+    with IdentityProvider() as provider:
+        threading.Thread(target=provider.serve_forever, daemon=True).start()
+        try:
+            yield provider
+        finally:
+            provider.shutdown()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        provider, address = self.server, urlsplit(self.path)
+        if address.path == "/.well-known/openid-configuration":
+            routes = {"authorization_endpoint": "/authorize", "token_endpoint": "/token", "jwks_uri": "/keys"}
+            self._send(200, {"issuer": provider.url} | {name: provider.url + path for name, path in routes.items()})
+        elif address.path == "/keys":
+            self._send(200, {"keys": [provider.published_key.as_dict(private=False)]})
+        else:
+            asked, code = dict(parse_qsl(address.query)), secrets.token_hex(8)
+            provider.nonces[code] = asked["nonce"]
+            self._send(
+                302, {}, Location=f"{asked['redirect_uri']}?{urlencode({'code': code, 'state': asked['state']})}"
+            )
+
+    def do_POST(self):
+        provider, now = self.server, int(time.time())
+        code = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode()))["code"]
+        client = base64.b64decode(self.headers["Authorization"].removeprefix("Basic ")).decode()
+        if client != f"{CLIENT_ID}:{CLIENT_SECRET}" or code not in provider.nonces:
+            self._send(400, {"error": "invalid_grant"})
+            return
+        claims = {"iss": provider.url, "aud": CLIENT_ID, "sub": "1", "iat": now, "exp": now + 300}
+        claims |= {"nonce": provider.nonces.pop(code)} | provider.claims
+        identity = jwt.encode({"alg": "RS256", "kid": "1"}, claims, provider.signing_key)
+        self._send(200, {"access_token": "access", "token_type": "Bearer", "id_token": identity})
+
+    def log_message(self, *_):
+        pass
+
+    def _send(self, status, body, **headers):
+        self.send_response(status)
+        for name, value in {"Content-Type": "application/json", **headers}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(json.dumps(body).encode())

@@ -1,0 +1,28 @@
+"""What a model remembers of a conversation, and how long the console keeps things."""
+
+import streamlit as st
+
+from woo_assist.access.setting_changes import LABELS
+from woo_assist.ui.session import desks, guarded
+from woo_assist.ui.settings.forms import WIDTH, Edits, heading, save_settings
+
+
+@guarded
+def show_memory() -> None:
+    tuning = desks().admin.settings()
+    edits = Edits("memory")
+    with st.form("memory", width=WIDTH):
+        heading("Memory", "A model sees the latest messages. A summary can carry the older ones, for one more call.")
+        st.toggle(LABELS["summaries"], tuning.summaries, key=edits.key("summaries", tuning.summaries))
+        for column, name in zip(st.columns(2), ("history_messages", "summary_threshold"), strict=True):
+            with column:
+                edits.number(tuning, name)
+        edits.save_button(save_settings)
+
+    edits = Edits("retention")
+    with st.form("retention", width=WIDTH):
+        heading("Retention", "What is older is deleted for good, within the hour. The audit log is always kept.")
+        for column, name in zip(st.columns(2), ("transcript_retention_days", "event_retention_days"), strict=True):
+            with column:
+                edits.number(tuning, name, empty="Keep everything")
+        edits.save_button(save_settings)

@@ -1,0 +1,118 @@
+"""Choosing and checking models, and their limits."""
+
+from typing import get_args
+
+import streamlit as st
+
+from woo_assist.chat.model_check import Grade, ModelReport
+from woo_assist.errors import Unavailable
+from woo_assist.settings.tuning import Feature, Tuning
+from woo_assist.ui.session import desks, guarded
+from woo_assist.ui.settings.forms import WIDTH, Changes, Edits, heading, save_entries, save_settings
+from woo_assist.ui.settings.model_extras import show_extra_fields, show_extra_headers, show_prices
+from woo_assist.ui.text import literal
+
+_OFFERED = "offered-models"
+_FEATURES: dict[Feature, str] = {"chat": "Chat", "summary": "Summaries", "draft_reply": "Draft replies"}
+_GRADES: dict[Grade, str] = {
+    "good": ":green[:material/check_circle:]",
+    "warning": ":orange[:material/warning:]",
+    "bad": ":red[:material/cancel:]",
+}
+
+
+@guarded
+def show_models() -> None:
+    tuning, default = desks().admin.settings(), desks().models.default()
+    why_off = desks().models.why_off()
+    if why_off:
+        st.info(literal(why_off), icon=":material/info:", width=WIDTH)
+    offered = [] if why_off else _offered()
+    names = sorted({*offered, *tuning.feature_models.values(), *filter(None, [default])})
+    _feature_models(tuning, names, default, offered)
+    with st.container(border=True, width=WIDTH):
+        _check(names, tuning.feature_models.get("chat") or default, possible=not why_off)
+    _limits(tuning)
+    show_prices(tuning, names)
+    show_extra_fields(tuning)
+    show_extra_headers(tuning)
+
+
+def _offered() -> list[str]:
+    """Asked once for the tab, since a slow endpoint would hold up every click."""
+    if _OFFERED not in st.session_state:
+        try:
+            with st.spinner("Asking the endpoint for its models"):
+                st.session_state[_OFFERED] = desks().models.offered(), None
+        except Unavailable as error:
+            st.session_state[_OFFERED] = [], str(error)
+    names, problem = st.session_state[_OFFERED]
+    if problem:
+        st.warning(literal(f"The models could not be listed, but you can type a name. {problem}"), width=WIDTH)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if not problem:
+            st.caption(f"The endpoint offers {len(names)} model{'s' * (len(names) != 1)}.", width="content")
+        st.button("List again", key="list-models", icon=":material/refresh:", type="tertiary", on_click=_forget_offered)
+    return list(names)
+
+
+@guarded
+def _forget_offered() -> None:
+    st.session_state.pop(_OFFERED, None)
+
+
+def _feature_models(tuning: Tuning, names: list[str], default: str | None, offered: list[str]) -> None:
+    edits = Edits("feature-models")
+    with st.form("feature-models", width=WIDTH):
+        heading("A model for each feature", "Choose one or type its name. Left empty, the default model answers.")
+        for column, feature in zip(st.columns(len(_FEATURES)), get_args(Feature), strict=True):
+            stored = tuning.feature_models.get(feature)
+            key = edits.key(feature, stored)
+            st.session_state.setdefault(key, stored)
+            column.selectbox(
+                _FEATURES[feature], names, None, key=key, placeholder=default or "Default", accept_new_options=True
+            )
+            if stored and offered and not {stored, f"{stored}:latest"} & set(offered):
+                column.caption(":orange[The endpoint does not offer this one, so the default answers.]")
+        edits.save_button(_save_feature_models)
+
+
+def _save_feature_models(changes: Changes) -> None:
+    save_entries("feature_models", {feature: (name or "").strip() or None for feature, name in changes.items()})
+
+
+@guarded
+def _check(names: list[str], usual: str | None, *, possible: bool) -> None:
+    heading("Check a model", "Tries one look-up with the real prompt and tools. No store is touched.")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        model = st.selectbox(
+            "Model", names, names.index(usual) if usual else None, key="model-to-check", accept_new_options=True
+        )
+        clicked = st.button("Check this model", key="check-model", disabled=not (possible and model))
+    if clicked and model:
+        with st.spinner("Waiting for the model", show_time=True):
+            report = desks().models.check(model)
+        _show_report(model, report)
+
+
+def _show_report(model: str, report: ModelReport) -> None:
+    if report.usable:
+        st.success(literal(f"{model} can be used."))
+    else:
+        st.error(literal(f"{model} is not ready for staff."))
+    for finding in report.findings:
+        with st.container(gap=None):
+            st.markdown(f"{_GRADES[finding.grade]} **{finding.name}:** {literal(finding.detail)}")
+            if finding.advice:
+                st.caption(literal(finding.advice))
+
+
+def _limits(tuning: Tuning) -> None:
+    edits = Edits("model-limits")
+    with st.form("model-limits", width=WIDTH):
+        heading("Limits", "A model on modest hardware may need longer.")
+        names = "read_timeout_seconds", "turn_deadline_seconds", "turns_per_minute"
+        for column, name in zip(st.columns(len(names), vertical_alignment="bottom"), names, strict=True):
+            with column:
+                edits.number(tuning, name)
+        edits.save_button(save_settings)

@@ -1,0 +1,108 @@
+"""Which writes go straight through, need review or are off, and how long a proposal waits."""
+
+from functools import partial
+
+import streamlit as st
+
+from woo_assist.settings.tuning import Tuning, WriteRule
+from woo_assist.stores.store import Store
+from woo_assist.tools.catalog import WRITES
+from woo_assist.ui.session import desks, guarded
+from woo_assist.ui.settings.forms import (
+    WIDTH,
+    Changes,
+    Edits,
+    heading,
+    merged,
+    save_entries,
+    save_settings,
+    store_label,
+)
+from woo_assist.ui.text import literal
+
+_RULES: dict[str, str] = {
+    WriteRule.STRAIGHT_THROUGH: "Straight through",
+    WriteRule.REVIEW: "Review",
+    WriteRule.OFF: "Off",
+}
+# No store can have this slug.
+_TEAM = "(team)"
+_MEANING = (
+    "Straight through is applied when the requester confirms it. Review then waits for an approver. "
+    "Off cannot be proposed."
+)
+
+
+@guarded
+def show_policy() -> None:
+    tuning = desks().admin.settings()
+    stores = {store.slug: store for store in desks().stores.list()}
+    labels = {_TEAM: "The whole team"} | {slug: store_label(store) for slug, store in stores.items()}
+    scope = st.selectbox("Policy for", labels, format_func=labels.__getitem__, key="policy-scope", width=400)
+    if scope in stores:
+        _store_policy(stores[scope], tuning)
+        return
+    _team_rules(tuning, [store for store in stores.values() if store.options.write_rules or store.options.two_person])
+    _time_limits(tuning)
+
+
+def _team_rules(tuning: Tuning, differing: list[Store]) -> None:
+    edits = Edits("team-rules")
+    with st.form("team-rules", width=WIDTH):
+        heading("Each kind of write", _MEANING)
+        with st.container(gap="xsmall"):
+            for write in WRITES:
+                _rule(edits, write.tool, write.title, _RULES, tuning.write_rule(write.tool))
+        if differing:
+            st.caption(literal(f"Stores with a policy of their own: {', '.join(store.name for store in differing)}."))
+        edits.save_button(partial(save_entries, "write_rules"))
+
+
+def _store_policy(store: Store, tuning: Tuning) -> None:
+    edits = Edits(f"rules-of-{store.slug}")
+    with st.form(f"rules-of-{store.slug}", width=WIDTH):
+        two_person = store.options.two_person
+        st.toggle(
+            "Two people: whoever asks for a change cannot also review it",
+            two_person,
+            key=edits.key("two_person", two_person),
+            help="Otherwise an approver's own confirmation counts as the review. Straight through needs no review.",
+        )
+        heading("Each kind of write", _MEANING)
+        with st.container(gap="xsmall"):
+            for write in WRITES:
+                choices = {_TEAM: "As the team"} | _RULES
+                title = f"{write.title} :gray[:small[Team: {_RULES[tuning.write_rule(write.tool)].lower()}]]"
+                _rule(edits, write.tool, title, choices, store.options.write_rules.get(write.tool, _TEAM))
+        edits.save_button(partial(_save_store_policy, store.slug))
+
+
+def _rule(edits: Edits, tool: str, title: str, choices: dict[str, str], stored: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute", gap="xxsmall"):
+        st.markdown(title, width="content")
+        st.segmented_control(
+            title,
+            choices,
+            default=stored,
+            required=True,
+            format_func=choices.__getitem__,
+            key=edits.key(tool, stored),
+            label_visibility="collapsed",
+        )
+
+
+def _save_store_policy(slug: str, changes: Changes) -> None:
+    options = {"two_person": changes.pop("two_person")} if "two_person" in changes else {}
+    rules = {tool: None if rule == _TEAM else rule for tool, rule in changes.items()}
+    stores = desks().stores
+    stores.set_options(slug, write_rules=merged(stores.get(slug).options.write_rules, rules), **options)
+
+
+def _time_limits(tuning: Tuning) -> None:
+    edits = Edits("time-limits")
+    with st.form("time-limits", width=WIDTH):
+        heading("Time limits", "A proposal that nobody decides in time expires, and changes nothing.")
+        for column, name in zip(st.columns(2), ("confirm_minutes", "review_hours"), strict=True):
+            with column:
+                edits.number(tuning, name)
+        edits.save_button(save_settings)
