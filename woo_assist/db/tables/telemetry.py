@@ -49,7 +49,13 @@ class EventRow(Stamped, table=True):
 
 class TurnSummaryRow(Stamped, table=True):
     __tablename__ = "telemetry_turn"
-    __table_args__ = (Index("ix_telemetry_turn_at", "at_ms"),)
+    __table_args__ = (
+        Index("ix_telemetry_turn_at", "at_ms"),
+        # The filters' choices come from all turns on record. Sorting 130,000 of them took 200 ms on every click.
+        Index(
+            "ix_telemetry_turn_seen", "prompt_version", "catalog_version", "stack", "model", "source", "store", "at_ms"
+        ),
+    )
 
     store: str
     source: str

@@ -148,6 +148,11 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("telemetry_turn", schema=None) as batch_op:
         batch_op.create_index("ix_telemetry_turn_at", ["at_ms"], unique=False)
+        batch_op.create_index(
+            "ix_telemetry_turn_seen",
+            ["prompt_version", "catalog_version", "stack", "model", "source", "store", "at_ms"],
+            unique=False,
+        )
 
     op.create_table(
         "conversation",
