@@ -1,1 +1,5 @@
 """The Telemetry page."""
+
+from woo_assist.ui.telemetry.page import show_telemetry
+
+show_telemetry()

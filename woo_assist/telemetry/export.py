@@ -1,0 +1,34 @@
+"""The selected turns or events as CSV. What is unknown is an empty cell."""
+
+from typing import Any
+
+from sqlalchemy import ColumnElement, Table, case, select
+
+from woo_assist.csv_text import to_csv
+from woo_assist.telemetry.kinds import Kind
+from woo_assist.telemetry.selection import EVENTS, TURNS, Conditions, Query
+
+
+def turns_csv(query: Query) -> str:
+    turn = TURNS.c
+    columns: dict[str, ColumnElement[Any]] = {"id": turn.id} | dict(turn.items())
+    for name in ("prompt_tokens", "completion_tokens"):
+        columns[name] = case((~turn.usage_missing, turn[name]))
+    for name in ("model_ms", "store_ms", "model_calls", "tool_calls", "tool_failures"):
+        columns[name] = case((turn.total_ms.is_not(None), turn[name]))
+    del columns["usage_missing"]
+    return _csv(query, TURNS, columns, query.turns())
+
+
+def events_csv(query: Query) -> str:
+    columns: dict[str, ColumnElement[Any]] = {"kind": EVENTS.c.kind} | dict(EVENTS.c.items())
+    del columns["id"]
+    return _csv(query, EVENTS, columns, query.events_about_turns(*Kind))
+
+
+def _csv(query: Query, table: Table, columns: dict[str, ColumnElement[Any]], conditions: Conditions) -> str:
+    at_ms = columns.pop("at_ms")
+    statement = select(at_ms, *columns.values()).where(*conditions).order_by(at_ms, table.c.id)
+    rows = query.session.connection().execute(statement.execution_options(yield_per=5_000))
+    local = query.selection.period.local
+    return to_csv(["at", *columns], ([local(at).isoformat(timespec="milliseconds"), *rest] for at, *rest in rows))

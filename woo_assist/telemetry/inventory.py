@@ -1,0 +1,98 @@
+"""Which stores, models and versions telemetry has seen, and whether any version should not be running."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from sqlalchemy import func
+from sqlalchemy import select as core_select
+from sqlmodel import Session, select
+
+from woo_assist.access.actor import Actor
+from woo_assist.db.tables.stores import StoreRow
+from woo_assist.telemetry.events import Source
+from woo_assist.telemetry.kinds import from_ms
+from woo_assist.telemetry.pins import Pins, Version
+from woo_assist.telemetry.selection import TURNS
+
+_STILL_RUNNING = timedelta(days=1)
+
+
+class Standing(StrEnum):
+    CURRENT = "current"
+    OUTDATED = "outdated"
+    UNKNOWN = "unknown"
+    """Not among this program's pins: a newer release, or content that was never pinned."""
+
+
+@dataclass(frozen=True)
+class VersionSeen:
+    version: Version
+    standing: Standing
+    turns: int
+    first_at: datetime
+    last_at: datetime
+
+
+@dataclass(frozen=True)
+class Inventory:
+    now: datetime
+    running: Version
+    stores: Mapping[str, str]
+    """The name of each store that the user may see, by its slug."""
+    models: Sequence[str]
+    versions: Sequence[VersionSeen]
+    """The one that appeared last comes first."""
+    sample_turns: int
+
+    @property
+    def strays(self) -> list[VersionSeen]:
+        """Other versions that seem to be running too. An older one that stopped when this one began is no stray."""
+        since = next((seen.first_at for seen in self.versions if seen.version == self.running), self.now)
+        return [
+            seen
+            for seen in self.versions
+            if seen.version != self.running
+            and seen.last_at > self.now - _STILL_RUNNING
+            and (seen.standing is Standing.UNKNOWN or seen.last_at > since)
+        ]
+
+
+def take_inventory(session: Session, actor: Actor, running: Version, pins: Pins | None, now: datetime) -> Inventory:
+    turn = TURNS.c
+    keys = turn.prompt_version, turn.catalog_version, turn.stack, turn.model, turn.source, turn.store
+    statement = core_select(*keys, func.count(), func.min(turn.at_ms), func.max(turn.at_ms)).group_by(*keys)
+    by_version = defaultdict(list)
+    models, slugs, samples = set(), set(), 0
+    for prompt, catalog, stack, model, source, store, turns, first, last in session.connection().execute(statement):
+        if source != Source.SMOKE and actor.sees(store):
+            by_version[Version(prompt, catalog, stack)].append((turns, first, last))
+            models.add(model)
+            slugs.add(store)
+            samples += turns if source == Source.SAMPLE else 0
+    versions = []
+    for version, groups in by_version.items():
+        counts, firsts, lasts = zip(*groups, strict=True)
+        standing = _standing(version, running, pins)
+        versions.append(VersionSeen(version, standing, sum(counts), from_ms(min(firsts)), from_ms(max(lasts))))
+    versions.sort(key=lambda seen: seen.first_at, reverse=True)
+    return Inventory(now, running, _store_names(session, actor, slugs), sorted(models - {None}), versions, samples)
+
+
+def _standing(version: Version, running: Version, pins: Pins | None) -> Standing:
+    if pins is None or not pins.lists(version):
+        return Standing.UNKNOWN
+    is_latest = version.prompt == str(pins.prompt[-1].version) and version.catalog == str(pins.catalog[-1].version)
+    return Standing.CURRENT if is_latest and version.stack == running.stack else Standing.OUTDATED
+
+
+def _store_names(session: Session, actor: Actor, seen: set[str]) -> dict[str, str]:
+    names = {slug: slug for slug in seen}
+    for slug, profile, removed in session.exec(select(StoreRow.slug, StoreRow.profile, StoreRow.removed)):
+        if actor.sees(slug) and (slug in seen or not removed):
+            names[slug] = (profile or {}).get("name") or slug
+    taken = list(names.values())
+    distinct = {slug: f"{name} ({slug})" if taken.count(name) > 1 else name for slug, name in names.items()}
+    return dict(sorted(distinct.items(), key=lambda item: item[1].casefold()))

@@ -1,0 +1,1 @@
+"""The Telemetry page: a file for each tab, and what the tabs share."""

@@ -1,0 +1,107 @@
+"""The Telemetry page: alerts, filters, and the one tab that is open."""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from woo_assist.access.actor import DEMO, Role
+from woo_assist.telemetry.inventory import Inventory
+from woo_assist.ui.session import actor, desks, guarded, page
+from woo_assist.ui.telemetry.charts import CLICKED
+from woo_assist.ui.telemetry.compare import show_compare
+from woo_assist.ui.telemetry.feedback import show_feedback
+from woo_assist.ui.telemetry.filters import View, choose_view
+from woo_assist.ui.telemetry.overview import show_overview
+from woo_assist.ui.telemetry.proposals import show_proposals
+from woo_assist.ui.telemetry.smoke import show_smoke_runs
+from woo_assist.ui.telemetry.stores import show_stores
+from woo_assist.ui.telemetry.tools import show_tools
+from woo_assist.ui.telemetry.turns import show_drawer, show_turns
+from woo_assist.ui.telemetry.versions import show_version_alerts, show_versions
+from woo_assist.ui.telemetry.words import plural
+
+_TABS: dict[str, Callable[[View], None]] = {
+    "Overview": show_overview,
+    "Tools": show_tools,
+    "Proposals": show_proposals,
+    "Stores": show_stores,
+    "Feedback": show_feedback,
+    "Turns": show_turns,
+    "Compare": show_compare,
+    "Versions": show_versions,
+    "Smoke runs": show_smoke_runs,
+}
+_PROMISES = (
+    ("monitor_heart", "Is it working?", "Turns, outcomes and latency, against the period before."),
+    ("troubleshoot", "Where does it fail?", "By error, tool and store, down to each step of one turn."),
+    ("payments", "What does it cost?", "Tokens and cost for each model, at the prices in Settings."),
+    ("task_alt", "Do staff accept it?", "Proposals confirmed and rejected, and the thumbs from the chat."),
+)
+
+
+@guarded
+def show_telemetry() -> None:
+    inventory = desks().telemetry.inventory()
+    top = st.container(horizontal=True, vertical_alignment="center")
+    top.title("Telemetry", anchor=False)
+    # In a container of their own, so that the tabs keep their place, and their state, as alerts come and go.
+    with st.container():
+        show_version_alerts(inventory)
+    view = choose_view(inventory)
+    with top:
+        _samples(inventory)
+        _export(view)
+    tabs = st.tabs(list(_TABS), key="tab", bind="query-params")
+    for tab, show in zip(tabs, _TABS.values(), strict=True):
+        if tab.open:
+            with tab:
+                if inventory.versions or show in (show_versions, show_smoke_runs):
+                    show(view)
+                else:
+                    _show_empty(inventory)
+    if (mark := st.session_state.pop(CLICKED, None)) and mark.focus:
+        show_drawer(view, mark.title, mark.focus)
+
+
+def _show_empty(inventory: Inventory) -> None:
+    st.subheader("No turns yet", anchor=False)
+    st.markdown("Every chat turn is counted here as it ends. Message text and customer data are never recorded.")
+    with st.grid(4, min_column_width=220):
+        for icon, question, answer in _PROMISES:
+            st.card(question, icon=f":material/{icon}:").caption(answer)
+    if not actor().at_least(Role.AGENT):
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if DEMO in inventory.stores and st.button("Run sample turns", type="primary", icon=":material/play_arrow:"):
+            with st.spinner("Running commands on the demo store…"):
+                desks().chat.run_samples()
+            st.rerun()
+        st.page_link(page("chat"), label="Go to the chat")
+    if DEMO in inventory.stores:
+        st.caption("Samples are real commands that read the demo store. They are marked, and you can remove them.")
+
+
+def _samples(inventory: Inventory) -> None:
+    if not inventory.sample_turns:
+        return
+    st.badge(f"Includes {plural(inventory.sample_turns, 'sample turn')}", color="violet")
+    if actor().at_least(Role.AGENT):
+        st.button("Remove samples", icon=":material/delete:", on_click=_remove_samples)
+
+
+@guarded
+def _remove_samples() -> None:
+    desks().chat.remove_samples()
+
+
+def _export(view: View) -> None:
+    telemetry, selection = desks().telemetry, view.selection
+    days = f"{selection.period.first}-to-{selection.period.last}"
+    with st.popover("Export", icon=":material/download:", disabled=not view.inventory.versions):
+        st.caption("What matches the filters, as CSV.")
+        for rows, export in (("turns", telemetry.turns_csv), ("events", telemetry.events_csv)):
+            data = partial(export, selection)
+            st.download_button(
+                rows.capitalize(), data, f"{rows}-{days}.csv", "text/csv", on_click="ignore", width="stretch"
+            )
