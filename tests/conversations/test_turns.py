@@ -1,0 +1,220 @@
+"""Turns on the production wiring: stored as they go, stopped, recovered."""
+
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.endpoint import Hold, call, fail, held, say
+from tests.support.team import add_account, add_store, tune, variables_of
+from tests.support.waiting import ended, eventually
+from woo_assist.agent.prompt import fixed_prompt
+from woo_assist.agent.values import Reference
+from woo_assist.console import Console
+from woo_assist.errors import Conflict, InvalidInput, NotAllowed, NotFound, Unavailable
+
+SHOW_1042 = call("show_cards", references=[{"family": "order", "id": "1042"}])
+
+
+def test_a_model_looks_up_an_order_and_shows_its_card(chat, endpoint):
+    endpoint.script(call("orders_get", order="#1042"), SHOW_1042, SHOW_1042, say("Order #1042 is being prepared."))
+    turn = chat.ask("shop", "Where is 1042?").as_json()
+    assert (turn["outcome"], turn["text"]) == ("completed", "Order #1042 is being prepared.")
+    assert turn["tool_calls"][0] == {"name": "orders_get", "arguments": {"order": "#1042"}, "status": "success"}
+    assert turn["cards"] == [{"family": "order", "id": "1042"}]
+    assert "/wp-admin/" not in endpoint.requests[-1].text
+
+
+def test_a_command_never_calls_the_model(chat, endpoint):
+    turn = chat.ask("shop", "/order 1042")
+    assert (turn.model, [card.id for card in turn.cards], endpoint.requests) == (None, ["1042"], [])
+
+
+def test_the_prompt_and_catalog_are_the_same_for_every_store_and_the_briefing_is_not(team, shop, endpoint, clock):
+    add_store(team, "other", shop, instructions="Returns are free for 30 days.")
+    endpoint.script(say("Hello."), say("Hello."))
+    team.as_user("agent").chat.ask("shop", "hi")
+    team.as_user("approver").chat.ask("other", "hi")
+    first, second = endpoint.requests
+    assert first.messages[0] == second.messages[0] == {"role": "system", "content": fixed_prompt()}
+    assert first.body["tools"] == second.body["tools"]
+    today = clock().astimezone(team.as_user("agent").stores.get("shop").zone)
+    assert f"{today:%A, %Y-%m-%d}" in first.messages[1]["content"]
+    assert "Staff member: approver" in second.text
+    assert "Returns are free" in second.text
+    assert "Returns are free" not in first.text
+
+
+def test_only_tools_that_the_user_may_use_are_offered(team, shop, endpoint):
+    add_store(team, "read-only", shop, can_write=False)
+    tune(team, write_rules={"products_update": "off"})
+    endpoint.script(*[say("Hello.")] * 3)
+    for user, store in [("viewer", "shop"), ("admin", "read-only"), ("agent", "shop")]:
+        team.as_user(user).chat.ask(store, "hi")
+    viewer, read_only, agent = (set(request.tool_names) for request in endpoint.requests)
+    assert viewer == read_only
+    assert "orders_get" in viewer
+    assert {"orders_update", "order_notes_add"} <= agent - viewer
+    assert "products_update" not in agent
+    assert "viewer role" in team.as_user("viewer").chat.ask("shop", "/status 1042 completed").text
+
+
+def test_a_turn_is_stored_as_it_goes_and_holds_its_conversation(chat, endpoint):
+    hold = Hold()
+    endpoint.script(call("orders_get", order="1042"), say("It is paid. It ", hold, "ships soon."))
+    turn = chat.send("shop", "Where is 1042?")
+    so_far = eventually(lambda: (now := chat.turn(turn.id)).text and now)
+    assert (so_far.outcome, so_far.text, so_far.steps[0].status) == (None, "It is paid.", "success")
+    with pytest.raises(Conflict, match="still answering"):
+        chat.send("shop", "/help", conversation=turn.conversation_id)
+    hold.release()
+    assert ended(chat, turn).text == "It is paid. It ships soon."
+
+
+@pytest.mark.parametrize("cause", ["stop", "stop from another process", "kill switch", "grant revoked"])
+def test_a_running_turn_stops_and_the_conversation_goes_on(team, chat, endpoint, environment, cause):
+    hold = Hold()
+    endpoint.script(held(hold, say("Late.")))
+    turn = chat.send("shop", "hi")
+    hold.wait_until_reached()
+    if cause == "stop":
+        chat.stop(turn.id)
+    elif cause == "stop from another process":
+        with Console(environment=environment) as other:
+            other.as_user("agent").chat.stop(turn.id)
+    elif cause == "kill switch":
+        tune(team, models_enabled=False)
+    else:
+        add_account(team, "agent", "agent", stores=[])
+    assert ended(team.as_user("admin").chat, turn).outcome == "stopped"
+    add_account(team, "agent", "agent")
+    assert chat.ask("shop", "/order 1042", conversation=turn.conversation_id).outcome == "completed"
+
+
+def test_a_dead_process_s_turn_is_interrupted_once_its_lease_runs_out(team, chat, endpoint, environment, clock):
+    hold = Hold()
+    endpoint.script(held(hold, say("Late.")))
+    program = "from woo_assist import Console\nwith Console() as c: c.as_user('agent').chat.ask('shop', 'hi')"
+    with subprocess.Popen([sys.executable, "-c", program], env=variables_of(environment)) as child:
+        hold.wait_until_reached()
+        child.kill()
+    (conversation,) = chat.conversations("shop")
+    team.recover()
+    assert chat.turns(conversation.id)[0].outcome is None
+    clock.advance(minutes=1)
+    assert chat.ask("shop", "/help", conversation=conversation.id).outcome == "completed"
+    assert [turn.outcome for turn in chat.turns(conversation.id)] == ["interrupted", "completed"]
+
+
+def test_a_model_that_is_down_fails_the_turn_and_not_the_conversation(chat, endpoint):
+    endpoint.script(fail(401), say("Hello."))
+    failed = chat.ask("shop", "hi")
+    assert (failed.outcome, failed.error_kind) == ("failed", "auth")
+    assert "WOO_ASSIST_CHAT_KEY" in failed.text
+    assert chat.ask("shop", "again", conversation=failed.conversation_id).text == "Hello."
+
+
+def test_with_models_switched_off_plain_wording_runs_a_command(team, chat):
+    tune(team, models_enabled=False)
+    turn = chat.ask("shop", "where is #1042")
+    assert (turn.model, len(turn.cards)) == (None, 1)
+    assert "/order 1042" in turn.text
+    assert "switched models off" in chat.ask("shop", "write me a poem").text
+    with pytest.raises(Unavailable, match="switched models off"):
+        chat.draft_reply(turn.id)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("x" * 20_001, "limit is 20,000"), (" \n", "empty")], ids=["long", "empty"]
+)
+def test_an_unusable_message_is_refused_by_name(chat, text, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        chat.send("shop", text)
+    assert chat.conversations("shop") == []
+
+
+def test_turns_a_minute_are_limited_for_each_user(team, chat, clock):
+    tune(team, turns_per_minute=2)
+    chat.ask("shop", "/help"), chat.ask("shop", "/help")
+    with pytest.raises(Conflict, match="2 messages in a minute"):
+        chat.ask("shop", "/help")
+    assert team.as_user("viewer").chat.ask("shop", "/help").outcome == "completed"
+    clock.advance(seconds=61)
+    assert chat.ask("shop", "/help").outcome == "completed"
+
+
+def test_a_conversation_is_its_owner_s_and_stays_on_its_store(team, chat):
+    turn = chat.ask("shop", "/order 1042")
+    with pytest.raises(NotFound):
+        add_account(team, "colleague", "agent").chat.turns(turn.conversation_id)
+    with pytest.raises(NotFound):
+        add_account(team, "elsewhere", "approver", stores=["demo"]).chat.turn(turn.id)
+    approver = team.as_user("approver").chat
+    assert approver.turn(turn.id).question == "/order 1042"
+    with pytest.raises(NotAllowed):
+        approver.ask("shop", "/help", conversation=turn.conversation_id)
+    with pytest.raises(InvalidInput, match="about the store shop"):
+        chat.ask("demo", "/help", conversation=turn.conversation_id)
+
+
+def test_a_write_needs_a_target_that_staff_named_or_a_tool_returned(chat, endpoint):
+    complete = call("orders_update", order="1042", status="completed")
+    endpoint.script(complete, say("Which?"), call("orders_list", email="ann@example.com"), say("Found."))
+    invented = chat.ask("shop", "Complete her order")
+    assert (invented.proposals, invented.steps[0].status) == ([], "failure")
+    chat.ask("shop", "ann@example.com", conversation=invented.conversation_id)
+    endpoint.script(complete, say("Proposed."))
+    assert len(chat.ask("shop", "yes, that one", conversation=invented.conversation_id).proposals) == 1
+
+
+def test_done_may_be_said_only_after_the_change_was_applied(team, chat, endpoint):
+    claim = say("Order #1042 has been marked as completed.")
+    endpoint.script(call("orders_update", order="1042", status="completed"), claim, claim, say("Welcome."))
+    turn = chat.ask("shop", "Complete 1042")
+    assert "Withheld" in turn.text
+    team.as_user("agent").approvals.approve(turn.proposals[0].id)
+    assert "marked as completed" in chat.ask("shop", "Is it done?", conversation=turn.conversation_id).text
+    chat.ask("shop", "thanks", conversation=turn.conversation_id)
+    assert endpoint.requests[-1].text.count("and applied.") == 1
+
+
+def test_the_model_hears_that_a_proposal_expired(chat, endpoint, clock):
+    turn = chat.ask("shop", "/status 1042 completed")
+    clock.advance(minutes=31)
+    endpoint.script(say("No."))
+    chat.ask("shop", "Did it go through?", conversation=turn.conversation_id)
+    news = endpoint.requests[0].messages[-2]["content"]
+    assert "expired" in news
+    assert "rejected" not in news
+
+
+def test_show_adds_a_card_once_and_brings_it_up_to_date(team, chat, endpoint):
+    endpoint.script(call("orders_get", order="1042"), say("It is paid."))
+    turn = chat.ask("shop", "Where is 1042?")
+    chat.show(turn.id, turn.steps[0].references)
+    (before,) = chat.turn(turn.id).cards
+    team.as_user("agent").approvals.approve(chat.ask("shop", "/status 1042 completed").proposals[0].id)
+    chat.show(turn.id, [Reference("order", "1042")])
+    (after,) = chat.turn(turn.id).cards
+    assert (before.status.value, after.status.value) == ("processing", "completed")
+
+
+def test_a_cut_prompt_is_flagged_the_first_time_only(chat, endpoint):
+    endpoint.script(*[say("Hello.", usage={"prompt_tokens": 512, "completion_tokens": 2})] * 2)
+    first = chat.ask("shop", "hi")
+    assert (first.prompt_cut, chat.ask("shop", "hi", conversation=first.conversation_id).prompt_cut) == (True, False)
+
+
+@pytest.mark.parametrize(("preferred", "answers"), [("big-model", "big-model"), ("gone-model", "default-model")])
+def test_a_store_s_model_answers_if_the_endpoint_offers_it(team, chat, endpoint, preferred, answers):
+    team.as_user("admin").stores.set_options("shop", preferred_model=preferred)
+    endpoint.script(say("Hello."))
+    assert chat.ask("shop", "hi").model == endpoint.requests[0].body["model"] == answers
+
+
+def test_starters_name_real_orders_and_one_is_a_write(team, chat):
+    tune(team, models_enabled=False)
+    turns = [chat.ask("shop", starter.message) for starter in chat.starters("shop")]
+    assert all(step.status == "success" for turn in turns for step in turn.steps)
+    assert [len(turn.proposals) for turn in turns] == [0, 0, 0, 0, 1]
+    assert not any(starter.writes for starter in team.as_user("viewer").chat.starters("shop"))
