@@ -96,7 +96,9 @@ def _calling(reply: ReplyFinished) -> Finding:
     name = "Tool calling"
     serving = "Choose a model that can call tools. llama.cpp needs --jinja, and vLLM --enable-auto-tool-choice."
     if not reply.calls:
-        return Finding(name, "bad", "Asked for an order, it did not look it up.", serving)
+        return Finding(
+            name, "bad", "Asked for an order, it did not look it up.", f"Small models vary, so check again. {serving}"
+        )
     readable = [call for call in reply.calls if isinstance(decode(call.arguments), dict)]
     if not any(call.name == "orders_get" and _ORDER in call.arguments for call in readable):
         grade: Grade = "warning" if readable else "bad"
