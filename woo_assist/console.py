@@ -22,7 +22,6 @@ from woo_assist.conversations.runner import TurnRunner
 from woo_assist.db.engine import Database
 from woo_assist.db.migrate import migrate
 from woo_assist.demo.server import DemoStore
-from woo_assist.errors import CannotStart
 from woo_assist.logs import silence_request_log
 from woo_assist.settings.environment import Environment, load_environment
 from woo_assist.settings.vault import open_vault
@@ -87,7 +86,7 @@ class Console:
             chat=ChatDesk(self._runner, who),
             approvals=ApprovalsDesk(self.approvals, who),
             models=ModelsDesk(services, self._runner.models, who),
-            stores=StoresDesk(db, services.directory, services.background, clock, who),
+            stores=StoresDesk(db, services.directory, services.background, clock, who, self._reset_demo),
             telemetry=TelemetryDesk(db, clock, who, pinned_content),
             admin=AdminDesk(db, clock, who),
             account=AccountDesk(db, clock, who, local_switch=services.environment.enabled),
@@ -119,10 +118,7 @@ class Console:
         """What is built first is closed last, so that turns and applies finish with everything still open."""
         environment, clock, closing = self._environment, self._clock, self._closing
         silence_request_log()
-        try:
-            environment.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        except OSError as error:
-            raise CannotStart(f"The folder {environment.home} cannot be used: {error.strerror}.") from None
+        environment.make_home()
         db = Database(environment.database)
         closing.callback(db.close)
         migrate(db)
@@ -150,6 +146,9 @@ class Console:
     def _stop_demo_store(self) -> None:
         if self._demo:
             self._demo.stop()
+
+    def _reset_demo(self) -> None:
+        self.demo_store().reset()
 
     def _demo_address(self) -> tuple[str, Credentials]:
         demo = self.demo_store()

@@ -55,7 +55,8 @@ async def look_if_due(services: Services, proposal_id: str) -> None:
 async def look(services: Services, proposal_id: str) -> None:
     """Reading can show that a write was applied, but never that it failed: the store may still be working on it."""
     plan, progress, context, operations = await asyncio.to_thread(_unsettled, services, proposal_id)
-    unknown, found = unknown_keys(progress), {}
+    # A record doubted after a restore was never observed, so there is nothing to compare a reading with.
+    unknown, found = {key for key in unknown_keys(progress) if progress[key].before}, {}
     for chunk in chunks(record for record in plan.records if record.key in unknown):
         operation = operations[chunk[0].operation]
         try:

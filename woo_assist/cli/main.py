@@ -11,6 +11,7 @@ COMMANDS = {
     "serve": ("serve", "Start the web console."),
     "user": ("users", "Add and list accounts, and reset passwords."),
     "ask": ("ask", "Send a message or a command, and print the answer."),
+    "db": ("database", "Back up, restore or move the database."),
     "pins": ("pins", "Check the prompt and the tool catalog against their pinned versions."),
 }
 

@@ -57,7 +57,17 @@ class Environment(BaseSettings):
     def database(self) -> str | URL:
         if self.database_url:
             return self.database_url.get_secret_value()
-        return URL.create("sqlite", database=str(self.home / "woo-assist.sqlite"))
+        return URL.create("sqlite", database=str(self.sqlite_file))
+
+    @property
+    def sqlite_file(self) -> Path:
+        return self.home / "woo-assist.sqlite"
+
+    def make_home(self) -> None:
+        try:
+            self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise CannotStart(f"The folder {self.home} cannot be used: {error.strerror}.") from None
 
     def secrets(self) -> list[str]:
         """What a reply must never hold."""

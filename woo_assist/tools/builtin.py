@@ -54,7 +54,7 @@ class _Bound(BaseTool, Generic[D]):
                 problems.append(f"There is no argument {where}{known}.")
             else:
                 reason = problem["msg"].removeprefix("Value error, ").rstrip(".")
-                problems.append(f"{where}: {reason}." if where else f"{reason[0].upper()}{reason[1:]}.")
+                problems.append(f"{reason[0].upper()}{reason[1:]}." if not where else f"{_label(where)}: {reason}.")
         return " ".join(problems)
 
     async def _guarded(self, work: Awaitable[T]) -> T:
@@ -69,6 +69,11 @@ class _Bound(BaseTool, Generic[D]):
     def _remember(self, result: ToolResult) -> None:
         if self._context.known:
             self._context.known.returned.update(result.references, result.related)
+
+
+def _label(argument: str) -> str:
+    """Staff read these messages too, and a model can tell which argument "Regular price" is."""
+    return argument.replace("_", " ").replace(".", " ").capitalize()
 
 
 class _Read(_Bound[ReadDefinition], ReadTool):

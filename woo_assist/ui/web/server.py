@@ -16,6 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from woo_assist.console import Console
 from woo_assist.errors import CannotStart
+from woo_assist.logs import log_as_json
 from woo_assist.ui import session
 from woo_assist.ui.web import provider
 from woo_assist.ui.web.gate import Gate
@@ -52,6 +53,7 @@ class Server:
         return [Middleware(_plain_start_failures), Middleware(Gate, lambda: self._console)]
 
     def _open(self, closing: ExitStack) -> None:
+        log_as_json()
         console = self._console = closing.enter_context(Console())
         provider.configure_provider(console.services.environment)
         session.connect(lambda: console.desks(console.sign_ins.who(session.sign_in_token())))

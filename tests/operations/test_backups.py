@@ -1,0 +1,110 @@
+import shutil
+from contextlib import nullcontext
+
+import pytest
+from sqlalchemy import select
+
+from tests.support.team import POSTGRES, add_account, add_store, make_environment, postgres_database, tune
+from woo_assist.console import Console
+from woo_assist.db.schema import METADATA
+from woo_assist.errors import CannotStart, Conflict, InvalidInput
+from woo_assist.operations.backups import back_up, move_to_postgres, restore
+
+
+def work(console):
+    """Gives a conversation with an applied proposal, and a proposal that waits."""
+    agent = console.as_user("agent")
+    done = agent.chat.ask("shop", "/status 1042 completed")
+    agent.approvals.approve(done.proposals[0].id)
+    agent.chat.ask("shop", "/order 1042", conversation=done.conversation_id)
+    tune(console, confirm_minutes=45)
+    return done.conversation_id, agent.chat.ask("shop", "/note 1043 Zoë rang").proposals[0].id
+
+
+def rows(console, *leave_out):
+    with console.services.db.engine.connect() as connection:
+        return {
+            table.name: sorted(map(repr, connection.execute(select(table))))
+            for table in METADATA.sorted_tables
+            if table.name not in leave_out
+        }
+
+
+@pytest.fixture
+def elsewhere(tmp_path, environment, console):
+    """A new installation with the same key."""
+    (home := tmp_path / "elsewhere").mkdir()
+    shutil.copy(environment.home / "secret.key", home)
+    with postgres_database() if POSTGRES else nullcontext() as url:
+        yield make_environment(home, database_url=url)
+
+
+def test_a_backup_of_a_running_console_restores_whole_and_works(team, elsewhere, tmp_path):
+    conversation, _ = work(team)
+    back_up(team.services.db, tmp_path / "backup")
+    with Console(environment=elsewhere):
+        pass
+    restore(elsewhere, tmp_path / "backup")
+    with Console(environment=elsewhere) as restored:
+        assert rows(restored, "audit", "proposal") == rows(team, "audit", "proposal")
+        assert set(rows(team)["audit"]) < set(rows(restored)["audit"])
+        turn = restored.as_user("agent").chat.ask("shop", "/order 1042", conversation=conversation)
+        assert turn.cards[0].status.value == "completed"
+    assert b"cs_" not in (tmp_path / "backup").read_bytes()
+
+
+def test_a_proposal_applied_after_the_backup_is_never_applied_again(team, elsewhere, tmp_path, host):
+    _, waiting = work(team)
+    back_up(team.services.db, tmp_path / "backup")
+    team.as_user("agent").approvals.approve(waiting)
+    writes = len(host.writes)
+    assert restore(elsewhere, tmp_path / "backup").doubted_proposals == 1
+    with Console(environment=elsewhere) as restored:
+        restored.recover()
+        approvals = restored.as_user("agent").approvals
+        with pytest.raises(Conflict):
+            approvals.approve(waiting)
+        assert approvals.look_again(waiting).state == "unknown"
+        assert approvals.settle(waiting, "applied").state == "applied"
+    assert len(host.writes) == writes
+
+
+def test_nothing_is_overwritten(team, environment, tmp_path):
+    work(team)
+    back_up(team.services.db, tmp_path / "backup")
+    before = rows(team)
+    with pytest.raises(Conflict, match="exists already"):
+        back_up(team.services.db, tmp_path / "backup")
+    with pytest.raises(Conflict, match="has been used"):
+        restore(environment, tmp_path / "backup")
+    assert rows(team) == before
+
+
+def test_a_restore_needs_the_original_key(team, tmp_path):
+    back_up(team.services.db, tmp_path / "backup")
+    with pytest.raises(CannotStart, match="is not the key"):
+        restore(make_environment(tmp_path / "keyless"), tmp_path / "backup")
+
+
+@pytest.mark.parametrize("content", [b"", b"notes " * 100], ids=["empty", "text"])
+def test_a_file_that_is_no_backup_is_refused(environment, tmp_path, content):
+    (tmp_path / "file").write_bytes(content)
+    with pytest.raises(InvalidInput, match="not a Woo Assist backup"):
+        restore(environment, tmp_path / "file")
+
+
+if POSTGRES:
+
+    def test_a_sqlite_installation_moves_to_postgres_once_it_is_stopped(environment, shop):
+        with Console(environment=make_environment(environment.home)) as on_sqlite:
+            add_store(on_sqlite, "shop", shop)
+            add_account(on_sqlite, "agent", "agent")
+            _, waiting = work(on_sqlite)
+            before = rows(on_sqlite, "audit")
+            with pytest.raises(Conflict, match="still running"):
+                move_to_postgres(environment)
+        move_to_postgres(environment)
+        assert not environment.sqlite_file.exists()
+        with Console(environment=environment) as moved:
+            assert rows(moved, "audit") == before
+            assert moved.as_user("agent").approvals.approve(waiting).state == "applied"
