@@ -34,6 +34,10 @@ def authenticate(authorization: str, query: Json, path: str, method: str) -> Cre
     if path.startswith(("/wp-json/wc/", "/wp-json/wc-")):
         if query.get("consumer_key") and query.get("consumer_secret"):
             name, secret = str(query["consumer_key"]), str(query["consumer_secret"])
+        if authorization.startswith("OAuth ") and "oauth_consumer_key" not in authorization:
+            missing = "oauth_consumer_key, oauth_timestamp, oauth_signature, oauth_signature_method"
+            code = "woocommerce_rest_authentication_missing_parameter"
+            raise Refusal(401, code, f"Missing OAuth parameters {missing}")
         return _check_key(name, secret, method)
     if name and name != ADMIN:
         message = "<strong>Error:</strong> Unknown username. Check again or try your email address."
