@@ -1,19 +1,29 @@
 """The HTTP connection to one store: pooled, capped and timed, to be kind to small hosts."""
 
 import asyncio
+import re
 import ssl
-from collections.abc import Mapping
+import zlib
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from http.cookiejar import CookieJar, DefaultCookiePolicy
+from ipaddress import ip_address
 
 import httpx
 
 from woo_assist.woo.errors import BadCertificate, StoreError, StoreSilent, StoreUnreachable
-from woo_assist.woo.replies import Reply, read_reply
+from woo_assist.woo.replies import Reply, read_reply, retry_after
 
 MAX_RESPONSE_BYTES = 20 * 1024 * 1024
 MAX_CONCURRENT_REQUESTS = 6
 MAX_RETRY_WAIT_SECONDS = 10
 READ_RETRIES = 2
+# Apache hangs up after 5 idle seconds, and a write sent at that moment would have an unknown outcome.
+_KEEP_ALIVE_SECONDS = 4
+
+_NOT_CONNECTED = httpx.ConnectError | httpx.ConnectTimeout | httpx.PoolTimeout | httpx.ProxyError
+_HUNG_UP = (httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError)
 
 Params = Mapping[str, str | int | bool]
 
@@ -31,6 +41,19 @@ class Credentials:
     def is_rest_key(self) -> bool:
         return self.key.startswith("ck_")
 
+    def hidden_in(self, body: bytes) -> bytes:
+        """A refusal may quote the request: WordPress names an unknown user, and a firewall the whole URL."""
+        for value in (self.secret, self.key) if self.is_rest_key else (self.secret,):
+            body = re.sub(rb"\b%s\b" % re.escape(value.encode()), b"(hidden)", body) if value else body
+        return body
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
 
 class StoreConnection:
     """Tools never hold one of these: they get a `StoreReader`."""
@@ -38,12 +61,18 @@ class StoreConnection:
     def __init__(self, url: str, credentials: Credentials, tls: ssl.SSLContext, timeout: float = 30) -> None:
         self.url = url
         self.credentials = credentials
+        self._host = httpx.URL(url).host
         self._timeout = timeout
         self._slots = asyncio.Semaphore(MAX_CONCURRENT_REQUESTS)
         self._http = httpx.AsyncClient(
             verify=tls,
             timeout=httpx.Timeout(timeout, connect=min(timeout, 10)),
-            headers={"Accept": "application/json", "User-Agent": "woo-assist"},
+            limits=httpx.Limits(keepalive_expiry=_KEEP_ALIVE_SECONDS),
+            headers={"Accept": "application/json", "Accept-Encoding": "gzip", "User-Agent": "woo-assist"},
+            # A cookie would carry a cart, a language or a currency from one user's request into another's.
+            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
+            # With HTTP_PROXY set, a loopback store's key would go to the proxy in clear text.
+            trust_env=not is_loopback(self._host),
         )
 
     async def aclose(self) -> None:
@@ -60,52 +89,89 @@ class StoreConnection:
         elif not anonymous:
             auth = httpx.BasicAuth(self.credentials.key, self.credentials.secret)
         request = self._http.build_request(method, f"{self.url}/wp-json/{route}", params=query, json=body)
+        return await self._ask(request, auth)
 
-        retries = READ_RETRIES if method == "GET" else 0
+    async def probe(self, path: str, params: Params, headers: Mapping[str, str] | None = None) -> Reply:
+        """A GET without the credentials, of any `path` on the site, to find out why they do not work."""
+        return await self._ask(self._http.build_request("GET", self.url + path, params=params, headers=headers), None)
+
+    async def _ask(self, request: httpx.Request, auth: httpx.Auth | None) -> Reply:
+        retries = READ_RETRIES if request.method == "GET" else 0
         while True:
-            response, content = await self._exchange(request, auth)
-            wait = _retry_after(response)
-            if wait is None or not retries:
-                return read_reply(response, content)
+            response, body = await self._exchange(request, auth)
+            wait = retry_after(response)
+            if wait is None or wait > MAX_RETRY_WAIT_SECONDS or not retries:
+                return read_reply(response, body if response.is_success else self.credentials.hidden_in(body))
             retries -= 1
             await asyncio.sleep(wait)
 
     async def _exchange(self, request: httpx.Request, auth: httpx.Auth | None) -> tuple[httpx.Response, bytes]:
         try:
             # httpx times each read alone, so a host that trickles would never time out.
-            async with self._slots, asyncio.timeout(2 * self._timeout):
-                response = await self._http.send(request, auth=auth, stream=True)
+            async with self._slot(), asyncio.timeout(2 * self._timeout):
+                response = await self._send(request, auth)
                 try:
                     return response, await _bounded_body(response)
                 finally:
                     await response.aclose()
-        except (httpx.HTTPError, TimeoutError) as error:
-            # `from None`: httpx's errors hold the URL, which may hold the key.
-            raise self._failure(error) from None
+        except (httpx.HTTPError, OSError, zlib.error) as error:
+            failure = self._failure(error)
+        # Raised out here, with no link to httpx's error: that holds the URL, which may hold the key.
+        raise failure
+
+    @asynccontextmanager
+    async def _slot(self) -> AsyncIterator[None]:
+        try:
+            async with asyncio.timeout(2 * self._timeout):
+                await self._slots.acquire()
+        except TimeoutError:
+            raise StoreUnreachable(
+                f"The store at {self._host} is still answering earlier requests, so this one was not sent."
+            ) from None
+        try:
+            yield
+        finally:
+            self._slots.release()
+
+    async def _send(self, request: httpx.Request, auth: httpx.Auth | None) -> httpx.Response:
+        """A host may have closed a pooled connection unseen. A read then moves on, as far as a new connection."""
+        events = set()
+
+        async def trace(event: str, _: object) -> None:
+            events.add(event)
+
+        request.extensions["trace"] = trace
+        for _ in range(MAX_CONCURRENT_REQUESTS if request.method == "GET" else 0):
+            try:
+                return await self._http.send(request, auth=auth, stream=True)
+            except _HUNG_UP:
+                if "connection.connect_tcp.started" in events:
+                    raise
+        return await self._http.send(request, auth=auth, stream=True)
 
     def _failure(self, error: Exception) -> StoreError:
-        host = httpx.URL(self.url).host
-        if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.PoolTimeout):
-            if "CERTIFICATE_VERIFY_FAILED" in str(error):
-                return BadCertificate(f"The certificate of {host} is not trusted, so nothing was sent to it.")
+        host = self._host
+        if isinstance(error, _NOT_CONNECTED):
+            if untrusted := re.search(r"certificate verify failed: ([^(]+)", str(error)):
+                reason = untrusted[1].strip(" .")
+                return BadCertificate(f"The certificate of {host} is not trusted ({reason}), so nothing was sent.")
+            if "[SSL" in str(error):
+                return StoreUnreachable(f"Could not connect to the store at {host}: it does not answer in HTTPS.")
             return StoreUnreachable(f"Could not connect to the store at {host}. It may be down.")
         if isinstance(error, httpx.TimeoutException | TimeoutError):
             return StoreSilent(f"The store at {host} did not answer within {self._timeout:g} seconds.")
+        if isinstance(error, zlib.error):
+            return StoreSilent(f"The store at {host} sent a garbled answer, which could not be unpacked.")
         return StoreSilent(f"The store at {host} dropped the connection before it answered.")
 
 
 async def _bounded_body(response: httpx.Response) -> bytes:
+    """Unpacked here, since httpx unpacks each chunk whole, and 64 KB of gzip can hold 64 MB."""
+    is_packed = response.headers.get("content-encoding", "").lower() == "gzip"
+    gzip = zlib.decompressobj(zlib.MAX_WBITS | 16)
     body = bytearray()
-    async for chunk in response.aiter_bytes():
-        body += chunk
-        if len(body) > MAX_RESPONSE_BYTES:
+    async for chunk in response.aiter_raw():
+        body += gzip.decompress(chunk, MAX_RESPONSE_BYTES + 1 - len(body)) if is_packed else chunk
+        if max(len(body), response.num_bytes_downloaded) > MAX_RESPONSE_BYTES:
             raise StoreSilent(f"The store's answer is over the limit of {MAX_RESPONSE_BYTES // 2**20} MB.")
     return bytes(body)
-
-
-def _retry_after(response: httpx.Response) -> int | None:
-    """The wait that a busy store asks for, if it is short enough for a person to sit through."""
-    wait = response.headers.get("retry-after", "")
-    if response.status_code in (429, 503) and wait.isdecimal() and int(wait) <= MAX_RETRY_WAIT_SECONDS:
-        return int(wait)
-    return None

@@ -6,7 +6,9 @@ StoreError
 ├── StoreRedirected       not followed, since a write would become a read
 ├── StoreRefused          WordPress answered with an error of its own
 ├── StoreBlocked          something other than the API answered: a firewall, a maintenance page
+│   └── StoreBusy         429 or 503: the host asks for the request to be made later
 └── StoreSilent           the request left, and no usable answer came back
+    └── StoreMisshapen    JSON came back, but not WooCommerce's
 """
 
 
@@ -26,9 +28,11 @@ class BadCertificate(StoreUnreachable):
 
 
 class StoreRedirected(StoreError):
-    def __init__(self, message: str, location: str) -> None:
+    def __init__(self, message: str, location: str, address: str | None = None) -> None:
+        """`address` is where the store now is, if the redirect shows that."""
         super().__init__(message)
         self.location = location
+        self.address = address
 
 
 class StoreRefused(StoreError):
@@ -52,7 +56,15 @@ class StoreBlocked(StoreError):
         return not 400 <= self.status < 500
 
 
+class StoreBusy(StoreBlocked):
+    pass
+
+
 class StoreSilent(StoreError):
     @property
     def may_have_written(self) -> bool:
         return True
+
+
+class StoreMisshapen(StoreSilent):
+    pass

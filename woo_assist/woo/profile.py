@@ -2,10 +2,12 @@
 
 import asyncio
 import html
+import re
 from datetime import datetime, timedelta, timezone, tzinfo
-from zoneinfo import ZoneInfo
+from typing import Annotated
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from woo_assist.woo.errors import StoreRefused
 from woo_assist.woo.money import Currency
@@ -35,23 +37,37 @@ class StoreProfile(BaseModel):
         return moment.astimezone(self.zone)
 
     def at_least(self, major: int, minor: int) -> bool:
-        return [int(part) for part in self.version.split(".")[:2] if part.isdecimal()] >= [major, minor]
+        return [int(part) for part in re.findall(r"\d+", self.version)[:2]] >= [major, minor]
+
+
+def _known_zone(name: str) -> str:
+    """WordPress sends the zone's present offset too, which serves where the name is unknown here."""
+    try:
+        ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        return ""
+    return name
+
+
+# An option that was never saved comes as "", false or null.
+_Text = Annotated[str, BeforeValidator(lambda value: value or "")]
 
 
 class SiteIndex(BaseModel):
-    name: str
-    timezone_string: str = ""
-    gmt_offset: float = 0
+    name: _Text
+    home: _Text = ""
+    timezone_string: Annotated[_Text, AfterValidator(_known_zone)] = ""
+    gmt_offset: Annotated[float, Field(gt=-24, lt=24), BeforeValidator(lambda value: value or 0)] = 0
     namespaces: tuple[str, ...]
 
 
 class _Settings(BaseModel):
     currency: str
     currency_position: str
-    thousand_separator: str
+    thousand_separator: _Text
     decimal_separator: str
     number_of_decimals: int
-    HPOS_enabled: bool = False
+    HPOS_enabled: bool | None = None
 
 
 class _Environment(BaseModel):
@@ -72,38 +88,48 @@ class _Weeks(BaseModel):
 
 
 async def fetch_index(reader: StoreReader) -> SiteIndex:
-    # With a REST key, even this public route answers 401.
-    reply = await reader.get("", {"_fields": fields_of(SiteIndex)}, anonymous=True)
+    fields = {"_fields": fields_of(SiteIndex)}
+    try:
+        # With a REST key, even this public route answers 401.
+        reply = await reader.get("", fields, anonymous=True)
+    except StoreRefused as error:
+        if error.status not in (401, 403):
+            raise
+        # Security plugins close the index to visitors. An application password still opens it.
+        reply = await reader.get("", fields)
     return parse(SiteIndex, reply.data)
 
 
 async def fetch_profile(reader: StoreReader) -> StoreProfile:
     index = await fetch_index(reader)
-    reply, first_weekday = await asyncio.gather(
-        reader.get("wc/v3/system_status", {"_fields": "settings,environment.version"}), _first_weekday(reader)
-    )
+    profile, first_weekday = await asyncio.gather(fetch_settings(reader, index), fetch_first_weekday(reader))
+    return profile.model_copy(update={"first_weekday": first_weekday})
+
+
+async def fetch_settings(reader: StoreReader, index: SiteIndex) -> StoreProfile:
+    """All of the profile but the first weekday, which only Analytics tells."""
+    reply = await reader.get("wc/v3/system_status", {"_fields": "settings,environment.version"})
     status = parse(_SystemStatus, reply.data)
     settings = status.settings
     return StoreProfile(
-        name=html.unescape(index.name),
+        name=html.unescape(index.name).strip(),
         url=reader.url,
         version=status.environment.version,
         timezone=index.timezone_string,
         utc_offset_hours=index.gmt_offset,
-        first_weekday=first_weekday,
         currency=Currency(
             code=settings.currency,
             decimals=settings.number_of_decimals,
-            decimal_separator=settings.decimal_separator,
+            decimal_separator=html.unescape(settings.decimal_separator),
             thousand_separator=html.unescape(settings.thousand_separator),
             position=settings.currency_position,
         ),
-        hpos=settings.HPOS_enabled,
+        hpos=bool(settings.HPOS_enabled),
         namespaces=index.namespaces,
     )
 
 
-async def _first_weekday(reader: StoreReader) -> int:
+async def fetch_first_weekday(reader: StoreReader) -> int:
     """A shop manager may not read the option, but the second weekly interval of any report starts on that day."""
     fortnight = {"after": "2020-01-01T00:00:00", "before": "2020-01-14T23:59:59"}
     try:
@@ -111,7 +137,9 @@ async def _first_weekday(reader: StoreReader) -> int:
             "wc-analytics/reports/revenue/stats",
             {**fortnight, "interval": "week", "order": "asc", "force_cache_refresh": True},
         )
-    except StoreRefused:
+    except StoreRefused as error:
+        if error.status >= 500:
+            raise
         return 0  # Analytics is off. Monday is WordPress's default.
     starts = sorted(interval.date_start for interval in parse(_Weeks, reply.data).intervals)
     return starts[1].weekday() if len(starts) > 1 else 0

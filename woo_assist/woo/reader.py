@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from woo_assist.woo.connection import Params, StoreConnection
-from woo_assist.woo.errors import StoreRefused, StoreSilent
+from woo_assist.woo.errors import StoreMisshapen, StoreRefused
 from woo_assist.woo.replies import Reply
 
 Entity = TypeVar("Entity", bound=BaseModel)
@@ -16,11 +16,13 @@ class StoreReader:
     def __init__(self, connection: StoreConnection) -> None:
         self._connection = connection
         self.url = connection.url
+        self.met_noise = False
+        """Whether any answer so far had something before its JSON."""
 
     async def get(self, route: str, params: Params | None = None, *, anonymous: bool = False) -> Reply:
-        # Hosts cache by URL whatever the headers say, so every read has a URL of its own.
-        fresh = {**(params or {}), "_nocache": secrets.token_hex(6)}
-        return await self._connection.request("GET", route, fresh, anonymous=anonymous)
+        reply = await self._connection.request("GET", route, uncached(params or {}), anonymous=anonymous)
+        self.met_noise |= reply.noisy
+        return reply
 
     async def one(self, entity: type[Entity], route: str, params: Params | None = None) -> Entity | None:
         """The record at `route`, or None if the store has no such record."""
@@ -36,7 +38,7 @@ class StoreReader:
         """One page of a list, and how many records match in all."""
         reply = await self.get(route, {"_fields": fields_of(entity), **(params or {})})
         if not isinstance(reply.data, list):
-            raise StoreSilent("The store answered with something other than a list.")
+            raise StoreMisshapen("The store answered with something other than a list.")
         return [parse(entity, row) for row in reply.data], len(reply.data) if reply.total is None else reply.total
 
 
@@ -44,6 +46,11 @@ class Writer(Protocol):
     """What an operation is handed to send its write. Only applying a proposal makes one."""
 
     async def send(self, method: str, route: str, body: object = None, params: Params | None = None) -> Reply: ...
+
+
+def uncached(params: Params) -> Params:
+    """Hosts cache by URL whatever the headers say, so every read has a URL of its own."""
+    return {**params, "_nocache": secrets.token_hex(6)}
 
 
 def fields_of(entity: type[BaseModel]) -> str:
@@ -55,4 +62,4 @@ def parse(entity: type[Entity], data: Any) -> Entity:
         return entity.model_validate(data)
     except ValidationError as error:
         where = ".".join(map(str, error.errors()[0]["loc"])) or "the record"
-        raise StoreSilent(f"The store's answer is not in the form that WooCommerce uses (at {where}).") from None
+        raise StoreMisshapen(f"The store's answer is not in the form that WooCommerce uses (at {where}).") from None
