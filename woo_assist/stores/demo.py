@@ -9,16 +9,16 @@ from woo_assist.background import Background
 from woo_assist.clock import Clock
 from woo_assist.db.engine import Database
 from woo_assist.db.tables.stores import StoreRow
+from woo_assist.stores.check import check_store
 from woo_assist.stores.directory import StoreDirectory
-from woo_assist.woo.profile import fetch_profile
-from woo_assist.woo.reader import StoreReader
+from woo_assist.stores.standing import keep_report
 
 
 def connect_demo_store(db: Database, directory: StoreDirectory, background: Background, clock: Clock) -> None:
     with db.read() as session:
         if session.get(StoreRow, DEMO):
             return
-    row = StoreRow(slug=DEMO, url="", can_write=True, checked_at=clock())
-    row.profile = background.run(fetch_profile(StoreReader(directory.connection(row)))).model_dump(mode="json")
+    row = StoreRow(slug=DEMO, url="")
+    keep_report(row, background.run(check_store(directory.connection(row), clock)))
     with suppress(IntegrityError), db.write() as session:
         session.add(row)

@@ -44,6 +44,9 @@ class StoreDirectory:
     def seal(self, credentials: Credentials) -> str:
         return self._vault.seal(json.dumps(asdict(credentials)))
 
+    def unseal(self, sealed: str) -> Credentials:
+        return Credentials(**json.loads(self._vault.open(sealed)))
+
     def connection(self, row: StoreRow) -> StoreConnection:
         key = row.url, row.credentials
         with self._lock:
@@ -59,4 +62,4 @@ class StoreDirectory:
             return self._demo()
         if row.credentials is None:
             raise NotFound(f"The store {row.slug} has been removed from the console.")
-        return row.url, Credentials(**json.loads(self._vault.open(row.credentials)))
+        return row.url, self.unseal(row.credentials)

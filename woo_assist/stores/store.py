@@ -11,6 +11,7 @@ from woo_assist.settings.tuning import Tuning, WriteRule
 from woo_assist.woo.profile import StoreProfile
 
 MINIMUM_VERSION = (9, 8)
+MINIMUM_VERSION_TEXT = "{}.{}".format(*MINIMUM_VERSION)
 
 
 class StoreOptions(BaseModel):
@@ -79,6 +80,6 @@ def why_ineligible(store: Store, actor: Actor) -> str | None:
     if store.problem or store.profile is None:
         return f"The last connection check of {store.name} failed. {store.problem or ''}".strip()
     if not store.profile.at_least(*MINIMUM_VERSION):
-        needed = ".".join(map(str, MINIMUM_VERSION))
-        return f"{store.name} runs WooCommerce {store.profile.version}, and the console needs {needed} or later."
+        version = store.profile.version
+        return f"{store.name} runs WooCommerce {version}, and the console needs {MINIMUM_VERSION_TEXT} or later."
     return None
