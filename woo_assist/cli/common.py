@@ -8,12 +8,18 @@ from typing import Annotated
 
 import typer
 
-from woo_assist.console import Console
+from woo_assist.access.actor import Actor, Role
+from woo_assist.console import Console, Desks
 from woo_assist.errors import WooAssistError
 
 AsUser = Annotated[str, typer.Option("--as", metavar="USER", help="The user to act as. Their role applies.")]
 StoreSlug = Annotated[str, typer.Option("--store", metavar="SLUG", help="The store.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
+
+
+def as_shell(console: Console) -> Desks:
+    """Shell access is trusted. No account can have this name, so the audit log tells the two apart."""
+    return console.desks(lambda _: Actor("(command line)", Role.ADMIN))
 
 
 def print_json(value: object) -> None:

@@ -10,6 +10,8 @@ COMMANDS = {
     # name: (the module in this package whose Typer `app` has it, its line in the help)
     "serve": ("serve", "Start the web console."),
     "user": ("users", "Add and list accounts, and reset passwords."),
+    "demo-store": ("demo_store", "Serve the demo store alone."),
+    "store": ("stores", "Connect, check and list stores."),
     "ask": ("ask", "Send a message or a command, and print the answer."),
     "db": ("database", "Back up, restore or move the database."),
     "pins": ("pins", "Check the prompt and the tool catalog against their pinned versions."),
