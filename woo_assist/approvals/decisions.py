@@ -84,7 +84,7 @@ def require_waiting(ledger: Ledger, row: ProposalRow) -> None:
 
 
 def _claim(ledger: Ledger, row: ProposalRow, state: State) -> str:
-    """One conditional UPDATE: of all who decide at once, in whatever process, one wins. Gives the state that it left."""
+    """One conditional UPDATE: of all who decide at once, in any process, one wins. Gives the state that it left."""
     seen = row.state
     claimed = ledger.session.exec(
         update(ProposalRow)

@@ -69,6 +69,11 @@ class ApprovalsDesk:
             rows = queries.matching(session, actor, filters or Filters(), max(offset, 0), limit + 1)
             return Page(tuple(queries.views(session, rows[:limit], self._clock(), actor)), len(rows) > limit)
 
+    def open_ids(self, filters: Filters) -> Sequence[str]:
+        """Cheap enough to poll for new arrivals."""
+        with self._reading() as (session, actor):
+            return queries.open_ids(session, actor, filters)
+
     def get(self, id: str) -> Proposal:
         with self._reading() as (session, actor):
             return queries.view(session, queries.find(session, actor, id), self._clock(), actor)

@@ -15,7 +15,7 @@ from woo_assist.approvals.decisions import say_no
 from woo_assist.approvals.filing import Filed, file_plan, filing
 from woo_assist.approvals.ledger import Ledger
 from woo_assist.approvals.origin import Origin
-from woo_assist.approvals.proposal import WAITING, Action, Proposal, State
+from woo_assist.approvals.proposal import CUT_DOWN, WAITING, Action, Proposal, State
 from woo_assist.approvals.queries import find, state_of, view
 from woo_assist.approvals.replanning import is_within, plan_afresh, plan_undo, plan_without
 from woo_assist.approvals.rules import Rules, why_not_backed
@@ -47,7 +47,7 @@ class FollowUps:
         def replace(ledger: Ledger) -> str:
             actor, old = self._allowed(ledger.session, id, Action.DROP, lock=True)
             confirmed = old.state == State.AWAITING_REVIEW
-            say_no(ledger, actor, id, "Part of it was dropped, and the rest is a new proposal.")
+            say_no(ledger, actor, id, CUT_DOWN)
             ledger.session.flush()
             filed = _file(ledger, actor, old, draft, f"Replaces {old.id}, with a part dropped.")
             new, old.replaced_by = filed.row, filed.row.id
@@ -120,7 +120,9 @@ def _file(ledger: Ledger, actor: Actor, old: ProposalRow, draft: _Draft, how: st
         filed.row.follows, filed.row.ticket = old.id, old.ticket
     if own:
         for ask in ledger.session.exec(select(ProposalAskRow).where(ProposalAskRow.proposal_id == old.id)).all():
-            ledger.session.merge(ProposalAskRow(**ask.model_dump() | {"proposal_id": filed.row.id, "at": ledger.now}))
+            ledger.session.merge(
+                ProposalAskRow.model_validate(ask, update={"proposal_id": filed.row.id, "at": ledger.now})
+            )
     return filed
 
 

@@ -1,4 +1,4 @@
-"""What frames one user's queue: the pauses in force, and what it can be filtered by."""
+"""What one user's queue can be filtered by."""
 
 from dataclasses import dataclass
 
@@ -7,11 +7,9 @@ from sqlmodel import Session, col, select
 from woo_assist.access.actor import Actor, Role
 from woo_assist.approvals.proposal import kind_title
 from woo_assist.approvals.queries import visible_to
-from woo_assist.approvals.rules import Rules
 from woo_assist.db.tables.access import AccountRow
 from woo_assist.db.tables.approvals import ProposalRow
 from woo_assist.db.tables.stores import StoreRow
-from woo_assist.settings.tuning import load_tuning
 from woo_assist.stores.store import Store
 from woo_assist.tools.catalog import WRITES
 
@@ -20,7 +18,6 @@ RECENT = 500
 
 @dataclass(frozen=True)
 class Overview:
-    pauses: tuple[str, ...]
     stores: dict[str, str]
     """Names by slug."""
     requesters: tuple[str, ...]
@@ -29,13 +26,10 @@ class Overview:
 
 
 def load_overview(session: Session, actor: Actor) -> Overview:
-    tuning = load_tuning(session)
     rows = session.exec(select(StoreRow).order_by(col(StoreRow.slug)))
     stores = [Store.of(row) for row in rows if actor.sees(row.slug)]
-    pauses = (Rules(store, tuning).why_paused() for store in stores if not store.removed)
     names = session.exec(select(AccountRow.name).order_by(col(AccountRow.name))).all()
     return Overview(
-        pauses=tuple(dict.fromkeys(filter(None, pauses))),
         stores={store.slug: store.name for store in stores},
         requesters=tuple(names) if actor.at_least(Role.APPROVER) else (),
         kinds={tool: kind_title(tool) for tool in [*(write.tool for write in WRITES), *_tools_in_use(session, actor)]},

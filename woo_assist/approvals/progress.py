@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from pydantic import TypeAdapter
+from pydantic import Field, TypeAdapter
 
 from woo_assist.agent.plan import Frozen, Plan, RecordPlan
 from woo_assist.agent.values import JsonObject
@@ -23,7 +23,7 @@ _COUNTED = {
 class Step(Frozen):
     state: RecordState
     detail: str = ""
-    before: Values = {}
+    before: Values = Field(default_factory=dict)
     """Kept, with the receipt, while the outcome is unknown: reading the store settles it from these."""
     receipt: Receipt | None = None
 

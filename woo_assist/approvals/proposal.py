@@ -26,6 +26,7 @@ class State(StrEnum):
 WAITING = frozenset({State.PENDING, State.AWAITING_REVIEW})
 OPEN = WAITING | {State.APPLYING, State.UNKNOWN}
 CLOSED = frozenset(State) - OPEN
+CUT_DOWN = "Part of it was dropped, and the rest is a new proposal."
 
 
 class RecordState(StrEnum):
@@ -101,6 +102,11 @@ class Proposal:
     obstacle: str | None = None
     """Why it cannot be applied at present, such as a pause."""
 
+    @property
+    def is_cut_down(self) -> bool:
+        """Dropping a part rejects the whole, and files the rest as the proposal that replaces it."""
+        return self.state is State.REJECTED and self.detail == CUT_DOWN
+
     def as_json(self) -> JsonObject:
         records = self.plan.records
         return {
@@ -158,6 +164,8 @@ class Proposal:
                 return f"was approved by {self.decided_by} but failed."
             case State.STALE:
                 return f"was approved by {self.decided_by} but had gone stale, so nothing was sent."
+            case State.REJECTED if self.is_cut_down:
+                return f"was replaced with {self.replaced_by} by {self.decided_by}. It changed nothing."
             case State.REJECTED:
                 return f"was rejected by {self.decided_by}. It changed nothing."
             case State.EXPIRED:

@@ -95,11 +95,7 @@ def matching(session: Session, actor: Actor, filters: Filters, offset: int, limi
     """Unknown outcomes, then the rest that are open, oldest first, then the closed, newest first."""
     states, closed_at = frozenset(filters.states or State), col(ProposalRow.closed_at)
     query = select(ProposalRow.id).where(*visible_to(actor), *_conditions(filters))
-    ids: list[str] = []
-    if states & OPEN:
-        unknown_first = case((col(ProposalRow.state) == State.UNKNOWN, 0), else_=1)
-        still_open = query.where(closed_at.is_(None), col(ProposalRow.state).in_(states & OPEN))
-        ids += session.exec(still_open.order_by(unknown_first, col(ProposalRow.created_at), col(ProposalRow.id)))
+    ids = open_ids(session, actor, filters)
     ids, offset = ids[offset : offset + limit], max(0, offset - len(ids))
     if states & CLOSED and len(ids) < limit:
         # Naming every closed state would have the database sort them all, in place of walking an index.
@@ -107,6 +103,18 @@ def matching(session: Session, actor: Actor, filters: Filters, offset: int, limi
         closed = query.where(closed_at.is_not(None), *narrowed).order_by(closed_at.desc(), col(ProposalRow.id))
         ids += session.exec(closed.offset(offset).limit(limit - len(ids)))
     return rows_by_id(session, ids)
+
+
+def open_ids(session: Session, actor: Actor, filters: Filters) -> list[str]:
+    state = col(ProposalRow.state)
+    return list(
+        session.exec(
+            select(ProposalRow.id)
+            .where(col(ProposalRow.closed_at).is_(None), state.in_(OPEN.intersection(filters.states or OPEN)))
+            .where(*visible_to(actor), *_conditions(filters))
+            .order_by(case((state == State.UNKNOWN, 0), else_=1), col(ProposalRow.created_at), col(ProposalRow.id))
+        )
+    )
 
 
 def rows_by_id(session: Session, ids: Sequence[str]) -> list[ProposalRow]:

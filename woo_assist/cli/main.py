@@ -14,6 +14,7 @@ COMMANDS = {
     "store": ("stores", "Connect, check and list stores."),
     "ask": ("ask", "Send a message or a command, and print the answer."),
     "db": ("database", "Back up, restore or move the database."),
+    "proposals": ("proposals", "List, approve, reject and settle proposals."),
     "pins": ("pins", "Check the prompt and the tool catalog against their pinned versions."),
 }
 

@@ -1,0 +1,113 @@
+"""`woo-assist proposals`: list, approve, reject and settle."""
+
+from collections.abc import Callable
+from typing import Annotated, Literal
+
+import typer
+
+from woo_assist.access.actor import DEMO
+from woo_assist.approvals.desk import MAX_PAGE, ApprovalsDesk
+from woo_assist.approvals.proposal import Proposal, State
+from woo_assist.approvals.queries import Filters
+from woo_assist.cli.common import AsJson, AsUser, open_console, print_json, print_text
+from woo_assist.errors import NotFound, WooAssistError
+
+app = typer.Typer(help="List, approve, reject and settle proposals.", no_args_is_help=True)
+
+ProposalId = Annotated[str, typer.Argument(metavar="ID", help="The proposal.")]
+
+
+@app.command("list")
+def list_proposals(
+    user: AsUser = DEMO,
+    store: Annotated[str | None, typer.Option(metavar="SLUG", help="Only this store's.")] = None,
+    state: Annotated[list[State] | None, typer.Option(case_sensitive=False, help="Only in this state.")] = None,
+    search: Annotated[str, typer.Option(metavar="TEXT", help="An order number or a ticket reference.")] = "",
+    limit: Annotated[int, typer.Option(min=1, max=MAX_PAGE, help="How many to list.")] = 100,
+    offset: Annotated[int, typer.Option(min=0, max=10**9, help="How many to pass over first.")] = 0,
+    as_json: AsJson = False,
+) -> None:
+    """List the proposals that the user may see: the open ones, then the latest decided."""
+    with open_console(as_json) as console:
+        console.recover()
+        desk = console.as_user(user).approvals
+        if store and store.strip().lower() not in desk.overview().stores:
+            raise NotFound(f"There is no store named {store} that {user} may see.")
+        page = desk.list(Filters(store, state or (), search=search), offset=offset, limit=limit)
+    if as_json:
+        print_json([proposal.as_json() for proposal in page.proposals])
+    else:
+        print_text("\n\n".join(map(_described, page.proposals)) or "No proposals.")
+    if page.has_more:
+        typer.echo(f"There are more. Add --offset {offset + limit} to go on.", err=True)
+
+
+@app.command()
+def approve(id: ProposalId, user: AsUser = DEMO, as_json: AsJson = False) -> None:
+    """Confirm your own proposal, or approve one that awaits review."""
+
+    def succeeded(proposal: Proposal) -> bool:
+        # One that an approver could not send is also awaiting review, with the reason in its detail.
+        return proposal.state is State.APPLIED or (proposal.state is State.AWAITING_REVIEW and not proposal.detail)
+
+    _decide(id, user, as_json, lambda desk: desk.approve(id), succeeded)
+
+
+@app.command()
+def reject(
+    id: ProposalId,
+    user: AsUser = DEMO,
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Shown to the person who asked.")] = "",
+    as_json: AsJson = False,
+) -> None:
+    """Reject a proposal that is waiting."""
+    _decide(id, user, as_json, lambda desk: desk.reject(id, reason))
+
+
+@app.command()
+def settle(
+    id: ProposalId,
+    outcome: Annotated[Literal["applied", "failed"], typer.Argument(case_sensitive=False, help="What you found.")],
+    user: AsUser = DEMO,
+    as_json: AsJson = False,
+) -> None:
+    """Say what became of a write whose outcome is unknown, having checked the store."""
+    _decide(id, user, as_json, lambda desk: desk.settle(id, outcome))
+
+
+def _decide(
+    id: str,
+    user: str,
+    as_json: bool,
+    decide: Callable[[ApprovalsDesk], Proposal],
+    succeeded: Callable[[Proposal], bool] | None = None,
+) -> None:
+    with open_console(as_json) as console:
+        console.recover()
+        desk = console.as_user(user).approvals
+        try:
+            proposal = decide(desk)
+        except WooAssistError as error:
+            if not as_json:
+                raise
+            # A script that lost a race still learns where the proposal stands.
+            print_json(desk.get(id).as_json() | {"error": str(error)})
+            typer.echo(str(error), err=True)
+            raise typer.Exit(1) from None
+    if as_json:
+        print_json(proposal.as_json())
+    else:
+        print_text(_described(proposal))
+    if succeeded and not succeeded(proposal):
+        raise typer.Exit(1)
+
+
+def _described(proposal: Proposal) -> str:
+    lines = []
+    for record in proposal.plan.records:
+        lines.append(record.title)
+        lines += [f"  {change.label}: {change.before.text} → {change.after.text}" for change in record.changes]
+        lines += [f"  {effect}" for effect in record.effects]
+    lines += [*proposal.plan.remarks, f"It {proposal.standing()}"]
+    heading = f"{proposal.id}  {proposal.state}  {proposal.store}  {proposal.plan.summary}"
+    return "\n".join([heading, *(f"  {line}".replace("\n", "\n      ") for line in lines)])

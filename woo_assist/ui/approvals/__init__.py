@@ -1,0 +1,1 @@
+"""The Approvals page, and the view of one proposal that the chat shares."""

@@ -1,0 +1,131 @@
+"""The buttons of one proposal. Each is keyed by the proposal's id, and acts on that id alone."""
+
+from collections.abc import Callable, Iterable
+from typing import Literal
+
+import streamlit as st
+
+from woo_assist.approvals.desk import MAX_REASON, MAX_TICKET, ApprovalsDesk
+from woo_assist.approvals.proposal import SAYING_YES, Action, Proposal, State
+from woo_assist.errors import InvalidInput
+from woo_assist.ui.session import desks, guarded
+from woo_assist.ui.text import literal
+
+_ACTED_ON = "approvals.acted_on"
+_YES = {Action.CONFIRM: "Confirm on", Action.SEND_FOR_REVIEW: "Confirm for review on", Action.APPROVE: "Approve on"}
+
+
+def acted_on() -> set[str]:
+    """The proposals on which this tab has pressed a button."""
+    ids: set[str] = st.session_state.setdefault(_ACTED_ON, set())
+    return ids
+
+
+def show_controls(proposal: Proposal, key: str, actions: frozenset[Action], *, disabled: bool = False) -> None:
+    """Drawn into the caller's row."""
+    id = proposal.id
+    for yes in actions & SAYING_YES:
+        held_up = proposal.obstacle is not None and yes is not Action.SEND_FOR_REVIEW
+        st.button(
+            f"{_YES[yes]} {literal(proposal.store_name)}",
+            key=f"{key}-approve",
+            type="primary",
+            icon=":material/check:",
+            disabled=disabled or held_up,
+            on_click=_act,
+            args=(id, lambda desk: desk.approve(id)),
+        )
+    if Action.REJECT in actions:
+        _reject(id, key, disabled=disabled, with_reason=not actions & {Action.CONFIRM, Action.SEND_FOR_REVIEW})
+    if Action.DROP in actions:
+        _drop(proposal, key, disabled=disabled)
+    if Action.SETTLE in actions:
+        _button("Look again", f"{key}-look", "refresh", id, lambda desk: _look_again(desk, id))
+        _settle(id, key, "applied", "It went through")
+        _settle(id, key, "failed", "It did not go through")
+    if Action.AFRESH in actions:
+        label = "Propose the rest afresh" if proposal.state is State.PARTLY_APPLIED else "Propose afresh"
+        _button(label, f"{key}-afresh", "refresh", id, lambda desk: desk.propose_afresh(id))
+    if Action.UNDO in actions:
+        _button("Propose undo", f"{key}-undo", "undo", id, lambda desk: desk.undo(id))
+
+
+def show_ticket(proposal: Proposal, key: str) -> None:
+    id, field = proposal.id, f"{key}-ticket"
+    with (
+        st.popover("Ticket", icon=":material/sell:", type="tertiary", key=f"{field}-popover"),
+        st.form(f"{field}-form", border=False),
+    ):
+        st.text_input("Ticket reference", proposal.ticket, max_chars=MAX_TICKET, key=field)
+        st.form_submit_button(
+            "Save",
+            key=f"{field}-save",
+            on_click=_act,
+            args=(id, lambda desk: desk.set_ticket(id, st.session_state[field])),
+        )
+
+
+@guarded
+def _act(id: str, action: Callable[[ApprovalsDesk], object]) -> None:
+    acted_on().add(id)
+    action(desks().approvals)
+    # The whole page, for the count in the navigation.
+    st.rerun()
+
+
+def _button(label: str, key: str, icon: str, id: str, action: Callable[[ApprovalsDesk], object]) -> None:
+    st.button(label, key=key, icon=f":material/{icon}:", on_click=_act, args=(id, action))
+
+
+def _reject(id: str, key: str, *, disabled: bool, with_reason: bool) -> None:
+    """People who turn down their own request owe nobody a reason."""
+    field = f"{key}-reason"
+    args = (id, lambda desk: desk.reject(id, st.session_state.get(field, "")))
+    if not with_reason:
+        st.button("Reject", key=f"{key}-reject", disabled=disabled, on_click=_act, args=args)
+        return
+    with st.popover("Reject", key=f"{field}-popover", disabled=disabled), st.form(f"{field}-form", border=False):
+        st.text_input("Reason, for the person who asked", max_chars=MAX_REASON, key=field, placeholder="Optional")
+        st.form_submit_button("Reject this change", key=f"{key}-reject", on_click=_act, args=args)
+
+
+def _drop(proposal: Proposal, key: str, *, disabled: bool) -> None:
+    parts, field = dict(_parts(proposal)), f"{key}-parts"
+
+    def drop(desk: ApprovalsDesk) -> None:
+        chosen = st.session_state[field]
+        if not chosen:
+            raise InvalidInput("Choose what to leave out first.")
+        whole = [record for record, name in chosen if not name]
+        desk.drop(proposal.id, records=whole, fields=[(record, name) for record, name in chosen if name])
+
+    with (
+        st.popover("Leave out", key=f"{field}-popover", disabled=disabled),
+        st.form(f"{field}-form", border=False, width=380),
+    ):
+        st.multiselect("What to leave out", list(parts), format_func=parts.__getitem__, key=field, select_all=False)
+        st.caption("The rest is planned again, and you see its preview before anything is applied.")
+        st.form_submit_button("Preview the rest", key=f"{key}-drop", on_click=_act, args=(proposal.id, drop))
+
+
+def _parts(proposal: Proposal) -> Iterable[tuple[tuple[str, str], str]]:
+    """A record's key and a field, or "" for the whole record, with its name."""
+    several = len(proposal.plan.records) > 1
+    for record in proposal.plan.records:
+        if several:
+            yield (record.key, ""), record.entity
+        fields = [change for change in record.changes if change.argument]
+        if len({change.argument for change in fields}) > 1:
+            for change in fields:
+                yield (record.key, change.field), f"{change.label} of {record.entity}" if several else change.label
+
+
+def _settle(id: str, key: str, outcome: Literal["applied", "failed"], label: str) -> None:
+    with st.popover(label, key=f"{key}-{outcome}-popover"):
+        st.markdown("Check the record in wp-admin first. Settling sends nothing, and cannot be taken back.")
+        _button(f"Settle as {outcome}", f"{key}-{outcome}", "gavel", id, lambda desk: desk.settle(id, outcome))
+
+
+def _look_again(desk: ApprovalsDesk, id: str) -> None:
+    if desk.look_again(id).state is State.UNKNOWN:
+        st.toast("The store does not show the change at present.", icon=":material/help:")

@@ -1,0 +1,91 @@
+"""One proposal on the screen: its preview, its outcome, and the buttons that this user may press."""
+
+import streamlit as st
+
+from woo_assist.approvals.proposal import WAITING, Action, Proposal, RecordState, State
+from woo_assist.ui.approvals import words
+from woo_assist.ui.approvals.controls import show_controls, show_ticket
+from woo_assist.ui.approvals.preview import show_preview
+from woo_assist.ui.session import desks, page
+from woo_assist.ui.text import literal
+
+_OUTCOMES = {
+    State.PARTLY_APPLIED: (st.warning, "Only part of this was applied."),
+    State.FAILED: (st.error, "This was not applied."),
+    State.STALE: (st.warning, "Nothing was sent, because the store has changed since."),
+    State.UNKNOWN: (
+        st.error,
+        "This was sent, but the console cannot tell whether it went through. It is never sent again, and other "
+        "changes to the same record are held back until it is settled.",
+    ),
+}
+
+
+def proposal_panel(proposal: Proposal, *, key: str, compact: bool = False) -> None:
+    """Draws the proposal as it is now, whenever the view given was read.
+
+    `compact` is for a conversation, which already shows who asked and in what words.
+    """
+    current = next(iter(desks().approvals.get_many([proposal.id])), proposal)
+    show_proposal(current, key=key, compact=compact)
+
+
+def show_proposal(
+    proposal: Proposal,
+    *,
+    key: str,
+    compact: bool = False,
+    select_key: str | None = None,
+    as_drawn_with: frozenset[Action] | None = None,
+) -> None:
+    """`as_drawn_with` keeps the shape that it had with those buttons, so that nothing below it moves."""
+    key, steady = f"{key}-{proposal.id}", as_drawn_with is not None
+    actions = proposal.actions if as_drawn_with is None else as_drawn_with
+    with st.container(border=True, key=key, gap="xsmall"):
+        _heading(proposal, compact=compact)
+        if steady or proposal.state not in (State.REJECTED, State.EXPIRED):
+            sent = any(result.state is not RecordState.NOT_SENT for result in proposal.results)
+            show_preview(proposal, with_results=sent and not steady)
+        else:
+            with st.expander("What it would have changed", type="compact", key=f"{key}-preview"):
+                show_preview(proposal, with_results=False)
+        if not steady:
+            _outcome(proposal)
+        st.caption(literal(words.status(proposal)), wrap=compact)
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            show_controls(proposal, key, actions, disabled=steady)
+            if Action.SET_TICKET in actions and (proposal.state in WAITING or not compact):
+                show_ticket(proposal, key)
+            if not compact and proposal.conversation_id:
+                query = {"conversation": proposal.conversation_id}
+                st.page_link(page("chat"), label="Conversation", icon=":material/forum:", query_params=query)
+            if select_key and Action.REJECT in actions:
+                st.space("stretch")
+                st.checkbox("Select", key=select_key, disabled=steady, on_change=st.rerun)
+
+
+def _heading(proposal: Proposal, *, compact: bool) -> None:
+    with st.container(horizontal=True, wrap=False, gap="xsmall"):
+        st.markdown(f"**{literal(proposal.plan.summary)}**", width="stretch")
+        # A fixed width, or a longer badge would wrap the summary anew.
+        st.markdown(words.state_badge(proposal), width=140, text_alignment="right")
+    if compact:
+        st.caption(literal(" · ".join(filter(None, [proposal.store_name, proposal.ticket]))))
+        return
+    st.caption(literal(words.asked(proposal)))
+    if proposal.words:
+        st.caption(f":material/format_quote: {literal(' '.join(proposal.words.split()))}")
+
+
+def _outcome(proposal: Proposal) -> None:
+    if proposal.state is State.APPLIED:
+        if len(proposal.results) > 1 or proposal.detail:
+            st.success(literal(proposal.detail))
+    elif proposal.state in _OUTCOMES:
+        alert, lead = _OUTCOMES[proposal.state]
+        alert(f"{lead} {literal(proposal.detail)}")
+    elif proposal.state in WAITING:
+        if notice := proposal.obstacle or proposal.detail:
+            st.warning(literal(notice))
+    elif proposal.detail:
+        st.markdown(literal(proposal.detail))

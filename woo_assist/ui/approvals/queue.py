@@ -1,0 +1,158 @@
+"""The list of proposals. It updates in place: nothing is added, removed or reordered until the user asks."""
+
+from dataclasses import dataclass
+
+import streamlit as st
+
+from woo_assist.approvals.proposal import OPEN, WAITING, Action, Proposal, State
+from woo_assist.approvals.queries import Filters
+from woo_assist.ui.approvals.controls import acted_on
+from woo_assist.ui.approvals.proposal import show_proposal
+from woo_assist.ui.session import desks, guarded
+
+PAGE_SIZE = 10
+POLL_SECONDS = 3
+_LISTING = "approvals.listing"
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a proposal was put when the list was drawn, and the buttons that it had if it was waiting."""
+
+    id: str
+    heading: str
+    actions: frozenset[Action] | None
+
+
+@dataclass
+class Listing:
+    filters: Filters
+    linked: str | None
+    page: int
+    places: list[Place]
+    has_more: bool
+    known: set[str]
+    """Every open proposal that is no longer news, on this page or another."""
+
+
+def current_listing(filters: Filters, linked: str | None, *, afresh: bool) -> Listing:
+    listing: Listing | None = st.session_state.get(_LISTING)
+    if afresh or listing is None or (listing.filters, listing.linked) != (filters, linked):
+        return _list(filters, linked, 0)
+    return listing
+
+
+def selection_key(id: str) -> str:
+    return f"select-{id}"
+
+
+@st.fragment(run_every=POLL_SECONDS)
+@guarded
+def show_queue() -> None:
+    listing: Listing = st.session_state[_LISTING]
+    proposals = _read_with_follow_ups(listing)
+    if listing.linked is None:
+        _show_changes(listing, proposals)
+    heading = ""
+    for place in listing.places:
+        if proposal := proposals.get(place.id):
+            if place.heading != heading:
+                st.subheader(heading := place.heading, anchor=False)
+            show_proposal(
+                proposal,
+                key="queue",
+                select_key=None if listing.linked else selection_key(place.id),
+                as_drawn_with=place.actions if _was_decided_elsewhere(place, proposal) else None,
+            )
+    if not proposals and listing.linked is None:
+        _show_empty(listing.filters)
+    if listing.page or listing.has_more:
+        _show_pager(listing)
+
+
+def _list(filters: Filters, linked: str | None, page: int) -> Listing:
+    desk = desks().approvals
+    if linked:
+        listing = Listing(filters, linked, 0, [Place(desk.get(linked).id, "", None)], False, set())
+    else:
+        known = set(desk.open_ids(filters))
+        found = desk.list(filters, offset=page * PAGE_SIZE, limit=PAGE_SIZE)
+        places = [
+            Place(proposal.id, _heading(proposal), proposal.actions if proposal.state in WAITING else None)
+            for proposal in found.proposals
+        ]
+        listing = Listing(filters, None, page, places, found.has_more, known | {place.id for place in places})
+    acted_on().clear()
+    st.session_state[_LISTING] = listing
+    return listing
+
+
+def _heading(proposal: Proposal) -> str:
+    if proposal.state is State.UNKNOWN:
+        return "To settle"
+    return "Waiting" if proposal.state in OPEN else "Decided"
+
+
+def _read_with_follow_ups(listing: Listing) -> dict[str, Proposal]:
+    """What this user has just made from a proposal, such as its undo, goes right below it."""
+    desk = desks().approvals
+    proposals = {proposal.id: proposal for proposal in desk.get_many([place.id for place in listing.places])}
+    for at, place in enumerate(listing.places):
+        if (proposal := proposals.get(place.id)) and (listing.linked or place.id in acted_on()):
+            new = [id for id in (proposal.replaced_by, proposal.undone_by) if id and id not in proposals]
+            for follow_up in desk.get_many(new) if new else ():
+                proposals[follow_up.id] = follow_up
+                listing.places.insert(at + 1, Place(follow_up.id, place.heading, None))
+                listing.known.add(follow_up.id)
+    return proposals
+
+
+def _was_decided_elsewhere(place: Place, proposal: Proposal) -> bool:
+    return place.actions is not None and proposal.state not in WAITING and proposal.id not in acted_on()
+
+
+def _show_changes(listing: Listing, proposals: dict[str, Proposal]) -> None:
+    """Always one row high, whether or not there is anything to announce."""
+    arrived = len(set(desks().approvals.open_ids(listing.filters)) - listing.known)
+    decided = sum(
+        _was_decided_elsewhere(place, proposals[place.id]) for place in listing.places if place.id in proposals
+    )
+    changes = [f"{arrived} new"] * bool(arrived) + [f"{decided} decided elsewhere"] * bool(decided)
+    st.button(
+        f"Show {' and '.join(changes)}" if changes else "Refresh the list",
+        key="queue-refresh",
+        type="primary" if arrived else "secondary",
+        icon=":material/notifications_active:" if changes else ":material/refresh:",
+        wrap=False,
+        on_click=_turn_to,
+        args=(listing, 0),
+    )
+    # With nothing listed there is nothing to move.
+    if arrived and not listing.places:
+        _list(listing.filters, None, 0)
+        st.rerun()
+
+
+def _show_empty(filters: Filters) -> None:
+    if filters == Filters():
+        st.info(
+            "No proposals yet. Ask for a change in the chat, such as `/note 1042 Called the customer`, and it waits "
+            "here until a person confirms it.",
+            icon=":material/task_alt:",
+        )
+    else:
+        st.info("No proposal matches these filters.", icon=":material/filter_alt:")
+
+
+def _show_pager(listing: Listing) -> None:
+    page = listing.page
+    with st.container(horizontal=True, horizontal_alignment="center", vertical_alignment="center"):
+        st.button("Previous", key="queue-previous", disabled=not page, on_click=_turn_to, args=(listing, page - 1))
+        st.caption(f"Page {page + 1}", width="content")
+        st.button("Next", key="queue-next", disabled=not listing.has_more, on_click=_turn_to, args=(listing, page + 1))
+
+
+@guarded
+def _turn_to(listing: Listing, page: int) -> None:
+    _list(listing.filters, None, page)
+    st.rerun()
