@@ -115,6 +115,8 @@ def list_products(call: Call) -> Reply:
     """Variations turn up only in a search that reaches SKUs."""
     if "sku" in call.args.get("search_fields", []):
         call.args["search_name_or_sku"] = call.args.pop("search", "")
+    if call.args.get("search_name_or_sku"):
+        call.args.pop("search", None)
     by_sku = any(call.args.get(name) for name in ("sku", "search_sku", "search_name_or_sku"))
     products = [product for product in call.shop.products.values() if by_sku or not product.parent_id]
     return page_of(call, _select(call, products), product_shape)
