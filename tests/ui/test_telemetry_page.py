@@ -1,0 +1,83 @@
+import json
+
+import pytest
+
+from tests.support.pages import open_page
+from tests.support.team import add_account
+from tests.support.telemetry import record_three_days
+
+DAYS = {"period": "Choose dates", "from": "2026-10-24", "to": "2026-10-26", "zone": "Europe/Berlin"}
+
+
+@pytest.fixture
+def recorded(console):
+    record_three_days(console.services.db)
+    return console
+
+
+def metrics(at):
+    return {metric.label: metric.value for metric in at.metric}
+
+
+def charts(at):
+    return [json.loads(chart.proto.spec) for chart in at.get("plotly_chart")]
+
+
+def button(at, label):
+    return next((each for each in at.button if each.label == label), None)
+
+
+def test_a_new_install_runs_samples_and_removes_them(console):
+    at = open_page(console, "telemetry")
+    assert at.subheader[0].value == "No turns yet"
+    button(at, "Run sample turns").click().run()
+    assert int(metrics(at)["Turns"]) > 3
+    assert any("sample turns" in each.value for each in at.markdown)
+    button(at, "Remove samples").click().run()
+    assert at.subheader[0].value == "No turns yet"
+
+
+def test_a_viewer_is_not_offered_samples(console):
+    add_account(console, "vi", "viewer")
+    assert button(open_page(console, "telemetry", "vi"), "Run sample turns") is None
+
+
+def test_the_overview_follows_the_address(recorded):
+    at = open_page(recorded, "telemetry", query=DAYS)
+    shown = metrics(at)
+    assert (shown["Turns"], shown["Completed"], shown["Latency p50"]) == ("7", "42.9%", "2.0 s")
+    assert (shown["Tokens"], shown["Cost"]) == ("≥ 4,400", "Unknown")
+    assert any("Without them, p50 is 4.0 s" in caption.value for caption in at.caption)
+    assert {bars["name"]: bars["y"] for bars in charts(at)[0]["data"]}["Failed"] == [0, 1, 0]
+    narrowed = open_page(recorded, "telemetry", query=DAYS | {"in_store": "south", "answered_by": "A model"})
+    assert (metrics(narrowed)["Turns"], metrics(narrowed)["Tokens"]) == ("2", "Unknown")
+
+
+def test_dates_the_wrong_way_round_say_so(recorded):
+    at = open_page(recorded, "telemetry", query=DAYS | {"from": "2026-10-27"})
+    assert "before it starts" in at.error[0].value
+
+
+def test_every_tab_draws_itself_alone_with_and_without_turns(recorded):
+    drawn = {"Tools": 5, "Proposals": 1, "Stores": 2, "Feedback": 2, "Turns": 0, "Compare": 0, "Smoke runs": 1}
+    for tab, count in drawn.items():
+        full = open_page(recorded, "telemetry", query=DAYS | {"tab": tab})
+        empty = open_page(recorded, "telemetry", query={"period": "Choose dates", "to": "2020-01-01", "tab": tab})
+        assert (tab, len(charts(full)), len(charts(empty))) == (tab, count, 0)
+        assert not [*full.error, *full.exception, *empty.error, *empty.exception]
+
+
+def test_a_comparison_gives_sample_sizes_and_calls_no_winner_on_few_turns(recorded):
+    at = open_page(recorded, "telemetry", query=DAYS | {"tab": "Compare", "compare": "Models"})
+    table = next(each.value for each in at.markdown if "| Completed |" in each.value)
+    assert "| Completed | 0% :gray[of 2] | 50% :gray[of 4] | :gray-badge[No clear difference] |" in table
+    assert any("too few" in warning.value for warning in at.warning)
+
+
+@pytest.mark.parametrize(("role", "offered"), [("approver", True), ("agent", False), ("viewer", False)])
+def test_the_transcript_is_offered_only_to_those_who_may_read_it(team, role, offered):
+    turn = add_account(team, "owner", "agent").chat.ask("shop", "/orders")
+    at = open_page(team, "telemetry", role, query={"tab": "Turns"}, state={f"tab-turn-{turn.id}": True})
+    assert len(charts(at)) == 1
+    links = [link.proto.query_string for link in at.get("page_link")]
+    assert links == [f"conversation={turn.conversation_id}"] * offered
