@@ -3,6 +3,7 @@ from contextlib import nullcontext
 
 import pytest
 from hypothesis import settings
+from tests.support.goods import Goods
 from tests.support.hosts import Host
 from woo_assist.demo.server import DemoStore
 
@@ -75,3 +76,9 @@ def team(shop, console):
     for role in ("admin", "approver", "agent", "viewer"):
         add_account(console, role, role)
     return console
+
+
+@pytest.fixture
+def goods(toolbox):
+    with Goods(toolbox) as made:
+        yield made

@@ -13,7 +13,7 @@ from woo_assist.tools.analytics.query import SalesQuery, read_card_id
 from woo_assist.tools.analytics.reports import SalesReport, TopReport, read_sales, read_top_sellers
 from woo_assist.tools.cards.base import Card
 from woo_assist.tools.context import ToolContext
-from woo_assist.tools.products.wording import counted
+from woo_assist.tools.phrases import counted
 from woo_assist.woo.analytics import Bucket, Figures, Interval, Revenue, TopSeller
 from woo_assist.woo.money import Currency
 from woo_assist.woo.store_time import Days, day_text, moment_text

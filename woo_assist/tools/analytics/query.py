@@ -1,6 +1,7 @@
 """What a report is asked for. A query's `card_id` holds all of it, so the card can be shown in any later turn."""
 
 import re
+from calendar import monthrange
 from dataclasses import dataclass
 from datetime import date
 from typing import cast, get_args
@@ -72,6 +73,14 @@ def previous_period(days: Days, period: Period | None) -> Days:
     if period in ("this_month", "this_year"):
         return days.months_earlier(1 if period == "this_month" else 12)
     return days.days_earlier(len(days))
+
+
+def previous_year(days: Days, period: Period | None) -> Days:
+    earlier = days.months_earlier(12)
+    if period != "last_month":
+        return earlier
+    # February may have been a day longer.
+    return Days(earlier.first, earlier.last.replace(day=monthrange(earlier.last.year, earlier.last.month)[1]))
 
 
 def _range(days: Days) -> str:

@@ -7,12 +7,12 @@ from pydantic import BeforeValidator
 from woo_assist.agent.tools import Failure, ToolError, ToolResult
 from woo_assist.agent.values import JsonObject, Reference
 from woo_assist.tools.analytics.cards import MEASURES, AnalyticsCard, measure_of, sales_card, seller_name, top_card
-from woo_assist.tools.analytics.query import SalesQuery, TopQuery, natural_interval, previous_period
+from woo_assist.tools.analytics.query import SalesQuery, TopQuery, natural_interval, previous_period, previous_year
 from woo_assist.tools.analytics.reports import SalesReport, read_sales, read_top_sellers
 from woo_assist.tools.arguments import Dated, Keyword, PerPage
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import ReadDefinition
-from woo_assist.tools.products.wording import counted
+from woo_assist.tools.phrases import counted
 from woo_assist.woo.analytics import Figures, Interval
 from woo_assist.woo.money import Currency
 from woo_assist.woo.store_time import Days, Period, period_days
@@ -74,9 +74,10 @@ class AnalyticsOrders(_Report):
         )
 
     def _earlier(self, days: Days) -> Days | None:
+        period = None if self.after else self.period or _DEFAULT_PERIOD
         if self.compare == "previous_period":
-            return previous_period(days, None if self.after else self.period or _DEFAULT_PERIOD)
-        return days.months_earlier(12) if self.compare else None
+            return previous_period(days, period)
+        return previous_year(days, period) if self.compare else None
 
 
 class AnalyticsProducts(_Report):

@@ -7,8 +7,8 @@ from woo_assist.tools.context import ToolContext
 from woo_assist.tools.coupons.terms import discount_text, validity_text
 from woo_assist.tools.operations.fields import judge_changes
 from woo_assist.tools.operations.protocol import Receipt, Values, Verdict
+from woo_assist.tools.phrases import counted
 from woo_assist.tools.products.operation import NONE, text_value
-from woo_assist.tools.products.wording import counted
 from woo_assist.woo.coupons import Coupon, fetch_coupon
 from woo_assist.woo.money import shortest
 from woo_assist.woo.reader import Writer, parse

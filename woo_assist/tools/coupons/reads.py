@@ -9,7 +9,7 @@ from woo_assist.tools.context import ToolContext
 from woo_assist.tools.coupons.cards import CouponCard, card_of, reference_to
 from woo_assist.tools.coupons.terms import refuse_if_coupons_are_off
 from woo_assist.tools.definition import ReadDefinition
-from woo_assist.tools.products.wording import counted, page_text
+from woo_assist.tools.phrases import counted, page_text
 from woo_assist.woo.coupons import COUPONS, Coupon, fetch_coupon
 
 _PER_PAGE = 20

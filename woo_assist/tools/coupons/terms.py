@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from woo_assist.agent.tools import ToolError
 from woo_assist.tools.context import ToolContext
-from woo_assist.tools.products.wording import counted
+from woo_assist.tools.phrases import counted
 from woo_assist.woo.coupons import Coupon
 from woo_assist.woo.money import Currency, shortest
 from woo_assist.woo.options import fetch_option

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from woo_assist.agent.plan import Plan, Value
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.tools.context import ToolContext
+from woo_assist.tools.phrases import counted
 from woo_assist.tools.products.choices import STATUSES, VARIATION_STATUSES
 from woo_assist.tools.products.draft import Draft
 from woo_assist.tools.products.edit import PriceAndStock
@@ -14,7 +15,7 @@ from woo_assist.tools.products.lookup import first_variations, remember
 from woo_assist.tools.products.operation import text_value
 from woo_assist.tools.products.pricing import plan_prices
 from woo_assist.tools.products.stock import plan_stock
-from woo_assist.tools.products.wording import counted, link_to, reference_of, row_of, status_text, title_of
+from woo_assist.tools.products.wording import link_to, reference_of, row_of, status_text, title_of
 from woo_assist.woo.products import Product, fetch_by_sku
 
 # WordPress strips "<12oz>" as a tag and drops backslashes.

@@ -12,6 +12,7 @@ from woo_assist.agent.values import JsonObject
 from woo_assist.tools.arguments import Keyword, PageNumber, PerPage
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import ReadDefinition
+from woo_assist.tools.phrases import counted, page_text
 from woo_assist.tools.products.choices import STATUSES, Status, StockStatus
 from woo_assist.tools.products.lookup import (
     ProductId,
@@ -21,7 +22,7 @@ from woo_assist.tools.products.lookup import (
     parents_of,
     remember,
 )
-from woo_assist.tools.products.wording import counted, page_text, row_of, sentence_of, stock_status_text, title_of
+from woo_assist.tools.products.wording import row_of, sentence_of, stock_status_text, title_of
 from woo_assist.woo.products import PRODUCTS, Product, ProductDetails, fetch_by_sku, fetch_low_stock, fetch_variations
 from woo_assist.woo.replies import plain
 

@@ -5,26 +5,13 @@ from decimal import Decimal
 
 from woo_assist.agent.values import JsonObject, Link, Reference
 from woo_assist.tools.context import ToolContext
+from woo_assist.tools.phrases import counted
 from woo_assist.woo.products import Product
 from woo_assist.woo.store_time import moment_text
 
 _STATUSES = {"publish": "Published", "pending": "Pending review", "future": "Scheduled", "trash": "In the trash"}
 _VARIATION_STATUSES = {"publish": "Enabled", "private": "Disabled"}
 _STOCK_STATUSES = {"instock": "In stock", "outofstock": "Out of stock", "onbackorder": "On backorder"}
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
-
-
-def page_text(shown: int, total: int, page: int, per_page: int) -> str:
-    """What follows a list's first sentence when the list is not all on this page."""
-    if shown == total:
-        return ""
-    if not shown:
-        return f" There is no page {page}."
-    start = (page - 1) * per_page
-    return f" Showing {start + 1} to {start + shown}."
 
 
 def reference_of(item: Product) -> Reference:

@@ -9,12 +9,13 @@ from woo_assist.agent.tools import ToolError
 from woo_assist.tools.arguments import MAX_BULK_RECORDS
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import WriteDefinition
+from woo_assist.tools.phrases import counted
 from woo_assist.tools.products.choices import Status, VariationStatus
 from woo_assist.tools.products.draft import Draft
 from woo_assist.tools.products.edit import PriceAndStock
 from woo_assist.tools.products.lookup import ProductId, find_parent, find_product, no_such_product, no_such_variation
 from woo_assist.tools.products.planning import bulk_plan, draft_for, plan_name, plan_sku, require_named, single_plan
-from woo_assist.tools.products.wording import counted, link_to, title_of
+from woo_assist.tools.products.wording import link_to, title_of
 from woo_assist.woo.products import Product, fetch_products, fetch_variations, only
 
 

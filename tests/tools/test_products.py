@@ -1,0 +1,115 @@
+"""Product tools: bad input, guards, and stores that misbehave."""
+
+import pytest
+
+from tests.support.goods import CURRENCIES
+from woo_assist.agent.tools import Failure
+from woo_assist.tools.context import KnownRecords
+from woo_assist.tools.operations.index import OPERATIONS
+from woo_assist.tools.operations.protocol import Receipt
+from woo_assist.tools.products.operation import quantity_value
+
+REFUSALS = [
+    ({"regular_price": "1,999"}, "could mean 1999 or 1.999"),
+    ({"regular_price": "abc"}, "not an amount"),
+    ({"regular_price": "-5"}, "not below zero"),
+    ({"regular_price": "19.9999"}, "too many decimals"),
+    ({"regular_price": "20.00"}, "Regular price is already $20.00"),
+    ({"regular_price": ""}, "Nothing to change"),
+    ({"sale_price": 20}, "not below the regular price"),
+    ({"sale_price": 15, "regular_price": 10}, "not below the regular price"),
+    ({"sale_price": "0"}, "give"),
+    ({"sale_price": 5, "discount_percent": 10}, "either sale_price or discount_percent"),
+    ({"discount_percent": 100}, "below 100"),
+    ({"stock_quantity": 2.5}, "integer"),
+    ({"stock_quantity": 1, "stock_change": 1}, "either stock_quantity or stock_change"),
+    ({"stock_status": "instock"}, "already In stock"),
+    ({"name": "Bowl <12oz>"}, "drop or alter the <"),
+    ({"status": "archived"}, "Use one of publish"),
+    ({"price": 5}, "no argument price"),
+]
+
+
+def test_what_the_store_would_mangle_is_refused_with_the_reason(goods):
+    id = goods.product(stock=5)
+    for edit, reason in REFUSALS:
+        assert reason in goods.refused("products_update", id=id, **edit).summary, edit
+    assert "look a name or a SKU up" in goods.refused("products_update", id="MUG-1", stock_change=1).summary
+    assert "at most 100" in goods.refused("products_bulk_update", ids=list(range(1, 102)), stock_change=1).summary
+    goods.set("general", **CURRENCIES["JPY"])
+    assert "no decimals" in goods.refused("products_update", id=id, regular_price="19.5").summary
+
+
+def test_the_blanks_that_models_send_change_nothing(toolbox, goods):
+    blanks = {"name": "", "regular_price": "", "sale_price": "", "discount_percent": 0, "stock_change": 0}
+    for id in (goods.product(stock=5), goods.variable(stock=5)[0]):
+        (record,) = toolbox.plan("products_update", id=id, stock_quantity=9, **blanks).records
+        assert record.payload == record.call.arguments == {"id": id, "stock_quantity": 9}
+
+
+def test_a_model_may_change_only_what_was_named_or_returned(toolbox, goods):
+    parent, small, _ = goods.variable(each=4)
+    id = goods.product(stock=5, sku="MUG-77")
+    context = toolbox.context(KnownRecords("add three mug-77", []))
+    assert toolbox.plan("products_update", context, id=id, stock_change=3).records
+    for tool, target in [
+        ("products_update", {"id": parent}),
+        ("products_bulk_update", {"ids": [id, parent]}),
+        ("product_variations_update", {"product_id": parent, "id": small}),
+        ("product_variations_bulk_update", {"product_id": parent}),
+    ]:
+        assert goods.refused(tool, context, **target, stock_change=3).failure is Failure.UNNAMED_TARGET
+    toolbox.run("products_get", context, id=parent)
+    assert toolbox.plan("product_variations_update", context, product_id=parent, id=small, stock_change=3).records
+
+
+def test_a_plan_expects_only_what_it_sets_or_depends_on(toolbox, goods):
+    id = goods.product(stock=5)
+    for edit, fields in [
+        ({"stock_change": 1}, {"stock_keeper"}),
+        ({"stock_quantity": 1}, {"stock_keeper", "stock_quantity"}),
+        ({"regular_price": 1}, {"regular_price", "sale_price"}),
+        ({"name": "Cup"}, {"name"}),
+    ]:
+        assert {e.field for e in toolbox.plan("products_update", id=id, **edit).records[0].expects} == fields
+
+
+def test_a_write_that_the_store_ignores_has_failed(toolbox, goods, host):
+    id = goods.product(stock=5)
+    host.on("PUT", "/products/").ignore_write()
+    for edit in ({"regular_price": 9}, {"stock_quantity": 9}, {"stock_change": 4}):
+        assert toolbox.apply(toolbox.plan("products_update", id=id, **edit))[0].state == "failed"
+
+
+@pytest.mark.parametrize(
+    ("edit", "replied", "read_back", "state"),
+    [
+        ({"stock_change": 10}, 15, 14, "applied"),
+        ({"stock_change": 10}, 14, 14, "applied"),
+        ({"stock_change": 10}, None, 15, "failed"),
+        ({"stock_quantity": 15}, 15, 14, "applied"),
+        ({"stock_quantity": 15}, 15, 5, "failed"),
+        ({"stock_quantity": 15}, None, 15, "applied"),
+        ({"stock_quantity": 15}, None, 4, "failed"),
+    ],
+)
+def test_stock_is_judged_while_sales_go_on(toolbox, goods, edit, replied, read_back, state):
+    (record,) = toolbox.plan("products_update", id=goods.product(stock=5), **edit).records
+    before, reply, after = ({"stock_quantity": quantity_value(count)} for count in (5, replied, read_back))
+    receipt = Receipt(reply) if replied else None
+    assert OPERATIONS[record.operation].judge(record, before, receipt, after).state == state
+
+
+def test_cards_use_what_the_turn_has_read(toolbox, goods, host):
+    parent, small, _ = goods.variable(each=4)
+    context = toolbox.context()
+    toolbox.run("products_get", context, id=parent)
+    host.clear()
+    assert len(goods.card("product", parent, context).variations) == 2
+    card = goods.card("variation", f"{parent}/{small}", context)
+    assert not host.requests
+    assert (
+        toolbox.plan(card.update.tool, **card.update.arguments, stock_change=1).records[0].reference == card.reference
+    )
+    missing = [{"family": "variation", "id": f"1/{small}"}, {"family": "product", "id": "no-such-sku"}]
+    assert {c["status"] for c in toolbox.run("show_cards", references=missing).structured["cards"]} == {"missing"}
