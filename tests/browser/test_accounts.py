@@ -48,13 +48,15 @@ def test_from_the_first_account_to_a_revoked_colleague(browser, environment, con
             expect(bob).to_have_url(f"{url}/sign-in?next=%2Faccount", **PATIENT)
 
         ann.get_by_role("tab", name="Audit log").click()
+        expect(ann.get_by_label("Download as CSV")).to_have_count(1, **PATIENT)
+        expect(ann.get_by_label("Download as CSV")).to_be_hidden()
         with ann.expect_download() as download:
             ann.get_by_role("button", name="Export CSV").click()
         assert '"ann","user.disabled","","bob"' in download.value.path().read_text(encoding="utf-8-sig")
         assert httpx.get(download.value.url, trust_env=False).status_code == 401
 
         ann.get_by_test_id("stTopNavSection").click()
-        ann.get_by_role("link", name="Sign out").click()
+        ann.get_by_text("Sign out").click()
         ann.get_by_role("heading", name="Sign in to Woo Assist").wait_for()
         sign_in(ann, "ann")
         expect(ann.get_by_role("link", name="Settings")).to_be_visible(**PATIENT)

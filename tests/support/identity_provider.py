@@ -22,6 +22,7 @@ class IdentityProvider(ThreadingHTTPServer):
         self.published_key = self.signing_key = new_key()
         self.claims = {}
         self.nonces = {}
+        self.down = False
 
 
 def new_key():
@@ -41,7 +42,9 @@ def identity_provider():
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         provider, address = self.server, urlsplit(self.path)
-        if address.path == "/.well-known/openid-configuration":
+        if provider.down:
+            self._send(503, {})
+        elif address.path == "/.well-known/openid-configuration":
             routes = {"authorization_endpoint": "/authorize", "token_endpoint": "/token", "jwks_uri": "/keys"}
             self._send(200, {"issuer": provider.url} | {name: provider.url + path for name, path in routes.items()})
         elif address.path == "/keys":

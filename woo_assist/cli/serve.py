@@ -40,7 +40,11 @@ def serve(
         threading.Thread(target=_open_when_up, args=(address, port), daemon=True).start()
     # Streamlit's own command, because `App.run()` would not find the config.toml beside app.py.
     sys.argv = ["streamlit", "run", str(app_root() / "app.py"), f"--server.address={address}", f"--server.port={port}"]
-    runpy.run_module("streamlit", run_name="__main__")
+    try:
+        runpy.run_module("streamlit", run_name="__main__")
+    except SystemExit as stop:
+        # A server that fails to start has said why, and exits with 3.
+        raise typer.Exit(1 if stop.code else 0) from None
 
 
 def _resolve(host: str) -> str:

@@ -149,6 +149,11 @@ def test_single_sign_on_refuses_a_token_that_the_provider_did_not_sign(site, cli
     assert "did not finish" in single_sign_on(site, client).text
 
 
+def test_a_provider_that_is_down_is_named(site, client, monkeypatch):
+    monkeypatch.setattr(site.provider, "down", True)
+    assert "identity provider could not be reached" in single_sign_on(site, client).text
+
+
 def test_behind_a_proxy_nothing_is_served_until_an_account_exists(environment, console):
     proxied = {"Host": PUBLIC, "X-Forwarded-For": "192.0.2.1", "X-Forwarded-Proto": "https"}
     origin = f"https://{PUBLIC}"

@@ -70,7 +70,7 @@ def heading(title: str, about: str) -> None:
 
 def store_label(store: Store) -> str:
     """With the slug, since two stores may share a name."""
-    return store.slug if store.name == store.slug else f"{store.name} ({store.slug})"
+    return store.slug if store.name == store.slug else f"{store.name} · {store.slug}"
 
 
 def typed_twice(password: str, again: str) -> str:

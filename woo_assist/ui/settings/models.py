@@ -70,7 +70,12 @@ def _feature_models(tuning: Tuning, names: list[str], default: str | None, offer
             key = edits.key(feature, stored)
             st.session_state.setdefault(key, stored)
             column.selectbox(
-                _FEATURES[feature], names, None, key=key, placeholder=default or "Default", accept_new_options=True
+                _FEATURES[feature],
+                names,
+                None,
+                key=key,
+                placeholder=f"Default: {default or 'none'}",
+                accept_new_options=True,
             )
             if stored and offered and not {stored, f"{stored}:latest"} & set(offered):
                 column.caption(":orange[The endpoint does not offer this one, so the default answers.]")

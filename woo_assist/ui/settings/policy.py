@@ -63,23 +63,23 @@ def _store_policy(store: Store, tuning: Tuning) -> None:
     with st.form(f"rules-of-{store.slug}", width=WIDTH):
         two_person = store.options.two_person
         st.toggle(
-            "Two people: whoever asks for a change cannot also review it",
+            "Two people: every change is reviewed, by someone other than who asked",
             two_person,
             key=edits.key("two_person", two_person),
-            help="Otherwise an approver's own confirmation counts as the review. Straight through needs no review.",
+            help="This holds for straight-through writes too. Otherwise an approver's own confirmation is the review.",
         )
         heading("Each kind of write", _MEANING)
         with st.container(gap="xsmall"):
             for write in WRITES:
                 choices = {_TEAM: "As the team"} | _RULES
-                title = f"{write.title} :gray[:small[Team: {_RULES[tuning.write_rule(write.tool)].lower()}]]"
+                title = f"{write.title} :gray[:small[· team: {_RULES[tuning.write_rule(write.tool)].lower()}]]"
                 _rule(edits, write.tool, title, choices, store.options.write_rules.get(write.tool, _TEAM))
         edits.save_button(partial(_save_store_policy, store.slug))
 
 
 def _rule(edits: Edits, tool: str, title: str, choices: dict[str, str], stored: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute", gap="xxsmall"):
-        st.markdown(title, width="content")
+        st.markdown(title, width=340)
         st.segmented_control(
             title,
             choices,

@@ -60,12 +60,13 @@ def _first_account() -> None:
 
 def _row(user: User) -> None:
     badges = f":violet-badge[{user.role.capitalize()}]" + ("" if user.enabled else " :gray-badge[Disabled]")
+    stores = f"Stores: {user.grants}" if user.stores else user.grants.capitalize()
     last = user.signed_in_at
     seen = f"Last signed in {last.astimezone(viewer_zone()):%d %b %Y}" if last else "Has not signed in"
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         with st.container(gap=None):
             st.markdown(f"**{literal(user.name)}** {badges}")
-            st.caption(literal(" · ".join(filter(None, [user.grants.capitalize(), user.email, seen]))))
+            st.caption(literal(" · ".join(filter(None, [stores, user.email, seen]))))
         if st.button("Edit", key=f"edit:{user.name}"):
             _edit_dialog(user.name)
 

@@ -13,8 +13,10 @@ from woo_assist.ui.web.headers import RELOAD_SCRIPT
 
 _WATCH_SECONDS = 5
 _ABOUT = "**Woo Assist**, a support console for WooCommerce stores."
-# The watcher has to be on the page even when it has nothing to say, and would leave a gap there.
 _STYLE = """<style>
+/* A table's own download writes "=1+1" as a formula. The option that turns it off takes every Copy button too. */
+[data-testid="stElementToolbarButton"]:has([aria-label="Download as CSV"]) { display: none; }
+/* The watcher has to be on the page even when it has nothing to say, and would leave a gap there. */
 [data-testid="stLayoutWrapper"]:has(> .st-key-switches):not(:has([data-testid="stAlert"])) { display: none; }
 </style>"""
 
