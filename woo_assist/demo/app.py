@@ -16,6 +16,7 @@ from woo_assist.demo.routes import (
     analytics_customers,
     analytics_sales,
     analytics_stock,
+    countries,
     coupons,
     customers,
     order_emails,
@@ -32,7 +33,20 @@ from woo_assist.demo.shop.records import Json
 from woo_assist.demo.storage import ShopFile
 
 _ANALYTICS = (analytics_customers, analytics_sales, analytics_stock)
-_FAMILIES = (abilities, coupons, customers, order_emails, order_notes, orders, products, refunds, settings, site, taxes)
+_FAMILIES = (
+    abilities,
+    countries,
+    coupons,
+    customers,
+    order_emails,
+    order_notes,
+    orders,
+    products,
+    refunds,
+    settings,
+    site,
+    taxes,
+)
 _PAGE = """<!DOCTYPE html>
 <html lang="en"><meta charset="utf-8"><meta name="color-scheme" content="light dark"><title>{title}</title>
 <body style="font: 17px/1.5 system-ui, sans-serif; max-width: 36em; margin: 15vh auto; padding: 0 1em">

@@ -58,7 +58,9 @@ def _enter(shop: Shop, order: Order, status: str) -> None:
     if status == previous:
         return
     if status in ("processing", "completed"):
-        order.paid = order.paid or shop.now
+        # Cash on delivery is paid only once it is delivered.
+        if status == "completed" or order.payment_method != "cod":
+            order.paid = order.paid or shop.now
         if customer := shop.customers.get(order.customer_id):
             customer.paying = True
     if status == "completed":
