@@ -60,7 +60,7 @@ def _money(order: Order, status: str, context: ToolContext) -> Effect:
     paid_when_processing = order.needs_processing and order.payment_method != "cod"
     if not order.date_paid_gmt and (status == "completed" or (status == "processing" and paid_when_processing)):
         return Effect(
-            f"Marks the order as paid today. No money moves: the {money(order, order.total, context)} is not collected.",
+            f"Marks the order as paid. No money moves: the {money(order, order.total, context)} is not collected.",
             ("paid",),
             "The paid date stays, whatever the status becomes.",
         )

@@ -281,6 +281,6 @@ class OrderUpdate(FieldUpdate):
         verdict = super().judge(record, before, receipt, after)
         if verdict.state == "applied" and receipt is None and "status" in record.payload:
             # A request that PHP ended midway leaves the status without its stock change or email.
-            lost = "The status is set, but the store's answer was lost. The order's notes show if stock and email followed."
+            lost = "The status is set, but the answer was lost. The order's notes show if stock and email followed."
             verdict = replace(verdict, detail=lost)
         return with_total(verdict, before, after)
