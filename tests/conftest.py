@@ -3,12 +3,12 @@ from contextlib import nullcontext
 
 import pytest
 from hypothesis import settings
+
 from tests.support.goods import Goods
 from tests.support.hosts import Host
-from woo_assist.demo.server import DemoStore
-
 from tests.support.team import POSTGRES, MovableClock, add_account, add_store, make_environment, postgres_database
 from tests.support.toolbox import Toolbox
+from woo_assist.demo.server import DemoStore
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -16,7 +16,7 @@ def test_a_coupon_that_could_not_work_is_refused(goods):
         ({"expires": "2020-01-01"}, "has passed"),
         ({"expires": "soon"}, "valid date"),
         ({"email": "*@example.com"}, "not an email"),
-        ({"usage_limit": 0}, "usage_limit"),
+        ({"usage_limit": 0}, "greater than or equal to 1"),
         ({"code": "<b>"}, "a code takes"),
     ]:
         assert reason in goods.refused("coupons_create", **{"code": "sorry", "amount": 5} | arguments).summary
