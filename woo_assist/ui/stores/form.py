@@ -1,0 +1,144 @@
+"""The form for a store's address and credentials. A failure keeps all that was typed but the secrets."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import streamlit as st
+
+from woo_assist.access.actor import DEMO
+from woo_assist.errors import SignedOut, WooAssistError
+from woo_assist.stores.report import KEYS_SCREEN, CheckFailed
+from woo_assist.stores.standing import StoreDetails
+from woo_assist.stores.store import Store
+from woo_assist.ui.session import actor, desks, notify, page
+from woo_assist.ui.stores.parts import STORE, go_to, with_fix
+from woo_assist.ui.text import literal
+from woo_assist.woo.connection import Credentials
+
+_REST_KEY, _PASSWORD = "REST key", "Application password"
+_WHERE_FROM = {
+    _REST_KEY: f"Make one under {KEYS_SCREEN}: Read/Write to allow changes, or Read to only look things up.",
+    _PASSWORD: "Make one in WordPress under Users > Profile, for a shop manager or an administrator.",
+}
+_ATTEMPT = "stores:attempt"
+
+
+@dataclass(frozen=True)
+class _Typed:
+    url: str
+    credentials: Credentials
+    slug: str
+
+
+def show_new_store() -> None:
+    st.header("Connect a store", anchor=False)
+    if actor().name == DEMO:
+        st.info(
+            "**Create the admin account first.** Until one exists, anyone at this computer is an admin, "
+            "so the console holds only the demo store.",
+            icon=":material/lock:",
+        )
+        label, icon = "Create the admin account", ":material/person_add:"
+        st.page_link(page("settings"), label=label, icon=icon, query_params={"tab": "Users"})
+        st.caption("Or run `woo-assist user add NAME --role admin`.")
+    else:
+        _form("stores:add", None, "Check and connect", lambda typed: _add(typed.slug, typed))
+
+
+def show_reconnect(store: Store) -> None:
+    details = desks().stores.details(store.slug)
+    _form(f"stores:again:{store.slug}", details, "Check and connect again", lambda typed: _add(store.slug, typed))
+
+
+def show_edit(store: Store) -> None:
+    if store.is_demo:
+        st.caption("The demo store is built in, so it has no address or credentials to edit.")
+        return
+
+    def save(typed: _Typed) -> StoreDetails:
+        given = typed.credentials
+        return desks().stores.edit(
+            store.slug, url=typed.url, key=given.key, secret=given.secret, key_in_query=given.in_query
+        )
+
+    details = desks().stores.details(store.slug)
+    # Named after what is stored, so that a colleague's change replaces the form and is not undone by it.
+    _form(f"stores:edit:{store.slug}:{store.url}:{details.key_in_query}", details, "Check and save", save)
+
+
+def _add(slug: str, typed: _Typed) -> StoreDetails:
+    given = typed.credentials
+    return desks().stores.add(slug, typed.url, given.key, given.secret, key_in_query=given.in_query)
+
+
+def _form(name: str, stored: StoreDetails | None, action: str, save: Callable[[_Typed], StoreDetails]) -> None:
+    is_password = stored is not None and not stored.uses_rest_key
+    kind = st.segmented_control(
+        "Connect with",
+        list(_WHERE_FROM),
+        key=f"{name}:kind",
+        default=_PASSWORD if is_password else _REST_KEY,
+        required=True,
+    )
+    with st.form(name):
+        typed = _fields(name, stored, kind)
+        is_submitted = st.form_submit_button(action, key=f"{name}:save", type="primary")
+        if failure := st.session_state.pop(f"{name}:failure", None):
+            st.error(failure, icon=":material/error:")
+        if is_submitted:
+            _submit(name, lambda: save(typed))
+
+
+def _fields(name: str, stored: StoreDetails | None, kind: str) -> _Typed:
+    store = stored.store if stored else None
+    with st.container(horizontal=True):
+        url = st.text_input(
+            "Address",
+            store.url if store else "",
+            key=f"{name}:url",
+            placeholder="shop.example.com",
+            disabled=bool(store and store.removed),
+        )
+        about = "For the command line and for grants. It cannot be changed later."
+        slug = "" if store else st.text_input("Short name", key=f"{name}:slug", placeholder="Optional", help=about)
+    is_kept = bool(store and not store.removed)
+    with st.container(horizontal=True):
+        if kind == _REST_KEY:
+            key = _secret_input("Consumer key", f"{name}:key", "Unchanged" if is_kept else "ck_…")
+            secret = _secret_input("Consumer secret", f"{name}:secret", "Unchanged" if is_kept else "cs_…")
+        else:
+            hint = "Unchanged" if is_kept else None
+            key = st.text_input("WordPress user", key=f"{name}:user", placeholder=hint, autocomplete="off")
+            secret = _secret_input("Application password", f"{name}:password", hint)
+    kept = " Stored credentials are never shown, and a new address needs them typed again." if is_kept else ""
+    st.caption(literal(_WHERE_FROM[kind] + kept))
+    in_query = kind == _REST_KEY and st.checkbox(
+        "Send the key in the query string",
+        bool(stored and stored.key_in_query),
+        key=f"{name}:in-query",
+        help="Only for a host that strips the Authorization header. The host's own access log will then hold the key.",
+    )
+    return _Typed(url, Credentials(key, secret, in_query), slug)
+
+
+def _secret_input(label: str, key: str, placeholder: str | None) -> str:
+    """A new widget after each attempt, so that neither the browser nor the session keeps the last value."""
+    key = f"{key}:{st.session_state.get(_ATTEMPT, 0)}"
+    return st.text_input(label, key=key, type="password", placeholder=placeholder, autocomplete="new-password")
+
+
+def _submit(name: str, save: Callable[[], StoreDetails]) -> None:
+    st.session_state[_ATTEMPT] = st.session_state.get(_ATTEMPT, 0) + 1
+    try:
+        with st.spinner("Checking the store…"):
+            store = save().store
+    except SignedOut:
+        raise
+    except CheckFailed as error:
+        st.session_state[f"{name}:failure"] = with_fix(error.problem, "**Nothing was saved.**")
+    except WooAssistError as error:
+        st.session_state[f"{name}:failure"] = literal(str(error))
+    else:
+        notify(f"{store.name} is connected, with {'read and write' if store.can_write else 'read-only'} access.")
+        go_to(**{STORE: store.slug})
+    st.rerun()

@@ -1,0 +1,35 @@
+"""What the last connection check found."""
+
+import streamlit as st
+
+from woo_assist.stores.report import profile_facts
+from woo_assist.stores.store import Store
+from woo_assist.ui.session import desks
+from woo_assist.ui.stores.parts import with_fix
+from woo_assist.ui.text import literal
+from woo_assist.woo.store_time import moment_text
+
+
+def show_last_check(store: Store) -> None:
+    report = desks().stores.details(store.slug).report
+    facts = dict(report.facts()) if report else {}
+    is_older = not facts
+    if is_older and store.profile:
+        facts = dict(profile_facts(store.profile))
+    analytics = facts.pop("Analytics", None)
+    with st.grid(min_column_width=150):
+        for label, value in facts.items():
+            _fact(label, value)
+    if analytics:
+        _fact("Analytics", analytics)
+    for warning in report.warnings if report else ():
+        st.warning(with_fix(warning), icon=":material/warning:")
+    if store.checked_at:
+        when = f"Last checked {moment_text(store.checked_at.astimezone(store.zone))}, store time."
+        st.caption(f"{when} These details are from an earlier check." if is_older and report else when)
+
+
+def _fact(label: str, value: str) -> None:
+    with st.container(border=True, gap=None):
+        st.caption(label)
+        st.markdown(literal(value))

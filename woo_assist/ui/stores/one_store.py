@@ -1,0 +1,122 @@
+"""One store: its standing, what can be done with it, and a tab for each of its sections."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from woo_assist.stores.standing import State, StoreDetails
+from woo_assist.stores.store import Store
+from woo_assist.ui.session import desks, guarded, notify
+from woo_assist.ui.stores.form import show_edit, show_reconnect
+from woo_assist.ui.stores.last_check import show_last_check
+from woo_assist.ui.stores.parts import badge, go_to, whereabouts, with_fix
+from woo_assist.ui.text import literal
+
+SECTIONS: dict[str, Callable[[Store], object]] = {
+    "Connection": show_last_check,
+    "Address and credentials": show_edit,
+}
+"""The tabs of a store's view, in order. Only the open one is drawn."""
+
+
+def show_store(slug: str) -> None:
+    details = desks().stores.details(slug)
+    store = details.store
+    with st.container(gap=None):
+        st.header(literal(store.name), anchor=False)
+        st.markdown(f"{badge(details.state)} &nbsp;:gray[{whereabouts(store)}]")
+    if store.removed:
+        st.info("This store was removed. Its history is kept, and its credentials are erased.", icon=":material/info:")
+        show_reconnect(store)
+        return
+    _standing(details)
+    _actions(store)
+    tabs = st.tabs(list(SECTIONS), key=f"stores:tab:{store.slug}", on_change="rerun")
+    for tab, show in zip(tabs, SECTIONS.values(), strict=True):
+        if tab.open:
+            with tab:
+                guarded(show)(store)
+
+
+def _standing(details: StoreDetails) -> None:
+    problem = details.report.problem if details.report else None
+    if details.state is State.DISABLED:
+        st.info("While this store is disabled, nobody can chat with it or change it.", icon=":material/pause_circle:")
+    elif details.state is State.FAILED:
+        is_explained = problem and str(problem) == details.store.problem
+        why = with_fix(problem) if problem and is_explained else literal(details.why_ineligible or "")
+        st.error(f"**This store cannot be used.** {why}", icon=":material/error:")
+    if problem and details.state is State.NOT_ANSWERING:
+        lead = "**The last routine check failed.** The store stays in use, and is checked again soon."
+        st.warning(with_fix(problem, lead), icon=":material/warning:")
+    elif problem and details.state is State.DISABLED:
+        st.warning(with_fix(problem, "**The last check failed.**"), icon=":material/warning:")
+
+
+def _actions(store: Store) -> None:
+    slug = store.slug
+    with st.container(horizontal=True, gap="xsmall"):
+        is_asked = st.button("Check now", key=f"stores:check:{slug}", icon=":material/network_check:", type="primary")
+        label, icon = ("Disable", "pause") if store.enabled else ("Enable", "play_arrow")
+        st.button(
+            label,
+            key=f"stores:{label.lower()}:{slug}",
+            icon=f":material/{icon}:",
+            on_click=_set_enabled,
+            args=(slug, not store.enabled),
+        )
+        if store.is_demo:
+            if st.button("Reset", key="stores:reset", icon=":material/restart_alt:"):
+                _confirm_reset()
+        elif st.button("Remove", key=f"stores:remove:{slug}", icon=":material/delete:"):
+            _confirm_removal(store)
+    if is_asked:
+        _check(slug)
+
+
+@guarded
+def _check(slug: str) -> None:
+    with st.spinner("Checking the store…"):
+        report = desks().stores.check(slug)
+    if report.usable:
+        notify("The check passed.")
+    st.rerun()
+
+
+@guarded
+def _set_enabled(slug: str, enabled: bool) -> None:
+    store = desks().stores.set_enabled(slug, enabled)
+    notify(f"{store.name} is {'enabled' if enabled else 'disabled'}.")
+
+
+@st.dialog("Remove this store?")
+@guarded
+def _confirm_removal(store: Store) -> None:
+    st.markdown(
+        f"The console erases its credentials for **{literal(store.name)}**, and no waiting proposal can be applied "
+        "there. Conversations, proposals and the audit log stay, and nothing on the store itself changes."
+    )
+    st.caption("The key itself works until it is revoked in WordPress.")
+    if _confirmed("Remove the store", f"stores:confirm-removal:{store.slug}"):
+        desks().stores.remove(store.slug)
+        notify(f"{store.name} is removed.")
+        go_to()
+        st.rerun()
+
+
+@st.dialog("Reset the demo store?")
+@guarded
+def _confirm_reset() -> None:
+    st.write("Its orders, products and customers go back to how they first were, for everyone. Conversations stay.")
+    if _confirmed("Reset the demo store", "stores:confirm-reset"):
+        with st.spinner("Resetting…"):
+            desks().stores.reset_demo()
+        notify("The demo store is reset.")
+        st.rerun()
+
+
+def _confirmed(label: str, key: str) -> bool:
+    with st.container(horizontal=True, horizontal_alignment="right"):
+        if st.button("Cancel", key=f"{key}:cancel"):
+            st.rerun()
+        return st.button(label, key=key, type="primary")

@@ -1,0 +1,44 @@
+"""What the Stores page's views share."""
+
+import streamlit as st
+
+from woo_assist.stores.report import Finding
+from woo_assist.stores.standing import State
+from woo_assist.stores.store import Store
+from woo_assist.ui.session import guarded
+from woo_assist.ui.text import literal
+
+WIDTH = 900
+STORE, NEW = "store", "new"
+"""Query parameters, so that a view survives a refresh and can be linked to."""
+
+_COLOURS = {
+    State.READY: "green",
+    State.READ_ONLY: "blue",
+    State.NOT_ANSWERING: "orange",
+    State.FAILED: "red",
+    State.DISABLED: "gray",
+    State.REMOVED: "gray",
+}
+
+
+@guarded
+def go_to(**view: str) -> None:
+    st.query_params.from_dict(view)
+
+
+def back_button() -> None:
+    st.button("All stores", key="stores:back", icon=":material/arrow_back:", type="tertiary", on_click=go_to)
+
+
+def badge(state: State) -> str:
+    return f":{_COLOURS[state]}-badge[{state}]"
+
+
+def whereabouts(store: Store) -> str:
+    place = "Demo store, with invented data" if store.is_demo else store.url.removeprefix("https://")
+    return literal(f"{store.slug} · {place}")
+
+
+def with_fix(finding: Finding, lead: str = "") -> str:
+    return f"{lead} {literal(finding.text)}\n\n**What to do:** {literal(finding.fix)}"
