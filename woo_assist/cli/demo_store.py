@@ -24,9 +24,6 @@ def demo_store(
     reset: Annotated[bool, typer.Option("--reset", help="Put its data back as it first was.")] = False,
 ) -> None:
     """Serve the demo store alone. The first line of output is its address and key, as JSON."""
-    stopped = threading.Event()
-    for name in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(name, lambda *_: stopped.set())
     with refusals(), ExitStack() as running:
         home = load_environment().home
         try:
@@ -38,6 +35,9 @@ def demo_store(
             raise CannotStart(f"The demo store cannot start on port {port} in {home}: {error.strerror}.") from None
         if reset:
             store.reset()
+        stopped = threading.Event()
+        for name in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(name, lambda *_: stopped.set())
         typer.echo(json.dumps({"url": store.url, "key": store.key, "secret": store.secret}))
         # Windows does not interrupt an endless wait for Ctrl+C.
         while not stopped.wait(1):

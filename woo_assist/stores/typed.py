@@ -74,7 +74,8 @@ def _parse(text: str) -> httpx.URL:
     try:
         # Parsed twice, since httpx drops a default port only under a scheme in lower case.
         url = httpx.URL(str(httpx.URL(text)))
-        has_host = url.host and _HOST.fullmatch(url.raw_host.decode().removesuffix("."))
+        # With a slip in "https://", the scheme is read as the host.
+        has_host = url.host not in ("", "http", "https") and _HOST.fullmatch(url.raw_host.decode().removesuffix("."))
         if has_host and (url.port is None or 0 < url.port < 2**16) and " " not in url.path:
             return url
     except (httpx.InvalidURL, UnicodeError):

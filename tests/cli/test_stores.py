@@ -1,0 +1,90 @@
+import json
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import httpx
+import pytest
+from typer.testing import CliRunner
+
+from tests.support.team import add_account, variables_of
+from woo_assist.cli.main import app
+
+CURRENCY = "wp-json/wc/v3/settings/general/woocommerce_currency"
+
+
+@pytest.fixture
+def run(environment):
+    return lambda *words, input=None: CliRunner().invoke(app, words, input=input, env=variables_of(environment))
+
+
+@pytest.fixture
+def add(run, shop):
+    def add_shop(*more, secret=shop.secret):
+        return run("store", "add", "Shop", "--url", f"{shop.url}/", "--key", shop.key, *more, input=f"{secret}\n")
+
+    return add_shop
+
+
+def test_adding_says_how_to_create_the_first_account(add):
+    result = add("--secret-stdin")
+    assert (result.exit_code, "woo-assist user add" in result.stderr) == (1, True)
+
+
+def test_a_secret_that_is_piped_in_needs_its_flag(add):
+    assert add().exit_code == 2
+
+
+def test_add_check_and_list(run, add, console, shop, host):
+    add_account(console, "admin", "admin")
+    refused = add("--secret-stdin", secret="cs_wrong")
+    assert (refused.exit_code, "secret is wrong" in refused.stderr) == (1, True)
+
+    host.on().strip_authorization()
+    assert "--key-in-query" in add("--secret-stdin").stderr
+    added = add("--secret-stdin", "--key-in-query")
+    assert (added.exit_code, "Read and write" in added.stdout) == (0, True)
+    assert shop.key not in added.output
+    assert json.loads(run("store", "check", "shop", "--json").stdout)["time_zone"] == "America/Los_Angeles"
+
+    host.on().maintenance()
+    failed = run("store", "check", "shop")
+    assert (failed.exit_code, "Blocked by the host" in failed.stdout, "Fix" in failed.stdout) == (1, True, True)
+    lines = run("store", "list").stdout.splitlines()
+    assert [line.split()[:2] for line in lines] == [["demo", "Ready"], ["shop", "Check"]]
+
+
+def test_a_disabled_or_unknown_store_is_not_usable(run, console):
+    assert run("store", "check", "demo").exit_code == 0
+    console.as_user().stores.set_enabled("demo", False)
+    disabled, unknown = run("store", "check", "demo"), run("store", "check", "nope", "--json")
+    assert (disabled.exit_code, "is disabled" in disabled.stdout) == (1, True)
+    assert (unknown.exit_code, json.loads(unknown.stdout)) == (1, {"error": "There is no store named nope."})
+
+
+@contextmanager
+def demo_store(environment, stop_with, *options):
+    command = [sys.executable, "-c", "from woo_assist.cli.main import main; main()", "demo-store", "--port", "0"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*command, *options], env=variables_of(environment), **pipes) as process:
+        try:
+            first = json.loads(process.stdout.readline())
+            with httpx.Client(base_url=first["url"], auth=(first["key"], first["secret"]), trust_env=False) as client:
+                yield client
+        finally:
+            process.send_signal(stop_with)
+        assert (process.wait(30), process.stderr.read()) == (0, b"")
+
+
+def test_the_demo_store_runs_alone_over_the_consoles_data(environment, console, run):
+    def currency():
+        return console.as_user().stores.check("demo").profile.currency.code
+
+    with demo_store(environment, signal.SIGINT) as client:
+        client.put(CURRENCY, json={"value": "EUR"})
+        assert currency() == "EUR"
+        taken = run("demo-store", "--port", str(client.base_url.port), "--reset")
+        assert (taken.exit_code, "is taken" in taken.stderr, currency()) == (1, True, "EUR")
+    with demo_store(environment, signal.SIGTERM, "--reset"):
+        assert currency() == "USD"

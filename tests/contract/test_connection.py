@@ -1,0 +1,82 @@
+"""The connection check, on the answers that the store under test really gives."""
+
+import os
+import ssl
+from dataclasses import replace
+
+import pytest
+
+from tests.support.toolbox import TLS
+from woo_assist.clock import utc_now
+from woo_assist.stores.check import check_unsaved
+from woo_assist.stores.report import Fault
+from woo_assist.woo.connection import Credentials
+
+VARIABLES = {
+    "key": ("KEY", "SECRET"),
+    "read_key": ("READ_KEY", "READ_SECRET"),
+    "no_role_key": ("NO_ROLE_KEY", "NO_ROLE_SECRET"),
+    "user": ("USER", "APP_PASSWORD"),
+}
+SECRETS = {"key": "secret", "read_key": "read_secret", "no_role_key": "no_role_secret", "user": "application_password"}
+
+
+@pytest.fixture
+def credentials(request):
+    def find(kind):
+        if "WOO_CONTRACT_URL" not in os.environ:
+            shop = request.getfixturevalue("shop")
+            return Credentials(getattr(shop, kind), getattr(shop, SECRETS[kind]))
+        values = [os.environ.get(f"WOO_CONTRACT_{name}") for name in VARIABLES[kind]]
+        return Credentials(*values) if all(values) else pytest.skip(f"WOO_CONTRACT_{VARIABLES[kind][0]} is not set")
+
+    return find
+
+
+@pytest.fixture
+def check(toolbox):
+    def run(credentials, folder="", tls=TLS):
+        return toolbox.wait(check_unsaved(toolbox.reader.url + folder, credentials, tls, utc_now))
+
+    return run
+
+
+@pytest.mark.parametrize(("kind", "in_query"), [("key", False), ("key", True), ("user", False)])
+def test_good_credentials_can_write(check, credentials, toolbox, kind, in_query):
+    report = check(replace(credentials(kind), in_query=in_query))
+    assert (report.problem, report.warnings, report.can_write) == (None, (), True)
+    assert report.profile == toolbox.store
+    assert report.analytics
+
+
+def test_a_read_only_key(check, credentials):
+    report = check(credentials("read_key"))
+    assert (report.usable, report.can_write) == (True, False)
+
+
+def test_a_user_without_the_role(check, credentials):
+    assert check(credentials("no_role_key")).problem.fault is Fault.NO_ROLE
+
+
+@pytest.mark.parametrize(
+    ("kind", "wrong", "words"),
+    [
+        ("key", {"key": "ck_" + "0" * 40}, "does not know this key"),
+        ("key", {"secret": "cs_" + "0" * 40}, "secret is wrong"),
+        ("user", {"secret": "x" * 24}, "application password is wrong"),
+        ("user", {"key": "nobody"}, "user name or"),
+    ],
+)
+def test_wrong_credentials_are_not_taken_for_a_stripped_header(check, credentials, kind, wrong, words):
+    assert words in check(replace(credentials(kind), **wrong)).problem.text
+
+
+def test_a_page_of_the_store_is_answered_with_its_home(check, credentials, toolbox):
+    assert f"own address is {toolbox.reader.url}." in check(credentials("key"), "/shop").problem.text
+
+
+def test_an_untrusted_certificate(check, credentials, toolbox):
+    if not toolbox.reader.url.startswith("https"):
+        pytest.skip("the store is not served over HTTPS")
+    trusting_nobody = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    assert check(credentials("key"), tls=trusting_nobody).problem.fault is Fault.BAD_CERTIFICATE
