@@ -19,7 +19,7 @@ class EventRow(Stamped, table=True):
 
     __tablename__ = "telemetry_event"
     __table_args__ = (
-        Index("ix_telemetry_event_kind", "kind", "at_ms"),
+        Index("ix_telemetry_event_kind", "kind", "at_ms", "source", "tool", "detail", "duration_ms"),
         Index("ix_telemetry_event_turn", "turn_id"),
         Index(
             "ix_telemetry_event_proposal",
@@ -52,8 +52,9 @@ class TurnSummaryRow(Stamped, table=True):
     __table_args__ = (
         Index("ix_telemetry_turn_at", "at_ms"),
         # The filters' choices come from all turns on record. Sorting 130,000 of them took 200 ms on every click.
+        # With the version first, SQLite takes this index for a comparison too, which then runs at half the speed.
         Index(
-            "ix_telemetry_turn_seen", "prompt_version", "catalog_version", "stack", "model", "source", "store", "at_ms"
+            "ix_telemetry_turn_seen", "source", "store", "model", "prompt_version", "catalog_version", "stack", "at_ms"
         ),
     )
 

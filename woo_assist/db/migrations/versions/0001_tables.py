@@ -93,7 +93,9 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     with op.batch_alter_table("telemetry_event", schema=None) as batch_op:
-        batch_op.create_index("ix_telemetry_event_kind", ["kind", "at_ms"], unique=False)
+        batch_op.create_index(
+            "ix_telemetry_event_kind", ["kind", "at_ms", "source", "tool", "detail", "duration_ms"], unique=False
+        )
         batch_op.create_index(
             "ix_telemetry_event_proposal",
             ["proposal_id"],
@@ -150,7 +152,7 @@ def upgrade() -> None:
         batch_op.create_index("ix_telemetry_turn_at", ["at_ms"], unique=False)
         batch_op.create_index(
             "ix_telemetry_turn_seen",
-            ["prompt_version", "catalog_version", "stack", "model", "source", "store", "at_ms"],
+            ["source", "store", "model", "prompt_version", "catalog_version", "stack", "at_ms"],
             unique=False,
         )
 
