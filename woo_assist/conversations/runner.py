@@ -65,7 +65,7 @@ class TurnRunner:
         row = opened.row
         turn_id.set(row.id)
         self._track(asyncio.current_task())
-        policy = self._approvals.policy(Origin(row.asked_by, opened.scope, row.question))
+        policy = self._approvals.policy(Origin(row.asked_by, opened.scope, row.question, opened.bench.store.url))
         self._running[row.id] = running = RunningTurn(self.services, self.models, opened, policy)
         try:
             await running.finish()
