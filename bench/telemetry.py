@@ -33,38 +33,41 @@ ZONE = ZoneInfo("America/New_York")
 DAYS = 90
 STORES = [f"store-{number:02}" for number in range(50)]
 VERSIONS = Version("1", "1"), Version("2", "2")
-TOOLS = [f"{entity}_{verb}" for entity in ("orders", "products", "customers", "coupons") for verb in ("list", "get")]
-TOOLS += ["analytics_orders", "analytics_products", "order_notes_list", "show_cards"]
+TOOLS = [f"{entity}_{verb}" for entity in ("orders", "products") for verb in ("list", "get")]
+TOOLS += ["customers_list", "coupons_list", "analytics_orders", "analytics_products", "show_cards"]
 WRITES = ["orders_update", "order_notes_add", "products_update", "coupons_create", "orders_bulk_update"]
 
 
 def measure(events: int = 1_000_000) -> dict[str, float]:
-    """Seconds for the queries of all tabs together, for each choice of period. The events span 90 days."""
+    """Seconds of queries, for each choice of period. The events span 90 days, and the page draws one tab at a time."""
+    seconds = {}
     with tempfile.TemporaryDirectory() as folder:
         db = Database(f"sqlite:///{Path(folder) / 'bench.sqlite'}")
         migrate(db)
         fill(db, events)
-        seconds = {f"{days} days": sum(time_queries(db, days).values()) for days in (7, 30, DAYS)}
+        for days in (7, 30, DAYS):
+            tabs = time_queries(db, days)
+            filters = tabs.pop("filters")
+            seconds[f"{days} days, the page with its slowest tab"] = filters + max(tabs.values())
+            seconds[f"{days} days, all tabs together"] = filters + sum(tabs.values())
         db.close()
     return seconds
 
 
 def time_queries(db: Database, days: int, timer: Callable[[], float] = time.perf_counter) -> dict[str, float]:
-    """The median of three runs of each query. Nothing is cached but the database's pages."""
+    """The median of three runs of each tab's queries. Nothing is cached but the database's pages."""
     desk = TelemetryDesk(db, lambda: NOW, lambda _: Actor("lead", Role.ADMIN), pinned_content)
     selection = Selection(Period.ending_today(days, ZONE, NOW))
+    sides = [replace(selection, version=version, answerer=told.Answerer.MODEL) for version in VERSIONS]
     queries: dict[str, Callable[[], object]] = {
-        "inventory": desk.inventory,
+        "filters": lambda: (desk.inventory(), desk.pin_problems()),
         "overview": lambda: desk.overview(selection),
-        "iterations": lambda: desk.iterations(selection),
-        "tools": lambda: desk.tools(selection),
-        "interventions": lambda: desk.interventions(selection),
+        "tools": lambda: (desk.tools(selection), desk.interventions(selection), desk.iterations(selection)),
         "proposals": lambda: desk.proposals(selection),
         "stores": lambda: desk.stores(selection),
-        "feedback": lambda: desk.feedback(selection),
-        "cards": lambda: desk.cards(selection),
-        "comparison": lambda: [desk.side(replace(selection, version=version)) for version in VERSIONS],
+        "feedback": lambda: (desk.feedback(selection), desk.cards(selection)),
         "turns": lambda: desk.steps(desk.turns(selection, Focus()).turns[0].id),
+        "compare": lambda: [desk.side(side) for side in sides],
         "smoke runs": lambda: desk.smoke_runs(selection),
     }
 
@@ -145,5 +148,5 @@ def _aftermath(chance: random.Random) -> Iterator[told.Event]:
 
 
 if __name__ == "__main__":
-    for period, total in measure().items():
-        print(f"All tabs together, the last {period}: {total:.2f} s")
+    for what, seconds in measure().items():
+        print(f"{what}: {seconds:.2f} s")

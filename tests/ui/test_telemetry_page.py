@@ -61,14 +61,14 @@ def test_dates_the_wrong_way_round_say_so(recorded):
 def test_every_tab_draws_itself_alone_with_and_without_turns(recorded):
     drawn = {"Tools": 5, "Proposals": 1, "Stores": 2, "Feedback": 2, "Turns": 0, "Compare": 0, "Smoke runs": 1}
     for tab, count in drawn.items():
-        full = open_page(recorded, "telemetry", query=DAYS | {"tab": tab})
-        empty = open_page(recorded, "telemetry", query={"period": "Choose dates", "to": "2020-01-01", "tab": tab})
+        full = open_page(recorded, "telemetry", query=DAYS | {"report": tab})
+        empty = open_page(recorded, "telemetry", query={"period": "Choose dates", "to": "2020-01-01", "report": tab})
         assert (tab, len(charts(full)), len(charts(empty))) == (tab, count, 0)
         assert not [*full.error, *full.exception, *empty.error, *empty.exception]
 
 
 def test_a_comparison_gives_sample_sizes_and_calls_no_winner_on_few_turns(recorded):
-    at = open_page(recorded, "telemetry", query=DAYS | {"tab": "Compare", "compare": "Models"})
+    at = open_page(recorded, "telemetry", query=DAYS | {"report": "Compare", "compare": "Models"})
     table = next(each.value for each in at.markdown if "| Completed |" in each.value)
     assert "| Completed | 0% :gray[of 2] | 50% :gray[of 4] | :gray-badge[No clear difference] |" in table
     assert any("too few" in warning.value for warning in at.warning)
@@ -77,7 +77,7 @@ def test_a_comparison_gives_sample_sizes_and_calls_no_winner_on_few_turns(record
 @pytest.mark.parametrize(("role", "offered"), [("approver", True), ("agent", False), ("viewer", False)])
 def test_the_transcript_is_offered_only_to_those_who_may_read_it(team, role, offered):
     turn = add_account(team, "owner", "agent").chat.ask("shop", "/orders")
-    at = open_page(team, "telemetry", role, query={"tab": "Turns"}, state={f"tab-turn-{turn.id}": True})
+    at = open_page(team, "telemetry", role, query={"report": "Turns"}, state={f"tab-turn-{turn.id}": True})
     assert len(charts(at)) == 1
     links = [link.proto.query_string for link in at.get("page_link")]
     assert links == [f"conversation={turn.conversation_id}"] * offered

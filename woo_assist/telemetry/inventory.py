@@ -62,11 +62,11 @@ class Inventory:
 
 def take_inventory(session: Session, actor: Actor, running: Version, pins: Pins | None, now: datetime) -> Inventory:
     turn = TURNS.c
-    keys = turn.prompt_version, turn.catalog_version, turn.stack, turn.model, turn.source, turn.store
+    keys = turn.source, turn.store, turn.model, turn.prompt_version, turn.catalog_version, turn.stack
     statement = core_select(*keys, func.count(), func.min(turn.at_ms), func.max(turn.at_ms)).group_by(*keys)
     by_version = defaultdict(list)
     models, slugs, samples = set(), set(), 0
-    for prompt, catalog, stack, model, source, store, turns, first, last in session.connection().execute(statement):
+    for source, store, model, prompt, catalog, stack, turns, first, last in session.connection().execute(statement):
         if source != Source.SMOKE and actor.sees(store):
             by_version[Version(prompt, catalog, stack)].append((turns, first, last))
             models.add(model)

@@ -81,7 +81,7 @@ def bars(
     series = _drawn(series)
     figure = go.Figure([go.Bar(x=_values(each), orientation="h", **_look(each)) for each in series])
     figure.update_layout(yaxis=rows_axis(labels), xaxis=_scale(series, unit) | {"showgrid": True})
-    _show(key, alt, figure, series, 90 + 28 * len(labels), stack=stack)
+    _show(key, alt, figure, series, (80 if len(series) > 1 else 45) + 28 * len(labels), stack=stack)
 
 
 def dots(key: str, alt: str, labels: Sequence[str], series: Sequence[Series]) -> None:
@@ -98,7 +98,7 @@ def dots(key: str, alt: str, labels: Sequence[str], series: Sequence[Series]) ->
 
 def rows_axis(labels: Sequence[str]) -> dict[str, Any]:
     """By position, since Plotly would merge two rows of the same name."""
-    names = [chart_label(label if len(label) <= 30 else label[:29] + "…") for label in labels]
+    names = [chart_label(label if len(label) <= 36 else label[:35] + "…") for label in labels]
     return {
         "tickvals": list(range(len(labels))),
         "ticktext": names,
@@ -110,8 +110,8 @@ def rows_axis(labels: Sequence[str]) -> dict[str, Any]:
 def styled(figure: go.Figure, height: int) -> go.Figure:
     figure.update_layout(
         height=height,
-        margin={"l": 0, "r": 8, "t": 28, "b": 0},
-        legend={"orientation": "h", "x": 0, "xref": "container", "y": 1, "yanchor": "bottom", "traceorder": "normal"},
+        margin={"l": 0, "r": 8, "t": 4, "b": 0},
+        legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"},
         bargap=0.25,
         hovermode="closest",
         paper_bgcolor="rgba(0,0,0,0)",
@@ -131,7 +131,8 @@ def _values(series: Series) -> list[float | None]:
 def _look(series: Series, **marker: object) -> dict[str, Any]:
     return {
         "name": chart_label(series.name),
-        "marker": {"color": series.colour, "opacity": 0.5 if series.faint else 1, **marker},
+        "marker": {"color": series.colour, **marker},
+        "opacity": 0.55 if series.faint else 1,
         "hovertext": [f"<b>{chart_label(mark.title)}</b><br>{chart_label(mark.says)}" for mark in series.marks],
         "hoverinfo": "text",
     }

@@ -39,7 +39,7 @@ def show_compare(view: View) -> None:
         st.warning(
             f"One side has fewer than {_FEW} turns in this period, too few to judge by.", icon=":material/warning:"
         )
-    header = ("", literal(first), literal(second), "The candidate is")
+    header = ("", literal(first), literal(second), "Change")
     st.markdown("\n".join(f"| {' | '.join(cells)} |" for cells in (header, ("---",) * 4, *_rows(a, b))))
     only_models = "" if view.selection.answerer else "Only turns that a model answered are compared. "
     st.caption(f"{only_models}A rate is called better or worse only when chance is ruled out at 95%.")
@@ -59,7 +59,10 @@ def _rows(a: Side, b: Side) -> list[Row]:
     def per_turn(label: str, amount: Callable[[Side], Amount], show: Callable[[float], str], scale: int = 1) -> Row:
         totals = [(amount(side).exact, side.figures.turns) for side in (a, b)]
         values = [total * scale / turns if total is not None and turns else None for total, turns in totals]
-        left, right = ("Unknown" if value is None else literal(show(value)) for value in values)
+        left, right = (
+            literal(show(value)) if value is not None else "Unknown" if turns else NOTHING
+            for value, (_, turns) in zip(values, totals, strict=True)
+        )
         return label, left, right, _change(*values)
 
     return [

@@ -38,8 +38,13 @@ class _Headline:
     colour: Literal["normal", "inverse", "off"]
 
 
+def _time_change(ms: float) -> str:
+    """Times above a second are rounded to tenths, so their difference is no finer."""
+    return f"{ms / 1000:.1f} s" if ms < 1000 and ms % 100 == 0 else duration(ms)
+
+
 def _time(label: str, help: str, number: Callable[[Figures], float | None]) -> _Headline:
-    return _Headline(label, help, lambda figures: duration(number(figures)), number, duration, "inverse")
+    return _Headline(label, help, lambda figures: duration(number(figures)), number, _time_change, "inverse")
 
 
 _HEADLINES = (

@@ -52,7 +52,7 @@ def show_telemetry() -> None:
     with top:
         _samples(inventory)
         _export(view)
-    tabs = st.tabs(list(_TABS), key="tab", bind="query-params")
+    tabs = st.tabs(list(_TABS), key="report", bind="query-params")
     for tab, show in zip(tabs, _TABS.values(), strict=True):
         if tab.open:
             with tab:

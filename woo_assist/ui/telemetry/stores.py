@@ -32,22 +32,26 @@ def show_stores(view: View) -> None:
         {
             "Store": view.store_name(each.store),
             "Turns": each.completion.whole,
-            "Completed": each.completion.rate,
-            "Went wrong": each.failed.rate,
+            "Completed": _in_percent(each.completion),
+            "Went wrong": _in_percent(each.failed),
             "Tool calls": each.tool_failures.whole,
-            "Calls failed": each.tool_failures.rate,
+            "Calls failed": _in_percent(each.tool_failures),
             "Mean turn": each.mean_ms and each.mean_ms / 1000,
             "Of it in the store": each.mean_store_ms and each.mean_store_ms / 1000,
         }
         for each in stores
     ]
     rate, seconds = (
-        st.column_config.NumberColumn(format="percent", step=0.001),
+        st.column_config.NumberColumn(format="%.1f%%"),
         st.column_config.NumberColumn(format="%.2f s"),
     )
     formats = dict.fromkeys(("Completed", "Went wrong", "Calls failed"), rate)
     formats |= dict.fromkeys(("Mean turn", "Of it in the store"), seconds)
     st.dataframe(rows, hide_index=True, column_config=formats, placeholder="–", alt="Health by store")
+
+
+def _in_percent(share: Share) -> float | None:
+    return None if share.rate is None else 100 * share.rate
 
 
 def _worst(view: View, noun: str, shares: dict[str, tuple[Share, Focus]]) -> None:
@@ -59,6 +63,6 @@ def _worst(view: View, noun: str, shares: dict[str, tuple[Share, Focus]]) -> Non
     for store, (share, focus) in failing[:_CHARTED]:
         names.append(view.store_name(store))
         says = f"{percent(share)}: {share.part:,} of {plural(share.whole, noun)}"
-        marks.append(Mark(100 * (share.rate or 0), f"{names[-1]}: {noun}s that went wrong", says, focus))
+        marks.append(Mark(_in_percent(share), f"{names[-1]}: {noun}s that went wrong", says, focus))
     series = [Series("Went wrong", Colour.FAILED, marks)]
     charts.bars(f"store-{noun}", f"The stores where most {noun}s went wrong", names, series, unit="%")

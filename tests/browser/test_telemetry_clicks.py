@@ -1,0 +1,42 @@
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.pages import serve_console, signed_in
+from tests.support.telemetry import record_three_days
+
+pytestmark = pytest.mark.browser
+
+DAYS = "/telemetry?period=Choose+dates&from=2026-10-24&to=2026-10-26&zone=Europe/Berlin"
+PATIENTLY = {"timeout": 60_000}
+
+
+def click_mark(page, mark):
+    """Plotly lays a sheet over its marks, and takes a click only on what it has seen hovered."""
+    mark.hover(force=True)
+    page.locator(".hovertext").wait_for()
+    mark.click(force=True)
+
+
+def test_from_a_chart_to_a_waterfall_then_a_filter_and_the_export(browser, console, environment):
+    record_three_days(console.services.db)
+    with serve_console(environment) as url, signed_in(browser, url, console, "demo", DAYS) as page:
+        drawer = page.get_by_role("dialog")
+        first_bar = page.locator(".st-key-outcomes-0 .bars .point").first
+        first_bar.scroll_into_view_if_needed()
+        click_mark(page, first_bar)
+        expect(drawer).to_contain_text("Completed, Sat 24 Oct", **PATIENTLY)
+        drawer.get_by_text("24 Oct 00:00 · north · big · 2.0 s").click()
+        expect(drawer.locator(".bars .point")).to_have_count(4, **PATIENTLY)
+        page.keyboard.press("Escape")
+
+        page.get_by_role("combobox", name="Store").click()
+        page.get_by_role("option", name="south").click()
+        expect(page.get_by_test_id("stMetricValue").first).to_have_text("3", **PATIENTLY)
+        assert parse_qs(urlsplit(page.url).query)["in_store"] == ["south"]
+
+        page.get_by_role("button", name="Export").click()
+        with page.expect_download() as download:
+            page.get_by_role("button", name="Turns").click()
+        assert len(download.value.path().read_text(encoding="utf-8").splitlines()) == 1 + 3
