@@ -37,6 +37,7 @@ from woo_assist.workbench.bench import Workbench
 from woo_assist.workbench.models import Models
 from woo_assist.workbench.models_desk import ModelsDesk
 from woo_assist.workbench.pinned import pinned_content
+from woo_assist.workbench.search import SearchDesk
 from woo_assist.workbench.services import Services
 
 DEMO_DATA_FILE = "demo-store.sqlite"
@@ -47,6 +48,7 @@ class Desks:
     """All that one user can do. Each desk checks their authority afresh on every call."""
 
     chat: ChatDesk
+    search: SearchDesk
     approvals: ApprovalsDesk
     models: ModelsDesk
     stores: StoresDesk
@@ -84,6 +86,7 @@ class Console:
         db, clock = services.db, services.clock
         return Desks(
             chat=ChatDesk(self._runner, who),
+            search=SearchDesk(services, who),
             approvals=ApprovalsDesk(self.approvals, who),
             models=ModelsDesk(services, self._runner.models, who),
             stores=StoresDesk(db, services.directory, services.background, clock, who, self._reset_demo),

@@ -6,9 +6,10 @@ import builtins
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Literal
 
-from sqlmodel import Session, col, select, update
+from sqlmodel import Session, col, func, select, update
 
 from woo_assist.access.actor import Actor, Role, Who
 from woo_assist.agent.plan import Call
@@ -110,6 +111,21 @@ class ApprovalsDesk:
                 for row, view in zip(rows, queries.views(session, rows, self._clock(), actor), strict=True)
                 if view.state in OPEN
             ]
+
+    def last_changed(self, store: str, references: Collection[Reference]) -> dict[Reference, datetime]:
+        """When anyone's proposal last wrote to each of these records, for those that one has."""
+        by_text = {queries.reference_text(reference): reference for reference in references}
+        with self._reading() as (session, actor):
+            if not actor.sees(store):
+                raise NotAllowed(f"{actor.name} has not been granted the store {store}.")
+            rows = session.exec(
+                select(ProposalRecordRow.reference, func.max(ProposalRow.closed_at))
+                .join(ProposalRow)
+                .where(col(ProposalRecordRow.reference).in_(by_text), ProposalRow.store == store)
+                .where(col(ProposalRow.state).in_([State.APPLIED, State.PARTLY_APPLIED]))
+                .group_by(col(ProposalRecordRow.reference))
+            )
+            return {by_text[text]: at for text, at in rows if text and at}
 
     def from_forms(self, conversation_id: str) -> Proposals:
         """Those asked for in the conversation outside any turn, oldest first, without their follow-ups."""

@@ -6,8 +6,6 @@ from concurrent.futures import Future
 from sqlmodel import Session, col, delete
 
 from woo_assist.access.actor import DEMO, Role, Who
-from woo_assist.agent.plan import Call
-from woo_assist.agent.tools import ToolError
 from woo_assist.agent.values import Family, JsonObject, Reference
 from woo_assist.conversations.authority import find_turn, owned, readable
 from woo_assist.conversations.drafts import write_draft
@@ -19,7 +17,7 @@ from woo_assist.conversations.starters import SAMPLES, Starter, starters
 from woo_assist.conversations.transcript import PARTS, Cards, Draft, Part, Turn
 from woo_assist.db.ids import new_id
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
-from woo_assist.errors import Conflict, InvalidInput, Unavailable
+from woo_assist.errors import Conflict, InvalidInput
 from woo_assist.telemetry.events import (
     CardOpened,
     CardShown,
@@ -31,6 +29,7 @@ from woo_assist.telemetry.events import (
 )
 from woo_assist.telemetry.retention import delete_samples
 from woo_assist.tools.cards.show import MAX_CARDS
+from woo_assist.workbench.search import fresh_cards
 
 
 class ChatDesk(Library):
@@ -65,15 +64,9 @@ class ChatDesk(Library):
         with self._services.db.read() as session:
             _, scope = self._own_turn(session, turn_id)
             bench = self._services.workbench.bench(session, self._who(session), scope.store)
-        arguments = {"references": [reference.as_argument() for reference in references[:MAX_CARDS]]}
-        try:
-            result = self._services.background.run(bench.run(Call(tool="show_cards", arguments=arguments)))
-        except ToolError as error:
-            raise Unavailable(str(error)) from None
-        if result.failure:
-            raise Unavailable(result.summary)
-        self._edit(turn_id, lambda parts: _with_cards(parts, result.ui_structured["cards"]))
-        self._services.recorder.record(scope, *(CardShown(reference.family) for reference in result.shown))
+        cards = self._services.background.run(fresh_cards(bench, references[:MAX_CARDS]))
+        self._edit(turn_id, lambda parts: _with_cards(parts, [card.model_dump(mode="json") for card in cards]))
+        self._services.recorder.record(scope, *(CardShown(card.family) for card in cards))
 
     def draft_reply(self, turn_id: str) -> str:
         """A message for the customer from the conversation's facts, checked like any output and kept with the turn."""

@@ -5,6 +5,7 @@ store's currency, times in its zone, no markup.
 """
 
 from collections.abc import Awaitable, Callable, Sequence
+from datetime import datetime
 
 from woo_assist.agent.plan import Frozen
 from woo_assist.agent.tools import ToolError
@@ -19,6 +20,8 @@ class Card(Frozen):
     link: Link
     as_of: str
     """When the record was read."""
+    read_at: datetime | None = None
+    """The instant before that reading. None for a card that a turn made, which is no older than the turn."""
 
     @property
     def reference(self) -> Reference:
