@@ -65,6 +65,11 @@ HOST_FAULTS = {
     "firewall on orders": (lambda host: host.on("GET", "orders").firewall(), Fault.BLOCKED, "Blocked by the host"),
     "maintenance": (lambda host: host.on().maintenance(), Fault.BLOCKED, "maintenance"),
     "sign-in page": (lambda host: host.on().reply(302, "", {"Location": "/login"}), Fault.BLOCKED, "sign-in"),
+    "plugin": (
+        lambda host: host.on("GET", "wc/v3").reply(401, {"code": "rest_cannot_access", "message": "Back soon."}),
+        Fault.BLOCKED,
+        "Back soon.",
+    ),
     "gateway": (lambda host: host.on().reply(502, "<p>"), Fault.UNREACHABLE, "HTTP 502"),
     "other site": (lambda host: host.on().reply(404, HOME_PAGE), Fault.NOT_WOOCOMMERCE, "no WordPress"),
     "other API": (lambda host: host.on().reply(200, {"ok": True}), Fault.NOT_WOOCOMMERCE, "no WordPress"),

@@ -17,6 +17,8 @@ from woo_assist.woo.profile import SiteIndex
 from woo_assist.woo.reader import fields_of, parse, uncached
 
 _KEY_REFUSED = "woocommerce_rest_authentication_error"
+# Maintenance and security plugins answer 401 and 403 too, with codes of their own, whatever the credentials.
+_ABOUT_CREDENTIALS = ("woocommerce_", "invalid_username", "invalid_email", "incorrect_password", "application_password")
 
 
 async def probe_write(connection: StoreConnection) -> None:
@@ -61,13 +63,13 @@ async def why_no_access(connection: StoreConnection, error: StoreError) -> Findi
     """For a failure to read with the credentials, on a site known to run WooCommerce."""
     if not isinstance(error, StoreRefused) or error.status not in (401, 403):
         return plain_finding(error)
+    if not error.code.startswith(_ABOUT_CREDENTIALS):
+        return Finding(fault=Fault.BLOCKED, text=f"Blocked by a plugin on the store. {error}")
     if error.status == 401:
         try:
             return await _why_unknown(connection, error)
         except StoreError as second:
             return plain_finding(second)
-    if not error.code.startswith("woocommerce_"):
-        return Finding(fault=Fault.BLOCKED, text=f"Blocked by a plugin on the store. {error}")
     text = "The credentials are right, but their WordPress user lacks the role to see orders and settings."
     return Finding(fault=Fault.NO_ROLE, text=text)
 

@@ -61,7 +61,7 @@ _FIXES = {
     Fault.WRITE_ONLY_KEY: f"Set the key's permissions to Read/Write under {KEYS_SCREEN}.",
     Fault.STRIPPED_AUTHORIZATION: (
         "Have the host pass that header to PHP, or use a REST key and choose to send it in the query string "
-        "(--key-in-query). If neither helps, the credentials are wrong too."
+        "(--key-in-query on the command line). If neither helps, the credentials are wrong too."
     ),
     Fault.NO_ROLE: "Give that WordPress user the Shop manager role, or use the credentials of one who has it.",
     Fault.READ_ONLY: (

@@ -17,7 +17,7 @@ def show_last_check(store: Store) -> None:
     if is_older and store.profile:
         facts = dict(profile_facts(store.profile))
     analytics = facts.pop("Analytics", None)
-    with st.grid(min_column_width=150):
+    with st.grid(4, min_column_width=150):
         for label, value in facts.items():
             _fact(label, value)
     if analytics:
