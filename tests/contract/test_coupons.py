@@ -54,3 +54,9 @@ def test_coupons_switched_off_are_named_as_the_cause(goods):
     goods.set("general", enable_coupons="no")
     assert "switched off" in goods.refused("coupons_list", code="welcome10").summary
     assert "switched off" in goods.refused("coupons_create", code=goods.tag, amount=5).summary
+
+
+def test_a_draft_coupon_is_not_found(toolbox, goods):
+    goods.make("coupons", code=goods.tag, amount="5", status="draft")
+    assert "no published coupon" in toolbox.run("coupons_list", code=goods.tag).summary
+    assert toolbox.run("coupons_list", search=goods.tag).empty

@@ -102,7 +102,7 @@ def list_coupons(call: Call) -> Reply:
     coupons = [
         coupon
         for coupon in call.shop.coupons.values()
-        if coupon.status != "trash"
+        if coupon.status == "publish"
         and code in ("", fold(coupon.code))
         and all(word in fold(f"{coupon.code} {coupon.description}") for word in words)
     ]
