@@ -1,1 +1,5 @@
 """The Chat page."""
+
+from woo_assist.ui.chat.page import show_chat
+
+show_chat()

@@ -28,6 +28,7 @@ from woo_assist.telemetry.events import (
     Source,
 )
 from woo_assist.telemetry.retention import delete_samples
+from woo_assist.tools.cards.base import Card
 from woo_assist.tools.cards.show import MAX_CARDS
 from woo_assist.workbench.search import fresh_cards
 
@@ -59,7 +60,7 @@ class ChatDesk(Library):
             bench = self._services.workbench.bench(session, self._who(session), store)
         return self._services.background.run(starters(bench, plain=not self._runner.models.why_off(bench.tuning)))
 
-    def show(self, turn_id: str, references: Sequence[Reference]) -> None:
+    def show(self, turn_id: str, references: Sequence[Reference]) -> list[Card]:
         """Add these records' cards to a finished turn, or bring the ones that it has up to date."""
         with self._services.db.read() as session:
             _, scope = self._own_turn(session, turn_id)
@@ -67,6 +68,7 @@ class ChatDesk(Library):
         cards = self._services.background.run(fresh_cards(bench, references[:MAX_CARDS]))
         self._edit(turn_id, lambda parts: _with_cards(parts, [card.model_dump(mode="json") for card in cards]))
         self._services.recorder.record(scope, *(CardShown(card.family) for card in cards))
+        return cards
 
     def draft_reply(self, turn_id: str) -> str:
         """A message for the customer from the conversation's facts, checked like any output and kept with the turn."""

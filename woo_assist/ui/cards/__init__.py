@@ -1,0 +1,1 @@
+"""Cards: a record at a glance, with forms for the everyday changes."""

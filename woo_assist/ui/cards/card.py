@@ -1,0 +1,185 @@
+"""A card on the page: a row that opens, and costs nothing more until it does."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache, partial
+from importlib.resources import files
+
+import streamlit as st
+
+from woo_assist.agent.values import Reference
+from woo_assist.errors import Conflict, Unavailable
+from woo_assist.tools.analytics.cards import AnalyticsCard
+from woo_assist.tools.cards.base import Card
+from woo_assist.tools.customers.card import CustomerCard
+from woo_assist.tools.orders.card import OrderCard
+from woo_assist.tools.products.cards import ProductCard
+from woo_assist.ui.cards.bodies import ICONS, body_of, figures_of, notes_of, records_on, row_of
+from woo_assist.ui.cards.chart import show_chart
+from woo_assist.ui.cards.forms import forms_of
+from woo_assist.ui.cards.place import Place
+from woo_assist.ui.cards.proposing import show_form, show_made, show_open_proposals
+from woo_assist.ui.session import guarded
+from woo_assist.ui.text import literal
+
+_OLDER = ":orange-badge[:material/history: Changed since]"
+
+
+@cache
+def card_style() -> str:
+    """For `st.html`, once on a page that has cards."""
+    return f"<style>{files(__package__).joinpath('cards.css').read_text(encoding='utf-8')}</style>"
+
+
+def show_card(
+    card: Card, place: Place, *, start_open: bool = False, footer: Callable[[], None] | None = None
+) -> Sequence[str]:
+    """`footer` draws more beside its links. Gives the ids of the proposals that it drew."""
+    key = place.key_of(card.reference)
+    if st.session_state.setdefault(key, start_open):
+        card = _brought_up_to_date(card, place)
+    label = row_of(card).label() + (f" {_OLDER}" if _changed_since(card, place) else "")
+    row = st.expander(label, key=key, icon=ICONS[card.family], on_change=_toggled, args=(card, place))
+    if not row.open:
+        return ()
+    with row:
+        return _inside(card, place, footer or partial(_related, card, place, key))
+
+
+def _brought_up_to_date(card: Card, place: Place) -> Card:
+    """Reads it again if the console has changed its record, or it came without its notes.
+
+    Each cause is tried once, so that a store that is down does not slow every run of the page.
+    """
+    lacks_notes = isinstance(card, OrderCard) and not card.notes_read
+    cause, tried = _changed_since(card, place) or lacks_notes, f"{place.key_of(card.reference)}-tried"
+    if place.read and cause and st.session_state.get(tried) != cause:
+        st.session_state[tried] = cause
+        with suppress(Unavailable, Conflict):
+            return place.read(card.reference)
+    return card
+
+
+def _inside(card: Card, place: Place, footer: Callable[[], None]) -> Sequence[str]:
+    key = place.key_of(card.reference)
+    with st.container(gap="xsmall", key=f"{key}-inside"):
+        # In a container of their own, so that a form below keeps what was typed as they come and go.
+        with st.container(gap="xsmall", key=f"notices-{key}"):
+            if _changed_since(card, place):
+                st.warning("This record was changed after this card was read.", icon=":material/history:")
+            if card.family not in ("analytics", "customer"):
+                show_open_proposals(card, place, key)
+        st.html(body_of(card).source)
+        if isinstance(card, AnalyticsCard):
+            show_chart(card, f"{key}-chart")
+            st.caption(literal(f"{card.definition} {card.freshness}"))
+        _panes(card, place, key)
+        made = show_made(place, key) if place.read else ()
+        _footer(card, place, key, footer)
+    return made
+
+
+def _changed_since(card: Card, place: Place) -> str:
+    """The time of the last change that the card may not show, or nothing."""
+    read_at = card.read_at or place.since
+    times = (place.changed.get(reference) for reference in records_on(card))
+    return max((at.isoformat() for at in times if at and read_at and at > read_at), default="")
+
+
+def _panes(card: Card, place: Place, key: str) -> None:
+    """One thing at a time under the body: more to read, or a form."""
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        target = _target(card, place, key)
+        forms = {form.name: form for form in forms_of(target) if place.read and form.target.tool in place.reach.writes}
+        labels = _readings(card) | {name: f":material/edit: {form.label}" for name, form in forms.items()}
+        if not labels:
+            return
+        pane = st.pills("More", labels, format_func=labels.get, key=f"{key}-pane", label_visibility="collapsed")
+    if pane in forms:
+        show_form(forms[pane], target, place, key)
+    elif pane == "text" and isinstance(card, OrderCard):
+        st.code(card.status_text, language=None, wrap_lines=True)
+    elif pane == "notes" and isinstance(card, OrderCard):
+        st.html(notes_of(card).source)
+    elif pane == "figures" and isinstance(card, AnalyticsCard):
+        st.html(figures_of(card).source)
+
+
+def _readings(card: Card) -> dict[str, str]:
+    if isinstance(card, OrderCard):
+        notes = {"notes": f"Notes ({len(card.notes) + len(card.system_notes)})"} if card.notes_read else {}
+        return {"text": ":material/content_copy: Status text", **notes}
+    return {"figures": "All figures"} if isinstance(card, AnalyticsCard) and card.series[0].points else {}
+
+
+def _target(card: Card, place: Place, key: str) -> Card:
+    """What the forms change: the record, or the variation that is chosen."""
+    if not (isinstance(card, ProductCard) and card.variations and place.read):
+        return card
+    if card.variations[0].update.tool not in place.reach.writes:
+        return card
+    variations = {variation.id: variation for variation in card.variations}
+    chosen = st.selectbox(
+        "Variation to change",
+        variations,
+        None,
+        lambda id: variations[id].options or variations[id].title,
+        key=f"{key}-variation",
+        placeholder="Change a variation",
+        label_visibility="collapsed",
+        width=220,
+    )
+    return variations[chosen] if chosen else card
+
+
+def _footer(card: Card, place: Place, key: str, more: Callable[[], None]) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        place.show_link(card.link, f"{key}-link")
+        if isinstance(card, OrderCard) and card.refund_link:
+            place.show_link(card.refund_link, f"{key}-refund")
+        if place.read:
+            more()
+        st.caption(literal(f"As of {card.as_of}"), text_alignment="right", wrap=False)
+        if place.read:
+            _small_button("Refresh", "refresh", f"{key}-refresh", place, card.reference)
+
+
+def _related(card: Card, place: Place, key: str) -> None:
+    if isinstance(card, OrderCard) and card.customer:
+        _small_button("Customer", "person", f"{key}-customer", place, Reference("customer", card.customer))
+    if isinstance(card, CustomerCard) and card.recent_orders:
+        numbers, menu = {str(order.id): order.number for order in card.recent_orders}, f"{key}-orders"
+        st.menu_button(
+            "Show an order",
+            numbers,
+            key=menu,
+            format_func=lambda id: literal(f"#{numbers[id]}"),
+            icon=ICONS["order"],
+            type="tertiary",
+            size="small",
+            on_click=lambda: _read(place, Reference("order", st.session_state[menu])),
+        )
+
+
+def _small_button(label: str, icon: str, key: str, place: Place, reference: Reference) -> None:
+    st.button(
+        label,
+        key=key,
+        icon=f":material/{icon}:",
+        type="tertiary",
+        size="small",
+        on_click=_read,
+        args=(place, reference),
+    )
+
+
+@guarded
+def _read(place: Place, reference: Reference) -> None:
+    if place.read:
+        st.session_state[place.key_of(place.read(reference).reference)] = True
+
+
+@guarded
+def _toggled(card: Card, place: Place) -> None:
+    if place.on_open and st.session_state[place.key_of(card.reference)]:
+        place.on_open(card)

@@ -1,0 +1,42 @@
+"""Where a card is drawn, and so what can be done with it there."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+import streamlit as st
+
+from woo_assist.agent.values import Link, Reference
+from woo_assist.stores.store import Store
+from woo_assist.tools.cards.base import Card
+from woo_assist.ui.cards.watch import Watch
+from woo_assist.ui.text import literal
+from woo_assist.workbench.search import Reach
+
+
+@dataclass(frozen=True)
+class Place:
+    key: str
+    store: Store
+    reach: Reach
+    watch: Watch
+    changed: Mapping[Reference, datetime]
+    """When the console last wrote to the records in view."""
+    since: datetime | None = None
+    """The age of a card that does not give its own."""
+    read: Callable[[Reference], Card] | None = None
+    """Reads a record afresh, and keeps its card here. None where the cards cannot be changed."""
+    on_open: Callable[[Card], None] | None = None
+    conversation_id: str | None = None
+    turn_id: str | None = None
+    proposal_ids: frozenset[str] = frozenset()
+    """Proposals that are drawn beside the cards."""
+
+    def key_of(self, reference: Reference) -> str:
+        return f"card-{self.key}-{reference.family}-{reference.id}"
+
+    def show_link(self, link: Link, key: str) -> None:
+        # A stored link to the demo store holds the port of the process that made it.
+        _, admin, screen = link.url.partition("/wp-admin/")
+        url = self.reach.address + admin + screen if self.store.is_demo and self.reach.address else link.url
+        st.link_button(literal(link.label), url, key=key, icon=":material/open_in_new:", type="tertiary", size="small")

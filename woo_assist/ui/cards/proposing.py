@@ -1,0 +1,127 @@
+"""Draws a card's form, files its proposal, and shows the proposals on the card's record."""
+
+from collections.abc import Sequence
+from typing import assert_never
+from zlib import crc32
+
+import streamlit as st
+
+from woo_assist.approvals.proposal import Proposal, State
+from woo_assist.approvals.replanning import CannotPropose
+from woo_assist.errors import SignedOut, WooAssistError
+from woo_assist.tools.cards.base import Card
+from woo_assist.ui.approvals.proposal import proposal_panel
+from woo_assist.ui.cards.forms import Field, Form
+from woo_assist.ui.cards.place import Place
+from woo_assist.ui.session import actor, desks, guarded
+from woo_assist.ui.text import literal
+
+_WAITING_FOR = {
+    State.PENDING: "not confirmed yet",
+    State.AWAITING_REVIEW: "waiting for review",
+    State.APPLYING: "being applied now",
+    State.UNKNOWN: "sent, with an unknown outcome",
+}
+
+
+def show_form(form: Form, target: Card, place: Place, card_key: str) -> None:
+    """`target` is the card itself, or one of its variations."""
+    key = f"{card_key}-{target.id}-{form.name}"
+    # With the present value in its key, a field follows a refreshed card, and never sends an old value back.
+    keys = {each.name: f"{key}-{each.name}-{crc32(each.present.encode())}" for each in form.fields}
+    with st.form(key, border=False):
+        is_wide = any(each.kind == "text" for each in form.fields)
+        with st.container(gap="xsmall") if is_wide else st.grid(max(2, min(len(form.fields), 5)), min_column_width=130):
+            for each in form.fields:
+                _field(each, keys[each.name])
+        if refusal := st.session_state.pop(f"{card_key}-refusal", None):
+            st.error(literal(str(refusal)), icon=":material/error:")
+            if isinstance(refusal, CannotPropose) and refusal.link:
+                place.show_link(refusal.link, f"{key}-refusal-link")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.form_submit_button(
+                f"Propose on {literal(place.store.name)}",
+                key=f"{key}-propose",
+                type="primary",
+                on_click=_propose,
+                args=(form, keys, target, place, card_key),
+            )
+            st.caption("You see a preview first. Nothing changes until it is confirmed.")
+
+
+def show_open_proposals(card: Card, place: Place, card_key: str) -> None:
+    """A line for each open proposal on the record that is not drawn in full near by."""
+    proposals = desks().approvals.open_on(place.store.slug, card.reference)
+    place.watch.add_record(place.store.slug, card.reference, proposals)
+    me, made = actor().name if proposals else "", made_on(card_key)
+    for proposal in proposals:
+        if proposal.id in made or proposal.id in place.proposal_ids:
+            continue
+        if proposal.requester == me and place.turn_id is None:
+            made.append(proposal.id)
+            continue
+        who = "You have" if proposal.requester == me else f"{proposal.requester} has"
+        said = f"{who} proposed: {proposal.plan.summary.rstrip('.')} ({_WAITING_FOR[proposal.state]})."
+        st.info(literal(said), icon=":material/pending_actions:")
+
+
+def show_made(place: Place, card_key: str) -> Sequence[str]:
+    """The proposals made on this card, with what followed from them. Gives their ids."""
+    made = made_on(card_key)
+    proposals: list[Proposal] = []
+    wanted = list(made)
+    while wanted:
+        proposals += desks().approvals.get_many(wanted)
+        later = (id for proposal in proposals for id in (proposal.replaced_by, proposal.undone_by) if id)
+        wanted = [id for id in dict.fromkeys(later) if id not in made]
+        made += wanted
+    place.watch.add(proposals)
+    for proposal in proposals:
+        proposal_panel(proposal, key=card_key, compact=True)
+    return made
+
+
+def made_on(card_key: str) -> list[str]:
+    ids: list[str] = st.session_state.setdefault(f"{card_key}-made", [])
+    return ids
+
+
+@guarded
+def _propose(form: Form, keys: dict[str, str], target: Card, place: Place, card_key: str) -> None:
+    try:
+        proposal = desks().approvals.propose(
+            place.store.slug,
+            form.call({name: st.session_state[key] for name, key in keys.items()}),
+            words=f"“{form.label}” on the card of {target.title}",
+            conversation_id=place.conversation_id,
+            turn_id=place.turn_id,
+        )
+    except SignedOut:
+        raise
+    except WooAssistError as refusal:
+        st.session_state[f"{card_key}-refusal"] = refusal
+        return
+    if proposal.id not in made_on(card_key):
+        made_on(card_key).append(proposal.id)
+    st.session_state[f"{card_key}-pane"] = None
+
+
+def _field(field: Field, key: str) -> None:
+    label, start = literal(field.label), field.present or field.suggested
+    match field.kind:
+        case "line":
+            st.text_input(label, start, key=key, placeholder=field.hint, autocomplete="off")
+        case "text":
+            st.text_area(label, start, key=key, height=90)
+        case "choice":
+            values = list(field.choices)
+            chosen = values.index(start) if start in values else None
+            st.selectbox(label, values, chosen, field.choices.__getitem__, key=key, placeholder="Choose")
+        case "tick":
+            st.checkbox(label, key=key)
+        case "count":
+            st.number_input(label, min_value=0, value=None, step=1, key=key)
+        case "day":
+            st.date_input(label, None, key=key)
+        case _:
+            assert_never(field.kind)

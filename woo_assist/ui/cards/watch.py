@@ -1,0 +1,50 @@
+"""Draws the page again when a proposal in view is decided elsewhere, or expires."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import streamlit as st
+
+from woo_assist.agent.values import Reference
+from woo_assist.approvals.proposal import OPEN, Proposal, State
+from woo_assist.ui.session import desks, guarded
+
+_SECONDS = 3
+
+
+@dataclass
+class Watch:
+    """Collects the open proposals of one run of the page."""
+
+    _states: dict[str, State] = field(default_factory=dict)
+    _on_records: dict[tuple[str, Reference], dict[str, State]] = field(default_factory=dict)
+
+    def add(self, proposals: Iterable[Proposal]) -> None:
+        self._states |= _open_states(proposals)
+
+    def add_record(self, store: str, reference: Reference, proposals: Iterable[Proposal]) -> None:
+        """For colleagues' proposals, which can be asked for only by their record."""
+        if states := _open_states(proposals):
+            self._on_records[store, reference] = states
+
+    def start(self) -> None:
+        if self._states or self._on_records:
+            _poll(self)
+
+    def has_moved(self) -> bool:
+        approvals = desks().approvals
+        seen = approvals.get_many(list(self._states))
+        return any(proposal.state is not self._states[proposal.id] for proposal in seen) or any(
+            _open_states(approvals.open_on(*record)) != states for record, states in self._on_records.items()
+        )
+
+
+@st.fragment(run_every=_SECONDS)
+@guarded
+def _poll(watch: Watch) -> None:
+    if watch.has_moved():
+        st.rerun()
+
+
+def _open_states(proposals: Iterable[Proposal]) -> dict[str, State]:
+    return {proposal.id: proposal.state for proposal in proposals if proposal.state in OPEN}

@@ -1,0 +1,109 @@
+"""The inside of an answer: its steps, text, cards and proposals, in the order that they came."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+import streamlit as st
+
+from woo_assist.agent.values import Reference
+from woo_assist.conversations.transcript import Cards, Step, Text, Turn
+from woo_assist.tools.cards.base import Card
+from woo_assist.tools.cards.show import MAX_CARDS, ShowCards
+from woo_assist.ui.approvals.proposal import proposal_panel
+from woo_assist.ui.cards.card import show_card
+from woo_assist.ui.cards.place import Place
+from woo_assist.ui.session import desks, guarded
+from woo_assist.ui.text import literal, reply
+
+
+def show_words(turn: Turn) -> None:
+    """The steps and the text."""
+    words = [part for part in turn.parts if isinstance(part, Text) or (isinstance(part, Step) and _is_told(part, turn))]
+    for is_step, run in groupby(words, lambda part: isinstance(part, Step)):
+        if is_step:
+            st.caption("  \n".join(_step_line(step) for step in run if isinstance(step, Step)))
+        elif text := "\n\n".join(_text(part, turn) for part in run if isinstance(part, Text)).strip():
+            st.markdown(text, anchors=False)
+
+
+def show_records(turn: Turn, place: Place, *, is_latest: bool) -> None:
+    """What the steps led to: links, cards and proposals."""
+    cards = turn.cards
+    _offers(turn, cards, place)
+    on_cards: set[str] = set()
+    if cards:
+        with st.container(gap="xxsmall"):
+            for card in cards:
+                on_cards.update(show_card(card, place, start_open=is_latest and len(cards) == 1))
+    place.watch.add(turn.proposals)
+    for proposal in turn.proposals:
+        if proposal.id not in on_cards:
+            proposal_panel(proposal, key=f"turn-{turn.id}", compact=True)
+
+
+def records_of(turn: Turn) -> tuple[object, ...]:
+    """Changes whenever `show_records` would draw something else."""
+    cards = [part for part in turn.parts if isinstance(part, Cards)]
+    return cards, [proposal.id for proposal in turn.proposals], [step.link for step in turn.steps if step.link]
+
+
+def _is_told(step: Step, turn: Turn) -> bool:
+    if turn.model is None and any(isinstance(part, Text) for part in turn.parts):
+        return False  # A command's text repeats its steps' summaries.
+    return step.tool != ShowCards.tool or step.status != "success"
+
+
+def _step_line(step: Step) -> str:
+    doing = literal(" ".join(step.doing.split()))
+    if step.status == "running":
+        return f":material/progress_activity: :shimmer[{doing}]"
+    icon = ":green[:material/check:]" if step.status == "success" else ":orange[:material/error:]"
+    # A proposal's summary says that the store is unchanged, which stops being true. Its panel is current.
+    outcome = "" if step.proposal_id else literal(" ".join(step.summary.split()))
+    return f"{icon} {doing}" + (f" · {outcome}" if outcome else "")
+
+
+def _text(part: Text, turn: Turn) -> str:
+    if turn.model:
+        return reply(part.text)
+    text = part.text
+    for step in turn.steps:
+        text = text.replace(step.summary, "") if step.proposal_id else text
+    return literal(text)
+
+
+def _offers(turn: Turn, cards: Sequence[Card], place: Place) -> None:
+    links = dict.fromkeys(step.link for step in turn.steps if step.link)
+    shown = {card.reference for card in cards}
+    unshown = {
+        at: references
+        for at, step in enumerate(turn.steps)
+        if place.read and (references := [each for each in step.references if each not in shown][:MAX_CARDS])
+    }
+    if not links and not unshown:
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        for link in links:
+            place.show_link(link, f"link-{turn.id}-{link.label}-{link.url}")
+        for references, at in {tuple(references): at for at, references in unshown.items()}.items():
+            st.button(
+                _show_label(references),
+                key=f"show-{turn.id}-{at}",
+                icon=":material/visibility:",
+                size="medium",
+                on_click=_show,
+                args=(turn.id, references, place),
+            )
+
+
+def _show_label(references: Sequence[Reference]) -> str:
+    families = {reference.family for reference in references}
+    noun = families.pop().replace("analytics", "report") if len(families) == 1 else "record"
+    return f"Show the {noun}" if len(references) == 1 else f"Show {len(references)} {noun}s"
+
+
+@guarded
+def _show(turn_id: str, references: Sequence[Reference], place: Place) -> None:
+    desks().chat.show(turn_id, references)
+    if len(references) == 1:
+        st.session_state[place.key_of(references[0])] = True

@@ -1,0 +1,90 @@
+"""What stands under a finished answer: how it ended, who gave it, and the thumbs."""
+
+from typing import Any
+
+import streamlit as st
+
+from woo_assist.agent.events import Outcome
+from woo_assist.conversations.transcript import Draft, Turn
+from woo_assist.stores.store import Store
+from woo_assist.telemetry.events import Rating
+from woo_assist.ui.chat.composer import send
+from woo_assist.ui.chat.position import Position
+from woo_assist.ui.session import desks, guarded
+from woo_assist.ui.text import literal
+from woo_assist.woo.store_time import moment_text
+
+PROMPT_CUT = (
+    "The model's server cut the prompt short, so the model did not see all of its instructions and tools, and this "
+    "answer may be wrong. With Ollama, set OLLAMA_CONTEXT_LENGTH to 16384 or more and start it again. With another "
+    "server, raise its context size."
+)
+_REASONS = {
+    Rating.WRONG_ANSWER: "Wrong answer",
+    Rating.WRONG_RECORD: "Wrong record",
+    Rating.MISUNDERSTOOD: "Misunderstood me",
+    Rating.UNHELPFUL_REFUSAL: "Refused needlessly",
+    Rating.TOO_SLOW: "Too slow",
+    Rating.OTHER: "Something else",
+}
+
+
+def answerer(turn: Turn, store: Store) -> str:
+    who = f":material/auto_awesome: Model {literal(turn.model)}" if turn.model else ":material/terminal: Command"
+    return f"{who} · {literal(moment_text(turn.started_at.astimezone(store.zone)))}"
+
+
+def show_closing(turn: Turn, position: Position, *, own: bool, can_send: bool, can_draft: bool) -> None:
+    if turn.prompt_cut:
+        st.warning(literal(PROMPT_CUT), icon=":material/content_cut:")
+    if turn.notice:
+        alert = {Outcome.FAILED: st.error, Outcome.STOPPED: st.info}.get(turn.outcome or Outcome.STOPPED, st.warning)
+        alert(literal(turn.notice))
+    with st.container(horizontal=True, vertical_alignment="center", key=f"closing-{turn.id}"):
+        st.caption(answerer(turn, position.store), width="content")
+        if own:
+            _thumbs(turn)
+        if can_send and turn.outcome is not Outcome.COMPLETED:
+            _action("Send again", "replay", f"again-{turn.id}", on_click=send, args=(position, turn.question))
+        wants_draft = can_draft and _action("Draft a reply", "edit_note", f"draft-{turn.id}")
+    if own and turn.feedback not in (None, Rating.HELPFUL):
+        _reasons(turn)
+    drafts = [part.text for part in turn.parts if isinstance(part, Draft)]
+    if wants_draft:
+        with st.spinner("Drafting a reply"):
+            drafts.append(guarded(desks().chat.draft_reply)(turn.id) or "")
+    if draft := next(filter(None, reversed(drafts)), None):
+        st.caption(":material/edit_note: A model's draft for the customer. Read it before you send it.")
+        st.code(draft, language=None, wrap_lines=True)
+
+
+def _action(label: str, icon: str, key: str, **behaviour: Any) -> bool:
+    return st.button(label, key=key, icon=f":material/{icon}:", type="tertiary", size="small", **behaviour)
+
+
+def _thumbs(turn: Turn) -> None:
+    key = f"thumbs-{turn.id}"
+    given = None if turn.feedback is None else int(turn.feedback is Rating.HELPFUL)
+    st.feedback("thumbs", key=key, default=given, on_change=_thumb, args=(turn.id, key))
+
+
+def _reasons(turn: Turn) -> None:
+    key = f"reason-{turn.id}"
+    st.pills(
+        "What went wrong?",
+        _REASONS,
+        default=None if turn.feedback is Rating.OTHER else turn.feedback,
+        format_func=_REASONS.__getitem__,
+        key=key,
+        size="small",
+        on_change=guarded(lambda: desks().chat.rate(turn.id, st.session_state[key] or Rating.OTHER)),
+    )
+
+
+@guarded
+def _thumb(turn_id: str, key: str) -> None:
+    if st.session_state[key] is None:
+        # A rating can be changed but not withdrawn, so the thumb stays lit.
+        st.session_state[key] = int(desks().chat.turn(turn_id).feedback is Rating.HELPFUL)
+    else:
+        desks().chat.rate(turn_id, Rating.HELPFUL if st.session_state[key] else Rating.OTHER)

@@ -1,0 +1,109 @@
+"""The message box, and sending."""
+
+import time
+
+import streamlit as st
+
+from woo_assist.chat.commands.index import COMMANDS
+from woo_assist.conversations.transcript import Turn
+from woo_assist.errors import SignedOut, WooAssistError
+from woo_assist.ui.chat.heading import show_heading
+from woo_assist.ui.chat.position import Position, go_to
+from woo_assist.ui.session import desks, guarded
+from woo_assist.ui.text import literal
+
+_MESSAGE, _REFUSAL, _COMMAND = "chat-message", "chat-refusal", "chat-command"
+# Most commands end within this, and are then drawn in one run of the page, with no polling.
+_COMMAND_PATIENCE = 0.7
+_COMMAND_POLL = 0.02
+_COMMAND_LABELS = {command.name: f"**{literal(command.usage)}** &nbsp;{command.description}" for command in COMMANDS}
+
+
+def show_composer(position: Position, *, own: bool, why_not: str | None, model_off: str | None) -> None:
+    running = position.conversation and position.conversation.running_turn
+    with st.bottom, st.container(gap="xsmall"):
+        with st.container(gap="xsmall", key="notices-composer"):
+            if position.conversation and not own:
+                owner = literal(position.conversation.owner)
+                st.info(f"This is {owner}'s conversation. You can read it, but not add to it.", icon=":material/lock:")
+            elif why_not:
+                st.warning(literal(why_not), icon=":material/block:")
+            if refusal := st.session_state.pop(_REFUSAL, None):
+                st.error(literal(f"Not sent. {refusal}"), icon=":material/error:")
+        with st.container(horizontal=True, vertical_alignment="center", key="chat-tools"):
+            show_heading(position, own=own)
+            if own and not why_not:
+                _helpers(model_off)
+            if own and running:
+                st.space("stretch")
+                st.button(
+                    "Stop",
+                    key="chat-stop",
+                    icon=":material/stop_circle:",
+                    size="small",
+                    on_click=_stop,
+                    args=(running,),
+                )
+        if own:
+            st.chat_input(
+                "Type a command, such as /order 1042" if model_off else "Ask about this store, or type a /command",
+                key=_MESSAGE,
+                disabled=bool(why_not),
+                on_submit=_send_typed,
+                args=(position,),
+            )
+
+
+@guarded
+def send(position: Position, text: str) -> bool:
+    """Whether it was taken. If not, the cause is shown above the message box."""
+    conversation_id = position.conversation.id if position.conversation else None
+    try:
+        turn = desks().chat.send(position.store.slug, text, conversation=conversation_id)
+    except SignedOut:
+        raise
+    except WooAssistError as error:
+        st.session_state[_REFUSAL] = str(error)
+        return False
+    go_to(position.store.slug, turn.conversation_id)
+    if turn.model is None:
+        _wait_briefly(turn)
+    return True
+
+
+def _helpers(model_off: str | None) -> None:
+    st.menu_button(
+        "Commands",
+        _COMMAND_LABELS,
+        key=_COMMAND,
+        format_func=_COMMAND_LABELS.__getitem__,
+        icon=":material/terminal:",
+        type="tertiary",
+        size="small",
+        on_click=_start_command,
+    )
+    if model_off:
+        with st.popover("No model", icon=":material/power_off:", type="tertiary", size="small", key="chat-no-model"):
+            st.markdown(literal(model_off), width=380)
+
+
+def _send_typed(position: Position) -> None:
+    text = st.session_state[_MESSAGE]
+    if text and not send(position, text):
+        st.session_state[_MESSAGE] = text
+
+
+@guarded
+def _start_command() -> None:
+    st.session_state[_MESSAGE] = f"{st.session_state[_COMMAND]} "
+
+
+@guarded
+def _stop(turn_id: str) -> None:
+    desks().chat.stop(turn_id)
+
+
+def _wait_briefly(turn: Turn) -> None:
+    chat, deadline = desks().chat, time.monotonic() + _COMMAND_PATIENCE
+    while chat.conversation(turn.conversation_id).running_turn == turn.id and time.monotonic() < deadline:
+        time.sleep(_COMMAND_POLL)

@@ -1,0 +1,45 @@
+"""The Chat page: a store's conversations at the side, one of them in the middle, and the message box below."""
+
+import streamlit as st
+
+from woo_assist.ui.cards.card import card_style
+from woo_assist.ui.chat.composer import show_composer
+from woo_assist.ui.chat.position import find_position
+from woo_assist.ui.chat.sidebar import show_sidebar
+from woo_assist.ui.chat.transcript import show_transcript
+from woo_assist.ui.chat.welcome import show_no_stores, show_welcome
+from woo_assist.ui.session import actor, desks, guarded
+
+_STYLE = """<style>
+[data-testid="stMainBlockContainer"], [data-testid="stBottomBlockContainer"] {
+  max-width: 62rem; padding-inline: clamp(1rem, 3vw, 2.5rem);
+}
+[data-testid="stMainBlockContainer"] { padding-bottom: 0; }
+[data-testid="stBottomBlockContainer"] { padding-block: 0.5rem 1rem; }
+[class*="st-key-asked-"] { background: #8b63d226; border-radius: 14px 14px 4px 14px; padding: 0.45rem 0.9rem; }
+[class*="st-key-asked-"] [data-testid="stText"] { max-height: 16rem; overflow-y: auto; }
+.st-key-conversations button { padding-inline: 0.6rem; }
+.st-key-conversations button, .st-key-conversations button > div,
+.st-key-starters button, .st-key-starters button > div { justify-content: flex-start; text-align: left; }
+.st-key-starters button { padding: 0.6rem 0.9rem; }
+</style>"""
+
+
+@guarded
+def show_chat() -> None:
+    st.html(card_style() + _STYLE)
+    user, stores = actor(), desks().stores.list()
+    with st.container(key="notices-position"):
+        position = find_position(stores)
+    if position is None:
+        show_no_stores(user)
+        return
+    conversation = position.conversation
+    own = conversation is None or conversation.owner == user.name
+    reach, model_off = desks().search.reach(position.store.slug), desks().models.why_off()
+    show_sidebar(stores, position, user)
+    show_composer(position, own=own, why_not=reach.why_not, model_off=model_off)
+    if conversation:
+        show_transcript(position, conversation, reach, own=own, has_model=not model_off)
+    else:
+        show_welcome(position, why_not=reach.why_not, model_off=model_off)

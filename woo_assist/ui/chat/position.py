@@ -1,0 +1,64 @@
+"""Which store and conversation a tab is on.
+
+A refresh clears the session's state and a page switch clears the address, so they are kept in both.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import streamlit as st
+
+from woo_assist.conversations.transcript import Conversation
+from woo_assist.errors import NotFound
+from woo_assist.stores.store import Store
+from woo_assist.ui.session import desks
+from woo_assist.ui.text import literal
+
+_POSITION = "chat-position"
+_ADDRESS = "chat-address"
+
+
+@dataclass(frozen=True)
+class Position:
+    store: Store
+    conversation: Conversation | None
+
+
+def go_to(store: str, conversation_id: str | None = None) -> None:
+    st.session_state[_POSITION] = store, conversation_id
+
+
+def find_position(stores: Sequence[Store]) -> Position | None:
+    """None if the user has no store to be on."""
+    address = st.query_params.get("store"), st.query_params.get("conversation")
+    if any(address) and address != st.session_state.get(_ADDRESS):
+        st.session_state[_POSITION] = address
+    slug, conversation_id = st.session_state.get(_POSITION, (None, None))
+    position = _in_conversation(conversation_id) or _on_store(stores, slug)
+    if position:
+        slug, conversation_id = position.store.slug, position.conversation and position.conversation.id
+        st.session_state[_POSITION] = st.session_state[_ADDRESS] = slug, conversation_id
+        if address != (slug, conversation_id):
+            st.query_params.from_dict({"store": slug} | ({"conversation": conversation_id} if conversation_id else {}))
+    return position
+
+
+def _in_conversation(conversation_id: str | None) -> Position | None:
+    if not conversation_id:
+        return None
+    try:
+        conversation = desks().chat.conversation(conversation_id)
+    except NotFound as error:
+        st.warning(literal(str(error)), icon=":material/search_off:")
+        return None
+    return Position(desks().stores.get(conversation.store), conversation)
+
+
+def _on_store(stores: Sequence[Store], slug: str | None) -> Position | None:
+    if not stores:
+        return None
+    wanted = [store for store in stores if store.slug == (slug or "").strip().lower()]
+    if slug and not wanted:
+        st.warning(literal(f"You have no store named {slug[:80]}."), icon=":material/search_off:")
+    usable_and_real_first = sorted(stores, key=lambda store: (not store.enabled or bool(store.problem), store.is_demo))
+    return Position((wanted or usable_and_real_first)[0], None)

@@ -1,0 +1,93 @@
+"""The last turns of a conversation, and following the one that runs."""
+
+from functools import partial
+
+import streamlit as st
+
+from woo_assist.agent.values import Reference
+from woo_assist.conversations.transcript import Conversation, Turn
+from woo_assist.tools.cards.base import Card
+from woo_assist.ui.cards.bodies import records_on
+from woo_assist.ui.cards.place import Place
+from woo_assist.ui.cards.watch import Watch
+from woo_assist.ui.chat.answer import records_of, show_records, show_words
+from woo_assist.ui.chat.closing import answerer, show_closing
+from woo_assist.ui.chat.position import Position
+from woo_assist.ui.session import desks, guarded
+from woo_assist.workbench.search import Reach
+
+TURNS_DRAWN = 5
+MORE_TURNS = 10
+_FOLLOW_SECONDS = 0.25
+
+
+def show_transcript(
+    position: Position, conversation: Conversation, reach: Reach, *, own: bool, has_model: bool
+) -> None:
+    drawn = f"chat-drawn-{conversation.id}"
+    turns = desks().chat.turns(conversation.id, last=st.session_state.get(drawn, TURNS_DRAWN))
+    with st.container(horizontal_alignment="center"):
+        if turns and (earlier := turns[0].number - 1):
+            st.button(
+                f"Show earlier ({earlier:,})",
+                key="chat-earlier",
+                icon=":material/expand_less:",
+                type="tertiary",
+                on_click=st.session_state.update,
+                args=({drawn: len(turns) + MORE_TURNS},),
+            )
+    in_view = {reference for turn in turns for card in turn.cards for reference in records_on(card)}
+    changed = desks().approvals.last_changed(conversation.store, in_view) if in_view else {}
+    watch, usable = Watch(), own and not reach.why_not
+    for turn in turns:
+        is_latest, has_ended = turn is turns[-1], turn.outcome is not None
+        place = Place(
+            key=turn.id,
+            store=position.store,
+            reach=reach,
+            watch=watch,
+            changed=changed,
+            since=turn.started_at,
+            read=partial(_read, turn.id) if usable and has_ended else None,
+            on_open=partial(_note_opened, turn.id),
+            conversation_id=conversation.id,
+            turn_id=turn.id,
+            proposal_ids=frozenset(proposal.id for proposal in turn.proposals),
+        )
+        with st.container(key=f"turn-{turn.id}", gap="xsmall"):
+            with st.container(horizontal_alignment="right"), st.container(key=f"asked-{turn.id}", width="content"):
+                st.text(turn.question)
+            with st.container(gap="xsmall"):
+                if has_ended:
+                    show_words(turn)
+                else:
+                    _follow(turn)
+            show_records(turn, place, is_latest=is_latest)
+            if has_ended:
+                can_send = usable and is_latest
+                show_closing(turn, position, own=own, can_send=can_send, can_draft=can_send and has_model)
+            else:
+                st.caption(answerer(turn, position.store))
+    watch.start()
+    if conversation.running_turn and all(turn.outcome for turn in turns):
+        st.rerun()  # It ended during this run, after Stop was drawn.
+
+
+@st.fragment(run_every=_FOLLOW_SECONDS)
+@guarded
+def _follow(drawn: Turn) -> None:
+    """Draws the words as they come. Cards and proposals are left to the page, so that polling never disturbs them."""
+    turn = desks().chat.turn(drawn.id)
+    if turn.outcome is not None or records_of(turn) != records_of(drawn):
+        st.rerun()
+    show_words(turn)
+    if not any(step.status == "running" for step in turn.steps):
+        st.caption(f":material/progress_activity: :shimmer[{'Thinking' if turn.model else 'Working'}]")
+
+
+def _read(turn_id: str, reference: Reference) -> Card:
+    return desks().chat.show(turn_id, [reference])[0]
+
+
+def _note_opened(turn_id: str, card: Card) -> None:
+    desks().chat.note_card_opened(turn_id, card.family)

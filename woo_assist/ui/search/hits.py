@@ -1,0 +1,88 @@
+"""One store's matching orders: rows that open into their cards."""
+
+from dataclasses import dataclass, field
+from functools import partial
+
+import streamlit as st
+
+from woo_assist.agent.values import Reference
+from woo_assist.chat.commands.words import orders_and_words
+from woo_assist.db.ids import new_id
+from woo_assist.errors import SignedOut, WooAssistError
+from woo_assist.stores.store import Store
+from woo_assist.tools.cards.base import Card
+from woo_assist.tools.orders.search import OrderRow, OrderSearch
+from woo_assist.tools.products.wording import counted
+from woo_assist.ui.cards.bodies import ICONS, Row, status_colour
+from woo_assist.ui.cards.card import show_card
+from woo_assist.ui.cards.markup import joined
+from woo_assist.ui.cards.place import Place
+from woo_assist.ui.cards.watch import Watch
+from woo_assist.ui.chat.heading import store_title
+from woo_assist.ui.chat.position import go_to
+from woo_assist.ui.session import desks, guarded, page
+from woo_assist.ui.text import literal
+
+
+@dataclass
+class Opened:
+    """The cards that have been read for one search."""
+
+    id: str = field(default_factory=new_id)
+    cards: dict[tuple[str, Reference], Card] = field(default_factory=dict)
+
+    def read(self, store: str, reference: Reference) -> Card:
+        self.cards[store, reference] = desks().search.card(store, reference)
+        return self.cards[store, reference]
+
+
+def show_hits(store: Store, found: OrderSearch, opened: Opened, watch: Watch, *, start_open: bool) -> None:
+    references = [Reference("order", str(row.id)) for row in found.rows]
+    place = Place(
+        key=f"{opened.id}-{store.slug}",
+        store=store,
+        reach=desks().search.reach(store.slug),
+        watch=watch,
+        changed=desks().approvals.last_changed(store.slug, references),
+        read=partial(opened.read, store.slug),
+    )
+    newest = f" The newest {len(found.rows)} are shown." if found.total > len(found.rows) else ""
+    with st.container(gap="xxsmall", key=f"hits-{store.slug}"):
+        st.markdown(store_title(store))
+        st.caption(literal(f"{counted(found.total, 'order')} {found.searched}.{newest} {found.caveat}"))
+        for row, reference in zip(found.rows, references, strict=True):
+            _hit(row, reference, place, opened, start_open=start_open)
+
+
+def _hit(row: OrderRow, reference: Reference, place: Place, opened: Opened, *, start_open: bool) -> None:
+    key, slug, problem = place.key_of(reference), place.store.slug, ""
+    is_open = st.session_state.setdefault(key, start_open)
+    if is_open and (slug, reference) not in opened.cards:
+        try:
+            opened.read(slug, reference)
+        except SignedOut:
+            raise
+        except WooAssistError as error:
+            # Closed again, so that a store that is down is asked only on a click.
+            problem, st.session_state[key] = str(error), False
+    if card := opened.cards.get((slug, reference)):
+        show_card(card, place, footer=partial(_offer_chat, row, slug, key))
+        return
+    colour = status_colour(row.status.lower().replace(" ", "-"))
+    label = Row(f"Order #{row.number}", row.status, colour, joined(row.buyer, row.total, row.date, row.email)).label()
+    st.expander(label, key=key, icon=ICONS["order"], on_change="rerun").caption(":shimmer[Reading the order]")
+    if problem:
+        st.error(literal(problem), icon=":material/error:")
+
+
+def _offer_chat(row: OrderRow, store: str, key: str) -> None:
+    if st.button("Continue in chat", key=f"{key}-chat", icon=":material/forum:", type="tertiary", size="small"):
+        _continue_in_chat(row, store)
+
+
+@guarded
+def _continue_in_chat(row: OrderRow, store: str) -> None:
+    can_be_typed = orders_and_words(row.number) == ([row.number], [])
+    turn = desks().chat.send(store, f"/order {row.number}" if can_be_typed else f"/order id:{row.id}")
+    go_to(store, turn.conversation_id)
+    st.switch_page(page("chat"))
