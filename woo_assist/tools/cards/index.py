@@ -1,12 +1,23 @@
 """Each family's card, and what builds it."""
 
 from woo_assist.agent.values import Family, JsonObject
-from woo_assist.tools import list_a, list_b
+from woo_assist.tools.analytics.cards import AnalyticsCard, resolve_reports
 from woo_assist.tools.cards.base import Card, Resolver
+from woo_assist.tools.coupons.cards import CouponCard, resolve_coupons
+from woo_assist.tools.customers.card import CustomerCard, resolve_customers
+from woo_assist.tools.orders.card import OrderCard, resolve_orders
+from woo_assist.tools.products.cards import ProductCard, VariationCard, resolve_items
 
-RESOLVERS: dict[Family, Resolver] = list_a.RESOLVERS | list_b.RESOLVERS
-CARDS: dict[Family, type[Card]] = list_a.CARDS | list_b.CARDS
+_FAMILIES: dict[Family, tuple[type[Card], Resolver]] = {
+    "order": (OrderCard, resolve_orders),
+    "customer": (CustomerCard, resolve_customers),
+    "product": (ProductCard, resolve_items),
+    "variation": (VariationCard, resolve_items),
+    "coupon": (CouponCard, resolve_coupons),
+    "analytics": (AnalyticsCard, resolve_reports),
+}
+RESOLVERS = {family: resolver for family, (_, resolver) in _FAMILIES.items()}
 
 
 def read_cards(ui_structured: JsonObject) -> list[Card]:
-    return [CARDS[card["family"]].model_validate(card) for card in ui_structured.get("cards", ())]
+    return [_FAMILIES[card["family"]][0].model_validate(card) for card in ui_structured.get("cards", ())]

@@ -1,6 +1,14 @@
 """The built-in operations, by the name that stored plans use. A released name never changes."""
 
-from woo_assist.tools import list_a, list_b
+from woo_assist.tools.coupons import operation as coupons
 from woo_assist.tools.operations.protocol import Operation
+from woo_assist.tools.orders import notes, resend, update
+from woo_assist.tools.products import operation as products
 
-OPERATIONS: dict[str, Operation] = list_a.OPERATIONS | list_b.OPERATIONS
+OPERATIONS: dict[str, Operation] = {
+    update.OPERATION: update.OrderUpdate(),
+    notes.OPERATION: notes.NoteAdding(),
+    resend.OPERATION: resend.EmailResending(),
+    products.OPERATION: products.ProductUpdate(),
+    coupons.OPERATION: coupons.CouponCreate(),
+}

@@ -1,0 +1,100 @@
+"""Writes docs/tools.md and docs/settings.md from the code. With --check, only says whether they are current."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pydantic.fields import FieldInfo
+
+from woo_assist.settings.environment import Environment
+from woo_assist.settings.tuning import Tuning
+from woo_assist.tools.catalog import READS, WRITES
+from woo_assist.tools.definition import Definition, spec_of
+
+DOCS = Path(__file__).parent.parent / "docs"
+GENERATED = "<!-- Written by scripts/reference.py. Change the code, and run it again. -->"
+
+TOOLS = """# Tools
+
+What a model, a command or a form can ask of a store. Each description is the one that a model is sent.
+[How the console reads and changes a store](woocommerce.md) has the behaviour and limits behind them.
+
+- An order is its number as people see it (`1042`, `#1042`), or `id:5310` for the store's own id.
+- Periods and days are in the store's zone and week, and `after` and `before` include their days.
+- `19,99` and `$19.99` mean 19.99. `1,999` is refused as ambiguous.
+- An unknown argument is refused. An empty one counts as absent, except where the description says that `""` clears it.
+- `per_page` is kept between 1 and 50, and a bulk write takes at most 100 records.
+"""
+SETTINGS = """# Settings
+
+The environment holds addresses and keys. The database holds switches and tuning.
+
+## Environment
+
+Also read from a `.env` file in the working folder. A change needs a restart.
+"""
+TUNING = """
+## Settings page
+
+An admin edits these, and they are in force at once, in every process. [Administration](administration.md) explains them.
+"""
+
+
+def table(header: list[str], rows: list[list[str]]) -> str:
+    return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
+
+
+def type_text(schema: dict[str, Any]) -> str:
+    if "enum" in schema:
+        return ", ".join(f"`{value}`" for value in schema["enum"])
+    return f"list of {type_text(schema['items'])}" if "items" in schema else str(schema["type"])
+
+
+def argument_rows(schema: dict[str, Any], prefix: str = "") -> Iterator[list[str]]:
+    for name, field in schema.get("properties", {}).items():
+        required = " (required)" if name in schema.get("required", ()) else ""
+        yield [f"`{prefix}{name}`{required}", type_text(field), field.get("description", "")]
+        yield from argument_rows(field.get("items", field), f"{prefix}{name}.")
+
+
+def tool_section(definition: type[Definition]) -> str:
+    spec = spec_of(definition)
+    arguments = table(["Argument", "Type", "Notes"], list(argument_rows(spec.parameters)))
+    return f"\n### `{spec.name}`\n\n{spec.description}\n\n{arguments}"
+
+
+def default_text(field: FieldInfo) -> str:
+    if field.default_factory or field.default in (None, {}):
+        return ""
+    return f"`{str(field.default).lower()}`"
+
+
+def pages() -> dict[str, str]:
+    variables = [
+        [f"`WOO_ASSIST_{name.upper()}`", default_text(f), f.description or ""]
+        for name, f in Environment.model_fields.items()
+    ]
+    tuning = [
+        [name.replace("_", " ").capitalize(), default_text(f), f.description or ""]
+        for name, f in Tuning.model_fields.items()
+    ]
+    return {
+        "tools.md": f"{TOOLS}\n## Reads, which run at once\n{''.join(map(tool_section, READS))}"
+        f"\n## Writes, which become proposals\n{''.join(map(tool_section, WRITES))}",
+        "settings.md": f"{SETTINGS}\n{table(['Variable', 'Default', 'Meaning'], variables)}"
+        f"{TUNING}\n{table(['Setting', 'Default', 'Meaning'], tuning)}",
+    }
+
+
+def main() -> None:
+    for name, text in pages().items():
+        path, page = DOCS / name, f"{GENERATED}\n\n{text}"
+        if "--check" not in sys.argv:
+            path.write_text(page, encoding="utf-8")
+        elif path.read_text(encoding="utf-8") != page:
+            sys.exit(f"docs/{name} is out of date. Run: .venv/bin/python scripts/reference.py")
+
+
+if __name__ == "__main__":
+    main()
