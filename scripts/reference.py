@@ -23,7 +23,8 @@ What a model, a command or a form can ask of a store. Each description is the on
 - An order is its number as people see it (`1042`, `#1042`), or `id:5310` for the store's own id.
 - Periods and days are in the store's zone and week, and `after` and `before` include their days.
 - `19,99` and `$19.99` mean 19.99. `1,999` is refused as ambiguous.
-- An unknown argument is refused. An empty one counts as absent, except where the description says that `""` clears it.
+- An unknown argument is refused. An empty one counts as absent, except that `""` clears `sale_price`,
+  `customer_note`, and an address's `company`, `address_2` and `phone`.
 - `per_page` is kept between 1 and 50, and a bulk write takes at most 100 records.
 """
 SETTINGS = """# Settings
@@ -37,7 +38,8 @@ Also read from a `.env` file in the working folder. A change needs a restart.
 TUNING = """
 ## Settings page
 
-An admin edits these, and they are in force at once, in every process. [Administration](administration.md) explains them.
+An admin edits these, and they are in force at once, in every process.
+[Administration](administration.md) explains them.
 """
 
 
