@@ -7,7 +7,7 @@ from copy import deepcopy
 from woo_assist.agent.plan import Call, Plan, RecordPlan
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.agent.values import Link
-from woo_assist.approvals.proposal import Proposal
+from woo_assist.approvals.proposal import Proposal, RecordState
 from woo_assist.errors import InvalidInput, Unavailable, WooAssistError
 from woo_assist.workbench.bench import Bench
 
@@ -59,12 +59,20 @@ async def plan_undo(bench: Bench, proposal: Proposal) -> Plan:
     plan = await _plan_all(bench, proposal.tool, [(record, record.undo) for record in written if record.undo])
     lasting = [f"Cannot be undone: {what}" for record in written for what in record.irreversible]
     lasting += [f"The change to {record.entity} cannot be undone." for record in written if not record.undo]
-    remarks = (*_moved_since(written, plan), *dict.fromkeys(lasting), *plan.remarks)
+    partial = [
+        f"The change to {result.entity} was only partly applied: {result.detail}"
+        for result in proposal.results
+        if result.state is RecordState.PARTLY_APPLIED
+    ]
+    remarks = (*partial, *_moved_since(written, plan), *dict.fromkeys(lasting), *plan.remarks)
     return plan.model_copy(update={"summary": f"Undo: {plan.summary}", "remarks": remarks})
 
 
 def is_within(plan: Plan, confirmed: Plan) -> bool:
-    """Whether it asks for nothing that the person who confirmed the other did not see."""
+    """Whether it changes nothing that the person who confirmed the other did not see.
+
+    Dropping a field can widen a change: a coupon without its email is one that anybody can use.
+    """
     seen = {
         (record.key, change.field): (change.before.raw, change.after.raw)
         for record in confirmed.records
@@ -73,7 +81,7 @@ def is_within(plan: Plan, confirmed: Plan) -> bool:
     return all(
         seen.get((record.key, change.field)) == (change.before.raw, change.after.raw)
         for record in plan.records
-        for change in [change for change in record.changes if change.argument] or record.changes
+        for change in record.changes
     )
 
 

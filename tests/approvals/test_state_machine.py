@@ -1,0 +1,171 @@
+"""In any order of events, no write is sent without the decisions that the policy demands, and none is sent twice.
+
+Each proposal adds a stock amount of its own, so every request that reaches the store can be traced to its proposal.
+The policy is restated here from the manual, and takes nothing from the code under test.
+"""
+
+import itertools
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+
+from hypothesis import HealthCheck, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
+
+from tests.support.approvals import change_account, from_console, propose, set_options
+from tests.support.team import tune
+from woo_assist.approvals.proposal import OPEN
+from woo_assist.approvals.queries import Filters
+from woo_assist.errors import WooAssistError
+
+ROLES = {"agent": "agent", "approver": "approver", "admin": "admin"}
+USERS = st.sampled_from(list(ROLES))
+RECENT = st.integers(0, 2)
+FAULTS = {
+    "none": lambda host: None,
+    "answer lost": lambda host: host.on("PUT", when=from_console).drop(),
+    "request lost": lambda host: host.on("PUT", when=from_console).drop(apply=False),
+    "refused": lambda host: host.on("PUT", when=from_console).firewall(),
+    "ignored": lambda host: host.on("PUT", when=from_console).ignore_write(),
+    "unreadable": lambda host: host.on("GET", when=from_console).maintenance(),
+}
+
+
+@dataclass
+class Asked:
+    id: str
+    amount: int
+    requester: str
+    minutes_left: int = 30
+    confirmed: bool = False
+    rejected: bool = False
+
+
+def test_no_write_is_unauthorised_or_repeated(team, office, host, clock):
+    amounts, outcomes = itertools.count(1), Counter()
+
+    class Team(RuleBasedStateMachine):
+        def __init__(self):
+            super().__init__()
+            self.asked, self.authorised, self.roles = [], set(), dict(ROLES)
+            self.products = [office.product(stock=5) for _ in range(2)]
+            for name, role in ROLES.items():
+                change_account(team, name, role=role, enabled=True, stores=None)
+            host.clear()
+
+        @initialize(rule=st.sampled_from(["review", "straight_through"]), two_person=st.booleans(), user=USERS)
+        def start(self, rule, two_person, user):
+            self.set_policy(rule, two_person, paused=False)
+            self.propose(user, 0, with_price=True)
+
+        @rule(user=USERS, product=st.integers(0, 1), with_price=st.booleans())
+        def propose(self, user, product, with_price):
+            amount = next(amounts)
+            price = {"regular_price": str(100 + amount)} if with_price else {}
+            with suppress(WooAssistError):
+                made = propose(desk(user), "products_update", id=self.products[product], stock_change=amount, **price)
+                self.asked.append(Asked(made.id, amount, user))
+
+        @rule(which=RECENT, fault=st.sampled_from(list(FAULTS)))
+        def confirm(self, which, fault):
+            self.review(which, self.pick(which).requester, fault)
+
+        @rule(which=RECENT, user=USERS, fault=st.sampled_from(list(FAULTS)))
+        def confirm_and_review(self, which, user, fault):
+            self.confirm(which, fault)
+            self.review(which, user, fault)
+
+        @rule(which=RECENT, user=USERS, fault=st.sampled_from(list(FAULTS)))
+        def review(self, which, user, fault):
+            asked, sent_before = self.pick(which), len(self.sent())
+            enough = self.is_enough(asked, user)
+            FAULTS[fault](host)
+            with suppress(WooAssistError):
+                state = desk(user).approve(asked.id).state
+                outcomes[state] += 1
+                if state == "awaiting_review" and not asked.confirmed:
+                    assert user == asked.requester
+                    asked.confirmed, asked.minutes_left = True, 72 * 60
+            host.rules.clear()
+            assert self.sent()[sent_before:] in ([], [asked.amount] * enough)
+            self.authorised.update(self.sent()[sent_before:])
+
+        @rule(which=RECENT, user=USERS)
+        def reject(self, which, user):
+            with suppress(WooAssistError):
+                desk(user).reject(self.pick(which).id)
+                self.pick(which).rejected = True
+
+        @rule(which=RECENT, user=USERS, outcome=st.sampled_from(["applied", "failed"]))
+        def settle(self, which, user, outcome):
+            with suppress(WooAssistError):
+                desk(user).settle(self.pick(which).id, outcome)
+
+        @rule(minutes=st.sampled_from([1, 31, 73 * 60]), sweep=st.booleans())
+        def wait(self, minutes, sweep):
+            clock.advance(minutes=minutes)
+            for asked in self.asked:
+                asked.minutes_left -= minutes
+            if sweep:
+                team.recover()
+
+        @rule(product=st.integers(0, 1), price=st.integers(1, 50))
+        def edit_outside(self, product, price):
+            office.put(f"products/{self.products[product]}", regular_price=str(price), stock_quantity=price)
+
+        @rule(user=st.sampled_from(["agent", "approver"]), to=st.sampled_from(["back", "viewer", "off", "no store"]))
+        def revoke(self, user, to):
+            role = "viewer" if to == "viewer" else ROLES[user]
+            change_account(team, user, role=role, enabled=to != "off", stores=[] if to == "no store" else None)
+            self.roles[user] = role if to == "back" else None
+
+        @rule(
+            rule=st.sampled_from(["review", "straight_through", "off"]),
+            two_person=st.booleans(),
+            paused=st.sampled_from([False, False, True]),
+        )
+        def set_policy(self, rule, two_person, paused):
+            self.rule, self.two_person, self.paused = rule, two_person, paused
+            tune(team, write_rules={"products_update": rule}, writes_paused=paused)
+            set_options(team, two_person=two_person)
+
+        @invariant()
+        def every_write_was_authorised(self):
+            assert set(self.sent()) <= self.authorised
+
+        @invariant()
+        def no_write_was_sent_twice(self):
+            assert len(self.sent()) == len(set(self.sent()))
+
+        def teardown(self):
+            for proposal in desk("admin").list(Filters(states=OPEN)).proposals:
+                if proposal.state == "unknown":
+                    desk("admin").settle(proposal.id, "applied")
+                else:
+                    desk("admin").reject(proposal.id)
+
+        def is_enough(self, asked, user):
+            own = user == asked.requester
+            if asked.rejected or asked.minutes_left <= 0 or self.paused or self.rule == "off":
+                return False
+            if not (self.roles[user] and self.roles[asked.requester] and (own or asked.confirmed)):
+                return False
+            reviews = self.roles[user] in ("approver", "admin")
+            if self.two_person:
+                return reviews and not own
+            return reviews or (own and self.rule == "straight_through")
+
+        def pick(self, which):
+            return self.asked[-1 - which % len(self.asked)]
+
+        def sent(self):
+            return [write.json["inventory_delta"] for write in office.console_writes]
+
+    def desk(user):
+        return team.as_user(user).approvals
+
+    run_state_machine_as_test(
+        Team, settings=settings(max_examples=40, stateful_step_count=20, suppress_health_check=list(HealthCheck))
+    )
+    assert {"applied", "unknown", "failed", "awaiting_review"} <= set(outcomes), outcomes

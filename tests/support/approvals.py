@@ -1,0 +1,91 @@
+"""Records to propose changes to, and shorthand for proposing them."""
+
+from contextlib import contextmanager
+
+import httpx
+from sqlmodel import select
+
+from tests.support.toolbox import TLS
+from woo_assist.agent.plan import Call
+from woo_assist.db.tables.access import AccountRow, AuditRow
+from woo_assist.db.tables.stores import StoreRow
+
+OUTSIDE = {"x-from": "outside"}
+
+
+class BackOffice:
+    """Someone working in the store itself. Their requests are marked, to tell them from the console's."""
+
+    def __init__(self, api, host):
+        self._api, self._host = api, host
+
+    def get(self, route, **params):
+        return self._api.get(route, params=params).raise_for_status().json()
+
+    def put(self, route, **body):
+        return self._api.put(route, json=body).raise_for_status().json()
+
+    def orders(self, count):
+        """The numbers of orders in Processing, which on the demo store are their ids."""
+        rows = self.get("orders", status="processing,completed", per_page=count, _fields="id,status")
+        moving = [{"id": row["id"], "status": "processing"} for row in rows if row["status"] != "processing"]
+        if moving:
+            self._api.post("orders/batch", json={"update": moving}).raise_for_status()
+        return [str(row["id"]) for row in rows]
+
+    def order(self):
+        return self.orders(1)[0]
+
+    def product(self, *, stock, price="20.00"):
+        body = {"name": "Enamel mug", "regular_price": price, "manage_stock": True, "stock_quantity": stock}
+        return self._api.post("products", json=body).raise_for_status().json()["id"]
+
+    def status(self, order):
+        return self.get(f"orders/{order}")["status"]
+
+    def stock(self, product):
+        return self.get(f"products/{product}")["stock_quantity"]
+
+    def notes(self, order, text):
+        return [note for note in self.get(f"orders/{order}/notes") if text in note["note"]]
+
+    @property
+    def console_writes(self):
+        return [request for request in self._host.writes if from_console(request)]
+
+
+def from_console(request):
+    return "x-from" not in request.headers
+
+
+@contextmanager
+def back_office(shop, host):
+    auth = shop.key, shop.secret
+    with httpx.Client(base_url=f"{shop.url}/wp-json/wc/v3/", auth=auth, headers=OUTSIDE, verify=TLS) as api:
+        yield BackOffice(api, host)
+
+
+def propose(desk, tool, /, store="shop", **arguments):
+    return desk.propose(store, Call(tool=tool, arguments=arguments), words="Please see to this")
+
+
+def set_options(console, slug="shop", **options):
+    with console.services.db.write() as session:
+        row = session.get_one(StoreRow, slug)
+        row.options = row.options | options
+
+
+def change_store(console, slug="shop", **values):
+    with console.services.db.write() as session:
+        session.get_one(StoreRow, slug).sqlmodel_update(values)
+
+
+def change_account(console, name, **values):
+    with console.services.db.write() as session:
+        session.get_one(AccountRow, name).sqlmodel_update(values)
+
+
+def audit_trail(console, proposal):
+    with console.services.db.read() as session:
+        rows = session.exec(select(AuditRow).where(AuditRow.subject == proposal.id).order_by(AuditRow.id))
+        return [(row.actor, row.action.removeprefix("proposal.")) for row in rows]
