@@ -60,7 +60,11 @@ class Desks:
 class Console:
     """Woo Assist for the length of a `with` block, set up by the `WOO_ASSIST_*` environment."""
 
-    def __init__(self, *, environment: Environment | None = None, clock: Clock = utc_now) -> None:
+    def __init__(
+        self, *, environment: Environment | None = None, clock: Clock = utc_now, recorder: Recorder | None = None
+    ) -> None:
+        """`recorder` sends this console's telemetry to another's database."""
+        self._recorder = recorder
         self._environment = environment or load_environment()
         self._clock = clock
         self._closing = ExitStack()
@@ -136,7 +140,7 @@ class Console:
         connect_demo_store(db, directory, background, clock)
 
         workbench = Workbench(directory, clock)
-        recorder = Recorder(db, clock, pinned_content)
+        recorder = self._recorder or Recorder(db, clock, pinned_content)
         self.services = Services(environment, db, background, clock, tls, directory, workbench, recorder)
         self.sign_ins = SignIns(db, clock)
         self.approvals = Approvals(self.services)
