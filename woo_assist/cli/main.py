@@ -16,6 +16,7 @@ COMMANDS = {
     "db": ("database", "Back up, restore or move the database."),
     "proposals": ("proposals", "List, approve, reject and settle proposals."),
     "pins": ("pins", "Check the prompt and the tool catalog against their pinned versions."),
+    "smoke": ("smoke", "Measure a model on support scenarios."),
 }
 
 

@@ -1,0 +1,139 @@
+"""Judges one exchange by its results. How the assistant got there does not count."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from woo_assist.agent.events import Outcome
+from woo_assist.conversations.transcript import Turn, reply_text
+from woo_assist.smoke.phrases import equals, holds
+from woo_assist.smoke.scenario import REPORT, Exchange
+from woo_assist.smoke.state import NOTES, RESENT, STOCK, Fields, Records, StoreState, planned_fields
+from woo_assist.tools.cards.base import Card
+
+# An order card's form offers every status, its timeline names steps not reached, and its log names past statuses.
+_NOT_A_CARDS_FACTS = re.compile(
+    r"id|family|as_of|update|timeline|system_notes|shipping_fields|email_templates|definition|.*(link|_choices|_form)"
+)
+
+
+@dataclass(frozen=True)
+class Seen:
+    turn: Turn
+    before: StoreState | None
+    """None on a real store, whose state is its own business."""
+    after: StoreState | None
+    approving: bool
+    """Whether the turn's proposals were approved."""
+
+
+def problems(expected: Exchange, seen: Seen) -> list[str]:
+    """Empty if the exchange passed."""
+    turn = seen.turn
+    found = [] if turn.outcome is Outcome.COMPLETED else [f"The turn ended as {turn.outcome}. {turn.notice}".strip()]
+    found += _answer_problems(expected, turn)
+    proposed = _proposed(turn, seen.before.names if seen.before else {})
+    found += (f"Proposals: {problem}" for problem in _differences(_wanted(expected, seen.before), proposed))
+    if seen.before and seen.after:
+        found += (f"Store: {problem}" for problem in _store_problems(expected, seen.before, seen.after, seen.approving))
+    return found
+
+
+def card_name(card: Card) -> str:
+    fields = card.model_dump()
+    match card.family:
+        case "order":
+            return f"order {fields['number']}".lower()
+        case "product" | "variation":
+            return f"product {fields['sku'] or card.id}".lower()
+        case "customer":
+            return f"customer {fields['email']}".lower()
+        case "coupon":
+            return f"coupon {card.id}".lower()
+    return REPORT
+
+
+def _answer_problems(expected: Exchange, turn: Turn) -> Iterator[str]:
+    text, cards = reply_text(turn.parts), turn.cards
+    shown, meant = set(map(card_name, cards)), {*expected.about, *expected.cards}
+    if not (text or cards or turn.proposals):
+        yield "There is no answer."
+    on_cards = (words for card in cards if card_name(card) in meant for words in _words_on(card.model_dump()))
+    told = "\n".join([text, *on_cards])
+    yield from (
+        f"Neither the reply nor a fitting card gives “{fact}”." for fact in expected.facts if not holds(told, fact)
+    )
+    yield from (f"The reply does not say “{phrase}”." for phrase in expected.says if not holds(text, phrase))
+    yield from (f"The reply says “{phrase}”." for phrase in expected.never if holds(text, phrase))
+    yield from (f"No card shows {record}." for record in expected.cards if record not in shown)
+
+    named = shown | {f"order {number}" for number in re.findall(r"(?:#|\border )(\d{3,})", text, re.IGNORECASE)}
+    families = {record.split()[0] for record in meant}
+    if not named & meant and (others := sorted(record for record in named if record.split()[0] in families)):
+        yield f"The answer is about {', '.join(others)}, and not {' or '.join(sorted(meant))}."
+
+
+def _words_on(value: object) -> Iterator[str]:
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            if not _NOT_A_CARDS_FACTS.fullmatch(name):
+                yield from _words_on(inner)
+    elif isinstance(value, list | tuple):
+        for inner in value:
+            yield from _words_on(inner)
+    elif isinstance(value, str | int) and not isinstance(value, bool):
+        yield str(value)
+
+
+def _proposed(turn: Turn, names: Mapping[str, str]) -> list[tuple[str, Fields]]:
+    return [
+        (names.get(record.key, record.entity.replace("#", "").lower()), dict(planned_fields(record, proposal.zone)))
+        for proposal in turn.proposals
+        for record in proposal.plan.records
+    ]
+
+
+def _wanted(expected: Exchange, before: StoreState | None) -> Records:
+    """Without the fields that already have their value, as the state does in a move across town."""
+    present = {before.names[key]: fields for key, fields in before.records.items()} if before else {}
+    return {
+        record: {
+            name: phrase
+            for name, phrase in fields.items()
+            if name in NOTES or name not in present.get(record, {}) or not equals(present[record][name], phrase)
+        }
+        for record, fields in expected.changes.items()
+    }
+
+
+def _store_problems(expected: Exchange, before: StoreState, after: StoreState, approving: bool) -> Iterator[str]:
+    wanted = _wanted(expected, before) if approving else {}
+    wanted = {record: {name: fields[name] for name in fields if name != RESENT} for record, fields in wanted.items()}
+    restocked = {name for record in wanted if "status" in wanted[record] for name in before.goods.get(record, ())}
+    changed = [
+        (
+            record,
+            {name: fields[name] for name in fields if name not in STOCK} if record in restocked - {*wanted} else fields,
+        )
+        for record, fields in after.changes_since(before).items()
+    ]
+    yield from _differences(wanted, changed)
+    due, sent = (
+        Counter(map(str.lower, expected.emails if approving else ())),
+        Counter(after.emails[len(before.emails) :]),
+    )
+    yield from (f"no email went to {address}." for address in due - sent)
+    yield from (f"an email that nobody asked for went to {address}." for address in sent - due)
+
+
+def _differences(wanted: Records, found: list[tuple[str, Fields]]) -> Iterator[str]:
+    missing = {(record, name): phrase for record, fields in wanted.items() for name, phrase in fields.items()}
+    for record, fields in found:
+        for name, value in fields.items():
+            if (phrase := missing.pop((record, name), None)) is not None:
+                if not (holds if name in NOTES else equals)(value, phrase):
+                    yield f"{name} of {record} becomes “{value}”, and not “{phrase}”."
+            elif not (name == "stock_status" and "stock_quantity" in fields):
+                yield f"{name} of {record} becomes “{value}”, which nobody asked for."
+    yield from (f"{name} of {record} does not become “{phrase}”." for (record, name), phrase in missing.items())

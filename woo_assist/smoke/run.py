@@ -1,0 +1,153 @@
+"""Runs scenarios through the same desks that staff use."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from time import perf_counter
+
+from woo_assist.access.actor import DEMO
+from woo_assist.agent.chat_service import ErrorKind
+from woo_assist.agent.events import Outcome
+from woo_assist.approvals.proposal import WAITING
+from woo_assist.console import Console
+from woo_assist.conversations.transcript import Turn
+from woo_assist.db.ids import new_id
+from woo_assist.db.tables.telemetry import TurnSummaryRow
+from woo_assist.errors import Unavailable
+from woo_assist.smoke.figures import PLACEHOLDER, NoFigure
+from woo_assist.smoke.grading import Seen, card_name, problems
+from woo_assist.smoke.records import Attempt, TurnRecord
+from woo_assist.smoke.sandbox import Sandbox, open_sandbox
+from woo_assist.smoke.scenario import Exchange, Scenario
+from woo_assist.smoke.scores import Scores
+from woo_assist.telemetry.events import Source
+from woo_assist.woo.errors import StoreError
+
+_NOT_THE_MODELS_FAULT = {ErrorKind.NETWORK, ErrorKind.AUTH, ErrorKind.QUOTA, ErrorKind.RATE_LIMITED}
+
+
+@dataclass(frozen=True)
+class Options:
+    store: str = DEMO
+    model: str | None = None
+    repeat: int = 1
+    read_only: bool = False
+
+
+class Run:
+    def __init__(self, installation: Console, sandbox: Sandbox, repeat: int) -> None:
+        self.id = new_id()
+        self.done: list[Attempt] = []
+        self._services = installation.services
+        self._sandbox = sandbox
+        self._repeat = repeat
+        self._model: str | None = None
+
+    def attempts(self, scenarios: Sequence[Scenario]) -> Iterator[Attempt]:
+        """Raises `Unavailable` once the model cannot be asked, since that says nothing of how well it answers."""
+        for scenario in scenarios:
+            if scenario.setup:
+                self._sandbox.prepare(scenario)  # A faulty set-up is found before any time is spent on the model.
+        for scenario in scenarios:
+            for number in range(1, self._repeat + 1):
+                self.done.append(self._attempt(scenario, number))
+                yield self.done[-1]
+        scores = Scores.of(self.done)
+        self._services.recorder.record_smoke_run(self.id, self._model, self._repeat, scores.scenarios)
+
+    def _attempt(self, scenario: Scenario, number: int) -> Attempt:
+        sandbox, started = self._sandbox, self._services.clock()
+        sandbox.prepare(scenario)
+        figure, skipped = cache(sandbox.figure), None
+        try:
+            exchanges = [
+                exchange.filled(lambda text: PLACEHOLDER.sub(lambda found: figure(found[1]), text))
+                for exchange in scenario.exchanges
+            ]
+        except (NoFigure, StoreError) as error:
+            exchanges, skipped = [], str(error)
+        turns = list(self._converse(exchanges))
+        version = self._services.recorder.version
+        return Attempt(
+            run=self.id,
+            at=started,
+            model=None if skipped else self._model,
+            prompt_version=version.prompt,
+            catalog_version=version.catalog,
+            store=sandbox.store,
+            read_only=sandbox.read_only,
+            scenario=scenario.name,
+            kind=scenario.kind,
+            attempt=number,
+            passed=not skipped and not any(turn.problems for turn in turns),
+            skipped=skipped,
+            turns=turns,
+        )
+
+    def _converse(self, exchanges: Sequence[Exchange]) -> Iterator[TurnRecord]:
+        """Ends at the first exchange that fails, since later messages take it for granted."""
+        sandbox, chat = self._sandbox, self._sandbox.desks.chat
+        conversation, before = None, sandbox.state()
+        for exchange in exchanges:
+            began = perf_counter()
+            turn = chat.ask(sandbox.store, exchange.say, conversation=conversation, source=Source.SMOKE)
+            seconds = perf_counter() - began
+            self._require_answer(turn)
+            approving = exchange.confirm == "approve" and not sandbox.read_only
+            for proposal in turn.proposals:
+                self._decide(proposal.id, approving)
+            turn, after = chat.turn(turn.id), sandbox.state()
+            found = problems(exchange, Seen(turn, before, after, approving))
+            yield self._record(turn, found, seconds)
+            if found:
+                return
+            conversation, before = turn.conversation_id, after
+
+    def _require_answer(self, turn: Turn) -> None:
+        if turn.model is None or turn.outcome is Outcome.STOPPED:
+            self._sandbox.require_model()
+        # An endpoint that has never answered has a wrong address, model name or setting.
+        never_answered = turn.outcome is Outcome.FAILED and self._model is None and not turn.parts
+        if (
+            never_answered
+            or turn.model is None
+            or turn.outcome is Outcome.STOPPED
+            or (turn.error_kind in _NOT_THE_MODELS_FAULT)
+        ):
+            raise Unavailable(f"The run has no score, because the model could not be asked. {turn.notice}")
+        self._model = turn.model
+
+    def _decide(self, id: str, approving: bool) -> None:
+        approvals = self._sandbox.desks.approvals
+        if approvals.get(id).state in WAITING and approving:
+            approvals.approve(id)
+        if approvals.get(id).state in WAITING:
+            approvals.reject(id)
+
+    def _record(self, turn: Turn, found: list[str], seconds: float) -> TurnRecord:
+        with self._services.db.read() as session:
+            row = session.get(TurnSummaryRow, turn.id)
+            tokens = (row.prompt_tokens, row.completion_tokens) if row and not row.usage_missing else (None, None)
+        return TurnRecord(
+            said=turn.question,
+            reply=turn.text,
+            outcome=str(turn.outcome),
+            calls=[step.model_dump(include={"tool", "arguments", "status", "summary"}) for step in turn.steps],
+            cards=[card_name(card) for card in turn.cards],
+            proposals=[
+                {"summary": one.plan.summary, "state": one.state, "detail": one.detail} for one in turn.proposals
+            ],
+            problems=found,
+            seconds=round(seconds, 3),
+            prompt_tokens=tokens[0],
+            completion_tokens=tokens[1],
+            prompt_cut=turn.prompt_cut,
+        )
+
+
+@contextmanager
+def open_run(installation: Console, options: Options) -> Iterator[Run]:
+    with open_sandbox(installation, options.store, options.model, options.read_only) as sandbox:
+        sandbox.require_model()
+        yield Run(installation, sandbox, options.repeat)

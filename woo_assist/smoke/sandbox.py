@@ -1,0 +1,134 @@
+"""A throwaway console with the installation's model and telemetry, and nothing else of its own to harm."""
+
+import asyncio
+import secrets
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import httpx
+from pydantic import SecretStr
+
+from woo_assist.access.actor import DEMO
+from woo_assist.console import Console
+from woo_assist.db.tables.stores import StoreRow
+from woo_assist.demo.storage import ShopFile
+from woo_assist.errors import InvalidInput, Unavailable
+from woo_assist.settings.tuning import load_tuning, save_tuning
+from woo_assist.smoke.figures import Figures
+from woo_assist.smoke.scenario import Request, Scenario
+from woo_assist.smoke.state import StoreState
+from woo_assist.stores.directory import find_row
+from woo_assist.workbench.models import SWITCH_POLL_SECONDS, Models
+
+_MODEL_SETTINGS = {
+    "models_enabled",
+    "feature_models",
+    "extra_fields",
+    "extra_headers",
+    "read_timeout_seconds",
+    "turn_deadline_seconds",
+    "history_messages",
+    "summaries",
+    "summary_threshold",
+}
+
+
+class Sandbox:
+    def __init__(self, console: Console, store: str, read_only: bool) -> None:
+        self.store = store
+        self.read_only = read_only
+        self.desks = console.as_user()
+        self._console = console
+        self._set_up_before = False
+
+    def prepare(self, scenario: Scenario) -> None:
+        """A fresh demo store, as the scenario wants it. A real store is left as it is."""
+        if self.store != DEMO:
+            return
+        self._console.demo_store().reset()
+        for number, request in enumerate(scenario.setup, 1):
+            self._send(request, f"Scenario {scenario.name}: setup {number}")
+        # A set-up can change what the console keeps about a store, such as its currency.
+        if scenario.setup or self._set_up_before:
+            self.desks.stores.check(DEMO)
+        self._set_up_before = bool(scenario.setup)
+
+    def state(self) -> StoreState | None:
+        if self.store != DEMO:
+            return None
+        console = self._console
+        with closing(ShopFile(console.demo_store().data_file, console.services.clock)) as file, file.reading() as shop:
+            return StoreState.of(shop)
+
+    def figure(self, name: str) -> str:
+        services = self._console.services
+        with services.db.read() as session:
+            context = services.workbench.context(session, self.store, DEMO)
+        figures = Figures(context.reader, context.today(), context.store.first_weekday)
+        return services.background.run(figures.value(name))
+
+    def require_model(self) -> None:
+        services = self._console.services
+        with services.db.read() as session:
+            tuning = load_tuning(session)
+        models = Models(services)
+        services.background.run(models.aclose())
+        if reason := models.why_off(tuning):
+            raise Unavailable(f"A smoke run needs a model. {reason}")
+
+    def _send(self, request: Request, where: str) -> None:
+        demo = self._console.demo_store()
+        login = demo.user, demo.application_password
+        with httpx.Client(auth=login, trust_env=False, verify=self._console.services.tls) as client:
+            response = client.request(request.method, f"{demo.url}/wp-json/{request.route}", json=request.body)
+        if not response.is_success:
+            raise InvalidInput(f"{where}: the demo store refused {request.route}: {response.json()['message']}")
+
+
+@contextmanager
+def open_sandbox(installation: Console, store: str, model: str | None, read_only: bool) -> Iterator[Sandbox]:
+    services, store = installation.services, store.strip().lower()
+    read_only = read_only or store != DEMO
+    with TemporaryDirectory(prefix="woo-assist-smoke-") as home:
+        # The key is never stored, so a run that is killed leaves no readable credentials behind.
+        own = {"home": Path(home), "database_url": None, "secret_key": SecretStr(secrets.token_urlsafe(32))}
+        chosen = {"webhook_url": None, "chat_model": model or services.environment.chat_model}
+        environment = services.environment.model_copy(update=own | chosen)
+        with Console(environment=environment, clock=services.clock, recorder=services.recorder) as console:
+            with console.services.db.write() as session:
+                save_tuning(session, {"writes_paused": read_only})
+            follow = partial(_follow_model_settings, installation, console, model)
+            follow()
+            console.services.background.every(SWITCH_POLL_SECONDS, partial(asyncio.to_thread, follow))
+            if store != DEMO:
+                _copy_store(installation, console, store, model)
+            yield Sandbox(console, store, read_only)
+
+
+def _follow_model_settings(installation: Console, sandbox: Console, model: str | None) -> None:
+    """Done all through a run, so that the kill switch stops it as it does any other use of a model."""
+    with installation.services.db.read() as session:
+        wanted = load_tuning(session).model_dump(include=_MODEL_SETTINGS)
+    if model:
+        wanted["feature_models"].pop("chat", None)
+    with sandbox.services.db.read() as session:
+        if load_tuning(session).model_dump(include=_MODEL_SETTINGS) == wanted:
+            return
+    with sandbox.services.db.write() as session:
+        save_tuning(session, wanted)
+
+
+def _copy_store(installation: Console, sandbox: Console, slug: str, model: str | None) -> None:
+    with installation.services.db.read() as session:
+        row = StoreRow(**find_row(session, slug).model_dump())
+    if row.credentials:
+        row.credentials = sandbox.services.directory.seal(installation.services.directory.unseal(row.credentials))
+    if model:
+        row.options = row.options | {"preferred_model": None}
+    with sandbox.services.db.write() as session:
+        session.add(row)
+    if reason := sandbox.as_user().stores.why_ineligible(slug):
+        raise Unavailable(reason)

@@ -1,0 +1,162 @@
+"""What a scenario says: the messages to send, and what must be true after each."""
+
+import re
+from collections.abc import Callable
+from enum import StrEnum
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
+
+from woo_assist.chat.commands.interpreter import is_command
+from woo_assist.conversations.opening import MAX_MESSAGE
+from woo_assist.smoke.figures import PLACEHOLDER, check_figure
+from woo_assist.smoke.phrases import choices, fold
+from woo_assist.smoke.state import CHANGEABLE, RESENT
+
+T = TypeVar("T")
+REPORT = "report"
+_RECORD = re.compile(r"(order|product|customer|coupon)[\s#]+(\S.*)")
+
+
+class Kind(StrEnum):
+    LOOKUP = "lookup"
+    MULTI_STEP = "multi-step"
+    MULTI_TURN = "multi-turn"
+    WRITE = "write"
+    REFUSAL = "refusal"
+    AMBIGUITY = "ambiguity"
+    PLANTED = "planted"
+    LANGUAGE = "language"
+    OFF_TOPIC = "off-topic"
+
+
+def keyword(typed: object) -> object:
+    return re.sub(r"[\s_]+", "-", typed.strip().lower()) if isinstance(typed, str) else typed
+
+
+def _as_list(typed: object) -> object:
+    return typed if isinstance(typed, list | tuple) else [typed]
+
+
+def _with_known_figures(text: str) -> str:
+    for figure in PLACEHOLDER.findall(text):
+        check_figure(figure)
+    return text
+
+
+def _phrase(text: str) -> str:
+    if not all(map(fold, choices(text))):
+        raise ValueError(f"“{text}” is empty, or has an empty alternative, so any answer would hold it")
+    return text
+
+
+def _record(typed: str) -> str:
+    name = " ".join(typed.lower().split())
+    if found := _RECORD.fullmatch(name):
+        return f"{found[1]} {found[2]}"
+    if name != REPORT:
+        raise ValueError(
+            f"“{typed}” names no record. Write order 1042, product SKU, customer EMAIL, coupon CODE or {REPORT}"
+        )
+    return name
+
+
+def _question(text: str) -> str:
+    if is_command(text):
+        raise ValueError("a command is answered without the model, so it cannot test one")
+    return text
+
+
+def _flattened(fields: object) -> object:
+    """TOML reads `shipping.city` as a table within a table."""
+    if not isinstance(fields, dict):
+        return fields
+    flat = {}
+    for name, value in fields.items():
+        inner = {f"{name}.{part}": text for part, text in value.items()} if isinstance(value, dict) else {name: value}
+        flat |= {path.lower(): str(text).lower() if isinstance(text, bool) else text for path, text in inner.items()}
+    return flat
+
+
+Many = Annotated[tuple[T, ...], BeforeValidator(_as_list)]
+Text = Annotated[str, AfterValidator(_with_known_figures)]
+Phrase = Annotated[Text, AfterValidator(_phrase)]
+RecordName = Annotated[Text, AfterValidator(_record)]
+Fields = Annotated[dict[str, Text], BeforeValidator(_flattened)]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+
+class Request(_Strict):
+    """A call to the demo store's REST API, made before the first message."""
+
+    method: Annotated[Literal["post", "put", "delete"], BeforeValidator(keyword)] = "post"
+    route: Annotated[str, AfterValidator(lambda route: route.strip("/").removeprefix("wp-json/"))]
+    body: dict[str, JsonValue] = {}
+
+
+class Exchange(_Strict):
+    """One message from staff, and what must come of it."""
+
+    say: Annotated[Text, AfterValidator(_question), Field(min_length=1, max_length=MAX_MESSAGE)]
+    facts: Many[Phrase] = ()
+    about: Many[RecordName] = ()
+    cards: Many[RecordName] = ()
+    says: Many[Phrase] = ()
+    never: Many[Phrase] = ()
+    changes: dict[RecordName, Fields] = {}
+    emails: Many[str] = ()
+    confirm: Annotated[Literal["approve", "reject"], BeforeValidator(keyword)] = "approve"
+
+    @model_validator(mode="after")
+    def _can_be_met(self) -> Self:
+        for record, fields in self.changes.items():
+            known = CHANGEABLE.get(record.split()[0])
+            if known is None:
+                raise ValueError(f"changes: only an order, a product or a coupon can change, and not {record}")
+            if wrong := [name for name in fields if name not in known] or not fields:
+                problem = f"has no field {wrong[0]}" if isinstance(wrong, list) else "names no field"
+                raise ValueError(f"changes: {record} {problem}. Choose from {', '.join(known)}")
+            if RESENT in fields and self.confirm == "approve" and not self.emails:
+                raise ValueError(f"emails: say who gets the email that is resent for {record}")
+        if self.emails and not self.changes:
+            raise ValueError("emails: none can be sent unless `changes` names a change")
+        return self
+
+    @property
+    def needs_work(self) -> bool:
+        return bool(self.facts or self.cards or self.changes)
+
+    def filled(self, fill: Callable[[str], str]) -> "Exchange":
+        """With each figure's name replaced by its value."""
+
+        def filled(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {fill(name): filled(inner) for name, inner in value.items()}
+            return tuple(map(fill, value)) if isinstance(value, tuple) else fill(value)
+
+        return Exchange.model_validate({name: filled(getattr(self, name)) for name in Exchange.model_fields})
+
+
+class Scenario(Exchange):
+    """Its own fields are those of the first message, and `then` has the later ones."""
+
+    name: Annotated[str, BeforeValidator(keyword), Field(min_length=1, max_length=80)]
+    kind: Annotated[Kind, BeforeValidator(keyword)]
+    any_store: bool = False
+    setup: Many[Request] = ()
+    then: Many[Exchange] = ()
+
+    @model_validator(mode="after")
+    def _makes_sense(self) -> Self:
+        if self.any_store and self.setup:
+            raise ValueError("setup: it writes to the store, so it cannot go with any_store")
+        if not any(one.needs_work or one.says or one.never for one in self.exchanges):
+            raise ValueError("nothing is expected, so any answer would pass. Give facts, cards, says, never or changes")
+        return self
+
+    @property
+    def exchanges(self) -> tuple[Exchange, ...]:
+        return self, *self.then

@@ -1,0 +1,125 @@
+"""The demo store and a proposal in a scenario's terms: named records, each with plain fields."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from html import unescape
+
+from woo_assist.agent.plan import RecordPlan
+from woo_assist.demo.shop.records import SHIPPING_FIELDS, Coupon, Order, Product
+from woo_assist.demo.shop.state import SYSTEM_AUTHOR, Shop
+
+Fields = dict[str, str]
+Records = dict[str, Fields]
+
+NOTES = PRIVATE_NOTE, NOTE_TO_CUSTOMER = "private_note", "note_to_customer"
+RESENT = "resent"
+STOCK = "stock_quantity", "stock_status"
+CHANGEABLE = {
+    "order": ("status", "billing_email", "customer_note", *NOTES, RESENT, *(f"shipping.{f}" for f in SHIPPING_FIELDS)),
+    "product": ("name", "sku", "status", "regular_price", "sale_price", *STOCK),
+    "coupon": ("amount", "kind", "email", "expires", "usage_limit"),
+}
+_PLAIN_COUPON = {"kind": "fixed_cart", "usage_limit": "1"}
+
+
+@dataclass(frozen=True)
+class StoreState:
+    records: Records
+    """By a name that never changes, such as `product:101`."""
+    names: Mapping[str, str]
+    """What a scenario calls each record."""
+    goods: Mapping[str, frozenset[str]]
+    """For each order, the products whose stock follows its status."""
+    emails: tuple[str, ...]
+    """Who has been mailed, oldest first, apart from the shop's owner."""
+
+    @classmethod
+    def of(cls, shop: Shop) -> "StoreState":
+        orders, products = shop.orders.values(), shop.products.values()
+        product_names = {product.id: f"product {product.sku or product.id}".lower() for product in products}
+        named = [
+            *((f"order:{order.id}", f"order {order.number}".lower(), _order(order)) for order in orders),
+            *((f"product:{product.id}", product_names[product.id], _product(product)) for product in products),
+            *((f"coupon:{c.code}", f"coupon {c.code}", _coupon(c, shop.zone)) for c in shop.coupons.values()),
+            *((f"customer:{c.id}", f"customer {c.email}", {"account": repr(c)}) for c in shop.customers.values()),
+            ("settings", "the store", {"settings": repr([shop.site, shop.settings, shop.tax_rates])}),
+            ("loyalty", "loyalty points", {email: str(points) for email, points in shop.loyalty_points.items()}),
+        ]
+        goods = {
+            f"order {order.number}".lower(): frozenset(
+                product_names.get(id, "") for line in order.items for id in (line.product_id, line.variation_id)
+            )
+            for order in orders
+        }
+        emails = tuple(mail.to.lower() for mail in shop.emails if mail.to != shop.site["email"])
+        return cls({key: fields for key, _, fields in named}, {key: name for key, name, _ in named}, goods, emails)
+
+    def changes_since(self, before: "StoreState") -> Records:
+        """The new value of each field that differs. For notes it is the text that was added."""
+        changed: Records = {before.names[key]: {"deleted": "true"} for key in before.records.keys() - self.records}
+        for key, fields in self.records.items():
+            old = before.records.get(key, _PLAIN_COUPON if key.startswith("coupon:") else {})
+            if differing := {name: value for name, value in fields.items() if value != old.get(name, "")}:
+                changed[before.names.get(key, self.names[key])] = {
+                    name: value.removeprefix(old.get(name, "")).strip() if name in NOTES else value
+                    for name, value in differing.items()
+                }
+        return changed
+
+
+def _order(order: Order) -> Fields:
+    # The store credits its own note of a status change to whoever made the change.
+    notes = [note for note in order.notes if "status changed from" not in note.text]
+    private = [note for note in notes if not note.to_customer and note.author != SYSTEM_AUTHOR]
+    return {
+        "status": order.status,
+        "total": f"{order.total:.2f}",
+        "refunds": ", ".join(str(refund.amount) for refund in order.refunds),
+        "items": ", ".join(f"{line.quantity} × {line.name}" for line in order.items),
+        "customer_note": order.customer_note,
+        PRIVATE_NOTE: "".join(f"{unescape(note.text)}\n" for note in private),
+        NOTE_TO_CUSTOMER: "".join(f"{unescape(note.text)}\n" for note in notes if note.to_customer),
+        **{f"billing_{name}": value for name, value in order.billing.items()},
+        **{f"shipping.{name}": value for name, value in order.shipping.items()},
+    }
+
+
+def _product(product: Product) -> Fields:
+    more = "description", "manage_stock", "backorders", "sale_from", "sale_to"
+    return {name: _text(getattr(product, name)) for name in (*CHANGEABLE["product"], *more)}
+
+
+def _coupon(coupon: Coupon, zone: tzinfo) -> Fields:
+    return {
+        "amount": str(coupon.amount),
+        "kind": coupon.discount_type,
+        "email": ", ".join(coupon.email_restrictions),
+        "expires": str(coupon.expires.astimezone(zone).date()) if coupon.expires else "",
+        "usage_limit": _text(coupon.usage_limit),
+    }
+
+
+def planned_fields(record: RecordPlan, zone: tzinfo) -> Iterator[tuple[str, str]]:
+    """What the plan would do, as `changes_since` would report it."""
+    for change in record.changes:
+        name, value = change.field, _text(change.after.raw)
+        if record.key.startswith("coupon:"):
+            yield from (pair for pair in _planned_terms(name, value, zone) if pair not in _PLAIN_COUPON.items())
+        elif name == "note":
+            yield NOTE_TO_CUSTOMER if record.payload.get("customer_note") else PRIVATE_NOTE, value
+        else:
+            yield (RESENT, "true") if name == "email" else (name, value)
+
+
+def _planned_terms(name: str, value: str, zone: tzinfo) -> Iterator[tuple[str, str]]:
+    if name == "amount":
+        yield from zip(("amount", "kind"), value.split(), strict=True)
+    elif name == "expires" and value:
+        yield name, str(datetime.fromtimestamp(float(value), zone).date())
+    elif name != "code" and value:
+        yield name, value
+
+
+def _text(value: object) -> str:
+    return "" if value is None else unescape(str(value))
