@@ -59,14 +59,14 @@ def test_cost_is_unknown_without_a_price_and_a_lower_bound_without_usage(desk, d
     set_prices(db, big=(2, 10))
     overview = desk.overview(THREE_DAYS)
     assert overview.figures.cost == Amount(0.003, unknown_turns=4)  # 1,000 in at $2 and 100 out at $10
-    assert overview.before.cost.exact == 0.0003
+    assert overview.before.cost == Amount(0.0003)
     set_prices(db, small=(0, 0))
-    assert desk.overview(only(model="small")).figures.cost.exact == 0
+    assert desk.overview(only(model="small")).figures.cost == Amount(0)
 
 
 def test_commands_use_no_tokens_and_no_model_time(desk):
     overview = desk.overview(only(answerer=Answerer.COMMAND))
-    assert (overview.figures.turns, overview.figures.tokens.exact, overview.figures.cost.exact) == (1, 0, 0)
+    assert (overview.figures.turns, overview.figures.tokens, overview.figures.cost) == (1, Amount(0), Amount(0))
     assert overview.slots[2].time == TimeSplit(0, 200, 100)
 
 
@@ -158,7 +158,7 @@ def test_two_versions_side_by_side(desk):
     older, newer = (desk.side(only(version=version)) for version in versions())
     assert (older.figures.completion, older.interventions, older.proposals.made) == (Share(3, 6), 3, 7)
     assert (newer.figures.completion, newer.interventions, newer.proposals.made) == (Share(0, 1), 5, 1)
-    assert (newer.figures.tokens.exact, newer.figures.latency) == (3_300, Spread(1, 6_000, 6_000))
+    assert (newer.figures.tokens, newer.figures.latency) == (Amount(3_300), Spread(1, 6_000, 6_000))
 
 
 def test_each_mark_leads_to_its_turns(desk):

@@ -5,7 +5,7 @@ import pytest
 from sqlalchemy import BigInteger, literal, select
 
 from woo_assist.errors import InvalidInput
-from woo_assist.telemetry.measures import Share, Spread, rounded
+from woo_assist.telemetry.measures import Amount, Share, Spread, rounded
 from woo_assist.telemetry.period import Period
 
 
@@ -50,3 +50,8 @@ def test_a_difference_is_clear_only_beyond_chance():
     assert not Share(90, 100).clearly_differs(Share(81, 100))  # z = 1.81
     assert not Share(4, 4).clearly_differs(Share(0, 4))
     assert not Share(0, 0).clearly_differs(Share(50, 100))
+
+
+def test_a_sum_is_compared_only_when_nine_turns_in_ten_are_known():
+    assert Amount(500, unknown_turns=1).comparable(turns=10) == 500
+    assert Amount(500, unknown_turns=1).comparable(turns=9) is None

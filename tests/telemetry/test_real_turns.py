@@ -95,7 +95,7 @@ def test_a_turn_is_recorded_with_its_usage_and_its_times(desks, endpoint, week):
     endpoint.script(say("Here they are.", usage={"prompt_tokens": 9500, "completion_tokens": 3}))
     desks.chat.ask("shop", "Recent orders, please")
     [turn] = desks.telemetry.turns(week, Focus()).turns
-    assert (turn.store, turn.model, turn.tokens.exact, turn.tool_calls) == ("shop", "test-model", 18_510, 1)
+    assert (turn.store, turn.model, turn.tokens.known, turn.tool_calls) == ("shop", "test-model", 18_510, 1)
     assert 0 < turn.model_ms + turn.store_ms <= turn.total_ms >= turn.first_text_ms
 
 

@@ -1,10 +1,14 @@
 import json
+from dataclasses import replace
 
 import pytest
 
 from tests.support.pages import open_page
 from tests.support.team import add_account
-from tests.support.telemetry import record_three_days
+from tests.support.telemetry import ended, record_three_days, record_turn
+from woo_assist.access.actor import Actor, Role
+from woo_assist.telemetry.desk import TelemetryDesk
+from woo_assist.workbench.pinned import pinned_content
 
 DAYS = {"period": "Choose dates", "from": "2026-10-24", "to": "2026-10-26", "zone": "Europe/Berlin"}
 
@@ -81,3 +85,16 @@ def test_the_transcript_is_offered_only_to_those_who_may_read_it(team, role, off
     assert len(charts(at)) == 1
     links = [link.proto.query_string for link in at.get("page_link")]
     assert links == [f"conversation={turn.conversation_id}"] * offered
+
+
+def test_the_dashboard_fails_the_pin_check_and_shows_what_differs(console, clock):
+    content = replace(pinned_content(), prompt=pinned_content().prompt + "\nAlways rhyme.")
+    drifted = TelemetryDesk(console.services.db, clock, lambda _: Actor("demo", Role.ADMIN), lambda: content)
+    at = open_page(console, "telemetry", state={"desks under test": replace(console.as_user(), telemetry=drifted)})
+    assert "The prompt has changed since version" in at.text[0].value
+    assert "+Always rhyme." in at.code[0].value
+
+
+def test_turns_from_a_version_outside_the_pins_are_flagged(console, clock):
+    record_turn(console.services.db, "t1", clock().isoformat(), "demo", None, ended(1))
+    assert "from an unknown version" in open_page(console, "telemetry").warning[0].value

@@ -76,6 +76,6 @@ class Amount:
     def __add__(self, other: Self) -> "Amount":
         return Amount(self.known + other.known, self.unknown_turns + other.unknown_turns)
 
-    @property
-    def exact(self) -> float | None:
-        return None if self.unknown_turns else self.known
+    def comparable(self, turns: int) -> float | None:
+        """The known part, if it covers nine turns in ten. Every real week has a stopped turn, which has no usage."""
+        return self.known if self.unknown_turns * 10 <= turns else None

@@ -91,7 +91,9 @@ def dots(key: str, alt: str, labels: Sequence[str], series: Sequence[Series]) ->
     for row, each in enumerate(series):
         sizes = [max(6, 22 * math.sqrt((mark.value or 0) / largest)) for mark in each.marks]
         heights = [row if mark.value else None for mark in each.marks]
-        figure.add_scatter(y=heights, mode="markers", showlegend=False, **_look(each, size=sizes, line={"width": 0}))
+        figure.add_scatter(
+            y=heights, mode="markers", showlegend=False, **_look(each, size=sizes, opacity=1, line={"width": 0})
+        )
     figure.update_layout(xaxis=_ticks(labels), yaxis=rows_axis([each.name for each in series]))
     _show(key, alt, figure, series, 260)
 

@@ -57,13 +57,8 @@ def _rows(a: Side, b: Side) -> list[Row]:
     first, second = a.figures, b.figures
 
     def per_turn(label: str, amount: Callable[[Side], Amount], show: Callable[[float], str], scale: int = 1) -> Row:
-        totals = [(amount(side).exact, side.figures.turns) for side in (a, b)]
-        values = [total * scale / turns if total is not None and turns else None for total, turns in totals]
-        left, right = (
-            literal(show(value)) if value is not None else "Unknown" if turns else NOTHING
-            for value, (_, turns) in zip(values, totals, strict=True)
-        )
-        return label, left, right, _change(*values)
+        (left, before), (right, after) = (_mean(amount(side), side.figures.turns, show, scale) for side in (a, b))
+        return label, left, right, _change(before, after)
 
     return [
         ("Turns", f"{first.turns:,}", f"{second.turns:,}", ""),
@@ -78,6 +73,14 @@ def _rows(a: Side, b: Side) -> list[Row]:
         per_turn("Tokens per turn", lambda side: side.figures.tokens, words.tokens),
         per_turn("Cost per 100 turns", lambda side: side.figures.cost, words.dollars, 100),
     ]
+
+
+def _mean(total: Amount, turns: int, show: Callable[[float], str], scale: int) -> tuple[str, float | None]:
+    known = total.comparable(turns)
+    if known is None or not turns:
+        return "Unknown" if turns else NOTHING, None
+    mean = known * scale / turns
+    return ("≥ " if total.unknown_turns else "") + literal(show(mean)), mean
 
 
 def _rate(label: str, a: Share, b: Share, *, more_is_better: bool = True) -> Row:
