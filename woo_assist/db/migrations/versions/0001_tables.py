@@ -241,6 +241,39 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_sign_in_account"), ["account"], unique=False)
 
     op.create_table(
+        "tool_source",
+        sa.Column("store", sqlmodel.AutoString(), nullable=False),
+        sa.Column("name", sqlmodel.AutoString(), nullable=False),
+        sa.Column("server", sqlmodel.AutoString(), nullable=True),
+        sa.Column("problem", sqlmodel.AutoString(), nullable=True),
+        sa.Column("checked_at", sqlmodel.UTCDateTime(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["store"],
+            ["store.slug"],
+        ),
+        sa.PrimaryKeyConstraint("store", "name"),
+    )
+    op.create_table(
+        "plugin_tool",
+        sa.Column("store", sqlmodel.AutoString(), nullable=False),
+        sa.Column("name", sqlmodel.AutoString(), nullable=False),
+        sa.Column("source", sqlmodel.AutoString(), nullable=False),
+        sa.Column("state", sqlmodel.AutoString(), nullable=False),
+        sa.Column("marked_read_only", sa.Boolean(), nullable=False),
+        sa.Column("fingerprint", sqlmodel.AutoString(), nullable=False),
+        sa.Column("seen", sqlmodel.AutoString(), nullable=True),
+        sa.Column("unusable", sqlmodel.AutoString(), nullable=True),
+        sa.Column("definition", sa.JSON(), nullable=False),
+        sa.Column("parameters", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["store", "source"],
+            ["tool_source.store", "tool_source.name"],
+            name="fk_plugin_tool_source",
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("store", "name"),
+    )
+    op.create_table(
         "proposal_ask",
         sa.Column("conversation_id", sqlmodel.AutoString(), nullable=False),
         sa.Column("proposal_id", sqlmodel.AutoString(), nullable=False),
