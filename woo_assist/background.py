@@ -5,7 +5,10 @@ import logging
 import threading
 from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any, TypeVar
+
+from woo_assist.errors import DatabaseDown
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -34,7 +37,9 @@ class Background:
         async def repeat() -> None:
             while True:
                 try:
-                    await chore()
+                    # An outage is logged once, where it is noticed.
+                    with suppress(DatabaseDown):
+                        await chore()
                 except Exception:
                     log.exception("A background chore failed")
                 await asyncio.sleep(seconds)

@@ -7,6 +7,7 @@ WooAssistError
 │   └── SignedOut  there is no such user now, or their sign-in has ended
 ├── Conflict       the present state forbids it, such as a proposal that is already decided
 ├── Unavailable    a store or a model did not give a usable answer
+│   └── DatabaseDown  nor did the console's own database
 └── CannotStart    the installation itself is wrong: its environment, its key or its database
 """
 
@@ -37,6 +38,13 @@ class Conflict(WooAssistError):
 
 class Unavailable(WooAssistError):
     pass
+
+
+class DatabaseDown(Unavailable):
+    def __init__(self) -> None:
+        super().__init__(
+            "The console's database does not answer. When it is back, check whether your last action went through."
+        )
 
 
 class CannotStart(WooAssistError):

@@ -13,6 +13,7 @@ from woo_assist.approvals.ledger import SYSTEM, Ledger, open_ledger
 from woo_assist.approvals.progress import load_progress
 from woo_assist.approvals.proposal import State
 from woo_assist.db.tables.approvals import ProposalRow, RecordLeaseRow
+from woo_assist.errors import DatabaseDown
 from woo_assist.workbench.services import Services
 
 log = logging.getLogger(__name__)
@@ -60,7 +61,7 @@ class Lease:
                 await asyncio.sleep(RENEW_SECONDS)
                 try:
                     await asyncio.to_thread(self._renew)
-                except SQLAlchemyError:
+                except (SQLAlchemyError, DatabaseDown):
                     log.warning("The lease on proposal %s could not be renewed", self._proposal_id)
 
     async def take_records(self, store: str, keys: Sequence[str]) -> None:
@@ -107,4 +108,5 @@ def recover(services: Services, proposal_id: str) -> None:
     with open_ledger(services) as ledger:
         row = ledger.locked(proposal_id)
         if row.state == State.APPLYING and row.due_at and row.due_at <= ledger.now:
+            log.warning("Recovering an apply whose lease ran out", extra={"proposal_id": row.id, "store": row.store})
             ledger.conclude(row, load_progress(row.progress), SYSTEM, "The console stopped while it was applying this.")

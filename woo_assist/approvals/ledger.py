@@ -1,5 +1,6 @@
 """Changing proposals: every step is audited in its own transaction, and told to telemetry once that commits."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -16,6 +17,8 @@ from woo_assist.db.tables.approvals import ProposalRow, RecordLeaseRow
 from woo_assist.telemetry.events import Event, ProposalDecided, ProposalMade, Scope, Source
 from woo_assist.workbench.services import Services
 
+log = logging.getLogger(__name__)
+
 SYSTEM = "(console)"
 """The actor in the audit log where no person acted."""
 
@@ -25,6 +28,7 @@ class Ledger:
     session: Session
     now: datetime
     events: list[tuple[Scope, Event]] = field(default_factory=list)
+    steps: list[tuple[str, dict[str, str | None]]] = field(default_factory=list)
 
     def locked(self, id: str) -> ProposalRow:
         """The row as it is now, which nobody else can change until this transaction ends."""
@@ -33,6 +37,7 @@ class Ledger:
     def audit(self, row: ProposalRow, actor: str, step: str, detail: str = "") -> None:
         text = f"{row.plan['summary']}. {detail}".strip()
         audit(self.session, self.now, actor, f"proposal.{step}", row.id, text, store=row.store)
+        self.steps.append((step, {"proposal_id": row.id, "store": row.store, "turn_id": row.turn_id}))
 
     def made(self, row: ProposalRow, actor: str, detail: str) -> None:
         self.audit(row, actor, "made", detail)
@@ -94,5 +99,7 @@ def open_ledger(services: Services) -> Iterator[Ledger]:
     with services.db.write() as session:
         ledger = Ledger(session, services.clock())
         yield ledger
+    for step, ids in ledger.steps:
+        log.info("Proposal %s", step, extra=ids)
     for scope, event in ledger.events:
         services.recorder.record(scope, event)

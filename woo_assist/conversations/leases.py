@@ -1,5 +1,6 @@
 """A running turn's lease: renewed while its process lives, and recovered only once it has run out."""
 
+import logging
 from collections.abc import Collection
 from datetime import timedelta
 from typing import Any
@@ -12,6 +13,8 @@ from woo_assist.conversations.transcript import PARTS
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
 from woo_assist.telemetry.events import Answerer, Scope, Source, TurnFacts
 from woo_assist.workbench.services import Services
+
+log = logging.getLogger(__name__)
 
 LEASE = timedelta(seconds=20)
 INTERRUPTED = TurnEnded(
@@ -47,6 +50,7 @@ def recover_turns(services: Services, alive: Collection[str]) -> None:
         with services.db.write() as session:
             ended = end_turn(session, turn, INTERRUPTED, {"parts": parts}, run_out)
         if ended:
+            log.warning("Recovered a turn whose lease ran out", extra={"turn_id": turn.id, "store": conversation.store})
             scope = Scope(conversation.store, Source(conversation.source), conversation.id, turn.id)
             answerer = Answerer.MODEL if turn.model else Answerer.COMMAND
             facts = TurnFacts(scope, turn.started_at, answerer, turn.model, frozenset())

@@ -63,7 +63,8 @@ class RunningTurn:
         ending = self._cut_short or self._answering.result()
         self._take(ending)
         await asyncio.to_thread(self._end, ending)
-        log.info("Turn ended: %s", " ".join(filter(None, [ending.outcome, ending.error_kind])))
+        facts = {"store": self.opened.scope.store, "seconds": round(perf_counter() - self._began, 2)}
+        log.info("Turn ended: %s", " ".join(filter(None, [ending.outcome, ending.error_kind])), extra=facts)
 
     async def _answer(self) -> TurnEnded:
         opened, bench = self.opened, self.opened.bench

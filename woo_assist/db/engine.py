@@ -1,15 +1,22 @@
 """Short sessions on SQLite or PostgreSQL. Code on the event loop calls these through `asyncio.to_thread`."""
 
+import logging
 import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from sqlalchemy import URL, create_engine, event, make_url
+from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import ArgumentError
 from sqlmodel import Session
 
-from woo_assist.errors import CannotStart
+from woo_assist.errors import CannotStart, DatabaseDown
+
+log = logging.getLogger(__name__)
+
+# Without these, a server that vanishes with no goodbye holds every page for minutes. The URL can override them.
+_POSTGRES_PATIENCE = {"connect_timeout": "10", "tcp_user_timeout": "15000", "keepalives_idle": "10"}
 
 
 class Database:
@@ -28,14 +35,16 @@ class Database:
             self.engine = create_engine(url, max_overflow=-1, pool_size=10, hide_parameters=True)
             event.listen(self.engine, "connect", _configure_sqlite)
         elif url.get_backend_name() in ("postgresql", "postgres"):
+            url = url.set(drivername="postgresql+psycopg", query={**_POSTGRES_PATIENCE, **url.query})
             try:
-                self.engine = create_engine(
-                    url.set(drivername="postgresql+psycopg"), pool_size=10, pool_pre_ping=True, hide_parameters=True
-                )
+                self.engine = create_engine(url, pool_size=10, pool_pre_ping=True, hide_parameters=True)
             except ImportError:
                 raise CannotStart("PostgreSQL needs Woo Assist's `postgres` extra, which is not installed.") from None
         else:
             raise CannotStart("WOO_ASSIST_DATABASE_URL must be a PostgreSQL URL. Leave it unset to use SQLite.")
+        self._answers: bool | None = None
+        event.listen(self.engine, "handle_error", self._notice_outage)
+        event.listen(self.engine, "connect", self._notice_return)
 
     def read(self) -> Session:
         return Session(self.engine, expire_on_commit=False)
@@ -58,6 +67,18 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+
+    def _notice_outage(self, failure: ExceptionContext) -> None:
+        if not failure.is_pre_ping and (failure.is_disconnect or failure.connection is None):
+            if self._answers:
+                self._answers = False
+                log.error("The database has stopped answering")
+            raise DatabaseDown
+
+    def _notice_return(self, *_: object) -> None:
+        if self._answers is False:
+            log.warning("The database answers again")
+        self._answers = True
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, text
 from sqlalchemy.exc import DBAPIError
 
 from woo_assist.db.engine import Database
-from woo_assist.errors import CannotStart
+from woo_assist.errors import CannotStart, DatabaseDown
 
 _MIGRATION_LOCK = 0x576F6F41
 
@@ -29,8 +29,10 @@ def migrate(db: Database) -> None:
             if not db.is_sqlite:
                 connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _MIGRATION_LOCK})
             _upgrade(connection)
-    except DBAPIError as error:
-        raise CannotStart(f"The database cannot be opened: {error.orig}") from None
+    except (DBAPIError, DatabaseDown) as error:
+        cause = str(error.__cause__).partition("\n")[0]
+        where = "" if db.is_sqlite else " Check that PostgreSQL is running, and WOO_ASSIST_DATABASE_URL."
+        raise CannotStart(f"The database cannot be opened: {cause}.{where}") from None
 
 
 def _upgrade(connection: Connection) -> None:

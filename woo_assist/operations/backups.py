@@ -21,7 +21,7 @@ from woo_assist.db.migrate import migrate
 from woo_assist.db.schema import METADATA
 from woo_assist.db.tables.access import SignInRow
 from woo_assist.db.transfer import copy_rows
-from woo_assist.errors import Conflict, InvalidInput, Unavailable
+from woo_assist.errors import Conflict, DatabaseDown, InvalidInput, Unavailable
 from woo_assist.settings.environment import Environment
 from woo_assist.settings.vault import open_vault
 
@@ -114,7 +114,7 @@ def _require_ours(file: Path, refusal: str) -> None:
     with closing(Database(_sqlite(file))) as db:
         try:
             tables = inspect(db.engine).get_table_names()
-        except DBAPIError:
+        except (DBAPIError, DatabaseDown):
             tables = []
     if "proposal" not in tables:
         raise InvalidInput(refusal)

@@ -11,6 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from woo_assist.access.actor import DEMO
 from woo_assist.console import Console
+from woo_assist.errors import DatabaseDown
 from woo_assist.ui.session import COOKIE
 from woo_assist.ui.web import provider
 from woo_assist.ui.web.headers import security_headers
@@ -58,12 +59,19 @@ class Gate:
             return PlainTextResponse(_FOREIGN_ORIGIN, 403)
         if path.startswith(_FRONT_END) and ".." not in path:
             return None
-        user = await run_in_threadpool(signed_in_user, self._console(), request.cookies.get(COOKIE, ""))
+        try:
+            user = await run_in_threadpool(signed_in_user, self._console(), request.cookies.get(COOKIE, ""))
+        except DatabaseDown:
+            return database_down()
         if user == DEMO and not is_local(request):
             return PlainTextResponse(_LOCAL_ONLY, 403)
         if user or path in _WAYS_IN:
             return None
         return _ask_to_sign_in(request)
+
+
+def database_down() -> Response:
+    return PlainTextResponse(str(DatabaseDown()), 503, {"Retry-After": "5", "Refresh": "5"})
 
 
 def _ask_to_sign_in(request: HTTPConnection) -> Response:

@@ -5,6 +5,7 @@ from streamlit.navigation.page import StreamlitPage
 
 from woo_assist.access.account import Switches
 from woo_assist.access.actor import Actor, Role
+from woo_assist.errors import DatabaseDown
 from woo_assist.ui.session import actor, desks, guarded, is_signed_out, page
 from woo_assist.ui.text import literal
 from woo_assist.ui.web.account_menu import account_pages
@@ -25,10 +26,18 @@ def show_console() -> None:
     # The minimal toolbar has no menu, and so no theme switch, unless it is given an item.
     st.set_page_config(page_icon=MARK, layout="wide", menu_items={"About": _ABOUT})
     st.logo(LOGO, size="large", icon_image=LOGO)
-    if is_signed_out():
-        _show_signed_out()
-    else:
-        _show_page()
+    try:
+        show = _show_signed_out if is_signed_out() else _show_page
+    except DatabaseDown:
+        show = _wait_for_database
+    show()
+
+
+@st.fragment(run_every=_WATCH_SECONDS)
+@guarded
+def _wait_for_database() -> None:
+    """The guard says that the database is down, and lets this run once it is back."""
+    st.rerun()
 
 
 @guarded

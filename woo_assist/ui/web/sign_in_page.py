@@ -1,5 +1,6 @@
 """The sign-in form. It is plain HTML, because only an HTTP response can set an HttpOnly cookie."""
 
+import logging
 import re
 from html import escape
 from importlib.resources import files
@@ -19,6 +20,8 @@ from woo_assist.ui.session import COOKIE
 from woo_assist.ui.web.account_menu import SIGN_OUT_PATH
 from woo_assist.ui.web.brand import MARK
 from woo_assist.ui.web.origins import client_address
+
+log = logging.getLogger(__name__)
 
 _LONGEST_FORM = 16_384
 _PAGE = re.compile(rf"/(?!{SIGN_OUT_PATH}|sign-in)[a-z-]*(\?[!-~]*)?")
@@ -41,6 +44,8 @@ async def sign_in(console: Console, request: Request) -> Response:
         )
     except NotAllowed as error:
         status = 429 if isinstance(error, TooManyAttempts) else 403
+        # Never the name: people type passwords into that field.
+        log.warning("Sign-in refused with HTTP %s", status, extra={"address": client_address(request)})
         return form(environment, destination, name=name, problem=str(error), status=status)
     return admit(environment, request, token, destination)
 
