@@ -8,8 +8,8 @@ from woo_assist.tools.cards.base import Card
 from woo_assist.tools.coupons.cards import CouponCard
 from woo_assist.tools.customers.card import CustomerCard
 from woo_assist.tools.orders.card import Milestone, NoteRow, OrderCard
+from woo_assist.tools.orders.display import counted
 from woo_assist.tools.products.cards import ItemCard, ProductCard, VariationCard
-from woo_assist.tools.products.wording import counted
 from woo_assist.ui.cards.markup import Html, fact, facts, joined, lines, quiet, table, tag, warning
 from woo_assist.ui.text import literal
 
@@ -115,6 +115,7 @@ def figures_of(card: AnalyticsCard) -> Html:
 
 
 def _order(card: OrderCard) -> Html:
+    message = fact("The buyer's message at checkout", card.customer_note)
     parcels = [joined(each.carrier, each.number) for each in card.tracking]
     refunds = [quiet(each.amount, each.when, each.reason, each.how) for each in card.refunds]
     items = (
@@ -142,8 +143,7 @@ def _order(card: OrderCard) -> Html:
             *(tag("span.quiet", f"{line.label} {line.amount}") for line in card.totals),
             tag("b", f"Total {card.total}"),
         ),
-        tag("div.note", fact("The buyer's message at checkout", card.customer_note)),
-        *map(_note, card.notes[:1]),
+        tag("div.notes", tag("div.note", message), *map(_note, card.notes[:1])),
     )
 
 

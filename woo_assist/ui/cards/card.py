@@ -19,6 +19,7 @@ from woo_assist.ui.cards.chart import show_chart
 from woo_assist.ui.cards.forms import forms_of
 from woo_assist.ui.cards.place import Place
 from woo_assist.ui.cards.proposing import show_form, show_made, show_open_proposals
+from woo_assist.ui.reveal import REVEAL_STYLE, reveal
 from woo_assist.ui.session import guarded
 from woo_assist.ui.text import literal
 
@@ -28,7 +29,7 @@ _OLDER = ":orange-badge[:material/history: Changed since]"
 @cache
 def card_style() -> str:
     """For `st.html`, once on a page that has cards."""
-    return f"<style>{files(__package__).joinpath('cards.css').read_text(encoding='utf-8')}</style>"
+    return f"<style>{files(__package__).joinpath('cards.css').read_text(encoding='utf-8')}{REVEAL_STYLE}</style>"
 
 
 def show_card(
@@ -44,6 +45,11 @@ def show_card(
         return ()
     with row:
         return _inside(card, place, footer or partial(_related, card, place, key))
+
+
+def open_card(key: str) -> None:
+    """For a callback: on the coming run the card is open and in view."""
+    st.session_state[key] = st.session_state[f"{key}-just-opened"] = True
 
 
 def _brought_up_to_date(card: Card, place: Place) -> Card:
@@ -62,7 +68,7 @@ def _brought_up_to_date(card: Card, place: Place) -> Card:
 
 def _inside(card: Card, place: Place, footer: Callable[[], None]) -> Sequence[str]:
     key = place.key_of(card.reference)
-    with st.container(gap="xsmall", key=f"{key}-inside"):
+    with st.container(gap="xsmall", key=f"inside-{key}"):
         # In a container of their own, so that a form below keeps what was typed as they come and go.
         with st.container(gap="xsmall", key=f"notices-{key}"):
             if _changed_since(card, place):
@@ -76,6 +82,8 @@ def _inside(card: Card, place: Place, footer: Callable[[], None]) -> Sequence[st
         _panes(card, place, key)
         made = show_made(place, key) if place.read else ()
         _footer(card, place, key, footer)
+        if st.session_state.pop(f"{key}-just-opened", False):
+            reveal()
     return made
 
 
@@ -95,9 +103,17 @@ def _panes(card: Card, place: Place, key: str) -> None:
         if not labels:
             return
         pane = st.pills("More", labels, format_func=labels.get, key=f"{key}-pane", label_visibility="collapsed")
-    if pane in forms:
-        show_form(forms[pane], target, place, key)
-    elif pane == "text" and isinstance(card, OrderCard):
+    if pane:
+        with st.container(key=f"{key}-pane-{pane}"):
+            reveal()
+            if pane in forms:
+                show_form(forms[pane], target, place, key)
+            else:
+                _show_reading(card, pane)
+
+
+def _show_reading(card: Card, pane: str) -> None:
+    if pane == "text" and isinstance(card, OrderCard):
         st.code(card.status_text, language=None, wrap_lines=True)
     elif pane == "notes" and isinstance(card, OrderCard):
         st.html(notes_of(card).source)
@@ -176,10 +192,13 @@ def _small_button(label: str, icon: str, key: str, place: Place, reference: Refe
 @guarded
 def _read(place: Place, reference: Reference) -> None:
     if place.read:
-        st.session_state[place.key_of(place.read(reference).reference)] = True
+        open_card(place.key_of(place.read(reference).reference))
 
 
 @guarded
 def _toggled(card: Card, place: Place) -> None:
-    if place.on_open and st.session_state[place.key_of(card.reference)]:
-        place.on_open(card)
+    key = place.key_of(card.reference)
+    if st.session_state[key]:
+        open_card(key)
+        if place.on_open:
+            place.on_open(card)

@@ -13,6 +13,7 @@ from woo_assist.tools.cards.base import Card
 from woo_assist.ui.approvals.proposal import proposal_panel
 from woo_assist.ui.cards.forms import Field, Form
 from woo_assist.ui.cards.place import Place
+from woo_assist.ui.reveal import reveal
 from woo_assist.ui.session import actor, desks, guarded
 from woo_assist.ui.text import literal
 
@@ -77,7 +78,10 @@ def show_made(place: Place, card_key: str) -> Sequence[str]:
         made += wanted
     place.watch.add(proposals)
     for proposal in proposals:
-        proposal_panel(proposal, key=card_key, compact=True)
+        with st.container(key=f"{card_key}-made-{proposal.id}"):
+            proposal_panel(proposal, key=card_key, compact=True)
+            if proposal.state is State.PENDING:
+                reveal()
     return made
 
 

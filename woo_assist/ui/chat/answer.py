@@ -10,7 +10,7 @@ from woo_assist.conversations.transcript import Cards, Step, Text, Turn
 from woo_assist.tools.cards.base import Card
 from woo_assist.tools.cards.show import MAX_CARDS, ShowCards
 from woo_assist.ui.approvals.proposal import proposal_panel
-from woo_assist.ui.cards.card import show_card
+from woo_assist.ui.cards.card import open_card, show_card
 from woo_assist.ui.cards.place import Place
 from woo_assist.ui.session import desks, guarded
 from woo_assist.ui.text import literal, reply
@@ -76,16 +76,16 @@ def _offers(turn: Turn, cards: Sequence[Card], place: Place) -> None:
     links = dict.fromkeys(step.link for step in turn.steps if step.link)
     shown = {card.reference for card in cards}
     unshown = {
-        at: references
+        references: at
         for at, step in enumerate(turn.steps)
-        if place.read and (references := [each for each in step.references if each not in shown][:MAX_CARDS])
+        if place.read and (references := tuple(each for each in step.references if each not in shown)[:MAX_CARDS])
     }
     if not links and not unshown:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         for link in links:
             place.show_link(link, f"link-{turn.id}-{link.label}-{link.url}")
-        for references, at in {tuple(references): at for at, references in unshown.items()}.items():
+        for references, at in unshown.items():
             st.button(
                 _show_label(references),
                 key=f"show-{turn.id}-{at}",
@@ -106,4 +106,4 @@ def _show_label(references: Sequence[Reference]) -> str:
 def _show(turn_id: str, references: Sequence[Reference], place: Place) -> None:
     desks().chat.show(turn_id, references)
     if len(references) == 1:
-        st.session_state[place.key_of(references[0])] = True
+        open_card(place.key_of(references[0]))

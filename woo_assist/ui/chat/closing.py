@@ -5,6 +5,7 @@ from typing import Any
 import streamlit as st
 
 from woo_assist.agent.events import Outcome
+from woo_assist.chat.usage import PROMPT_CUT_ADVICE
 from woo_assist.conversations.transcript import Draft, Turn
 from woo_assist.stores.store import Store
 from woo_assist.telemetry.events import Rating
@@ -14,11 +15,6 @@ from woo_assist.ui.session import desks, guarded
 from woo_assist.ui.text import literal
 from woo_assist.woo.store_time import moment_text
 
-PROMPT_CUT = (
-    "The model's server cut the prompt short, so the model did not see all of its instructions and tools, and this "
-    "answer may be wrong. With Ollama, set OLLAMA_CONTEXT_LENGTH to 16384 or more and start it again. With another "
-    "server, raise its context size."
-)
 _REASONS = {
     Rating.WRONG_ANSWER: "Wrong answer",
     Rating.WRONG_RECORD: "Wrong record",
@@ -36,7 +32,7 @@ def answerer(turn: Turn, store: Store) -> str:
 
 def show_closing(turn: Turn, position: Position, *, own: bool, can_send: bool, can_draft: bool) -> None:
     if turn.prompt_cut:
-        st.warning(literal(PROMPT_CUT), icon=":material/content_cut:")
+        st.warning(literal(PROMPT_CUT_ADVICE), icon=":material/content_cut:")
     if turn.notice:
         alert = {Outcome.FAILED: st.error, Outcome.STOPPED: st.info}.get(turn.outcome or Outcome.STOPPED, st.warning)
         alert(literal(turn.notice))

@@ -55,20 +55,23 @@ def show_composer(position: Position, *, own: bool, why_not: str | None, model_o
 
 
 @guarded
-def send(position: Position, text: str) -> bool:
-    """Whether it was taken. If not, the cause is shown above the message box."""
+def send(position: Position, text: str) -> None:
+    """A message that is not taken goes back into the box, with the cause above it."""
     conversation_id = position.conversation.id if position.conversation else None
+    turn = None
     try:
         turn = desks().chat.send(position.store.slug, text, conversation=conversation_id)
     except SignedOut:
         raise
     except WooAssistError as error:
         st.session_state[_REFUSAL] = str(error)
-        return False
+        return
+    finally:
+        if turn is None:
+            st.session_state[_MESSAGE] = text
     go_to(position.store.slug, turn.conversation_id)
     if turn.model is None:
         _wait_briefly(turn)
-    return True
 
 
 def _helpers(model_off: str | None) -> None:
@@ -88,9 +91,7 @@ def _helpers(model_off: str | None) -> None:
 
 
 def _send_typed(position: Position) -> None:
-    text = st.session_state[_MESSAGE]
-    if text and not send(position, text):
-        st.session_state[_MESSAGE] = text
+    send(position, st.session_state[_MESSAGE] or "")
 
 
 @guarded

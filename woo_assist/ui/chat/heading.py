@@ -13,7 +13,7 @@ from woo_assist.ui.text import literal
 
 
 def store_title(store: Store) -> str:
-    badges = " :violet-badge[Demo]" * store.is_demo + " :gray-badge[Read-only]" * (not store.can_write)
+    badges = " :violet-badge[Invented data]" * store.is_demo + " :gray-badge[Read-only]" * (not store.can_write)
     return f":material/storefront: **{literal(store.name)}**{badges}"
 
 

@@ -14,11 +14,14 @@ _STYLE = """<style>
 [data-testid="stMainBlockContainer"], [data-testid="stBottomBlockContainer"] {
   max-width: 62rem; padding-inline: clamp(1rem, 3vw, 2.5rem);
 }
-[data-testid="stMainBlockContainer"] { padding-bottom: 0; }
-[data-testid="stBottomBlockContainer"] { padding-block: 0.5rem 1rem; }
+[data-testid="stMainBlockContainer"] { padding-bottom: 1rem; }
+[data-testid="stBottomBlockContainer"] { padding-block: 0.5rem 0.8rem; }
+[data-testid="stBottom"] { border-top: 1px solid color-mix(in srgb, currentColor 10%, transparent); }
+.st-key-chat-tools { row-gap: 0; }
+[class*="st-key-turn-"] > [data-testid="stElementContainer"]:has(> .stEmpty) { display: none; }
 [class*="st-key-asked-"] { background: #8b63d226; border-radius: 14px 14px 4px 14px; padding: 0.45rem 0.9rem; }
 [class*="st-key-asked-"] [data-testid="stText"] { max-height: 16rem; overflow-y: auto; }
-.st-key-conversations button { padding-inline: 0.6rem; }
+.st-key-conversations button, .st-key-conversations [data-testid="stCaptionContainer"] { padding-inline: 0.6rem; }
 .st-key-conversations button, .st-key-conversations button > div,
 .st-key-starters button, .st-key-starters button > div { justify-content: flex-start; text-align: left; }
 .st-key-starters button { padding: 0.6rem 0.9rem; }

@@ -1,14 +1,18 @@
 """The store picker and the list of conversations."""
 
+from collections import Counter
 from collections.abc import Sequence
+from itertools import groupby
 
 import streamlit as st
 
 from woo_assist.access.actor import Actor
+from woo_assist.conversations.transcript import Conversation
 from woo_assist.stores.store import Store, why_ineligible
 from woo_assist.ui.chat.position import Position, go_to
 from woo_assist.ui.session import desks, guarded
 from woo_assist.ui.text import literal
+from woo_assist.woo.store_time import day_text
 
 PAGE_SIZE = 15
 _STORE, _LISTED = "chat-store", "chat-listed"
@@ -29,7 +33,9 @@ def show_sidebar(stores: Sequence[Store], position: Position, user: Actor) -> No
 
 
 def _store_picker(stores: Sequence[Store], current: Store, user: Actor) -> None:
-    labels = {store.slug: _store_label(store, user) for store in (*stores, current)}
+    by_slug = {store.slug: store for store in (*stores, current)}
+    uses = Counter(store.name for store in by_slug.values())
+    labels = {slug: _store_label(store, user, is_namesake=uses[store.name] > 1) for slug, store in by_slug.items()}
     if st.session_state.get(_STORE) != current.slug:
         st.session_state[_STORE] = current.slug
     st.selectbox(
@@ -42,13 +48,14 @@ def _store_picker(stores: Sequence[Store], current: Store, user: Actor) -> None:
     )
 
 
-def _store_label(store: Store, user: Actor) -> str:
-    """With the short name, since two stores may have one name."""
-    return f"{store.name} ({store.slug})" + (" · unavailable" if why_ineligible(store, user) else "")
+def _store_label(store: Store, user: Actor, *, is_namesake: bool) -> str:
+    # A namesake's short name goes first, since the box cuts off the end of a long label.
+    label = f"{store.slug} · {store.name}" if is_namesake else store.name
+    return label + (" · unavailable" if why_ineligible(store, user) else "")
 
 
 def _conversations(position: Position) -> None:
-    slug, listed = position.store.slug, st.session_state.get(_LISTED, PAGE_SIZE)
+    slug, zone, listed = position.store.slug, position.store.zone, st.session_state.get(_LISTED, PAGE_SIZE)
     search = st.text_input(
         "Search conversations",
         key="chat-search",
@@ -61,20 +68,26 @@ def _conversations(position: Position) -> None:
     if not found:
         st.caption("No conversation has those words." if search.strip() else "Your conversations will be listed here.")
     with st.container(gap="xxsmall", key="conversations"):
-        for conversation in found[:listed]:
-            is_open = position.conversation is not None and conversation.id == position.conversation.id
-            st.button(
-                literal(conversation.title),
-                key=f"conversation-{conversation.id}",
-                type="secondary" if is_open else "tertiary",
-                size="medium",
-                width="stretch",
-                wrap=False,
-                on_click=guarded(go_to),
-                args=(slug, conversation.id),
-            )
+        for day, conversations in groupby(found[:listed], lambda each: each.updated_at.astimezone(zone).date()):
+            st.caption(day_text(day))
+            for conversation in conversations:
+                _entry(conversation, position)
     if len(found) > listed:
         more = {_LISTED: listed + 2 * PAGE_SIZE}
         st.button(
             "Show more", icon=":material/expand_more:", type="tertiary", on_click=st.session_state.update, args=(more,)
         )
+
+
+def _entry(conversation: Conversation, position: Position) -> None:
+    is_open = position.conversation is not None and conversation.id == position.conversation.id
+    st.button(
+        literal(conversation.title),
+        key=f"conversation-{conversation.id}",
+        type="secondary" if is_open else "tertiary",
+        size="medium",
+        width="stretch",
+        wrap=False,
+        on_click=guarded(go_to),
+        args=(conversation.store, conversation.id),
+    )

@@ -13,6 +13,7 @@ from woo_assist.ui.cards.watch import Watch
 from woo_assist.ui.chat.answer import records_of, show_records, show_words
 from woo_assist.ui.chat.closing import answerer, show_closing
 from woo_assist.ui.chat.position import Position
+from woo_assist.ui.reveal import reveal
 from woo_assist.ui.session import desks, guarded
 from woo_assist.workbench.search import Reach
 
@@ -55,6 +56,10 @@ def show_transcript(
             proposal_ids=frozenset(proposal.id for proposal in turn.proposals),
         )
         with st.container(key=f"turn-{turn.id}", gap="xsmall"):
+            if is_latest:
+                reveal()
+            else:
+                st.empty()  # Or all that follows would move up one place, and be drawn anew.
             with st.container(horizontal_alignment="right"), st.container(key=f"asked-{turn.id}", width="content"):
                 st.text(turn.question)
             with st.container(gap="xsmall"):

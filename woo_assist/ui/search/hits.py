@@ -11,8 +11,8 @@ from woo_assist.db.ids import new_id
 from woo_assist.errors import SignedOut, WooAssistError
 from woo_assist.stores.store import Store
 from woo_assist.tools.cards.base import Card
+from woo_assist.tools.orders.display import counted
 from woo_assist.tools.orders.search import OrderRow, OrderSearch
-from woo_assist.tools.products.wording import counted
 from woo_assist.ui.cards.bodies import ICONS, Row, status_colour
 from woo_assist.ui.cards.card import show_card
 from woo_assist.ui.cards.markup import joined

@@ -1,0 +1,28 @@
+"""Scrolls new content into view.
+
+Streamlit's own scrolling sticks to the foot of the page, which hides the top of a tall card, and does nothing for
+someone who sends a message after scrolling up.
+"""
+
+import streamlit as st
+
+REVEAL_SCRIPT = """{
+const box = document.currentScript.closest('[data-testid="stVerticalBlock"]');
+const show = () => box.scrollIntoView({block: box.offsetHeight > innerHeight - 200 ? "start" : "nearest"});
+window.revealing?.disconnect();
+const revealing = window.revealing = new ResizeObserver(show);
+revealing.observe(box);
+for (const act of ["wheel", "touchmove", "pointerdown"])
+  addEventListener(act, () => revealing.disconnect(), {once: true});
+}"""
+"""The Content-Security-Policy allows it by its hash, so it cannot take a parameter."""
+
+REVEAL_STYLE = """
+[data-testid="stMain"] { scroll-padding: 4rem 0 8rem; }
+[data-testid="stElementContainer"]:has(> .stHtml script) { display: none; }
+"""
+
+
+def reveal() -> None:
+    """Keep the surrounding container in view from when this is first drawn until the user scrolls or clicks."""
+    st.html(f"<script>{REVEAL_SCRIPT}</script>", unsafe_allow_javascript=True)
