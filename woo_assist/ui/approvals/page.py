@@ -14,6 +14,7 @@ from woo_assist.ui.session import actor, desks, guarded
 from woo_assist.ui.text import literal
 
 _WIDTH = 1000
+_FILTER_WIDTH = 188
 _NEWS_IN_VIEW = 4
 _SEARCH = "approvals-search"
 _NEWS = "approvals.news"
@@ -53,7 +54,6 @@ def _choose_filters() -> Filters:
             icon=":material/search:",
             max_chars=200,
             label_visibility="collapsed",
-            width=230,
         )
         store = _choice("store", overview.stores) if len(overview.stores) > 1 else None
         state = _choice("state", {label: label for label in _STATES})
@@ -71,7 +71,7 @@ def _choice(what: str, labels: dict[str, str]) -> str | None:
         key=f"approvals-{what.split()[0]}",
         placeholder=f"Any {what}",
         label_visibility="collapsed",
-        width=180,
+        width=_FILTER_WIDTH,
     )
 
 

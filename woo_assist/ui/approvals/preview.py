@@ -3,10 +3,11 @@
 import streamlit as st
 
 from woo_assist.agent.plan import Change, RecordPlan
-from woo_assist.approvals.proposal import Proposal, RecordResult
+from woo_assist.approvals.proposal import Proposal, RecordResult, RecordState
 from woo_assist.ui.approvals.words import record_badge
 from woo_assist.ui.text import literal
 
+_UNWRITTEN = (RecordState.NOT_SENT, RecordState.STALE, RecordState.FAILED)
 _ROWS_IN_VIEW = 12
 _SCROLLING_HEIGHT = 440
 
@@ -26,7 +27,9 @@ def show_preview(proposal: Proposal, *, with_results: bool) -> None:
                 for change in record.changes
             ]
         )
-    lines = [f":orange[:material/bolt:] {literal(effect)}" for effect in _effects(records)]
+    # Beside a result, "Emails the customer" would read as done for a record that was never written.
+    unwritten = {result.key for result in proposal.results if with_results and result.state in _UNWRITTEN}
+    lines = [f":orange[:material/bolt:] {literal(effect)}" for effect in _effects(records, unwritten)]
     lines += [f":blue[:material/info:] {literal(remark)}" for remark in proposal.plan.remarks]
     if lines:
         with st.container(height=200 if len(lines) > _ROWS_IN_VIEW else "content", border=False):
@@ -52,15 +55,15 @@ def _result(result: RecordResult) -> str:
     return f"{record_badge(result.state)} {literal(result.detail)}"
 
 
-def _effects(records: tuple[RecordPlan, ...]) -> list[str]:
+def _effects(records: tuple[RecordPlan, ...], unwritten: set[str]) -> list[str]:
     """Each once, with the records that it holds for, unless that is all of them."""
     holds_for: dict[str, list[str]] = {}
     for record in records:
-        for effect in dict.fromkeys(record.effects):
+        for effect in dict.fromkeys(() if record.key in unwritten else record.effects):
             holds_for.setdefault(effect, []).append(record.entity)
     if len(records) == 1:
         return list(holds_for)
     return [
-        f"{'Each one' if len(entities) == len(records) else ', '.join(entities)}: {effect}"
-        for effect, entities in holds_for.items()
+        f"For {'each one' if len(entities) == len(records) else ', '.join(entities)}: {effect}"
+        for effect, entities in sorted(holds_for.items(), key=lambda pair: -len(pair[1]))
     ]

@@ -12,7 +12,7 @@ from woo_assist.ui.text import literal
 _OUTCOMES = {
     State.PARTLY_APPLIED: (st.warning, "Only part of this was applied."),
     State.FAILED: (st.error, "This was not applied."),
-    State.STALE: (st.warning, "Nothing was sent, because the store has changed since."),
+    State.STALE: (st.warning, "Nothing was sent, because something has changed since."),
     State.UNKNOWN: (
         st.error,
         "This was sent, but the console cannot tell whether it went through. It is never sent again, and other "

@@ -44,7 +44,7 @@ def status(proposal: Proposal) -> str:
     if proposal.state in WAITING:
         reviewer = "a second person" if proposal.two_person else "an approver"
         awaited = f"{proposal.requester} to confirm" if proposal.state is State.PENDING else f"{reviewer} to review"
-        return f"Nothing has changed yet. Waiting for {awaited} · {time_left(proposal.seconds_left)} left"
+        return f"{time_left(proposal.seconds_left)} left for {awaited}. Nothing has changed yet."
     if proposal.decided_at is None:
         return f"Expired {_moment(proposal, proposal.expires_at)}"
     if proposal.state is State.REJECTED:
