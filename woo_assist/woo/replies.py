@@ -58,9 +58,9 @@ def refusal(error: Any, status: int) -> StoreRefused | StoreBlocked:
     if not isinstance(error, dict) or "code" not in error or "message" not in error:
         return StoreBlocked(f"Blocked by the host: it refused the request (HTTP {status}).", status)
     message = str(error["message"])
-    # The useful text of a 400 is in `data.params`. `data` can also be a bare number.
+    # The useful text of a 400 is in `data.params`. `data` can also be a bare number, and a plugin's is private.
     params = error["data"].get("params") if isinstance(error.get("data"), dict) else None
-    if isinstance(params, dict):
+    if isinstance(params, dict) and error["code"] == "rest_invalid_param":
         message = " ".join([message, *map(str, params.values())])
     return StoreRefused(f"The store answered: {plain(message)[:500]}", status, str(error["code"]))
 
