@@ -14,6 +14,7 @@ from woo_assist.access.admin import AdminDesk
 from woo_assist.access.sign_in import SignIns
 from woo_assist.approvals.desk import ApprovalsDesk
 from woo_assist.approvals.service import Approvals
+from woo_assist.approvals.withdrawn import close_proposals_of
 from woo_assist.background import Background
 from woo_assist.clock import Clock, utc_now
 from woo_assist.conversations.desk import ChatDesk
@@ -22,6 +23,8 @@ from woo_assist.conversations.runner import TurnRunner
 from woo_assist.db.engine import Database
 from woo_assist.db.migrate import migrate
 from woo_assist.demo.server import DemoStore
+from woo_assist.extensions.desk import ToolsDesk
+from woo_assist.extensions.discovery import Discovery
 from woo_assist.logs import silence_request_log
 from woo_assist.settings.environment import Environment, load_environment
 from woo_assist.settings.vault import open_vault
@@ -52,6 +55,7 @@ class Desks:
     approvals: ApprovalsDesk
     models: ModelsDesk
     stores: StoresDesk
+    tools: ToolsDesk
     telemetry: TelemetryDesk
     admin: AdminDesk
     account: AccountDesk
@@ -94,6 +98,7 @@ class Console:
             approvals=ApprovalsDesk(self.approvals, who),
             models=ModelsDesk(services, self._runner.models, who),
             stores=StoresDesk(db, services.directory, services.background, clock, who, self._reset_demo),
+            tools=ToolsDesk(db, self._discovery, services.background, clock, who),
             telemetry=TelemetryDesk(db, clock, who, pinned_content),
             admin=AdminDesk(db, clock, who),
             account=AccountDesk(db, clock, who, local_switch=services.environment.enabled),
@@ -111,6 +116,7 @@ class Console:
         background.every(2, partial(asyncio.to_thread, self._runner.recover))
         background.every(3600, partial(asyncio.to_thread, prune_transcripts, self.services))
         background.every(600, partial(refresh_profiles, db, self.services.directory, clock))
+        background.every(120, self._discovery.look_at_due)
         background.every(3600, partial(asyncio.to_thread, prune_events, db, clock))
         background.every(3600, partial(asyncio.to_thread, self.sign_ins.sweep))
 
@@ -139,7 +145,8 @@ class Console:
         closing.callback(lambda: background.run(directory.aclose()))
         connect_demo_store(db, directory, background, clock)
 
-        workbench = Workbench(directory, clock)
+        self._discovery = Discovery(db, directory, vault, clock, lambda gone: close_proposals_of(self.services, gone))
+        workbench = Workbench(directory, self._discovery, clock)
         recorder = self._recorder or Recorder(db, clock, pinned_content)
         self.services = Services(environment, db, background, clock, tls, directory, workbench, recorder)
         self.sign_ins = SignIns(db, clock)
@@ -159,4 +166,4 @@ class Console:
 
     def _demo_address(self) -> tuple[str, Credentials]:
         demo = self.demo_store()
-        return demo.url, Credentials(demo.key, demo.secret)
+        return demo.url, Credentials(demo.user, demo.application_password)

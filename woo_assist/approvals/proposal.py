@@ -162,6 +162,8 @@ class Proposal:
                 return f"was approved by {self.decided_by} and only partly applied."
             case State.FAILED:
                 return f"was approved by {self.decided_by} but failed."
+            case State.STALE if self.decided_by is None:
+                return "went stale while it waited, so nothing was sent."
             case State.STALE:
                 return f"was approved by {self.decided_by} but had gone stale, so nothing was sent."
             case State.REJECTED if self.is_cut_down:

@@ -1,10 +1,16 @@
 """The `woo-assist` command. A command's module is imported only when it runs, so that `--help` is quick."""
 
+import json
+import logging
+import sys
 from importlib import import_module
+from io import TextIOWrapper
 from typing import Any
 
 import typer
 from typer.core import TyperCommand, TyperGroup
+
+from woo_assist.logs import log_as_json
 
 COMMANDS = {
     # name: (the module in this package whose Typer `app` has it, its line in the help)
@@ -15,6 +21,7 @@ COMMANDS = {
     "ask": ("ask", "Send a message or a command, and print the answer."),
     "db": ("database", "Back up, restore or move the database."),
     "proposals": ("proposals", "List, approve, reject and settle proposals."),
+    "tools": ("tools", "List a store's tools, and turn those of its plugins on and off."),
     "pins": ("pins", "Check the prompt and the tool catalog against their pinned versions."),
     "smoke": ("smoke", "Measure a model on support scenarios."),
 }
@@ -25,12 +32,28 @@ class _Commands(TyperGroup):
         settings["commands"] = [TyperCommand(name, help=summary) for name, (_, summary) in COMMANDS.items()]
         super().__init__(**settings)
 
+    def invoke(self, ctx: Any) -> Any:
+        arguments = list(ctx.args)
+        try:
+            if not all(map(_is_text, arguments)):
+                raise typer.BadParameter(f"an argument is not {sys.getfilesystemencoding()} text. Check the locale.")
+            return super().invoke(ctx)
+        except typer.TyperException as wrong_usage:
+            if "--json" in arguments:
+                typer.echo(json.dumps({"error": wrong_usage.format_message()}))
+            raise
+
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if (name := args[0]) in COMMANDS:
             group = typer.main.get_group(import_module(f"{__package__}.{COMMANDS[name][0]}").app)
             # A module either has a command of this name, like `serve`, or is the group of this name, like `user`.
             self.commands[name] = group.commands.get(name, group)
         return super().resolve_command(ctx, args)
+
+
+def _is_text(argument: str) -> bool:
+    """Python keeps bytes that it cannot decode as lone surrogates, which no database takes."""
+    return not any("\udc80" <= character <= "\udcff" for character in argument)
 
 
 app = typer.Typer(cls=_Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -42,4 +65,7 @@ def _woo_assist() -> None:
 
 
 def main() -> None:
+    log_as_json(logging.WARNING)
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     app(prog_name="woo-assist")

@@ -6,13 +6,14 @@ from typing import Any
 
 from pydantic import ValidationError
 from sqlalchemy.exc import IntegrityError
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, delete, select
 
 from woo_assist.access.actor import DEMO, Actor, Role, Who, has_accounts
 from woo_assist.access.audit import audit
 from woo_assist.background import Background
 from woo_assist.clock import Clock
 from woo_assist.db.engine import Database
+from woo_assist.db.tables.extensions import ToolSourceRow
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.errors import Conflict, InvalidInput, NotFound
 from woo_assist.stores.check import check_store, check_unsaved
@@ -152,12 +153,15 @@ class StoresDesk:
         return Store.of(row)
 
     def remove(self, slug: str) -> None:
-        """Erase the credentials. Conversations, proposals and the audit log stay."""
-        with self._changing(slug, "Removing a store") as (row, record):
+        """Erase the credentials, and its MCP servers' too. Conversations, proposals and the audit log stay."""
+        with self._db.write() as session:
+            actor = self._admin(session, "Removing a store")
+            row = _not_removed(find_row(session, slug, lock=True))
             if row.slug == DEMO:
                 raise Conflict("The demo store cannot be removed. It can be disabled or reset.")
             row.removed, row.credentials = True, None
-            record("store.removed", row.url)
+            session.exec(delete(ToolSourceRow).where(col(ToolSourceRow.store) == row.slug))
+            audit(session, self._clock(), actor.name, "store.removed", row.slug, row.url, store=row.slug)
 
     def reset_demo(self) -> None:
         """Put the demo store's orders, products and settings back as they first were."""

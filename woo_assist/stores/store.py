@@ -12,6 +12,7 @@ from woo_assist.woo.profile import StoreProfile
 
 MINIMUM_VERSION = (9, 8)
 MINIMUM_VERSION_TEXT = "{}.{}".format(*MINIMUM_VERSION)
+MAX_INSTRUCTIONS = 4000
 
 
 class StoreOptions(BaseModel):
@@ -21,7 +22,7 @@ class StoreOptions(BaseModel):
     two_person: bool = False
     writes_paused: bool = False
     preferred_model: str | None = None
-    instructions: str = Field("", max_length=4000)
+    instructions: str = Field("", max_length=MAX_INSTRUCTIONS)
 
     def changes_from(self, before: "StoreOptions") -> str:
         """For the audit log. Empty if nothing differs."""

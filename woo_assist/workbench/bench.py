@@ -1,7 +1,7 @@
 """The tools that one user may use on one store, bound to it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlmodel import Session
 
@@ -10,6 +10,10 @@ from woo_assist.agent.plan import Call, Plan
 from woo_assist.agent.tools import Failure, ReadTool, Tool, ToolError, ToolResult, WriteTool
 from woo_assist.clock import Clock
 from woo_assist.errors import NotAllowed
+from woo_assist.extensions.discovery import Discovery
+from woo_assist.extensions.inventory import enabled_tools
+from woo_assist.extensions.operation import OPERATION, PluginOperation
+from woo_assist.extensions.registry import PluginTools
 from woo_assist.settings.tuning import Tuning, WriteRule, load_tuning
 from woo_assist.stores.directory import StoreDirectory, find_row
 from woo_assist.stores.store import Store, why_ineligible
@@ -82,7 +86,8 @@ class Bench:
 
 
 class Workbench:
-    def __init__(self, directory: StoreDirectory, clock: Clock) -> None:
+    def __init__(self, directory: StoreDirectory, discovery: Discovery, clock: Clock) -> None:
+        self._discovery = discovery
         self._directory = directory
         self._clock = clock
 
@@ -93,8 +98,14 @@ class Workbench:
         if reason := why_ineligible(store, actor):
             raise NotAllowed(reason)
         context = self.context(session, slug, actor.name, known)
-        tools = BuiltinTools(context, CATALOG).tools()
-        return Bench(actor, store, load_tuning(session), context, tools, store.options.instructions)
+        plugins = PluginTools(enabled_tools(session, store.slug), self._discovery, context)
+        tools = [*BuiltinTools(context, CATALOG).tools(), *plugins.tools()]
+        bench = Bench(actor, store, load_tuning(session), context, tools, store.options.instructions)
+        if not plugins.tools():
+            return bench
+        offered = {tool.name for tool in bench.tools()}
+        guidance = plugins.guidance(bench.guidance, offered)
+        return replace(bench, guidance=guidance, extra_tools_version=plugins.version(offered))
 
     def context(self, session: Session, slug: str, user: str, known: KnownRecords | None = None) -> ToolContext:
         """A way to read a store that checks no authority. Settling a lost write needs one, whoever has left since."""
@@ -106,4 +117,4 @@ class Workbench:
         return ToolContext(reader, profile.model_copy(update={"url": reader.url}), user, self._clock, known)
 
     def operation(self, session: Session, slug: str, name: str) -> Operation:
-        return OPERATIONS[name]
+        return PluginOperation(self._discovery, slug) if name == OPERATION else OPERATIONS[name]

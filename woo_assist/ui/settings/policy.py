@@ -70,11 +70,17 @@ def _store_policy(store: Store, tuning: Tuning) -> None:
         )
         heading("Each kind of write", _MEANING)
         with st.container(gap="xsmall"):
-            for write in WRITES:
+            for tool, name in _writes_of(store).items():
                 choices = {_TEAM: "As the team"} | _RULES
-                title = f"{write.title} :gray[:small[· team: {_RULES[tuning.write_rule(write.tool)].lower()}]]"
-                _rule(edits, write.tool, title, choices, store.options.write_rules.get(write.tool, _TEAM))
+                title = f"{name} :gray[:small[· team: {_RULES[tuning.write_rule(tool)].lower()}]]"
+                _rule(edits, tool, title, choices, store.options.write_rules.get(tool, _TEAM))
         edits.save_button(partial(_save_store_policy, store.slug))
+
+
+def _writes_of(store: Store) -> dict[str, str]:
+    plugins = [tool for tool in desks().tools.list(store.slug).discovered if tool.enabled and not tool.is_safe]
+    titles = {tool.name: literal(f"{tool.title} ({tool.name.partition('/')[0]})") for tool in plugins}
+    return {write.tool: write.title for write in WRITES} | titles
 
 
 def _rule(edits: Edits, tool: str, title: str, choices: dict[str, str], stored: str) -> None:

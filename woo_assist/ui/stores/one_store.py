@@ -6,6 +6,8 @@ import streamlit as st
 
 from woo_assist.stores.standing import State, StoreDetails
 from woo_assist.stores.store import Store
+from woo_assist.ui.extensions.instructions import show_instructions
+from woo_assist.ui.extensions.tools import show_plugin_tools
 from woo_assist.ui.session import desks, guarded, notify
 from woo_assist.ui.stores.form import show_edit, show_reconnect
 from woo_assist.ui.stores.last_check import show_last_check
@@ -14,6 +16,8 @@ from woo_assist.ui.text import literal
 
 SECTIONS: dict[str, Callable[[Store], object]] = {
     "Connection": show_last_check,
+    "Plugin tools": show_plugin_tools,
+    "Instructions": show_instructions,
     "Address and credentials": show_edit,
 }
 """The tabs of a store's view, in order. Only the open one is drawn."""

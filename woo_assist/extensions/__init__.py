@@ -1,0 +1,1 @@
+"""Tools from outside the console: WordPress abilities and MCP servers."""

@@ -1,0 +1,98 @@
+"""The registry of a store's enabled plugin tools. Building it asks no source anything."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+
+from woo_assist.agent.plan import Plan
+from woo_assist.agent.tools import BaseTool, Failure, ReadTool, Tool, ToolError, ToolResult, WriteTool
+from woo_assist.agent.values import JsonObject
+from woo_assist.extensions.answers import read_result
+from woo_assist.extensions.barred import manual_argument
+from woo_assist.extensions.definition import Source, digest, one_line
+from woo_assist.extensions.discovery import Discovery, ToolOff
+from woo_assist.extensions.inventory import PluginTool, Withdrawal
+from woo_assist.extensions.names import name_guide, usable_short_names
+from woo_assist.extensions.operation import plan_of
+from woo_assist.extensions.schemas import tool_input
+from woo_assist.tools.catalog import CATALOG
+from woo_assist.tools.context import ToolContext
+from woo_assist.woo.errors import StoreError
+
+BUILT_IN = frozenset(definition.tool for definition in CATALOG)
+
+
+class PluginTools:
+    def __init__(self, enabled: Sequence[PluginTool], discovery: Discovery, context: ToolContext) -> None:
+        self._enabled = enabled
+        shorts = usable_short_names([tool.definition for tool in enabled], BUILT_IN)
+        self._tools: list[Tool] = [
+            (_Read if tool.is_safe else _Write)(tool, shorts.get(tool.name), discovery, context) for tool in enabled
+        ]
+
+    def tools(self) -> Sequence[Tool]:
+        return self._tools
+
+    def version(self, offered: Collection[str]) -> str | None:
+        """Names the set of those that a turn is offered."""
+        editions = [tool.edition for tool in self._enabled if tool.name in offered]
+        return digest(editions) if editions else None
+
+    def guidance(self, instructions: str, offered: Collection[str]) -> str:
+        """The store's instructions, and which function each name in them means."""
+        guide = name_guide(instructions, [tool.definition for tool in self._enabled if tool.name in offered], BUILT_IN)
+        return "\n".join([instructions, "Tools named above:", *guide]) if guide else instructions
+
+
+class _Bound(BaseTool):
+    def __init__(self, tool: PluginTool, short_name: str | None, discovery: Discovery, context: ToolContext) -> None:
+        self.spec = tool.spec
+        self.aliases = (short_name,) if short_name else ()
+        self._tool = tool
+        self._discovery = discovery
+        self._context = context
+
+    @property
+    def name(self) -> str:
+        return self._tool.name
+
+    async def _verified_source(self) -> Source:
+        _, source = await self._discovery.verify(self._tool.store, self.name, self._tool.edition)
+        return source
+
+    @contextmanager
+    def _as_tool_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except ToolOff as off:
+            raise ToolError(Withdrawal.of(self._tool, off.state).reason) from None
+        except StoreError as error:
+            raise ToolError(str(error), Failure.STORE) from error
+
+
+class _Read(_Bound, ReadTool):
+    def describe(self, arguments: JsonObject) -> str:
+        return f"Asking {self._tool.definition.provider}: {self._tool.definition.title}"
+
+    async def run(self, arguments: JsonObject) -> ToolResult:
+        definition = self._tool.definition
+        given = tool_input(definition.input_schema, arguments)
+        with self._as_tool_errors():
+            source = await self._verified_source()
+            return read_result(definition, await source.read(definition, given))
+
+
+class _Write(_Bound, WriteTool):
+    def describe(self, arguments: JsonObject) -> str:
+        return f"Preparing a proposal: {self._tool.definition.title}"
+
+    async def plan(self, arguments: JsonObject) -> Plan:
+        given = tool_input(self._tool.definition.input_schema, arguments)
+        if argument := manual_argument(given, self._tool.arguments):
+            raise ToolError(
+                f"Nothing was proposed: with this {one_line(argument, 80)}, the tool would refund or delete. "
+                "Refunds and deletions are done by hand.",
+                link=self._context.link("Open orders in wp-admin", "orders"),
+            )
+        with self._as_tool_errors():
+            await self._verified_source()
+        return plan_of(self._tool, arguments, given)

@@ -1,0 +1,51 @@
+"""A store's own guidance for the assistant."""
+
+import streamlit as st
+
+from woo_assist.extensions.names import names_used
+from woo_assist.stores.store import MAX_INSTRUCTIONS, Store
+from woo_assist.ui.session import desks, guarded, notify
+from woo_assist.ui.text import literal
+
+_EXAMPLE = "Returns are free for 30 days. For a late parcel, offer 100 loyalty points with add_points."
+
+
+def show_instructions(store: Store) -> None:
+    key = f"instructions:{store.slug}"
+    with st.form(key):
+        st.text_area(
+            "What the assistant should know about this store",
+            store.options.instructions,
+            key=f"{key}:text",
+            height=220,
+            placeholder=_EXAMPLE,
+        )
+        st.caption(
+            f"Its returns policy, its tone, which tool to use for what: up to {MAX_INSTRUCTIONS:,} characters, sent to "
+            "the model with every message. Instructions cannot allow what the console forbids."
+        )
+        st.form_submit_button(
+            "Save", key=f"{key}:save", type="primary", on_click=_save, args=(store.slug, f"{key}:text")
+        )
+    _tool_names(store)
+
+
+def _tool_names(store: Store) -> None:
+    tools = desks().tools.list(store.slug).discovered
+    if on := [tool for tool in tools if tool.enabled]:
+        shorts = [tool.short_name for tool in on]
+        names = [tool.short_name if shorts.count(tool.short_name) == 1 else tool.name for tool in on]
+        st.caption(literal(f"Plugin tools that you can name: {', '.join(names)}."))
+    usable = {tool.short_name for tool in tools if tool.enabled}
+    if off := [
+        tool.name
+        for tool in tools
+        if tool.short_name not in usable and names_used(store.options.instructions, tool.name)
+    ]:
+        st.warning(literal(f"These are named above, but are off: {', '.join(off)}."), icon=":material/warning:")
+
+
+@guarded
+def _save(slug: str, key: str) -> None:
+    desks().stores.set_options(slug, instructions=st.session_state[key].strip())
+    notify("Saved, and in force from the next message.")
