@@ -12,8 +12,8 @@ from woo_assist.access.audit import audit
 from woo_assist.agent.plan import Plan
 from woo_assist.approvals.progress import Progress, describe, dump_progress, outcome_of, results_of, unknown_keys
 from woo_assist.approvals.proposal import State
-from woo_assist.approvals.queries import why_expired
-from woo_assist.db.tables.approvals import ProposalRow, RecordLeaseRow
+from woo_assist.approvals.queries import search_name, why_expired
+from woo_assist.db.tables.approvals import ProposalRecordRow, ProposalRow, RecordLeaseRow
 from woo_assist.telemetry.events import Event, ProposalDecided, ProposalMade, Scope, Source
 from woo_assist.workbench.services import Services
 
@@ -35,7 +35,9 @@ class Ledger:
         return self.session.get_one(ProposalRow, id, with_for_update=True, populate_existing=True)
 
     def audit(self, row: ProposalRow, actor: str, step: str, detail: str = "") -> None:
-        text = f"{row.plan['summary']}. {detail}".strip()
+        # A plugin words its own summary, so its tool is named in full.
+        tool = f" ({row.tool})" if "/" in row.tool else ""
+        text = f"{row.plan['summary']}{tool}. {detail}".strip()
         audit(self.session, self.now, actor, f"proposal.{step}", row.id, text, store=row.store)
         self.steps.append((step, {"proposal_id": row.id, "store": row.store, "turn_id": row.turn_id}))
 
@@ -46,6 +48,10 @@ class Ledger:
     def decided(self, row: ProposalRow, actor: str, step: str, detail: str = "") -> None:
         self.audit(row, actor, step, detail)
         self._tell(row, ProposalDecided(row.id, row.tool, step, (self.now - row.created_at).total_seconds()))
+
+    def set_ticket(self, row: ProposalRow, ticket: str) -> None:
+        row.ticket = ticket
+        self.session.merge(ProposalRecordRow(proposal_id=row.id, key="ticket", name=search_name(ticket)))
 
     def close(self, row: ProposalRow, state: State, actor: str, detail: str) -> None:
         row.closed_at, row.due_at, row.open_signature = self.now, None, None
