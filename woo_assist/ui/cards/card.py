@@ -19,6 +19,7 @@ from woo_assist.ui.cards.chart import show_chart
 from woo_assist.ui.cards.forms import forms_of
 from woo_assist.ui.cards.place import Place
 from woo_assist.ui.cards.proposing import show_form, show_made, show_open_proposals
+from woo_assist.ui.cards.row import is_open, reveal_if_just_opened, set_open, show_row
 from woo_assist.ui.reveal import REVEAL_STYLE, reveal
 from woo_assist.ui.session import guarded
 from woo_assist.ui.text import literal
@@ -37,19 +38,14 @@ def show_card(
 ) -> Sequence[str]:
     """`footer` draws more beside its links. Gives the ids of the proposals that it drew."""
     key = place.key_of(card.reference)
-    if st.session_state.setdefault(key, start_open):
+    if is_open(key, at_first=start_open):
         card = _brought_up_to_date(card, place)
     label = row_of(card).label() + (f" {_OLDER}" if _changed_since(card, place) else "")
-    row = st.expander(label, key=key, icon=ICONS[card.family], on_change=_toggled, args=(card, place))
-    if not row.open:
+    row = show_row(key, label, ICONS[card.family], place.on_open and partial(place.on_open, card))
+    if not is_open(key):
         return ()
     with row:
         return _inside(card, place, footer or partial(_related, card, place, key))
-
-
-def open_card(key: str) -> None:
-    """For a callback: on the coming run the card is open and in view."""
-    st.session_state[key] = st.session_state[f"{key}-just-opened"] = True
 
 
 def _brought_up_to_date(card: Card, place: Place) -> Card:
@@ -82,8 +78,7 @@ def _inside(card: Card, place: Place, footer: Callable[[], None]) -> Sequence[st
         _panes(card, place, key)
         made = show_made(place, key) if place.read else ()
         _footer(card, place, key, footer)
-        if st.session_state.pop(f"{key}-just-opened", False):
-            reveal()
+        reveal_if_just_opened(key)
     return made
 
 
@@ -192,13 +187,4 @@ def _small_button(label: str, icon: str, key: str, place: Place, reference: Refe
 @guarded
 def _read(place: Place, reference: Reference) -> None:
     if place.read:
-        open_card(place.key_of(place.read(reference).reference))
-
-
-@guarded
-def _toggled(card: Card, place: Place) -> None:
-    key = place.key_of(card.reference)
-    if st.session_state[key]:
-        open_card(key)
-        if place.on_open:
-            place.on_open(card)
+        set_open(place.key_of(place.read(reference).reference))

@@ -10,8 +10,9 @@ from woo_assist.conversations.transcript import Cards, Step, Text, Turn
 from woo_assist.tools.cards.base import Card
 from woo_assist.tools.cards.show import MAX_CARDS, ShowCards
 from woo_assist.ui.approvals.proposal import proposal_panel
-from woo_assist.ui.cards.card import open_card, show_card
+from woo_assist.ui.cards.card import show_card
 from woo_assist.ui.cards.place import Place
+from woo_assist.ui.cards.row import set_open
 from woo_assist.ui.session import desks, guarded
 from woo_assist.ui.text import literal, reply
 
@@ -106,4 +107,4 @@ def _show_label(references: Sequence[Reference]) -> str:
 def _show(turn_id: str, references: Sequence[Reference], place: Place) -> None:
     desks().chat.show(turn_id, references)
     if len(references) == 1:
-        open_card(place.key_of(references[0]))
+        set_open(place.key_of(references[0]))

@@ -17,6 +17,7 @@ from woo_assist.ui.cards.bodies import ICONS, Row, status_colour
 from woo_assist.ui.cards.card import show_card
 from woo_assist.ui.cards.markup import joined
 from woo_assist.ui.cards.place import Place
+from woo_assist.ui.cards.row import is_open, set_open, show_row
 from woo_assist.ui.cards.watch import Watch
 from woo_assist.ui.chat.heading import store_title
 from woo_assist.ui.chat.position import go_to
@@ -56,21 +57,21 @@ def show_hits(store: Store, found: OrderSearch, opened: Opened, watch: Watch, *,
 
 def _hit(row: OrderRow, reference: Reference, place: Place, opened: Opened, *, start_open: bool) -> None:
     key, slug, problem = place.key_of(reference), place.store.slug, ""
-    is_open = st.session_state.setdefault(key, start_open)
-    if is_open and (slug, reference) not in opened.cards:
+    if is_open(key, at_first=start_open) and (slug, reference) not in opened.cards:
         try:
             opened.read(slug, reference)
         except SignedOut:
             raise
         except WooAssistError as error:
             # Closed again, so that a store that is down is asked only on a click.
-            problem, st.session_state[key] = str(error), False
+            set_open(key, False)
+            problem = str(error)
     if card := opened.cards.get((slug, reference)):
         show_card(card, place, footer=partial(_offer_chat, row, slug, key))
         return
     colour = status_colour(row.status.lower().replace(" ", "-"))
     label = Row(f"Order #{row.number}", row.status, colour, joined(row.buyer, row.total, row.date, row.email)).label()
-    st.expander(label, key=key, icon=ICONS["order"], on_change="rerun").caption(":shimmer[Reading the order]")
+    show_row(key, label, ICONS["order"]).caption("Reading the order…")
     if problem:
         st.error(literal(problem), icon=":material/error:")
 
