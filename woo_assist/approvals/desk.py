@@ -210,7 +210,7 @@ class ApprovalsDesk:
             row = queries.find(ledger.session, actor, id, lock=True)
             if row.ticket != ticket:
                 ledger.audit(row, actor.name, "ticket_set", f"Ticket: {row.ticket or 'none'} → {ticket or 'none'}.")
-                row.ticket = ticket
+                ledger.set_ticket(row, ticket)
             return queries.view(ledger.session, row, ledger.now, actor)
 
     def drop(self, id: str, *, records: Collection[str] = (), fields: Collection[tuple[str, str]] = ()) -> Proposal:

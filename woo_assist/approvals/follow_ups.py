@@ -117,7 +117,8 @@ def _file(ledger: Ledger, actor: Actor, old: ProposalRow, draft: _Draft, how: st
     origin = Origin(draft.requester, scope, draft.words, draft.store_url)
     filed = file_plan(ledger, origin, draft.plan, by=actor.name, how=how)
     if filed.is_new:
-        filed.row.follows, filed.row.ticket = old.id, old.ticket
+        filed.row.follows = old.id
+        ledger.set_ticket(filed.row, old.ticket)
     if own:
         for ask in ledger.session.exec(select(ProposalAskRow).where(ProposalAskRow.proposal_id == old.id)).all():
             ledger.session.merge(

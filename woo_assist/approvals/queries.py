@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, case, func, or_
+from sqlalchemy import ColumnElement, case, func
 from sqlmodel import Session, col, select
 
 from woo_assist.access.actor import Actor, Role
@@ -88,7 +88,11 @@ def visible_to(actor: Actor) -> list[ColumnElement[bool]]:
 
 
 def in_stores_of(actor: Actor) -> list[ColumnElement[bool]]:
-    return [] if actor.stores is None else [col(ProposalRow.store).in_(actor.stores)]
+    if actor.stores is None:
+        return []
+    # Given several stores, SQLite would use the index on the store and sort all their proposals: 80 ms on 50,000.
+    store = col(ProposalRow.store) if len(actor.stores) == 1 else col(ProposalRow.store).concat("")
+    return [store.in_(actor.stores)]
 
 
 def matching(session: Session, actor: Actor, filters: Filters, offset: int, limit: int) -> list[ProposalRow]:
@@ -154,13 +158,8 @@ def _conditions(filters: Filters) -> list[ColumnElement[bool]]:
         name = col(ProposalRecordRow.name)
         # Order 104 is not order 1042.
         named = name == term if term.isdecimal() else name.contains(term, autoescape=True)
-        conditions.append(
-            or_(
-                col(ProposalRow.id).in_(select(ProposalRecordRow.proposal_id).where(named)),
-                col(ProposalRow.id) == term,
-                func.lower(ProposalRow.ticket).in_([term, f"#{term}"]),
-            )
-        )
+        found = select(ProposalRecordRow.proposal_id).where(named | (col(ProposalRecordRow.proposal_id) == term))
+        conditions.append(col(ProposalRow.id).in_(found))
     return conditions
 
 

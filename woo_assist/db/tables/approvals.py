@@ -73,7 +73,7 @@ class ProposalAskRow(SQLModel, table=True):
 
 
 class ProposalRecordRow(SQLModel, table=True):
-    """The records that a proposal is about, for searching."""
+    """What a proposal can be found by: each record that it is about, and its ticket under the key `ticket`."""
 
     __tablename__ = "proposal_record"
 
