@@ -85,7 +85,7 @@ def test_a_sale_is_a_price_or_a_percentage(team, typed, price):
 
 @pytest.mark.parametrize(("way", "units", "after"), [("add", 3, 25), ("remove", 3, 19), ("set", 0, 0)])
 def test_a_variations_stock_is_changed_from_its_products_card(team, way, units, after):
-    at = open_row(card(team, "/product TEE-TRAIL"))
+    at = open_row(card(team, "/product TEE-TRAIL", "approver"))
     picker = labelled(at.selectbox, "Variation")
     picker.select_index(picker.options.index("M")).run()
     labelled(form(at, "stock").selectbox, "Change").set_value(way)
