@@ -17,7 +17,7 @@ from woo_assist.conversations.starters import SAMPLES, Starter, starters
 from woo_assist.conversations.transcript import PARTS, Cards, Draft, Part, Turn
 from woo_assist.db.ids import new_id
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
-from woo_assist.errors import Conflict, InvalidInput
+from woo_assist.errors import Conflict, InvalidInput, NotAllowed
 from woo_assist.telemetry.events import (
     CardOpened,
     CardShown,
@@ -98,7 +98,10 @@ class ChatDesk(Library):
 
     def remove_samples(self) -> None:
         with self._services.db.write() as session:
-            self._who(session).require(Role.AGENT, "Removing the samples")
+            actor = self._who(session)
+            actor.require(Role.AGENT, "Removing the samples")
+            if not actor.sees(DEMO):
+                raise NotAllowed(f"The samples are the demo store's, which {actor.name} has not been granted.")
             session.exec(delete(ConversationRow).where(col(ConversationRow.source) == Source.SAMPLE))
             delete_samples(session)
 
@@ -108,7 +111,7 @@ class ChatDesk(Library):
         services, question, store = self._services, clean_question(text), store.strip().lower()
         if conversation_id and self.conversation(conversation_id).running_turn:
             self._runner.recover()
-        with services.db.write() as session:
+        with services.db.write(durable=False) as session:
             actor, now = self._who(session), services.clock()
             if conversation_id:
                 conversation = owned(session, actor, conversation_id)
