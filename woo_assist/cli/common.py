@@ -1,14 +1,17 @@
 """What the commands share: options, the console, and JSON output."""
 
 import json
+import os
 import re
-from collections.abc import Iterator
+import signal
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Annotated
 
 import typer
 
-from woo_assist.access.actor import Actor, Role
+from woo_assist.access.actor import DEMO, Actor, Role
 from woo_assist.console import Console, Desks
 from woo_assist.errors import WooAssistError
 
@@ -22,13 +25,37 @@ def as_shell(console: Console) -> Desks:
     return console.desks(lambda _: Actor("(command line)", Role.ADMIN))
 
 
+def or_demo(console: Console, given: str, option: str) -> str:
+    """The value of `--as` or `--store`, which may be left out only until the first account exists."""
+    if given.strip():
+        return given
+    if console.sign_ins.required():
+        raise typer.BadParameter(f"{option} is needed, now that there are accounts.")
+    return DEMO
+
+
 def print_json(value: object) -> None:
-    typer.echo(json.dumps(value, ensure_ascii=False, indent=2))
+    """ASCII, so that it means the same in every locale."""
+    print_text(json.dumps(value, indent=2))
 
 
 def print_text(text: str) -> None:
     """Store text is data: a control character in it must not drive the terminal."""
-    typer.echo(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text))
+    try:
+        typer.echo(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text))
+    except BrokenPipeError:
+        # The reader has left, as `head` does. The exit status must still say whether the write was applied.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@contextmanager
+def on_interrupt(react: Callable[[], object]) -> Iterator[None]:
+    """Ctrl-C calls `react` and ends nothing, so that the command can still say what happened."""
+    usual = signal.signal(signal.SIGINT, lambda *_: react())
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
 
 
 @contextmanager

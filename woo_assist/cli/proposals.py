@@ -5,11 +5,10 @@ from typing import Annotated, Literal
 
 import typer
 
-from woo_assist.access.actor import DEMO
 from woo_assist.approvals.desk import MAX_PAGE, ApprovalsDesk
 from woo_assist.approvals.proposal import Proposal, State
 from woo_assist.approvals.queries import Filters
-from woo_assist.cli.common import AsJson, AsUser, open_console, print_json, print_text
+from woo_assist.cli.common import AsJson, AsUser, on_interrupt, open_console, or_demo, print_json, print_text
 from woo_assist.errors import NotFound, WooAssistError
 
 app = typer.Typer(help="List, approve, reject and settle proposals.", no_args_is_help=True)
@@ -19,7 +18,7 @@ ProposalId = Annotated[str, typer.Argument(metavar="ID", help="The proposal.")]
 
 @app.command("list")
 def list_proposals(
-    user: AsUser = DEMO,
+    user: AsUser = "",
     store: Annotated[str | None, typer.Option(metavar="SLUG", help="Only this store's.")] = None,
     state: Annotated[list[State] | None, typer.Option(case_sensitive=False, help="Only in this state.")] = None,
     search: Annotated[str, typer.Option(metavar="TEXT", help="An order number or a ticket reference.")] = "",
@@ -29,6 +28,7 @@ def list_proposals(
 ) -> None:
     """List the proposals that the user may see: the open ones, then the latest decided."""
     with open_console(as_json) as console:
+        user = or_demo(console, user, "--as")
         console.recover()
         desk = console.as_user(user).approvals
         if store and store.strip().lower() not in desk.overview().stores:
@@ -43,7 +43,7 @@ def list_proposals(
 
 
 @app.command()
-def approve(id: ProposalId, user: AsUser = DEMO, as_json: AsJson = False) -> None:
+def approve(id: ProposalId, user: AsUser = "", as_json: AsJson = False) -> None:
     """Confirm your own proposal, or approve one that awaits review."""
 
     def succeeded(proposal: Proposal) -> bool:
@@ -56,7 +56,7 @@ def approve(id: ProposalId, user: AsUser = DEMO, as_json: AsJson = False) -> Non
 @app.command()
 def reject(
     id: ProposalId,
-    user: AsUser = DEMO,
+    user: AsUser = "",
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Shown to the person who asked.")] = "",
     as_json: AsJson = False,
 ) -> None:
@@ -68,7 +68,7 @@ def reject(
 def settle(
     id: ProposalId,
     outcome: Annotated[Literal["applied", "failed"], typer.Argument(case_sensitive=False, help="What you found.")],
-    user: AsUser = DEMO,
+    user: AsUser = "",
     as_json: AsJson = False,
 ) -> None:
     """Say what became of a write whose outcome is unknown, having checked the store."""
@@ -83,10 +83,11 @@ def _decide(
     succeeded: Callable[[Proposal], bool] | None = None,
 ) -> None:
     with open_console(as_json) as console:
+        desk = console.as_user(or_demo(console, user, "--as")).approvals
         console.recover()
-        desk = console.as_user(user).approvals
         try:
-            proposal = decide(desk)
+            with on_interrupt(lambda: typer.echo("A write cannot be called back. Waiting for its result.", err=True)):
+                proposal = decide(desk)
         except WooAssistError as error:
             if not as_json:
                 raise
