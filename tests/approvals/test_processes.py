@@ -13,7 +13,14 @@ from tests.support.team import tune, variables_of
 from woo_assist.approvals.proposal import State
 from woo_assist.cli.main import app
 
-APPROVE = "from woo_assist.cli.main import main; main()"
+APPROVE = """
+import sys
+from woo_assist.console import Console
+
+with Console() as console:
+    print("ready", flush=True)
+    console.as_user("agent").approvals.approve(sys.argv[1])
+"""
 
 # Forked before the console is opened: 16 interpreters starting side by side would take a minute on a small machine.
 RACE = """
@@ -71,9 +78,11 @@ def test_a_killed_apply_is_neither_lost_nor_sent_twice(team, environment, agent,
         "during": lambda: host.on("POST").hold_after(),
         "after": lambda: host.on("GET", "/notes", when=lambda _: any(map(from_console, host.writes))).hold_before(),
     }[moment]()
-    command = [sys.executable, "-c", APPROVE, "proposals", "approve", made.id, "--as", "agent"]
-    with subprocess.Popen(command, env=variables_of(environment)) as process:
+    command = [sys.executable, "-c", APPROVE, made.id]
+    with subprocess.Popen(command, env=variables_of(environment), stdout=subprocess.PIPE) as process:
         try:
+            # On a busy machine, starting takes longer than the gate waits.
+            assert process.stdout.readline()
             gate.wait()
         finally:
             process.kill()
