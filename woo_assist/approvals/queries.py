@@ -66,12 +66,15 @@ def view(session: Session, row: ProposalRow, now: datetime, actor: Actor | None 
     return views(session, [row], now, actor)[0]
 
 
-def proposals_in(session: Session, conversation_id: str, now: datetime) -> list[Proposal]:
+def proposals_in(
+    session: Session, conversation_id: str, now: datetime, *, only: Collection[str] | None = None
+) -> list[Proposal]:
     """Each proposal that the conversation asked for, once, with the turn in it that asked last (None for a form)."""
     asks = session.exec(
         select(ProposalRow, ProposalAskRow.turn_id)
         .join(ProposalAskRow)
         .where(ProposalAskRow.conversation_id == conversation_id)
+        .where(*([] if only is None else [col(ProposalAskRow.proposal_id).in_(only)]))
         .order_by(col(ProposalAskRow.at))
     ).all()
     rows, turns = {row.id: row for row, _ in asks}, {row.id: turn for row, turn in asks}
