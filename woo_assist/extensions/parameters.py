@@ -48,6 +48,7 @@ class _Simplifier:
     def __init__(self, root: JsonObject) -> None:
         self._resolver = Registry().resolver_with_root(DRAFT202012.create_resource(root))
         self._parts = 0
+        self._targets: dict[str, JsonObject] = {}
 
     def check_references(self, schema: Any, in_place: tuple[str, ...]) -> None:
         """Also those in keywords that a model is not sent, since checking arguments follows them."""
@@ -95,10 +96,12 @@ class _Simplifier:
     def _target(self, reference: str) -> Any:
         if not reference.startswith("#"):
             raise UnusableSchema("it refers to a schema elsewhere, which the console never fetches")
-        try:
-            return self._resolver.lookup(reference).contents
-        except (Unresolvable, ValueError, TypeError):
-            raise UnusableSchema(f"it refers to {reference}, which it does not hold") from None
+        if reference not in self._targets:
+            try:
+                self._targets[reference] = checked_schema(self._resolver.lookup(reference).contents)
+            except (Unresolvable, ValueError, TypeError):
+                raise UnusableSchema(f"it refers to {reference}, which it does not hold") from None
+        return self._targets[reference]
 
 
 def _with_one_type(schema: JsonObject) -> JsonObject:

@@ -5,8 +5,9 @@ import re
 from typing import Any
 
 from jsonschema import Draft202012Validator, FormatChecker, SchemaError
-from jsonschema.exceptions import ValidationError, best_match
+from jsonschema.exceptions import ValidationError
 from referencing import Registry
+from referencing.exceptions import Unresolvable
 
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.agent.values import JsonObject
@@ -77,11 +78,17 @@ def _mend_php(schema: JsonObject) -> None:
     for bound, exclusive in ("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum"):
         if isinstance(schema.get(exclusive), bool) and schema.pop(exclusive) and bound in schema:
             schema[exclusive] = schema.pop(bound)
-    try:
-        re.compile(str(schema.get("pattern", "")))
-    except re.error:
-        # Such as PCRE's \p{L}. The tool's own side still checks it.
+    if isinstance(schema.get("pattern"), str) and not _python_reads(schema["pattern"]):
+        # The tool's own side still checks it.
         del schema["pattern"]
+
+
+def _python_reads(pattern: str) -> bool:
+    """Python refuses PCRE's `\\p{L}`, and takes `[[:alpha:]]` to mean something else."""
+    try:
+        return not re.search(r"\[:\w+:\]", pattern) and bool(re.compile(pattern))
+    except re.error:
+        return False
 
 
 def _lift_required(schema: JsonObject, properties: Any) -> None:
@@ -110,25 +117,27 @@ def tool_input(raw_schema: Any, arguments: JsonObject) -> Any:
         return None
     _require_sendable(arguments)
     schema = standard_schema(raw_schema)
-    if takes_object(schema):
-        given = _without_absent(arguments, schema)
-    elif set(arguments) == {WRAPPER}:
-        given = arguments[WRAPPER]
-    else:
+    is_wrapped = not takes_object(schema)
+    if is_wrapped and set(arguments) != {WRAPPER}:
         raise ToolError(f"This tool takes one argument, named {WRAPPER}.", Failure.BAD_ARGUMENTS)
-    if errors := list(_validator(schema).iter_errors(given)):
+    given = arguments[WRAPPER] if is_wrapped else _without_absent(arguments, schema)
+    if errors := _errors(schema, given):
         raise ToolError(" ".join(dict.fromkeys(map(_explain, errors[:5]))), Failure.BAD_ARGUMENTS)
     return given
 
 
-def _validator(schema: JsonObject) -> Draft202012Validator:
+def _errors(schema: JsonObject, given: Any) -> list[ValidationError]:
     # With no registry of its own, jsonschema fetches a $ref from the network.
-    return Draft202012Validator(schema, registry=Registry(), format_checker=FormatChecker(["email", "date"]))
+    validator = Draft202012Validator(schema, registry=Registry(), format_checker=FormatChecker(["email", "date"]))
+    try:
+        return list(validator.iter_errors(given))
+    except (Unresolvable, RecursionError):
+        raise ToolError("The arguments could not be checked against the tool's schema, so nothing ran.") from None
 
 
 def _without_absent(arguments: JsonObject, schema: JsonObject) -> JsonObject:
     """Models send null for an argument that they mean to leave out. It stays only where the schema takes it."""
-    errors = [each for error in _validator(schema).iter_errors(arguments) for each in (error, *(error.context or ()))]
+    errors = [each for error in _errors(schema, arguments) for each in (error, *(error.context or ()))]
     refused = {error.absolute_path[0] for error in errors if error.absolute_path}
     return {name: value for name, value in arguments.items() if value is not None or name not in refused}
 
@@ -145,7 +154,11 @@ def _require_sendable(arguments: JsonObject) -> None:
 
 
 def _explain(error: ValidationError) -> str:
-    error = best_match([error])
-    where = ".".join(map(str, error.absolute_path))
-    reasons = " or ".join(dict.fromkeys(branch.message for branch in error.context or ())) or error.message
-    return one_line(f"{where}: {reasons}." if where else f"{reasons}.", 400)
+    """Where a value may take several forms, it says what is wrong with it for each."""
+    if not error.context:
+        where = ".".join(map(str, error.absolute_path))
+        return one_line(f"{where}: {error.message}." if where else f"{error.message}.", 300)
+    forms: dict[object, str] = {}
+    for fault in error.context:
+        forms.setdefault(fault.relative_schema_path[0] if fault.relative_schema_path else None, _explain(fault))
+    return one_line(" Or: ".join(dict.fromkeys(forms.values())), 800)
