@@ -1,0 +1,25 @@
+import pytest
+
+from tests.support.approvals import back_office
+from tests.support.browser import launch_chromium
+from tests.support.endpoint import ScriptedEndpoint
+
+
+@pytest.fixture
+def tabs():
+    """One browser. Cookies ignore the port, so it is one site to it however many servers it visits."""
+    with launch_chromium() as browser, browser.new_context(viewport={"width": 1366, "height": 1400}) as context:
+        context.set_default_timeout(90_000)
+        yield context
+
+
+@pytest.fixture
+def endpoint():
+    with ScriptedEndpoint() as endpoint:
+        yield endpoint
+
+
+@pytest.fixture
+def office(shop, host):
+    with back_office(shop, host) as office:
+        yield office
