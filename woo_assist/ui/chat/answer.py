@@ -1,5 +1,6 @@
 """The inside of an answer: its steps, text, cards and proposals, in the order that they came."""
 
+import json
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -31,6 +32,7 @@ def show_records(turn: Turn, place: Place, *, is_latest: bool) -> None:
     """What the steps led to: links, cards and proposals."""
     cards = turn.cards
     _offers(turn, cards, place)
+    _details(turn)
     on_cards: set[str] = set()
     if cards:
         with st.container(gap="xxsmall"):
@@ -95,6 +97,16 @@ def _offers(turn: Turn, cards: Sequence[Card], place: Place) -> None:
                 on_click=_show,
                 args=(turn.id, references, place),
             )
+
+
+def _details(turn: Turn) -> None:
+    """A plugin's result has no card, and no shape that the console knows."""
+    for at, step in enumerate(turn.steps):
+        if step.detail:
+            label = f"Full result: {literal(' '.join(step.doing.split()))}"
+            fold = st.expander(label, key=f"detail-{turn.id}-{at}", type="compact", on_change="rerun")
+            if fold.open:
+                fold.code(json.dumps(step.detail, indent=2, ensure_ascii=False), language=None, wrap_lines=True)
 
 
 def _show_label(references: Sequence[Reference]) -> str:

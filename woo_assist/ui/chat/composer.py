@@ -12,7 +12,7 @@ from woo_assist.ui.chat.position import Position, go_to
 from woo_assist.ui.session import desks, guarded
 from woo_assist.ui.text import literal
 
-_MESSAGE, _REFUSAL, _COMMAND = "chat-message", "chat-refusal", "chat-command"
+_BOXES, _REFUSAL, _COMMAND = "chat-boxes", "chat-refusal", "chat-command"
 # Most commands end within this, and are then drawn in one run of the page, with no polling.
 _COMMAND_PATIENCE = 0.7
 _COMMAND_POLL = 0.02
@@ -47,7 +47,7 @@ def show_composer(position: Position, *, own: bool, why_not: str | None, model_o
         if own:
             st.chat_input(
                 "Type a command, such as /order 1042" if model_off else "Ask about this store, or type a /command",
-                key=_MESSAGE,
+                key=_box(),
                 disabled=bool(why_not),
                 on_submit=_send_typed,
                 args=(position,),
@@ -68,7 +68,7 @@ def send(position: Position, text: str) -> None:
         return
     finally:
         if turn is None:
-            st.session_state[_MESSAGE] = text
+            _put_in_box(text)
     go_to(position.store.slug, turn.conversation_id)
     if turn.model is None:
         _wait_briefly(turn)
@@ -90,13 +90,23 @@ def _helpers(model_off: str | None) -> None:
             st.markdown(literal(model_off), width=380)
 
 
+def _box() -> str:
+    return f"chat-message-{st.session_state.get(_BOXES, 0)}"
+
+
+def _put_in_box(text: str) -> None:
+    """In a new box, since the browser does not always take text that is set on the one that was just sent from."""
+    st.session_state[_BOXES] = st.session_state.get(_BOXES, 0) + 1
+    st.session_state[_box()] = text
+
+
 def _send_typed(position: Position) -> None:
-    send(position, st.session_state[_MESSAGE] or "")
+    send(position, st.session_state[_box()] or "")
 
 
 @guarded
 def _start_command() -> None:
-    st.session_state[_MESSAGE] = f"{st.session_state[_COMMAND]} "
+    _put_in_box(f"{st.session_state[_COMMAND]} ")
 
 
 @guarded

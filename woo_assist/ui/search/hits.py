@@ -1,6 +1,6 @@
 """One store's matching orders: rows that open into their cards."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import streamlit as st
@@ -11,8 +11,8 @@ from woo_assist.db.ids import new_id
 from woo_assist.errors import SignedOut, WooAssistError
 from woo_assist.stores.store import Store
 from woo_assist.tools.cards.base import Card
-from woo_assist.tools.orders.display import counted
 from woo_assist.tools.orders.search import OrderRow, OrderSearch
+from woo_assist.tools.phrases import counted
 from woo_assist.ui.cards.bodies import ICONS, Row, status_colour
 from woo_assist.ui.cards.card import show_card
 from woo_assist.ui.cards.markup import joined
@@ -23,6 +23,7 @@ from woo_assist.ui.chat.heading import store_title
 from woo_assist.ui.chat.position import go_to
 from woo_assist.ui.session import desks, guarded, page
 from woo_assist.ui.text import literal
+from woo_assist.workbench.search import Reach
 
 
 @dataclass
@@ -39,14 +40,11 @@ class Opened:
 
 def show_hits(store: Store, found: OrderSearch, opened: Opened, watch: Watch, *, start_open: bool) -> None:
     references = [Reference("order", str(row.id)) for row in found.rows]
-    place = Place(
-        key=f"{opened.id}-{store.slug}",
-        store=store,
-        reach=desks().search.reach(store.slug),
-        watch=watch,
-        changed=desks().approvals.last_changed(store.slug, references),
-        read=partial(opened.read, store.slug),
-    )
+    place = Place(f"{opened.id}-{store.slug}", store, Reach(None), watch, {}, read=partial(opened.read, store.slug))
+    # An order number may be found in a hundred stores, and rows that were never opened need none of this.
+    if start_open or any((store.slug, each) in opened.cards or is_open(place.key_of(each)) for each in references):
+        changed = desks().approvals.last_changed(store.slug, references)
+        place = replace(place, reach=desks().search.reach(store.slug), changed=changed)
     newest = f" The newest {len(found.rows)} are shown." if found.total > len(found.rows) else ""
     with st.container(gap="xxsmall", key=f"hits-{store.slug}"):
         st.markdown(store_title(store))
