@@ -11,6 +11,8 @@ from woo_assist.settings.environment import Environment
 from woo_assist.settings.tuning import Tuning
 from woo_assist.tools.catalog import READS, WRITES
 from woo_assist.tools.definition import Definition, spec_of
+from woo_assist.tools.orders.address import Shipping
+from woo_assist.tools.phrases import joined
 
 DOCS = Path(__file__).parent.parent / "docs"
 GENERATED = "<!-- Written by scripts/reference.py. Change the code, and run it again. -->"
@@ -23,8 +25,9 @@ What a model, a command or a form can ask of a store. Each description is the on
 - An order is its number as people see it (`1042`, `#1042`), or `id:5310` for the store's own id.
 - Periods and days are in the store's zone and week, and `after` and `before` include their days.
 - `19,99` and `$19.99` mean 19.99. `1,999` is refused as ambiguous.
-- An unknown argument is refused. An empty one counts as absent, except that `""` clears `sale_price`,
-  `customer_note`, and an address's `company`, `address_2` and `phone`.
+- An unknown argument is refused. An empty one counts as absent, except that `""` clears
+  {clearable}.
+  [Blanks from a model](woocommerce.md#blanks-from-a-model) are trusted less.
 - `per_page` is kept between 1 and 50, and a bulk write takes at most 100 records.
 """
 SETTINGS = """# Settings
@@ -66,6 +69,11 @@ def tool_section(definition: type[Definition]) -> str:
     return f"\n### `{spec.name}`\n\n{spec.description}\n\n{arguments}"
 
 
+def clearable() -> str:
+    names = {name for write in WRITES for name in write.clearable} | {f"shipping.{name}" for name in Shipping.clearable}
+    return joined(f"`{name}`" for name in sorted(names))
+
+
 def default_text(field: FieldInfo) -> str:
     if field.default_factory or field.default in (None, {}):
         return ""
@@ -82,7 +90,8 @@ def pages() -> dict[str, str]:
         for name, f in Tuning.model_fields.items()
     ]
     return {
-        "tools.md": f"{TOOLS}\n## Reads, which run at once\n{''.join(map(tool_section, READS))}"
+        "tools.md": f"{TOOLS.format(clearable=clearable())}"
+        f"\n## Reads, which run at once\n{''.join(map(tool_section, READS))}"
         f"\n## Writes, which become proposals\n{''.join(map(tool_section, WRITES))}",
         "settings.md": f"{SETTINGS}\n{table(['Variable', 'Default', 'Meaning'], variables)}"
         f"{TUNING}\n{table(['Setting', 'Default', 'Meaning'], tuning)}",

@@ -63,7 +63,13 @@ def status(order, value):
     return "orders_update", {"order": order, "status": value}
 
 
+LINK = "https://shop2.example:8443/wp-admin/admin.php?page=wc-orders&action=edit&id=5310"
 LAST_CALLS = {
+    f"/order {LINK}": ("orders_get", {"order": LINK}),
+    f"/status {LINK} completed": status(LINK, "completed"),
+    f"/note {LINK} Rang her": ("order_notes_add", {"order": LINK, "note": "Rang her"}),
+    "/orders on hold last 14 days": listed(status="on-hold", period="last_14_days"),
+    "/sales past 90 days": ("analytics_orders", {"period": "last_90_days", "compare": True}),
     "/order 1042": ("orders_get", {"order": "1042"}),
     "  /ORDER   # 1042. ": ("orders_get", {"order": "1042"}),
     "/order#WC-1042": ("orders_get", {"order": "WC-1042"}),
@@ -122,6 +128,10 @@ def test_a_command_makes_calls_that_the_catalog_accepts(typed):
         DEFINITIONS[name].model_validate(arguments)
 
 
+def test_a_pasted_link_alone_shows_its_order():
+    assert turn(LINK).calls == [("orders_get", {"order": LINK})]
+
+
 def test_every_command_is_tried_above_and_listed_by_help():
     assert {command.name for command in COMMANDS} - {typed.split()[0] for typed in LAST_CALLS} == {"/help"}
     assert all(command.usage in turn("/help").text for command in COMMANDS)
@@ -175,7 +185,7 @@ def test_a_tool_that_is_not_offered():
         ("/order ann", ""),
         ("/order 1 2 3 4 5", "At most 4"),
         ("/orders 1042", "use /order"),
-        ("/orders last 14 days", "A period is"),
+        ("/orders last 0 days", "A period is"),
         ("/sales someday", "A period is"),
         ("/sales 2026-11-31", "no such date"),
         ("/sales 3/4/2026", "2026-03-04 or 2026-04-03"),

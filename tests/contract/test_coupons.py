@@ -60,3 +60,10 @@ def test_a_draft_coupon_is_not_found(toolbox, goods):
     goods.make("coupons", code=goods.tag, amount="5", status="draft")
     assert "no published coupon" in toolbox.run("coupons_list", code=goods.tag).summary
     assert toolbox.run("coupons_list", search=goods.tag).empty
+
+
+def test_a_leading_dash_does_not_turn_a_search_round(toolbox, goods):
+    goods.make("coupons", code=f"sorry-{goods.tag}", amount="5")
+    assert [each.id for each in toolbox.run("coupons_list", search=f"-{goods.tag}").references] == [
+        f"sorry-{goods.tag}"
+    ]

@@ -163,3 +163,27 @@ def test_refunds_and_the_trash_stay_in_wp_admin(toolbox):
             assert refusal(toolbox.plan, tool, status=status, **target).link.url.endswith(f"id={order['id']}")
     call(toolbox, "DELETE", f"orders/{order['id']}")
     assert "in the trash" in refusal(toolbox.plan, "order_notes_add", order=order["id"], note="x").summary
+
+
+def test_a_pasted_link_finds_its_order_in_its_own_store_only(toolbox):
+    id = str(make_order(toolbox)["id"])
+    link = card(toolbox, "order", f"id:{id}")["link"]["url"]
+    assert toolbox.run("orders_get", order=link).references[0].id == id
+    assert [each.id for each in toolbox.run("orders_list", search=link).references] == [id]
+    elsewhere = link.replace(toolbox.store.url, "https://other.example")
+    assert "another site" in refusal(toolbox.run, "orders_get", order=elsewhere).summary
+    assert toolbox.run("orders_list", search=elsewhere).empty
+
+
+def test_a_search_that_the_store_takes_for_none_finds_nothing(toolbox):
+    assert toolbox.run("orders_list", search="0").empty
+
+
+def test_a_street_is_corrected_after_the_tax_rate_has_changed(toolbox, goods):
+    order = make_order(toolbox, product={"id": goods.product()})
+    route = f"orders/{order['id']}"
+    goods.make("taxes", country="US", state="CA", rate="3", name="New levy", priority=2)
+    applied(toolbox, toolbox.plan("orders_update", order=order["id"], shipping={"address_1": "2 Test St"}))
+    after = goods.get(route)
+    assert (after["shipping"]["address_1"], after["total"]) == ("2 Test St", order["total"])
+    assert goods.put(route, shipping={"address_1": "3 Test St"})["total"] != order["total"], "the documented road"

@@ -1,4 +1,6 @@
+import gc
 import logging
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -66,6 +68,31 @@ def test_a_failed_add_saves_nothing(console, stores, shop):
 def test_a_name_in_use_is_refused(connected, shop, slug):
     with pytest.raises(Conflict, match="already a store"):
         connected.add(slug, shop.url, shop.key, shop.secret)
+
+
+def test_an_address_is_connected_once(connected, shop, host):
+    with pytest.raises(Conflict, match="already connected, as shop"):
+        connected.add("twin", f"{shop.url}/wp-admin/", shop.user, shop.application_password)
+    outlet = host.on().subfolder("/outlet")
+    connected.add("outlet", f"{shop.url}/outlet", shop.key, shop.secret)
+    outlet.remove()
+    with pytest.raises(Conflict, match="already connected, as shop"):
+        connected.edit("outlet", url=shop.url, key=shop.key, secret=shop.secret)
+    connected.remove("shop")
+    assert connected.add("twin", shop.url, shop.key, shop.secret).store.slug == "twin"
+
+
+@pytest.mark.parametrize("change", ["edit", "remove"])
+def test_replaced_credentials_are_not_kept_in_memory(console, connected, shop, change):
+    row = next(row for row in rows(console, StoreRow) if row.slug == "shop")
+    old = weakref.ref(console.services.directory.connection(row).credentials)
+    connected.check("shop")
+    if change == "edit":
+        connected.edit("shop", key=shop.read_key, secret=shop.read_secret)
+    else:
+        connected.remove("shop")
+    gc.collect()
+    assert old() is None
 
 
 def test_of_two_adds_at_once_one_wins(console, stores, shop):

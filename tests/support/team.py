@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from sqlalchemy import create_engine, make_url, text
 
+from tests.support.toolbox import fetch_profile
 from woo_assist.clock import utc_now
 from woo_assist.db.ids import new_id
 from woo_assist.db.tables.access import AccountRow
@@ -13,7 +14,6 @@ from woo_assist.db.tables.stores import StoreRow
 from woo_assist.settings.environment import Environment
 from woo_assist.settings.tuning import save_tuning
 from woo_assist.woo.connection import Credentials
-from woo_assist.woo.profile import fetch_profile
 from woo_assist.woo.reader import StoreReader
 
 POSTGRES = os.environ.get("TEST_POSTGRES_URL")

@@ -11,11 +11,16 @@ from woo_assist.tools.context import ToolContext
 from woo_assist.tools.operations.index import OPERATIONS
 from woo_assist.tools.operations.protocol import Verdict
 from woo_assist.woo.connection import Credentials, StoreConnection
-from woo_assist.woo.profile import fetch_profile
+from woo_assist.woo.profile import fetch_first_weekday, fetch_index, fetch_settings
 from woo_assist.woo.reader import StoreReader
 from woo_assist.woo.writer import StoreWriter
 
 TLS = httpx.create_ssl_context()
+
+
+async def fetch_profile(reader):
+    profile = await fetch_settings(reader, await fetch_index(reader))
+    return profile.model_copy(update={"first_weekday": await fetch_first_weekday(reader)})
 
 
 class Toolbox:

@@ -6,11 +6,12 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from tests.support.hosts import answer
-from tests.support.orders import call, card, make_order, refusal
+from tests.support.orders import ADDRESS, call, card, make_order, refusal
 from woo_assist.agent.tools import Failure
 from woo_assist.agent.values import compact_json
 from woo_assist.tools.context import KnownRecords
 from woo_assist.tools.operations.index import OPERATIONS
+from woo_assist.tools.orders.address import LABELS
 
 
 def observe(box, record):
@@ -133,3 +134,42 @@ def test_the_card_shows_tracking(toolbox):
     shown = card(toolbox, "order", order["id"])
     assert shown["timeline"][2] == {"label": "Shipped", "reached": True, "when": "2 Mar 2026"}
     assert "shipped with UPS on 2 Mar 2026, tracking number 1Z99" in shown["status_text"]
+
+
+@pytest.mark.parametrize(
+    ("sent", "changed", "spared"),
+    [
+        ({"status": "on-hold", "customer_note": ""}, {"status"}, "buyer's note"),
+        ({"status": "on-hold", "shipping": dict.fromkeys(LABELS, "")}, {"status"}, "shipping state and shipping phone"),
+        (
+            {"shipping": {"address_1": "9 New St", "address_2": "", "company": ""}},
+            {"shipping.address_1", "shipping.address_2"},
+            "shipping company",
+        ),
+        ({"status": "", "customer_note": ""}, {"customer_note"}, ""),
+        ({"shipping": {"phone": ""}}, {"shipping.phone"}, ""),
+    ],
+)
+def test_a_models_blank_clears_a_field_only_by_itself(toolbox, sent, changed, spared):
+    address = {**ADDRESS, "country": "US", "company": "Acme", "phone": "555-0100"}
+    id = make_order(toolbox, shipping=address, customer_note="Ring twice")["id"]
+    plan = toolbox.plan("orders_update", toolbox.context(KnownRecords(f"order {id}", [])), order=id, **sent)
+    assert {change.field for change in plan.records[0].changes} == changed
+    assert spared in plan.remarks[0] if spared else not plan.remarks
+
+
+def test_a_person_can_clear_several_fields_at_once(toolbox):
+    id = make_order(toolbox, customer_note="Ring twice")["id"]
+    plan = toolbox.plan("orders_update", order=id, customer_note="", shipping={"address_2": ""})
+    assert [change.after.raw for change in plan.records[0].changes] == ["", ""]
+
+
+def test_a_zero_is_no_filter(toolbox):
+    zeros = dict.fromkeys(("search", "email", "status", "customer_id", "period", "after", "before", "page"), 0)
+    assert toolbox.run("orders_list", **zeros).structured == toolbox.run("orders_list").structured
+
+
+def test_any_number_of_days_ends_on_the_stores_today(toolbox):
+    toolbox.clock = lambda: datetime(2026, 3, 15, 3, tzinfo=ZoneInfo("UTC"))
+    assert toolbox.run("orders_list", period="Last 14 days").structured["filters"] == "placed 1 Mar 2026 to 14 Mar 2026"
+    assert "last_7_days" in refusal(toolbox.run, "orders_list", period=14).summary

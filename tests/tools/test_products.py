@@ -47,6 +47,18 @@ def test_the_blanks_that_models_send_change_nothing(toolbox, goods):
         assert record.payload == record.call.arguments == {"id": id, "stock_quantity": 9}
 
 
+def test_a_call_that_fills_in_every_argument_ends_no_sale_and_empties_no_shelf(toolbox, goods):
+    id = goods.product(stock=5, sale_price="15")
+    padding = {"name": "", "regular_price": 0, "sale_price": "", "stock_quantity": 0, "stock_change": 0}
+    for meant in ({"regular_price": "21.00"}, {"stock_change": 3}, {"stock_quantity": 9}):
+        (record,) = toolbox.plan("products_update", id=id, **padding | meant).records
+        assert record.call.arguments == {"id": id, **meant}
+    assert "only the one that should change" in goods.refused("products_update", id=id, **padding).summary
+    for meant in ({"stock_quantity": 0, "sale_price": ""}, {"stock_quantity": 0, "name": ""}):
+        (record,) = toolbox.plan("products_update", id=id, **meant).records
+        assert record.payload["stock_quantity"] == 0
+
+
 def test_a_model_may_change_only_what_was_named_or_returned(toolbox, goods):
     parent, small, _ = goods.variable(each=4)
     id = goods.product(stock=5, sku="MUG-77")

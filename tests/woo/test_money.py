@@ -14,7 +14,7 @@ def test_an_amount_is_read_as_people_type_it(typed):
     assert parse_amount(typed) == Decimal("1234.5")
 
 
-@pytest.mark.parametrize("typed", ["1,999", "19.999", "-5", "", "abc", "1e3", "1.2.3", "NaN"])
+@pytest.mark.parametrize("typed", ["1,999", "19.999", "-5", "", "abc", "1e3", "1.2.3", "NaN", "19 99", "1 2345"])
 def test_an_unclear_amount_is_refused(typed):
     with pytest.raises(ValueError, match=r"ambiguous|not an amount"):
         parse_amount(typed)

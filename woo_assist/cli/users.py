@@ -5,17 +5,13 @@ from typing import Annotated
 
 import typer
 
-from woo_assist.access.actor import Actor, Role
-from woo_assist.access.admin import AdminDesk
-from woo_assist.cli.common import AsJson, open_console, print_json
-from woo_assist.console import Console
+from woo_assist.access.actor import Role
+from woo_assist.cli.common import AsJson, as_shell, open_console, print_json
 
 app = typer.Typer(help="Add and list accounts, and reset passwords.", no_args_is_help=True)
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The name to sign in with.")]
 FromStdin = Annotated[bool, typer.Option("--password-stdin", help="Read the password from standard input.")]
-# Shell access is trusted. No account can have this name, so the audit log tells the two apart.
-_SHELL = Actor("(command line)", Role.ADMIN)
 
 
 @app.command()
@@ -34,7 +30,7 @@ def add(
         raise typer.BadParameter("--no-password and --password-stdin cannot be used together.")
     password = None if no_password else _read_password(password_stdin)
     with open_console() as console:
-        user = _admin(console).add_user(name, role, password, stores=stores or None, email=email)
+        user = as_shell(console).admin.add_user(name, role, password, stores=stores or None, email=email)
     typer.echo(f"Added {user.name}: {user.role}, {user.grants}.")
 
 
@@ -42,7 +38,7 @@ def add(
 def list_users(as_json: AsJson = False) -> None:
     """Show every account."""
     with open_console(as_json) as console:
-        users = _admin(console).list_users()
+        users = as_shell(console).admin.list_users()
     if as_json:
         print_json(
             [{key: getattr(user, key) for key in ("name", "role", "stores", "email", "enabled")} for user in users]
@@ -60,12 +56,8 @@ def password(name: Name, password_stdin: FromStdin = False) -> None:
     """Set a user's password, and end their sign-ins."""
     new = _read_password(password_stdin)
     with open_console() as console:
-        _admin(console).reset_password(name, new)
+        as_shell(console).admin.reset_password(name, new)
     typer.echo(f"The password of {name.strip().lower()} is changed, and their sign-ins are ended.")
-
-
-def _admin(console: Console) -> AdminDesk:
-    return console.desks(lambda _: _SHELL).admin
 
 
 def _read_password(from_stdin: bool) -> str:

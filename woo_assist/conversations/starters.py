@@ -36,7 +36,7 @@ async def starters(bench: Bench, *, plain: bool) -> list[Starter]:
         return Starter(words, words if plain else command, writes)
 
     try:
-        orders, _ = await bench.context.reader.page(_Open, "wc/v3/orders", {"status": "processing", "per_page": 2})
+        orders = await bench.context.reader.rows(_Open, "wc/v3/orders", {"status": "processing", "per_page": 2})
     except StoreError:
         orders = []  # The first turn will say what is wrong with the store.
     found = [starter(f"Where is order #{order.number}?", f"/order {order.number}") for order in orders[:1]]

@@ -17,7 +17,7 @@ from woo_assist.woo.reader import StoreReader
 _NOISE = Finding(fault=Fault.NOISE, text="The store puts a byte-order mark or a PHP notice before its answers.")
 _NO_COUNTS = Finding(
     fault=Fault.NO_COUNTS,
-    text="The store's lists come without their totals, so counts and searches may stop at the first page.",
+    text="The store's lists come without their totals, so the console counts them itself, which is slower.",
 )
 _READ_ONLY = Finding(fault=Fault.READ_ONLY, text="The credentials are read-only, so no changes can be proposed.")
 

@@ -92,6 +92,7 @@ class StoresDesk:
             address = store_address(url)
             slug = store_slug(slug.strip() or slug_for(address))
             _require_free(session.get(StoreRow, slug), address)
+            _require_unconnected(session, address)
         credentials = store_credentials(key, secret, key_in_query)
         report = self._passed_check(address, credentials)
         try:
@@ -99,6 +100,7 @@ class StoresDesk:
                 actor = self._admin(session, "Connecting a store")
                 row = session.get(StoreRow, slug, with_for_update=True)
                 _require_free(row, address)
+                _require_unconnected(session, address)
                 row = row or StoreRow(slug=slug, url=address)
                 row.credentials, row.removed, row.enabled = self._directory.seal(credentials), False, True
                 keep_report(row, report)
@@ -125,13 +127,19 @@ class StoresDesk:
             key, secret = stored.key, stored.secret
         credentials = store_credentials(key, secret, in_query)
         report = self._passed_check(address, credentials)
-        with self._changing(slug, "Editing a store") as (row, record):
+        with self._db.write() as session:
+            actor = self._admin(session, "Editing a store")
+            row = _not_removed(find_row(session, slug, lock=True))
             _require_same(row, before)
+            if address != before.url:
+                _require_unconnected(session, address)
             row.url, row.credentials = address, self._directory.seal(credentials)
             keep_report(row, report)
             moved = f"{before.url} → {address}" if address != before.url else address
             renewed = "same" if (credentials.key, credentials.secret) == (stored.key, stored.secret) else "new"
-            record("store.edited", f"{moved}, {renewed} {_kind(credentials)}, {standing(row)}")
+            detail = f"{moved}, {renewed} {_kind(credentials)}, {standing(row)}"
+            audit(session, self._clock(), actor.name, "store.edited", row.slug, detail, store=row.slug)
+            self._directory.forget_replaced(session)
         return self.details(slug)
 
     def check(self, slug: str) -> Report:
@@ -162,6 +170,7 @@ class StoresDesk:
             row.removed, row.credentials = True, None
             session.exec(delete(ToolSourceRow).where(col(ToolSourceRow.store) == row.slug))
             audit(session, self._clock(), actor.name, "store.removed", row.slug, row.url, store=row.slug)
+            self._directory.forget_replaced(session)
 
     def reset_demo(self) -> None:
         """Put the demo store's orders, products and settings back as they first were."""
@@ -248,6 +257,12 @@ def _require_free(row: StoreRow | None, address: str) -> None:
             f"The name {row.slug} holds the history of a removed store at {row.url}. "
             "Connect it at that address, or choose another short name."
         )
+
+
+def _require_unconnected(session: Session, address: str) -> None:
+    """Writes to a record take turns by the store's short name, so under two names they could collide."""
+    if other := session.exec(select(StoreRow).where(StoreRow.url == address, ~col(StoreRow.removed))).first():
+        raise Conflict(f"{address} is already connected, as {other.slug}. Edit that store, or remove it first.")
 
 
 def _require_same(row: StoreRow, checked: StoreRow) -> None:

@@ -4,10 +4,10 @@ import asyncio
 import json
 import ssl
 import threading
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import asdict
 
-from sqlmodel import Session
+from sqlmodel import Session, select
 
 from woo_assist.access.actor import DEMO
 from woo_assist.db.tables.stores import StoreRow
@@ -40,6 +40,7 @@ class StoreDirectory:
         self._lock = threading.Lock()
         # Keyed by what was stored, so that a change made in another process is followed at once.
         self._connections: dict[tuple[str, str | None], StoreConnection] = {}
+        self._replaced_pools: list[Callable[[], Awaitable[None]]] = []
 
     def seal(self, credentials: Credentials) -> str:
         return self._vault.seal(json.dumps(asdict(credentials)))
@@ -54,8 +55,15 @@ class StoreDirectory:
                 self._connections[key] = StoreConnection(*self._address(row), self.tls)
             return self._connections[key]
 
+    def forget_replaced(self, session: Session) -> None:
+        """Let go of credentials that are no longer stored. Work under way keeps its connection until it ends."""
+        stored = {(url, sealed) for url, sealed in session.exec(select(StoreRow.url, StoreRow.credentials))}
+        with self._lock:
+            self._replaced_pools += [self._connections.pop(key).aclose for key in self._connections.keys() - stored]
+
     async def aclose(self) -> None:
-        await asyncio.gather(*(connection.aclose() for connection in self._connections.values()))
+        closers = [*self._replaced_pools, *(connection.aclose for connection in self._connections.values())]
+        await asyncio.gather(*(close() for close in closers))
 
     def _address(self, row: StoreRow) -> tuple[str, Credentials]:
         if row.slug == DEMO:

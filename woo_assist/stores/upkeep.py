@@ -28,7 +28,14 @@ async def refresh_profiles(db: Database, directory: StoreDirectory, clock: Clock
         report = await check_store(connection, clock, Store.of(row).profile)
         await asyncio.to_thread(_keep, db, row, report)
 
+    await asyncio.to_thread(_forget_replaced, db, directory)
     await asyncio.gather(*map(refresh, await asyncio.to_thread(_claim_due, db, clock())))
+
+
+def _forget_replaced(db: Database, directory: StoreDirectory) -> None:
+    """Another process may have edited or removed a store."""
+    with db.read() as session:
+        directory.forget_replaced(session)
 
 
 def _claim_due(db: Database, now: datetime) -> list[StoreRow]:

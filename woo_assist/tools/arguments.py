@@ -1,10 +1,21 @@
 """Argument types that several tools share."""
 
+import re
 from datetime import date
 from decimal import Decimal
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, WithJsonSchema, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    GetPydanticSchema,
+    PlainSerializer,
+    ValidatorFunctionWrapHandler,
+    WithJsonSchema,
+    WrapValidator,
+    model_validator,
+)
 
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.tools.context import ToolContext
@@ -37,10 +48,22 @@ PageNumber = Annotated[int, AfterValidator(lambda page: max(page, 1))]
 PerPage = Annotated[int, AfterValidator(lambda size: min(max(size, 1), MAX_PER_PAGE))]
 
 
+def _or_last_days(typed: Any, named: ValidatorFunctionWrapHandler) -> Any:
+    """Besides the periods that a model is offered, `last_14_days` and the like, kept as the number of days."""
+    word = _keyword(typed)
+    days = re.fullmatch(r"last_([1-9][0-9]{0,3})_days?", str(word))
+    return int(days[1]) if days else named(word)
+
+
+_AnyPeriod = Annotated[
+    Period | int, GetPydanticSchema(lambda _, schema_of: schema_of(Period)), WrapValidator(_or_last_days)
+]
+
+
 class Dated(Arguments):
     """A period, or a first and a last day."""
 
-    period: Annotated[Period, Keyword] | None = None
+    period: _AnyPeriod | None = None
     after: date | None = Field(None, description="First day, YYYY-MM-DD")
     before: date | None = Field(None, description="Last day, YYYY-MM-DD")
 

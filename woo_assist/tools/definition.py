@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, model_validator
 
 from woo_assist.agent.plan import Plan
 from woo_assist.agent.tools import ToolResult, ToolSpec
+from woo_assist.agent.values import JsonObject
 from woo_assist.tools.context import ToolContext
 
 
@@ -19,6 +20,8 @@ class Arguments(BaseModel):
 
     clearable: ClassVar[frozenset[str]] = frozenset()
     """Fields that "" clears."""
+    takes_zero: ClassVar[frozenset[str]] = frozenset({"per_page"})
+    """Optional fields for which 0 is a value. For the others it is a blank: `before: 0` would mean 1970."""
 
     @model_validator(mode="before")
     @classmethod
@@ -26,13 +29,19 @@ class Arguments(BaseModel):
         """Models fill optional arguments with blanks, and the store answers an empty filter with everything."""
         if not isinstance(given, dict):
             return given
+        return cls._without_blanks(given)
+
+    @classmethod
+    def _without_blanks(cls, given: JsonObject) -> JsonObject:
         return {name: value for name, value in given.items() if not cls._is_absent(name, value)}
 
     @classmethod
     def _is_absent(cls, name: str, value: object) -> bool:
         if isinstance(value, str) and not value.strip():
             return name not in cls.clearable
-        return value in (None, [], {}) or (name.endswith("_id") and value in (0, "0"))
+        is_optional = name in cls.model_fields and not cls.model_fields[name].is_required()
+        is_zero = value == 0 and is_optional and name not in cls.takes_zero
+        return is_zero or value in (None, [], {}) or (name.endswith("_id") and value in (0, "0"))
 
 
 class Definition(Arguments):

@@ -1,15 +1,25 @@
 """Phrases that the summaries of several tools share."""
 
+from collections.abc import Iterable
+
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
-def page_text(shown: int, total: int, page: int, per_page: int) -> str:
-    """What follows a list's first sentence when the list is not all on this page."""
-    if shown == total:
-        return ""
-    if not shown:
-        return f" There is no page {page}."
-    start = (page - 1) * per_page
-    return f" Showing {start + 1} to {start + shown}."
+def joined(parts: Iterable[str], word: str = "and") -> str:
+    *rest, last = parts
+    return f"{', '.join(rest)} {word} {last}" if rest else last
+
+
+def page_sentence(noun: str, searched: str, total: int, page: int, per_page: int, order: str = "") -> str:
+    """Such as: Found 31 orders for Ann; listing 11 to 20, newest first."""
+    if not total:
+        return f"Found no {noun}s {searched}".strip() + "."
+    found = f"Found {counted(total, noun)} {searched}".strip()
+    first, last = (page - 1) * per_page + 1, min(page * per_page, total)
+    if first > total:
+        return f"{found}, so there is no page {page}."
+    if first == 1 and last == total:
+        return f"{found}."
+    return f"{found}; listing {first} to {last}{f', {order}' if order else ''}."

@@ -1,19 +1,20 @@
 """WooCommerce Analytics, asked as its own screens ask it. The older `wc/v3/reports` answer zeros on many stores."""
 
-import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, time
 from decimal import Decimal
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator
 
 from woo_assist.woo.connection import Params
-from woo_assist.woo.errors import StoreRefused
+from woo_assist.woo.errors import StoreMisshapen, StoreRefused
 from woo_assist.woo.options import fetch_option
 from woo_assist.woo.products import Name
 from woo_assist.woo.profile import StoreProfile
-from woo_assist.woo.reader import StoreReader, parse
+from woo_assist.woo.reader import PAGE, StoreReader, parse
 from woo_assist.woo.replies import Reply
 from woo_assist.woo.store_time import Days, moment_text
 
@@ -127,30 +128,36 @@ async def fetch_date_type(reader: StoreReader) -> DateType:
 
 async def fetch_revenue(reader: StoreReader, days: Days, interval: Interval) -> Revenue:
     """The totals and every interval, oldest first."""
-    query = {**_bounds(days), "interval": interval, "order": "asc", "per_page": 100}
-    first = await _get(reader, "reports/revenue/stats", query)
-    rest = await asyncio.gather(
-        *(_get(reader, "reports/revenue/stats", {**query, "page": page}) for page in range(2, (first.pages or 1) + 1))
-    )
-    pages = [parse(Revenue, reply.data) for reply in (first, *rest)]
-    return Revenue(totals=pages[0].totals, intervals=[bucket for page in pages for bucket in page.intervals])
+    query = {**_bounds(days), "interval": interval, "order": "asc", "per_page": PAGE}
+    end = datetime.combine(days.last, time(23, 59, 59))
+    intervals: list[Bucket] = []
+    # The intervals show where the list ends, since a host may drop X-WP-TotalPages.
+    while True:
+        reply = await _get(reader, "reports/revenue/stats", {**query, "page": len(intervals) // PAGE + 1})
+        page = parse(Revenue, reply.data)
+        intervals += page.intervals
+        if len(page.intervals) < PAGE or intervals[-1].date_end >= end:
+            return Revenue(totals=page.totals, intervals=intervals)
+        if intervals[-1] in intervals[:-1]:
+            raise StoreMisshapen("The store's Analytics sent the same intervals twice.")
 
 
 async def fetch_top_sellers(reader: StoreReader, days: Days, count: int) -> tuple[list[TopSeller], int]:
     """The products that sold most items, and how many products sold at all."""
     fields = "product_id,items_sold,net_revenue,orders_count,extended_info.name,extended_info.sku"
     query = {"orderby": "items_sold", "order": "desc", "extended_info": "true", "per_page": str(count)}
-    reply = await _get(reader, "reports/products", {**_bounds(days), **query, "_fields": fields})
-    rows = [parse(TopSeller, row) for row in reply.data]
-    return rows, reply.total or len(rows)
+    with _expecting_analytics():
+        return await reader.page(
+            TopSeller, "wc-analytics/reports/products", {**_bounds(days), **query, "_fields": fields}
+        )
 
 
 async def fetch_recent_sale_times(reader: StoreReader, days: Days, date_type: DateType) -> list[datetime]:
     """When Analytics should count the last orders of these days, read from the orders themselves."""
     bounds = {"after": f"{days.first}T00:00:00", "before": f"{days.last}T23:59:59"}
-    rows, _ = await reader.page(_OrderDates, "wc/v3/orders", {**bounds, "status": "processing,completed"})
+    rows = await reader.rows(_OrderDates, "wc/v3/orders", {**bounds, "status": "processing,completed"})
     times: list[datetime | None] = [getattr(row, date_type) for row in rows]
-    return [time for time in times if time and time.date() in days]
+    return [moment for moment in times if moment and moment.date() in days]
 
 
 def _bounds(days: Days) -> Params:
@@ -159,8 +166,14 @@ def _bounds(days: Days) -> Params:
 
 
 async def _get(reader: StoreReader, route: str, params: Params) -> Reply:
-    try:
+    with _expecting_analytics():
         return await reader.get(f"wc-analytics/{route}", params)
+
+
+@contextmanager
+def _expecting_analytics() -> Iterator[None]:
+    try:
+        yield
     except StoreRefused as error:
         if error.code == "rest_no_route":
             raise AnalyticsOff from None

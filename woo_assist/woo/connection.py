@@ -4,7 +4,7 @@ import asyncio
 import re
 import ssl
 import zlib
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from http.cookiejar import CookieJar, DefaultCookiePolicy
@@ -50,9 +50,10 @@ class Credentials:
 
 def is_loopback(host: str) -> bool:
     try:
-        return ip_address(host).is_loopback
+        address = ip_address(host)
     except ValueError:
         return host == "localhost"
+    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
 
 
 class StoreConnection:
@@ -75,8 +76,10 @@ class StoreConnection:
             trust_env=not is_loopback(self._host),
         )
 
-    async def aclose(self) -> None:
-        await self._http.aclose()
+    @property
+    def aclose(self) -> Callable[[], Coroutine[None, None, None]]:
+        """The pool's own, which can be kept without keeping the credentials."""
+        return self._http.aclose
 
     async def request(
         self, method: str, route: str, params: Params | None = None, body: object = None, *, anonymous: bool = False

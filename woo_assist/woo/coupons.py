@@ -50,5 +50,5 @@ class Coupon(BaseModel):
 
 async def fetch_coupon(reader: StoreReader, code: str) -> Coupon | None:
     """The answer is checked, because the store returns every coupon for a code that PHP counts as empty."""
-    rows, _ = await reader.page(Coupon, COUPONS, {"code": code})
+    rows = await reader.rows(Coupon, COUPONS, {"code": code})
     return next((row for row in rows if row.code.casefold() == code.casefold()), None)

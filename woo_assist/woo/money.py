@@ -7,6 +7,7 @@ from babel.numbers import get_currency_precision, get_currency_symbol
 from pydantic import BaseModel, ConfigDict
 
 _AMOUNT = re.compile(r"(?:[A-Z]{0,2}[$€£¥₹]|[A-Z]{3})?(?P<digits>[\d.,]*\d)(?:[$€£¥₹]|[A-Z]{3})?", re.ASCII)
+_STRAY_SPACE = re.compile(r"\d\s+(?!\d{3}(?!\d))\d")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?P<group>[.,])\d{3}(?:(?P=group)\d{3})*(?P<fraction>(?!(?P=group))[.,]\d+)?")
 
 
@@ -63,7 +64,8 @@ def shortest(amount: Decimal) -> str:
 
 def parse_amount(typed: str) -> Decimal:
     """Raises `ValueError`, with the reason, for a negative, ambiguous or unreadable amount."""
-    match = _AMOUNT.fullmatch("".join(typed.upper().split()))
+    # A space may group thousands, but "19 99" is not 1999.
+    match = None if _STRAY_SPACE.search(typed) else _AMOUNT.fullmatch("".join(typed.upper().split()))
     digits = match["digits"] if match else ""
     if grouped := _GROUPED.fullmatch(digits):
         whole = digits.replace(grouped["group"], "")

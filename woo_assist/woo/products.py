@@ -10,7 +10,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
 
 from woo_assist.woo.connection import Params
-from woo_assist.woo.reader import StoreReader
+from woo_assist.woo.reader import PAGE, StoreReader
 from woo_assist.woo.store_time import GmtTime
 
 PRODUCTS = "wc/v3/products"
@@ -121,7 +121,7 @@ def only(ids: Sequence[int]) -> Params:
 
 async def fetch_products(reader: StoreReader, ids: Sequence[int]) -> dict[int, Product]:
     """Those of the ids that exist, whether products, variations or in the trash."""
-    listed, _ = await reader.page(Product, PRODUCTS, only(ids)) if len(ids) > 1 else ([], 0)
+    listed = await reader.rows(Product, PRODUCTS, only(ids)) if len(ids) > 1 else []
     found = {product.id: product for product in listed}
     # A list leaves out variations and the trash.
     rest = await asyncio.gather(*(reader.one(Product, f"{PRODUCTS}/{id}") for id in ids if id not in found))
@@ -130,7 +130,7 @@ async def fetch_products(reader: StoreReader, ids: Sequence[int]) -> dict[int, P
 
 async def fetch_by_sku(reader: StoreReader, sku: str) -> list[Product]:
     """The store splits a SKU at commas, and ignores the filter where SKUs are off, so its answer is checked."""
-    rows, _ = await reader.page(Product, PRODUCTS, {"sku": sku, "per_page": 100})
+    rows = await reader.rows(Product, PRODUCTS, {"sku": sku, "per_page": PAGE})
     return [row for row in rows if row.sku.casefold() == sku.casefold()]
 
 
@@ -148,7 +148,7 @@ async def fetch_low_stock(reader: StoreReader, params: Params) -> tuple[list[Pro
     parents = dict.fromkeys(row.parent_id for row in rows)
     pages = await asyncio.gather(
         *(
-            reader.page(
+            reader.rows(
                 Product,
                 variations_route(parent) if parent else PRODUCTS,
                 only([row.id for row in rows if row.parent_id == parent]),
@@ -156,6 +156,6 @@ async def fetch_low_stock(reader: StoreReader, params: Params) -> tuple[list[Pro
             for parent in parents
         )
     )
-    records = {record.id: record for page, _ in pages for record in page}
+    records = {record.id: record for page in pages for record in page}
     found = [records[row.id].model_copy(update=row.model_dump()) for row in rows if row.id in records]
     return found, total

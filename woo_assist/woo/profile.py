@@ -1,6 +1,5 @@
 """What the console must know of a store to read it rightly: its zone, week and currency."""
 
-import asyncio
 import html
 import re
 from datetime import datetime, timedelta, timezone, tzinfo
@@ -98,12 +97,6 @@ async def fetch_index(reader: StoreReader) -> SiteIndex:
         # Security plugins close the index to visitors. An application password still opens it.
         reply = await reader.get("", fields)
     return parse(SiteIndex, reply.data)
-
-
-async def fetch_profile(reader: StoreReader) -> StoreProfile:
-    index = await fetch_index(reader)
-    profile, first_weekday = await asyncio.gather(fetch_settings(reader, index), fetch_first_weekday(reader))
-    return profile.model_copy(update={"first_weekday": first_weekday})
 
 
 async def fetch_settings(reader: StoreReader, index: SiteIndex) -> StoreProfile:

@@ -11,6 +11,11 @@ from woo_assist.woo.replies import Reply
 
 Entity = TypeVar("Entity", bound=BaseModel)
 
+PAGE = 100
+"""The most records that a store sends at once."""
+_DEFAULT_PAGE = 10
+_MOST_PAGES = 2**15
+
 
 class StoreReader:
     def __init__(self, connection: StoreConnection) -> None:
@@ -34,12 +39,42 @@ class StoreReader:
             raise
         return parse(entity, reply.data)
 
-    async def page(self, entity: type[Entity], route: str, params: Params | None = None) -> tuple[list[Entity], int]:
+    async def rows(self, entity: type[Entity], route: str, params: Params | None = None) -> list[Entity]:
+        """One page of a list, where it does not matter how many records match in all."""
+        rows, _ = await self._list(route, {"_fields": fields_of(entity), **(params or {})})
+        return [parse(entity, row) for row in rows]
+
+    async def page(self, entity: type[Entity], route: str, params: Params) -> tuple[list[Entity], int]:
         """One page of a list, and how many records match in all."""
-        reply = await self.get(route, {"_fields": fields_of(entity), **(params or {})})
+        query = {"_fields": fields_of(entity), **params}
+        rows, total = await self._list(route, query)
+        page, size = int(query.get("page", 1)), int(query.get("per_page", _DEFAULT_PAGE))
+        if not rows and page > 1:
+            # Past the last page of orders, the store says that the total is 0.
+            total = total or (await self.page(entity, route, {**params, "page": 1}))[1]
+        elif total is None:
+            total = (page - 1) * size + len(rows) if len(rows) < size else await self._count(route, query)
+        return [parse(entity, row) for row in rows], total
+
+    async def _list(self, route: str, params: Params) -> tuple[list[Any], int | None]:
+        reply = await self.get(route, params)
         if not isinstance(reply.data, list):
             raise StoreMisshapen("The store answered with something other than a list.")
-        return [parse(entity, row) for row in reply.data], len(reply.data) if reply.total is None else reply.total
+        return reply.data, reply.total
+
+    async def _count(self, route: str, query: Params) -> int:
+        """Find the last page by doubling and bisecting. A PHP notice, or a proxy, costs a list its X-WP-Total."""
+        lean = {**query, "_fields": str(query["_fields"]).partition(",")[0], "per_page": PAGE}
+        full, empty, page = 0, 0, 1
+        while page <= _MOST_PAGES:
+            rows, _ = await self._list(route, {**lean, "page": page})
+            if 0 < len(rows) < PAGE:
+                return (page - 1) * PAGE + len(rows)
+            full, empty = (page, empty) if rows else (full, page)
+            if empty == full + 1:
+                return full * PAGE
+            page = (full + empty) // 2 if empty else 2 * page
+        raise StoreMisshapen("The store's list has no total and no last page, so it cannot be counted.")
 
 
 class Writer(Protocol):

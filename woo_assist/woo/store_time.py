@@ -46,12 +46,14 @@ class Days:
         return day_text(self.first) if self.first == self.last else f"{day_text(self.first)} to {day_text(self.last)}"
 
 
-def period_days(period: Period, today: date, first_weekday: int) -> Days:
-    """`first_weekday` counts from Monday as 0."""
+def period_days(period: Period | int, today: date, first_weekday: int) -> Days:
+    """A number is that many days up to today. `first_weekday` counts from Monday as 0."""
     day = timedelta(days=1)
     week = today - (today.weekday() - first_weekday) % 7 * day
     month = today.replace(day=1)
     match period:
+        case int():
+            return Days(today - (period - 1) * day, today)
         case "today":
             return Days(today, today)
         case "yesterday":
@@ -65,9 +67,9 @@ def period_days(period: Period, today: date, first_weekday: int) -> Days:
         case "last_month":
             return Days((month - day).replace(day=1), month - day)
         case "last_7_days":
-            return Days(today - 6 * day, today)
+            return period_days(7, today, first_weekday)
         case "last_30_days":
-            return Days(today - 29 * day, today)
+            return period_days(30, today, first_weekday)
         case "this_year":
             return Days(month.replace(month=1), today)
     assert_never(period)

@@ -8,14 +8,17 @@ from woo_assist.agent.values import JsonObject
 from woo_assist.chat.commands.script import WrongUse
 from woo_assist.clock import Clock
 
-_NAMED = "today|yesterday|this week|last week|this month|last month|last 7 days|last 30 days|this year"
+_NAMED = "today|yesterday|this week|last week|this month|last month|this year"
 _SHORT = {"week": "this week", "month": "this month", "year": "this year", "ytd": "this year"}
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = {
     spelling: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for spelling in (name, name[:3], name[:4])
 }
 _RANGE = re.compile(r" (?:to|until|through|and|-) | ?(?:\.\.+|–|—) ?|(?<=\d{4}-\d\d-\d\d) (?=\d{4}-)")
-PERIOD_HELP = f"A period is {_NAMED.replace('|', ', ')}, a day such as 2026-03-01, or 2026-03-01 to 2026-03-15."
+PERIOD_HELP = (
+    f"A period is {_NAMED.replace('|', ', ')}, last 14 days or any other number, "
+    "a day such as 2026-03-01, or 2026-03-01 to 2026-03-15."
+)
 
 
 def read_period(typed: str, clock: Clock) -> JsonObject | None:
@@ -24,7 +27,7 @@ def read_period(typed: str, clock: Clock) -> JsonObject | None:
     text = re.sub(r"^((for|in|on|of|during|over|the) )+", "", text)
     name = re.sub(r"^(past|previous) |^(?=\d+ days)", "last ", re.sub(r"[_-]", " ", text))
     name = _SHORT.get(name, name)
-    if re.fullmatch(_NAMED, name):
+    if re.fullmatch(rf"{_NAMED}|last [1-9][0-9]{{0,3}} days?", name):
         return {"period": name.replace(" ", "_")}
 
     # The store's zone is not known here, and its today may be a day ahead of UTC.

@@ -6,7 +6,7 @@ from contextlib import suppress
 from woo_assist.chat.commands.periods import read_period
 from woo_assist.chat.commands.reads import order_filters
 from woo_assist.chat.commands.script import WrongUse
-from woo_assist.chat.commands.words import CORE_STATUSES, EMAIL
+from woo_assist.chat.commands.words import CORE_STATUSES, EMAIL, ORDER_LINK
 from woo_assist.clock import Clock
 
 _LONGEST = 200
@@ -16,6 +16,7 @@ _FILLER = re.compile(
     re.IGNORECASE,
 )
 _PLAIN = (
+    (rf"({ORDER_LINK})", "/order"),
     (r"(?:status of )?(?:order (?:number |no\.? )?#? ?|# ?)(\S*\d\S*)(?: status)?|(\d{1,6})", "/order"),
     (rf"(?:customer |who is |orders (?:for|from|of|by) )?<?({EMAIL.pattern})>?", "/find"),
     (r"(\+?[(\d][\d ().-]{8,}\d)", "/find"),

@@ -15,8 +15,9 @@ _STATUS_SPELLINGS = {
     "pending-payment": "pending",
     "refund": "refunded",
 }
+ORDER_LINK = r"https?://\S+/wp-admin/\S*[?&](?:id|post)=\d+[^\s,;]*"
 _ORDER = re.compile(
-    r"(?:orders?\b\s*)?(?:#\s*)?(?<![^\s,;:#])(id:\s*\d+|[^\s,;:#]*\d[^\s,;:#]*)[\s,;:]*", re.IGNORECASE
+    rf"(?:orders?\b\s*)?(?:#\s*)?(?<![^\s,;:#])({ORDER_LINK}|id:\s*\d+|[^\s,;:#]*\d[^\s,;:#]*)[\s,;:]*", re.IGNORECASE
 )
 _QUOTED = re.compile(r"[\"“'‘](.*)[\"”'’]")
 

@@ -16,7 +16,7 @@ def status(typed: str, _: Clock) -> Script:
     orders, words = orders_and_words(typed)
     if words[:1] in (["to"], ["as"]):
         words = words[1:]
-    if not words and len(orders) > 1 and orders[0][0].isdigit() and orders[-1][0].isalpha():
+    if not words and len(orders) > 1 and orders[0][0].isdigit() and re.fullmatch(r"[^\W\d][\w-]*", orders[-1]):
         words = [orders.pop().lower()]  # A store's own status may have a digit, as in "stage-2".
     if not (orders and words):
         raise WrongUse

@@ -66,7 +66,7 @@ def natural_interval(days: Days) -> Interval:
     return next((interval for interval, limit in limits.items() if len(days) <= limit), "year")
 
 
-def previous_period(days: Days, period: Period | None) -> Days:
+def previous_period(days: Days, period: Period | int | None) -> Days:
     """As on the Analytics screen: a week, month or year so far is set against the same part of the one before."""
     if period == "this_week":
         return days.days_earlier(7)
@@ -75,7 +75,7 @@ def previous_period(days: Days, period: Period | None) -> Days:
     return days.days_earlier(len(days))
 
 
-def previous_year(days: Days, period: Period | None) -> Days:
+def previous_year(days: Days, period: Period | int | None) -> Days:
     earlier = days.months_earlier(12)
     if period != "last_month":
         return earlier

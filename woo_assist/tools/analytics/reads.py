@@ -46,6 +46,8 @@ class _Report(Dated, ReadDefinition):
     def _when(self) -> str:
         if self.after:
             return f"from {self.after}" + (f" to {self.before}" if self.before else "")
+        if isinstance(self.period, int):
+            return f"for the last {counted(self.period, 'day')}"
         return f"for {(self.period or _DEFAULT_PERIOD).replace('_', ' ')}"
 
 

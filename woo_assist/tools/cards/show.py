@@ -13,6 +13,7 @@ from woo_assist.tools.cards.base import Card
 from woo_assist.tools.cards.index import RESOLVERS
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import Arguments, ReadDefinition
+from woo_assist.tools.phrases import counted
 from woo_assist.woo.errors import StoreError
 
 MAX_CARDS = 10
@@ -72,7 +73,7 @@ class ShowCards(ReadDefinition):
                 cards.append(answer)
 
         shown = tuple(card.reference for card in cards)
-        sentences = [f"Showed {len(cards)} card{'' if len(cards) == 1 else 's'}."] if cards or not errors else []
+        sentences = [f"Showed {counted(len(cards), 'card')}."] if cards or not errors else []
         return ToolResult(
             {"cards": reports},
             " ".join(dict.fromkeys(sentences + [error.summary for error in errors])),

@@ -31,6 +31,8 @@ class CouponsCreate(WriteDefinition):
     tool = "coupons_create"
     title = "New coupons"
 
+    takes_zero = frozenset({"usage_limit"})
+
     code: str
     amount: Amount
     kind: Annotated[Literal["fixed_cart", "percent", "fixed_product"], Keyword] = Field(

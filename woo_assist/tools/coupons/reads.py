@@ -1,5 +1,7 @@
 """`coupons_list`."""
 
+import re
+
 from pydantic import Field
 
 from woo_assist.agent.tools import ToolResult
@@ -9,7 +11,7 @@ from woo_assist.tools.context import ToolContext
 from woo_assist.tools.coupons.cards import CouponCard, card_of, reference_to
 from woo_assist.tools.coupons.terms import refuse_if_coupons_are_off
 from woo_assist.tools.definition import ReadDefinition
-from woo_assist.tools.phrases import counted, page_text
+from woo_assist.tools.phrases import page_sentence
 from woo_assist.woo.coupons import COUPONS, Coupon, fetch_coupon
 
 _PER_PAGE = 20
@@ -46,7 +48,11 @@ class CouponsList(ReadDefinition):
         if self.code:
             coupon = await fetch_coupon(context.reader, self.code)
             return ([coupon], 1) if coupon else ([], 0)
-        search = {"search": self.search} if self.search else {}
+        # WordPress reads "-2026" as "without 2026", and returns every other coupon.
+        words = re.sub(r"""(?<![^\s",+])["'-]+""", "", self.search or "").strip()
+        if self.search and not words:
+            return [], 0
+        search = {"search": words} if words else {}
         return await context.reader.page(Coupon, COUPONS, {**search, "page": self.page, "per_page": _PER_PAGE})
 
     def _summary(self, cards: list[CouponCard], total: int) -> str:
@@ -55,9 +61,7 @@ class CouponsList(ReadDefinition):
         if self.code:
             return f"Found no published coupon with the code {self.code}."
         where = f"matching “{self.search}”" if self.search else "in the store"
-        if not total:
-            return f"Found no published coupons {where}."
-        return f"Found {counted(total, 'coupon')} {where}.{page_text(len(cards), total, self.page, _PER_PAGE)}"
+        return page_sentence("published coupon", where, total, self.page, _PER_PAGE)
 
 
 def _sentences(card: CouponCard) -> str:

@@ -10,11 +10,11 @@ from woo_assist.agent.values import Reference
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.orders.finding import Found, by_account, by_email, scan_for, scan_words
 from woo_assist.tools.orders.matching import Phone, Words, email_in
-from woo_assist.tools.orders.numbers import PAGE
 from woo_assist.woo.connection import Params
 from woo_assist.woo.customers import Account
 from woo_assist.woo.errors import StoreRefused
 from woo_assist.woo.orders import Address, OrderBrief, Record
+from woo_assist.woo.reader import PAGE
 
 CUSTOMERS = "wc/v3/customers"
 
@@ -134,7 +134,7 @@ async def _accounts_named(name: str, context: ToolContext) -> list[Account]:
     """Only Analytics searches the names of people who have not ordered."""
     params: Params = {"search": name, "searchby": "name", "per_page": PAGE, "force_cache_refresh": True}
     try:
-        rows, _ = await context.reader.page(_AnalyticsCustomer, "wc-analytics/reports/customers", params)
+        rows = await context.reader.rows(_AnalyticsCustomer, "wc-analytics/reports/customers", params)
     except StoreRefused:
         return []  # Analytics is off.
     return list((await accounts_by_id([row.user_id for row in rows if row.user_id], context)).values())

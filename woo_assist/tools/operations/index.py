@@ -2,11 +2,12 @@
 
 from woo_assist.tools.coupons import operation as coupons
 from woo_assist.tools.operations.protocol import Operation
-from woo_assist.tools.orders import notes, resend, update
+from woo_assist.tools.orders import notes, resend
+from woo_assist.tools.orders import operation as orders
 from woo_assist.tools.products import operation as products
 
 OPERATIONS: dict[str, Operation] = {
-    update.OPERATION: update.OrderUpdate(),
+    orders.OPERATION: orders.OrderUpdate(),
     notes.OPERATION: notes.NoteAdding(),
     resend.OPERATION: resend.EmailResending(),
     products.OPERATION: products.ProductUpdate(),

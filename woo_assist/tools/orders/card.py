@@ -180,7 +180,7 @@ def _card(order: Order, history: History | None, statuses: Statuses, context: To
         shipping_fields=tuple(
             AddressField(name=name, label=label, value=getattr(order.shipping, name)) for name, label in LABELS.items()
         ),
-        email_templates=tuple(Choice(value=id, label=TITLES[id]) for id in usual_templates(order, context)),
+        email_templates=tuple(Choice(value=id, label=TITLES[id]) for id in usual_templates(order)),
     )
 
 

@@ -1,6 +1,5 @@
 """An order's parts in words, and how tools refer to it."""
 
-from collections.abc import Iterable
 from datetime import datetime
 from decimal import Decimal
 
@@ -45,27 +44,7 @@ def units(quantity: Decimal, name: str) -> str:
     return f"{quantity.normalize():f} × {name}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
-
-
-def joined(parts: Iterable[str], word: str = "and") -> str:
-    *rest, last = parts
-    return f"{', '.join(rest)} {word} {last}" if rest else last
-
-
 def clip(text: str, size: int) -> str:
     """At most `size` bytes, which is what a result's limit counts."""
     encoded = text.encode()
     return text if len(encoded) <= size else encoded[: size - 3].decode(errors="ignore") + "…"
-
-
-def page_sentence(noun: str, searched: str, total: int, page: int, per_page: int, order: str) -> str:
-    """ "Found 31 orders for Ann; listing 11 to 20, newest first." """
-    if not total:
-        return f"Found no {noun}s {searched}".strip() + "."
-    found = f"Found {counted(total, noun)} {searched}".strip()
-    first, last = (page - 1) * per_page + 1, min(page * per_page, total)
-    if first > total:
-        return f"{found}, so there is no page {page}."
-    return f"{found}." if first == 1 and last == total else f"{found}; listing {first} to {last}, {order}."

@@ -9,10 +9,11 @@ from typing import Generic, TypeVar
 
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.orders.matching import Phone, Words, email_in
-from woo_assist.tools.orders.numbers import ORDERS, PAGE, Wanted, look_up
+from woo_assist.tools.orders.numbers import ORDERS, Wanted, is_admin_link, is_own_link, look_up
 from woo_assist.woo.connection import Params
 from woo_assist.woo.customers import Account
 from woo_assist.woo.orders import Order, OrderBrief
+from woo_assist.woo.reader import PAGE
 
 MAX_SCANNED = 500
 INCOMPLETE = f"Only the newest {MAX_SCANNED} possible matches were checked, so older ones may be missing."
@@ -44,9 +45,9 @@ async def scan(entity: type[Row], filters: Params, context: ToolContext) -> Foun
     first, total = await context.reader.page(entity, ORDERS, {**filters, "per_page": PAGE})
     pages = range(2, math.ceil(min(total, MAX_SCANNED) / PAGE) + 1)
     rest = await asyncio.gather(
-        *(context.reader.page(entity, ORDERS, {**filters, "per_page": PAGE, "page": page}) for page in pages)
+        *(context.reader.rows(entity, ORDERS, {**filters, "per_page": PAGE, "page": page}) for page in pages)
     )
-    return union([Found(first, total <= MAX_SCANNED), *(Found(orders) for orders, _ in rest)])
+    return union([Found(first, total <= MAX_SCANNED), *map(Found, rest)])
 
 
 async def scan_for(entity: type[Row], needles: Iterable[str], filters: Params, context: ToolContext) -> Found[Row]:
@@ -91,10 +92,14 @@ async def text_query(text: str, filters: Params, context: ToolContext) -> Query:
     if email := email_in(text):
         return Query(f"with the billing email {email}", filters, await by_email(Order, email, filters, context))
 
-    if _NUMBER.fullmatch(text.lower()) and len(text) <= 40:
+    if is_admin_link(text) and not is_own_link(text, context):
+        # The search box asks every store.
+        return Query("for that link, which is to another site", filters, Found([]))
+    if is_admin_link(text) or (_NUMBER.fullmatch(text.lower()) and len(text) <= 40):
         wanted = Wanted.read(text, context)
         [(orders, _)] = await look_up([wanted], context)
-        if orders or "#" in text or not wanted.number:
+        # The store takes a search for "0" as no search, and returns every order.
+        if orders or "#" in text or not wanted.number or text == "0":
             searched = f"with the number {wanted.number}" if wanted.number else f"with the id {wanted.id}"
             if orders and filters:
                 return Query(searched, {**filters, "include": ",".join(str(order.id) for order in orders)})
@@ -141,7 +146,4 @@ async def page_of(query: Query, page: int, per_page: int, context: ToolContext) 
         orders = query.found.orders
         return replace(query.found, orders=orders[(page - 1) * per_page : page * per_page]), len(orders)
     orders, total = await context.reader.page(Order, ORDERS, {**query.filters, "page": page, "per_page": per_page})
-    if not orders and page > 1:
-        # Past the last page the store says that the total is 0.
-        _, total = await context.reader.page(OrderBrief, ORDERS, {**query.filters, "per_page": 1})
     return Found(orders), total

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.orders.display import reference_to
-from woo_assist.tools.orders.numbers import ORDERS, PAGE
+from woo_assist.tools.orders.numbers import ORDERS
 from woo_assist.woo.orders import Note, Order, Refund
+from woo_assist.woo.reader import PAGE
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,7 @@ class History:
 
 
 async def read_notes(order_id: int, context: ToolContext) -> list[Note]:
-    notes, _ = await context.reader.page(Note, f"{ORDERS}/{order_id}/notes")
+    notes = await context.reader.rows(Note, f"{ORDERS}/{order_id}/notes")
     # Within one second the store's order varies.
     return sorted(notes, key=lambda note: note.id, reverse=True)
 
@@ -26,7 +27,7 @@ async def read_history(order: Order, context: ToolContext) -> History:
     async def refunds() -> dict[int, Refund]:
         if not order.refunds:
             return {}
-        found, _ = await context.reader.page(Refund, f"{ORDERS}/{order.id}/refunds", {"per_page": PAGE})
+        found = await context.reader.rows(Refund, f"{ORDERS}/{order.id}/refunds", {"per_page": PAGE})
         return {refund.id: refund for refund in found}
 
     async def fetch() -> History:

@@ -12,10 +12,11 @@ from woo_assist.agent.values import JsonObject, Reference
 from woo_assist.tools.arguments import Dated, PageNumber, PerPage
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import ReadDefinition
-from woo_assist.tools.orders.display import clip, figure, joined, page_sentence, reference_to, stamp, units
+from woo_assist.tools.orders.display import clip, figure, reference_to, stamp, units
 from woo_assist.tools.orders.finding import INCOMPLETE, Found, Query, by_account, by_email, page_of, scan, text_query
 from woo_assist.tools.orders.matching import Email
 from woo_assist.tools.orders.statuses import store_statuses
+from woo_assist.tools.phrases import joined, page_sentence
 from woo_assist.woo.connection import Params
 from woo_assist.woo.customers import Account
 from woo_assist.woo.orders import Markup, Order, Record

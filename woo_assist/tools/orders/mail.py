@@ -49,16 +49,15 @@ def staff_template(before: str, after: str) -> str | None:
     return "failed_order" if after == "failed" and before in ("pending", "on-hold") else None
 
 
-def usual_templates(order: Order, context: ToolContext) -> list[str]:
+def usual_templates(order: Order) -> list[str]:
     """What WooCommerce itself offers to resend, known without a request. A plugin can offer more."""
-    if not order.billing.email or not order.is_live or not context.store.at_least(9, 5):
+    if not order.billing.email or not order.is_live:
         return []
     templates = [ORDER_DETAILS]
-    if context.store.at_least(9, 8):
-        if order.status in ("on-hold", "processing", "completed", "failed", "refunded"):
-            templates.append(_template_of(order.status))
-        if 0 < order.refunded < order.total:
-            templates.append(_template_of("refunded"))
+    if order.status in ("on-hold", "processing", "completed", "failed", "refunded"):
+        templates.append(_template_of(order.status))
+    if 0 < order.refunded < order.total:
+        templates.append(_template_of("refunded"))
     return list(dict.fromkeys(templates))
 
 

@@ -13,14 +13,16 @@ from urllib.parse import parse_qs
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.orders.display import reference_to, title
+from woo_assist.woo.connection import Params
 from woo_assist.woo.orders import Order, OrderNumber
+from woo_assist.woo.reader import PAGE
 
 ORDERS = "wc/v3/orders"
-PAGE = 100
 SAMPLE = 20
 """This many of the newest orders show whether a store renumbers."""
 PAGES_READ_WHOLE = 5
 """Up to here, reading every number costs about what bisecting does, and assumes nothing of their order."""
+_NEWEST_FIRST: Params = {"orderby": "date", "order": "desc"}
 
 
 @dataclass(frozen=True)
@@ -34,15 +36,29 @@ class Wanted:
     @classmethod
     def read(cls, typed: str, context: ToolContext) -> "Wanted":
         text = typed.strip()
-        if text.startswith(f"{context.store.url}/wp-admin/"):
-            query = parse_qs(text.partition("?")[2].partition("#")[0])
-            text = f"id:{(query.get('id') or query.get('post') or [''])[0]}"
+        if is_admin_link(text):
+            text = f"id:{_id_in_link(text, context)}"
         if by_id := re.fullmatch(r"id\s*:\s*([0-9]{1,18})", text, re.IGNORECASE):
             return cls(None, int(by_id[1]))
         number = re.sub(r"(?i)^(order\s+|order(?=#))?(no\.\s*|number\s+)?#?\s*|\.0$|[.,;?]$", "", text)
         if not re.fullmatch(r"[\w./-]{1,40}", number) or not re.search("[0-9]", number):
             raise ToolError(f"“{typed[:80]}” is not an order number. Give one like 1042.", Failure.BAD_ARGUMENTS)
         return cls(number, int(number) if re.fullmatch("[0-9]{1,18}", number) else None)
+
+
+def is_admin_link(text: str) -> bool:
+    return bool(re.fullmatch(r"\S+/wp-admin/\S*", text))
+
+
+def is_own_link(link: str, context: ToolContext) -> bool:
+    return link.partition("/wp-admin/")[0].split("://")[-1].lower() == context.store.url.split("://")[-1].lower()
+
+
+def _id_in_link(link: str, context: ToolContext) -> str:
+    if not is_own_link(link, context):
+        raise ToolError(f"That link is to another site, not to {context.store.name}.", Failure.BAD_ARGUMENTS)
+    query = parse_qs(link.partition("?")[2].partition("#")[0])
+    return (query.get("id") or query.get("post") or [""])[0]
 
 
 async def find_order(typed: str, context: ToolContext) -> Order:
@@ -78,7 +94,7 @@ async def look_up(wanted: Sequence[Wanted], context: ToolContext) -> list[tuple[
         _read([one.id for one in wanted if one.id], context),
         _numbers(1, SAMPLE if any(one.number for one in wanted) else 0, context),
     )
-    found = await asyncio.gather(*(_ids(one, by_id.get(one.id or 0), sample[0], context) for one in wanted))
+    found = await asyncio.gather(*(_ids(one, by_id.get(one.id or 0), sample, context) for one in wanted))
     by_id |= await _read([id for ids, _ in found for id in ids if id not in by_id], context)
     context.fetched.update({reference_to(by_id[id]): by_id[id] for ids, _ in found for id in ids if id in by_id})
     return [(_live_first([by_id[id] for id in ids if id in by_id]), note) for ids, note in found]
@@ -110,7 +126,7 @@ async def _read(ids: Sequence[int], context: ToolContext) -> dict[int, Order]:
     ids = list(dict.fromkeys(ids))
     found: dict[int, Order] = {}
     if len(ids) > 1:
-        orders, _ = await context.reader.page(Order, ORDERS, {"include": ",".join(map(str, ids)), "per_page": PAGE})
+        orders = await context.reader.rows(Order, ORDERS, {"include": ",".join(map(str, ids)), "per_page": PAGE})
         found = {order.id: order for order in orders}
     # A list leaves out drafts and the trash.
     rest = await asyncio.gather(*(context.reader.one(Order, f"{ORDERS}/{id}") for id in ids if id not in found))
@@ -127,7 +143,7 @@ async def _ids(
     if by_id and by_id.number == number and not any(order.number.isdecimal() for order in renumbered):
         return [by_id.id], ""
 
-    seen, _ = await context.reader.page(OrderNumber, ORDERS, {"search": number, "per_page": PAGE})
+    seen = await context.reader.rows(OrderNumber, ORDERS, {"search": number, "per_page": PAGE})
     note = f"The order with id {by_id.id} has the number {by_id.number}. " if by_id else ""
     renumbers = renumbered or wanted.id is None or (by_id and by_id.renumbered)
     if renumbers and not any(order.renumbered and order.number == number for order in seen):
@@ -152,7 +168,8 @@ def _rank(number: str) -> list[int]:
 
 async def _near(number: str, context: ToolContext) -> tuple[list[OrderNumber], bool]:
     """The orders among which the number must be, and whether they are all the store's."""
-    _, total = await _numbers(1, SAMPLE, context)
+    one = {**_NEWEST_FIRST, "page": 1, "per_page": 1}
+    _, total = await context.once("order count", lambda: context.reader.page(OrderNumber, ORDERS, one))
     last = math.ceil(total / PAGE)
     whole = last <= PAGES_READ_WHOLE
     if whole:
@@ -162,7 +179,7 @@ async def _near(number: str, context: ToolContext) -> tuple[list[OrderNumber], b
         middle = await _bisect(_rank(number), last, context)
         pages = {1, max(middle - 1, 1), middle, min(middle + 1, last)}
     read = await asyncio.gather(*(_numbers(page, PAGE, context) for page in sorted(pages)))
-    return [order for orders, _ in read for order in orders], whole
+    return [order for orders in read for order in orders], whole
 
 
 async def _bisect(rank: list[int], last: int, context: ToolContext) -> int:
@@ -170,7 +187,7 @@ async def _bisect(rank: list[int], last: int, context: ToolContext) -> int:
     low, high = 1, last
     while low < high:
         middle = (low + high) // 2
-        orders, _ = await _numbers(middle, PAGE, context)
+        orders = await _numbers(middle, PAGE, context)
         ranks = sorted(_rank(order.number) for order in orders if order.renumbered)
         # A page with no renumbered order is from before the plugin.
         if ranks and ranks[len(ranks) // 2] > rank:
@@ -180,8 +197,8 @@ async def _bisect(rank: list[int], last: int, context: ToolContext) -> int:
     return low
 
 
-async def _numbers(page: int, size: int, context: ToolContext) -> tuple[list[OrderNumber], int]:
+async def _numbers(page: int, size: int, context: ToolContext) -> list[OrderNumber]:
     if not size:
-        return [], 0
-    params: dict[str, str | int] = {"orderby": "date", "order": "desc", "page": page, "per_page": size}
-    return await context.once(("order numbers", page, size), lambda: context.reader.page(OrderNumber, ORDERS, params))
+        return []
+    params = {**_NEWEST_FIRST, "page": page, "per_page": size}
+    return await context.once(("order numbers", page, size), lambda: context.reader.rows(OrderNumber, ORDERS, params))

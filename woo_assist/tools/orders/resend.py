@@ -10,9 +10,8 @@ from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import WriteDefinition
 from woo_assist.tools.operations.protocol import Receipt, Values, Verdict
-from woo_assist.tools.orders.display import joined
 from woo_assist.tools.orders.history import read_notes
-from woo_assist.tools.orders.mail import ORDER_DETAILS, TITLES, delivery, is_newer, is_on, newest
+from woo_assist.tools.orders.mail import ORDER_DETAILS, delivery, is_newer, is_on, newest
 from woo_assist.tools.orders.noted import NotedWrite
 from woo_assist.tools.orders.numbers import ORDERS, find_order
 from woo_assist.tools.orders.statuses import store_statuses
@@ -25,6 +24,7 @@ from woo_assist.tools.orders.targets import (
     record_plan,
     text_value,
 )
+from woo_assist.tools.phrases import joined
 from woo_assist.woo.orders import Markup, Note, Order, Record
 
 OPERATION = "order_email"
@@ -52,11 +52,8 @@ class OrdersResendEmail(WriteDefinition):
     async def plan(self, context: ToolContext) -> Plan:
         order = await find_order(self.order, context)
         check_target(order, self.order, context)
-        link = context.link(f"Open order #{order.number} in wp-admin", "order", order.id)
         if not order.billing.email:
             raise ToolError(f"Order #{order.number} has no billing email. Set one first.")
-        if not context.store.at_least(9, 5):
-            raise ToolError("Before WooCommerce 9.5, an email can be resent only in wp-admin.", link=link)
         template, notes, statuses = await asyncio.gather(
             self._template(order, context), read_notes(order.id, context), store_statuses(context)
         )
@@ -92,9 +89,7 @@ class OrdersResendEmail(WriteDefinition):
         return Plan(tool=self.tool, summary=summary, records=(record,))
 
     async def _template(self, order: Order, context: ToolContext) -> _Template:
-        offered = [_Template(id=ORDER_DETAILS, title=TITLES[ORDER_DETAILS])]
-        if context.store.at_least(9, 8):
-            offered, _ = await context.reader.page(_Template, f"{ORDERS}/{order.id}/actions/email_templates")
+        offered = await context.reader.rows(_Template, f"{ORDERS}/{order.id}/actions/email_templates")
         wanted = _gist(ORDER_DETAILS if _gist(self.template) in _ORDER_DETAILS_WORDS else self.template)
         for template in offered:
             if wanted in (_gist(template.id), _gist(template.title)):

@@ -53,12 +53,12 @@ class Statuses:
 async def store_statuses(context: ToolContext) -> Statuses:
     async def fetch() -> Statuses:
         try:
-            statuses, _ = await context.reader.page(_Status, "wc/v3/orders/statuses")
+            statuses = await context.reader.rows(_Status, "wc/v3/orders/statuses")
         except StoreRefused as error:
             if error.code != "rest_no_route":
                 raise
             # Older stores list their statuses only in a report, which also counts the orders in each.
-            statuses, _ = await context.reader.page(_Status, "wc/v3/reports/orders/totals")
+            statuses = await context.reader.rows(_Status, "wc/v3/reports/orders/totals")
         return Statuses({status.slug: status.name for status in statuses})
 
     return await context.once("order statuses", fetch)

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 from woo_assist.tools.context import ToolContext
-from woo_assist.tools.orders.display import joined, units
-from woo_assist.tools.orders.numbers import PAGE
+from woo_assist.tools.orders.display import units
 from woo_assist.tools.orders.targets import Effect
+from woo_assist.tools.phrases import joined
 from woo_assist.woo.orders import LineItem, Order, Record
+from woo_assist.woo.reader import PAGE
 
 _HOLD_STOCK = ("on-hold", "processing", "completed")
 _RETURN_STOCK = ("cancelled", "pending")
@@ -32,12 +33,12 @@ async def read_stock(orders: Sequence[Order], status: str, context: ToolContext)
         routes.setdefault(route, set()).add(_stock_id(item))
     pages = await asyncio.gather(
         *(
-            context.reader.page(_Stocked, route, {"include": ",".join(map(str, chunk)), "per_page": PAGE})
+            context.reader.rows(_Stocked, route, {"include": ",".join(map(str, chunk)), "per_page": PAGE})
             for route, ids in routes.items()
             for chunk in _chunks(sorted(ids))
         )
     )
-    return {row.id: row.stock_quantity or Decimal() for rows, _ in pages for row in rows if row.manage_stock}
+    return {row.id: row.stock_quantity or Decimal() for rows in pages for row in rows if row.manage_stock}
 
 
 def stock_effects(order: Order, status: str, stock: Stock) -> list[Effect]:

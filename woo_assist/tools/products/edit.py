@@ -5,10 +5,17 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
+from woo_assist.agent.values import JsonObject
 from woo_assist.tools.arguments import Amount
 from woo_assist.tools.definition import Arguments
 from woo_assist.tools.products.choices import StockStatus
 from woo_assist.woo.money import parse_amount
+
+_TARGET = {"id", "ids", "product_id"}
+
+
+def _is_nothing(value: object) -> bool:
+    return not str(value).strip(" 0.,")
 
 
 def _percent(typed: Any) -> Decimal:
@@ -29,6 +36,7 @@ _Quantity = Annotated[int, Field(gt=-(10**9), lt=10**9)]
 
 class PriceAndStock(Arguments):
     clearable: ClassVar[frozenset[str]] = frozenset({"sale_price"})
+    takes_zero: ClassVar[frozenset[str]] = frozenset({"regular_price", "sale_price", "stock_quantity"})
 
     regular_price: Amount | None = None
     sale_price: _SalePrice | None = Field(None, description='"" ends a sale')
@@ -38,8 +46,23 @@ class PriceAndStock(Arguments):
     stock_status: StockStatus | None = None
 
     @classmethod
+    def _without_blanks(cls, given: JsonObject) -> JsonObject:
+        """A model that fills in every argument sends "" and 0 for the sale price and the stock too.
+
+        Taken at their word they would end a sale and empty the shelf, so there they count only if nothing else does.
+        """
+        kept = super()._without_blanks(given)
+        is_padded = any(given[name] in ("", 0, "0") for name in given.keys() - kept.keys())
+        empty = {name for name in cls.takes_zero & kept.keys() if _is_nothing(kept[name])}
+        if is_padded and kept.keys() - _TARGET - empty:
+            return {name: value for name, value in kept.items() if name not in empty}
+        if is_padded and len(empty) > 1:
+            raise ValueError("every argument is empty or 0; send only the one that should change")
+        return kept
+
+    @classmethod
     def _is_absent(cls, name: str, value: object) -> bool:
-        does_nothing = name in ("discount_percent", "stock_change") and value in (0, "0")
+        does_nothing = name in ("discount_percent", "stock_change") and value == "0"
         return does_nothing or super()._is_absent(name, value)
 
     @model_validator(mode="after")
@@ -48,7 +71,7 @@ class PriceAndStock(Arguments):
             raise ValueError("give either sale_price or discount_percent")
         if self.stock_change and self.stock_quantity is not None:
             raise ValueError("give either stock_quantity or stock_change")
-        if not self.model_fields_set - {"id", "ids", "product_id"}:
+        if not self.model_fields_set - _TARGET:
             raise ValueError("nothing to change was given")
         return self
 

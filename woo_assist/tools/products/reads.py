@@ -12,7 +12,7 @@ from woo_assist.agent.values import JsonObject
 from woo_assist.tools.arguments import Keyword, PageNumber, PerPage
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import ReadDefinition
-from woo_assist.tools.phrases import counted, page_text
+from woo_assist.tools.phrases import page_sentence
 from woo_assist.tools.products.choices import STATUSES, Status, StockStatus
 from woo_assist.tools.products.lookup import (
     ProductId,
@@ -110,12 +110,8 @@ class ProductsList(ReadDefinition):
             f"with the status {self.status}" if self.status not in (None, "any") else "",
         ]
         where = ", ".join(filter(None, conditions)) or "in the store"
-        if not total:
-            return f"Found no products {where}."
-        found = f"Found {counted(total, 'product')} {where}."
-        if total == len(items) == 1:
-            return f"{found} {sentence_of(items[0], context)}"
-        return found + page_text(len(items), total, self.page, self.per_page)
+        found = page_sentence("product", where, total, self.page, self.per_page)
+        return f"{found} {sentence_of(items[0], context)}" if total == len(items) == 1 else found
 
     def _caveat(self) -> str:
         if self.low_stock:
@@ -174,11 +170,10 @@ class ProductVariationsList(ReadDefinition):
     async def run(self, context: ToolContext) -> ToolResult:
         parent = await find_parent(self.product_id, context)
         items, total = await fetch_variations(context.reader, parent, {"page": self.page, "per_page": self.per_page})
-        paging = page_text(len(items), total, self.page, self.per_page)
         return ToolResult(
             {"total": total, "page": self.page, "filters": {"product_id": parent.id}}
             | _rows("variations", items, context),
-            f"{title_of(parent)} has {counted(total, 'variation')}.{paging}",
+            page_sentence("variation", f"of {title_of(parent)}", total, self.page, self.per_page),
             empty=not items,
             references=remember(items, context),
             related=remember([parent], context),

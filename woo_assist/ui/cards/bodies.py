@@ -8,7 +8,7 @@ from woo_assist.tools.cards.base import Card
 from woo_assist.tools.coupons.cards import CouponCard
 from woo_assist.tools.customers.card import CustomerCard
 from woo_assist.tools.orders.card import Milestone, NoteRow, OrderCard
-from woo_assist.tools.orders.display import counted
+from woo_assist.tools.phrases import counted
 from woo_assist.tools.products.cards import ItemCard, ProductCard, VariationCard
 from woo_assist.ui.cards.markup import Html, fact, facts, joined, lines, quiet, table, tag, warning
 from woo_assist.ui.text import literal

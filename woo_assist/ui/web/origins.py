@@ -1,9 +1,11 @@
 """Whether a request was meant for this console, and made by one of its own pages."""
 
-from ipaddress import IPv4Address, IPv6Address, ip_address
+from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from starlette.requests import HTTPConnection
+
+from woo_assist.woo.connection import is_loopback
 
 _PROXY_HEADERS = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip")
 _DEFAULT_PORTS = {"http": 80, "https": 443}
@@ -12,7 +14,7 @@ _DEFAULT_PORTS = {"http": 80, "https": 443}
 def is_known_host(request: HTTPConnection, public_url: str | None) -> bool:
     """A name that is not ours may be a stranger's, pointed at this machine. A bare IP address cannot be."""
     name = _host_name(request)
-    return name == "localhost" or bool(_address(name)) or bool(public_url and name == urlsplit(public_url).hostname)
+    return name == "localhost" or _is_address(name) or bool(public_url and name == urlsplit(public_url).hostname)
 
 
 def is_own_origin(request: HTTPConnection, public_url: str | None) -> bool:
@@ -28,8 +30,8 @@ def is_own_origin(request: HTTPConnection, public_url: str | None) -> bool:
 def is_local(request: HTTPConnection) -> bool:
     """Made on this machine and for it, with no sign of a proxy between."""
     return (
-        _is_loopback(client_address(request))
-        and _is_loopback(_host_name(request))
+        is_loopback(client_address(request))
+        and is_loopback(_host_name(request))
         and not any(header in request.headers for header in _PROXY_HEADERS)
         and is_own_origin(request, None)
     )
@@ -52,14 +54,9 @@ def _site(url: str) -> tuple[str, str, int | None] | None:
         return None
 
 
-def _is_loopback(name: str) -> bool:
-    address = _address(name)
-    return name == "localhost" or bool(address and address.is_loopback)
-
-
-def _address(name: str) -> IPv4Address | IPv6Address | None:
+def _is_address(name: str) -> bool:
     try:
-        address = ip_address(name)
+        ip_address(name)
     except ValueError:
-        return None
-    return getattr(address, "ipv4_mapped", None) or address
+        return False
+    return True
