@@ -111,7 +111,7 @@ class ChatDesk(Library):
         services, question, store = self._services, clean_question(text), store.strip().lower()
         if conversation_id and self.conversation(conversation_id).running_turn:
             self._runner.recover()
-        with services.db.write() as session:
+        with services.db.write(durable=False) as session:
             actor, now = self._who(session), services.clock()
             if conversation_id:
                 conversation = owned(session, actor, conversation_id)

@@ -6,10 +6,10 @@ from sqlmodel import col, delete, exists, or_, select
 
 from woo_assist.access.actor import Who
 from woo_assist.access.audit import audit
-from woo_assist.approvals.queries import proposals_in
 from woo_assist.conversations.authority import find_turn, may_read, owned, readable
 from woo_assist.conversations.export import as_text
 from woo_assist.conversations.opening import clean_question, title_from
+from woo_assist.conversations.proposals import asked_in
 from woo_assist.conversations.transcript import Conversation, Turn
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
 from woo_assist.errors import Conflict, InvalidInput
@@ -54,14 +54,14 @@ class Library:
             conversation = readable(session, self._who(session), conversation_id)
             query = select(TurnRow).where(TurnRow.conversation_id == conversation.id)
             rows = session.exec(query.order_by(col(TurnRow.number).desc()).limit(last)).all()
-            proposals = proposals_in(session, conversation.id, self._services.clock())
+            proposals = asked_in(session, conversation.id, [row.id for row in rows], self._services.clock())
         return [Turn.of(row, proposals) for row in reversed(rows)]
 
     def turn(self, turn_id: str) -> Turn:
         with self._services.db.read() as session:
             actor, row = self._who(session), find_turn(session, turn_id)
             readable(session, actor, row.conversation_id)
-            return Turn.of(row, proposals_in(session, row.conversation_id, self._services.clock()))
+            return Turn.of(row, asked_in(session, row.conversation_id, [row.id], self._services.clock()))
 
     def export(self, conversation_id: str) -> str:
         conversation = self.conversation(conversation_id)

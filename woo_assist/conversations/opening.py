@@ -8,18 +8,20 @@ from sqlmodel import Session, col, func, select, update
 from woo_assist.access.actor import Actor, Role
 from woo_assist.agent.gate import OpenGate, ReplyGate
 from woo_assist.agent.messages import ConsoleMessage, Message, SystemMessage, UserMessage
+from woo_assist.agent.output.claims import applied_line
 from woo_assist.agent.output.gate import CheckedGate
 from woo_assist.agent.prompt import briefing, fixed_prompt
 from woo_assist.approvals.proposal import Proposal, State
-from woo_assist.approvals.queries import proposals_in
 from woo_assist.chat.commands.interpreter import is_command
 from woo_assist.conversations.leases import LEASE
 from woo_assist.conversations.memory import MESSAGES, known_records, recent_messages, supplied
+from woo_assist.conversations.proposals import bearing_on_next_turn
 from woo_assist.conversations.summaries import summary_messages
 from woo_assist.db.ids import new_id
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
 from woo_assist.errors import Conflict, InvalidInput
 from woo_assist.telemetry.events import Answerer, Scope, Source
+from woo_assist.tools.context import KnownRecords
 from woo_assist.workbench.bench import Bench, why_no_writes
 from woo_assist.workbench.models import Models
 from woo_assist.workbench.services import Services
@@ -68,7 +70,7 @@ def open_turn(
     if not is_new:
         _claim(session, conversation, turn_id)
 
-    proposals = [] if is_new else proposals_in(session, conversation.id, now)
+    proposals = [] if is_new else bearing_on_next_turn(session, conversation, now)
     opening: list[Message] = [*_news(conversation, proposals), UserMessage(question)]
     answerer = (
         Answerer.COMMAND if is_command(question) else Answerer.KEYWORDS if models.why_off(tuning) else Answerer.MODEL
@@ -78,7 +80,7 @@ def open_turn(
     gate: ReplyGate = OpenGate()
     if answerer is Answerer.MODEL:
         model = models.candidates("chat", tuning, bench.store.options.preferred_model)[0]
-        bench.context.known = known_records(session, conversation, question)
+        bench.context.known = KnownRecords(question, ()) if is_new else known_records(session, conversation, question)
         history = [] if is_new else _history(session, conversation, bench)
         before = [SystemMessage(fixed_prompt()), _briefing(bench), *history]
         gate = checked_gate(models, bench, before[1:] + opening, proposals)
@@ -105,11 +107,7 @@ def open_turn(
 
 
 def checked_gate(models: Models, bench: Bench, seen: list[Message], proposals: list[Proposal]) -> CheckedGate:
-    applied = [
-        " ".join([proposal.plan.summary, *(record.entity for record in proposal.plan.records)])
-        for proposal in proposals
-        if proposal.state is State.APPLIED
-    ]
+    applied = [applied_line(proposal.plan) for proposal in proposals if proposal.state is State.APPLIED]
     return CheckedGate(models.secrets(bench.tuning), fixed_prompt(), supplied(seen), applied)
 
 

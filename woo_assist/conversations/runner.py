@@ -3,8 +3,9 @@
 import asyncio
 import logging
 from concurrent.futures import Future
+from datetime import datetime
 
-from sqlmodel import Session, col, select, update
+from sqlmodel import Session, col, select
 
 from woo_assist.access.actor import load_actor
 from woo_assist.agent.events import Outcome, TurnEnded
@@ -13,13 +14,15 @@ from woo_assist.approvals.service import Approvals
 from woo_assist.conversations.leases import INTERRUPTED, LEASE, recover_turns
 from woo_assist.conversations.opening import OpenedTurn
 from woo_assist.conversations.running import RunningTurn
+from woo_assist.conversations.saving import Saver
 from woo_assist.conversations.summaries import summarise
+from woo_assist.db.tables.access import AccountRow
 from woo_assist.db.tables.conversations import TurnRow
+from woo_assist.db.tables.stores import StoreRow
 from woo_assist.errors import NotAllowed
 from woo_assist.logs import turn_id
 from woo_assist.settings.tuning import load_tuning
-from woo_assist.stores.directory import find_store
-from woo_assist.stores.store import why_ineligible
+from woo_assist.stores.store import Store, why_ineligible
 from woo_assist.telemetry.events import Answerer
 from woo_assist.workbench.models import SWITCH_POLL_SECONDS, Models
 from woo_assist.workbench.services import Services
@@ -38,6 +41,8 @@ class TurnRunner:
         self._running: dict[str, RunningTurn] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._summarising: set[str] = set()
+        self._saver = Saver(services.db)
+        services.background.spawn(self._saver.keep_saving())
         services.background.every(SWITCH_POLL_SECONDS, self._watch)
 
     def start(self, opened: OpenedTurn) -> Future[None]:
@@ -66,7 +71,7 @@ class TurnRunner:
         turn_id.set(row.id)
         self._track(asyncio.current_task())
         policy = self._approvals.policy(Origin(row.asked_by, opened.scope, row.question, opened.bench.store.url))
-        self._running[row.id] = running = RunningTurn(self.services, self.models, opened, policy)
+        self._running[row.id] = running = RunningTurn(self.services, self.models, self._saver, opened, policy)
         try:
             await running.finish()
         finally:
@@ -84,23 +89,22 @@ class TurnRunner:
 
     async def _watch(self) -> None:
         if running := dict(self._running):
-            for turn, ending in (await asyncio.to_thread(self._review, running)).items():
+            renewal = self.services.clock() + LEASE
+            leases, endings = await asyncio.to_thread(self._review, running)
+            for turn, ending in endings.items():
                 running[turn].cut_short(ending)
+            if any(until < renewal - LEASE / 4 for until in leases):
+                await self._saver.renew_leases(running, renewal)
 
-    def _review(self, running: dict[str, RunningTurn]) -> dict[str, TurnEnded]:
-        """Renew the leases, and give the turns that must end."""
-        now, mine = self.services.clock(), col(TurnRow.id).in_(running)
+    def _review(self, running: dict[str, RunningTurn]) -> tuple[list[datetime], dict[str, TurnEnded]]:
+        """When the leases run out, and the turns that must end."""
+        mine = col(TurnRow.id).in_(running)
         with self.services.db.read() as session:
             rows = session.exec(select(TurnRow.id, TurnRow.stop_requested, TurnRow.lease_until).where(mine)).all()
             leases = {turn: until for turn, stop_requested, until in rows if until and not stop_requested}
             models_off = self.models.why_off(load_tuning(session))
             users = {(turn.opened.row.asked_by, turn.opened.scope.store) for turn in running.values()}
-            revoked = {user: _why_revoked(session, *user) for user in users}
-        if any(until < now + LEASE * 0.75 for until in leases.values()):
-            with self.services.db.write() as session:
-                session.exec(
-                    update(TurnRow).where(mine, col(TurnRow.outcome).is_(None)).values(lease_until=now + LEASE)
-                )
+            revoked = _why_revoked(session, users)
 
         endings = dict.fromkeys(running.keys() - leases, STOPPED)
         for turn in leases:
@@ -108,11 +112,20 @@ class TurnRunner:
             reason = revoked[opened.row.asked_by, opened.scope.store]
             if reason := reason or (models_off if opened.answerer is Answerer.MODEL else None):
                 endings[turn] = TurnEnded(Outcome.STOPPED, message=f"Stopped. {reason}")
-        return endings
+        return list(leases.values()), endings
 
 
-def _why_revoked(session: Session, user: str, store: str) -> str | None:
-    try:
-        return why_ineligible(find_store(session, store), load_actor(session, user))
-    except NotAllowed as error:
-        return str(error)
+def _why_revoked(session: Session, users: set[tuple[str, str]]) -> dict[tuple[str, str], str | None]:
+    """For each user and store. Two queries for each took a third of the CPU when 50 turns ran at once."""
+    names, slugs = zip(*users, strict=True)
+    stores = {row.slug: Store.of(row) for row in session.exec(select(StoreRow).where(col(StoreRow.slug).in_(slugs)))}
+    # While these rows are held, `load_actor` finds them in the session.
+    _accounts = session.exec(select(AccountRow).where(col(AccountRow.name).in_(names))).all()
+
+    def why(name: str, slug: str) -> str | None:
+        try:
+            return why_ineligible(stores[slug], load_actor(session, name))
+        except NotAllowed as error:
+            return str(error)
+
+    return {user: why(*user) for user in users}

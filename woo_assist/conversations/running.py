@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from contextlib import suppress
 from dataclasses import replace
 from time import perf_counter
 
@@ -15,9 +14,10 @@ from woo_assist.agent.loop import AgentLoop
 from woo_assist.agent.nudges import Nudges
 from woo_assist.agent.tools import SafetyPolicy
 from woo_assist.chat.commands.interpreter import CommandChat
-from woo_assist.conversations.leases import end_turn, update_running
+from woo_assist.conversations.leases import end_turn
 from woo_assist.conversations.opening import OpenedTurn
 from woo_assist.conversations.progress import Progress
+from woo_assist.conversations.saving import Columns, Saver
 from woo_assist.db.tables.conversations import TurnRow
 from woo_assist.telemetry.events import Answerer, Source, TurnFacts
 from woo_assist.workbench.models import Models
@@ -26,19 +26,19 @@ from woo_assist.workbench.services import Services
 log = logging.getLogger(__name__)
 
 SMOKE_MODEL_CALLS = 12
-# Events that come closer together than this are stored in one write.
-_SAVE_DELAY_SECONDS = 0.1
 
 
 class RunningTurn:
-    def __init__(self, services: Services, models: Models, opened: OpenedTurn, policy: SafetyPolicy) -> None:
+    def __init__(
+        self, services: Services, models: Models, saver: Saver, opened: OpenedTurn, policy: SafetyPolicy
+    ) -> None:
         self.opened = opened
         self._services = services
         self._models = models
+        self._saver = saver
         self._policy = policy
         self._progress = Progress(opened.opening)
         self._events: list[tuple[float, TurnEvent]] = []
-        self._unsaved = asyncio.Event()
         self._began = perf_counter()
         self._facts = TurnFacts(
             scope=opened.scope,
@@ -56,12 +56,11 @@ class RunningTurn:
             self._cut_short = ending
 
     async def finish(self) -> None:
-        """Store the turn as it goes, until it has ended."""
-        saving = asyncio.create_task(self._keep_saving())
+        """Wait for the turn to end, and store it."""
         await asyncio.wait([self._answering])
-        saving.cancel()
         ending = self._cut_short or self._answering.result()
         self._take(ending)
+        self._saver.forget(self.opened.row.id)
         await asyncio.to_thread(self._end, ending)
         facts = {"store": self.opened.scope.store, "seconds": round(perf_counter() - self._began, 2)}
         log.info("Turn ended: %s", " ".join(filter(None, [ending.outcome, ending.error_kind])), extra=facts)
@@ -86,26 +85,14 @@ class RunningTurn:
     def _take(self, event: TurnEvent) -> None:
         self._events.append((perf_counter() - self._began, event))
         self._progress.take(event)
-        self._unsaved.set()
+        self._saver.save_soon(self.opened.row.id, self._columns)
 
-    async def _keep_saving(self) -> None:
-        while await self._unsaved.wait():
-            await asyncio.sleep(_SAVE_DELAY_SECONDS)
-            self._unsaved.clear()
-            # The next save, or the last, stores all that a failed one held.
-            with suppress(Exception):
-                await asyncio.to_thread(self._save, self._columns())
-
-    def _columns(self) -> dict[str, object]:
+    def _columns(self) -> Columns:
         return {**self._progress.columns(), "model": self._facts.model}
-
-    def _save(self, columns: dict[str, object]) -> None:
-        with self._services.db.write() as session:
-            update_running(session, self.opened.row.id, columns)
 
     def _end(self, ending: TurnEnded) -> None:
         turn, columns = self.opened.row, self._columns()
-        with self._services.db.write() as session:
+        with self._services.db.write(durable=False) as session:
             if self._progress.prompt_cut:
                 told = select(TurnRow.id).where(
                     TurnRow.conversation_id == turn.conversation_id, col(TurnRow.prompt_cut)

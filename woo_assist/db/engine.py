@@ -50,10 +50,13 @@ class Database:
         return Session(self.engine, expire_on_commit=False)
 
     @contextmanager
-    def write(self) -> Iterator[Session]:
+    def write(self, *, durable: bool = True) -> Iterator[Session]:
         """One transaction, committed on leaving. Never open one inside another: pass the session on.
 
         PostgreSQL lets writers run side by side, so a claim must be one conditional UPDATE or a unique key.
+
+        A write that is not `durable` spares SQLite's one writer the wait for the disk. It survives the process's death,
+        but a power cut may undo it, whole, until a durable write follows. Proposals and the audit log are never such.
         """
         with self.read() as session:
             if not self.is_sqlite:
@@ -61,6 +64,7 @@ class Database:
                 session.commit()
                 return
             with self._sqlite_writer, session.begin():
+                session.connection().exec_driver_sql(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
                 # A transaction that reads first and asks for the lock later fails at once if another process has it.
                 session.connection().exec_driver_sql("BEGIN IMMEDIATE")
                 yield session

@@ -35,7 +35,7 @@ class Recorder:
     def record(self, scope: Scope, *events: Event) -> None:
         if not events:
             return
-        with _never_failing(), self._db.write() as session:
+        with _never_failing(), self._db.write(durable=False) as session:
             connection = session.connection()
             if scope.turn_id and any(isinstance(event, FeedbackGiven) for event in events):
                 of_turn = col(EventRow.turn_id) == scope.turn_id
@@ -53,7 +53,7 @@ class Recorder:
             turn = shared | vars(summarise(facts, events, entries))
             turn |= {"id": turn_id, "extra_tools_version": facts.extra_tools_version}
             rows = [shared | vars(entry) | {"turn_id": turn_id} for entry in entries]
-            with self._db.write() as session:
+            with self._db.write(durable=False) as session:
                 session.connection().execute(insert(TurnSummaryRow), turn)
                 session.connection().execute(insert(EventRow), rows)
 
