@@ -1,5 +1,6 @@
 """A chat-completions endpoint: its address, its token and the connections to it."""
 
+import asyncio
 import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import aclosing, asynccontextmanager
@@ -14,7 +15,7 @@ from woo_assist.chat.failures import Failures, decode, is_error
 
 MAX_STREAM_BYTES = 4 * 1024 * 1024
 _CONNECT_TIMEOUT = 10.0
-_LIMITS = httpx.Limits(max_connections=200, max_keepalive_connections=200)
+_MAX_CONNECTIONS = 200
 _SHORTEST_SECRET = 8
 
 
@@ -56,11 +57,15 @@ class Endpoint:
     def __init__(self, url: str, tokens: TokenProvider, tls: ssl.SSLContext) -> None:
         self._base = _base_url(url)
         self._tokens = tokens
-        self._client = httpx.AsyncClient(verify=tls, limits=_LIMITS)
+        self._tls = tls
+        self._clients: list[httpx.AsyncClient] = []
+        self._idle: list[httpx.AsyncClient] = []
+        self._slots = asyncio.Semaphore(_MAX_CONNECTIONS)
         self.takes_usage_option = True
 
     async def aclose(self) -> None:
-        await self._client.aclose()
+        for client in self._clients:
+            await client.aclose()
 
     async def list_models(self, options: RequestOptions) -> list[str]:
         """Raises `ChatError`."""
@@ -91,7 +96,8 @@ class Endpoint:
         failures = Failures(self._base.netloc.decode(), secrets, options.read_timeout)
         try:
             async with (
-                self._client.stream(
+                self._client() as client,
+                client.stream(
                     "POST" if body else "GET",
                     self._base.copy_with(path=f"{self._base.path.rstrip('/')}/{route}"),
                     content=body,
@@ -105,6 +111,19 @@ class Endpoint:
                 yield Answer(pieces, response, failures)
         except httpx.HTTPError as error:
             raise failures.of_transport(error) from None
+
+    @asynccontextmanager
+    async def _client(self) -> AsyncIterator[httpx.AsyncClient]:
+        """A client for each connection: in one shared pool, a request's CPU grows with the square of their number."""
+        async with self._slots:
+            if self._idle:
+                client = self._idle.pop()
+            else:
+                self._clients.append(client := httpx.AsyncClient(verify=self._tls))
+            try:
+                yield client
+            finally:
+                self._idle.append(client)
 
 
 def _base_url(typed: str) -> httpx.URL | None:
