@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from woo_assist.agent.output.evidence import Evidence
 from woo_assist.agent.output.sentences import Sentence
@@ -36,10 +37,7 @@ class Runs:
     """Watches a stream of squeezed text for a run of any guarded text. Positions count from the stream's start."""
 
     def __init__(self, guarded: Iterable[str], length: int, hold: int) -> None:
-        texts = [text for text in map(squeeze, guarded) if len(text) >= _SHORT_SECRET]
-        self._guarded = " ".join(texts)
-        self._runs = {text[at : at + length] for text in texts for at in range(max(1, len(text) - length + 1))}
-        self._lengths = sorted({len(run) for run in self._runs})
+        self._guarded, self._runs, self._lengths = _index(tuple(guarded), length)
         self._length, self._hold = length, hold
         self._tail = ""
         self._position = 0
@@ -64,6 +62,14 @@ class Runs:
             matched += 1
         self.open_from = self._position - (matched if matched >= min(self._hold, len(text)) else 0)
         return min(starts, default=None)
+
+
+@lru_cache(8)
+def _index(guarded: tuple[str, ...], length: int) -> tuple[str, frozenset[str], frozenset[int]]:
+    """The squeezed texts, their runs, and the runs' lengths. Every turn guards the same prompt and secrets."""
+    texts = [text for text in map(squeeze, guarded) if len(text) >= _SHORT_SECRET]
+    runs = frozenset(text[at : at + length] for text in texts for at in range(max(1, len(text) - length + 1)))
+    return " ".join(texts), runs, frozenset(map(len, runs))
 
 
 def short_secrets(secrets: Sequence[str]) -> list[re.Pattern[str]]:
