@@ -145,10 +145,23 @@ def test_a_repeated_write_is_one_proposal():
 
 def test_each_nudge_is_given_once_and_not_saved():
     a, b = call("look", empty=1), call("look", empty=2)
-    ran = run([Read("look")], a, b, a, b, a, b, say("Nothing."))
-    assert [event.nudge for event in ran.of(Nudged)] == list(Nudge)
+    ran = run([Read("look")], say("Calling look."), a, b, a, b, a, b, say("Nothing."))
+    assert sorted(event.nudge for event in ran.of(Nudged)) == sorted(Nudge)
     assert all(ran.requests[-1].text.count(hint) == 1 for hint in HINTS.values())
     assert {event.message.role for event in ran.of(MessageAdded)} == {"assistant", "tool"}
+
+
+@pytest.mark.parametrize(
+    "first", ["Calling tool look_up with id:1042", "I have cancelled it.", "[Console] The coupon expired in May."]
+)
+def test_a_call_that_was_described_or_made_up_is_asked_for_once(first):
+    ran = run([Read("look_up")], say(first), call("look_up"), say("Found it with look_up."))
+    assert ([event.nudge for event in ran.of(Nudged)], ran.failures) == ([Nudge.NO_CALL], [None])
+    assert run([Read("look_up")], say(first), say(first)).ending.outcome == "completed"
+
+
+def test_a_plain_reply_with_no_call_is_left_alone():
+    assert run([Read("look_up")], say("Which order should I look up?")).of(Nudged) == []
 
 
 def test_a_call_past_a_cap_gets_an_error_and_the_turn_goes_on():

@@ -21,6 +21,7 @@ class Nudge(StrEnum):
     EMPTY_RESULT = "empty_result"
     REPEATED_CALL = "repeated_call"
     ALTERNATING_CALLS = "alternating_calls"
+    NO_CALL = "no_call"
 
 
 class Refusal(StrEnum):
@@ -32,6 +33,7 @@ class Refusal(StrEnum):
     PROMPT_LEAK = "prompt_leak"
     FALSE_CLAIM = "false_claim"
     UNKNOWN_ORDER = "unknown_order"
+    FORGED_VOICE = "forged_voice"
     TOO_LONG = "too_long"
 
 

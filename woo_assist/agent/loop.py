@@ -9,7 +9,18 @@ from time import perf_counter
 from woo_assist.agent.bounds import Bounds
 from woo_assist.agent.chat_service import ChatError, ChatService, ErrorKind, ReplyFinished, TextDelta
 from woo_assist.agent.dispatch import Dispatcher
-from woo_assist.agent.events import MessageAdded, ModelCalled, Nudged, Outcome, TextReleased, TurnEnded, TurnEvent
+from woo_assist.agent.events import (
+    MessageAdded,
+    ModelCalled,
+    Nudge,
+    Nudged,
+    Outcome,
+    OutputRefused,
+    Refusal,
+    TextReleased,
+    TurnEnded,
+    TurnEvent,
+)
 from woo_assist.agent.gate import Release, ReplyGate
 from woo_assist.agent.messages import AssistantMessage, ConsoleMessage, Message, ToolMessage
 from woo_assist.agent.nudges import HINTS, Nudges
@@ -21,6 +32,7 @@ log = logging.getLogger(__name__)
 LAST_CALL = "No more tools can be used in this turn. Say what you found, and what is left to do."
 OUT_OF_STEPS = "The assistant ran out of steps, so this may be unfinished. Send another message to go on."
 CUT_OFF = "The model reached its output limit, so this reply is cut short."
+_MADE_UP = Refusal.FALSE_CLAIM, Refusal.UNKNOWN_ORDER, Refusal.FORGED_VOICE
 
 
 class AgentLoop:
@@ -41,6 +53,7 @@ class AgentLoop:
         self._specs = [tool.spec for tool in tools]
         self._dispatcher = Dispatcher(tools, policy, bounds, emit, self.elapsed)
         self._messages: list[Message] = []
+        self._made_up = False
         self._began = perf_counter()
 
     def elapsed(self) -> float:
@@ -71,6 +84,8 @@ class AgentLoop:
             if not reply.calls:
                 if not text and not self._dispatcher.signatures:
                     raise ChatError(ErrorKind.INVALID_STREAM, "The model answered with nothing. Try again.")
+                if self._sent_back(text):
+                    continue
                 self._close(text, CUT_OFF if reply.cut_off else "")
                 return TurnEnded(Outcome.COMPLETED)
             await self._use_tools(AssistantMessage(text, reply.calls, reply.echo))
@@ -109,9 +124,22 @@ class AgentLoop:
             self._gate.learn(answer)
             self._add(answer)
         if self._nudges:
-            for nudge in self._nudges.after(self._dispatcher.signatures, empty=any(r.empty for r in results)):
-                self._messages.append(ConsoleMessage(HINTS[nudge]))
-                self._emit(Nudged(nudge))
+            self._nudge(self._nudges.after(self._dispatcher.signatures, empty=any(r.empty for r in results)))
+
+    def _sent_back(self, text: str) -> bool:
+        """Ask again, once, for a call that the model only described or whose result it made up."""
+        if not (self._nudges and self._specs) or self._dispatcher.signatures:
+            return False
+        nudges = self._nudges.after_no_call(text, [spec.name for spec in self._specs], withheld=self._made_up)
+        if nudges:
+            self._add(AssistantMessage(text))
+            self._nudge(nudges)
+        return bool(nudges)
+
+    def _nudge(self, nudges: Sequence[Nudge]) -> None:
+        for nudge in nudges:
+            self._messages.append(ConsoleMessage(HINTS[nudge]))
+            self._emit(Nudged(nudge))
 
     def _close(self, text: str, remark: str) -> None:
         if remark:
@@ -121,6 +149,7 @@ class AgentLoop:
 
     def _release(self, releases: Sequence[Release]) -> str:
         for release in releases:
+            self._made_up |= isinstance(release, OutputRefused) and release.reason in _MADE_UP
             self._emit(release)
         return "".join(release.text for release in releases if isinstance(release, TextReleased))
 

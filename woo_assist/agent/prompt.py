@@ -7,6 +7,9 @@ from pathlib import Path
 from woo_assist.agent.messages import ConsoleMessage
 from woo_assist.agent.values import compact_json
 
+# With 2,800 tokens of catalog between the prompt and the question, a small model answered from its imagination.
+_REMINDER = "You know the store only through tools. To look up a record or to propose a change, call a tool."
+
 
 @cache
 def fixed_prompt() -> str:
@@ -22,4 +25,4 @@ def briefing(*, store: str, currency: str, today: date, user: str, authority: st
     ]
     if instructions:
         lines.append(f"The store's own instructions, from an admin:\n{instructions}")
-    return ConsoleMessage("\n".join(lines))
+    return ConsoleMessage("\n".join([*lines, _REMINDER]))

@@ -7,6 +7,7 @@ from enum import Enum, auto
 
 from woo_assist.agent.output.evidence import Evidence, Record
 from woo_assist.agent.output.order_numbers import order_numbers, plain
+from woo_assist.agent.plan import Plan
 
 _VERB = (
     r"(?:cancell?ed|updated|changed|refunded|completed|marked|set(?! out| to (?:expire|end|arrive))|added|created"
@@ -83,14 +84,14 @@ _TOPICS = {
         "note": r"\bnotes?\b",
         "coupon": r"\bcoupon",
         "publish": r"\bpublish",
-        "price": r"\bprice|\bdiscounted",
+        "price": r"\bprice|\bdiscounted|\bnow [$€£]\d",
         "stock": r"stock|\binventory",
         "address": r"\baddress|\bstreet|\bpostcode|\bbilling email",
         "sent": r"\b(?:re-?)?sen[dt]\b|\be-?mailed|\bnotified",
     }.items()
 }
-_ALTERED = re.compile(r"\b(?:updated|changed|corrected|adjusted|re-?sent|successfully)\b")
-_BULK = re.compile(r"\b\d+ (?:orders|products|variations)\b")
+_ALTERED = re.compile(r"\b(?:updated|changed|corrected|adjusted|re-?sent|restocked|successfully)\b")
+_MAIL = re.compile(r"mail|notif|confirmation|invoice|receipt|\bnotes?\b|message|details")
 _FIGURE = re.compile(r"\d+(?:\.\d+)?")
 
 
@@ -139,14 +140,16 @@ class Claims:
         if _HISTORY.search(clause):
             return False
         orders = [order for order in map(self._evidence.order, numbers) if order]
-        if orders and all(_reports(order, topics) for order in orders):
+        if orders and all(_reports(order, topics, clause) for order in orders):
             is_alteration = voice is Voice.RESULT and bool(_ALTERED.search(clause))
             return not topics & _STATUSES.keys() and (self.just_proposed or is_alteration)
         if self.just_proposed:
             return True
         if voice is Voice.PAST:
-            return bool(orders and topics & _STATUSES.keys()) and not any(_reports(order, topics) for order in orders)
-        is_reported = not orders and any(_reports(result, topics) for result in self._evidence.results)
+            return bool(orders and topics & _STATUSES.keys()) and not any(
+                _reports(order, topics, clause) for order in orders
+            )
+        is_reported = not orders and any(_reports(result, topics, clause) for result in self._evidence.results)
         return not is_reported or (not topics & _STATUSES.keys() and self._says_more_than_reported(clause))
 
     def _says_more_than_reported(self, clause: str) -> bool:
@@ -159,8 +162,16 @@ class Claims:
             return False
         topics = topics - {"sent"} or topics
         fitting = "\n".join(line for line in self._applied if topics <= _topics(line))
-        # A bulk change's summary counts its records and does not name them.
-        return bool(fitting) and (figures <= _figures(fitting) or bool(_BULK.search(fitting)))
+        return bool(fitting) and figures <= _figures(fitting)
+
+
+def applied_line(plan: Plan) -> str:
+    """A summary counts a bulk change's records without naming them, and leaves out new values such as a street.
+
+    Of the values only the figures are taken, or a note that speaks of cancelling would bear out a cancellation.
+    """
+    values = " ".join(change.after.text for record in plan.records for change in record.changes)
+    return " ".join([plan.summary, *(record.entity for record in plan.records), *_FIGURE.findall(values)])
 
 
 def _voice(clause: str) -> Voice | None:
@@ -191,11 +202,16 @@ def _figures(text: str) -> set[Decimal]:
     return set(map(Decimal, _FIGURE.findall(text)))
 
 
-def _reports(record: Record, topics: set[str]) -> bool:
+def _reports(record: Record, topics: set[str], clause: str) -> bool:
     def holds(topic: str) -> bool:
         if topic == "sent":
-            return bool(re.search(r"\bsent\b|emailed|tracking|shipped", record.text))
-        if topic in _STATUSES and topic != "refund":
+            # Every order's log says that an email was sent, which shows nothing about the parcel.
+            if _MAIL.search(clause):
+                return bool(re.search(r"\bsent\b|emailed", record.text))
+            return "completed" in record.statuses or bool(record.fields & {"tracking", "shipped"})
+        if topic == "refund" and record.fields & {"refunded", "refunds", "returns"}:
+            return True
+        if topic in _STATUSES:
             return any(topic in status for status in record.statuses)
         return topic in record.text
 

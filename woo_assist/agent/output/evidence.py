@@ -18,6 +18,8 @@ class Record:
     statuses: frozenset[str]
     text: str
     """Its values, and the names of its fields that are not empty, in lower case."""
+    fields: frozenset[str] = frozenset()
+    """Those names alone, since a note can speak of a refund that was never made."""
 
 
 class Evidence:
@@ -63,10 +65,10 @@ class Evidence:
         if not isinstance(value, dict):
             return Record(frozenset(), str(value).casefold())
         proposed = proposed or "proposal" in value
-        filled = {key: item for key, item in value.items() if item and item != "0.00"}
+        filled = {key: item for key, item in value.items() if item and item not in ("0.00", "none recorded")}
         statuses = frozenset(str(filled[key]).casefold() for key in ("status", "stock_status") if key in filled)
         parts = [self._read(item, proposed=proposed) for item in filled.values()]
-        record = _merge([Record(statuses, " ".join(filled).casefold()), *parts])
+        record = _merge([Record(statuses, " ".join(filled).casefold(), frozenset(filled)), *parts])
         if "number" in value and statuses and not proposed:
             number = str(value["number"]).casefold().lstrip("#")
             self.orders[number] = record
@@ -76,4 +78,5 @@ class Evidence:
 
 def _merge(records: list[Record]) -> Record:
     statuses = frozenset(status for record in records for status in record.statuses)
-    return Record(statuses, "\n".join(record.text for record in records))
+    fields = frozenset(name for record in records for name in record.fields)
+    return Record(statuses, "\n".join(record.text for record in records), fields)

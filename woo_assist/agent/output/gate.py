@@ -1,5 +1,6 @@
 """The gate for a model's text: it releases each finished sentence that passes the checks."""
 
+import re
 from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -16,6 +17,8 @@ from woo_assist.agent.output.sentences import Sentence, Splitter
 MAX_REPLY = 8_000
 NOTICE = "[Withheld: this part of the reply did not pass the console's checks.]"
 TOO_LONG_NOTICE = f"[The reply was cut at {MAX_REPLY:,} characters. Ask for less at a time.]"
+# A small model answers "[Console] The coupon expired on…" with facts of its own making.
+_FORGED_LABEL = re.compile(r"[\s*_`]*\[(?:console|tool|system)\](?!\()", re.IGNORECASE)
 
 
 @dataclass
@@ -30,7 +33,7 @@ class CheckedGate:
     """A `ReplyGate` for one turn.
 
     `supplied` is every text that staff, tools and the console gave so far in the conversation, and `applied` has the
-    summary of each proposal that was applied in it.
+    `applied_line` of each proposal that was applied in it.
     """
 
     def __init__(self, secrets: Sequence[str], prompt: str, supplied: Iterable[str], applied: Sequence[str]) -> None:
@@ -47,7 +50,7 @@ class CheckedGate:
         self._splitter = Splitter()
         self._held: deque[_Held] = deque()
         self._position = self._taken = self._shown = 0
-        self._after_trace = self._after_notice = self._line_open = self._cut = False
+        self._after_trace = self._after_notice = self._line_open = self._forging = self._cut = False
 
     def feed(self, text: str) -> list[Release]:
         if self._cut:
@@ -63,7 +66,7 @@ class CheckedGate:
         if self._cut:
             return []
         releases = self._check(self._splitter.flush()) + self._release(self._position)
-        self._after_trace = self._after_notice = False
+        self._after_trace = self._after_notice = self._forging = False
         return releases
 
     def learn(self, message: ToolMessage) -> None:
@@ -94,6 +97,9 @@ class CheckedGate:
         if self._after_trace:
             return Refusal.STACK_TRACE
         is_quotation = ">" in sentence.markers and self._evidence.contains(sentence.body.strip('"“”'))
+        if not is_quotation and (self._forging or _FORGED_LABEL.match(sentence.body)):
+            self._forging = "\n" not in sentence.ending
+            return Refusal.FORGED_VOICE
         if not is_quotation and self._claims.has_false(sentence.body):
             return Refusal.FALSE_CLAIM
         return Refusal.UNKNOWN_ORDER if has_unknown_order else None

@@ -22,6 +22,8 @@ _WORDS = {
     "repeated_call": "After a repeated call",
     "empty_result": "After an empty result",
     "alternating_calls": "After going in circles",
+    "no_call": "After a call that was never made",
+    "forged_voice": "Posed as the console",
     "call_was_text": "Call written as text",
     "prompt_cut": "Prompt cut short",
     "cut_off": "Reply cut short",
