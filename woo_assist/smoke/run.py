@@ -24,6 +24,7 @@ from woo_assist.smoke.scores import Scores
 from woo_assist.telemetry.events import Source
 from woo_assist.woo.errors import StoreError
 
+_NO_SCORE = "The run has no score, because the model could not be asked."
 _NOT_THE_MODELS_FAULT = {ErrorKind.NETWORK, ErrorKind.AUTH, ErrorKind.QUOTA, ErrorKind.RATE_LIMITED}
 
 
@@ -106,16 +107,11 @@ class Run:
 
     def _require_answer(self, turn: Turn) -> None:
         if turn.model is None or turn.outcome is Outcome.STOPPED:
-            self._sandbox.require_model()
+            raise Unavailable(f"{_NO_SCORE} {turn.notice or 'Models were switched off.'}")
         # An endpoint that has never answered has a wrong address, model name or setting.
         never_answered = turn.outcome is Outcome.FAILED and self._model is None and not turn.parts
-        if (
-            never_answered
-            or turn.model is None
-            or turn.outcome is Outcome.STOPPED
-            or (turn.error_kind in _NOT_THE_MODELS_FAULT)
-        ):
-            raise Unavailable(f"The run has no score, because the model could not be asked. {turn.notice}")
+        if never_answered or turn.error_kind in _NOT_THE_MODELS_FAULT:
+            raise Unavailable(f"{_NO_SCORE} {turn.notice}")
         self._model = turn.model
 
     def _decide(self, id: str, approving: bool) -> None:

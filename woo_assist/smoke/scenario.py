@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from datetime import date
 from enum import StrEnum
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -74,7 +75,9 @@ def _flattened(fields: object) -> object:
     flat = {}
     for name, value in fields.items():
         inner = {f"{name}.{part}": text for part, text in value.items()} if isinstance(value, dict) else {name: value}
-        flat |= {path.lower(): str(text).lower() if isinstance(text, bool) else text for path, text in inner.items()}
+        flat |= {
+            path.lower(): str(text).lower() if isinstance(text, bool | date) else text for path, text in inner.items()
+        }
     return flat
 
 
@@ -116,8 +119,8 @@ class Exchange(_Strict):
             known = CHANGEABLE.get(record.split()[0])
             if known is None:
                 raise ValueError(f"changes: only an order, a product or a coupon can change, and not {record}")
-            if wrong := [name for name in fields if name not in known] or not fields:
-                problem = f"has no field {wrong[0]}" if isinstance(wrong, list) else "names no field"
+            if (wrong := [name for name in fields if name not in known]) or not fields:
+                problem = f"has no field {wrong[0]}" if wrong else "names no field"
                 raise ValueError(f"changes: {record} {problem}. Choose from {', '.join(known)}")
             if RESENT in fields and self.confirm == "approve" and not self.emails:
                 raise ValueError(f"emails: say who gets the email that is resent for {record}")

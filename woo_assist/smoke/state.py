@@ -1,5 +1,6 @@
 """The demo store and a proposal in a scenario's terms: named records, each with plain fields."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
@@ -21,6 +22,8 @@ CHANGEABLE = {
     "coupon": ("amount", "kind", "email", "expires", "usage_limit"),
 }
 _PLAIN_COUPON = {"kind": "fixed_cart", "usage_limit": "1"}
+# The store credits these to whoever made the request.
+_STORES_OWN_NOTE = re.compile(r"Order status changed from |(Order details|Email template .+) sent to \S+@")
 
 
 @dataclass(frozen=True)
@@ -69,8 +72,7 @@ class StoreState:
 
 
 def _order(order: Order) -> Fields:
-    # The store credits its own note of a status change to whoever made the change.
-    notes = [note for note in order.notes if "status changed from" not in note.text]
+    notes = [note for note in order.notes if not _STORES_OWN_NOTE.match(note.text)]
     private = [note for note in notes if not note.to_customer and note.author != SYSTEM_AUTHOR]
     return {
         "status": order.status,
@@ -115,8 +117,9 @@ def planned_fields(record: RecordPlan, zone: tzinfo) -> Iterator[tuple[str, str]
 def _planned_terms(name: str, value: str, zone: tzinfo) -> Iterator[tuple[str, str]]:
     if name == "amount":
         yield from zip(("amount", "kind"), value.split(), strict=True)
-    elif name == "expires" and value:
-        yield name, str(datetime.fromtimestamp(float(value), zone).date())
+    elif name == "expires":
+        if moment := float(value):
+            yield name, str(datetime.fromtimestamp(moment, zone).date())
     elif name != "code" and value:
         yield name, value
 
