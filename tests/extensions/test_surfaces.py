@@ -5,8 +5,8 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from tests.support.pages import run_as
-from tests.support.plugins import TOKEN, Helpdesk, ability, offer
+from tests.support.pages import open_page, run_as
+from tests.support.plugins import TOKEN, Helpdesk, ability, offer, propose
 from tests.support.team import variables_of
 from woo_assist.cli.main import app
 from woo_assist.ui.text import literal
@@ -94,6 +94,13 @@ def test_instructions_are_saved_and_a_tool_that_is_off_is_pointed_out(team, tool
     button(at, "instructions:").click().run()
     assert team.as_user("admin").stores.get("shop").options.instructions == "Apologise with add_points."
     assert literal("loyalty/add-points") in at.warning[0].value
+
+
+def test_a_preview_calls_the_values_arguments_and_not_the_state_after(team, tools):
+    tools.enable("shop", "loyalty/add-points")
+    propose(team, "loyalty/add-points", email="ann@example.com", points=40)
+    (table,) = open_page(team, "approvals", "approver").table
+    assert table.value.to_dict("records")[1] == {"Argument": "points", "Value sent": "40"}
 
 
 def test_an_enabled_write_is_in_its_stores_policy(team, tools):

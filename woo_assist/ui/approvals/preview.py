@@ -2,34 +2,41 @@
 
 import streamlit as st
 
+from woo_assist.access.actor import DEMO
 from woo_assist.agent.plan import Change, RecordPlan
+from woo_assist.approvals.effects import effect_lines
 from woo_assist.approvals.proposal import Proposal, RecordResult, RecordState
+from woo_assist.extensions.operation import OPERATION as PLUGIN_OPERATION
 from woo_assist.ui.approvals.words import record_badge
+from woo_assist.ui.session import desks
 from woo_assist.ui.text import literal
+from woo_assist.workbench.search import Reach
 
-_UNWRITTEN = (RecordState.NOT_SENT, RecordState.STALE, RecordState.FAILED)
 _ROWS_IN_VIEW = 12
 _SCROLLING_HEIGHT = 440
 
 
-def show_preview(proposal: Proposal, *, with_results: bool) -> None:
+def show_preview(proposal: Proposal, *, as_planned: bool) -> None:
+    """`as_planned` leaves out what became of it."""
     records = proposal.plan.records
+    with_results = not as_planned and any(result.state is not RecordState.NOT_SENT for result in proposal.results)
+    # A real store's links stay as they were made.
+    reach = desks().search.reach(DEMO) if proposal.store == DEMO else Reach(None)
     if len(records) == 1:
-        st.markdown(_title(records[0]))
-        _table([_cells(change) for change in records[0].changes])
+        st.markdown(_title(records[0], reach))
+        cells = _argument_cells if records[0].operation == PLUGIN_OPERATION else _cells
+        _table([cells(change) for change in records[0].changes])
     else:
         _table(
             [
-                {"Record": _title(record) if change is record.changes[0] else ""}
+                {"Record": _title(record, reach) if change is record.changes[0] else ""}
                 | _cells(change)
                 | ({"Result": _result(result) if change is record.changes[0] else ""} if with_results else {})
                 for record, result in zip(records, proposal.results, strict=True)
                 for change in record.changes
             ]
         )
-    # Beside a result, "Emails the customer" would read as done for a record that was never written.
-    unwritten = {result.key for result in proposal.results if with_results and result.state in _UNWRITTEN}
-    lines = [f":orange[:material/bolt:] {literal(effect)}" for effect in _effects(records, unwritten)]
+    lines = [f":orange[:material/bolt:] {literal(effect)}" for effect in effect_lines(proposal, as_planned=as_planned)]
     lines += [f":blue[:material/info:] {literal(remark)}" for remark in proposal.plan.remarks]
     if lines:
         with st.container(height=200 if len(lines) > _ROWS_IN_VIEW else "content", border=False):
@@ -46,24 +53,15 @@ def _cells(change: Change) -> dict[str, str]:
     return {"Field": literal(change.label), "Before": literal(change.before.text), "After": literal(change.after.text)}
 
 
-def _title(record: RecordPlan) -> str:
-    link = f" [:material/open_in_new:](<{record.link.url}> 'Open in wp-admin')" if record.link else ""
+def _argument_cells(change: Change) -> dict[str, str]:
+    """Under "After", 40 points to add would read as a new balance of 40."""
+    return {"Argument": literal(change.label), "Value sent": literal(change.after.text)}
+
+
+def _title(record: RecordPlan, reach: Reach) -> str:
+    link = f" [:material/open_in_new:](<{reach.rebased(record.link)}> 'Open in wp-admin')" if record.link else ""
     return literal(record.title) + link
 
 
 def _result(result: RecordResult) -> str:
     return f"{record_badge(result.state)} {literal(result.detail)}"
-
-
-def _effects(records: tuple[RecordPlan, ...], unwritten: set[str]) -> list[str]:
-    """Each once, with the records that it holds for, unless that is all of them."""
-    holds_for: dict[str, list[str]] = {}
-    for record in records:
-        for effect in dict.fromkeys(() if record.key in unwritten else record.effects):
-            holds_for.setdefault(effect, []).append(record.entity)
-    if len(records) == 1:
-        return list(holds_for)
-    return [
-        f"For {'each one' if len(entities) == len(records) else ', '.join(entities)}: {effect}"
-        for effect, entities in sorted(holds_for.items(), key=lambda pair: -len(pair[1]))
-    ]
