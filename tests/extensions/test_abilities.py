@@ -116,6 +116,7 @@ def test_viewers_and_read_only_stores_get_no_writes_and_no_name_shadows_a_built_
     [
         (None, {}, {}),
         (OBJECT, {}, {"input": ""}),
+        (OBJECT, {"a": None}, {"input": ""}),
         (OBJECT | {"default": []}, {}, {}),
         ({"type": "string"}, {"input": "B&7"}, {"input": "B&7"}),
         (OBJECT, {"a": {"b": [3, "é"]}, "on": False}, {"input[a][b][0]": "3", "input[a][b][1]": "é", "input[on]": "0"}),

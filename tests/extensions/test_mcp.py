@@ -54,6 +54,30 @@ def test_a_tool_is_unsafe_whatever_it_claims_until_an_admin_marks_it(team, tools
         tools.enable("shop", "helpdesk/delete_ticket", read_only=True)
 
 
+def test_a_server_of_the_older_protocol_is_reached_by_its_handshake(team, tools, helpdesk):
+    helpdesk.host.on("POST", when=lambda request: request.json.get("method") == "server/discover").reply(400)
+    helpdesk.host.on("GET").reply(405)
+    tools.enable("shop", FIND, read_only=True)
+    assert run(team, FIND, number=7).structured == TICKET
+    assert any(b'"initialize"' in request.body for request in helpdesk.host.requests)
+
+
+def test_one_bad_schema_costs_only_its_tool_unless_it_breaks_the_protocol(tools, helpdesk):
+    schema = {"type": "object", "properties": {"a": {"type": "int"}}}
+
+    def with_odd_tool(reply):
+        reply["result"]["tools"].append({"name": "odd", "inputSchema": schema})
+        return reply
+
+    helpdesk.host.on("POST", when=lambda request: request.json.get("method") == "tools/list").rewrite(with_odd_tool)
+    listing = tools.discover("shop")
+    assert listing.sources[1].problem is None
+    found = {tool.name: tool.why_barred for tool in listing.discovered}
+    assert (found[FIND], found["helpdesk/odd"][:25]) == (None, "Its schema cannot be used")
+    schema["type"] = "string"
+    assert "breaks the protocol, at tools.3.inputSchema.type" in tools.discover("shop").sources[1].problem
+
+
 def test_a_changed_tool_loses_its_mark(team, tools, helpdesk):
     tools.enable("shop", FIND, read_only=True)
     helpdesk.mcp.remove_tool("find_ticket")
@@ -118,7 +142,7 @@ def test_the_token_is_in_no_row_log_or_error(team, tools, helpdesk, caplog):
         run(team, FIND, number=7)
     ours = [caplog.handler.format(record) for record in caplog.records if not record.name.startswith("mcp.server")]
     stored = [row.model_dump() for table in (ToolSourceRow, PluginToolRow, AuditRow) for row in rows(team, table)]
-    assert TOKEN not in f"{ours} {stored} {garbled.value} {tools.list('shop')}"
+    assert TOKEN[-8:] not in f"{ours} {stored} {garbled.value} {tools.list('shop')}"
 
 
 def test_a_server_is_checked_before_it_is_saved(team, tools, shop, helpdesk):

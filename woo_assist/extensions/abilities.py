@@ -90,10 +90,8 @@ def _definition(item: JsonObject) -> Definition:
 
 def _query(name: str, value: JsonValue) -> Iterator[tuple[str, str]]:
     if isinstance(value, dict | list):
-        if not value:
-            yield name, ""
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _query(f"{name}[{key}]", item)
+        items = value.items() if isinstance(value, dict) else enumerate(value)
+        yield from [pair for key, item in items for pair in _query(f"{name}[{key}]", item)] or [(name, "")]
     elif isinstance(value, bool):
         # WordPress 7.0 hands the plugin the text as it came, and to PHP "false" is true.
         yield name, str(int(value))

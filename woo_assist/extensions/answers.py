@@ -20,7 +20,7 @@ def read_result(tool: Definition, answer: JsonValue) -> ToolResult:
     is_empty = answer in (None, "", [], {})
     return ToolResult(
         whole if _size(whole) <= MAX_RESULT_BYTES else _for_model(whole),
-        f"{tool.title}: {tool.provider} {'found nothing' if is_empty else 'answered'}.",
+        f"{tool.speaker} {'found nothing' if is_empty else 'answered'}.",
         whole if _size(whole) <= MAX_SCREEN_BYTES else _cut(answer, MAX_SCREEN_BYTES),
         empty=is_empty,
     )

@@ -59,6 +59,11 @@ class Definition(Frozen):
         return f"the {self.namespace} {'plugin' if self.kind == 'ability' else 'server'}"
 
     @property
+    def speaker(self) -> str:
+        """The same, to start a sentence."""
+        return f"T{self.provider[1:]}"
+
+    @property
     def claims_read_only(self) -> bool:
         return self.annotations.get("readonly" if self.kind == "ability" else "readOnlyHint") is True
 

@@ -13,7 +13,7 @@ from woo_assist.extensions.barred import why_barred
 from woo_assist.extensions.definition import Definition, one_line
 from woo_assist.extensions.names import function_name
 from woo_assist.extensions.parameters import parameters_of
-from woo_assist.extensions.schemas import UnusableSchema, standard_schema, takes_object
+from woo_assist.extensions.schemas import UnusableSchema
 
 WORDPRESS = "(wordpress)"
 """The source of a store's abilities. No server can have this name."""
@@ -88,10 +88,7 @@ class Found:
     @classmethod
     def of(cls, definition: Definition) -> "Found":
         try:
-            parameters = parameters_of(definition.input_schema)
-            if definition.kind == "mcp" and not takes_object(standard_schema(definition.input_schema)):
-                raise UnusableSchema("MCP arguments must be an object")
-            return cls(definition, parameters)
+            return cls(definition, parameters_of(definition.input_schema))
         except UnusableSchema as error:
             return cls(definition, {}, one_line(f"Its schema cannot be used: {error}.", 300))
 

@@ -11,7 +11,7 @@ from typing import Any
 import httpx2
 from mcp import Client, MCPError, types
 from mcp.client.streamable_http import streamable_http_client
-from pydantic import JsonValue
+from pydantic import JsonValue, ValidationError
 
 from woo_assist.extensions.definition import LONGEST_NAME, Definition, ToolFailed, digest, one_line
 from woo_assist.extensions.servers import Server
@@ -137,7 +137,11 @@ class McpServer:
                 what = "could not be reached. It may be down."
             case httpx2.TransportError():
                 what = "dropped the connection before it answered."
-            case MCPError():
+            case ValidationError():
+                where = ".".join(map(str, cause.errors()[0]["loc"]))
+                what = f"sent an answer that breaks the protocol, at {one_line(self._hidden(where), 100)}."
+            # A parse error quotes the answer in cut pieces, in which the token cannot be found and hidden.
+            case MCPError() if cause.code != types.PARSE_ERROR:
                 what = f"gave no result: {one_line(self._hidden(cause.error.message), 300)}"
             case _:
                 what = "did not answer as an MCP server does."

@@ -89,7 +89,7 @@ class PluginOperation:
             return [Receipt({}, f"{str(error).rstrip('.')}. {_UNCHECKED}")]
         self._answered = True
         words = quoted(answer)
-        said = f"T{tool.definition.provider[1:]} answered" + (f" “{words}”." if words else " with no details.")
+        said = f"{tool.definition.speaker} answered" + (f" “{words}”." if words else " with no details.")
         if admits_failure(answer):
             return [Receipt({}, f"{said} {_UNCHECKED}")]
         return [Receipt({_ANSWER: Value(raw=None, text=said)})]

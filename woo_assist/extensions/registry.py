@@ -71,7 +71,7 @@ class _Bound(BaseTool):
 
 class _Read(_Bound, ReadTool):
     def describe(self, arguments: JsonObject) -> str:
-        return f"Asking {self._tool.definition.provider}: {self._tool.definition.title}"
+        return self._tool.definition.title
 
     async def run(self, arguments: JsonObject) -> ToolResult:
         definition = self._tool.definition
