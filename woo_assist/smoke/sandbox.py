@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import httpx
 from pydantic import SecretStr
@@ -110,15 +111,20 @@ def open_sandbox(installation: Console, store: str, model: str | None, read_only
 
 def _follow_model_settings(installation: Console, sandbox: Console, model: str | None) -> None:
     """Done all through a run, so that the kill switch stops it as it does any other use of a model."""
-    with installation.services.db.read() as session:
-        wanted = load_tuning(session).model_dump(include=_MODEL_SETTINGS)
+    wanted = _model_settings(installation)
     if model:
         wanted["feature_models"].pop("chat", None)
-    with sandbox.services.db.read() as session:
-        if load_tuning(session).model_dump(include=_MODEL_SETTINGS) == wanted:
-            return
-    with sandbox.services.db.write() as session:
-        save_tuning(session, wanted)
+    if _model_settings(sandbox) != wanted:
+        headers = {name: sandbox.services.vault.seal(value) for name, value in wanted["extra_headers"].items()}
+        with sandbox.services.db.write() as session:
+            save_tuning(session, wanted | {"extra_headers": headers})
+
+
+def _model_settings(console: Console) -> dict[str, Any]:
+    with console.services.db.read() as session:
+        tuning = load_tuning(session)
+    headers = console.services.vault.open_all(tuning.extra_headers)
+    return tuning.model_dump(include=_MODEL_SETTINGS) | {"extra_headers": headers}
 
 
 def _copy_store(installation: Console, sandbox: Console, slug: str, model: str | None) -> None:

@@ -72,7 +72,7 @@ def _flattened(fields: object) -> object:
     """TOML reads `shipping.city` as a table within a table."""
     if not isinstance(fields, dict):
         return fields
-    flat = {}
+    flat: dict[str, object] = {}
     for name, value in fields.items():
         inner = {f"{name}.{part}": text for part, text in value.items()} if isinstance(value, dict) else {name: value}
         flat |= {
