@@ -59,7 +59,8 @@ class Response:
 class Hold:
     """As a part of a response: pause there until `release()`."""
 
-    def __init__(self):
+    def __init__(self, patience=PATIENCE):
+        self._patience = patience
         self.reached = threading.Event()
         self._released = threading.Event()
 
@@ -71,7 +72,7 @@ class Hold:
 
     def pause(self):
         self.reached.set()
-        self._released.wait(PATIENCE)
+        self._released.wait(self._patience)
 
 
 def chunk(finish=None, **delta):
