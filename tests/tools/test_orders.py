@@ -173,3 +173,8 @@ def test_any_number_of_days_ends_on_the_stores_today(toolbox):
     toolbox.clock = lambda: datetime(2026, 3, 15, 3, tzinfo=ZoneInfo("UTC"))
     assert toolbox.run("orders_list", period="Last 14 days").structured["filters"] == "placed 1 Mar 2026 to 14 Mar 2026"
     assert "last_7_days" in refusal(toolbox.run, "orders_list", period=14).summary
+
+
+def test_a_backslash_that_post_storage_would_drop_is_refused(toolbox):
+    toolbox.store = toolbox.store.model_copy(update={"hpos": False})
+    assert "would drop" in refusal(toolbox.plan, "orders_update", order=1042, customer_note="Flat 2\\3").summary

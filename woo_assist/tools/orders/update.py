@@ -59,6 +59,11 @@ class OrdersUpdate(WriteDefinition):
             await address_changes(asked.shipping, order.shipping, context) if asked.shipping else {},
             asked.customer_note if asked.customer_note != order.customer_note.strip() else None,
         )
+        if "\\" in (edit.customer_note or "") and not context.store.hpos:
+            # WordPress drops them from a post's excerpt, which is where the older order storage keeps this note.
+            raise ToolError(
+                "This store would drop the \\ in the buyer's note. Write it without.", Failure.BAD_ARGUMENTS
+            )
         already = f"Order #{order.number} is already {statuses.name(order.status)}." if status == order.status else ""
         if not edit.fields:
             if self.model_fields_set == {"order"}:
