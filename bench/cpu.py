@@ -1,0 +1,145 @@
+"""CPU for one turn with tool calls: ours, alone and whole, beside bare httpx and two agent frameworks."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import AsyncExitStack, contextmanager
+from functools import partial
+
+import httpx
+from openai import AsyncOpenAI
+
+from bench import rivals
+from bench.figures import Figure, check, medians, ms
+from bench.rig import SHOP, USER, Rig, check_usual
+from bench.scripts import ANSWER, MODEL, USUAL
+from woo_assist.agent.bounds import Bounds
+from woo_assist.agent.events import TextReleased
+from woo_assist.agent.loop import AgentLoop
+from woo_assist.agent.messages import ConsoleMessage, SystemMessage, UserMessage
+from woo_assist.agent.nudges import Nudges
+from woo_assist.agent.output.gate import CheckedGate
+from woo_assist.chat.completions import CompletionsChat
+from woo_assist.chat.endpoint import Endpoint, RequestOptions, StaticToken
+from woo_assist.chat.wire import CONSOLE_PREFIX
+from woo_assist.console import Console
+from woo_assist.db.tables.telemetry import TurnSummaryRow
+from woo_assist.demo.server import DemoStore
+from woo_assist.stores.directory import find_store
+from woo_assist.tools.builtin import BuiltinTools
+from woo_assist.tools.catalog import CATALOG
+from woo_assist.tools.context import KnownRecords, ToolContext
+from woo_assist.woo.connection import Credentials, StoreConnection
+from woo_assist.woo.reader import StoreReader
+
+ROUNDS = 15
+TURNS = 10
+
+
+def measure(rig: Rig) -> list[Figure]:
+    with rig.console() as console, contenders(rig, console) as turns:
+        rig.take()
+        turns["loop"]()
+        traffic = rig.model.seen(), Counter(read.url for read in rig.store.seen())
+        cpu = medians({name: partial(_cpu_of, turn, rig, *traffic) for name, turn in turns.items()}, ROUNDS)
+        with console.services.db.read() as session:
+            recorded = session.query(TurnSummaryRow).count()
+        check(recorded > ROUNDS * TURNS, f"telemetry has {recorded} turns")
+
+    def against_bare(name: str) -> str:
+        return f"{cpu[name] / cpu['bare']:.2f}× bare httpx ({ms(cpu[name])})"
+
+    return [
+        Figure(
+            f"CPU for one turn ({len(traffic[0])} model calls, {traffic[1].total()} store reads) in bare httpx",
+            ms(cpu["bare"]),
+        ),
+        Figure("The same in openai-agents", against_bare("openai-agents")),
+        Figure("The same in pydantic-ai", against_bare("pydantic-ai")),
+        Figure("The same in our loop and clients", against_bare("loop"), "At most 2×", cpu["loop"] <= 2 * cpu["bare"]),
+        Figure(
+            "The same with storage and telemetry",
+            f"{cpu['whole'] / cpu['openai-agents']:.2f}× openai-agents ({ms(cpu['whole'])})",
+            "Below openai-agents without any",
+            cpu["whole"] < cpu["openai-agents"],
+        ),
+    ]
+
+
+@contextmanager
+def contenders(rig: Rig, console: Console) -> Iterator[dict[str, Callable[[], str]]]:
+    """Each runs the usual turn once, on connections that stay open, and gives its text."""
+    chat, tls, clients = console.as_user(USER).chat, console.services.tls, AsyncExitStack()
+    turn = _record(rig, console)
+    auth = DemoStore.key, DemoStore.secret
+    store = httpx.AsyncClient(base_url=rig.store.url(), auth=auth, verify=tls, trust_env=False)
+    model = httpx.AsyncClient(verify=tls, trust_env=False)
+    openai = AsyncOpenAI(base_url=turn.model_url, api_key="unused")
+    for close in (store.aclose, model.aclose, openai.close):
+        clients.push_async_callback(close)
+    on_a_loop = {
+        "bare": rivals.bare_httpx(turn, store, model),
+        "openai-agents": rivals.openai_agents(turn, store, openai),
+        "pydantic-ai": rivals.pydantic_agent(turn, store, openai),
+        "loop": _our_loop(turn, rig, console, clients),
+    }
+    with asyncio.Runner() as runner:
+        turns = {name: lambda run=run: runner.run(run()) for name, run in on_a_loop.items()}
+        yield turns | {"whole": lambda: chat.ask(SHOP, USUAL).text}
+        runner.run(clients.aclose())
+
+
+def _cpu_of(turn: Callable[[], str], rig: Rig, sizes: list[int], reads: Counter[str]) -> float:
+    """Seconds a turn, in all of this process's threads."""
+    start = time.process_time()
+    texts = [turn() for _ in range(TURNS)]
+    seconds = time.process_time() - start
+    check(set(texts) == {ANSWER}, texts)
+    sent, read = rig.model.seen(), Counter(read.url for read in rig.store.seen())
+    check(len(sent) == len(sizes) * TURNS and 0.9 < sum(sent) / TURNS / sum(sizes) < 1.1, f"model requests of {sent}")
+    check(read == {url: count * TURNS for url, count in reads.items()}, read)
+    return seconds / TURNS
+
+
+def _record(rig: Rig, console: Console) -> rivals.Recording:
+    rig.take()
+    check_usual(console.as_user(USER).chat.ask(SHOP, USUAL))
+    request, urls = rig.model.last_request(), [read.url for read in rig.store.seen()]
+    prompt, briefing, question, *rest = request["messages"]
+    names = {call["id"]: call["function"]["name"] for message in rest for call in message.get("tool_calls", ())}
+    return rivals.Recording(
+        model_url=rig.model.url(),
+        prompt=prompt["content"],
+        briefing=briefing["content"],
+        question=question["content"],
+        catalog=request["tools"],
+        reads={
+            "orders_get": [url for url in urls if "/products" not in url],
+            "products_list": [url for url in urls if "/products" in url],
+            "show_cards": [],
+        },
+        results={names[message["tool_call_id"]]: message["content"] for message in rest if message["role"] == "tool"},
+    )
+
+
+def _our_loop(turn: rivals.Recording, rig: Rig, console: Console, clients: AsyncExitStack) -> rivals.Contender:
+    """With the real tools, cards and output checks, all set up afresh for each turn."""
+    services = console.services
+    endpoint = Endpoint(turn.model_url, StaticToken(None), services.tls)
+    connection = StoreConnection(rig.store.url(), Credentials(DemoStore.key, DemoStore.secret), services.tls)
+    clients.push_async_callback(endpoint.aclose)
+    clients.push_async_callback(connection.aclose)
+    with services.db.read() as session:
+        profile = find_store(session, SHOP).profile
+    briefing = turn.briefing.removeprefix(CONSOLE_PREFIX)
+
+    async def run() -> str:
+        context = ToolContext(StoreReader(connection), profile, USER, services.clock, KnownRecords(turn.question, ()))
+        gate, events = CheckedGate((), turn.prompt, [briefing, turn.question], ()), []
+        chat = CompletionsChat(endpoint, MODEL, RequestOptions())
+        loop = AgentLoop(chat, BuiltinTools(context, CATALOG), None, gate, events.append, Bounds(), Nudges())
+        await loop.run([SystemMessage(turn.prompt), ConsoleMessage(briefing), UserMessage(turn.question)])
+        return "".join(event.text for event in events if isinstance(event, TextReleased))
+
+    return run

@@ -1,0 +1,134 @@
+"""Whether time stays level as the data grows, and memory as the server runs."""
+
+import statistics
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from datetime import timedelta
+from functools import partial
+
+from sqlmodel import insert, select
+
+from bench.figures import Figure, check, mb, medians, ms, timed
+from bench.rig import SHOP, USER, Rig, check_usual
+from bench.scripts import LAST_WORDS, USUAL
+from bench.served import serve
+from bench.tab import Tab
+from woo_assist.console import Console
+from woo_assist.db.ids import new_id
+from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRecordRow, ProposalRow
+from woo_assist.db.tables.conversations import ConversationRow, TurnRow
+
+SIZES = {"small": (200, 5_000), "large": (2_000, 50_000)}
+"""Messages in the one conversation, and decided proposals."""
+TURNS_TO_A_PROPOSAL = 5
+ROUNDS = 15
+
+TURNS = 2_000
+TABS = 5
+TURNS_TO_A_CONVERSATION = 4
+LEVEL = 1.05
+
+
+def data(rig: Rig) -> list[Figure]:
+    works = {"The Chat page": {}, "The Approvals page": {}, "A turn": {}}
+    with ExitStack() as stack:
+        for size, (messages, proposals) in SIZES.items():
+            console = stack.enter_context(rig.console())
+            conversation = _fill(console, messages // 2, proposals)
+            served = stack.enter_context(serve(console))
+            chat = stack.enter_context(served.tab(USER, query=f"conversation={conversation}"))
+            check(chat.text.count(LAST_WORDS) > 1 and chat.widget("chat-earlier"), chat.text)
+            works["The Chat page"][size] = partial(timed, chat.run)
+            works["The Approvals page"][size] = partial(_open_approvals, served.url, served.sign_in(USER))
+            works["A turn"][size] = partial(_ask, console, conversation)
+        took = {work: medians(sizes, ROUNDS) for work, sizes in works.items()}
+    return [
+        Figure(
+            f"{work} with ten times the data (2,000 messages, 50,000 decided proposals)",
+            f"{seconds['large'] / seconds['small']:.2f}× ({ms(seconds['large'])} against {ms(seconds['small'])})",
+            "At most 1.5×",
+            seconds["large"] <= 1.5 * seconds["small"],
+        )
+        for work, seconds in took.items()
+    ]
+
+
+def memory(rig: Rig) -> list[Figure]:
+    def work(user: str) -> None:
+        with served.tab(user) as tab:
+            for number in range(1, TURNS // TABS + 1):
+                tab.ask(USUAL, LAST_WORDS)
+                sizes.append(served.memory())
+                if number % TURNS_TO_A_CONVERSATION == 0:
+                    tab.click("chat-new")
+
+    users, sizes = [f"staff-{number}" for number in range(TABS)], []
+    with rig.console(users) as console, serve(console) as served, ThreadPoolExecutor(TABS) as pool:
+        list(pool.map(work, users))
+        check(served.completed_turns() == TURNS, f"{served.completed_turns()} turns completed")
+    warm, last = (statistics.median(sizes[end - TURNS // 20 : end]) for end in (TURNS // 4, TURNS))
+    return [
+        Figure(
+            f"{TURNS:,} turns in a running server",
+            f"{mb(warm)} after {TURNS // 4:,}, {mb(last)} after {TURNS:,}; peak {mb(max(sizes))}",
+            f"Level (within {LEVEL - 1:.0%}), and under 400 MB",
+            last <= LEVEL * warm and max(sizes) < 400 * 2**20,
+        )
+    ]
+
+
+def _open_approvals(url: str, token: str) -> float:
+    start = time.perf_counter()
+    with Tab(url, token, "approvals") as tab:
+        seconds = time.perf_counter() - start
+        check(tab.widget("queue-next"), tab.text)
+    return seconds
+
+
+def _ask(console: Console, conversation: str) -> float:
+    start = time.perf_counter()
+    turn = console.as_user(USER).chat.ask(SHOP, USUAL, conversation=conversation)
+    seconds = time.perf_counter() - start
+    check_usual(turn)
+    return seconds
+
+
+def _fill(console: Console, turns: int, proposals: int) -> str:
+    """Run a real turn and apply a real proposal, and copy their rows. Gives the conversation."""
+    desks = console.as_user(USER)
+    noting = desks.chat.ask(SHOP, "/note 1041 Called the customer")
+    conversation_id = noting.conversation_id
+    check(desks.approvals.approve(noting.proposals[0].id).state == "applied", "the note was not applied")
+    usual = desks.chat.ask(SHOP, USUAL, conversation=conversation_id)
+    with console.services.db.write() as session:
+        turn = session.get_one(TurnRow, usual.id).model_dump()
+        proposal, record, ask = (
+            session.exec(select(kind)).one().model_dump() for kind in (ProposalRow, ProposalRecordRow, ProposalAskRow)
+        )
+        long_ago = usual.started_at - timedelta(days=1)
+        turn_rows = [turn | {"id": new_id(), "number": n, "started_at": long_ago} for n in range(3, turns + 1)]
+        proposal_rows = [
+            proposal | {"id": new_id(), "closed_at": long_ago - timedelta(minutes=n)} for n in range(proposals - 1)
+        ]
+        # The cards in view are of order 1042, and the rest are spread over other orders.
+        record_rows = [
+            record | {"proposal_id": row["id"], "reference": f"order:{1041 + n % 5_000}"}
+            for n, row in enumerate(proposal_rows)
+        ]
+        ask_rows = [
+            ask | {"proposal_id": asked["id"], "turn_id": row["id"]}
+            for row, asked in zip(turn_rows[::TURNS_TO_A_PROPOSAL], proposal_rows, strict=False)
+        ]
+        copies = {
+            TurnRow: turn_rows,
+            ProposalRow: proposal_rows,
+            ProposalRecordRow: record_rows,
+            ProposalAskRow: ask_rows,
+        }
+        for kind, rows in copies.items():
+            session.connection().execute(insert(kind), rows)
+        conversation = session.get_one(ConversationRow, conversation_id)
+        conversation.turns = turns
+        conversation.told = conversation.told | {row["proposal_id"]: "applied" for row in ask_rows}
+    return conversation_id

@@ -1,0 +1,97 @@
+"""A browser tab without the browser: it speaks Streamlit's protocol, so the server does all that it would for one."""
+
+import time
+from collections.abc import Callable
+from typing import Self
+
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from streamlit.proto.WidgetStates_pb2 import WidgetState
+from websockets.sync.client import connect
+
+from bench.figures import check
+from woo_assist.ui.session import COOKIE
+
+PATIENCE = 120
+
+
+class Tab:
+    def __init__(self, url: str, token: str, page: str = "", query: str = "") -> None:
+        self._address = f"{url.replace('http', 'ws', 1)}/_stcore/stream"
+        self._cookie = {"Cookie": f"{COOKIE}={token}"}
+        self._page, self._query = page, query
+        self._elements = {}
+        self._timers: dict[str, tuple[float, float]] = {}
+        """For each fragment that polls, when it is next due and its interval."""
+
+    def __enter__(self) -> Self:
+        self._socket = connect(
+            self._address,
+            subprotocols=["streamlit"],
+            additional_headers=self._cookie,
+            compression=None,
+            ping_interval=None,
+        ).__enter__()
+        self.run()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._socket.close()
+
+    @property
+    def text(self) -> str:
+        """All Markdown on the page, in order."""
+        return "\n".join(element.markdown.body for _, element in sorted(self._elements.items()))
+
+    def widget(self, key: str) -> str | None:
+        """The id of the widget with this key, if it is on the page."""
+        drawn = (getattr(element, element.WhichOneof("type")) for element in self._elements.values())
+        return next((each.id for each in drawn if getattr(each, "id", "").endswith(key)), None)
+
+    def click(self, key: str) -> None:
+        self.run(WidgetState(id=self.widget(key), trigger_value=True))
+
+    def ask(self, question: str, last_words: str) -> float:
+        """Send a message and follow its turn. Gives the seconds until the page shows it ended."""
+        start = time.perf_counter()
+        self.run(WidgetState(id=self.widget("chat-message"), chat_input_value={"data": question}))
+        self._poll(start + PATIENCE, lambda: not self.widget("chat-stop"))
+        seconds = time.perf_counter() - start
+        check(not self.widget("chat-stop") and last_words in self.text, self.text)
+        return seconds
+
+    def rest(self, seconds: float) -> None:
+        self._poll(time.perf_counter() + seconds, lambda: False)
+
+    def run(self, *widgets: WidgetState, fragment: str = "") -> None:
+        """Have the server run the page or a fragment, and read all that it draws."""
+        state = {"page_name": self._page, "query_string": self._query, "widget_states": {"widgets": widgets}}
+        state |= {"fragment_id": fragment, "is_auto_rerun": bool(fragment)}
+        self._socket.send(BackMsg(rerun_script=state).SerializeToString())
+        while not self._take(ForwardMsg.FromString(self._socket.recv(PATIENCE))):
+            pass
+
+    def _take(self, message: ForwardMsg) -> bool:
+        """True once the run has ended."""
+        match message.WhichOneof("type"):
+            case "new_session" if not message.metadata.run.fragment_ids:
+                self._elements, self._timers = {}, {}
+            case "delta" if message.delta.HasField("new_element"):
+                element = self._elements[tuple(message.metadata.delta_path)] = message.delta.new_element
+                check(not element.HasField("exception") and element.alert.format != element.alert.ERROR, element)
+            case "page_info_changed":
+                self._query = message.page_info_changed.query_string
+            case "auto_rerun":
+                interval = message.auto_rerun.interval
+                self._timers[message.auto_rerun.fragment_id] = time.perf_counter() + interval, interval
+            case "script_finished":
+                return message.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN
+        return False
+
+    def _poll(self, deadline: float, is_done: Callable[[], bool]) -> None:
+        while not is_done() and (now := time.perf_counter()) < deadline:
+            fragment, (due, interval) = min(self._timers.items(), key=lambda timer: timer[1])
+            time.sleep(max(0, min(due, deadline) - now))
+            if due < deadline:
+                self._timers[fragment] = time.perf_counter() + interval, interval
+                self.run(fragment=fragment)
