@@ -13,6 +13,7 @@ from tests.support.approvals import back_office, propose
 from tests.support.endpoint import Hold, ScriptedEndpoint, fail, say
 from tests.support.processes import PATIENCE, WOO_ASSIST
 from tests.support.team import add_store, variables_of
+from tests.support.waiting import eventually
 from woo_assist.cli.main import COMMANDS
 from woo_assist.resources import app_root
 from woo_assist.woo.connection import Credentials
@@ -42,9 +43,10 @@ def finish(process, status, typed=""):
     """Standard output and standard error."""
     with process:
         try:
-            output, errors = ((stream or b"").decode() for stream in process.communicate(typed.encode(), PATIENCE))
+            streams = process.communicate(typed.encode(), PATIENCE)
         finally:
             process.kill()
+    output, errors = ((stream or b"").decode(errors="replace") for stream in streams)
     assert (process.returncode, "Traceback" in errors) == (status, False), output + errors
     return output, errors
 
@@ -172,7 +174,7 @@ def test_a_write_is_reported_despite_ctrl_c_and_a_closed_pipe(shell, team, offic
     approving = shell.start(f"proposals approve {proposal.id} --as agent", stdout=writing)
     os.close(reading)
     os.close(writing)
-    write.wait()
+    eventually(lambda: host.writes, PATIENCE)
     approving.send_signal(signal.SIGINT)
     assert b"Waiting for its result" in approving.stderr.readline()
     write.release()
