@@ -1,10 +1,16 @@
 """Applying once, and reporting what really happened."""
 
+from datetime import timedelta
+
 import pytest
+from sqlmodel import select
 
 from tests.support.approvals import audit_trail, change_account, from_console, propose
 from tests.support.team import tune
+from tests.support.waiting import eventually
 from woo_assist.approvals.proposal import State
+from woo_assist.db.tables.approvals import ProposalRow
+from woo_assist.db.tables.telemetry import EventRow
 from woo_assist.errors import Conflict, InvalidInput
 
 
@@ -273,3 +279,48 @@ def test_a_slow_process_that_lost_its_lease_does_not_send(team, agent, office, h
     rereading.release()
     slow.result()
     assert len(office.console_writes) == 1
+
+
+def test_a_long_apply_keeps_its_lease(team, agent, office, host, clock, meanwhile):
+    made = complete(agent, office.order())
+    writing = host.on("PUT").hold_before()
+    applying = meanwhile(agent.approve, made.id)
+    writing.wait()
+
+    def lease_end():
+        with team.services.db.read() as session:
+            return session.get_one(ProposalRow, made.id).due_at
+
+    first_end = lease_end()
+    clock.advance(minutes=1)
+    eventually(lambda: lease_end() > first_end + timedelta(minutes=1))
+    team.recover()
+    assert agent.get(made.id).state is State.APPLYING
+    writing.release()
+    assert applying.result().state is State.APPLIED
+
+
+def test_a_refusal_that_holds_a_nul_is_still_reported(agent, office, host):
+    made = complete(agent, office.order())
+    host.on("PUT").reply(400, {"code": "invalid", "message": "No\0 way"})
+    done = agent.approve(made.id)
+    assert done.state is State.FAILED and "way" in done.detail and "\0" not in done.detail
+
+
+def test_each_step_of_a_proposal_reaches_telemetry(team, agent, approver, office, clock):
+    def restock():
+        return propose(agent, "products_update", id=office.product(stock=2), stock_change=10).id
+
+    applied, rejected, expired = restock(), restock(), restock()
+    approver.approve(agent.approve(applied).id)
+    agent.reject(rejected)
+    sweep_after(team, clock, minutes=31)
+
+    with team.services.db.read() as session:
+        events = session.exec(select(EventRow).order_by(EventRow.id)).all()
+    assert {(event.store, event.tool) for event in events} == {("shop", "products_update")}
+    assert [[e.detail or e.kind for e in events if e.proposal_id == id] for id in (applied, rejected, expired)] == [
+        ["proposal_made", "confirmed", "approved", "applied"],
+        ["proposal_made", "rejected"],
+        ["proposal_made", "expired"],
+    ]

@@ -135,7 +135,7 @@ def test_a_forms_proposal_joins_its_conversation_and_outlives_it(team, agent, ap
 
     made = agent.propose("shop", call, words="Add a note", conversation_id=conversation)
 
-    assert [one.id for one in agent.from_forms(conversation)] == [made.id]
+    assert made.conversation_id == conversation
     with pytest.raises(NotFound):
         approver.propose("shop", call, words="", conversation_id=conversation)
     chat.delete(conversation)

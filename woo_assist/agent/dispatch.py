@@ -1,11 +1,12 @@
 """Gives every tool call of a turn exactly one result."""
 
 import asyncio
-import json
 import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+
+from pydantic_core import from_json
 
 from woo_assist.agent.bounds import Bounds
 from woo_assist.agent.events import StepFinished, StepStarted, TurnEvent
@@ -111,8 +112,9 @@ def _by_name(tools: Sequence[Tool]) -> dict[str, Tool]:
 
 
 def _json_object(text: str) -> JsonObject | None:
+    # Python's own parser lets through half a surrogate pair, and nesting too deep to be stored with the turn.
     try:
-        value = json.loads(text.strip() or "{}", parse_constant=str)
-    except (ValueError, RecursionError):
+        value = from_json(text.strip() or "{}", allow_inf_nan=False)
+    except ValueError:
         return None
     return value if isinstance(value, dict) else None

@@ -26,8 +26,9 @@ from woo_assist.approvals.replanning import plan_call
 from woo_assist.approvals.rules import Rules, may_see
 from woo_assist.approvals.service import Approvals
 from woo_assist.approvals.sweep import deal_with_due, look
-from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRecordRow, ProposalRow
+from woo_assist.db.tables.approvals import ProposalRecordRow, ProposalRow
 from woo_assist.db.tables.conversations import ConversationRow
+from woo_assist.db.text import storable
 from woo_assist.errors import InvalidInput, NotAllowed, NotFound, SignedOut, WooAssistError
 from woo_assist.telemetry.events import Scope, Source
 
@@ -126,19 +127,6 @@ class ApprovalsDesk:
                 .group_by(col(ProposalRecordRow.reference))
             )
             return {by_text[text]: at for text, at in rows if text and at}
-
-    def from_forms(self, conversation_id: str) -> Proposals:
-        """Those asked for in the conversation outside any turn, oldest first, without their follow-ups."""
-        with self._reading() as (session, actor):
-            rows = session.exec(
-                select(ProposalRow)
-                .join(ProposalAskRow)
-                .where(ProposalAskRow.conversation_id == conversation_id, ProposalAskRow.turn_id == "")
-                .where(*queries.visible_to(actor))
-                .order_by(col(ProposalAskRow.at))
-            ).all()
-            ids = {row.id for row in rows}
-            return queries.views(session, [row for row in rows if row.follows not in ids], self._clock(), actor)
 
     def news(self) -> Proposals:
         """The user's own proposals that someone else decided, or that expired, and that they have not yet seen."""
@@ -273,7 +261,7 @@ def _source_of(session: Session, actor: Actor, store: str, conversation_id: str 
 
 
 def _typed(text: str, what: str, limit: int) -> str:
-    text = " ".join(text.replace("\0", "").split())
+    text = " ".join(storable(text).split())
     if len(text) > limit:
         raise InvalidInput(f"{what} can have at most {limit:,} characters, and this has {len(text):,}.")
     return text

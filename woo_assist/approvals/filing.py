@@ -22,6 +22,7 @@ from woo_assist.approvals.queries import reference_text, search_name, state_of, 
 from woo_assist.approvals.rules import Rules
 from woo_assist.db.ids import new_id
 from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRecordRow, ProposalRow
+from woo_assist.db.text import storable
 from woo_assist.errors import NotAllowed, WooAssistError
 from woo_assist.workbench.services import Services
 
@@ -111,8 +112,7 @@ def _insert(ledger: Ledger, origin: Origin, plan: Plan, rules: Rules, signature:
         state=State.PENDING.value,
         open_signature=signature,
         requester=origin.requester,
-        # PostgreSQL refuses a NUL in text.
-        words=origin.words.replace("\0", "").strip()[:MAX_WORDS],
+        words=storable(origin.words).strip()[:MAX_WORDS],
         source=origin.scope.source.value,
         conversation_id=origin.scope.conversation_id,
         turn_id=origin.scope.turn_id,

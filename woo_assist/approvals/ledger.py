@@ -14,6 +14,7 @@ from woo_assist.approvals.progress import Progress, describe, dump_progress, out
 from woo_assist.approvals.proposal import State
 from woo_assist.approvals.queries import search_name, why_expired
 from woo_assist.db.tables.approvals import ProposalRecordRow, ProposalRow, RecordLeaseRow
+from woo_assist.db.text import storable
 from woo_assist.telemetry.events import Event, ProposalDecided, ProposalMade, Scope, Source
 from woo_assist.workbench.services import Services
 
@@ -78,13 +79,13 @@ class Ledger:
         if outcome is not State.UNKNOWN:
             self.close(row, outcome, actor, detail)
         elif row.state == State.UNKNOWN:
-            row.detail = detail
+            row.detail = storable(detail)
         else:
             row.unknown_since = row.due_at = self.now
             self._report(row, outcome, actor, detail)
 
     def _step_back(self, row: ProposalRow, actor: str, reason: str) -> None:
-        row.state, row.detail = row.state_before or State.PENDING, f"Nothing was sent. {reason}"
+        row.state, row.detail = row.state_before or State.PENDING, storable(f"Nothing was sent. {reason}")
         row.due_at, row.progress = row.expires_at, {}
         row.decided_by = row.decided_at = None
         if row.state == State.PENDING:
@@ -92,7 +93,7 @@ class Ledger:
         self.audit(row, actor, "not_sent", reason)
 
     def _report(self, row: ProposalRow, state: State, actor: str, detail: str) -> None:
-        row.state, row.detail = state.value, detail
+        row.state, row.detail = state.value, storable(detail)
         row.news_for = None if actor == row.requester else row.requester
         self.decided(row, actor, state.value, detail)
 

@@ -11,6 +11,7 @@ from woo_assist.agent.events import Outcome, TurnEnded
 from woo_assist.conversations.progress import closed
 from woo_assist.conversations.transcript import PARTS
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
+from woo_assist.db.text import storable
 from woo_assist.telemetry.events import Answerer, Scope, Source, TurnFacts
 from woo_assist.workbench.services import Services
 
@@ -30,7 +31,7 @@ def update_running(session: Session, turn_id: str, columns: dict[str, Any], *con
 
 def end_turn(session: Session, turn: TurnRow, ending: TurnEnded, columns: dict[str, Any], *conditions: Any) -> bool:
     """Give the turn its one outcome and free its conversation. False if it already has one."""
-    outcome = {"outcome": ending.outcome, "error_kind": ending.error_kind, "notice": ending.message}
+    outcome = {"outcome": ending.outcome, "error_kind": ending.error_kind, "notice": storable(ending.message)}
     if not update_running(session, turn.id, {**columns, **outcome, "lease_until": None}, *conditions):
         return False
     release = update(ConversationRow).where(col(ConversationRow.id) == turn.conversation_id)

@@ -18,6 +18,7 @@ from woo_assist.agent.messages import Message
 from woo_assist.agent.values import Reference
 from woo_assist.conversations.memory import MESSAGES
 from woo_assist.conversations.transcript import PARTS, Cards, Part, Step, Text, reply_text
+from woo_assist.db.text import storable
 
 
 class Progress:
@@ -54,7 +55,7 @@ class Progress:
 
     def columns(self) -> dict[str, Any]:
         return {
-            "reply": reply_text(self._parts).replace("\0", ""),
+            "reply": storable(reply_text(self._parts)),
             "parts": PARTS.dump_python(self._parts, mode="json"),
             "messages": MESSAGES.dump_python(self._messages, mode="json"),
             "records": [[record.family, record.id] for record in self._records],
