@@ -1,9 +1,12 @@
 """The Approvals page's logic, without a browser."""
 
+import json
+
 from tests.support.approvals import change_account, propose
 from tests.support.pages import open_page, run_as
 from tests.support.team import tune
 from woo_assist.approvals.proposal import State
+from woo_assist.db.tables.approvals import ProposalRow
 
 
 def restock(agent, office):
@@ -107,3 +110,13 @@ def test_the_inline_panel_shows_the_present_state_of_an_old_view(team, agent, of
     assert at.button(key=f"chat-{made.id}-approve").label == f"Confirm on {made.store_name}"
     press(at, f"chat-{made.id}-approve")
     assert [button.label for button in at.button] == ["Propose undo"]
+
+
+def test_a_link_to_the_demo_store_follows_its_port(team, agent):
+    made = propose(agent, "order_notes_add", store="demo", order="1042", note="Rang")
+    address = team.demo_store().url
+    with team.services.db.write() as session:
+        row = session.get_one(ProposalRow, made.id)
+        row.plan = json.loads(json.dumps(row.plan).replace(address, "http://127.0.0.1:1"))
+    at = open_page(team, "approvals", "agent")
+    assert any(f"<{address}/wp-admin/" in line.value for line in at.markdown)

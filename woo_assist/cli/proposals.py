@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from woo_assist.approvals.desk import MAX_PAGE, ApprovalsDesk
+from woo_assist.approvals.effects import effect_lines
 from woo_assist.approvals.proposal import Proposal, State
 from woo_assist.approvals.queries import Filters
 from woo_assist.cli.common import AsJson, AsUser, on_interrupt, open_console, or_demo, print_json, print_text
@@ -108,7 +109,6 @@ def _described(proposal: Proposal) -> str:
     for record in proposal.plan.records:
         lines.append(record.title)
         lines += [f"  {change.label}: {change.before.text} → {change.after.text}" for change in record.changes]
-        lines += [f"  {effect}" for effect in record.effects]
-    lines += [*proposal.plan.remarks, f"It {proposal.standing()}"]
+    lines += [*effect_lines(proposal), *proposal.plan.remarks, f"It {proposal.standing()}"]
     heading = f"{proposal.id}  {proposal.state}  {proposal.store}  {proposal.plan.summary}"
     return "\n".join([heading, *(f"  {line}".replace("\n", "\n      ") for line in lines)])

@@ -11,7 +11,7 @@ from sqlmodel import col, select
 from woo_assist.access.actor import Who
 from woo_assist.agent.plan import Call
 from woo_assist.agent.tools import ToolError, WriteTool
-from woo_assist.agent.values import Reference
+from woo_assist.agent.values import Link, Reference
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.errors import InvalidInput, NotAllowed, Unavailable, WooAssistError
 from woo_assist.stores.store import Store, why_ineligible
@@ -68,6 +68,11 @@ class Reach:
     writes: frozenset[str] = frozenset()
     """The tools with which they may propose a change."""
     address: str = ""
+
+    def rebased(self, link: Link) -> str:
+        """A stored link to the demo store holds the port of the process that made it."""
+        _, admin, screen = link.url.partition("/wp-admin/")
+        return self.address + admin + screen if self.address else link.url
 
 
 class SearchDesk:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from woo_assist.approvals.proposal import WAITING, Action, Proposal, RecordState, State
+from woo_assist.approvals.proposal import WAITING, Action, Proposal, State
 from woo_assist.ui.approvals import words
 from woo_assist.ui.approvals.controls import show_controls, show_ticket
 from woo_assist.ui.approvals.preview import show_preview
@@ -15,8 +15,8 @@ _OUTCOMES = {
     State.STALE: (st.warning, "Nothing was sent, because something has changed since."),
     State.UNKNOWN: (
         st.error,
-        "This was sent, but the console cannot tell whether it went through. It is never sent again, and other "
-        "changes to the same record are held back until it is settled.",
+        "The console cannot tell whether this went through. It will not try again, and other changes to the same "
+        "record are held back until it is settled.",
     ),
 }
 
@@ -44,11 +44,10 @@ def show_proposal(
     with st.container(border=True, key=key, gap="xsmall"):
         _heading(proposal, compact=compact)
         if steady or proposal.state not in (State.REJECTED, State.EXPIRED):
-            sent = any(result.state is not RecordState.NOT_SENT for result in proposal.results)
-            show_preview(proposal, with_results=sent and not steady)
+            show_preview(proposal, as_planned=steady)
         else:
             with st.expander("What it would have changed", type="compact", key=f"{key}-preview"):
-                show_preview(proposal, with_results=False)
+                show_preview(proposal, as_planned=True)
         if not steady:
             _outcome(proposal)
         st.caption(literal(words.status(proposal)), wrap=compact)

@@ -36,7 +36,5 @@ class Place:
         return f"card-{self.key}-{reference.family}-{reference.id}"
 
     def show_link(self, link: Link, key: str) -> None:
-        # A stored link to the demo store holds the port of the process that made it.
-        _, admin, screen = link.url.partition("/wp-admin/")
-        url = self.reach.address + admin + screen if self.store.is_demo and self.reach.address else link.url
+        url = self.reach.rebased(link) if self.store.is_demo else link.url
         st.link_button(literal(link.label), url, key=key, icon=":material/open_in_new:", type="tertiary", size="small")
