@@ -9,6 +9,7 @@ from woo_assist.console import Console
 from woo_assist.db.schema import METADATA
 from woo_assist.errors import CannotStart, Conflict, InvalidInput
 from woo_assist.operations.backups import back_up, move_to_postgres, restore
+from woo_assist.ui.approvals.words import status
 
 
 def work(console):
@@ -67,6 +68,23 @@ def test_a_proposal_applied_after_the_backup_is_never_applied_again(team, elsewh
         assert approvals.look_again(waiting).state == "unknown"
         assert approvals.settle(waiting, "applied").state == "applied"
     assert len(host.writes) == writes
+
+
+def test_a_record_is_held_back_until_every_doubt_about_it_is_settled(team, elsewhere, tmp_path):
+    notes = [team.as_user("agent").chat.ask("shop", f"/note 1043 {text}").proposals[0].id for text in ("One", "Two")]
+    back_up(team.services.db, tmp_path / "backup")
+    restore(elsewhere, tmp_path / "backup")
+    with Console(environment=elsewhere) as restored:
+        agent = restored.as_user("agent")
+        new = agent.chat.ask("shop", "/note 1043 Three").proposals[0].id
+        for id in notes:
+            doubted = agent.approvals.get(id)
+            assert doubted.standing().startswith("is in doubt")
+            assert status(doubted) == "In doubt since a backup was restored"
+            assert "must be settled first" in agent.approvals.approve(new).detail
+            settled = agent.approvals.settle(id, "failed")
+            assert "settled as failed" in settled.standing() and status(settled).startswith("Settled")
+        assert agent.approvals.approve(new).state == "applied"
 
 
 def test_nothing_is_overwritten(team, environment, tmp_path):

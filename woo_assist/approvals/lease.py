@@ -7,10 +7,10 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 
 from sqlalchemy.exc import IntegrityError, SQLAlchemyError
-from sqlmodel import col, select
+from sqlmodel import Session, col, select
 
 from woo_assist.approvals.ledger import SYSTEM, Ledger, open_ledger
-from woo_assist.approvals.progress import load_progress
+from woo_assist.approvals.progress import load_progress, unknown_keys
 from woo_assist.approvals.proposal import State
 from woo_assist.db.tables.approvals import ProposalRow, RecordLeaseRow
 from woo_assist.errors import DatabaseDown
@@ -78,18 +78,18 @@ class Lease:
 
     def _try_records(self, store: str, keys: Sequence[str]) -> bool:
         with self._services.db.read() as session:
+            if earlier := _unsettled_write(session, store, keys):
+                raise Interrupted(
+                    f"It is not yet known whether an earlier change to the same record (proposal {earlier}) went "
+                    "through. That must be settled first, on the Approvals page."
+                )
             holders = session.exec(
-                select(ProposalRow.id, ProposalRow.state, ProposalRow.due_at)
+                select(ProposalRow.id, ProposalRow.due_at)
                 .join(RecordLeaseRow)
                 .where(RecordLeaseRow.store == store, col(RecordLeaseRow.key).in_(keys))
                 .distinct()
             ).all()
-        for id, state, due_at in holders:
-            if state == State.UNKNOWN:
-                raise Interrupted(
-                    f"It is not yet known whether an earlier change to the same record (proposal {id}) went through. "
-                    "That must be settled first, on the Approvals page."
-                )
+        for id, due_at in holders:
             if due_at and due_at <= self._services.clock():
                 recover(self._services, id)
         if holders:
@@ -101,6 +101,17 @@ class Lease:
         except IntegrityError:
             return False
         return True
+
+
+def _unsettled_write(session: Session, store: str, keys: Sequence[str]) -> str | None:
+    """Not judged by leases: a restore can leave several proposals in doubt about one record, and none holds one."""
+    unknown = select(ProposalRow.id, ProposalRow.progress).where(
+        ProposalRow.state == State.UNKNOWN, col(ProposalRow.closed_at).is_(None), ProposalRow.store == store
+    )
+    for id, progress in session.exec(unknown).all():
+        if set(keys).intersection(unknown_keys(load_progress(progress))):
+            return id
+    return None
 
 
 def recover(services: Services, proposal_id: str) -> None:

@@ -151,11 +151,15 @@ class Proposal:
                 return "was confirmed and is waiting for an approver's review. The store is unchanged."
             case State.APPLYING:
                 return f"was approved by {self.decided_by} and is being applied. The result is not known yet."
+            case State.UNKNOWN if self.decided_by is None:
+                return "is in doubt, and must not be proposed again until that is settled."
             case State.UNKNOWN:
                 return (
                     f"was approved by {self.decided_by} and sent, but it is unknown whether the store carried it out. "
                     "It must not be proposed again until that is settled."
                 )
+            case State.APPLIED | State.PARTLY_APPLIED | State.FAILED if self.decided_by is None:
+                return f"was in doubt after a restore, and is settled as {self.state.replace('_', ' ')}."
             case State.APPLIED:
                 return f"was approved by {self.decided_by} and applied."
             case State.PARTLY_APPLIED:

@@ -45,8 +45,13 @@ def status(proposal: Proposal) -> str:
         reviewer = "a second person" if proposal.two_person else "an approver"
         awaited = f"{proposal.requester} to confirm" if proposal.state is State.PENDING else f"{reviewer} to review"
         return f"{time_left(proposal.seconds_left)} left for {awaited}. Nothing has changed yet."
-    if proposal.decided_at is None:
+    if proposal.state is State.EXPIRED:
         return f"Expired {_moment(proposal, proposal.expires_at)}"
+    if proposal.decided_at is None:
+        # It went stale while it waited, or a restore put it in doubt.
+        if proposal.closed_at is None:
+            return "In doubt since a backup was restored"
+        return f"{'Closed' if proposal.state is State.STALE else 'Settled'} {_moment(proposal, proposal.closed_at)}"
     if proposal.state is State.REJECTED:
         verb = "Replaced" if proposal.is_cut_down else "Rejected"
     else:
