@@ -153,3 +153,14 @@ def test_a_note_cannot_be_undone(agent, office):
     assert Action.UNDO not in done.actions
     with pytest.raises(Conflict, match="cannot be undone"):
         agent.undo(done.id)
+
+
+def test_two_equal_additions_are_each_undone(approver, office):
+    mug = office.product(stock=2)
+    first, second = (approver.approve(propose(approver, "products_update", id=mug, stock_change=10).id) for _ in "12")
+    undo = approver.undo(first.id)
+    with pytest.raises(Conflict, match=undo.id):
+        approver.undo(second.id)
+    approver.approve(undo.id)
+    approver.approve(approver.undo(second.id).id)
+    assert office.stock(mug) == 2

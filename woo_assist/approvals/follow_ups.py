@@ -78,7 +78,11 @@ class FollowUps:
 
         def reverse(ledger: Ledger) -> str:
             actor, old = self._allowed(ledger.session, id, Action.UNDO, lock=True)
-            old.undone_by = _file(ledger, actor, old, draft, f"Undoes {old.id}.").row.id
+            filed = _file(ledger, actor, old, draft, f"Undoes {old.id}.")
+            # Two additions of 10 have the same undo, and one proposal to take 10 away cannot stand for both.
+            if not filed.is_new:
+                raise Conflict(f"The same change is already open, as proposal {filed.row.id}. Decide that one first.")
+            old.undone_by = filed.row.id
             return old.undone_by
 
         return filing(self._services, reverse)
