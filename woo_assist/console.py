@@ -100,7 +100,7 @@ class Console:
             stores=StoresDesk(db, services.directory, services.background, clock, who, self._reset_demo),
             tools=ToolsDesk(db, self._discovery, services.background, clock, who),
             telemetry=TelemetryDesk(db, clock, who, pinned_content),
-            admin=AdminDesk(db, clock, who),
+            admin=AdminDesk(db, services.vault, clock, who),
             account=AccountDesk(db, clock, who, local_switch=services.environment.enabled),
         )
 
@@ -148,7 +148,7 @@ class Console:
         self._discovery = Discovery(db, directory, vault, clock, lambda gone: close_proposals_of(self.services, gone))
         workbench = Workbench(directory, self._discovery, clock)
         recorder = self._recorder or Recorder(db, clock, pinned_content)
-        self.services = Services(environment, db, background, clock, tls, directory, workbench, recorder)
+        self.services = Services(environment, db, background, clock, tls, directory, workbench, recorder, vault)
         self.sign_ins = SignIns(db, clock)
         self.approvals = Approvals(self.services)
         closing.callback(lambda: background.run(self.approvals.drain()))

@@ -12,6 +12,13 @@ from woo_assist.errors import Conflict, InvalidInput, NotAllowed, NotFound, Sign
 from woo_assist.settings.tuning import Tuning
 
 
+def test_the_first_account_can_confirm_what_was_left_open(console):
+    demo = console.as_user()
+    [left] = demo.chat.ask("demo", "/note 1042 Rang her").proposals
+    demo.admin.add_user("ann", "admin", PASSWORD)
+    assert console.as_user("ann").approvals.approve(left.id).state == "applied"
+
+
 def test_the_first_account_is_an_admin_who_inherits_the_conversations(console, clock):
     with console.services.db.write() as session:
         times = {"created_at": clock(), "updated_at": clock()}

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.support.endpoint import Hold, call, fail, held, say
+from tests.support.endpoint import Hold, call, calls, fail, held, say
 from tests.support.team import add_account, add_store, tune, variables_of
 from tests.support.waiting import ended, eventually
 from woo_assist.agent.prompt import fixed_prompt
@@ -218,3 +218,26 @@ def test_starters_name_real_orders_and_one_is_a_write(team, chat):
     assert all(step.status == "success" for turn in turns for step in turn.steps)
     assert [len(turn.proposals) for turn in turns] == [0, 0, 0, 0, 1]
     assert not any(starter.writes for starter in team.as_user("viewer").chat.starters("shop"))
+
+
+def test_extra_headers_are_stored_encrypted_and_sent_as_typed(team, chat, endpoint):
+    admin = team.as_user("admin").admin
+    admin.change_settings(extra_headers={"api-key": "open-sesame"})
+    admin.change_settings(extra_headers=admin.settings().extra_headers | {"x-title": "Woo"})
+    endpoint.script(say("Hello."))
+    chat.ask("shop", "hi")
+    assert [endpoint.requests[0].headers[name] for name in ("api-key", "x-title")] == ["open-sesame", "Woo"]
+    assert "sesame" not in admin.settings().model_dump_json()
+
+
+@pytest.mark.parametrize("order", ['"\\ud800"', "[" * 300 + "]" * 300], ids=["half a pair", "deep"])
+def test_arguments_that_could_not_be_stored_fail_only_their_step(chat, endpoint, order):
+    endpoint.script(calls(("orders_get", f'{{"order": {order}}}')), say("Sorry."))
+    turn = chat.ask("shop", "Where is it?")
+    assert (turn.outcome, turn.steps[0].status, turn.steps[0].arguments) == ("completed", "failure", {})
+
+
+def test_a_nul_from_the_endpoint_does_not_cost_the_turn_its_outcome(chat, endpoint):
+    endpoint.script(fail(400, {"error": {"message": "No\0 way"}}))
+    turn = chat.ask("shop", "hi")
+    assert turn.outcome == "failed" and "No way" in turn.text

@@ -19,14 +19,16 @@ from woo_assist.clock import Clock
 from woo_assist.db.engine import Database
 from woo_assist.db.tables.access import AccountRow
 from woo_assist.errors import InvalidInput
-from woo_assist.settings.tuning import Tuning, load_tuning
+from woo_assist.settings.tuning import Tuning, load_tuning, save_tuning
+from woo_assist.settings.vault import Vault
 
 _NO_WAY_IN = "Give a password, or an email address for single sign-on."
 
 
 class AdminDesk:
-    def __init__(self, db: Database, clock: Clock, who: Who) -> None:
+    def __init__(self, db: Database, vault: Vault, clock: Clock, who: Who) -> None:
         self._db = db
+        self._vault = vault
         self._clock = clock
         self._who = who
 
@@ -51,7 +53,7 @@ class AdminDesk:
             if not has_accounts(session):
                 if role is not Role.ADMIN or hashed is None:
                     raise InvalidInput("The first account must be an admin with a password, so that it can add others.")
-                users.inherit_demo_conversations(session, name)
+                users.inherit_from_demo(session, name)
             account = AccountRow(
                 name=name,
                 role=role,
@@ -124,6 +126,8 @@ class AdminDesk:
         with self._db.write() as session:
             actor = self._admin(session, "Changing settings")
             before, after = load_tuning(session), save_checked(session, changes)
+            if "extra_headers" in changes:
+                after = save_tuning(session, {"extra_headers": self._sealed_headers(before, after)})
             for name in changes:
                 old, new = getattr(before, name), getattr(after, name)
                 if old != new:
@@ -147,6 +151,11 @@ class AdminDesk:
         actor = self._who(session)
         actor.require(Role.ADMIN, doing)
         return actor
+
+    def _sealed_headers(self, before: Tuning, after: Tuning) -> dict[str, str]:
+        """A value that comes back as `settings` gave it is sealed already."""
+        sealed = set(before.extra_headers.values())
+        return {name: text if text in sealed else self._vault.seal(text) for name, text in after.extra_headers.items()}
 
     def _hash(self, password: str) -> str:
         """Slow, so it is done before the transaction, and only for someone who may go on."""

@@ -10,6 +10,7 @@ from sqlmodel import Session, col, select, text, update
 
 from woo_assist.access.actor import DEMO, Role
 from woo_assist.db.tables.access import AccountRow
+from woo_assist.db.tables.approvals import ProposalRow
 from woo_assist.db.tables.conversations import ConversationRow
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.errors import Conflict, InvalidInput, NotFound
@@ -102,5 +103,8 @@ def require_an_admin(session: Session, changed: str) -> None:
         raise Conflict(f"{changed} is the last admin. Make someone else an admin first.")
 
 
-def inherit_demo_conversations(session: Session, name: str) -> None:
+def inherit_from_demo(session: Session, name: str) -> None:
+    """Its conversations, and its open proposals, which nobody else could confirm."""
     session.exec(update(ConversationRow).where(col(ConversationRow.owner) == DEMO).values(owner=name))
+    left_open = col(ProposalRow.requester) == DEMO, col(ProposalRow.closed_at).is_(None)
+    session.exec(update(ProposalRow).where(*left_open).values(requester=name))

@@ -30,12 +30,6 @@ async def announce(proposal: Proposal, environment: Environment, tls: ssl.SSLCon
     if environment.webhook_url is None:
         return
     body = {"text": announcement(proposal, environment.public_url)}
-
-    def hide_address(record: logging.LogRecord) -> bool:
-        return str(httpx.URL(environment.webhook_url or "")) not in record.getMessage()
-
-    client_log = logging.getLogger("httpx")
-    client_log.addFilter(hide_address)
     try:
         async with httpx.AsyncClient(verify=tls, timeout=TIMEOUT_SECONDS) as client:
             response = await client.post(environment.webhook_url, json=body)
@@ -43,5 +37,3 @@ async def announce(proposal: Proposal, environment: Environment, tls: ssl.SSLCon
             log.warning("The webhook answered HTTP %s for proposal %s", response.status_code, proposal.id)
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         log.warning("The webhook could not be reached for proposal %s (%s)", proposal.id, type(error).__name__)
-    finally:
-        client_log.removeFilter(hide_address)

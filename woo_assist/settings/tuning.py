@@ -43,6 +43,7 @@ class Tuning(BaseModel):
     feature_models: dict[Feature, str] = Field({}, description="A model for chat, summaries or draft replies.")
     extra_fields: dict[str, Any] = Field({}, description="Added to every model request. A null removes a field.")
     extra_headers: dict[str, str] = Field({}, description="Sent with every model request.")
+    """The values are sealed by the vault."""
     read_timeout_seconds: int = Field(120, ge=1, le=3600, description="How long a model may stay silent.")
     turn_deadline_seconds: int = Field(600, ge=1, le=7200, description="How long a whole turn may take.")
     turns_per_minute: int = Field(30, ge=1, description="How many messages one user may send in a minute.")

@@ -5,6 +5,7 @@ import hashlib
 import os
 import secrets
 import tempfile
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -31,6 +32,9 @@ class Vault:
 
     def open(self, sealed: str) -> str:
         return self._fernet.decrypt(sealed).decode()
+
+    def open_all(self, sealed: Mapping[str, str]) -> dict[str, str]:
+        return {name: self.open(value) for name, value in sealed.items()}
 
 
 def open_vault(environment: Environment, db: Database) -> Vault:

@@ -64,16 +64,17 @@ class Models:
         return Choice(model, self.chat(model, tuning), model != candidates[0])
 
     def chat(self, model: str, tuning: Tuning) -> CompletionsChat:
-        return CompletionsChat(self._endpoint, model, _options(tuning))
+        return CompletionsChat(self._endpoint, model, self._options(tuning))
 
     async def offered(self, tuning: Tuning) -> list[str]:
         """Raises `ChatError`."""
-        self._listing = self._services.clock(), await self._endpoint.list_models(_options(tuning))
+        self._listing = self._services.clock(), await self._endpoint.list_models(self._options(tuning))
         return self._listing[1]
 
     def secrets(self, tuning: Tuning) -> list[str]:
+        headers = self._options(tuning).extra_headers
         # Short header values, such as "true" or a version, are no secrets, and honest replies hold them.
-        return [*self._services.environment.secrets(), *(v for v in tuning.extra_headers.values() if len(v) >= 16)]
+        return [*self._services.environment.secrets(), *(value for value in headers.values() if len(value) >= 16)]
 
     async def once(self, feature: Feature, tuning: Tuning, call: Callable[[ChatService], Awaitable[T]]) -> T:
         """Make a one-shot call to the feature's model. Raises `Unavailable`."""
@@ -111,6 +112,6 @@ class Models:
                 self._listing = self._services.clock(), []
         return self._listing[1]
 
-
-def _options(tuning: Tuning) -> RequestOptions:
-    return RequestOptions(tuning.extra_fields, tuning.extra_headers, tuning.read_timeout_seconds)
+    def _options(self, tuning: Tuning) -> RequestOptions:
+        headers = self._services.vault.open_all(tuning.extra_headers)
+        return RequestOptions(tuning.extra_fields, headers, tuning.read_timeout_seconds)

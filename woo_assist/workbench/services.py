@@ -7,6 +7,7 @@ from woo_assist.background import Background
 from woo_assist.clock import Clock
 from woo_assist.db.engine import Database
 from woo_assist.settings.environment import Environment
+from woo_assist.settings.vault import Vault
 from woo_assist.stores.directory import StoreDirectory
 from woo_assist.telemetry.recorder import Recorder
 from woo_assist.workbench.bench import Workbench
@@ -22,3 +23,4 @@ class Services:
     directory: StoreDirectory
     workbench: Workbench
     recorder: Recorder
+    vault: Vault

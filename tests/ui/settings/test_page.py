@@ -148,7 +148,7 @@ def test_prices_fields_and_headers(with_model):
         at.text_input(key="header-name").set_value(name)
         at.text_input(key="header-value").set_value("sesame ")
         click(at, "set-header")
-    assert settings(with_model).extra_headers == {"api-key": "sesame"}
+    assert with_model.services.vault.open_all(settings(with_model).extra_headers) == {"api-key": "sesame"}
     assert "sesame" not in [widget.value for widget in at.text_input] + " ".join(text.value for text in at.text).split()
     click(at, "remove:extra_headers:api-key")
     assert settings(with_model).extra_headers == {}
