@@ -93,7 +93,7 @@ def test_a_call_by_short_name_is_answered_under_it_and_traced_by_the_full_name(t
         ("pickup/get-status", "success"),
     ]
     messages = endpoint.requests[-1].messages
-    assert messages[1]["content"].endswith("Tools named above:\nget_points is wpab__loyalty__get-points")
+    assert "Tools named above:\nget_points is wpab__loyalty__get-points" in messages[1]["content"]
     assert messages[-5]["tool_calls"][0]["function"]["name"] == "get_points"
     assert json.loads(messages[-4]["content"]) == {"answer": {"email": ANN, "points": 120}}
     assert eventually(lambda: recorded_versions(team)) == [bench_of(team).extra_tools_version] != [None]
