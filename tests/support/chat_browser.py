@@ -6,8 +6,9 @@ PATIENT = {"timeout": 60_000}
 
 
 def type_message(page, text):
-    page.get_by_test_id("stChatInputTextArea").fill(text)
-    page.keyboard.press("Enter")
+    box = page.get_by_test_id("stChatInputTextArea")
+    box.fill(text)
+    box.press("Enter")
 
 
 def ask(page, text):

@@ -88,9 +88,10 @@ def test_no_store_an_unknown_store_and_a_disabled_store_each_say_so(team):
 )
 def test_a_refused_message_names_the_cause_and_goes_back_into_the_box(team, text, cause):
     tune(team, turns_per_minute=1)
-    at = send(send(chat_page(team), "/order 1042"), text)
-    assert cause in words(at)
-    assert at.chat_input[0].proto.value == text
+    at = send(chat_page(team), "/order 1042")
+    for _ in range(2):
+        assert cause in words(send(at, text))
+        assert at.chat_input[0].proto.value == text
 
 
 def test_only_the_last_turns_are_drawn_and_their_cards_are_closed(team):
