@@ -6,6 +6,7 @@ from functools import partial
 import streamlit as st
 
 from woo_assist.access.actor import DEMO, Role
+from woo_assist.telemetry.export import MAX_ROWS
 from woo_assist.telemetry.inventory import Inventory
 from woo_assist.ui.session import actor, desks, guarded, page
 from woo_assist.ui.telemetry.charts import CLICKED
@@ -99,7 +100,7 @@ def _export(view: View) -> None:
     telemetry, selection = desks().telemetry, view.selection
     days = f"{selection.period.first}-to-{selection.period.last}"
     with st.popover("Export", icon=":material/download:", disabled=not view.inventory.versions):
-        st.caption("What matches the filters, as CSV.")
+        st.caption(f"What matches the filters, as CSV. Past {MAX_ROWS:,} rows it fails: choose a shorter period.")
         for rows, export in (("turns", telemetry.turns_csv), ("events", telemetry.events_csv)):
             data = partial(export, selection)
             st.download_button(
