@@ -84,7 +84,7 @@ def settings_and_switches_cross_over(first, second, observer):
 
 def stop_crosses_over(first, second, observer, endpoint):
     turn, _ = start_turn(first, observer, endpoint, "Is anything late?")
-    second.open(f"/?conversation={turn.conversation_id}").get_by_role("button", name="Stop").click()
+    second.open(f"/?conversation={turn.conversation_id}").locator(".st-key-chat-stop button").first.click()
     assert ended(observer.as_user("ann").chat, turn).outcome == "stopped"
     first.page.get_by_text("Stopped.").wait_for()
 
