@@ -109,7 +109,7 @@ def _unsettled_write(session: Session, store: str, keys: Sequence[str]) -> str |
         ProposalRow.state == State.UNKNOWN, col(ProposalRow.closed_at).is_(None), ProposalRow.store == store
     )
     for id, progress in session.exec(unknown).all():
-        if set(keys).intersection(unknown_keys(load_progress(progress))):
+        if set(keys).intersection(unknown_keys(load_progress(dict(progress)))):
             return id
     return None
 
