@@ -168,3 +168,10 @@ def test_a_faulty_set_up_is_found_before_the_model_is_asked(smoke, written):
     result = smoke(written(SET_UP.format(route="orders/9")))
     assert result.exit_code == 1
     assert "Scenario euros: setup 1: the demo store refused wc/v3/orders/9" in result.stderr
+
+
+def test_extra_headers_are_sent_although_the_sandbox_has_its_own_key(console, endpoint, smoke):
+    console.as_user().admin.change_settings(extra_headers={"api-key": "sesame"})
+    endpoint.script(DECLINES, DECLINES)
+    smoke("--kind", "off-topic")
+    assert [request.headers["api-key"] for request in endpoint.requests] == ["sesame"] * 2
