@@ -27,6 +27,7 @@ from woo_assist.woo.products import PRODUCTS, Product, ProductDetails, fetch_by_
 from woo_assist.woo.replies import plain
 
 _DESCRIPTION_LENGTH = 600
+_PLURAL_S = re.compile(r"(?<=[a-z]{2}[a-rt-z])s\b", re.IGNORECASE)
 
 
 class ProductsList(ReadDefinition):
@@ -65,6 +66,11 @@ class ProductsList(ReadDefinition):
 
     async def run(self, context: ToolContext) -> ToolResult:
         items, total = await self._find(context)
+        # Staff ask about "headlamps", and the store finds only words that a name contains.
+        if not total and self.search and (singular := _PLURAL_S.sub("", self.search)) != self.search:
+            result = await self.model_copy(update={"search": singular}).run(context)
+            if not result.empty:
+                return result
         filters = self.model_dump(exclude={"page", "per_page"}, exclude_defaults=True)
         structured: JsonObject = {"total": total, "page": self.page, "filters": filters}
         if caveat := self._caveat():
