@@ -67,7 +67,7 @@ class Server:
 
     def stop(self):
         self.process.terminate()
-        self.process.wait(PATIENCE)
+        assert self.process.wait(PATIENCE) == 0
 
     def kill(self):
         self.process.kill()

@@ -2,6 +2,7 @@
 
 import errno
 import runpy
+import signal
 import socket
 import sys
 import threading
@@ -40,6 +41,9 @@ def serve(
         threading.Thread(target=_open_when_up, args=(address, port), daemon=True).start()
     # Streamlit's own command, because `App.run()` would not find the config.toml beside app.py.
     sys.argv = ["streamlit", "run", str(app_root() / "app.py"), f"--server.address={address}", f"--server.port={port}"]
+    # uvicorn raises the signal again once it has stopped cleanly, which would end as "Aborted!" with status 1.
+    for stop_signal in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop_signal, lambda *_: sys.exit(0))
     try:
         runpy.run_module("streamlit", run_name="__main__")
     except SystemExit as stop:
