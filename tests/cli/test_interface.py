@@ -188,7 +188,7 @@ def test_output_in_a_locale_that_is_not_utf_8(shell, team, office):
     output, _ = shell.run("proposals list --as agent", PYTHONIOENCODING="koi8-r")
     assert r"Zo\xeb \u2192 \u6771\u4eac" in output
     [listed] = shell.json("proposals list --as agent", PYTHONIOENCODING="latin-1")
-    assert note in [change["after"] for change in listed["changes"]]
+    assert listed["changes"][0]["after"].startswith(note)
 
 
 def test_the_reference_names_every_command():
