@@ -1,14 +1,15 @@
 """An installation served by `woo-assist serve`, in a process whose CPU and memory can be read."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 
 import psutil
 from sqlmodel import func, select
 
 from bench.tab import Tab
-from tests.support.pages import PASSWORD, give_password, serve_console
+from tests.support.pages import PASSWORD, give_password
+from tests.support.processes import Server
 from woo_assist.console import Console
 from woo_assist.db.tables.conversations import TurnRow
 
@@ -41,7 +42,11 @@ class Served:
 
 @contextmanager
 def serve(console: Console) -> Iterator[Served]:
-    others = set(psutil.Process().children())
-    with serve_console(console.services.environment) as url:
-        [process] = set(psutil.Process().children()) - others
-        yield Served(console, url, process)
+    # `Server` prints its whole log on leaving, and standard output is the table's.
+    with redirect_stdout(None), Server(console.services.environment) as server:
+        try:
+            server.wait_until_ready()
+            yield Served(console, server.url, psutil.Process(server.process.pid))
+        except Exception as failure:
+            failure.add_note(f"The end of the server's log:\n{server.output[-3000:]}")
+            raise

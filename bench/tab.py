@@ -49,12 +49,14 @@ class Tab:
         return next((each.id for each in drawn if getattr(each, "id", "").endswith(key)), None)
 
     def click(self, key: str) -> None:
+        check(self.widget(key), f"the page has no {key}")
         self.run(WidgetState(id=self.widget(key), trigger_value=True))
 
     def ask(self, question: str, last_words: str) -> float:
         """Send a message and follow its turn. Gives the seconds until the page shows it ended."""
+        [box] = (element.chat_input for element in self._elements.values() if element.HasField("chat_input"))
         start = time.perf_counter()
-        self.run(WidgetState(id=self.widget("chat-message"), chat_input_value={"data": question}))
+        self.run(WidgetState(id=box.id, chat_input_value={"data": question}))
         self._poll(start + PATIENCE, lambda: not self.widget("chat-stop"))
         seconds = time.perf_counter() - start
         check(not self.widget("chat-stop") and last_words in self.text, self.text)
