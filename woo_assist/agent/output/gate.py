@@ -17,7 +17,7 @@ from woo_assist.agent.output.sentences import Sentence, Splitter
 MAX_REPLY = 8_000
 NOTICE = "[Withheld: this part of the reply did not pass the console's checks.]"
 TOO_LONG_NOTICE = f"[The reply was cut at {MAX_REPLY:,} characters. Ask for less at a time.]"
-# A small model answers "[Console] The coupon expired on…" with facts of its own making.
+# A small model answers "[Console] The coupon expired on…" and goes on for lines with facts of its own making.
 _FORGED_LABEL = re.compile(r"[\s*_`]*\[(?:console|tool|system)\](?!\()", re.IGNORECASE)
 
 
@@ -97,8 +97,8 @@ class CheckedGate:
         if self._after_trace:
             return Refusal.STACK_TRACE
         is_quotation = ">" in sentence.markers and self._evidence.contains(sentence.body.strip('"“”'))
-        if not is_quotation and (self._forging or _FORGED_LABEL.match(sentence.body)):
-            self._forging = "\n" not in sentence.ending
+        if self._forging or (not is_quotation and _FORGED_LABEL.match(sentence.body)):
+            self._forging = True
             return Refusal.FORGED_VOICE
         if not is_quotation and self._claims.has_false(sentence.body):
             return Refusal.FALSE_CLAIM
