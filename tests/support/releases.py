@@ -1,0 +1,123 @@
+"""Writes a release's database for tests/releases/, with a record of what it holds.
+
+Run once for a release: `python -m tests.support.releases`. What an earlier release wrote is never written again.
+"""
+
+import json
+import sqlite3
+import tempfile
+from contextlib import closing
+from datetime import datetime
+from importlib.metadata import version
+from pathlib import Path
+
+from tests.support.endpoint import ScriptedEndpoint, call, say
+from tests.support.hosts import Host
+from tests.support.team import make_environment
+from woo_assist.access.audit_log import AuditFilter
+from woo_assist.console import Console
+from woo_assist.db.tables.stores import StoreRow
+from woo_assist.demo.server import DemoStore
+from woo_assist.telemetry.events import Rating
+from woo_assist.telemetry.period import Period
+from woo_assist.telemetry.selection import Selection
+from woo_assist.telemetry.turn_list import Focus
+
+FOLDER = Path(__file__).parent.parent / "releases"
+SECRET_KEY = "the-key-of-the-release-databases"
+PASSWORD = "a password for the release databases"
+COMMANDS = (
+    "/order 1042",
+    "/find ann@example.com",
+    "/product trail tee",
+    "/product TEE-TRAIL-M",
+    "/coupon welcome10",
+    "/sales last week",
+    "/refund 1042",
+    "/note 1042 Zoë rang about 5$/10$",
+    "/status 1042 completed",
+    "/price MUG-ENAMEL 21,50",
+    "/stock MUG-ENAMEL +5",
+    "/resend 1043",
+)
+
+
+def contents(console):
+    """What users stored, read the way that the console reads it."""
+    admin, agent = console.as_user("admin"), console.as_user("agent")
+    conversations = agent.chat.conversations("demo") + agent.chat.conversations("shop")
+    turns = [turn for conversation in conversations for turn in agent.chat.turns(conversation.id)]
+    with console.services.db.read() as session:
+        credentials = console.services.directory.connection(session.get_one(StoreRow, "shop")).credentials
+    days = Period.ending_today(3, admin.stores.get("demo").zone, console.services.clock())
+    found = {
+        "users": {user.name: user.role for user in admin.admin.list_users()},
+        "settings": admin.admin.settings().model_dump(mode="json"),
+        "stores": {store.slug: store.options.model_dump(mode="json") for store in admin.stores.list()},
+        "credentials": [credentials.key, credentials.secret],
+        "plugin_tools": {tool.name: tool.state for tool in admin.tools.list("demo").discovered},
+        "conversations": [[conversation.title, conversation.has_summary] for conversation in conversations],
+        "turns": [turn.as_json() | {"question": turn.question, "feedback": turn.feedback} for turn in turns],
+        "cards": [card.model_dump(mode="json") for turn in turns for card in turn.cards],
+        "plans": {one.id: one.plan.model_dump(mode="json") for one in admin.approvals.list().proposals},
+        "audit": [entry.action for entry in admin.admin.audit_page(AuditFilter()).entries],
+        "turns_in_telemetry": admin.telemetry.turns(Selection(days), Focus()).total,
+    }
+    return json.loads(json.dumps(found))
+
+
+def use(console, endpoint, shop, host):
+    console.as_user().admin.add_user("admin", "admin", PASSWORD)
+    admin = console.as_user("admin")
+    admin.admin.add_user("agent", "agent", PASSWORD, stores=["demo"])
+    admin.stores.add("shop", shop.url, shop.key, shop.secret)
+    admin.admin.set_access("agent", "agent", ["demo", "shop"])
+    admin.stores.set_options(
+        "shop", instructions="Returns are free for 30 days.", write_rules={"coupons_create": "off"}
+    )
+    admin.admin.change_settings(
+        summaries=True,
+        summary_threshold=3,
+        extra_headers={"X-Team": "support"},
+        prices={"m": {"prompt": 1, "completion": 2}},
+    )
+    admin.tools.discover("demo")
+    admin.tools.enable("demo", "loyalty/add-points")
+
+    agent = console.as_user("agent")
+    turns = [agent.chat.ask("demo", COMMANDS[0])]
+    turns += [agent.chat.ask("demo", command, conversation=turns[0].conversation_id) for command in COMMANDS[1:]]
+    note, status, price, stock, _left_waiting = (proposal.id for turn in turns for proposal in turn.proposals)
+    for id in (note, status, price):
+        agent.approvals.approve(id)
+    agent.approvals.reject(stock, "Not counted yet")
+
+    host.on("PUT").once().drop(apply=False)
+    agent.approvals.approve(agent.chat.ask("shop", "/status 1043 on hold").proposals[0].id)
+
+    points = call("wpab__loyalty__add-points", email="ann@example.com", points=10)
+    summary = {"text": "Staff asked for points.", "facts": [{"kind": "email", "value": "ann@example.com"}]}
+    endpoint.script(points, say("Please confirm."), say(json.dumps(summary)))
+    agent.chat.rate(agent.chat.ask("demo", "Give ann@example.com 10 points").id, Rating.HELPFUL)
+
+
+def frozen_at(record):
+    return lambda: datetime.fromisoformat(record["written_at"])
+
+
+def main():
+    target, host = FOLDER / f"{version('woo-assist')}.sqlite", Host()
+    with tempfile.TemporaryDirectory() as folder, ScriptedEndpoint() as endpoint:
+        environment = make_environment(Path(folder), secret_key=SECRET_KEY, chat_model="m", chat_url=endpoint.url)
+        with DemoStore(Path(folder) / "shop", wrap=host) as shop, Console(environment=environment) as console:
+            use(console, endpoint, shop, host)
+        record = {"written_at": console.services.clock().isoformat()}
+        with closing(sqlite3.connect(environment.sqlite_file)) as connection:
+            connection.execute("VACUUM INTO ?", [str(target)])
+        with Console(environment=environment, clock=frozen_at(record)) as console:
+            record["contents"] = contents(console)
+    target.with_suffix(".json").write_text(json.dumps(record, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
