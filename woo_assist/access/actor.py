@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 
-from sqlmodel import Session, select
+from sqlmodel import Session, bindparam, select
 
 from woo_assist.db.tables.access import AccountRow
 from woo_assist.errors import NotAllowed, SignedOut
@@ -46,18 +46,26 @@ Who = Callable[[Session], Actor]
 """Says who is acting at this moment, or raises `SignedOut`. A desk asks it in every action and every poll."""
 
 
+ACCOUNTS = select(AccountRow.name, AccountRow.role, AccountRow.enabled, AccountRow.stores)
+"""What `actor_of` takes. One page asks who is acting 20 times, and `session.get` made that a quarter of its CPU."""
+_ACCOUNT_NAMED = ACCOUNTS.where(AccountRow.name == bindparam("name"))
+
+
 def has_accounts(session: Session) -> bool:
     return session.exec(select(AccountRow.name).limit(1)).first() is not None
 
 
 def load_actor(session: Session, name: str) -> Actor:
     name = name.strip().lower()
-    account = session.get(AccountRow, name)
+    account = session.exec(_ACCOUNT_NAMED, params={"name": name}).first()
     if account is None:
         if name == DEMO and not has_accounts(session):
             return Actor(DEMO, Role.ADMIN)
         raise SignedOut(f"There is no user named {name}.")
-    if not account.enabled:
+    return actor_of(*account)
+
+
+def actor_of(name: str, role: str, enabled: bool, stores: list[str] | None) -> Actor:
+    if not enabled:
         raise SignedOut(f"The account of {name} is disabled.")
-    role = Role(account.role)
-    return Actor(name, role, None if role is Role.ADMIN or account.stores is None else frozenset(account.stores))
+    return Actor(name, Role(role), None if role == Role.ADMIN or stores is None else frozenset(stores))

@@ -4,9 +4,9 @@ import hashlib
 import secrets
 from datetime import timedelta
 
-from sqlmodel import Session, col, delete, select
+from sqlmodel import Session, bindparam, col, delete, select
 
-from woo_assist.access.actor import DEMO, Actor, Role, Who, has_accounts, load_actor
+from woo_assist.access.actor import ACCOUNTS, DEMO, Actor, Role, Who, actor_of, has_accounts
 from woo_assist.access.audit import audit
 from woo_assist.access.passwords import is_password
 from woo_assist.access.throttle import count_attempt, forget_old_attempts, forgive_attempts
@@ -20,6 +20,9 @@ PASSWORD_LIFETIME = timedelta(days=14)
 PROVIDER_LIFETIME = timedelta(hours=12)
 _NOBODY = "(unknown)"
 _WRONG = "That name and password do not match an account."
+_HOLDER = ACCOUNTS.join(SignInRow).where(
+    SignInRow.token_hash == bindparam("token_hash"), col(SignInRow.expires_at) > bindparam("now")
+)
 
 
 class SignIns:
@@ -34,9 +37,8 @@ class SignIns:
 
     def who(self, token: str) -> Who:
         def holder(session: Session) -> Actor:
-            sign_in = session.get(SignInRow, _hashed(token))
-            if sign_in and sign_in.expires_at > self._clock():
-                return load_actor(session, sign_in.account)
+            if account := session.exec(_HOLDER, params={"token_hash": _hashed(token), "now": self._clock()}).first():
+                return actor_of(*account)
             if not has_accounts(session):
                 return Actor(DEMO, Role.ADMIN)
             raise SignedOut("You are signed out. Sign in to go on.")

@@ -16,7 +16,6 @@ from woo_assist.conversations.opening import OpenedTurn
 from woo_assist.conversations.running import RunningTurn
 from woo_assist.conversations.saving import Saver
 from woo_assist.conversations.summaries import summarise
-from woo_assist.db.tables.access import AccountRow
 from woo_assist.db.tables.conversations import TurnRow
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.errors import NotAllowed
@@ -116,11 +115,9 @@ class TurnRunner:
 
 
 def _why_revoked(session: Session, users: set[tuple[str, str]]) -> dict[tuple[str, str], str | None]:
-    """For each user and store. Two queries for each took a third of the CPU when 50 turns ran at once."""
-    names, slugs = zip(*users, strict=True)
+    """For each user and store. The stores are read together, since 50 turns may be asked about twice a second."""
+    slugs = {slug for _, slug in users}
     stores = {row.slug: Store.of(row) for row in session.exec(select(StoreRow).where(col(StoreRow.slug).in_(slugs)))}
-    # While these rows are held, `load_actor` finds them in the session.
-    _accounts = session.exec(select(AccountRow).where(col(AccountRow.name).in_(names))).all()
 
     def why(name: str, slug: str) -> str | None:
         try:
