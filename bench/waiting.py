@@ -36,14 +36,16 @@ def crowd(rig: Rig) -> list[Figure]:
     with rig.console(users) as console:
         desks = [console.as_user(user).chat for user in users]
         rig.take(model=MODEL_SECONDS)
+        start = time.process_time()
         took = medians({"alone": partial(_together, desks[:1]), "crowd": partial(_together, desks)}, ROUNDS)
+        cpu = (time.process_time() - start) / (ROUNDS + 1) / (AT_ONCE + 1)
         rig.take(model=MODEL_SECONDS, store=STORE_SECONDS)
         slow_alone, slow_crowd = _together(desks[:1]), _together(desks)
 
     return [
         Figure(
             f"{AT_ONCE} turns at once, with a model that takes 1 s a call",
-            against_alone(took["crowd"], took["alone"]),
+            f"{against_alone(took['crowd'], took['alone'])}; {ms(cpu)} of CPU each",
             "p95 at most 1.25×; none lost",
             took["crowd"] <= 1.25 * took["alone"],
         ),
