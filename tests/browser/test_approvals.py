@@ -40,3 +40,19 @@ def test_an_agent_confirms_and_an_approver_in_another_browser_approves(browser, 
             asking.get_by_text("Approved by approver").wait_for()
             reviewing.get_by_role("button", name="Propose undo").wait_for()
             assert (office.stock(mug), outside) == (12, [])
+
+
+def test_there_is_no_saying_yes_until_the_preview_is_drawn(browser, environment, team):
+    team.as_user("agent").chat.ask("shop", "/status 1042 completed")
+    with serve_console(environment) as url, signed_in(browser, url, team, "agent", "/search") as page:
+        table_code = []
+        page.route("**/static/js/Table.*", lambda route: table_code.append(route))
+        page.goto(f"{url}/approvals")
+        page.get_by_role("button", name="Reject").wait_for()
+        confirm = page.get_by_role("button", name="Confirm on")
+        assert not confirm.is_visible()
+        for route in table_code:
+            route.continue_()
+        page.unroute_all()
+        confirm.wait_for()
+        assert page.get_by_role("table").get_by_text("Processing").is_visible()

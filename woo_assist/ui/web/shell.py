@@ -19,6 +19,9 @@ _STYLE = """<style>
 [data-testid="stElementToolbarButton"]:has([aria-label="Download as CSV"]) { display: none; }
 /* The watcher has to be on the page even when it has nothing to say, and would leave a gap there. */
 [data-testid="stLayoutWrapper"]:has(> .st-key-switches):not(:has([data-testid="stAlert"])) { display: none; }
+/* A table's code loads after a button's, and nobody may say yes to a preview that is not drawn yet. */
+[data-testid="stVerticalBlock"]:has(> [data-testid="stElementContainer"] [data-testid="stSkeleton"])
+  > [data-testid="stLayoutWrapper"] > [data-testid="stHorizontalBlock"] > [class*="-approve"] { visibility: hidden; }
 </style>"""
 
 
