@@ -157,7 +157,9 @@ def test_each_nudge_is_given_once_and_not_saved():
 def test_a_call_that_was_described_or_made_up_is_asked_for_once(first):
     ran = run([Read("look_up")], say(first), call("look_up"), say("Found it with look_up."))
     assert ([event.nudge for event in ran.of(Nudged)], ran.failures) == ([Nudge.NO_CALL], [None])
-    assert run([Read("look_up")], say(first), say(first)).ending.outcome == "completed"
+    again = run([Read("look_up")], say(first), say("Sorry."))
+    assert again.ending.outcome == "completed"
+    assert again.text.endswith("\n\nSorry.")
 
 
 def test_a_plain_reply_with_no_call_is_left_alone():

@@ -133,6 +133,7 @@ class AgentLoop:
         nudges = self._nudges.after_no_call(text, [spec.name for spec in self._specs], withheld=self._made_up)
         if nudges:
             self._add(AssistantMessage(text))
+            self._emit(TextReleased("\n\n"))
             self._nudge(nudges)
         return bool(nudges)
 
