@@ -9,8 +9,9 @@ import pytest
 from sqlalchemy import text
 
 from tests.support.browser import free_port
+from tests.support.chat_browser import type_message
 from tests.support.endpoint import Hold, say
-from tests.support.pages import give_password, send, sign_in
+from tests.support.pages import give_password, sign_in
 from tests.support.processes import PATIENCE, WOO_ASSIST, Cable, Server
 from tests.support.team import POSTGRES, variables_of
 from tests.support.waiting import eventually
@@ -73,7 +74,7 @@ def test_a_server_outlives_its_database(team, environment, tabs, endpoint):
         sign_in(page, "agent")
         hold = Hold()
         endpoint.script(say(hold, "Nothing is late."))
-        send(page, "Is anything late?")
+        type_message(page, "Is anything late?")
         hold.wait_until_reached()
 
         cable.pull()

@@ -3,8 +3,9 @@
 import httpx
 import pytest
 
+from tests.support.chat_browser import type_message
 from tests.support.endpoint import call, fail, say
-from tests.support.pages import PASSWORD, give_password, send, sign_in
+from tests.support.pages import PASSWORD, give_password, sign_in
 from tests.support.processes import Server
 from tests.support.team import add_account, add_store
 from tests.support.waiting import eventually
@@ -43,7 +44,7 @@ def test_the_output_says_what_happened_and_holds_nothing_private(
         def turn(text, *steps):
             endpoint.script(*steps)
             before = len(server.logged("Turn ended"))
-            send(page, text)
+            type_message(page, text)
             eventually(lambda: len(server.logged("Turn ended")) > before)
             [conversation] = ann.chat.conversations("shop")
             latest = ann.chat.turns(conversation.id)[-1]

@@ -7,8 +7,9 @@ import pytest
 from playwright.sync_api import Page
 
 from tests.support.approvals import audit_trail, propose
+from tests.support.chat_browser import type_message
 from tests.support.endpoint import Hold, say
-from tests.support.pages import give_password, send, sign_in
+from tests.support.pages import give_password, sign_in
 from tests.support.processes import Server
 from tests.support.team import POSTGRES, add_account, add_store, make_environment
 from tests.support.waiting import ended, eventually
@@ -151,7 +152,7 @@ def start_turn(replica, observer, endpoint, question):
     """A turn that has shown its first sentence, and the hold on the rest."""
     hold, chat = Hold(patience=600), observer.as_user("ann").chat
     endpoint.script(say("Let me look. Here", hold, " it is."))
-    send(replica.page, question)
+    type_message(replica.page, question)
     hold.wait_until_reached()
     [conversation] = chat.conversations("shop", search=question)
     return eventually(lambda: (turn := chat.turn(conversation.running_turn)).text and turn), hold

@@ -84,13 +84,6 @@ def sign_in(page, user, password=PASSWORD):
     page.get_by_role("button", name="Sign in").click()
 
 
-def send(page, text):
-    """Type into the message box of the Chat page that `page` is on."""
-    box = page.get_by_test_id("stChatInputTextArea")
-    box.fill(text)
-    box.press("Enter")
-
-
 @contextmanager
 def signed_in(browser, url, console, user, path="/", *, viewport=LAPTOP, color_scheme="light"):
     """A browser of `user`'s own, on `path`. "demo" needs no sign-in, while there are no accounts."""
