@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Any, Literal
 
 from woo_assist.agent.plan import Call
@@ -43,7 +44,7 @@ class Form:
         changed = {}
         for each in self.fields:
             value = "" if typed[each.name] is None else typed[each.name]
-            value = value.isoformat() if value and each.kind == "day" else value
+            value = value.isoformat() if isinstance(value, date) else value
             value = value.strip() if isinstance(value, str) else value
             if value == "" and (each.needed or (each.present and not each.clearable)):
                 raise InvalidInput(f"{each.label} cannot be empty.")
