@@ -102,6 +102,8 @@ def test_setting_up_a_team_ends_the_defaults(shell, shop):
     assert "--as is needed" in shell.json("proposals list", status=2)["error"]
     assert "--as is needed" in shell.run("ask --store shop /help", status=2)[1]
     assert "--store is needed" in shell.json("ask --as ann /help", status=2)["error"]
+    for command in ("list", "enable loyalty/get-points", "disable loyalty/get-points", "remove-server helpdesk"):
+        assert "--store is needed" in shell.run(f"tools {command}", status=2)[1]
     assert shell.json("proposals list --as ann") == []
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from woo_assist.cli.common import AsJson, StoreSlug, as_shell, open_console, print_json, print_text
+from woo_assist.cli.common import AsJson, StoreSlug, as_shell, open_console, or_demo, print_json, print_text
 from woo_assist.extensions.inventory import State
 from woo_assist.extensions.views import ToolView
 
@@ -20,10 +20,10 @@ _STATES = {State.CHANGED: "off: changed since it was enabled", State.GONE: "off:
 
 
 @app.command("list")
-def list_tools(store: StoreSlug = "demo", as_json: AsJson = False) -> None:
+def list_tools(store: StoreSlug = "", as_json: AsJson = False) -> None:
     """Show the built-in tools, and those that the store and its MCP servers offer now."""
     with open_console(as_json) as console:
-        listing = as_shell(console).tools.discover(store)
+        listing = as_shell(console).tools.discover(or_demo(console, store, "--store"))
     if as_json:
         print_json([tool.as_json() for tool in listing.built_in + listing.discovered])
     else:
@@ -39,21 +39,22 @@ def list_tools(store: StoreSlug = "demo", as_json: AsJson = False) -> None:
 @app.command()
 def enable(
     name: Name,
-    store: StoreSlug = "demo",
+    store: StoreSlug = "",
     read_only: Annotated[
         bool, typer.Option("--read-only", help="Your word that an MCP tool changes nothing: it runs with no proposal.")
     ] = False,
 ) -> None:
     """Turn a tool on, unless it has changed since it was last listed."""
     with open_console() as console:
-        print_text(_in_full(as_shell(console).tools.enable(store, name, read_only=read_only)))
+        tool = as_shell(console).tools.enable(or_demo(console, store, "--store"), name, read_only=read_only)
+    print_text(_in_full(tool))
 
 
 @app.command()
-def disable(name: Name, store: StoreSlug = "demo") -> None:
+def disable(name: Name, store: StoreSlug = "") -> None:
     """Turn a tool off. Its waiting proposals go stale."""
     with open_console() as console:
-        print_text(_heading(as_shell(console).tools.disable(store, name)))
+        print_text(_heading(as_shell(console).tools.disable(or_demo(console, store, "--store"), name)))
 
 
 @app.command("add-server")
@@ -75,10 +76,10 @@ def add_server(
 
 
 @app.command("remove-server")
-def remove_server(name: ServerName, store: StoreSlug = "demo") -> None:
+def remove_server(name: ServerName, store: StoreSlug = "") -> None:
     """Erase an MCP server's address, token and tools for a store."""
     with open_console() as console:
-        as_shell(console).tools.remove_server(store, name)
+        as_shell(console).tools.remove_server(or_demo(console, store, "--store"), name)
     print_text(f"Removed {name}.")
 
 
