@@ -12,6 +12,9 @@ from woo_assist.tools.products.operation import quantity_value
 REFUSALS = [
     ({"regular_price": "1,999"}, "could mean 1999 or 1.999"),
     ({"regular_price": "abc"}, "not an amount"),
+    ({"regular_price": "€25"}, "€25 is not in USD"),
+    ({"sale_price": "15 EUR"}, "15 EUR is not in USD"),
+    ({"discount_percent": "$5"}, "$5 is not a percentage"),
     ({"regular_price": "-5"}, "not below zero"),
     ({"regular_price": "19.9999"}, "too many decimals"),
     ({"regular_price": "20.00"}, "Regular price is already $20.00"),
@@ -125,3 +128,15 @@ def test_cards_use_what_the_turn_has_read(toolbox, goods, host):
     )
     missing = [{"family": "variation", "id": f"1/{small}"}, {"family": "product", "id": "no-such-sku"}]
     assert {c["status"] for c in toolbox.run("show_cards", references=missing).structured["cards"]} == {"missing"}
+
+
+def test_what_was_taken_for_a_blank_is_named_if_it_would_have_changed_something(toolbox, goods):
+    on_sale, sold_out = goods.product(stock=5, sale_price="15"), goods.product(stock=0)
+    padded = {"regular_price": "21", "sale_price": "", "stock_quantity": 0, "stock_change": 0}
+    said = "Taken for blanks and left out: ending the sale and a stock of 0. If one is meant, ask for that alone."
+    assert toolbox.plan("products_update", id=on_sale, **padded).remarks == (said,)
+    assert toolbox.plan("products_bulk_update", ids=[sold_out, on_sale], **padded).remarks == (said,)
+    assert toolbox.plan("products_update", id=sold_out, **padded).remarks == ()
+    for rest in ({"regular_price": "20"}, {"regular_price": "", "stock_status": "outofstock"}):
+        assert said in goods.refused("products_update", id=on_sale, **padded | rest).summary
+        assert said in goods.refused("products_bulk_update", ids=[on_sale], **padded | rest).summary

@@ -30,3 +30,25 @@ def test_an_amount_is_shown_as_the_store_shows_it():
 @given(st.decimals(0, 10**6, places=3), st.integers(0, 3))
 def test_typeable_text_reads_back(amount, decimals):
     assert parse_amount(Currency(decimals=decimals).typeable(amount)) == amount
+
+
+@pytest.mark.parametrize(
+    ("code", "own", "foreign"),
+    [
+        ("USD", ["$20", "US$20", "$20 usd", "20"], ["€20", "20 EUR", "$20 CAD", "CA$20", "R$ 20", "£20", "20 off"]),
+        ("EUR", ["€20", "20 €", "EUR 20"], ["$20", "€20 USD"]),
+        ("CAD", ["$20", "CA$20", "20 CAD"], ["US$20", "A$20"]),
+        ("SGD", ["$20"], ["€20"]),
+        ("HKD", ["$20", "HK$20"], ["US$20"]),
+        ("BRL", ["R$ 20"], ["$20"]),
+        ("JPY", ["¥20"], ["CN¥20"]),
+        ("CNY", ["¥20", "CN¥20"], ["JP¥20"]),
+        ("XBT", ["20 XBT", "20"], ["$20"]),
+    ],
+)
+def test_only_the_currencys_own_signs_are_taken(code, own, foreign):
+    currency = Currency(code=code)
+    assert [parse_amount(typed, currency) for typed in own] == [20] * len(own)
+    for typed in foreign:
+        with pytest.raises(ValueError, match=f"is not in {code}"):
+            parse_amount(typed, currency)

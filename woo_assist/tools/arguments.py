@@ -11,6 +11,7 @@ from pydantic import (
     Field,
     GetPydanticSchema,
     PlainSerializer,
+    ValidationInfo,
     ValidatorFunctionWrapHandler,
     WithJsonSchema,
     WrapValidator,
@@ -31,8 +32,9 @@ def _keyword(typed: Any) -> Any:
     return "_".join(typed.lower().replace("-", " ").split()) if isinstance(typed, str) else typed
 
 
-def _amount(typed: Any) -> Decimal:
-    return parse_amount(str(typed))
+def read_amount(typed: Any, info: ValidationInfo) -> Decimal:
+    """Arguments are validated with the store's currency as their context."""
+    return parse_amount(str(typed), info.context)
 
 
 Keyword = BeforeValidator(_keyword)
@@ -40,7 +42,7 @@ Keyword = BeforeValidator(_keyword)
 
 Amount = Annotated[
     Decimal,
-    BeforeValidator(_amount),
+    BeforeValidator(read_amount),
     PlainSerializer(lambda amount: f"{amount.normalize():f}"),
     WithJsonSchema({"type": "string"}),
 ]

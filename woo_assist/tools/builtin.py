@@ -41,7 +41,7 @@ class _Bound(BaseTool, Generic[D]):
 
     def _validate(self, arguments: JsonObject) -> D:
         try:
-            return self._definition.model_validate(arguments)
+            return self._definition.model_validate(arguments, context=self._context.store.currency)
         except ValidationError as error:
             raise ToolError(self._explain(error), Failure.BAD_ARGUMENTS) from None
 

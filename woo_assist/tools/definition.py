@@ -9,7 +9,6 @@ from pydantic import BaseModel, ConfigDict, model_validator
 
 from woo_assist.agent.plan import Plan
 from woo_assist.agent.tools import ToolResult, ToolSpec
-from woo_assist.agent.values import JsonObject
 from woo_assist.tools.context import ToolContext
 
 
@@ -29,10 +28,6 @@ class Arguments(BaseModel):
         """Models fill optional arguments with blanks, and the store answers an empty filter with everything."""
         if not isinstance(given, dict):
             return given
-        return cls._without_blanks(given)
-
-    @classmethod
-    def _without_blanks(cls, given: JsonObject) -> JsonObject:
         return {name: value for name, value in given.items() if not cls._is_absent(name, value)}
 
     @classmethod

@@ -1,12 +1,15 @@
 """Amounts: read as people type them, shown as the store shows them."""
 
 import re
+from contextlib import suppress
 from decimal import ROUND_HALF_UP, Decimal
 
+from babel import Locale, UnknownLocaleError
 from babel.numbers import get_currency_precision, get_currency_symbol
 from pydantic import BaseModel, ConfigDict
 
-_AMOUNT = re.compile(r"(?:[A-Z]{0,2}[$€£¥₹]|[A-Z]{3})?(?P<digits>[\d.,]*\d)(?:[$€£¥₹]|[A-Z]{3})?", re.ASCII)
+_SIGN = r"[A-Z]{0,2}[$£¥\u20a0-\u20c0]|[A-Z]{3}"
+_AMOUNT = re.compile(rf"(?P<before>{_SIGN})?(?P<digits>[\d.,]*\d)(?P<after>{_SIGN})?", re.ASCII)
 _STRAY_SPACE = re.compile(r"\d\s+(?!\d{3}(?!\d))\d")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?P<group>[.,])\d{3}(?:(?P=group)\d{3})*(?P<fraction>(?!(?P=group))[.,]\d+)?")
 
@@ -50,6 +53,17 @@ class Currency(BaseModel):
         text = self.plain(amount) if self.fits(amount) else shortest(amount)
         return f"{text}0" if _GROUPED.fullmatch(text) else text
 
+    @property
+    def signs(self) -> set[str]:
+        """How it is written at home and abroad: $, CA$ and CAD."""
+        country, signs = self.code[:2], {get_currency_symbol(self.code, locale="en_US")}
+        # A code such as XOF names no country.
+        with suppress(UnknownLocaleError, ValueError):
+            signs.add(get_currency_symbol(self.code, locale=Locale.parse(f"und_{country}")))
+        if self.code.endswith("D") and any(sign.endswith("$") for sign in signs):
+            signs.add("$")  # Babel writes HK$ even in Hong Kong.
+        return {self.code, *signs, *(country + sign for sign in signs if len(sign) == 1)}
+
     def for_code(self, code: str) -> "Currency":
         """The currency of an order, which need not be the store's present one."""
         if not code or code == self.code:
@@ -62,11 +76,15 @@ def shortest(amount: Decimal) -> str:
     return f"{amount.normalize():f}"
 
 
-def parse_amount(typed: str) -> Decimal:
-    """Raises `ValueError`, with the reason, for a negative, ambiguous or unreadable amount."""
+def parse_amount(typed: str, currency: Currency | None = None) -> Decimal:
+    """Raises `ValueError`, with the reason, if it is negative, ambiguous, unreadable or in another currency."""
     # A space may group thousands, but "19 99" is not 1999.
     match = None if _STRAY_SPACE.search(typed) else _AMOUNT.fullmatch("".join(typed.upper().split()))
     digits = match["digits"] if match else ""
+    if match and currency and any(sign and sign not in currency.signs for sign in match.group("before", "after")):
+        raise ValueError(
+            f"{typed} is not in {currency.code}, and nothing is converted; give the amount in {currency.code}"
+        )
     if grouped := _GROUPED.fullmatch(digits):
         whole = digits.replace(grouped["group"], "")
         if not grouped["fraction"] and digits.count(grouped["group"]) == 1:

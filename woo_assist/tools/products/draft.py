@@ -1,5 +1,6 @@
 """One record's plan, put together field by field."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from pydantic import JsonValue
@@ -8,6 +9,7 @@ from woo_assist.agent.plan import Call, Change, Expectation, RecordPlan, Value
 from woo_assist.agent.tools import ToolError
 from woo_assist.agent.values import JsonObject
 from woo_assist.tools.context import ToolContext
+from woo_assist.tools.phrases import joined
 from woo_assist.tools.products.operation import LABELS, OPERATION, values_of
 from woo_assist.tools.products.wording import link_to, price_text, reference_of, stock_text, title_of
 from woo_assist.woo.products import PRODUCTS, Product, variations_route
@@ -21,6 +23,11 @@ def update_call(item: Product, arguments: JsonObject) -> Call:
     return Call(tool="products_update", arguments={"id": item.id} | arguments)
 
 
+def padding_remarks(drafts: "Sequence[Draft]") -> list[str]:
+    parts = dict.fromkeys(part for draft in drafts for part in draft.left_out)
+    return [f"Taken for blanks and left out: {joined(parts)}. If one is meant, ask for that alone."] if parts else []
+
+
 @dataclass
 class Draft:
     item: Product
@@ -30,6 +37,8 @@ class Draft:
     payload: JsonObject = field(default_factory=dict)
     unchanged: list[str] = field(default_factory=list)
     """A sentence for each value asked for that the record already has."""
+    left_out: list[str] = field(default_factory=list)
+    """What the arguments that were taken for padding would have done to the record."""
     _expects: dict[str, Expectation] = field(default_factory=dict)
     _arguments: JsonObject = field(default_factory=dict)
     _undo: JsonObject = field(default_factory=dict)

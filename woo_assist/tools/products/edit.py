@@ -1,12 +1,13 @@
 """The price and stock arguments that every product write shares."""
 
+import re
 from decimal import Decimal
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
+from pydantic import BeforeValidator, Field, ModelWrapValidatorHandler, ValidationInfo, WithJsonSchema, model_validator
 
 from woo_assist.agent.values import JsonObject
-from woo_assist.tools.arguments import Amount
+from woo_assist.tools.arguments import Amount, read_amount
 from woo_assist.tools.definition import Arguments
 from woo_assist.tools.products.choices import StockStatus
 from woo_assist.woo.money import parse_amount
@@ -19,14 +20,17 @@ def _is_nothing(value: object) -> bool:
 
 
 def _percent(typed: Any) -> Decimal:
-    percent = parse_amount(str(typed).strip().removesuffix("%"))
+    figure = str(typed).strip().removesuffix("%")
+    if re.search(r"[^\d.,\s-]", figure):
+        raise ValueError(f"{typed} is not a percentage; for money off, give the sale price")
+    percent = parse_amount(figure)
     if not 0 < percent < 100:
         raise ValueError("a discount must be above 0 and below 100 percent")
     return percent
 
 
-def _sale_price(typed: Any) -> Decimal | Literal[""]:
-    return parse_amount(str(typed)) if str(typed).strip() else ""
+def _sale_price(typed: Any, info: ValidationInfo) -> Decimal | Literal[""]:
+    return read_amount(typed, info) if str(typed).strip() else ""
 
 
 _Percent = Annotated[Decimal, BeforeValidator(_percent), WithJsonSchema({"type": "number"})]
@@ -45,20 +49,30 @@ class PriceAndStock(Arguments):
     stock_change: _Quantity | None = Field(None, description="Units to add, or -units")
     stock_status: StockStatus | None = None
 
+    _left_out: frozenset[str] = frozenset()
+
+    @model_validator(mode="wrap")
     @classmethod
-    def _without_blanks(cls, given: JsonObject) -> JsonObject:
+    def _without_padding(cls, given: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        padding = cls._padding(given) if isinstance(given, dict) else frozenset()
+        edit = validate({name: given[name] for name in given if name not in padding} if padding else given)
+        edit._left_out = padding
+        return edit
+
+    @classmethod
+    def _padding(cls, given: JsonObject) -> frozenset[str]:
         """A model that fills in every argument sends "" and 0 for the sale price and the stock too.
 
         Taken at their word they would end a sale and empty the shelf, so there they count only if nothing else does.
         """
-        kept = super()._without_blanks(given)
-        is_padded = any(given[name] in ("", 0, "0") for name in given.keys() - kept.keys())
-        empty = {name for name in cls.takes_zero & kept.keys() if _is_nothing(kept[name])}
-        if is_padded and kept.keys() - _TARGET - empty:
-            return {name: value for name, value in kept.items() if name not in empty}
+        kept = {name for name, value in given.items() if not cls._is_absent(name, value)}
+        is_padded = any(given[name] in ("", 0, "0") for name in given.keys() - kept)
+        empty = frozenset(name for name in cls.takes_zero & kept if _is_nothing(given[name]))
+        if is_padded and kept - _TARGET - empty:
+            return empty
         if is_padded and len(empty) > 1:
             raise ValueError("every argument is empty or 0; send only the one that should change")
-        return kept
+        return frozenset()
 
     @classmethod
     def _is_absent(cls, name: str, value: object) -> bool:
@@ -74,6 +88,11 @@ class PriceAndStock(Arguments):
         if not self.model_fields_set - _TARGET:
             raise ValueError("nothing to change was given")
         return self
+
+    @property
+    def left_out(self) -> frozenset[str]:
+        """The arguments taken for padding, of which one may have been meant."""
+        return self._left_out
 
     @property
     def sets_price(self) -> bool:

@@ -9,7 +9,7 @@ from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.phrases import counted
 from woo_assist.tools.products.choices import STATUSES, VARIATION_STATUSES
-from woo_assist.tools.products.draft import Draft
+from woo_assist.tools.products.draft import Draft, padding_remarks
 from woo_assist.tools.products.edit import PriceAndStock
 from woo_assist.tools.products.lookup import first_variations, remember
 from woo_assist.tools.products.operation import text_value
@@ -30,7 +30,7 @@ def require_named(item: Product, context: ToolContext) -> None:
 
 
 async def draft_for(item: Product, edit: PriceAndStock, context: ToolContext, status: str | None = None) -> Draft:
-    draft = Draft(item, context)
+    draft = Draft(item, context, left_out=_left_out(item, edit))
     if item.status == "trash":
         raise draft.refusal(f"{draft.name} is in the trash. Restore it in wp-admin first.")
     if status:
@@ -69,13 +69,15 @@ async def plan_sku(draft: Draft, typed: str, parent: Product) -> None:
 
 
 def single_plan(draft: Draft) -> Plan:
+    remarks = padding_remarks([draft])
     if not draft.changes:
-        raise ToolError(f"Nothing to change on {draft.name}. {' '.join(draft.unchanged)}".strip())
+        raise ToolError(" ".join([f"Nothing to change on {draft.name}.", *draft.unchanged, *remarks]))
     record = draft.finish()
     changes = "; ".join(f"{_lowered(c.label)} from {c.before.text} to {c.after.text}" for c in record.changes)
     if "inventory_delta" in record.payload and len(record.changes) == 1:
         changes = f"stock by {record.payload['inventory_delta']:+}"
-    return Plan(tool=record.call.tool, summary=f"Change {record.entity}: {changes}", records=(record,))
+    summary = f"Change {record.entity}: {changes}"
+    return Plan(tool=record.call.tool, summary=summary, records=(record,), remarks=tuple(remarks))
 
 
 def bulk_plan(tool: str, outcomes: Sequence[Draft | ToolError], noun: str, owner: str = "") -> Plan:
@@ -93,14 +95,24 @@ def bulk_plan(tool: str, outcomes: Sequence[Draft | ToolError], noun: str, owner
         )
     drafts = [outcome for outcome in outcomes if isinstance(outcome, Draft)]
     records = tuple(draft.finish() for draft in drafts if draft.changes)
-    remarks = [
+    padding = padding_remarks(drafts)
+    remarks = padding + [
         f"{draft.name} is left out. {' '.join(draft.unchanged)}".strip() for draft in drafts if not draft.changes
     ]
     if not records:
-        raise ToolError(f"Nothing to change: every {noun} already has these values.")
+        raise ToolError(" ".join([f"Nothing to change: every {noun} already has these values.", *padding]))
     fields = " and ".join(dict.fromkeys(_lowered(c.label) for r in records for c in r.changes if c.argument))
     summary = f"Change the {fields} of {counted(len(records), noun)}{f' of {owner}' if owner else ''}"
     return Plan(tool=tool, summary=summary, records=records, remarks=tuple(remarks))
+
+
+def _left_out(item: Product, edit: PriceAndStock) -> list[str]:
+    would_do = {
+        "regular_price": item.has_own_price and item.regular_price != 0 and "a regular price of 0",
+        "sale_price": item.sale is not None and not edit.discount_percent and "ending the sale",
+        "stock_quantity": item.stock_quantity != 0 and not edit.stock_change and "a stock of 0",
+    }
+    return [what for name, what in would_do.items() if what and name in edit.left_out]
 
 
 def _plan_status(draft: Draft, status: str) -> None:

@@ -4,7 +4,7 @@ from functools import partial
 
 from woo_assist.agent.plan import Value
 from woo_assist.agent.tools import ToolError
-from woo_assist.tools.products.draft import Draft
+from woo_assist.tools.products.draft import Draft, padding_remarks
 from woo_assist.tools.products.edit import PriceAndStock
 from woo_assist.tools.products.lookup import parents_of
 from woo_assist.tools.products.operation import quantity_value
@@ -51,10 +51,11 @@ async def _plan_counted(draft: Draft, edit: PriceAndStock) -> None:
     after = (item.stock_quantity or 0) + (edit.stock_change or 0) if quantity is None else quantity
     status = await _status_at(draft, after) if edit.sets_quantity else item.stock_status
     if edit.stock_status not in (None, status):
-        raise draft.refusal(
+        reason = (
             f"The store counts the stock of {draft.name}, so its stock status follows the quantity: at {after} it is "
             f"{stock_status_text(status).lower()}. Change the quantity instead."
         )
+        raise draft.refusal(" ".join([reason, *padding_remarks([draft])]))
     if edit.stock_change:
         # The quantity is not expected: a sale while the proposal waits must not make it stale.
         draft.change("stock_quantity", quantity_value(after), "stock_change", edit.stock_change)
