@@ -178,3 +178,33 @@ def test_any_number_of_days_ends_on_the_stores_today(toolbox):
 def test_a_backslash_that_post_storage_would_drop_is_refused(toolbox):
     toolbox.store = toolbox.store.model_copy(update={"hpos": False})
     assert "would drop" in refusal(toolbox.plan, "orders_update", order=1042, customer_note="Flat 2\\3").summary
+
+
+@pytest.mark.parametrize(
+    ("had", "change", "lasting"),
+    [
+        ({"shipping": {}}, {"shipping": {**ADDRESS, "country": "US"}}, "shipping address"),
+        ({"shipping": {**ADDRESS, "country": "US", "postcode": "9370"}}, {"shipping": ADDRESS}, "shipping address"),
+        ({}, {"billing_email": "ann@example.com"}, "billing email"),
+        ({"status": "refunded"}, {"status": "on-hold"}, "status"),
+    ],
+    ids=["no address", "a mistyped postcode", "no email", "refunded"],
+)
+def test_the_preview_names_what_an_undo_cannot_put_back(toolbox, had, change, lasting):
+    id = call(toolbox, "POST", "orders", **{"status": "processing", "customer_note": "Ring"} | had)["id"]
+    assert toolbox.plan("orders_update", order=id, **change).records[0].undo is None
+    (record,) = toolbox.plan("orders_update", order=id, customer_note="Knock", **change).records
+    (said,) = [effect for effect in record.effects if effect.startswith("Cannot be undone: ")]
+    assert said.startswith(f"Cannot be undone: The {lasting} ")
+    assert said.removeprefix("Cannot be undone: ") in record.irreversible
+    assert record.undo.arguments == {"order": f"id:{id}", "customer_note": "Ring"}
+
+
+def test_a_move_abroad_is_undone_in_full(toolbox):
+    order = make_order(toolbox)
+    abroad = {"address_1": "1 High St", "city": "Bath", "postcode": "BA1 1AA", "country": "UK"}
+    plan = toolbox.plan("orders_update", order=order["id"], shipping=abroad)
+    assert not plan.records[0].irreversible
+    toolbox.apply(plan)
+    toolbox.apply(toolbox.plan("orders_update", **plan.records[0].undo.arguments))
+    assert call(toolbox, "GET", f"orders/{order['id']}")["shipping"] == order["shipping"]

@@ -140,3 +140,9 @@ def test_what_was_taken_for_a_blank_is_named_if_it_would_have_changed_something(
     for rest in ({"regular_price": "20"}, {"regular_price": "", "stock_status": "outofstock"}):
         assert said in goods.refused("products_update", id=on_sale, **padded | rest).summary
         assert said in goods.refused("products_bulk_update", ids=[on_sale], **padded | rest).summary
+
+
+def test_the_preview_says_that_a_first_price_cannot_be_undone(toolbox, goods):
+    (record,) = toolbox.plan("products_update", id=goods.product(regular_price=""), regular_price="5").records
+    assert record.undo is None
+    assert record.effects == ("Cannot be undone: Regular price can be put back to none only in wp-admin.",)

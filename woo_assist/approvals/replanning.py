@@ -9,6 +9,7 @@ from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.agent.values import Link
 from woo_assist.approvals.proposal import Proposal, RecordState
 from woo_assist.errors import InvalidInput, Unavailable, WooAssistError
+from woo_assist.tools.phrases import not_undone
 from woo_assist.workbench.bench import Bench
 
 
@@ -57,7 +58,7 @@ async def plan_undo(bench: Bench, proposal: Proposal) -> Plan:
     records = zip(proposal.plan.records, proposal.results, strict=True)
     written = [record for record, result in records if result.state.written]
     plan = await _plan_all(bench, proposal.tool, [(record, record.undo) for record in written if record.undo])
-    lasting = [f"Cannot be undone: {what}" for record in written for what in record.irreversible]
+    lasting = [not_undone(what) for record in written for what in record.irreversible]
     lasting += [f"The change to {record.entity} cannot be undone." for record in written if not record.undo]
     partial = [
         f"The change to {result.entity} was only partly applied: {result.detail}"

@@ -12,6 +12,10 @@ def joined(parts: Iterable[str], word: str = "and") -> str:
     return f"{', '.join(rest)} {word} {last}" if rest else last
 
 
+def not_undone(what: str) -> str:
+    return f"Cannot be undone: {what}"
+
+
 def page_sentence(noun: str, searched: str, total: int, page: int, per_page: int, order: str = "") -> str:
     """Such as: Found 31 orders for Ann; listing 11 to 20, newest first."""
     if not total:

@@ -78,6 +78,16 @@ async def address_changes(given: Shipping, present: Address, context: ToolContex
     return _differing(changes, present)
 
 
+async def way_back(changes: dict[str, str], present: Address, context: ToolContext) -> dict[str, str]:
+    """The fields that undo the changes. Empty if one would be refused, since half an address is nobody's."""
+    old = {name: getattr(present, name) for name in changes}
+    try:
+        accepted = await address_changes(Shipping(**old), present.model_copy(update=changes), context)
+    except ToolError:
+        return {}
+    return old if accepted.keys() >= old.keys() else {}
+
+
 def _differing(fields: dict[str, str], present: Address) -> dict[str, str]:
     return {name: value for name, value in fields.items() if value != " ".join(getattr(present, name).split())}
 
@@ -92,7 +102,8 @@ def _country_code(typed: str) -> str:
 
 async def _state_code(result: Address, present: Address, context: ToolContext) -> str:
     code = _country_code(result.country)
-    country = await context.reader.one(_Country, f"wc/v3/data/countries/{code.lower()}")
+    route = f"wc/v3/data/countries/{code.lower()}"
+    country = await context.once(route, lambda: context.reader.one(_Country, route))
     if not country:
         raise _bad(f"The store knows no country “{result.country}”.")
     kept = result.state == present.state

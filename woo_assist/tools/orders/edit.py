@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from woo_assist.agent.plan import Change, RecordPlan, Value
 from woo_assist.agent.values import JsonObject
 from woo_assist.tools.context import ToolContext
-from woo_assist.tools.orders.address import Shipping
+from woo_assist.tools.orders.address import way_back
 from woo_assist.tools.orders.effects import address_effects, email_effects, note_effects, status_effects
+from woo_assist.tools.orders.matching import email_in
 from woo_assist.tools.orders.numbers import ORDERS
 from woo_assist.tools.orders.operation import OPERATION
 from woo_assist.tools.orders.statuses import Statuses
@@ -20,7 +21,7 @@ from woo_assist.tools.orders.targets import (
     record_plan,
     text_value,
 )
-from woo_assist.tools.phrases import joined
+from woo_assist.tools.phrases import joined, not_undone
 from woo_assist.woo.orders import Order
 
 UPDATE_TOOL = "orders_update"
@@ -67,22 +68,6 @@ class Edit:
             payload["customer_note"] = self.customer_note
         return payload
 
-    def reverse(self, order: Order, statuses: Statuses) -> "Edit | None":
-        """The edit that restores the order, if the tool can express it."""
-        shipping = {name: getattr(order.shipping, name) for name in self.shipping}
-        if (
-            (self.status and order.status not in statuses.settable)
-            or (self.billing_email and not order.billing.email)
-            or any(not value and name not in Shipping.clearable for name, value in shipping.items())
-        ):
-            return None
-        return Edit(
-            self.status and order.status,
-            self.billing_email and order.billing.email,
-            shipping,
-            None if self.customer_note is None else order.customer_note,
-        )
-
     def summary(self, order: Order, statuses: Statuses) -> str:
         parts = list(dict.fromkeys(FIELD_LABELS[name.partition(".")[0]].lower() for name in self.fields))
         if self.status and len(parts) == 1:
@@ -92,8 +77,8 @@ class Edit:
 
 async def plan_edit(order: Order, edit: Edit, statuses: Statuses, stock: Stock, context: ToolContext) -> RecordPlan:
     values = order_values(order, statuses, context)
-    effects = await _effects(order, edit, stock, context)
-    reverse = edit.reverse(order, statuses)
+    reverse = await _reverse(order, edit, statuses, context)
+    effects = await _effects(order, edit, stock, context) + _lasting(order, edit, reverse, statuses)
     return record_plan(
         order,
         context,
@@ -113,7 +98,7 @@ async def plan_edit(order: Order, edit: Edit, statuses: Statuses, stock: Stock, 
         route=ORDERS,
         payload={"id": order.id, **edit.payload},
         call=call_for(order, UPDATE_TOOL, edit.arguments),
-        undo=call_for(order, UPDATE_TOOL, reverse.arguments) if reverse else None,
+        undo=call_for(order, UPDATE_TOOL, reverse.arguments) if reverse.fields else None,
     )
 
 
@@ -126,3 +111,23 @@ async def _effects(order: Order, edit: Edit, stock: Stock, context: ToolContext)
     if not edit.status:
         return [*effects, Effect("Nobody is emailed.")]
     return await status_effects(order, edit.status, edit.billing_email or order.billing.email, stock, context) + effects
+
+
+async def _reverse(order: Order, edit: Edit, statuses: Statuses, context: ToolContext) -> Edit:
+    """The edit that restores the order, as far as the tool would accept the old values."""
+    return Edit(
+        order.status if edit.status and order.status in statuses.settable else None,
+        order.billing.email if edit.billing_email and email_in(order.billing.email) else None,
+        await way_back(edit.shipping, order.shipping, context),
+        None if edit.customer_note is None else order.customer_note,
+    )
+
+
+def _lasting(order: Order, edit: Edit, reverse: Edit, statuses: Statuses) -> list[Effect]:
+    sentences = {
+        "status": f"The status cannot be set back to {statuses.name(order.status)} from here.",
+        "billing_email": f"The billing email can be put back to {order.billing.email or 'none'} only in wp-admin.",
+        "shipping": "The shipping address can be put back as it was only in wp-admin.",
+    }
+    lost = edit.arguments.keys() - reverse.arguments.keys()
+    return [Effect(not_undone(text), irreversible=text) for name, text in sentences.items() if name in lost]

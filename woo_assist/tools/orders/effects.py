@@ -24,7 +24,6 @@ async def status_effects(order: Order, status: str, email: str, stock: Stock, co
                 f"The order is Refunded. Its refund of {money(order, order.refunded, context)} stays on record, "
                 "and nothing is charged again.",
                 ("refunded",),
-                "The status cannot be set back to Refunded from here.",
             )
         )
     if status not in ("pending", "on-hold", "processing", "completed", "cancelled", "failed"):

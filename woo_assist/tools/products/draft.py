@@ -9,7 +9,7 @@ from woo_assist.agent.plan import Call, Change, Expectation, RecordPlan, Value
 from woo_assist.agent.tools import ToolError
 from woo_assist.agent.values import JsonObject
 from woo_assist.tools.context import ToolContext
-from woo_assist.tools.phrases import joined
+from woo_assist.tools.phrases import joined, not_undone
 from woo_assist.tools.products.operation import LABELS, OPERATION, values_of
 from woo_assist.tools.products.wording import link_to, price_text, reference_of, stock_text, title_of
 from woo_assist.woo.products import PRODUCTS, Product, variations_route
@@ -94,7 +94,7 @@ class Draft:
             reference=reference_of(item),
             link=link_to(item, self.context),
             changes=tuple(self.changes),
-            effects=tuple(self.effects),
+            effects=(*self.effects, *map(not_undone, self._irreversible)),
             expects=tuple(self._expects.values()),
             operation=OPERATION,
             route=variations_route(item.parent_id) if item.is_variation else PRODUCTS,
