@@ -101,6 +101,20 @@ def test_a_server_that_is_down_costs_its_tools_and_not_the_turn(team, tools, hel
     assert [bool(source.problem) for source in tools.discover("shop").sources] == [False, True]
 
 
+@pytest.mark.parametrize("silent_on", ["tools/list", "tools/call"])
+def test_a_silent_server_is_waited_for_once_a_turn(team, tools, helpdesk, endpoint, silent_on):
+    tools.enable("shop", FIND, read_only=True)
+    tools.enable("shop", REPLY)
+    silence = helpdesk.host.on("POST", when=lambda request: request.json.get("method") == silent_on)
+    silence.once().drop()
+    find, reply = call("find_ticket", number=7), call("reply_to_ticket", number=7, text="Hello")
+    endpoint.script(calls(call("find_ticket", number=6)), calls(find, reply), say("No ticket for now."))
+    turn = team.as_user("agent").chat.ask("shop", "Tickets 6 and 7?").as_json()
+    assert (turn["outcome"], [each["status"] for each in turn["tool_calls"]]) == ("completed", ["failure"] * 3)
+    assert helpdesk.host.requests[-1].json["method"] == silent_on and silence.hits == 1
+    assert run(team, FIND, number=7).structured == TICKET
+
+
 @pytest.mark.parametrize(
     ("fault", "replies"),
     [

@@ -8,7 +8,7 @@ from pydantic import JsonValue
 
 from woo_assist.agent.plan import Frozen
 from woo_assist.agent.values import JsonObject
-from woo_assist.woo.errors import StoreError
+from woo_assist.woo.errors import StoreError, StoreSilent
 from woo_assist.woo.reader import Writer
 
 Kind = Literal["ability", "mcp"]
@@ -74,6 +74,10 @@ class Definition(Frozen):
 
 class NoTools(StoreError):
     """The source offers none, and that is no passing fault."""
+
+
+class NoAnswer(StoreSilent):
+    """A call timed out or lost its connection, which is the source's fault and not the one tool's."""
 
 
 class ToolFailed(StoreError):

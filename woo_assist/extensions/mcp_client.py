@@ -13,7 +13,7 @@ from mcp import Client, MCPError, types
 from mcp.client.streamable_http import streamable_http_client
 from pydantic import JsonValue, ValidationError
 
-from woo_assist.extensions.definition import LONGEST_NAME, Definition, ToolFailed, digest, one_line
+from woo_assist.extensions.definition import LONGEST_NAME, Definition, NoAnswer, ToolFailed, digest, one_line
 from woo_assist.extensions.servers import Server
 from woo_assist.woo.connection import MAX_RESPONSE_BYTES, is_loopback
 from woo_assist.woo.errors import StoreError, StoreSilent, StoreUnreachable
@@ -123,7 +123,8 @@ class McpServer:
             return StoreUnreachable(self._explain(cause))
         if isinstance(cause, MCPError) and cause.code == types.INVALID_PARAMS:
             return ToolFailed(self._explain(cause))
-        return StoreSilent(self._explain(cause))
+        is_silent = isinstance(cause, TimeoutError | httpx2.TransportError)
+        return (NoAnswer if is_silent else StoreSilent)(self._explain(cause))
 
     def _explain(self, cause: BaseException) -> str:
         match cause:

@@ -1,14 +1,14 @@
 """The registry of a store's enabled plugin tools. Building it asks no source anything."""
 
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Collection, Sequence
+from contextlib import asynccontextmanager
 
 from woo_assist.agent.plan import Plan
 from woo_assist.agent.tools import BaseTool, Failure, ReadTool, Tool, ToolError, ToolResult, WriteTool
 from woo_assist.agent.values import JsonObject
 from woo_assist.extensions.answers import read_result
 from woo_assist.extensions.barred import manual_argument
-from woo_assist.extensions.definition import Source, digest, one_line
+from woo_assist.extensions.definition import NoAnswer, Source, digest, one_line
 from woo_assist.extensions.discovery import Discovery, ToolOff
 from woo_assist.extensions.inventory import PluginTool, Withdrawal
 from woo_assist.extensions.names import name_guide, usable_short_names
@@ -25,8 +25,9 @@ class PluginTools:
     def __init__(self, enabled: Sequence[PluginTool], discovery: Discovery, context: ToolContext) -> None:
         self._enabled = enabled
         shorts = usable_short_names([tool.definition for tool in enabled], BUILT_IN)
+        sources = _Sources(discovery)
         self._tools: list[Tool] = [
-            (_Read if tool.is_safe else _Write)(tool, shorts.get(tool.name), discovery, context) for tool in enabled
+            (_Read if tool.is_safe else _Write)(tool, shorts.get(tool.name), sources, context) for tool in enabled
         ]
 
     def tools(self) -> Sequence[Tool]:
@@ -43,30 +44,41 @@ class PluginTools:
         return "\n".join([instructions, "Tools named above:", *guide]) if guide else instructions
 
 
+class _Sources:
+    """The sources for one turn. One that is down is waited for once, or a model's retries could use up the turn."""
+
+    def __init__(self, discovery: Discovery) -> None:
+        self._discovery = discovery
+        self._down: dict[str, StoreError] = {}
+
+    @asynccontextmanager
+    async def of(self, tool: PluginTool) -> AsyncIterator[Source]:
+        """The tool's source, if it still describes the tool as it was enabled. Raises `ToolError`."""
+        if fault := self._down.get(tool.source):
+            raise ToolError(f"{fault} It is not asked again until the next message.", Failure.STORE)
+        source = None
+        try:
+            _, source = await self._discovery.verify(tool.store, tool.name, tool.edition)
+            yield source
+        except ToolOff as off:
+            raise ToolError(Withdrawal.of(tool, off.state).reason) from None
+        except StoreError as error:
+            if source is None or isinstance(error, NoAnswer):
+                self._down[tool.source] = error
+            raise ToolError(str(error), Failure.STORE) from error
+
+
 class _Bound(BaseTool):
-    def __init__(self, tool: PluginTool, short_name: str | None, discovery: Discovery, context: ToolContext) -> None:
+    def __init__(self, tool: PluginTool, short_name: str | None, sources: _Sources, context: ToolContext) -> None:
         self.spec = tool.spec
         self.aliases = (short_name,) if short_name else ()
         self._tool = tool
-        self._discovery = discovery
+        self._sources = sources
         self._context = context
 
     @property
     def name(self) -> str:
         return self._tool.name
-
-    async def _verified_source(self) -> Source:
-        _, source = await self._discovery.verify(self._tool.store, self.name, self._tool.edition)
-        return source
-
-    @contextmanager
-    def _as_tool_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except ToolOff as off:
-            raise ToolError(Withdrawal.of(self._tool, off.state).reason) from None
-        except StoreError as error:
-            raise ToolError(str(error), Failure.STORE) from error
 
 
 class _Read(_Bound, ReadTool):
@@ -76,8 +88,7 @@ class _Read(_Bound, ReadTool):
     async def run(self, arguments: JsonObject) -> ToolResult:
         definition = self._tool.definition
         given = tool_input(definition.input_schema, arguments)
-        with self._as_tool_errors():
-            source = await self._verified_source()
+        async with self._sources.of(self._tool) as source:
             return read_result(definition, await source.read(definition, given))
 
 
@@ -93,6 +104,5 @@ class _Write(_Bound, WriteTool):
                 "Refunds and deletions are done by hand.",
                 link=self._context.link("Open orders in wp-admin", "orders"),
             )
-        with self._as_tool_errors():
-            await self._verified_source()
-        return plan_of(self._tool, arguments, given)
+        async with self._sources.of(self._tool):
+            return plan_of(self._tool, arguments, given)
