@@ -127,3 +127,11 @@ def test_the_scripted_endpoint_is_strict(client, fields, objection):
 def test_a_leftover_step_fails_the_test():
     with pytest.raises(AssertionError, match="never asked for"), ScriptedEndpoint() as server:
         server.script(say("Hi"))
+
+
+def test_no_proxy_variable_diverts_a_local_model(client, monkeypatch):
+    with ScriptedEndpoint() as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url.removesuffix("/v1"))
+        monkeypatch.setenv("no_proxy", "")
+        assert client.answer(say("Hi")).text == "Hi"
+        assert proxy.requests == []

@@ -12,6 +12,7 @@ import httpx
 from woo_assist.agent.chat_service import ChatError, ErrorKind
 from woo_assist.agent.values import JsonObject
 from woo_assist.chat.failures import Failures, decode, is_error
+from woo_assist.woo.connection import is_loopback
 
 MAX_STREAM_BYTES = 4 * 1024 * 1024
 _CONNECT_TIMEOUT = 10.0
@@ -119,7 +120,9 @@ class Endpoint:
             if self._idle:
                 client = self._idle.pop()
             else:
-                self._clients.append(client := httpx.AsyncClient(verify=self._tls))
+                # With HTTP_PROXY set, a local model's conversations would go to the proxy.
+                is_local = self._base is not None and is_loopback(self._base.host)
+                self._clients.append(client := httpx.AsyncClient(verify=self._tls, trust_env=not is_local))
             try:
                 yield client
             finally:
