@@ -1,6 +1,7 @@
 """The demo store's web application: WordPress's REST dispatch, and a page for every other address."""
 
 import json
+from collections.abc import Sequence
 from html import escape
 
 from starlette.applications import Starlette
@@ -10,43 +11,12 @@ from starlette.routing import Route as StarletteRoute
 
 from woo_assist.demo.rest import auth, params
 from woo_assist.demo.rest.replies import only_fields
-from woo_assist.demo.rest.routing import Call, Reply, find_route
-from woo_assist.demo.routes import (
-    abilities,
-    analytics_customers,
-    analytics_sales,
-    analytics_stock,
-    countries,
-    coupons,
-    customers,
-    order_emails,
-    order_notes,
-    orders,
-    products,
-    refunds,
-    settings,
-    site,
-    taxes,
-)
+from woo_assist.demo.rest.routing import Call, Reply, Route, find_route
+from woo_assist.demo.routes import all_routes
 from woo_assist.demo.shop.errors import Refusal
 from woo_assist.demo.shop.records import Json
 from woo_assist.demo.storage import ShopFile
 
-_ANALYTICS = (analytics_customers, analytics_sales, analytics_stock)
-_FAMILIES = (
-    abilities,
-    countries,
-    coupons,
-    customers,
-    order_emails,
-    order_notes,
-    orders,
-    products,
-    refunds,
-    settings,
-    site,
-    taxes,
-)
 _PAGE = """<!DOCTYPE html>
 <html lang="en"><meta charset="utf-8"><meta name="color-scheme" content="light dark"><title>{title}</title>
 <body style="font: 17px/1.5 system-ui, sans-serif; max-width: 36em; margin: 15vh auto; padding: 0 1em">
@@ -55,13 +25,15 @@ _PAGE = """<!DOCTYPE html>
 
 
 def build_app(shop_file: ShopFile) -> Starlette:
+    routes = all_routes()
+
     async def answer(request: Request) -> Response:
         path = "/" + request.path_params["path"]
         query = params.parse_query(request.query_params.multi_items())
         if "rest_route" not in query and not f"{path}/".startswith("/wp-json/"):
             return _page(shop_file, path, request.url.query)
         try:
-            reply = _dispatch(shop_file, request, path, query, await request.body())
+            reply = _dispatch(routes, shop_file, request, path, query, await request.body())
         except Refusal as refusal:
             reply = Reply(refusal.body, refusal.status)
         return JSONResponse(reply.body, reply.status, reply.headers, "application/json; charset=UTF-8")
@@ -70,14 +42,16 @@ def build_app(shop_file: ShopFile) -> Starlette:
     return Starlette(routes=[StarletteRoute("/{path:path}", answer, methods=methods)])
 
 
-def _dispatch(shop_file: ShopFile, request: Request, path: str, query: Json, body: bytes) -> Reply:
+def _dispatch(
+    routes: Sequence[Route], shop_file: ShopFile, request: Request, path: str, query: Json, body: bytes
+) -> Reply:
     """In WordPress's order: credentials, route, arguments, permission, and only then the work."""
     method = "GET" if request.method == "HEAD" else request.method
     credential = auth.authenticate(request.headers.get("authorization", ""), query, path, method)
     address = str(query.get("rest_route", path.removeprefix("/wp-json"))).rstrip("/")
     with shop_file.reading() as shop:
-        families = _FAMILIES + (_ANALYTICS if shop.has_analytics else ())
-    route, ids = find_route((route for family in families for route in family.routes), method, address)
+        is_off = address.startswith("/wc-analytics") and not shop.has_analytics
+    route, ids = find_route(() if is_off else routes, method, address)
     args = params.validate_args(query | _json_body(request, body), route.args)
     auth.authorize(credential, route, method)
     home = f"{request.url.scheme}://{request.url.netloc}{request.scope.get('root_path', '')}"
