@@ -22,7 +22,9 @@ def faults(report):
 
 def test_a_good_model(client):
     report = check(client, LOOK_UP, ANSWER)
-    assert (report.streams, report.calls_tools, report.first_token_seconds, report.prompt_cut) == (True, True, 1, False)
+    details = {finding.name: finding.detail for finding in report.findings}
+    assert list(details) == ["Tool calling", "Streaming", "Time to first token", "Whole prompt"]
+    assert details["Time to first token"].startswith("1.0 s to its first word")
     assert (report.usable, faults(report)) == (True, {})
     assert (client.sent.messages[0]["content"], client.sent.tool_names) == (PROMPT, ["orders_get"])
 

@@ -11,7 +11,7 @@ from woo_assist.errors import SignedOut
 from woo_assist.settings.tuning import Tuning, WriteRule, load_tuning
 from woo_assist.stores.directory import find_store
 from woo_assist.stores.store import Store, why_ineligible
-from woo_assist.workbench.bench import why_no_writes
+from woo_assist.workbench.bench import why_withheld
 
 
 @dataclass(frozen=True)
@@ -40,11 +40,7 @@ class Rules:
         return None
 
     def why_not_proposable(self, tool: str, actor: Actor) -> str | None:
-        if reason := why_ineligible(self.store, actor):
-            return reason
-        if self.store.write_rule(tool, self.tuning) is WriteRule.OFF:
-            return f"An admin has turned this kind of change off for {self.store.name}."
-        return why_no_writes(self.store, actor)
+        return why_ineligible(self.store, actor) or why_withheld(tool, self.store, self.tuning, actor)
 
     def why_paused(self) -> str | None:
         if self.tuning.writes_paused:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from woo_assist.agent.chat_service import ChatError, ChatService, ErrorKind, ReplyFinished, TextDelta
+from woo_assist.agent.chat_service import ChatError, ChatService, ReplyFinished, TextDelta
 from woo_assist.agent.messages import AssistantMessage, Message, SystemMessage, ToolMessage, UserMessage
 from woo_assist.agent.tools import ToolSpec
 from woo_assist.agent.values import compact_json
@@ -33,12 +33,6 @@ class Finding:
 class ModelReport:
     findings: tuple[Finding, ...]
     """In the order to show them."""
-    streams: bool | None = None
-    """None, here and below, where the check could not tell."""
-    calls_tools: bool | None = None
-    first_token_seconds: float | None = None
-    prompt_cut: bool | None = None
-    error_kind: ErrorKind | None = None
 
     @property
     def usable(self) -> bool:
@@ -60,24 +54,20 @@ async def check_model(
     try:
         first = last = await _exchange(service, messages, tools, timer)
     except ChatError as error:
-        return ModelReport(
-            (Finding("Connection", "bad", "The model did not answer.", str(error)),), error_kind=error.kind
-        )
+        return ModelReport((Finding("Connection", "bad", "The model did not answer.", str(error)),))
 
-    calling, error_kind = _calling(first.finished), None
+    calling = _calling(first.finished)
     if calls := first.finished.calls:
         messages.append(AssistantMessage("".join(first.pieces), calls, first.finished.echo))
         messages += [ToolMessage(call.id, call.name, _RESULT) for call in calls]
         try:
             last = await _exchange(service, messages, tools, timer)
         except ChatError as error:
-            error_kind = error.kind
             calling = Finding(calling.name, "bad", "It called a tool, but failed when sent the result.", str(error))
 
     streams = len(last.pieces) > 1 or len(first.pieces) > 1 if last.pieces or first.pieces else None
     cut = first.finished.prompt_cut or last.finished.prompt_cut if first.finished.usage else None
-    findings = (calling, _streaming(streams), _speed(first, last), _prompt(cut))
-    return ModelReport(findings, streams, calling.grade != "bad", first.first_event_seconds, cut, error_kind)
+    return ModelReport((calling, _streaming(streams), _speed(first, last), _prompt(cut)))
 
 
 async def _exchange(

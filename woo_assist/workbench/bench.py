@@ -33,6 +33,13 @@ def why_no_writes(store: Store, actor: Actor) -> str | None:
     return None
 
 
+def why_withheld(tool: str, store: Store, tuning: Tuning, actor: Actor) -> str | None:
+    """Why this user cannot propose this kind of write."""
+    if store.write_rule(tool, tuning) is WriteRule.OFF:
+        return f"An admin has turned this kind of change off for {store.name}."
+    return why_no_writes(store, actor)
+
+
 @dataclass(frozen=True)
 class Bench:
     """A `ToolRegistry` that offers only what the user may use."""
@@ -80,9 +87,7 @@ class Bench:
         raise ToolError(f"{self.store.name} has no tool named {name}.", Failure.UNKNOWN_TOOL)
 
     def _why_withheld(self, name: str) -> str | None:
-        if self.store.write_rule(name, self.tuning) is WriteRule.OFF:
-            return f"An admin has turned this kind of change off for {self.store.name}."
-        return why_no_writes(self.store, self.actor)
+        return why_withheld(name, self.store, self.tuning, self.actor)
 
 
 class Workbench:

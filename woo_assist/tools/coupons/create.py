@@ -15,13 +15,13 @@ from woo_assist.tools.coupons.cards import reference_to
 from woo_assist.tools.coupons.operation import LABELS, OPERATION, values_of
 from woo_assist.tools.coupons.terms import offer_text, refuse_if_coupons_are_off
 from woo_assist.tools.definition import WriteDefinition
+from woo_assist.tools.orders.matching import email_in
 from woo_assist.tools.products.operation import NONE
 from woo_assist.tools.products.pricing import too_precise
 from woo_assist.woo.coupons import COUPONS, Coupon, fetch_coupon
 from woo_assist.woo.money import Currency
 
 _CODE = re.compile(r"\w[\w .+-]{1,99}")
-_EMAIL = re.compile(r"[a-z0-9!#$%&'+/=?^_`{|}~.-]+@[a-z0-9-]+(\.[a-z0-9-]+)+")
 _DROPPABLE = ("email", "expires")
 
 
@@ -68,9 +68,9 @@ class CouponsCreate(WriteDefinition):
     @classmethod
     def _one_address(cls, typed: str) -> str:
         # The store would take a * as a wildcard.
-        if not _EMAIL.fullmatch(typed.lower()):
+        if "*" in typed or not (email := email_in(typed)):
             raise ValueError(f"{typed} is not an email address")
-        return typed.lower()
+        return email
 
     @model_validator(mode="after")
     def _worth_something(self) -> Self:
