@@ -103,6 +103,10 @@ LAST_CALLS = {
         "orders_bulk_update",
         {"orders": ["1042", "1043", "1044"], "status": "completed"},
     ),
+    "/cancel order #1042": status("1042", "cancelled"),
+    "/cancel 1042 and 1043": ("orders_bulk_update", {"orders": ["1042", "1043"], "status": "cancelled"}),
+    "/customer Ann": ("orders_list", {"search": "Ann"}),
+    "/products mug": ("products_list", {"search": "mug"}),
     "/refund #1042 10.00": status("1042", "refunded"),
     "/delete order 1042": status("1042", "trash"),
     "/note #1042: 2 mugs  broke.\nSent MORE": (
@@ -160,6 +164,17 @@ def test_find_gives_each_customer_and_their_orders():
     assert [name for name, _ in crowd.calls] == ["customers_list", "show_cards"]
 
 
+def test_find_says_nothing_of_customers_when_given_an_order_number():
+    found = {"orders_list": [Reference("order", "48")]}
+    assert turn("/find #48", found).text == "orders_list."
+    assert turn("/find #48").text == turn("/find Ann", found).text == "customers_list.\norders_list."
+
+
+def test_orders_points_to_find_when_the_store_has_no_such_status():
+    assert "use /find" in turn("/orders Tom Baker", failing=["orders_list"]).text
+    assert turn("/orders on hold", failing=["orders_list"]).text == "orders_list."
+
+
 def test_a_sku_with_spaces_that_names_a_variation():
     look_up, update = turn("/stock TEE BLUE 2 12", {"products_list": [Reference("variation", "3/31")]}).calls
     assert look_up == ("products_list", {"sku": "TEE BLUE 2"})
@@ -182,7 +197,9 @@ def test_a_tool_that_is_not_offered():
     ("typed", "words"),
     [
         *((name, "") for name in ["/order", "/find", "/product", "/coupon", "/refund", "/resend"]),
-        ("/order ann", ""),
+        ("/order ann@example.com", "use /find"),
+        ("/cancel", ""),
+        ("/cancel 1042 she ordered 2 by mistake", "use /note"),
         ("/order 1 2 3 4 5", "At most 4"),
         ("/orders 1042", "use /order"),
         ("/orders last 0 days", "A period is"),
@@ -212,7 +229,7 @@ def test_a_wrong_use_gets_the_usage(typed, words):
 
 
 @pytest.mark.parametrize(
-    ("typed", "offered"), [("/odrer 1", "/order 1042"), ("/cancel 1", "/status"), ("/zzz", "/help")]
+    ("typed", "offered"), [("/odrer 1", "/order 1042"), ("/complete 1", "/status"), ("/zzz", "/help")]
 )
 def test_an_unknown_command_gets_the_nearest(typed, offered):
     assert offered in turn(typed).text
@@ -245,8 +262,9 @@ def test_plain_wording_runs_a_command_and_says_which(typed, command):
 @pytest.mark.parametrize(
     ("typed", "offered"),
     [
-        ("cancel order 1042", "/status"),
-        ("cancel orders", "/status"),
+        ("cancel order 1042", "/cancel"),
+        ("cancel orders", "/cancel"),
+        ("Tom Baker", "/find"),
         ("complete all orders today", "/status"),
         ("refund #1042", "/refund"),
         ("orders over $100 last week", "/orders"),

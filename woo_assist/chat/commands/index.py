@@ -29,19 +29,17 @@ COMMANDS = (
         "Find a customer and their orders",
         reads.find,
         ("customer", "search", "who", "phone"),
+        aliases=("customer", "customers", "search"),
     ),
-    Command("/product", "/product TEXT or SKU", "Find products", reads.product, ("sku", "item")),
+    Command("/product", "/product TEXT or SKU", "Find products", reads.product, ("sku", "item"), ("products", "sku")),
     Command("/low-stock", "/low-stock", "List what is running out", reads.low_stock, ("low", "inventory")),
     Command("/coupon", "/coupon CODE", "Show a coupon, and whether it works today", reads.coupon, ("discount",)),
     Command("/sales", "/sales [period]", "Show sales against the period before", reads.sales, ("revenue", "report")),
     Command("/top", "/top [period]", "List the best sellers", reads.top, ("best", "sellers", "popular")),
     Command(
-        "/status",
-        "/status 1042 1043 completed",
-        "Propose a new status for one or more orders",
-        writes.status,
-        ("cancel", "complete", "mark", "hold"),
+        "/status", "/status 1042 1043 completed", "Propose a new status", writes.status, ("complete", "mark", "hold")
     ),
+    Command("/cancel", "/cancel 1042", "Propose cancelling an order", writes.cancel),
     Command("/note", "/note 1042 TEXT", "Propose a private note on an order", writes.note, ("comment",)),
     Command("/resend", "/resend 1042", "Propose sending an order's email again", writes.resend, ("email", "receipt")),
     Command("/stock", "/stock SKU 12 or +5", "Propose a stock level, or a change to it", writes.stock, ("restock",)),
@@ -54,7 +52,7 @@ COMMANDS = (
 
 def command_named(name: str) -> Command | None:
     letters = re.sub(r"[/_-]", "", name.lower())
-    return next((command for command in COMMANDS if command.name[1:].replace("-", "") == letters), None)
+    return next((each for each in COMMANDS if letters in (each.name[1:].replace("-", ""), *each.aliases)), None)
 
 
 def nearest(text: str) -> list[Command]:

@@ -72,8 +72,9 @@ class CommandChat:
 
 
 def _suggestions(text: str) -> str:
-    commands = nearest(text)
-    return f"The nearest:\n{listing(commands)}\n/help lists them all." if commands else "/help lists the commands."
+    if commands := nearest(text):
+        return f"The nearest:\n{listing(commands)}\n/help lists them all."
+    return "/find looks for a person, /product for a product, and /help lists the commands."
 
 
 def _this_turn(messages: Sequence[Message]) -> tuple[str, list[ToolMessage]]:

@@ -5,18 +5,19 @@ import re
 from woo_assist.agent.values import JsonObject
 from woo_assist.chat.commands.periods import PERIOD_HELP, read_period
 from woo_assist.chat.commands.script import MAX_CARDS, Script, WrongUse, call, look_up, present
-from woo_assist.chat.commands.words import EMAIL, orders_and_words, required, status_slug
+from woo_assist.chat.commands.words import CORE_STATUSES, EMAIL, orders_and_words, required, status_slug
 from woo_assist.clock import Clock
 
 # A turn may call one tool four times.
 _MAX_CALLS = 4
+_BY_PERSON = "For a person's orders, use /find with their name, email or phone."
 _DEFAULT_PERIOD = {"period": "last_30_days"}
 
 
 def order(typed: str, _: Clock) -> Script:
     numbers, words = orders_and_words(typed)
     if not numbers or words:
-        raise WrongUse
+        raise WrongUse(_BY_PERSON if words else "")
     if len(numbers) > _MAX_CALLS:
         raise WrongUse(f"At most {_MAX_CALLS} orders can be looked up at once.")
     results = yield [call("orders_get", order=number) for number in numbers]
@@ -24,7 +25,11 @@ def order(typed: str, _: Clock) -> Script:
 
 
 def orders(typed: str, clock: Clock) -> Script:
-    return look_up(call("orders_list", **order_filters(typed, clock), per_page=MAX_CARDS))
+    filters = order_filters(typed, clock)
+    (found,) = yield [call("orders_list", **filters, per_page=MAX_CARDS)]
+    if not found.ok and filters.get("status") not in (None, *CORE_STATUSES):
+        return f"{found.summary}\n{_BY_PERSON}"
+    return (yield from present([found]))
 
 
 def order_filters(typed: str, clock: Clock) -> JsonObject:
@@ -58,7 +63,8 @@ def find(typed: str, _: Clock) -> Script:
     whose: list[JsonObject] = [{"customer_id": int(each)} if each.isdecimal() else {"email": each} for each in ids]
     # With no such buyer, the name may still be on a parcel that someone else paid for.
     theirs = yield [call("orders_list", **person) for person in whose or [{"search": text}]]
-    return (yield from present([people, *theirs]))
+    is_order_number = not ids and theirs[0].references and re.fullmatch(r"#?\d+", text)
+    return (yield from present(theirs if is_order_number else [people, *theirs]))
 
 
 def product(typed: str, _: Clock) -> Script:

@@ -25,6 +25,8 @@ class Command:
     script: Callable[[str, Clock], Script]
     keywords: tuple[str, ...] = ()
     """Words that suggest the command."""
+    aliases: tuple[str, ...] = ()
+    """Other names that run it, without their slash. Only look-ups have any."""
 
 
 def call(tool: str, **arguments: object) -> Call:

@@ -20,9 +20,20 @@ def status(typed: str, _: Clock) -> Script:
         words = [orders.pop().lower()]  # A store's own status may have a digit, as in "stage-2".
     if not (orders and words):
         raise WrongUse
+    return _set_status(orders, status_slug(words))
+
+
+def cancel(typed: str, _: Clock) -> Script:
+    orders, words = orders_and_words(typed)
+    if not orders or words:
+        raise WrongUse("Give only order numbers. To record why, use /note." if orders else "")
+    return _set_status(orders, "cancelled")
+
+
+def _set_status(orders: list[str], status: str) -> Script:
     if len(orders) == 1:
-        return propose(call("orders_update", order=orders[0], status=status_slug(words)))
-    return propose(call("orders_bulk_update", orders=orders, status=status_slug(words)))
+        return propose(call("orders_update", order=orders[0], status=status))
+    return propose(call("orders_bulk_update", orders=orders, status=status))
 
 
 def refund(typed: str, _: Clock) -> Script:
