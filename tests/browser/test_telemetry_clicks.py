@@ -37,6 +37,7 @@ def test_from_a_chart_to_a_waterfall_then_a_filter_and_the_export(browser, conso
         assert parse_qs(urlsplit(page.url).query)["in_store"] == ["south"]
 
         page.get_by_role("button", name="Export").click()
+        page.get_by_role("menuitem", name="Turns").click()
         with page.expect_download() as download:
-            page.get_by_role("button", name="Turns").click()
+            page.get_by_role("button", name="Download CSV").click()
         assert len(download.value.path().read_text(encoding="utf-8").splitlines()) == 1 + 3

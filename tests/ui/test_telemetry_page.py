@@ -2,12 +2,15 @@ import json
 from dataclasses import replace
 
 import pytest
+from sqlalchemy import insert, select
 
 from tests.support.pages import open_page
 from tests.support.team import add_account
 from tests.support.telemetry import ended, record_three_days, record_turn
 from woo_assist.access.actor import Actor, Role
 from woo_assist.telemetry.desk import TelemetryDesk
+from woo_assist.telemetry.export import MAX_ROWS
+from woo_assist.telemetry.selection import EVENTS
 from woo_assist.workbench.pinned import pinned_content
 
 DAYS = {"period": "Choose dates", "from": "2026-10-24", "to": "2026-10-26", "zone": "Europe/Berlin"}
@@ -98,3 +101,16 @@ def test_the_dashboard_fails_the_pin_check_and_shows_what_differs(console, clock
 def test_turns_from_a_version_outside_the_pins_are_flagged(console, clock):
     record_turn(console.services.db, "t1", clock().isoformat(), "demo", None, ended(1))
     assert "from an unknown version" in open_page(console, "telemetry").warning[0].value
+
+
+def test_an_export_past_the_limit_names_it_and_offers_no_file(recorded):
+    columns = [column for column in EVENTS.c if not column.primary_key]
+    with recorded.services.db.write() as session:
+        for _ in range(MAX_ROWS.bit_length()):
+            copies = select(*columns).where(EVENTS.c.turn_id == "t1")
+            if session.connection().execute(insert(EVENTS).from_select(columns, copies)).rowcount > MAX_ROWS // 2:
+                break
+    at = open_page(recorded, "telemetry", query=DAYS).menu_button("export").click("Events").run()
+    assert ("at most 200,000 rows" in at.error[0].value, len(at.get("download_button"))) == (True, 0)
+    at.menu_button("export").click("Turns").run()
+    assert (len(at.error), len(at.get("download_button"))) == (0, 1)

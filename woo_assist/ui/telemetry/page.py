@@ -1,16 +1,15 @@
 """The Telemetry page: alerts, filters, and the one tab that is open."""
 
 from collections.abc import Callable
-from functools import partial
 
 import streamlit as st
 
 from woo_assist.access.actor import DEMO, Role
-from woo_assist.telemetry.export import MAX_ROWS
 from woo_assist.telemetry.inventory import Inventory
 from woo_assist.ui.session import actor, desks, guarded, page
 from woo_assist.ui.telemetry.charts import CLICKED
 from woo_assist.ui.telemetry.compare import show_compare
+from woo_assist.ui.telemetry.export import show_export
 from woo_assist.ui.telemetry.feedback import show_feedback
 from woo_assist.ui.telemetry.filters import View, choose_view
 from woo_assist.ui.telemetry.overview import show_overview
@@ -52,7 +51,7 @@ def show_telemetry() -> None:
     view = choose_view(inventory)
     with top:
         _samples(inventory)
-        _export(view)
+        show_export(view)
     tabs = st.tabs(list(_TABS), key="report", bind="query-params")
     for tab, show in zip(tabs, _TABS.values(), strict=True):
         if tab.open:
@@ -94,15 +93,3 @@ def _samples(inventory: Inventory) -> None:
 @guarded
 def _remove_samples() -> None:
     desks().chat.remove_samples()
-
-
-def _export(view: View) -> None:
-    telemetry, selection = desks().telemetry, view.selection
-    days = f"{selection.period.first}-to-{selection.period.last}"
-    with st.popover("Export", icon=":material/download:", disabled=not view.inventory.versions):
-        st.caption(f"What matches the filters, as CSV. Past {MAX_ROWS:,} rows it fails: choose a shorter period.")
-        for rows, export in (("turns", telemetry.turns_csv), ("events", telemetry.events_csv)):
-            data = partial(export, selection)
-            st.download_button(
-                rows.capitalize(), data, f"{rows}-{days}.csv", "text/csv", on_click="ignore", width="stretch"
-            )
