@@ -1,10 +1,13 @@
 """Two people, in two browsers, take a change from proposal to the store."""
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.support.approvals import back_office, propose
 from tests.support.browser import block_outside_requests
+from tests.support.chat_browser import PATIENT, ask
 from tests.support.pages import serve_console, signed_in
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.browser
 
@@ -56,3 +59,45 @@ def test_there_is_no_saying_yes_until_the_preview_is_drawn(browser, environment,
         page.unroute_all()
         confirm.wait_for()
         assert page.get_by_role("table").get_by_text("Processing").is_visible()
+
+
+def test_a_click_that_meets_a_yes_as_it_appears_is_not_taken(browser, environment, team, host):
+    with serve_console(environment) as url, signed_in(browser, url, team, "agent", "/?store=shop") as page:
+        devtools = page.context.new_cdp_session(page)
+        devtools.send("Animation.setPlaybackRate", {"playbackRate": 0})
+        confirm = ask(page, "/status 1042 completed").get_by_role("button", name="Confirm on")
+        confirm.click(force=True)
+        ask(page, "/help")
+        assert host.writes == []
+        devtools.send("Animation.setPlaybackRate", {"playbackRate": 1})
+        confirm.click()
+        page.get_by_text("Confirmed by agent").wait_for()
+
+
+def test_the_count_follows_without_closing_a_dialog(browser, environment, team):
+    with serve_console(environment) as url, signed_in(browser, url, team, "admin", "/settings?tab=Users") as page:
+        page.get_by_role("button", name="Add a user").click()
+        name = page.get_by_role("dialog").get_by_label("Name", exact=True)
+        name.fill("Half typ")
+        link = page.get_by_test_id("stTopNavLink").filter(has_text="Approvals").last
+
+        def count():
+            return link.evaluate("link => getComputedStyle(link, '::after').content")
+
+        (proposal,) = team.as_user("admin").chat.ask("shop", "/status 1042 completed").proposals
+        eventually(lambda: count() == '"1"')
+        team.as_user("admin").approvals.reject(proposal.id)
+        eventually(lambda: count() == "none")
+        expect(name).to_have_value("Half typ")
+
+
+def test_a_record_is_left_out_with_the_list_still_open(browser, environment, team):
+    team.as_user("agent").chat.ask("shop", "/status 1042 1043 1044 1045 on hold")
+    with serve_console(environment) as url, signed_in(browser, url, team, "agent", "/approvals") as page:
+        page.get_by_role("button", name="Leave out").click()
+        page.get_by_role("combobox", name="What to leave out").click()
+        page.get_by_role("option", name="#1043").click()
+        page.get_by_text("Preview the rest").click()
+        page.get_by_text("Replaced by agent").wait_for()
+        expect(page.get_by_role("table")).to_contain_text("#1042", **PATIENT)
+        expect(page.get_by_role("table")).not_to_contain_text("#1043")

@@ -20,7 +20,7 @@ def confirm_and_review(page, api, host, answerer):
     page.get_by_role("button", name="Confirm on").wait_for()
     assert (status(), host.writes) == ("processing", [])
 
-    go(page, "Approvals (1)")
+    go(page, "Approvals")
     page.get_by_role("heading", name="Approvals").wait_for()
     expect(page.locator("[class*=st-key-asked-]")).to_have_count(0, **PATIENT)
     page.get_by_role("button", name="Confirm on").click()

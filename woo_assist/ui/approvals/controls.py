@@ -8,7 +8,7 @@ import streamlit as st
 from woo_assist.approvals.desk import MAX_REASON, MAX_TICKET, ApprovalsDesk
 from woo_assist.approvals.proposal import SAYING_YES, Action, Proposal, State
 from woo_assist.errors import InvalidInput
-from woo_assist.ui.session import desks, guarded
+from woo_assist.ui.session import actor, desks, guarded, notify
 from woo_assist.ui.text import literal
 
 _ACTED_ON = "approvals.acted_on"
@@ -36,7 +36,7 @@ def show_controls(proposal: Proposal, key: str, actions: frozenset[Action], *, d
             args=(id, lambda desk: desk.approve(id)),
         )
     if Action.REJECT in actions:
-        _reject(id, key, disabled=disabled, with_reason=not actions & {Action.CONFIRM, Action.SEND_FOR_REVIEW})
+        _reject(id, key, disabled=disabled, with_reason=proposal.requester != actor().name)
     if Action.DROP in actions:
         _drop(proposal, key, disabled=disabled)
     if Action.SETTLE in actions:
@@ -101,11 +101,13 @@ def _drop(proposal: Proposal, key: str, *, disabled: bool) -> None:
 
     with (
         st.popover("Leave out", key=f"{field}-popover", disabled=disabled),
-        st.form(f"{field}-form", border=False, width=380),
+        st.form(f"{field}-form", border=False, width=460),
     ):
-        st.multiselect("What to leave out", list(parts), format_func=parts.__getitem__, key=field, select_all=False)
         st.caption("The rest is planned again, and you see its preview before anything is applied.")
-        st.form_submit_button("Preview the rest", key=f"{key}-drop", on_click=_act, args=(proposal.id, drop))
+        # Side by side, since the list stays open after a choice and covers what is below it.
+        with st.container(horizontal=True, wrap=False, vertical_alignment="bottom", gap="xsmall"):
+            st.multiselect("What to leave out", list(parts), format_func=parts.__getitem__, key=field, select_all=False)
+            st.form_submit_button("Preview the rest", key=f"{key}-drop", on_click=_act, args=(proposal.id, drop))
 
 
 def _parts(proposal: Proposal) -> Iterable[tuple[tuple[str, str], str]]:
@@ -128,4 +130,4 @@ def _settle(id: str, key: str, outcome: Literal["applied", "failed"], label: str
 
 def _look_again(desk: ApprovalsDesk, id: str) -> None:
     if desk.look_again(id).state is State.UNKNOWN:
-        st.toast("The store does not show the change at present.", icon=":material/help:")
+        notify("The store does not show the change at present.", icon="help")

@@ -85,7 +85,7 @@ def _show_news(*, afresh: bool) -> None:
         return
     with st.container(border=True, key="approvals-news", gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown("**While you were away**", width="stretch")
+            st.markdown(f"**While you were away** ({len(news)})", width="stretch")
             ids = [proposal.id for proposal in news]
             st.button("Got it", key="approvals-seen", size="small", on_click=_mark_seen, args=(ids,))
         with st.container(height=220 if len(news) > _NEWS_IN_VIEW else "content", border=False, gap="xsmall"):

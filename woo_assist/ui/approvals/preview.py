@@ -59,7 +59,7 @@ def _argument_cells(change: Change) -> dict[str, str]:
 
 
 def _title(record: RecordPlan, reach: Reach) -> str:
-    link = f" [:material/open_in_new:](<{reach.rebased(record.link)}> 'Open in wp-admin')" if record.link else ""
+    link = f"&nbsp;[:material/open_in_new:](<{reach.rebased(record.link)}> 'Open in wp-admin')" if record.link else ""
     return literal(record.title) + link
 
 

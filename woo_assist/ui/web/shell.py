@@ -1,5 +1,7 @@
 """What surrounds every page: the navigation, the account menu and the banner of switches."""
 
+from string import Template
+
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
@@ -22,7 +24,18 @@ _STYLE = """<style>
 /* A table's code loads after a button's, and nobody may say yes to a preview that is not drawn yet. */
 [data-testid="stVerticalBlock"]:has(> [data-testid="stElementContainer"] [data-testid="stSkeleton"])
   > [data-testid="stLayoutWrapper"] > [data-testid="stHorizontalBlock"] > [class*="-approve"] { visibility: hidden; }
+/* Confirm can appear where Propose was, just in time for the second click of someone who thinks the first was lost. */
+[class*="-approve "] { animation: not-yet 0.8s step-end; }
+@keyframes not-yet { from { pointer-events: none; opacity: 0.5; } }
 </style>"""
+# A style, because a page's title changes only with a run of the whole page, which would close an open dialog. Without
+# the span, Streamlit moves a style out of its fragment.
+_COUNT = Template("""<span></span><style>
+a:is([data-testid^="stTopNav"], [data-testid="stSidebarNavLink"])[href$$="/approvals"]::after {
+  content: "$waiting"; min-width: 1.25rem; padding: 0 0.35rem; border-radius: 1rem; box-sizing: border-box;
+  background: #7047b3; color: white; font-size: 0.8rem; font-weight: 600; line-height: 1.25rem; text-align: center;
+}
+</style>""")
 
 
 def show_console() -> None:
@@ -55,18 +68,18 @@ def _show_page() -> None:
 
 
 def _pages(user: Actor) -> list[StreamlitPage]:
-    waiting = desks().approvals.waiting_count()
-    approvals = page("approvals", f"Approvals ({waiting})" if waiting else None)
     for_admins = [page("stores"), page("settings")] if user.at_least(Role.ADMIN) else []
-    return [page("chat"), page("search"), approvals, page("telemetry"), *for_admins]
+    return [page("chat"), page("search"), page("approvals"), page("telemetry"), *for_admins]
 
 
 @st.fragment(run_every=_WATCH_SECONDS)
 @guarded
 def _watch(drawn_for: Actor) -> None:
-    """Keeps the banner current, and takes the page from a tab that is left open when its user's access changes."""
+    """Keeps the banner and the count current, and takes the page from an open tab when its user's access changes."""
     if actor() != drawn_for:
         st.rerun()
+    if waiting := desks().approvals.waiting_count():
+        st.html(_COUNT.substitute(waiting=waiting))
     for icon, notice in _notices(desks().account.switches()):
         st.warning(notice, icon=f":material/{icon}:")
 
