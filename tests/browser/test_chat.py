@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tests.support.browser import block_outside_requests
 from tests.support.chat_browser import PATIENT, ask, choose, go, open_pane, propose_and_confirm, type_message
 from tests.support.endpoint import Hold, ScriptedEndpoint, say
-from tests.support.pages import serve_console, signed_in
+from tests.support.pages import PHONE, serve_console, signed_in
 from tests.support.screen import AWKWARD, with_model
 
 pytestmark = pytest.mark.browser
@@ -140,3 +140,14 @@ def test_each_form_changes_the_store(page, api, shop):
     (mug,) = read("products", sku="MUG-ENAMEL")
     assert (float(mug["regular_price"]), mug["price"]) == (24, "19.99")
     assert mug["stock_quantity"] == before["stock_quantity"] + 5
+
+
+def test_nothing_is_out_of_reach_in_a_narrow_window(browser, url, team):
+    with signed_in(browser, url, team, "agent", "/?store=shop", viewport=PHONE) as page:
+        pills = ask(page, "/order 1042").get_by_test_id("stButtonGroup").locator("button")
+        expect(pills).to_have_count(8, **PATIENT)
+        page.get_by_role("button", name="Commands").click()
+        commands = page.get_by_role("menuitem")
+        commands.last.wait_for()
+        boxes = [each.bounding_box() for each in (*pills.all(), *commands.all())]
+        assert max(box["x"] + box["width"] for box in boxes) <= PHONE["width"]

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.support.pages import open_page
@@ -139,3 +141,18 @@ def test_a_link_to_the_demo_store_follows_it_to_another_process(console, environ
         at = settled(open_page(later, "chat", query={"conversation": id}))
         assert later.demo_store().url != console.demo_store().url
         assert {link.proto.url.split("/wp-admin/")[0] for link in at.get("link_button")} == {later.demo_store().url}
+
+
+def test_a_charts_days_have_a_year_only_if_it_changes(team):
+    def ticks(period):
+        (chart,) = card(team, f"/sales {period}").get("plotly_chart")
+        return json.loads(chart.proto.spec)["layout"]["xaxis"]["ticktext"]
+
+    assert ticks("2025-12-29 to 2025-12-31") == ["29 Dec", "30 Dec", "31 Dec"]
+    assert ticks("2025-12-30 to 2026-01-01") == ["30 Dec 2025", "31 Dec 2025", "1 Jan 2026"]
+
+
+def test_taking_back_ones_own_request_asks_for_no_reason(team):
+    at = press(card(team, "/price MUG-ENAMEL 5"), "Confirm for review")
+    assert [box.label for box in at.text_input if box.label.startswith("Reason")] == []
+    assert "Rejected by agent" in words(press(at, "Reject"))

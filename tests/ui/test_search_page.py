@@ -19,6 +19,11 @@ def test_stores_answer_one_by_one(team, host):
     eventually(lambda: "4 orders found in 2 stores" in words(at.run()))
 
 
+def test_the_count_tells_stores_with_hits_from_stores_searched(team, toolbox):
+    toolbox.api.put("wc/v3/orders/1042", json={"billing": {"email": "only.here@example.com"}}).raise_for_status()
+    assert "1 order found in 1 of 2 stores" in words(settled(search(team, "only.here@example.com")))
+
+
 def test_a_store_that_is_down_is_named_beside_an_empty_result(team, host):
     host.on("GET").firewall()
     text = words(settled(search(team, "nobody@example.com")))

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.pages import open_page
+from tests.support.team import add_account
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.ui.stores.listing import PAGE_SIZE
 from woo_assist.ui.text import literal
@@ -31,8 +32,9 @@ def test_connecting_starts_with_the_admin_account(console):
     assert not at.text_input
 
 
-def test_a_failed_add_keeps_what_was_typed_but_the_secrets(team, shop):
-    at = open_page(team, "stores", "admin").button("stores:new").click().run()
+def test_a_failed_add_keeps_what_was_typed_but_the_secrets(console, shop):
+    admin = add_account(console, "admin", "admin")
+    at = open_page(console, "stores", "admin").button("stores:new").click().run()
     submit(
         at, "Check and connect", Address=shop.url, Short_name="north", Consumer_key=shop.key, Consumer_secret="cs_no"
     )
@@ -43,7 +45,7 @@ def test_a_failed_add_keeps_what_was_typed_but_the_secrets(team, shop):
     submit(at, "Check and connect", Consumer_key=shop.key, Consumer_secret=shop.secret)
     assert not at.error
     assert literal("America/Los_Angeles") in [text.value for text in at.markdown]
-    assert team.as_user("admin").stores.why_ineligible("north") is None
+    assert admin.stores.why_ineligible("north") is None
     assert shop.secret not in repr(at.session_state)
 
 
@@ -92,3 +94,13 @@ def test_a_hundred_stores_are_paged_searched_and_filtered_without_asking_any(tea
     at.text_input("stores:search").set_value("")
     assert listed(at.segmented_control("stores:filter").set_value("Needs attention").run()) == ["s57"]
     assert not host.requests
+
+
+def test_plugin_tools_are_asked_for_again_after_a_change_of_credentials(team, shop):
+    def plugin_tools():
+        return open_page(team, "stores", "admin", query={"store": "shop"}, state={"stores:tab:shop": "Plugin tools"})
+
+    assert "connected by REST key" in plugin_tools().info[0].value
+    team.as_user("admin").stores.edit("shop", key=shop.user, secret=shop.application_password)
+    at = plugin_tools()
+    assert (list(at.info), "Turn on" in [button.label for button in at.button]) == ([], True)

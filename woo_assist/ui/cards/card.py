@@ -97,7 +97,9 @@ def _panes(card: Card, place: Place, key: str) -> None:
         labels = _readings(card) | {name: f":material/edit: {form.label}" for name, form in forms.items()}
         if not labels:
             return
-        pane = st.pills("More", labels, format_func=labels.__getitem__, key=f"{key}-pane", label_visibility="collapsed")
+        pane = st.pills(
+            "More", labels, format_func=labels.__getitem__, key=f"{key}-pane", label_visibility="collapsed", wrap=True
+        )
     if pane:
         with st.container(key=f"{key}-pane-{pane}"):
             reveal()

@@ -1,5 +1,6 @@
 """The chart on an analytics card."""
 
+import re
 from functools import lru_cache
 
 import plotly.graph_objects as go
@@ -11,6 +12,7 @@ from woo_assist.ui.text import chart_label
 _NOW, _EARLIER = "#8b63d2", "#9d96aa"
 _MAX_TICKS = 6
 _MAX_NAME = 32
+_YEAR = re.compile(r" \d{4}")
 
 
 def show_chart(card: AnalyticsCard, key: str) -> None:
@@ -38,7 +40,7 @@ def _sales(card: AnalyticsCard) -> go.Figure:
         showlegend=bool(earlier),
         legend={"orientation": "h", "y": 1, "yanchor": "bottom"},
         hovermode="closest",
-        xaxis={"tickvals": list(ticks), "ticktext": [chart_label(now.points[at].label) for at in ticks]},
+        xaxis={"tickvals": list(ticks), "ticktext": _short_labels(now)[:: ticks.step]},
         yaxis={"title": chart_label(card.currency), "rangemode": "tozero"},
     )
 
@@ -67,6 +69,13 @@ def _top_sellers(series: Series) -> go.Figure:
             "showgrid": False,
         },
     )
+
+
+def _short_labels(series: Series) -> list[str]:
+    """Without a year that all of them share. In a narrow window Plotly slants long labels, and drops the last."""
+    labels = [point.label for point in series.points]
+    years = set(_YEAR.findall(" ".join(labels)))
+    return [chart_label(_YEAR.sub("", label) if len(years) == 1 else label) for label in labels]
 
 
 def _values(series: Series) -> list[float]:

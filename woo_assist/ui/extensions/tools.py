@@ -23,7 +23,9 @@ def show_plugin_tools(store: Store) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         total = st.container()
         is_asked = st.button("Look again", key=f"tools:look:{store.slug}", icon=":material/refresh:")
-    if is_asked or listing.sources[0].checked_at is None:
+    asked_at = listing.sources[0].checked_at
+    # A change of address or credentials comes with a check, and changes what the store offers.
+    if is_asked or asked_at is None or (store.checked_at and store.checked_at > asked_at):
         with st.spinner("Asking what is on offer…"):
             listing = desks().tools.discover(store.slug)
     total.caption(_total(listing))

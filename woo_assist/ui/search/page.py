@@ -70,7 +70,8 @@ def _show_answers(search: Search, progress: Progress, opened: Opened) -> None:
         else:
             searched = counted(len(progress.answers) - len(missed), "store")
             not_searched = f" :orange[**{counted(len(missed), 'store')} could not be searched.**]" if missed else ""
-            st.caption(f"{counted(total, 'order')} found in {searched}.{not_searched}")
+            where = f"{len(hits)} of {searched}" if 0 < len(hits) < len(progress.answers) - len(missed) else searched
+            st.caption(f"{counted(total, 'order')} found in {where}.{not_searched}")
     watch = Watch()
     for store, found in hits:
         show_hits(store, found, opened, watch, start_open=total == 1)
@@ -88,7 +89,7 @@ def _show_empty(progress: Progress, *, is_all: bool) -> None:
         if answer.found and not answer.found.rows:
             empty.setdefault((answer.found.searched, answer.found.caveat), []).append(answer.store)
     for (searched, caveat), stores in empty.items():
-        (st.info if is_all else st.caption)(literal(f"No orders {searched} in {_names(stores)}. {caveat}"))
+        (st.info if is_all else st.caption)(literal(f"{_names(stores)}: No orders {searched}. {caveat}"))
 
 
 @st.fragment(run_every=_POLL_SECONDS)
