@@ -70,7 +70,9 @@ def demo_store(environment, stop_with, *options):
     with subprocess.Popen([*command, *options], env=variables_of(environment), **pipes) as process:
         try:
             first = json.loads(process.stdout.readline())
-            with httpx.Client(base_url=first["url"], auth=(first["key"], first["secret"]), trust_env=False) as client:
+            with httpx.Client(
+                base_url=first["url"], auth=(first["key"], first["secret"]), trust_env=False, timeout=60
+            ) as client:
                 yield client
         finally:
             process.send_signal(stop_with)

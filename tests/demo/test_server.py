@@ -17,7 +17,7 @@ NOW = datetime(2026, 3, 18, 20, 0, tzinfo=UTC)
 SELL_MUGS = """
 import sys, httpx, pathlib
 from woo_assist.demo.server import DemoStore
-with DemoStore(pathlib.Path(sys.argv[1])) as store, httpx.Client(auth=(store.key, store.secret)) as client:
+with DemoStore(pathlib.Path(sys.argv[1])) as store, httpx.Client(auth=(store.key, store.secret), timeout=60) as client:
     for _ in range(10):
         client.put(store.url + "/wp-json/wc/v3/products/101", json={"inventory_delta": -1}).raise_for_status()
 """
@@ -60,7 +60,7 @@ def test_a_refused_write_leaves_nothing_behind(api):
 
 
 def test_admin_links_open_a_page_that_explains_itself(store):
-    page = httpx.get(f"{store.url}/wp-admin/admin.php?page=wc-orders&id=1042").text
+    page = httpx.get(f"{store.url}/wp-admin/admin.php?page=wc-orders&id=1042", timeout=60).text
     assert "This is the demo store" in page
     assert "page=wc-orders&amp;id=1042" in page
 

@@ -34,7 +34,9 @@ def test_the_output_says_what_happened_and_holds_nothing_private(
     with Server(environment, chat_url=endpoint.url, chat_model="test-model", chat_key=CHAT_KEY) as server:
         server.wait_until_ready()
         for _ in range(6):
-            httpx.post(f"{server.url}/sign-in", data={"name": MISTYPED, "password": PASSWORD}, trust_env=False)
+            httpx.post(
+                f"{server.url}/sign-in", data={"name": MISTYPED, "password": PASSWORD}, trust_env=False, timeout=60
+            )
         server.get(f"/search?text={buyer['email']}")
         server.get(f"/static/{buyer['email']}")
         page = tabs.new_page()

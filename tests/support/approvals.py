@@ -61,7 +61,7 @@ def from_console(request):
 @contextmanager
 def back_office(shop, host):
     auth = shop.key, shop.secret
-    with httpx.Client(base_url=f"{shop.url}/wp-json/wc/v3/", auth=auth, headers=OUTSIDE, verify=TLS) as api:
+    with httpx.Client(base_url=f"{shop.url}/wp-json/wc/v3/", auth=auth, headers=OUTSIDE, verify=TLS, timeout=60) as api:
         yield BackOffice(api, host)
 
 

@@ -47,7 +47,9 @@ def week(clock):
 
 
 def test_no_text_argument_tool_name_or_store_data_is_kept(console, desks, endpoint, shop, week):
-    with httpx.Client(base_url=f"{shop.url}/wp-json/wc/v3", auth=(shop.key, shop.secret), trust_env=False) as store:
+    with httpx.Client(
+        base_url=f"{shop.url}/wp-json/wc/v3", auth=(shop.key, shop.secret), trust_env=False, timeout=60
+    ) as store:
         order = store.get("/orders").json()[0]
         planted = {"billing": {"first_name": MARK, "email": f"{MARK}@example.com"}, "customer_note": MARK}
         store.put(f"/orders/{order['id']}", json=planted).raise_for_status()

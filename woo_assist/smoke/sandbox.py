@@ -83,7 +83,7 @@ class Sandbox:
     def _send(self, request: Request, where: str) -> None:
         demo = self._console.demo_store()
         login = demo.user, demo.application_password
-        with httpx.Client(auth=login, trust_env=False, verify=self._console.services.tls) as client:
+        with httpx.Client(auth=login, trust_env=False, verify=self._console.services.tls, timeout=60) as client:
             response = client.request(request.method, f"{demo.url}/wp-json/{request.route}", json=request.body)
         if not response.is_success:
             raise InvalidInput(f"{where}: the demo store refused {request.route}: {response.json()['message']}")
