@@ -208,3 +208,20 @@ def test_a_move_abroad_is_undone_in_full(toolbox):
     toolbox.apply(plan)
     toolbox.apply(toolbox.plan("orders_update", **plan.records[0].undo.arguments))
     assert call(toolbox, "GET", f"orders/{order['id']}")["shipping"] == order["shipping"]
+
+
+def test_running_out_of_stock_is_foreseen_over_an_orders_lines_and_over_a_bulk_change(toolbox, goods):
+    def order(*quantities):
+        lines = [{"product_id": mug, "quantity": quantity} for quantity in quantities]
+        return goods.make("orders", status="pending", line_items=lines)["number"]
+
+    def warnings(*orders):
+        plan = toolbox.plan("orders_bulk_update", orders=list(orders), status="processing")
+        return [said for each in (plan.remarks, *(record.effects for record in plan.records)) for said in each].count(
+            f"{goods.tag} Mug has 3 in stock at present, so it would go below zero."
+        )
+
+    mug = goods.product(stock=3)
+    assert warnings(order(2), order(1)) == 0
+    assert warnings(order(2), order(2)) == 1
+    assert warnings(order(2, 2), order(1)) == 1

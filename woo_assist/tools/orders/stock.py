@@ -1,6 +1,7 @@
 """What a change of status does to stock."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
@@ -50,11 +51,19 @@ def stock_effects(order: Order, status: str, stock: Stock) -> list[Effect]:
         return [Effect(f"Returns {joined(units(item.stock_taken, item.name) for item in items)} to stock.", ("items",))]
     return [
         Effect(f"Takes {joined(units(item.quantity, item.name) for item in items)} from stock.", ("items",)),
-        *(
-            Effect(f"{item.name} has {stock[_stock_id(item)]} in stock at present, so it would go below zero.")
-            for item in items
-            if item.quantity > stock[_stock_id(item)]
-        ),
+        *map(Effect, shortages([order], status, stock)),
+    ]
+
+
+def shortages(orders: Sequence[Order], status: str, stock: Stock) -> list[str]:
+    """A warning for each item of which these orders together would take more than there is."""
+    taking: defaultdict[int, list[LineItem]] = defaultdict(list)
+    for item in (item for order in orders for item in _moving(order, status) if status in _HOLD_STOCK):
+        taking[_stock_id(item)].append(item)
+    return [
+        f"{items[0].name} has {stock[id]} in stock at present, so it would go below zero."
+        for id, items in taking.items()
+        if id in stock and sum(item.quantity for item in items) > stock[id]
     ]
 
 

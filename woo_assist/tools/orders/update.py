@@ -17,7 +17,7 @@ from woo_assist.tools.orders.edit import UPDATE_TOOL, Edit, plan_edit
 from woo_assist.tools.orders.matching import Email
 from woo_assist.tools.orders.numbers import find_order, find_orders
 from woo_assist.tools.orders.statuses import Statuses, store_statuses
-from woo_assist.tools.orders.stock import read_stock
+from woo_assist.tools.orders.stock import read_stock, shortages
 from woo_assist.tools.orders.targets import (
     FIELD_LABELS,
     check_target,
@@ -133,11 +133,14 @@ class OrdersBulkUpdate(WriteDefinition):
             raise ToolError(f"Already {name}: {joined(left_out)}. Nothing was proposed.")
         stock = await read_stock(moving, status, context)
         records = await asyncio.gather(*(plan_edit(order, Edit(status), statuses, stock, context) for order in moving))
+        remarks = [f"Left out because already {name}: {joined(left_out)}."] if left_out else []
+        said = {effect for record in records for effect in record.effects}
+        remarks += [warning for warning in shortages(moving, status, stock) if warning not in said]
         return Plan(
             tool=self.tool,
             summary=f"Change {records[0].entity if len(records) == 1 else f'{len(records)} orders'} to {name}",
             records=tuple(records),
-            remarks=(f"Left out because already {name}: {joined(left_out)}.",) if left_out else (),
+            remarks=tuple(remarks),
         )
 
     def _check_all(self, found: Sequence[Order | ToolError], context: ToolContext) -> None:
