@@ -7,7 +7,7 @@ from datetime import datetime
 
 from sqlmodel import Session, col, select
 
-from woo_assist.access.actor import load_actor
+from woo_assist.access.actor import ACCOUNTS, actor_of, load_actor
 from woo_assist.agent.events import Outcome, TurnEnded
 from woo_assist.approvals.origin import Origin
 from woo_assist.approvals.service import Approvals
@@ -16,6 +16,7 @@ from woo_assist.conversations.opening import OpenedTurn
 from woo_assist.conversations.running import RunningTurn
 from woo_assist.conversations.saving import Saver
 from woo_assist.conversations.summaries import summarise
+from woo_assist.db.tables.access import AccountRow
 from woo_assist.db.tables.conversations import TurnRow
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.errors import NotAllowed
@@ -115,13 +116,15 @@ class TurnRunner:
 
 
 def _why_revoked(session: Session, users: set[tuple[str, str]]) -> dict[tuple[str, str], str | None]:
-    """For each user and store. The stores are read together, since 50 turns may be asked about twice a second."""
-    slugs = {slug for _, slug in users}
+    """For each user and store. They are read together, since 50 turns may be asked about twice a second."""
+    names, slugs = zip(*users, strict=True)
+    accounts = {row[0]: row for row in session.exec(ACCOUNTS.where(col(AccountRow.name).in_(names)))}
     stores = {row.slug: Store.of(row) for row in session.exec(select(StoreRow).where(col(StoreRow.slug).in_(slugs)))}
 
     def why(name: str, slug: str) -> str | None:
         try:
-            return why_ineligible(stores[slug], load_actor(session, name))
+            actor = actor_of(*accounts[name]) if name in accounts else load_actor(session, name)
+            return why_ineligible(stores[slug], actor)
         except NotAllowed as error:
             return str(error)
 

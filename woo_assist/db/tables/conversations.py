@@ -1,4 +1,7 @@
-"""Conversations and their turns."""
+"""Conversations and their turns.
+
+Pydantic copies a mutable default. With a `default_factory`, SQLModel works out the factory's signature for every row.
+"""
 
 from datetime import datetime
 from typing import Any
@@ -19,7 +22,7 @@ class ConversationRow(SQLModel, table=True):
     updated_at: datetime
     turns: int = 0
     running_turn: str | None = None
-    told: dict[str, str] = Field(default_factory=dict, sa_type=JSON)
+    told: dict[str, str] = Field(default={}, sa_type=JSON)
     """The state of each proposal as the history last gave it."""
     summaries_allowed: bool = True
     summary: dict[str, Any] | None = Field(default=None, sa_type=JSON)
@@ -48,10 +51,10 @@ class TurnRow(SQLModel, table=True):
     error_kind: str | None = None
     notice: str = ""
     prompt_cut: bool = False
-    parts: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
+    parts: list[dict[str, Any]] = Field(default=[], sa_type=JSON)
     """What the screen shows, in order."""
-    messages: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
+    messages: list[dict[str, Any]] = Field(default=[], sa_type=JSON)
     """What the turn adds to the history."""
-    records: list[list[str]] = Field(default_factory=list, sa_type=JSON)
+    records: list[list[str]] = Field(default=[], sa_type=JSON)
     """The family and id of each record that its tools returned."""
     feedback: str | None = None
