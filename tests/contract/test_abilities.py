@@ -31,7 +31,10 @@ def test_woocommerces_own_writes_and_nothing_else_are_barred(tools):
 
 
 def test_every_schema_can_be_prepared(admin_toolbox):
-    for item in admin_toolbox.api.get("wp-abilities/v1/abilities").json():
+    listing = admin_toolbox.api.get("wp-abilities/v1/abilities")
+    if listing.status_code == 404:
+        pytest.skip("the store has no Abilities API")
+    for item in listing.json():
         assert set(parameters_of(item["input_schema"])) <= {"type", "properties", "required", "additionalProperties"}
 
 

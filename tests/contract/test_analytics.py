@@ -87,6 +87,8 @@ def test_top_sellers_count_variations_towards_their_product(toolbox, goods):
 
 
 def test_a_scheduled_import_is_reported(toolbox, goods):
+    if toolbox.api.get("wc/v3/settings/wc_admin/woocommerce_analytics_scheduled_import").status_code == 404:
+        pytest.skip("this version imports each order at once")
     goods.set("wc_admin", analytics_scheduled_import="yes")
     assert toolbox.wait(fetch_freshness(toolbox.reader, toolbox.store)).mode == "scheduled"
     assert "latest orders may be missing" in toolbox.run("analytics_orders", period="last_30_days").summary

@@ -57,7 +57,8 @@ def test_coupons_switched_off_are_named_as_the_cause(goods):
 
 
 def test_a_draft_coupon_is_not_found(toolbox, goods):
-    goods.make("coupons", code=goods.tag, amount="5", status="draft")
+    if goods.make("coupons", code=goods.tag, amount="5", status="draft")["status"] != "draft":
+        pytest.skip("this version's REST API cannot make a draft")
     assert "no published coupon" in toolbox.run("coupons_list", code=goods.tag).summary
     assert toolbox.run("coupons_list", search=goods.tag).empty
 

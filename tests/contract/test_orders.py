@@ -125,11 +125,10 @@ def test_notes_and_emails(toolbox, mail_to):
     mails = len(mail_to(email))
     applied(toolbox, toolbox.plan("order_notes_add", order=order["id"], note=text))
     assert len(mail_to(email)) == mails
-    assert "sent to" in applied(
-        toolbox, toolbox.plan("order_notes_add", order=order["id"], note="Hi", to_customer=True)
-    )
+    noted, resent = ("sent to", "was sent") if toolbox.store.at_least(10, 9) else ("did not confirm", "requested")
+    assert noted in applied(toolbox, toolbox.plan("order_notes_add", order=order["id"], note="Hi", to_customer=True))
     for template in ("", "processing"):
-        assert "was sent" in applied(toolbox, toolbox.plan("orders_resend_email", order=order["id"], template=template))
+        assert resent in applied(toolbox, toolbox.plan("orders_resend_email", order=order["id"], template=template))
     assert len(mail_to(email)) == mails + 3
     assert "offers no" in refusal(toolbox.plan, "orders_resend_email", order=order["id"], template="completed").summary
     shown = card(toolbox, "order", order["id"])
@@ -160,7 +159,8 @@ def test_refunds_and_the_trash_stay_in_wp_admin(toolbox):
             ("orders_update", {"order": order["id"]}),
             ("orders_bulk_update", {"orders": [order["id"]]}),
         ):
-            assert refusal(toolbox.plan, tool, status=status, **target).link.url.endswith(f"id={order['id']}")
+            url = refusal(toolbox.plan, tool, status=status, **target).link.url
+            assert url.endswith((f"id={order['id']}", f"post.php?post={order['id']}&action=edit"))
     call(toolbox, "DELETE", f"orders/{order['id']}")
     assert "in the trash" in refusal(toolbox.plan, "order_notes_add", order=order["id"], note="x").summary
 

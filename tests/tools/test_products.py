@@ -146,3 +146,14 @@ def test_the_preview_says_that_a_first_price_cannot_be_undone(toolbox, goods):
     (record,) = toolbox.plan("products_update", id=goods.product(regular_price=""), regular_price="5").records
     assert record.undo is None
     assert record.effects == ("Cannot be undone: Regular price can be put back to none only in wp-admin.",)
+
+
+def test_a_store_before_9_9_is_asked_for_skus_when_no_name_matches(toolbox, goods, host):
+    mug = goods.product(sku=f"{goods.tag}-ZX9")
+    toolbox.store = toolbox.store.model_copy(update={"version": "9.8.5"})
+    host.on("GET", "/products$", when=lambda request: "-zx" in request.query.get("search", "")).reply(
+        200, [], {"X-WP-Total": 0}
+    )
+    result = toolbox.run("products_list", search=f"{goods.tag}-zx")
+    assert [row["id"] for row in result.structured["products"]] == [mug]
+    assert "searches SKUs only when no name matches" in result.summary

@@ -73,7 +73,7 @@ class ProductsList(ReadDefinition):
                 return result
         filters = self.model_dump(exclude={"page", "per_page"}, exclude_defaults=True)
         structured: JsonObject = {"total": total, "page": self.page, "filters": filters}
-        if caveat := self._caveat():
+        if caveat := self._caveat(context, total):
             structured["note"] = caveat
         return ToolResult(
             structured | _rows("products", items, context),
@@ -102,6 +102,9 @@ class ProductsList(ReadDefinition):
         if orderby := self.orderby or ("title" if self.search else None):
             params |= {"orderby": orderby, "order": "asc" if orderby in ("title", "price") else "desc"}
         items, total = await context.reader.page(Product, PRODUCTS, params)
+        if self.search and not total and not _searches_both(context):
+            del params["search"], params["search_name_or_sku"]
+            items, total = await context.reader.page(Product, PRODUCTS, params | {"search_sku": self.search})
         if self.search and not self.orderby:
             wanted = self.search.casefold()
             items.sort(key=lambda item: wanted not in (item.sku.casefold(), item.name.casefold()))
@@ -119,7 +122,9 @@ class ProductsList(ReadDefinition):
         found = page_sentence("product", where, total, self.page, self.per_page)
         return f"{found} {sentence_of(items[0], context)}" if total == len(items) == 1 else found
 
-    def _caveat(self) -> str:
+    def _caveat(self, context: ToolContext, total: int) -> str:
+        if self.search and not self.sku and total and not _searches_both(context):
+            return "This version of WooCommerce searches SKUs only when no name matches."
         if self.low_stock:
             return "The store leaves out what is on backorder and what it does not count."
         if self.stock_status and not (self.search or self.sku):
@@ -188,6 +193,11 @@ class ProductVariationsList(ReadDefinition):
 
 def _rows(key: str, items: Sequence[Product], context: ToolContext) -> JsonObject:
     return {"currency": context.store.currency.code, key: [row_of(item, context) for item in items]}
+
+
+def _searches_both(context: ToolContext) -> bool:
+    """Whether one request can search names and SKUs."""
+    return context.store.at_least(9, 9)
 
 
 def _search_words(typed: str) -> str:
