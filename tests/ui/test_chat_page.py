@@ -52,9 +52,9 @@ def test_the_place_survives_a_page_switch_and_a_refresh(team):
     at.query_params.clear()
     assert conversation_of(at.switch_page(page_file("chat")).run()) == id
     refreshed = chat_page(team, conversation=id)
-    assert refreshed.selectbox(key="chat-store").value == "shop"
+    assert refreshed.sidebar.selectbox[0].value == "shop"
     assert "Order #1042" in words(refreshed)
-    refreshed.selectbox(key="chat-store").set_value("demo").run()
+    refreshed.sidebar.selectbox[0].set_value("demo").run()
     assert "conversation" not in refreshed.query_params
     assert not rows(refreshed)
 
@@ -80,7 +80,7 @@ def test_no_store_an_unknown_store_and_a_disabled_store_each_say_so(team):
     at = chat_page(team)
     assert "is disabled" in words(at)
     assert at.chat_input[0].disabled
-    assert sum(label.endswith("unavailable") for label in at.selectbox(key="chat-store").options) == 1
+    assert sum(label.endswith("unavailable") for label in at.sidebar.selectbox[0].options) == 1
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from woo_assist.ui.text import literal
 from woo_assist.woo.store_time import day_text
 
 PAGE_SIZE = 15
-_STORE, _LISTED = "chat-store", "chat-listed"
+_LISTED = "chat-listed"
 
 
 def show_sidebar(stores: Sequence[Store], position: Position, user: Actor) -> None:
@@ -36,15 +36,17 @@ def _store_picker(stores: Sequence[Store], current: Store, user: Actor) -> None:
     by_slug = {store.slug: store for store in (*stores, current)}
     uses = Counter(store.name for store in by_slug.values())
     labels = {slug: _store_label(store, user, is_namesake=uses[store.name] > 1) for slug, store in by_slug.items()}
-    if st.session_state.get(_STORE) != current.slug:
-        st.session_state[_STORE] = current.slug
+    # The store is the box's default. A value set through its state is sent once, and a box that was still loading
+    # then would start on the first store, and report that as a choice.
+    key = f"chat-store-{current.slug}"
     st.selectbox(
         "Store",
         labels,
+        index=list(labels).index(current.slug),
         format_func=labels.__getitem__,
-        key=_STORE,
+        key=key,
         icon=":material/storefront:",
-        on_change=guarded(lambda: go_to(st.session_state[_STORE])),
+        on_change=guarded(lambda: go_to(st.session_state[key])),
     )
 
 
