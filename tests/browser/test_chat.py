@@ -1,5 +1,7 @@
 """The Chat and Search pages in Chromium, on the real server."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -8,6 +10,7 @@ from tests.support.chat_browser import PATIENT, ask, choose, go, open_pane, prop
 from tests.support.endpoint import Hold, ScriptedEndpoint, say
 from tests.support.pages import PHONE, serve_console, signed_in
 from tests.support.screen import AWKWARD, with_model
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.browser
 
@@ -94,6 +97,15 @@ def test_a_turn_goes_on_through_a_click_and_a_page_switch_and_the_next_is_stoppe
     expect(page.get_by_text("never said")).to_have_count(0)
 
 
+def test_back_and_forward_move_between_conversations(page):
+    page.get_by_text("Look up orders").wait_for()
+    ask(page, "/help")
+    page.go_back()
+    page.get_by_text("Look up orders").wait_for()
+    page.go_forward()
+    page.get_by_text("List the best sellers").wait_for()
+
+
 def test_each_form_changes_the_store(page, api, shop):
     def read(route, **params):
         return api.get(f"wc/v3/{route}", params=params).json()
@@ -151,3 +163,49 @@ def test_nothing_is_out_of_reach_in_a_narrow_window(browser, url, team):
         commands.last.wait_for()
         boxes = [each.bounding_box() for each in (*pills.all(), *commands.all())]
         assert max(box["x"] + box["width"] for box in boxes) <= PHONE["width"]
+
+
+def test_what_opens_near_the_message_box_is_in_view_and_a_command_is_typed_on(page, endpoint):
+    def is_above_the_box(element):
+        place = element.bounding_box()
+        return place["y"] + place["height"] <= page.get_by_test_id("stBottom").bounding_box()["y"]
+
+    endpoint.script(say("It is on its way."))
+    turn = ask(page, "/order 1042")
+    turn.get_by_role("button", name="Draft a reply").click()
+    expect(turn.get_by_test_id("stCode")).to_contain_text("It is on its way.", **PATIENT)
+    eventually(lambda: is_above_the_box(turn.get_by_test_id("stCode")))
+
+    turn = ask(page, "/cancel 1042")
+    turn.get_by_role("button", name="Confirm on").click()
+    turn.get_by_role("button", name="Propose undo").click()
+    turn.get_by_text("Undo:").wait_for()
+    eventually(lambda: is_above_the_box(turn.get_by_role("button", name="Confirm on")))
+
+    page.locator(".st-key-chat-menu").get_by_role("button").click()
+    expect(page.get_by_role("button", name="Delete")).to_be_in_viewport(ratio=1, **PATIENT)
+    page.keyboard.press("Escape")
+
+    for number, command in enumerate(("/cancel", "/resend"), 1):
+        box = page.locator(f".st-key-chat-message-{number} textarea")
+        page.get_by_role("button", name="Commands").click()
+        page.get_by_role("menuitem", name=command).click()
+        expect(box).to_have_value(f"{command} ", **PATIENT)
+        expect(box).to_be_focused(**PATIENT)
+        page.keyboard.type("1042")
+        expect(box).to_have_value(f"{command} 1042")
+        expect(page.get_by_test_id("stChatInputTextArea")).to_have_count(1, **PATIENT)
+
+
+def test_a_store_picker_that_loads_late_does_not_choose_another_store(browser, url, team):
+    with signed_in(browser, url, team, "agent", "/search") as page:
+        picker_code = []
+        page.route("**/static/js/Selectbox.*", lambda route: picker_code.append(route))
+        page.goto(f"{url}/?store=shop")
+        ask(page, "/help")
+        for route in picker_code:
+            route.continue_()
+        page.unroute_all()
+        expect(page.get_by_role("combobox", name="Store")).to_have_value(re.compile("^shop"), **PATIENT)
+        ask(page, "/order 1042")
+        assert "store=shop" in page.url

@@ -7,13 +7,16 @@ from itertools import groupby
 import streamlit as st
 
 from woo_assist.agent.values import Reference
+from woo_assist.approvals.proposal import State
 from woo_assist.conversations.transcript import Cards, Step, Text, Turn
 from woo_assist.tools.cards.base import Card
 from woo_assist.tools.cards.show import MAX_CARDS, ShowCards
+from woo_assist.ui.approvals.controls import acted_on
 from woo_assist.ui.approvals.proposal import proposal_panel
 from woo_assist.ui.cards.card import show_card
 from woo_assist.ui.cards.place import Place
 from woo_assist.ui.cards.row import set_open
+from woo_assist.ui.reveal import reveal
 from woo_assist.ui.session import desks, guarded
 from woo_assist.ui.text import literal, reply
 
@@ -39,9 +42,13 @@ def show_records(turn: Turn, place: Place, *, is_latest: bool) -> None:
             for card in cards:
                 on_cards.update(show_card(card, place, start_open=is_latest and len(cards) == 1))
     place.watch.add(turn.proposals)
+    follow_ups = {id for each in turn.proposals if each.id in acted_on() for id in (each.replaced_by, each.undone_by)}
     for proposal in turn.proposals:
         if proposal.id not in on_cards:
-            proposal_panel(proposal, key=f"turn-{turn.id}", compact=True)
+            with st.container():
+                proposal_panel(proposal, key=f"turn-{turn.id}", compact=True)
+                if proposal.id in follow_ups and proposal.state is State.PENDING:
+                    reveal()
 
 
 def records_of(turn: Turn) -> tuple[object, ...]:

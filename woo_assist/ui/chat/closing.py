@@ -11,6 +11,7 @@ from woo_assist.stores.store import Store
 from woo_assist.telemetry.events import Rating
 from woo_assist.ui.chat.composer import send
 from woo_assist.ui.chat.position import Position
+from woo_assist.ui.reveal import reveal
 from woo_assist.ui.session import desks, guarded
 from woo_assist.ui.text import literal
 from woo_assist.woo.store_time import moment_text
@@ -44,9 +45,19 @@ def show_closing(turn: Turn, position: Position, *, own: bool, can_send: bool, c
             _action("Send again", "replay", f"again-{turn.id}", on_click=send, args=(position, turn.question))
         wants_draft = can_draft and _action("Draft a reply", "edit_note", f"draft-{turn.id}")
     if own and turn.feedback not in (None, Rating.HELPFUL):
-        _reasons(turn)
+        with st.container():
+            _reasons(turn)
+            if st.session_state.pop(f"rated-{turn.id}", False):
+                reveal()
     drafts = [part.text for part in turn.parts if isinstance(part, Draft)]
-    if wants_draft:
+    if drafts or wants_draft:
+        with st.container(gap="xsmall"):
+            _draft(turn, drafts, is_asked=wants_draft)
+
+
+def _draft(turn: Turn, drafts: list[str], *, is_asked: bool) -> None:
+    if is_asked:
+        reveal()
         with st.spinner("Drafting a reply"):
             drafts.append(guarded(desks().chat.draft_reply)(turn.id) or "")
     if draft := next(filter(None, reversed(drafts)), None):
@@ -84,3 +95,4 @@ def _thumb(turn_id: str, key: str) -> None:
         st.session_state[key] = int(desks().chat.turn(turn_id).feedback is Rating.HELPFUL)
     else:
         desks().chat.rate(turn_id, Rating.HELPFUL if st.session_state[key] else Rating.OTHER)
+        st.session_state[f"rated-{turn_id}"] = True

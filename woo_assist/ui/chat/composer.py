@@ -9,10 +9,11 @@ from woo_assist.conversations.transcript import Turn
 from woo_assist.errors import SignedOut, WooAssistError
 from woo_assist.ui.chat.heading import show_heading
 from woo_assist.ui.chat.position import Position, go_to
+from woo_assist.ui.focus import focus_message_box
 from woo_assist.ui.session import desks, guarded
 from woo_assist.ui.text import literal
 
-_BOXES, _REFUSAL, _COMMAND = "chat-boxes", "chat-refusal", "chat-command"
+_BOXES, _FILLED, _REFUSAL, _COMMAND = "chat-boxes", "chat-filled", "chat-refusal", "chat-command"
 # Most commands end within this, and are then drawn in one run of the page, with no polling.
 _COMMAND_PATIENCE = 0.7
 _COMMAND_POLL = 0.02
@@ -52,6 +53,9 @@ def show_composer(position: Position, *, own: bool, why_not: str | None, model_o
                 on_submit=_send_typed,
                 args=(position,),
             )
+            if st.session_state.pop(_FILLED, False):
+                with st.container(key=f"notices-{_box()}"):  # A new element for each box, so that its script runs.
+                    focus_message_box()
 
 
 @guarded
@@ -97,7 +101,7 @@ def _box() -> str:
 def _put_in_box(text: str) -> None:
     """In a new box, since the browser does not always take text that is set on the one that was just sent from."""
     st.session_state[_BOXES] = st.session_state.get(_BOXES, 0) + 1
-    st.session_state[_box()] = text
+    st.session_state[_box()], st.session_state[_FILLED] = text, True
 
 
 def _send_typed(position: Position) -> None:

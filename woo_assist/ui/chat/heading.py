@@ -21,12 +21,11 @@ def show_heading(position: Position, *, own: bool) -> None:
     """It stands above the message box, so that the store is in view however long the conversation is."""
     st.markdown(store_title(position.store), width="content", wrap=False)
     if conversation := position.conversation:
-        menu = st.popover(
+        # Filled even while closed. Opened empty, it would take the little room below it, and stay there.
+        with st.popover(
             "Conversation", icon=":material/tune:", type="tertiary", size="small", key="chat-menu", on_change="rerun"
-        )
-        if menu.open:
-            with menu:
-                _menu(conversation, own=own)
+        ):
+            _menu(conversation, own=own)
 
 
 def _menu(conversation: Conversation, *, own: bool) -> None:

@@ -6,6 +6,7 @@ import re
 from functools import cache
 from importlib.resources import files
 
+from woo_assist.ui.focus import FOCUS_SCRIPT
 from woo_assist.ui.reveal import REVEAL_SCRIPT
 
 RELOAD_SCRIPT = "location.reload()"
@@ -23,7 +24,8 @@ def security_headers() -> dict[str, str]:
 
 def _policy() -> str:
     index_page = files("streamlit").joinpath("static/index.html").read_text(encoding="utf-8")
-    inline_scripts = [*re.findall(r"<script>(.*?)</script>", index_page, re.DOTALL), RELOAD_SCRIPT, REVEAL_SCRIPT]
+    inline_scripts = re.findall(r"<script>(.*?)</script>", index_page, re.DOTALL)
+    inline_scripts += [FOCUS_SCRIPT, RELOAD_SCRIPT, REVEAL_SCRIPT]
     directives = {
         "default-src": "'self'",
         "script-src": " ".join(["'self'", "'wasm-unsafe-eval'", *map(_script_hash, inline_scripts)]),
