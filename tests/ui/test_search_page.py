@@ -1,7 +1,8 @@
 from tests.support.pages import open_page
 from tests.support.screen import labelled, open_row, panes, press, rows, settled, words
-from tests.support.team import add_account
+from tests.support.team import add_account, add_store
 from tests.support.waiting import eventually
+from woo_assist.agent.plan import Call
 
 
 def search(team, text, user="agent"):
@@ -22,6 +23,28 @@ def test_stores_answer_one_by_one(team, host):
 def test_the_count_tells_stores_with_hits_from_stores_searched(team, toolbox):
     toolbox.api.put("wc/v3/orders/1042", json={"billing": {"email": "only.here@example.com"}}).raise_for_status()
     assert "1 order found in 1 of 2 stores" in words(settled(search(team, "only.here@example.com")))
+
+
+def test_of_many_stores_a_few_are_drawn_and_any_can_be_chosen(team, shop):
+    for number in range(6):
+        add_store(team, f"s{number}", shop)
+    at = search(team, "ann@example.com")
+    assert ("16 orders found in 8 stores" in words(settled(at)), len(rows(at))) == (True, 10)
+    for slug in ("s0", "s5"):
+        at.selectbox[0].set_value(slug).run()
+        assert [f"-{slug}-order-" in row.proto.id for row in rows(at)] == [True, True]
+
+
+def test_an_order_with_the_very_number_goes_before_stores_that_answered_sooner(team, toolbox, host):
+    number = toolbox.api.post("wc/v3/orders", json={"status": "processing"}).json()["number"]
+    demo = team.as_user("admin")
+    change = Call(tool="orders_update", arguments={"order": "1042", "shipping": {"address_1": f"{number} Elm Road"}})
+    demo.approvals.approve(demo.approvals.propose("demo", change, words="").id)
+    gate = host.on("GET").hold_before()
+    at = search(team, number)
+    eventually(lambda: rows(at.run()))
+    gate.release()
+    assert ["-shop-order-" in row.proto.id for row in rows(settled(at))][:2] == [True, False]
 
 
 def test_a_store_that_is_down_is_named_beside_an_empty_result(team, host):

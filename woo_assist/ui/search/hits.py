@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from woo_assist.agent.values import Reference
-from woo_assist.chat.commands.words import orders_and_words
+from woo_assist.chat.commands.words import orders_and_words, status_slug
 from woo_assist.db.ids import new_id
 from woo_assist.errors import SignedOut, WooAssistError
 from woo_assist.stores.store import Store
@@ -67,7 +67,7 @@ def _hit(row: OrderRow, reference: Reference, place: Place, opened: Opened, *, s
     if card := opened.cards.get((slug, reference)):
         show_card(card, place, footer=partial(_offer_chat, row, slug, key))
         return
-    colour = status_colour(row.status.lower().replace(" ", "-"))
+    colour = status_colour(status_slug(row.status.lower().split()))
     label = Row(f"Order #{row.number}", row.status, colour, joined(row.buyer, row.total, row.date, row.email)).label()
     show_row(key, label, ICONS["order"]).caption("Reading the order…")
     if problem:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from woo_assist.stores.store import Store
+from woo_assist.tools.orders.search import OrderSearch
 from woo_assist.tools.phrases import counted
 from woo_assist.ui.cards.card import card_style
 from woo_assist.ui.cards.watch import Watch
@@ -14,11 +15,15 @@ from woo_assist.ui.session import actor, desks, guarded
 from woo_assist.ui.text import literal
 from woo_assist.workbench.search import Progress, Search
 
+Hit = tuple[Store, OrderSearch]
+
 _TEXT, _SEARCH, _OPENED = "search-text", "search-running", "search-opened"
 # Stores that answer within this are drawn in the first run of the page.
 _PATIENCE = 0.4
 _POLL_SECONDS = 0.3
 _MAX_NAMED = 8
+# A common name is found in every store, and a hundred stores' rows took 20 seconds to draw.
+_STORES_DRAWN = 5
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"] { max-width: 62rem; padding-inline: clamp(1rem, 3vw, 2.5rem); }
 </style>"""
@@ -61,19 +66,19 @@ def _start() -> None:
 
 
 def _show_answers(search: Search, progress: Progress, opened: Opened) -> None:
-    hits = [(answer.store, answer.found) for answer in progress.answers if answer.found and answer.found.rows]
-    missed = [answer for answer in progress.answers if not answer.found]
-    total = sum(found.total for _, found in hits)
+    hits, missed = _hits(search, progress), [answer for answer in progress.answers if not answer.found]
+    total, searched = sum(found.total for _, found in hits), len(progress.answers) - len(missed)
     with st.container():
         if progress.waiting_for:
-            _follow(search, len(hits) + len(missed))
+            _follow(search, _in_view(search, progress))
         else:
-            searched = counted(len(progress.answers) - len(missed), "store")
+            where = f"{len(hits)} of " * (0 < len(hits) < searched) + counted(searched, "store")
             not_searched = f" :orange[**{counted(len(missed), 'store')} could not be searched.**]" if missed else ""
-            where = f"{len(hits)} of {searched}" if 0 < len(hits) < len(progress.answers) - len(missed) else searched
             st.caption(f"{counted(total, 'order')} found in {where}.{not_searched}")
     watch = Watch()
-    for store, found in hits:
+    with st.container():
+        chosen = _choose_store(hits, opened) if len(hits) > _STORES_DRAWN and not progress.waiting_for else None
+    for store, found in [hit for hit in hits if chosen in (None, hit[0].slug)][:_STORES_DRAWN]:
         show_hits(store, found, opened, watch, start_open=total == 1)
     for answer in missed:
         st.warning(
@@ -81,6 +86,31 @@ def _show_answers(search: Search, progress: Progress, opened: Opened) -> None:
         )
     _show_empty(progress, is_all=not hits)
     watch.start()
+
+
+def _hits(search: Search, progress: Progress) -> list[Hit]:
+    """In the order that they came, but an order with that very number goes before a postcode that holds it."""
+    hits = [(answer.store, answer.found) for answer in progress.answers if answer.found and answer.found.rows]
+    number = search.text.strip("# ").casefold()
+    return sorted(hits, key=lambda hit: all(row.number.casefold() != number for row in hit[1].rows))
+
+
+def _choose_store(hits: Sequence[Hit], opened: Opened) -> str | None:
+    by_name = sorted(hits, key=lambda hit: hit[0].name.casefold())
+    labels = {store.slug: f"{store.name} · {store.slug} · {counted(found.total, 'order')}" for store, found in by_name}
+    return st.selectbox(
+        f"Only {_STORES_DRAWN} stores are listed at once. Choose any of the {len(hits)} to see its orders.",
+        labels,
+        None,
+        labels.__getitem__,
+        key=f"search-store-{opened.id}",
+        placeholder="Choose a store",
+    )
+
+
+def _in_view(search: Search, progress: Progress) -> list[str]:
+    missed = [answer.store.slug for answer in progress.answers if not answer.found]
+    return [store.slug for store, _ in _hits(search, progress)[:_STORES_DRAWN]] + missed
 
 
 def _show_empty(progress: Progress, *, is_all: bool) -> None:
@@ -94,11 +124,10 @@ def _show_empty(progress: Progress, *, is_all: bool) -> None:
 
 @st.fragment(run_every=_POLL_SECONDS)
 @guarded
-def _follow(search: Search, drawn: int) -> None:
-    """Only a store with something to show draws the page again, as most of a hundred will have nothing."""
+def _follow(search: Search, drawn: list[str]) -> None:
+    """Only an answer that comes into view draws the page again, as most of a hundred will not."""
     progress = desks().search.progress(search)
-    to_show = sum(not answer.found or bool(answer.found.rows) for answer in progress.answers)
-    if to_show != drawn or not progress.waiting_for:
+    if _in_view(search, progress) != drawn or not progress.waiting_for:
         st.rerun()
     st.caption(f":material/progress_activity: :shimmer[Waiting for {literal(_names(progress.waiting_for))}]")
 
