@@ -36,6 +36,11 @@ def test_from_a_chart_to_a_waterfall_then_a_filter_and_the_export(browser, conso
         expect(page.get_by_test_id("stMetricValue").first).to_have_text("3", **PATIENTLY)
         assert parse_qs(urlsplit(page.url).query)["in_store"] == ["south"]
 
+        page.get_by_role("tab", name="Stores").click()
+        chart_of_one_bar = page.locator(".st-key-store-turn-0")
+        scale = chart_of_one_bar.locator(".xtick").first
+        expect(scale).to_be_in_viewport(ratio=0.9, **PATIENTLY)
+
         page.get_by_role("button", name="Export").click()
         page.get_by_role("menuitem", name="Turns").click()
         with page.expect_download() as download:

@@ -112,6 +112,8 @@ def rows_axis(labels: Sequence[str]) -> dict[str, Any]:
 def styled(figure: go.Figure, height: int) -> go.Figure:
     figure.update_layout(
         height=height,
+        # Plotly would keep 64 pixels for the marks, and cut the scale off a chart of one bar to do so.
+        minreducedheight=20,
         margin={"l": 0, "r": 8, "t": 4, "b": 0},
         legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"},
         bargap=0.25,
