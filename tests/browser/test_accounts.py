@@ -53,7 +53,7 @@ def test_from_the_first_account_to_a_revoked_colleague(browser, environment, con
         with ann.expect_download() as download:
             ann.get_by_role("button", name="Export CSV").click()
         assert '"ann","user.disabled","","bob"' in download.value.path().read_text(encoding="utf-8-sig")
-        assert httpx.get(download.value.url, trust_env=False).status_code == 401
+        assert httpx.get(download.value.url, trust_env=False, timeout=60).status_code == 401
 
         ann.get_by_test_id("stTopNavSection").click()
         ann.get_by_text("Sign out").click()

@@ -84,16 +84,16 @@ def test_a_turn_goes_on_through_a_click_and_a_page_switch_and_the_next_is_stoppe
     go(page, "Search")
     page.get_by_role("heading", name="Search").wait_for()
     go(page, "Chat")
-    page.get_by_role("button", name="Stop").wait_for()
+    page.locator(".st-key-chat-stop button").wait_for()
     first.release()
     expect(page.get_by_text("One moment. Here it is.")).to_be_in_viewport(**PATIENT)
     page.get_by_role("button", name="Draft a reply").wait_for()
 
     type_message(page, "And then?")
     page.get_by_text("Looking now.").wait_for()
-    page.get_by_role("button", name="Stop").click()
+    page.locator(".st-key-chat-stop button").click()
     page.get_by_role("button", name="Send again").wait_for()
-    expect(page.get_by_role("button", name="Stop")).to_have_count(0, **PATIENT)
+    expect(page.locator(".st-key-chat-stop button")).to_have_count(0, **PATIENT)
     expect(page.get_by_text("never said")).to_have_count(0)
 
 

@@ -65,7 +65,7 @@ def test_with_a_model_and_a_refresh_in_the_middle_of_the_turn(browser, environme
 
         type_message(page, "Mark it completed")
         hold.wait_until_reached()
-        page.get_by_role("button", name="Stop").wait_for()
+        page.locator(".st-key-chat-stop button").wait_for()
         page.reload()
         page.get_by_text("Thinking").wait_for()
         hold.release()

@@ -17,7 +17,8 @@ pytestmark = pytest.mark.browser
 
 
 def test_a_stop_lets_an_apply_finish_and_the_sign_in_outlives_it(browser, environment, team, shop, host):
-    orders = httpx.get(f"{shop.url}/wp-json/wc/v3/orders", auth=(shop.key, shop.secret), trust_env=False).json()
+    key = shop.key, shop.secret
+    orders = httpx.get(f"{shop.url}/wp-json/wc/v3/orders", auth=key, trust_env=False, timeout=60).json()
     approvals, port = team.as_user("agent").approvals, free_port()
     note = Call(tool="order_notes_add", arguments={"order": orders[0]["number"], "note": "Called the buyer."})
     proposal = approvals.propose("shop", note, words="Add a note")

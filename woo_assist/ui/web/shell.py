@@ -13,12 +13,15 @@ from woo_assist.ui.text import literal
 from woo_assist.ui.web.account_menu import account_pages
 from woo_assist.ui.web.brand import LOGO, MARK
 from woo_assist.ui.web.headers import RELOAD_SCRIPT
+from woo_assist.ui.web.old_widgets import forget_old_widgets
 
 _WATCH_SECONDS = 5
 _ABOUT = "**Woo Assist**, a support console for WooCommerce stores."
 _STYLE = """<style>
 /* A table's own download writes "=1+1" as a formula. The option that turns it off takes every Copy button too. */
 [data-testid="stElementToolbarButton"]:has([aria-label="Download as CSV"]) { display: none; }
+/* Streamlit's own Stop ends the drawing of the page, and would be taken for the one that stops a turn. */
+[data-testid="stStatusWidget"] button { display: none; }
 /* The watcher has to be on the page even when it has nothing to say, and would leave a gap there. */
 [data-testid="stLayoutWrapper"]:has(> .st-key-switches):not(:has([data-testid="stAlert"])) { display: none; }
 /* A table's code loads after a button's, and nobody may say yes to a preview that is not drawn yet. */
@@ -39,6 +42,7 @@ a:is([data-testid^="stTopNav"], [data-testid="stSidebarNavLink"])[href$$="/appro
 
 
 def show_console() -> None:
+    forget_old_widgets()
     # The minimal toolbar has no menu, and so no theme switch, unless it is given an item.
     st.set_page_config(page_icon=MARK, layout="wide", menu_items={"About": _ABOUT})
     st.logo(LOGO, size="large", icon_image=LOGO)
