@@ -4,7 +4,17 @@ import csv
 import io
 from collections.abc import Iterable, Sequence
 
+from woo_assist.errors import InvalidInput
+
+MAX_ROWS = 200_000
+"""The file is built, and held for the download, in the server's memory."""
+TOO_MANY_ROWS = f"An export holds at most {MAX_ROWS:,} rows. Choose a shorter period, or one store."
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+
+
+def check_size(rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise InvalidInput(TOO_MANY_ROWS)
 
 
 def to_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -4,8 +4,8 @@ import pytest
 from sqlalchemy import insert, select
 
 from tests.support.telemetry import NOW
+from woo_assist.csv_text import MAX_ROWS
 from woo_assist.errors import InvalidInput
-from woo_assist.telemetry.export import MAX_ROWS
 from woo_assist.telemetry.period import Period
 from woo_assist.telemetry.selection import EVENTS, Selection
 

@@ -8,8 +8,8 @@ from tests.support.pages import open_page
 from tests.support.team import add_account
 from tests.support.telemetry import ended, record_three_days, record_turn
 from woo_assist.access.actor import Actor, Role
+from woo_assist.csv_text import MAX_ROWS
 from woo_assist.telemetry.desk import TelemetryDesk
-from woo_assist.telemetry.export import MAX_ROWS
 from woo_assist.telemetry.selection import EVENTS
 from woo_assist.workbench.pinned import pinned_content
 

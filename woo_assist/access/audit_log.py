@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement
 from sqlmodel import Session, col, func, or_, select
 
 from woo_assist.access.actor import Actor, Role
-from woo_assist.csv_text import to_csv
+from woo_assist.csv_text import check_size, to_csv
 from woo_assist.db.tables.access import AuditRow
 
 PAGE_SIZE = 50
@@ -55,7 +55,7 @@ class AuditChoices:
 
 def read_page(session: Session, reader: Actor, wanted: AuditFilter, page: int) -> AuditPage:
     conditions = _visible(reader) + _matching(wanted)
-    total = session.exec(select(func.count()).select_from(AuditRow).where(*conditions)).one()
+    total = _count(session, conditions)
     newest = select(AuditRow).where(*conditions).order_by(col(AuditRow.id).desc())
     rows = session.exec(newest.offset(max(page - 1, 0) * PAGE_SIZE).limit(PAGE_SIZE))
     return AuditPage(tuple(AuditEntry(**row.model_dump()) for row in rows), total)
@@ -69,7 +69,9 @@ def read_choices(session: Session, reader: Actor) -> AuditChoices:
 
 
 def export_csv(session: Session, reader: Actor, wanted: AuditFilter) -> str:
-    oldest = select(AuditRow).where(*_visible(reader), *_matching(wanted)).order_by(col(AuditRow.id))
+    conditions = _visible(reader) + _matching(wanted)
+    check_size(_count(session, conditions))
+    oldest = select(AuditRow).where(*conditions).order_by(col(AuditRow.id))
     rows = session.exec(oldest.execution_options(yield_per=1000))
     return to_csv(
         _FIELDS,
@@ -78,6 +80,10 @@ def export_csv(session: Session, reader: Actor, wanted: AuditFilter) -> str:
             for row in rows
         ),
     )
+
+
+def _count(session: Session, conditions: list[ColumnElement[bool]]) -> int:
+    return session.exec(select(func.count()).select_from(AuditRow).where(*conditions)).one()
 
 
 def _visible(reader: Actor) -> list[ColumnElement[bool]]:

@@ -4,13 +4,9 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Table, case, func, select
 
-from woo_assist.csv_text import to_csv
-from woo_assist.errors import InvalidInput
+from woo_assist.csv_text import MAX_ROWS, check_size, to_csv
 from woo_assist.telemetry.kinds import Kind
 from woo_assist.telemetry.selection import EVENTS, TURNS, Conditions, Query
-
-MAX_ROWS = 200_000
-"""The file is built, and held for the download, in the server's memory."""
 
 
 def turns_csv(query: Query) -> str:
@@ -33,8 +29,7 @@ def events_csv(query: Query) -> str:
 def _csv(query: Query, table: Table, columns: dict[str, ColumnElement[Any]], conditions: Conditions) -> str:
     enough = select(table.c.at_ms).where(*conditions).limit(MAX_ROWS + 1).subquery()
     [(count,)] = query.rows(select(func.count()).select_from(enough))
-    if count > MAX_ROWS:
-        raise InvalidInput(f"An export holds at most {MAX_ROWS:,} rows. Choose a shorter period, or one store.")
+    check_size(count)
     at_ms = columns.pop("at_ms")
     statement = select(at_ms, *columns.values()).where(*conditions).order_by(at_ms, table.c.id)
     rows = query.session.connection().execute(statement.execution_options(yield_per=5_000))

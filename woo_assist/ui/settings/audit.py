@@ -7,6 +7,7 @@ from math import ceil
 import streamlit as st
 
 from woo_assist.access.audit_log import PAGE_SIZE, AuditEntry, AuditFilter
+from woo_assist.csv_text import MAX_ROWS, TOO_MANY_ROWS
 from woo_assist.ui.session import desks, guarded
 from woo_assist.ui.settings.viewer_time import viewer_zone
 from woo_assist.ui.text import literal
@@ -35,6 +36,9 @@ def show_audit_log() -> None:
         st.caption(literal(f"{count}, newest first. Times are in your zone, {viewer_zone()}."))
         if page.total > PAGE_SIZE:
             st.pagination(ceil(page.total / PAGE_SIZE), key=page_key)
+        if page.total > MAX_ROWS:
+            st.caption(TOO_MANY_ROWS)
+            return
         export = partial(admin.audit_csv, wanted)
         st.download_button(
             "Export CSV", export, "audit-log.csv", "text/csv", on_click="ignore", icon=":material/download:"
