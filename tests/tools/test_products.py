@@ -157,3 +157,17 @@ def test_a_store_before_9_9_is_asked_for_skus_when_no_name_matches(toolbox, good
     result = toolbox.run("products_list", search=f"{goods.tag}-zx")
     assert [row["id"] for row in result.structured["products"]] == [mug]
     assert "searches SKUs only when no name matches" in result.summary
+
+
+def test_a_slipped_decimal_point_is_pointed_out(toolbox, goods):
+    id = goods.product()
+
+    def warnings(**edit):
+        [record] = toolbox.plan("products_update", id=id, **edit).records
+        return [effect for effect in record.effects if effect.startswith("Check the amount")]
+
+    assert warnings(regular_price="2.00") == ["Check the amount: it is about 90% below the present regular price."]
+    assert warnings(regular_price="1999") == ["Check the amount: it is about 100 times the present regular price."]
+    assert warnings(sale_price="1.50") == ["Check the amount: it is about 92% below the regular price."]
+    for usual in {"regular_price": "10"}, {"regular_price": "45"}, {"sale_price": "6"}, {"discount_percent": 90}:
+        assert warnings(**usual) == [], usual

@@ -8,6 +8,9 @@ from woo_assist.tools.products.operation import NONE, price_value
 from woo_assist.tools.products.wording import sale_dates_text
 from woo_assist.woo.money import Currency, shortest
 
+_FAR = 5
+"""A price that moves this many times over is pointed out: a slipped decimal point moves it ten times."""
+
 
 def plan_prices(draft: Draft, edit: PriceAndStock) -> None:
     item, currency = draft.item, draft.context.store.currency
@@ -20,7 +23,7 @@ def plan_prices(draft: Draft, edit: PriceAndStock) -> None:
     if edit.regular_price is not None and draft.differs("regular_price", price_value(regular, draft.context)):
         _set_regular(draft, edit.regular_price)
     if edit.sale_price is not None or edit.discount_percent:
-        _set_sale(draft, edit, sale)
+        _set_sale(draft, edit, regular, sale)
     elif "regular_price" in draft.payload and sale is not None and regular is not None:
         _keep_or_end_sale(draft, regular, sale)
 
@@ -61,9 +64,12 @@ def _set_regular(draft: Draft, price: Decimal) -> None:
     draft.expect("sale_price")
     if price == 0:
         draft.effects.append("It becomes free.")
+    elif was and max(price, was) >= _FAR * min(price, was) > 0:
+        how = f"{1 - price / was:.0%} below" if price < was else f"{price / was:.0f} times"
+        draft.effects.append(f"Check the amount: it is about {how} the present regular price.")
 
 
-def _set_sale(draft: Draft, edit: PriceAndStock, sale: Decimal | None) -> None:
+def _set_sale(draft: Draft, edit: PriceAndStock, regular: Decimal | None, sale: Decimal | None) -> None:
     item, context, currency = draft.item, draft.context, draft.context.store.currency
     # With last season's dates still on the product, a new sale price would never be charged.
     revives = sale is not None and item.sale_is_over(context.now())
@@ -78,6 +84,8 @@ def _set_sale(draft: Draft, edit: PriceAndStock, sale: Decimal | None) -> None:
         draft.effects.append("The sale ends at once." if item.on_sale else "The sale price is removed.")
         return
     draft.expect("regular_price", "sale_dates")
+    if regular and regular >= _FAR * sale and not edit.discount_percent:
+        draft.effects.append(f"Check the amount: it is about {1 - sale / regular:.0%} below the regular price.")
     if revives:
         draft.change("sale_dates", NONE)
         draft.payload |= {"date_on_sale_from": "", "date_on_sale_to": ""}

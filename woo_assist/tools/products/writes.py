@@ -56,7 +56,7 @@ class ProductsBulkUpdate(PriceAndStock, WriteDefinition):
     """Propose one change to up to 100 products."""
 
     tool = "products_bulk_update"
-    title = "Changes to many products"
+    title = "Changes to several products"
 
     ids: _Ids
     status: Status | None = None
@@ -109,7 +109,7 @@ class ProductVariationsBulkUpdate(PriceAndStock, WriteDefinition):
     """Propose one change to several variations of a product."""
 
     tool = "product_variations_bulk_update"
-    title = "Changes to many variations"
+    title = "Changes to several variations"
 
     product_id: ProductId
     ids: _Ids | None = Field(None, description="Default: all")
