@@ -3,7 +3,7 @@ import pytest
 from tests.support.endpoint import Hold, ScriptedEndpoint, call, fail, say
 from tests.support.pages import open_page, page_file
 from tests.support.screen import labelled, press, rows, send, settled, with_model, words
-from tests.support.team import add_account, tune
+from tests.support.team import add_account, add_store, tune
 from woo_assist.telemetry.events import Rating
 from woo_assist.ui.chat.transcript import TURNS_DRAWN
 
@@ -43,6 +43,13 @@ def test_a_command_says_its_summary_once(team):
 def test_a_refusal_comes_with_its_link(team, shop):
     at = send(chat_page(team), "/refund 1042")
     assert any(link.proto.url.startswith(f"{shop.url}/wp-admin/") for link in at.get("link_button"))
+
+
+def test_a_new_tab_opens_on_the_store_that_was_used_last(team, shop):
+    add_store(team, "second", shop)
+    for store in "second", "shop":
+        team.as_user("admin").chat.ask(store, "/help")
+        assert settled(open_page(team, "chat", "admin")).session_state["chat-position"] == (store, None)
 
 
 def test_the_place_survives_a_page_switch_and_a_refresh(team):

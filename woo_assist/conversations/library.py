@@ -40,6 +40,13 @@ class Library:
             rows = session.exec(query.order_by(col(ConversationRow.updated_at).desc()).limit(limit))
             return [Conversation.of(row) for row in rows if may_read(actor, row)]
 
+    def last_store(self) -> str | None:
+        """The store of the user's latest conversation."""
+        with self._services.db.read() as session:
+            own = ConversationRow.owner == self._who(session).name, ConversationRow.source == Source.STAFF
+            latest = select(ConversationRow.store).where(*own).order_by(col(ConversationRow.updated_at).desc())
+            return session.exec(latest.limit(1)).first()
+
     def conversation(self, conversation_id: str) -> Conversation:
         with self._services.db.read() as session:
             return Conversation.of(readable(session, self._who(session), conversation_id))

@@ -60,5 +60,9 @@ def _on_store(stores: Sequence[Store], slug: str | None) -> Position | None:
     wanted = [store for store in stores if store.slug == (slug or "").strip().lower()]
     if slug and not wanted:
         st.warning(literal(f"You have no store named {slug[:80]}."), icon=":material/search_off:")
-    usable_and_real_first = sorted(stores, key=lambda store: (not store.enabled or bool(store.problem), store.is_demo))
-    return Position((wanted or usable_and_real_first)[0], None)
+    return Position(wanted[0] if wanted else _likeliest(stores), None)
+
+
+def _likeliest(stores: Sequence[Store]) -> Store:
+    last = desks().chat.last_store()
+    return min(stores, key=lambda store: (not store.enabled or bool(store.problem), store.is_demo, store.slug != last))
