@@ -8,6 +8,8 @@ from sqlmodel import select
 from tests.support.approvals import audit_trail, change_account, from_console, propose
 from tests.support.team import tune
 from tests.support.waiting import eventually
+from woo_assist.agent.plan import Value
+from woo_assist.approvals.progress import why_stale
 from woo_assist.approvals.proposal import State
 from woo_assist.db.tables.approvals import ProposalRow
 from woo_assist.db.tables.telemetry import EventRow
@@ -47,6 +49,13 @@ def test_of_two_tabs_the_loser_is_told_who_decided(agent, approver, admin, offic
     writing.release()
     assert winner.result().state is State.APPLIED
     assert len(office.console_writes) == 1
+
+
+def test_a_change_that_the_text_of_a_value_hides_is_not_told_as_was_and_is(approver, office):
+    [record] = propose(approver, "products_update", id=office.product(stock=2), stock_quantity=12).plan.records
+    now = {each.field: each.value for each in record.expects}
+    now["stock_quantity"] = Value(raw=3, text=now["stock_quantity"].text)
+    assert why_stale(record, now) == "Stock changed in the store after this was proposed."
 
 
 def test_a_sale_makes_a_new_stock_level_stale_but_not_an_addition(approver, office):

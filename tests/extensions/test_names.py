@@ -50,3 +50,7 @@ def test_the_guide_has_only_the_names_used():
         "find_booking is wpab__acme__find-booking",
         "get_status is wpab__a__get-status or wpab__b__get-status",
     ]
+
+
+def test_a_label_that_is_a_sentence_makes_a_title_without_its_full_stop():
+    assert Definition(kind="ability", name="loyalty/add", label="Add points. ").title == "Add points"

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from pydantic import Field, TypeAdapter
 
-from woo_assist.agent.plan import Frozen, Plan, RecordPlan
+from woo_assist.agent.plan import Expectation, Frozen, Plan, RecordPlan, Value
 from woo_assist.agent.values import JsonObject
 from woo_assist.approvals.proposal import RecordResult, RecordState, State
 from woo_assist.tools.operations.protocol import Receipt, Values, Verdict
@@ -59,12 +59,15 @@ def results_of(plan: Plan, progress: Mapping[str, Step]) -> tuple[RecordResult, 
 def why_stale(record: RecordPlan, now: Values | None) -> str | None:
     if now is None:
         return "The record is no longer in the store."
-    moved = [
-        f"{expected.label} was {expected.value.text} when this was proposed, and is now {now[expected.field].text}."
-        for expected in record.expects
-        if now[expected.field].raw != expected.value.raw
-    ]
+    moved = [_how_moved(each, now[each.field]) for each in record.expects if now[each.field].raw != each.value.raw]
     return " ".join(moved) or None
+
+
+def _how_moved(expected: Expectation, now: Value) -> str:
+    # The text need not show all of a value: not the stock that an order's items hold, nor the end of a long list.
+    if now.text == expected.value.text:
+        return f"{expected.label} changed in the store after this was proposed."
+    return f"{expected.label} was {expected.value.text} when this was proposed, and is now {now.text}."
 
 
 def outcome_of(results: tuple[RecordResult, ...]) -> State | None:

@@ -51,7 +51,9 @@ class Definition(Frozen):
     @property
     def title(self) -> str:
         from_name = self.own_name.replace("_", " ").replace("-", " ").capitalize()
-        return one_line(self.label, _LONGEST_LABEL) or one_line(from_name, _LONGEST_LABEL) or self.name
+        return (
+            one_line(self.label.strip().rstrip("."), _LONGEST_LABEL) or one_line(from_name, _LONGEST_LABEL) or self.name
+        )
 
     @property
     def provider(self) -> str:

@@ -16,8 +16,8 @@ from woo_assist.workbench.services import Services
 T = TypeVar("T")
 
 NO_MODEL = (
-    "No model is connected, so only commands work. To connect one, set WOO_ASSIST_CHAT_MODEL (and for a hosted model "
-    "WOO_ASSIST_CHAT_URL and WOO_ASSIST_CHAT_KEY) in the environment or in .env, and start the console again."
+    "No model is connected, so only commands work. Whoever runs the console can connect one: set WOO_ASSIST_CHAT_MODEL "
+    "(and for a hosted model WOO_ASSIST_CHAT_URL and WOO_ASSIST_CHAT_KEY) in the environment or in .env, and restart."
 )
 LOCAL_SWITCH = "Models are switched off on this server (WOO_ASSIST_ENABLED), so only commands work."
 KILL_SWITCH = "An admin has switched models off in Settings, so only commands work."

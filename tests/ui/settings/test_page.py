@@ -130,6 +130,8 @@ def test_prices_fields_and_headers(with_model):
     at.text_input(key="price-in").set_value("0,075")
     at.text_input(key="price-out").set_value("free")
     assert "free is not an amount" in click(at, "set-price")
+    at.text_input(key="price-out").set_value("€10")
+    assert "is not in USD" in click(at, "set-price")
     at.text_input(key="price-out").set_value(" $10 ")
     click(at, "set-price")
     assert settings(with_model).prices == {"large": Price(prompt=Decimal("0.075"), completion=Decimal(10))}

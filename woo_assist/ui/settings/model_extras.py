@@ -10,7 +10,7 @@ from woo_assist.errors import InvalidInput
 from woo_assist.settings.tuning import Tuning
 from woo_assist.ui.session import desks, guarded, notify
 from woo_assist.ui.settings.forms import WIDTH, Changes, Edits, save_entries, save_settings
-from woo_assist.woo.money import parse_amount, shortest
+from woo_assist.woo.money import Currency, parse_amount, shortest
 
 _EXAMPLE = '{"temperature": 0.2}'
 
@@ -76,7 +76,7 @@ def _dollars(field: str, typed: str) -> Decimal:
     if not typed.strip():
         raise InvalidInput(f"{field}: give a price, or 0 if they are free.")
     try:
-        return parse_amount(typed)
+        return parse_amount(typed, Currency())
     except ValueError as error:
         raise InvalidInput(f"{field}: {error}.") from None
 
