@@ -2,7 +2,7 @@
 
 from pkgutil import resolve_name
 
-from bench.figures import Figure, ms
+from bench.figures import Figure
 from bench.rig import Rig
 
 ROWS = {
@@ -15,14 +15,9 @@ ROWS = {
     "sessions": "bench.staff:sessions",
     "team": "bench.staff:team",
     "limits": "bench.limits:measure",
-    "telemetry": "bench.rows:telemetry",
+    "telemetry": "bench.telemetry:measure",
 }
 
 
 def run_row(name: str, rig: Rig) -> list[Figure]:
     return resolve_name(ROWS[name])(rig)
-
-
-def telemetry(_: Rig) -> list[Figure]:
-    seconds = resolve_name("bench.telemetry:measure")()
-    return [Figure(f"Telemetry's queries over 1,000,000 events: {what}", ms(took)) for what, took in seconds.items()]

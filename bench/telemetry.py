@@ -1,4 +1,4 @@
-"""Times the Telemetry page's queries over 1,000,000 generated events: `python bench/telemetry.py`."""
+"""Times the Telemetry page's queries over 1,000,000 generated events."""
 
 import random
 import tempfile
@@ -11,6 +11,8 @@ from zoneinfo import ZoneInfo
 
 from sqlalchemy import insert
 
+from bench.figures import Figure, ms
+from bench.rig import Rig
 from woo_assist.access.actor import Actor, Role
 from woo_assist.agent import events as agent
 from woo_assist.agent.chat_service import ErrorKind, ReplyFinished, Usage
@@ -38,9 +40,9 @@ TOOLS += ["customers_list", "coupons_list", "analytics_orders", "analytics_produ
 WRITES = ["orders_update", "order_notes_add", "products_update", "coupons_create", "orders_bulk_update"]
 
 
-def measure(events: int = 1_000_000) -> dict[str, float]:
-    """Seconds of queries, for each choice of period. The events span 90 days, and the page draws one tab at a time."""
-    seconds = {}
+def measure(_: Rig, events: int = 1_000_000) -> list[Figure]:
+    """The events span 90 days. The page runs the queries of its filters, and of the open tab only."""
+    figures = []
     with tempfile.TemporaryDirectory() as folder:
         db = Database(f"sqlite:///{Path(folder) / 'bench.sqlite'}")
         migrate(db)
@@ -48,10 +50,17 @@ def measure(events: int = 1_000_000) -> dict[str, float]:
         for days in (7, 30, DAYS):
             tabs = time_queries(db, days)
             filters = tabs.pop("filters")
-            seconds[f"{days} days, the page with its slowest tab"] = filters + max(tabs.values())
-            seconds[f"{days} days, all tabs together"] = filters + sum(tabs.values())
+            slowest, together = filters + max(tabs.values()), filters + sum(tabs.values())
+            figures.append(
+                Figure(
+                    f"The Telemetry page's queries over {events:,} events, for {days} days",
+                    f"{ms(slowest)} with its slowest tab; {ms(together)} for all {len(tabs)} tabs",
+                    "The page under 1 s",
+                    slowest < 1,
+                )
+            )
         db.close()
-    return seconds
+    return figures
 
 
 def time_queries(db: Database, days: int, timer: Callable[[], float] = time.perf_counter) -> dict[str, float]:
@@ -145,8 +154,3 @@ def _aftermath(chance: random.Random) -> Iterator[told.Event]:
         seconds = chance.lognormvariate(3, 1)
         for step in [fate] if fate in ("rejected", "expired") else ["confirmed", fate]:
             yield told.ProposalDecided(proposal, tool, step, seconds)
-
-
-if __name__ == "__main__":
-    for what, seconds in measure().items():
-        print(f"{what}: {seconds:.2f} s")
