@@ -173,7 +173,7 @@ ACTIONS = {
     "approvals.reject_many": decides(lambda do, w: decided(do([w.unwanted]))),
     "approvals.propose_afresh": decides(lambda do, w: do(w.unwanted)),
     "chat.conversations": owns(lambda do, w: among(w.conversation, do("shop"))),
-    "chat.last_store": owns(lambda do, _: shown(do() == "shop")),
+    "chat.last_store": Action(VIEWER, lambda do, _: shown(do() == "shop")),
     "chat.conversation": reads(lambda do, w: do(w.conversation)),
     "chat.may_read": reads(lambda do, w: shown(do(w.conversation))),
     "chat.turns": reads(lambda do, w: do(w.conversation)),

@@ -41,11 +41,13 @@ class Library:
             return [Conversation.of(row) for row in rows if may_read(actor, row)]
 
     def last_store(self) -> str | None:
-        """The store of the user's latest conversation."""
+        """The store of the user's latest conversation, if they still have it."""
         with self._services.db.read() as session:
-            own = ConversationRow.owner == self._who(session).name, ConversationRow.source == Source.STAFF
-            latest = select(ConversationRow.store).where(*own).order_by(col(ConversationRow.updated_at).desc())
-            return session.exec(latest.limit(1)).first()
+            actor = self._who(session)
+            own = ConversationRow.owner == actor.name, ConversationRow.source == Source.STAFF
+            latest = select(ConversationRow).where(*own).order_by(col(ConversationRow.updated_at).desc())
+            row = session.exec(latest.limit(1)).first()
+            return row.store if row and may_read(actor, row) else None
 
     def conversation(self, conversation_id: str) -> Conversation:
         with self._services.db.read() as session:
