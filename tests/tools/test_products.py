@@ -166,8 +166,8 @@ def test_a_slipped_decimal_point_is_pointed_out(toolbox, goods):
         [record] = toolbox.plan("products_update", id=id, **edit).records
         return [effect for effect in record.effects if effect.startswith("Check the amount")]
 
-    assert warnings(regular_price="2.00") == ["Check the amount: it is about 90% below the present regular price."]
-    assert warnings(regular_price="1999") == ["Check the amount: it is about 100 times the present regular price."]
+    assert warnings(regular_price="2.00") == ["Check the amount: it is about 90% below the price that it replaces."]
+    assert warnings(regular_price="1999") == ["Check the amount: it is about 100 times the price that it replaces."]
     assert warnings(sale_price="1.50") == ["Check the amount: it is about 92% below the regular price."]
     for usual in {"regular_price": "10"}, {"regular_price": "45"}, {"sale_price": "6"}, {"discount_percent": 90}:
         assert warnings(**usual) == [], usual

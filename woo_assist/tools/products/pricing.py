@@ -66,7 +66,7 @@ def _set_regular(draft: Draft, price: Decimal) -> None:
         draft.effects.append("It becomes free.")
     elif was and max(price, was) >= _FAR * min(price, was) > 0:
         how = f"{1 - price / was:.0%} below" if price < was else f"{price / was:.0f} times"
-        draft.effects.append(f"Check the amount: it is about {how} the present regular price.")
+        draft.effects.append(f"Check the amount: it is about {how} the price that it replaces.")
 
 
 def _set_sale(draft: Draft, edit: PriceAndStock, regular: Decimal | None, sale: Decimal | None) -> None:
