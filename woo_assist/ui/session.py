@@ -54,11 +54,11 @@ def sign_in_token() -> str:
     return str(st.context.cookies.get(COOKIE, ""))
 
 
-def page(name: PageName, title: str | None = None) -> StreamlitPage:
+def page(name: PageName) -> StreamlitPage:
     """For `st.page_link` and `st.switch_page`. Only admins have "stores" and "settings"."""
     return st.Page(
         app_root() / "pages" / f"{name}.py",
-        title=title or name.capitalize(),
+        title=name.capitalize(),
         icon=f":material/{_ICONS[name]}:",
         url_path=name,
         default=name == "chat",
