@@ -21,7 +21,10 @@ def test_search_reaches_names_and_skus_however_they_were_saved(toolbox, goods):
         assert result.references == (Reference("product", str(id)),)
         assert result.structured["products"][0]["name"] == f"{goods.tag} R&B Men's Mug"
     beyond = toolbox.run("products_list", search=goods.tag, per_page=1, page=2)
-    assert beyond.summary.startswith(f"Found 2 products with “{goods.tag}” in the name or SKU; listing 2 to 2.")
+    caveat = (
+        "" if toolbox.store.at_least(9, 9) else " This version of WooCommerce searches SKUs only when no name matches."
+    )
+    assert beyond.summary == f"Found 2 products with “{goods.tag}” in the name or SKU; listing 2 to 2.{caveat}"
 
 
 def test_sku_is_exact_in_any_case_and_finds_a_variation(toolbox, goods):
