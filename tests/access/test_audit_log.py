@@ -3,14 +3,14 @@ import io
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from sqlalchemy import insert, select, text
+from sqlalchemy import text
 from sqlalchemy.exc import DBAPIError
 
+from tests.support.exports import outgrow_an_export
 from tests.support.pages import PASSWORD
 from tests.support.team import add_account
 from woo_assist.access.audit import audit
 from woo_assist.access.audit_log import PAGE_SIZE, AuditFilter
-from woo_assist.csv_text import MAX_ROWS
 from woo_assist.db.schema import METADATA
 from woo_assist.errors import InvalidInput, NotAllowed
 
@@ -101,12 +101,7 @@ def test_the_life_of_an_account_is_recorded(team, admin):
 
 def test_an_export_past_the_limit_is_refused_and_a_narrower_one_is_not(team, admin, log):
     table = METADATA.tables["audit"]
-    columns = [column for column in table.c if not column.primary_key]
-    with team.services.db.write() as session:
-        for _ in range(MAX_ROWS.bit_length()):
-            session.connection().execute(
-                insert(table).from_select(columns, select(*columns).where(table.c.store == "shop"))
-            )
+    outgrow_an_export(team.services.db, table, table.c.store == "shop")
     with pytest.raises(InvalidInput, match="at most 200,000 rows"):
         admin.audit_csv(AuditFilter())
     assert admin.audit_csv(AuditFilter(store="demo")).count("\n") == 2

@@ -1,10 +1,9 @@
 from zoneinfo import ZoneInfo
 
 import pytest
-from sqlalchemy import insert, select
 
+from tests.support.exports import outgrow_an_export
 from tests.support.telemetry import NOW
-from woo_assist.csv_text import MAX_ROWS
 from woo_assist.errors import InvalidInput
 from woo_assist.telemetry.period import Period
 from woo_assist.telemetry.selection import EVENTS, Selection
@@ -12,12 +11,7 @@ from woo_assist.telemetry.selection import EVENTS, Selection
 
 def test_an_export_past_the_limit_is_refused_by_name(desk, db):
     week = Selection(Period.ending_today(7, ZoneInfo("UTC"), NOW))
-    rows = len(desk.events_csv(week).splitlines()) - 1
-    columns = [column for column in EVENTS.c if not column.primary_key and not column.nullable]
-    with db.write() as session:
-        while rows <= MAX_ROWS:
-            session.connection().execute(insert(EVENTS).from_select(columns, select(*columns)))
-            rows *= 2
+    outgrow_an_export(db, EVENTS, EVENTS.c.turn_id == "t1")
     with pytest.raises(InvalidInput, match="at most 200,000 rows"):
         desk.events_csv(week)
     assert desk.turns_csv(week).count("\n") > 1

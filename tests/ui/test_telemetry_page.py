@@ -2,13 +2,12 @@ import json
 from dataclasses import replace
 
 import pytest
-from sqlalchemy import insert, select
 
+from tests.support.exports import outgrow_an_export
 from tests.support.pages import open_page
 from tests.support.team import add_account
 from tests.support.telemetry import ended, record_three_days, record_turn
 from woo_assist.access.actor import Actor, Role
-from woo_assist.csv_text import MAX_ROWS
 from woo_assist.telemetry.desk import TelemetryDesk
 from woo_assist.telemetry.selection import EVENTS
 from woo_assist.workbench.pinned import pinned_content
@@ -104,12 +103,7 @@ def test_turns_from_a_version_outside_the_pins_are_flagged(console, clock):
 
 
 def test_an_export_past_the_limit_names_it_and_offers_no_file(recorded):
-    columns = [column for column in EVENTS.c if not column.primary_key]
-    with recorded.services.db.write() as session:
-        for _ in range(MAX_ROWS.bit_length()):
-            copies = select(*columns).where(EVENTS.c.turn_id == "t1")
-            if session.connection().execute(insert(EVENTS).from_select(columns, copies)).rowcount > MAX_ROWS // 2:
-                break
+    outgrow_an_export(recorded.services.db, EVENTS, EVENTS.c.turn_id == "t1")
     at = open_page(recorded, "telemetry", query=DAYS).menu_button("export").click("Events").run()
     assert ("at most 200,000 rows" in at.error[0].value, len(at.get("download_button"))) == (True, 0)
     at.menu_button("export").click("Turns").run()
