@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from woo_assist.ui.web.server import Server
+from woo_assist.ui.web.server import WebServer
 from woo_assist.ui.web.shell import show_console
 
-server = Server()
+server = WebServer()
 # A callable, because with a script a cold deep link runs the page's file by itself, outside the navigation.
 app = st.App(show_console, lifespan=server.lifespan, routes=server.routes(), middleware=server.middleware())

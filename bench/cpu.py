@@ -20,12 +20,12 @@ from woo_assist.agent.loop import AgentLoop
 from woo_assist.agent.messages import ConsoleMessage, SystemMessage, UserMessage
 from woo_assist.agent.nudges import Nudges
 from woo_assist.agent.output.gate import CheckedGate
-from woo_assist.chat.completions import CompletionsChat
-from woo_assist.chat.endpoint import Endpoint, RequestOptions, StaticToken
-from woo_assist.chat.wire import CONSOLE_PREFIX
 from woo_assist.console import Console
 from woo_assist.db.tables.telemetry import TurnSummaryRow
 from woo_assist.demo.server import DemoStore
+from woo_assist.llm.completions import CompletionsChat
+from woo_assist.llm.endpoint import Endpoint, RequestOptions, StaticToken
+from woo_assist.llm.wire import CONSOLE_PREFIX
 from woo_assist.stores.directory import find_store
 from woo_assist.tools.builtin import BuiltinTools
 from woo_assist.tools.catalog import CATALOG

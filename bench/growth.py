@@ -96,11 +96,11 @@ def _ask(console: Console, conversation: str) -> float:
 
 def _fill(console: Console, turns: int, proposals: int) -> str:
     """Run a real turn and apply a real proposal, and copy their rows. Gives the conversation."""
-    desks = console.as_user(USER)
-    noting = desks.chat.ask(SHOP, "/note 1041 Called the customer")
+    staff = console.as_user(USER)
+    noting = staff.chat.ask(SHOP, "/note 1041 Called the customer")
     conversation_id = noting.conversation_id
-    check(desks.approvals.approve(noting.proposals[0].id).state == "applied", "the note was not applied")
-    usual = desks.chat.ask(SHOP, USUAL, conversation=conversation_id)
+    check(staff.approvals.approve(noting.proposals[0].id).state == "applied", "the note was not applied")
+    usual = staff.chat.ask(SHOP, USUAL, conversation=conversation_id)
     with console.services.db.write() as session:
         turn = session.get_one(TurnRow, usual.id).model_dump()
         proposal, record, ask = (

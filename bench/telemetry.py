@@ -20,15 +20,15 @@ from woo_assist.agent.tools import Failure, ToolResult
 from woo_assist.agent.values import Reference
 from woo_assist.db.engine import Database
 from woo_assist.db.migrate import migrate
+from woo_assist.llm.pinned import pinned_content
 from woo_assist.telemetry import events as told
+from woo_assist.telemetry.actions import TelemetryActions
 from woo_assist.telemetry.derive import entries_of_turn, entry_of, summarise
-from woo_assist.telemetry.desk import TelemetryDesk
 from woo_assist.telemetry.kinds import to_ms
 from woo_assist.telemetry.period import Period
 from woo_assist.telemetry.pins import STACK, Version
 from woo_assist.telemetry.selection import EVENTS, TURNS, Selection
 from woo_assist.telemetry.turn_list import Focus
-from woo_assist.workbench.pinned import pinned_content
 
 NOW = datetime(2026, 11, 20, 23, tzinfo=UTC)
 ZONE = ZoneInfo("America/New_York")
@@ -65,19 +65,19 @@ def measure(_: Rig, events: int = 1_000_000) -> list[Figure]:
 
 def time_queries(db: Database, days: int, timer: Callable[[], float] = time.perf_counter) -> dict[str, float]:
     """The median of three runs of each tab's queries. Nothing is cached but the database's pages."""
-    desk = TelemetryDesk(db, lambda: NOW, lambda _: Actor("lead", Role.ADMIN), pinned_content)
+    actions = TelemetryActions(db, lambda: NOW, lambda _: Actor("lead", Role.ADMIN), pinned_content)
     selection = Selection(Period.ending_today(days, ZONE, NOW))
     sides = [replace(selection, version=version, answerer=told.Answerer.MODEL) for version in VERSIONS]
     queries: dict[str, Callable[[], object]] = {
-        "filters": lambda: (desk.inventory(), desk.pin_problems()),
-        "overview": lambda: desk.overview(selection),
-        "tools": lambda: (desk.tools(selection), desk.interventions(selection), desk.iterations(selection)),
-        "proposals": lambda: desk.proposals(selection),
-        "stores": lambda: desk.stores(selection),
-        "feedback": lambda: (desk.feedback(selection), desk.cards(selection)),
-        "turns": lambda: desk.steps(desk.turns(selection, Focus()).turns[0].id),
-        "compare": lambda: [desk.side(side) for side in sides],
-        "smoke runs": lambda: desk.smoke_runs(selection),
+        "filters": lambda: (actions.inventory(), actions.pin_problems()),
+        "overview": lambda: actions.overview(selection),
+        "tools": lambda: (actions.tools(selection), actions.interventions(selection), actions.iterations(selection)),
+        "proposals": lambda: actions.proposals(selection),
+        "stores": lambda: actions.stores(selection),
+        "feedback": lambda: (actions.feedback(selection), actions.cards(selection)),
+        "turns": lambda: actions.steps(actions.turns(selection, Focus()).turns[0].id),
+        "compare": lambda: [actions.side(side) for side in sides],
+        "smoke runs": lambda: actions.smoke_runs(selection),
     }
 
     def once(query: Callable[[], object]) -> float:

@@ -8,7 +8,7 @@ from functools import partial
 from bench.figures import Figure, against_alone, check, medians, ms, p95
 from bench.rig import MODEL_SECONDS, SHOP, STORE_SECONDS, USER, Rig, check_usual
 from bench.scripts import FOUR_READS, ONE_READ, USUAL
-from woo_assist.conversations.desk import ChatDesk
+from woo_assist.conversations.actions import ChatActions
 
 AT_ONCE = 50
 ROUNDS = 3
@@ -34,13 +34,13 @@ def batch(rig: Rig) -> list[Figure]:
 def crowd(rig: Rig) -> list[Figure]:
     users = [f"staff-{number}" for number in range(AT_ONCE)]
     with rig.console(users) as console:
-        desks = [console.as_user(user).chat for user in users]
+        staff = [console.as_user(user).chat for user in users]
         rig.take(model=MODEL_SECONDS)
         start = time.process_time()
-        took = medians({"alone": partial(_together, desks[:1]), "crowd": partial(_together, desks)}, ROUNDS)
+        took = medians({"alone": partial(_together, staff[:1]), "crowd": partial(_together, staff)}, ROUNDS)
         cpu = (time.process_time() - start) / (ROUNDS + 1) / (AT_ONCE + 1)
         rig.take(model=MODEL_SECONDS, store=STORE_SECONDS)
-        slow_alone, slow_crowd = _together(desks[:1]), _together(desks)
+        slow_alone, slow_crowd = _together(staff[:1]), _together(staff)
 
     return [
         Figure(
@@ -53,17 +53,17 @@ def crowd(rig: Rig) -> list[Figure]:
     ]
 
 
-def _together(desks: list[ChatDesk]) -> float:
+def _together(staff: list[ChatActions]) -> float:
     """The p95 of the seconds from a common start to each stored outcome. A turn that is lost ends the benchmark."""
     began = []
-    start = threading.Barrier(len(desks), lambda: began.append(time.perf_counter()))
+    start = threading.Barrier(len(staff), lambda: began.append(time.perf_counter()))
 
-    def ask(chat: ChatDesk):
+    def ask(chat: ChatActions):
         start.wait()
         return chat.ask(SHOP, USUAL), time.perf_counter() - began[0]
 
-    with ThreadPoolExecutor(len(desks)) as pool:
-        turns, seconds = zip(*pool.map(ask, desks), strict=True)
+    with ThreadPoolExecutor(len(staff)) as pool:
+        turns, seconds = zip(*pool.map(ask, staff), strict=True)
     for turn in turns:
         check_usual(turn)
     return p95(seconds) if len(seconds) > 1 else seconds[0]

@@ -8,57 +8,57 @@ from typing import Self
 
 import httpx
 
-from woo_assist.access.account import AccountDesk
+from woo_assist.access.account import AccountActions
 from woo_assist.access.actor import DEMO, Who, load_actor
-from woo_assist.access.admin import AdminDesk
+from woo_assist.access.admin import AdminActions
 from woo_assist.access.sign_in import SignIns
-from woo_assist.approvals.desk import ApprovalsDesk
+from woo_assist.approvals.actions import ApprovalActions
 from woo_assist.approvals.service import Approvals
 from woo_assist.approvals.withdrawn import close_proposals_of
 from woo_assist.background import Background
 from woo_assist.clock import Clock, utc_now
-from woo_assist.conversations.desk import ChatDesk
+from woo_assist.conversations.actions import ChatActions
 from woo_assist.conversations.library import prune_transcripts
 from woo_assist.conversations.runner import TurnRunner
 from woo_assist.db.engine import Database
 from woo_assist.db.migrate import migrate
 from woo_assist.demo.server import DemoStore
-from woo_assist.extensions.desk import ToolsDesk
+from woo_assist.extensions.actions import ToolActions
 from woo_assist.extensions.discovery import Discovery
+from woo_assist.llm.actions import ModelActions
+from woo_assist.llm.models import Models
+from woo_assist.llm.pinned import pinned_content
 from woo_assist.logs import silence_request_log
+from woo_assist.services import Services
 from woo_assist.settings.environment import Environment, load_environment
 from woo_assist.settings.vault import open_vault
+from woo_assist.stores.actions import StoreActions
 from woo_assist.stores.demo import connect_demo_store
-from woo_assist.stores.desk import StoresDesk
 from woo_assist.stores.directory import StoreDirectory
-from woo_assist.stores.upkeep import refresh_profiles
-from woo_assist.telemetry.desk import TelemetryDesk
+from woo_assist.stores.routine_checks import refresh_profiles
+from woo_assist.telemetry.actions import TelemetryActions
 from woo_assist.telemetry.recorder import Recorder
 from woo_assist.telemetry.retention import prune_events
+from woo_assist.tickets.search import SearchActions
+from woo_assist.toolset import Toolsets
 from woo_assist.woo.connection import Credentials
-from woo_assist.workbench.bench import Workbench
-from woo_assist.workbench.models import Models
-from woo_assist.workbench.models_desk import ModelsDesk
-from woo_assist.workbench.pinned import pinned_content
-from woo_assist.workbench.search import SearchDesk
-from woo_assist.workbench.services import Services
 
 DEMO_DATA_FILE = "demo-store.sqlite"
 
 
 @dataclass(frozen=True)
-class Desks:
-    """All that one user can do. Each desk checks their authority afresh on every call."""
+class Staff:
+    """All that one user can do. Their authority is checked afresh on every call."""
 
-    chat: ChatDesk
-    search: SearchDesk
-    approvals: ApprovalsDesk
-    models: ModelsDesk
-    stores: StoresDesk
-    tools: ToolsDesk
-    telemetry: TelemetryDesk
-    admin: AdminDesk
-    account: AccountDesk
+    chat: ChatActions
+    search: SearchActions
+    approvals: ApprovalActions
+    models: ModelActions
+    stores: StoreActions
+    tools: ToolActions
+    telemetry: TelemetryActions
+    admin: AdminActions
+    account: AccountActions
 
 
 class Console:
@@ -85,23 +85,23 @@ class Console:
     def __exit__(self, *_: object) -> None:
         self._closing.close()
 
-    def as_user(self, name: str = DEMO) -> Desks:
+    def as_user(self, name: str = DEMO) -> Staff:
         """Act as this user, with no password: whoever can run this can read the database."""
-        return self.desks(partial(load_actor, name=name))
+        return self.staff(partial(load_actor, name=name))
 
-    def desks(self, who: Who) -> Desks:
+    def staff(self, who: Who) -> Staff:
         services = self.services
         db, clock = services.db, services.clock
-        return Desks(
-            chat=ChatDesk(self._runner, who),
-            search=SearchDesk(services, who),
-            approvals=ApprovalsDesk(self.approvals, who),
-            models=ModelsDesk(services, self._runner.models, who),
-            stores=StoresDesk(db, services.directory, services.background, clock, who, self._reset_demo),
-            tools=ToolsDesk(db, self._discovery, services.background, clock, who),
-            telemetry=TelemetryDesk(db, clock, who, pinned_content),
-            admin=AdminDesk(db, services.vault, clock, who),
-            account=AccountDesk(db, clock, who, local_switch=services.environment.enabled),
+        return Staff(
+            chat=ChatActions(self._runner, who),
+            search=SearchActions(services, who),
+            approvals=ApprovalActions(self.approvals, who),
+            models=ModelActions(db, services.models, services.background, who),
+            stores=StoreActions(db, services.directory, services.background, clock, who, self._reset_demo),
+            tools=ToolActions(db, self._discovery, services.background, clock, who),
+            telemetry=TelemetryActions(db, clock, who, pinned_content),
+            admin=AdminActions(db, services.vault, clock, who),
+            account=AccountActions(db, clock, who, local_switch=services.environment.enabled),
         )
 
     def recover(self) -> None:
@@ -146,14 +146,14 @@ class Console:
         connect_demo_store(db, directory, background, clock)
 
         self._discovery = Discovery(db, directory, vault, clock, lambda gone: close_proposals_of(self.services, gone))
-        workbench = Workbench(directory, self._discovery, clock)
+        toolsets = Toolsets(directory, self._discovery, clock)
         recorder = self._recorder or Recorder(db, clock, pinned_content)
-        self.services = Services(environment, db, background, clock, tls, directory, workbench, recorder, vault)
+        models = Models(environment, db, vault, tls, clock)
+        closing.callback(lambda: background.run(models.aclose()))
+        self.services = Services(environment, db, background, clock, tls, directory, toolsets, models, recorder, vault)
         self.sign_ins = SignIns(db, clock)
         self.approvals = Approvals(self.services)
         closing.callback(lambda: background.run(self.approvals.drain()))
-        models = Models(self.services)
-        closing.callback(lambda: background.run(models.aclose()))
         self._runner = TurnRunner(self.services, models, self.approvals)
         closing.callback(lambda: background.run(self._runner.drain()))
 

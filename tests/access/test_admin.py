@@ -57,15 +57,15 @@ def test_a_bad_account_is_refused_with_its_reason(admin):
     assert admin.list_users() == before
 
 
-def test_a_change_of_role_or_grants_holds_on_desks_already_handed_out(team, admin):
-    desks = team.as_user("agent")
+def test_a_change_of_role_or_grants_holds_on_actions_already_handed_out(team, admin):
+    staff = team.as_user("agent")
     admin.set_access("agent", "viewer", [" Shop "])
-    me = desks.account.me()
+    me = staff.account.me()
     assert (me.role, me.sees("shop"), me.sees("demo")) == ("viewer", True, False)
     admin.set_access("agent", "viewer", [])
-    assert not desks.account.me().sees("shop")
+    assert not staff.account.me().sees("shop")
     admin.set_access("agent", "viewer", None)
-    assert desks.account.me().sees("demo")
+    assert staff.account.me().sees("demo")
 
 
 def test_the_last_admin_stays(team, admin):
@@ -98,16 +98,16 @@ def test_admins_who_all_step_down_together_leave_one(team):
 
 def test_only_admins_manage_users_and_settings(team):
     for role in "viewer", "agent", "approver":
-        desk = team.as_user(role).admin
+        actions = team.as_user(role).admin
         for action, *arguments in [
-            (desk.list_users,),
-            (desk.add_user, "eve", "admin", PASSWORD),
-            (desk.set_access, role, "admin", None),
-            (desk.set_email, "admin", "eve@example.com"),
-            (desk.set_enabled, "admin", False),
-            (desk.reset_password, "admin", PASSWORD),
-            (desk.settings,),
-            (desk.change_settings,),
+            (actions.list_users,),
+            (actions.add_user, "eve", "admin", PASSWORD),
+            (actions.set_access, role, "admin", None),
+            (actions.set_email, "admin", "eve@example.com"),
+            (actions.set_enabled, "admin", False),
+            (actions.reset_password, "admin", PASSWORD),
+            (actions.settings,),
+            (actions.change_settings,),
         ]:
             with pytest.raises(NotAllowed, match="needs the admin role"):
                 action(*arguments)

@@ -25,8 +25,8 @@ def log(team):
         audit(session, MARCH + timedelta(days=2), "admin", "sign_in.succeeded", "admin")
 
 
-def subjects(desk, **wanted):
-    return [entry.subject for entry in desk.audit_page(AuditFilter(**wanted)).entries]
+def subjects(actions, **wanted):
+    return [entry.subject for entry in actions.audit_page(AuditFilter(**wanted)).entries]
 
 
 def test_search_and_filters(admin, log):
@@ -47,11 +47,11 @@ def test_approvers_read_only_their_stores_entries_and_others_none(team, log):
     assert subjects(limited, store="demo") == []
     assert limited.audit_choices().stores == ("shop",)
     assert len(limited.audit_csv(AuditFilter()).splitlines()) == 2
-    for desk in team.as_user("agent").admin, team.as_user("viewer").admin:
+    for actions in team.as_user("agent").admin, team.as_user("viewer").admin:
         for reading, *arguments in (
-            (desk.audit_page, AuditFilter()),
-            (desk.audit_csv, AuditFilter()),
-            (desk.audit_choices,),
+            (actions.audit_page, AuditFilter()),
+            (actions.audit_csv, AuditFilter()),
+            (actions.audit_choices,),
         ):
             with pytest.raises(NotAllowed):
                 reading(*arguments)

@@ -1,4 +1,4 @@
-"""Every public method of every desk, tried by every kind of caller."""
+"""Every public method of every group of actions, tried by every kind of caller."""
 
 import inspect
 from collections.abc import Callable
@@ -20,7 +20,7 @@ from woo_assist.agent.plan import Call
 from woo_assist.agent.values import Reference
 from woo_assist.approvals.queries import Filters
 from woo_assist.clock import utc_now
-from woo_assist.console import Console, Desks
+from woo_assist.console import Console, Staff
 from woo_assist.db.schema import METADATA
 from woo_assist.errors import Conflict, NotAllowed, NotFound, SignedOut, Unavailable, WooAssistError
 from woo_assist.telemetry.period import Period
@@ -50,7 +50,7 @@ class Action:
 class Work:
     """What one person did while they were an agent with every store."""
 
-    desks: Desks
+    staff: Staff
     token: str
     shop: object
     endpoint: ScriptedEndpoint
@@ -143,7 +143,7 @@ ACTIONS = {
     "models.default": admin(),
     "models.offered": admin(),
     "models.check": admin(lambda do, _: do("test-model")),
-    "search.start": Action(VIEWER, lambda do, w: shown(w.desks.search.progress(do("1"), wait_seconds=60).answers)),
+    "search.start": Action(VIEWER, lambda do, w: shown(w.staff.search.progress(do("1"), wait_seconds=60).answers)),
     "search.progress": owns(lambda do, w: shown(do(w.search).answers)),
     "search.card": Action(VIEWER, lambda do, w: do("shop", w.order)),
     "search.reach": Action(VIEWER, lambda do, _: shown(do("shop").address)),
@@ -182,7 +182,7 @@ ACTIONS = {
     "chat.note_card_opened": reads(lambda do, w: do(w.turn, "order")),
     "chat.starters": Action(VIEWER, lambda do, _: do("shop")),
     "chat.ask": owns(lambda do, w: do("shop", "/help", conversation=w.conversation)),
-    "chat.send": owns(lambda do, w: ended(w.desks.chat, do("shop", "/help", conversation=w.conversation))),
+    "chat.send": owns(lambda do, w: ended(w.staff.chat, do("shop", "/help", conversation=w.conversation))),
     "chat.stop": owns(lambda do, w: do(w.turn)),
     "chat.show": owns(lambda do, w: do(w.turn, [w.order])),
     "chat.draft_reply": owns(lambda do, w: do(w.turn)),
@@ -247,8 +247,8 @@ def console(environment, endpoint, shop):
 
 
 def test_the_table_has_every_public_method():
-    desks = get_type_hints(Desks).items()
-    public = {f"{desk}.{name}" for desk, kind in desks for name, _ in inspect.getmembers(kind) if name[0] != "_"}
+    staff = get_type_hints(Staff).items()
+    public = {f"{actions}.{name}" for actions, kind in staff for name, _ in inspect.getmembers(kind) if name[0] != "_"}
     assert public == ACTIONS.keys()
 
 
@@ -260,9 +260,9 @@ def test_every_action(caller, console, shop, host, endpoint):
     add_account(console, "caller", AGENT)
     give_password(console, "caller")
     token = console.sign_ins.with_password("caller", PASSWORD, "127.0.0.1")
-    desks = console.desks(console.sign_ins.who(token))
-    known = {"desks": desks, "token": token, "shop": shop, "endpoint": endpoint, "order": order}
-    own = Work(**known, **work_of(desks, console, order))
+    staff = console.staff(console.sign_ins.who(token))
+    known = {"staff": staff, "token": token, "shop": shop, "endpoint": endpoint, "order": order}
+    own = Work(**known, **work_of(staff, console, order))
     others = replace(own, **work_of(colleague := add_account(console, "colleague", AGENT), console, order))
     colleague.approvals.approve(others.waiting)
     endpoint.script(say("I have refunded order 987654."))
@@ -270,33 +270,33 @@ def test_every_action(caller, console, shop, host, endpoint):
 
     change_account(console, "caller", **CALLERS[caller])
     if caller == "signed out":
-        desks.account.sign_out(token)
+        staff.account.sign_out(token)
 
     found, expected = {}, {}
     for name, action in ACTIONS.items():
-        desk, method = name.split(".")
+        actions, method = name.split(".")
         for whose, work, role in [("a colleague's", others, action.for_others), ("own", own, action.role)]:
             if role:
                 before = traces(console, host, endpoint)
-                result = result_of(action, getattr(getattr(desks, desk), method), work)
+                result = result_of(action, getattr(getattr(staff, actions), method), work)
                 untouched = result == "allowed" or traces(console, host, endpoint) == before
                 found[name, whose] = result if untouched else f"{result}, but it left a trace"
                 expected[name, whose] = due(caller, action, role)
     assert {key: (found[key], expected[key]) for key in found if found[key] != expected[key]} == {}
 
 
-def work_of(desks, console, order):
-    name = desks.account.me().name
-    turn = desks.chat.ask("shop", f"/order {order.id}")
-    desks.chat.rate(turn.id, "helpful")
+def work_of(staff, console, order):
+    name = staff.account.me().name
+    turn = staff.chat.ask("shop", f"/order {order.id}")
+    staff.chat.rate(turn.id, "helpful")
     applied, waiting, unwanted = (
-        desks.approvals.propose("shop", note(order, f"{name} {n}"), words="Do", conversation_id=turn.conversation_id).id
+        staff.approvals.propose("shop", note(order, f"{name} {n}"), words="Do", conversation_id=turn.conversation_id).id
         for n in range(3)
     )
-    desks.approvals.approve(applied)
+    staff.approvals.approve(applied)
     console.as_user("boss").approvals.approve(applied)
-    search = desks.search.start(order.id)
-    desks.search.progress(search, wait_seconds=60)
+    search = staff.search.start(order.id)
+    staff.search.progress(search, wait_seconds=60)
     proposals = {"applied": applied, "waiting": waiting, "unwanted": unwanted}
     return {"conversation": turn.conversation_id, "turn": turn.id, "search": search, **proposals}
 

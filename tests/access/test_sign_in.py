@@ -14,7 +14,7 @@ HERE, THERE = "192.0.2.1", "192.0.2.2"
 
 
 def account(console, token):
-    return console.desks(console.sign_ins.who(token)).account
+    return console.staff(console.sign_ins.who(token)).account
 
 
 def refusal(sign_ins, name, password, address=HERE):

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from tests.support.endpoint import objection
 from woo_assist.agent.history import window
 from woo_assist.agent.messages import AssistantMessage, ConsoleMessage, ToolCall, ToolMessage, UserMessage
-from woo_assist.chat.wire import wire_messages
+from woo_assist.llm.wire import wire_messages
 
 IDS = st.sampled_from(["a", "b", ""])
 

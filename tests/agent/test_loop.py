@@ -16,8 +16,8 @@ from woo_assist.agent.nudges import HINTS, Nudges
 from woo_assist.agent.output.gate import CheckedGate
 from woo_assist.agent.plan import Plan
 from woo_assist.agent.tools import Failure, ReadTool, ToolError, ToolResult, ToolSpec, WriteTool
-from woo_assist.chat.completions import CompletionsChat
-from woo_assist.chat.endpoint import Endpoint, RequestOptions, StaticToken
+from woo_assist.llm.completions import CompletionsChat
+from woo_assist.llm.endpoint import Endpoint, RequestOptions, StaticToken
 
 
 class Named:

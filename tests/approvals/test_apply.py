@@ -16,12 +16,12 @@ from woo_assist.db.tables.telemetry import EventRow
 from woo_assist.errors import Conflict, InvalidInput
 
 
-def complete(desk, order):
-    return propose(desk, "orders_update", order=order, status="completed")
+def complete(actions, order):
+    return propose(actions, "orders_update", order=order, status="completed")
 
 
-def complete_all(desk, orders):
-    return propose(desk, "orders_bulk_update", orders=orders, status="completed")
+def complete_all(actions, orders):
+    return propose(actions, "orders_bulk_update", orders=orders, status="completed")
 
 
 def states(proposal):
@@ -96,7 +96,7 @@ def test_two_people_completing_one_order_make_one_write(agent, approver, office,
 def test_bulk_changes_in_opposite_orders_do_not_deadlock(admin, approver, office, meanwhile):
     orders = office.orders(4)
     proposals = [(admin, complete_all(admin, orders)), (approver, complete_all(approver, orders[::-1]))]
-    results = [meanwhile(desk.approve, made.id) for desk, made in proposals]
+    results = [meanwhile(actions.approve, made.id) for actions, made in proposals]
     assert {result.result().state for result in results} == {State.APPLIED, State.STALE}
     assert len(office.console_writes) == 1
 

@@ -4,8 +4,8 @@ from tests.support.approvals import change_store, propose
 from woo_assist.approvals.effects import effect_lines
 
 
-def complete_all(desk, orders):
-    return propose(desk, "orders_bulk_update", orders=orders, status="completed")
+def complete_all(actions, orders):
+    return propose(actions, "orders_bulk_update", orders=orders, status="completed")
 
 
 def test_a_bulk_change_lists_shared_effects_first_and_then_only_for_what_was_written(approver, office):

@@ -74,11 +74,11 @@ def test_a_reviewer_alone_cannot_widen_a_coupon(team, agent, approver):
 def test_no_follow_up_gets_round_two_people(team, admin, approver, office):
     set_options(team, two_person=True)
 
-    def stays_waiting(desk, proposal):
+    def stays_waiting(actions, proposal):
         if proposal.state is State.PENDING:
-            proposal = desk.approve(proposal.id)
+            proposal = actions.approve(proposal.id)
         with pytest.raises(NotAllowed, match="two people"):
-            desk.approve(proposal.id)
+            actions.approve(proposal.id)
         return proposal
 
     whole = stays_waiting(admin, propose(admin, "orders_bulk_update", orders=office.orders(2), status="completed"))
@@ -136,7 +136,7 @@ def test_undo_shows_a_value_that_has_moved_since(approver, office):
 def test_an_addition_is_undone_once_whoever_asks(admin, approver, office, meanwhile):
     mug = office.product(stock=2)
     done = approver.approve(propose(approver, "products_update", id=mug, stock_change=10).id)
-    attempts = [meanwhile(desk.undo, done.id) for desk in (admin, approver)]
+    attempts = [meanwhile(actions.undo, done.id) for actions in (admin, approver)]
     assert sorted(type(attempt.exception()).__name__ for attempt in attempts) == ["Conflict", "NoneType"]
 
 

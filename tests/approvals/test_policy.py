@@ -14,8 +14,8 @@ def restock(agent, office):
     return agent.approve(propose(agent, "products_update", id=office.product(stock=2), stock_quantity=12).id)
 
 
-def complete(desk, office):
-    return propose(desk, "orders_update", order=office.order(), status="completed")
+def complete(actions, office):
+    return propose(actions, "orders_update", order=office.order(), status="completed")
 
 
 def test_a_change_to_one_order_goes_straight_through(team, agent, office):

@@ -16,8 +16,8 @@ from woo_assist.console import Console
 from woo_assist.errors import InvalidInput
 
 
-def found(desk, *args, **filters):
-    return [proposal.id for proposal in desk.list(Filters(*args, **filters)).proposals]
+def found(actions, *args, **filters):
+    return [proposal.id for proposal in actions.list(Filters(*args, **filters)).proposals]
 
 
 def test_filters_search_and_paging(agent, approver, office):

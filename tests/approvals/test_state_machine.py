@@ -64,7 +64,9 @@ def test_no_write_is_unauthorised_or_repeated(team, office, host, clock):
             amount = next(amounts)
             price = {"regular_price": str(100 + amount)} if with_price else {}
             with suppress(WooAssistError):
-                made = propose(desk(user), "products_update", id=self.products[product], stock_change=amount, **price)
+                made = propose(
+                    actions(user), "products_update", id=self.products[product], stock_change=amount, **price
+                )
                 self.asked.append(Asked(made.id, amount, user))
 
         @rule(which=RECENT, fault=st.sampled_from(list(FAULTS)))
@@ -82,7 +84,7 @@ def test_no_write_is_unauthorised_or_repeated(team, office, host, clock):
             enough = self.is_enough(asked, user)
             FAULTS[fault](host)
             with suppress(WooAssistError):
-                state = desk(user).approve(asked.id).state
+                state = actions(user).approve(asked.id).state
                 outcomes[state] += 1
                 if state == "awaiting_review" and not asked.confirmed:
                     assert user == asked.requester
@@ -94,13 +96,13 @@ def test_no_write_is_unauthorised_or_repeated(team, office, host, clock):
         @rule(which=RECENT, user=USERS)
         def reject(self, which, user):
             with suppress(WooAssistError):
-                desk(user).reject(self.pick(which).id)
+                actions(user).reject(self.pick(which).id)
                 self.pick(which).rejected = True
 
         @rule(which=RECENT, user=USERS, outcome=st.sampled_from(["applied", "failed"]))
         def settle(self, which, user, outcome):
             with suppress(WooAssistError):
-                desk(user).settle(self.pick(which).id, outcome)
+                actions(user).settle(self.pick(which).id, outcome)
 
         @rule(minutes=st.sampled_from([1, 31, 73 * 60]), sweep=st.booleans())
         def wait(self, minutes, sweep):
@@ -139,11 +141,11 @@ def test_no_write_is_unauthorised_or_repeated(team, office, host, clock):
             assert len(self.sent()) == len(set(self.sent()))
 
         def teardown(self):
-            for proposal in desk("admin").list(Filters(states=OPEN)).proposals:
+            for proposal in actions("admin").list(Filters(states=OPEN)).proposals:
                 if proposal.state == "unknown":
-                    desk("admin").settle(proposal.id, "applied")
+                    actions("admin").settle(proposal.id, "applied")
                 else:
-                    desk("admin").reject(proposal.id)
+                    actions("admin").reject(proposal.id)
 
         def is_enough(self, asked, user):
             own = user == asked.requester
@@ -162,7 +164,7 @@ def test_no_write_is_unauthorised_or_repeated(team, office, host, clock):
         def sent(self):
             return [write.json["inventory_delta"] for write in office.console_writes]
 
-    def desk(user):
+    def actions(user):
         return team.as_user(user).approvals
 
     run_state_machine_as_test(

@@ -108,8 +108,8 @@ def test_setting_up_a_team_ends_the_defaults(shell, shop):
 
 
 def test_deciding_proposals(shell, team, office, host):
-    desk = team.as_user("agent").approvals
-    unwanted, lost = (propose(desk, "orders_update", order=order, status="on-hold") for order in office.orders(2))
+    actions = team.as_user("agent").approvals
+    unwanted, lost = (propose(actions, "orders_update", order=order, status="on-hold") for order in office.orders(2))
 
     assert "viewer role" in shell.json(f"ask --store shop --as viewer /note {office.order()} Hi")["text"]
     assert shell.json(f"proposals reject {unwanted.id} --as agent")["state"] == "rejected"
@@ -169,8 +169,8 @@ def test_a_failed_turn_exits_with_1_and_ctrl_c_stops_one(shell):
 
 
 def test_a_write_is_reported_despite_ctrl_c_and_a_closed_pipe(shell, team, office, host):
-    desk = team.as_user("agent").approvals
-    proposal = propose(desk, "order_notes_add", order=office.order(), note="Called the buyer.")
+    actions = team.as_user("agent").approvals
+    proposal = propose(actions, "order_notes_add", order=office.order(), note="Called the buyer.")
     write = host.on("WRITE").hold_before()
     reading, writing = os.pipe()
     approving = shell.start(f"proposals approve {proposal.id} --as agent", stdout=writing)
@@ -181,7 +181,7 @@ def test_a_write_is_reported_despite_ctrl_c_and_a_closed_pipe(shell, team, offic
     assert b"Waiting for its result" in approving.stderr.readline()
     write.release()
     assert finish(approving, 0) == ("", "")
-    assert desk.get(proposal.id).state == "applied"
+    assert actions.get(proposal.id).state == "applied"
 
 
 def test_output_in_a_locale_that_is_not_utf_8(shell, team, office):

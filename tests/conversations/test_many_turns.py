@@ -13,11 +13,11 @@ NAMES = ("ann", "ben", "cat")
 
 @pytest.fixture
 def running(team, endpoint):
-    """Each user's desk and turn, held after its first sentence."""
+    """Each user's actions and turn, held after its first sentence."""
     hold = Hold()
     endpoint.responder = lambda request: say(f"Hello {request.messages[-1]['content']}.\n", "And", hold, " goodbye.")
-    desks = {name: add_account(team, name, "agent").chat for name in NAMES}
-    yield {name: (chat, chat.send("shop", name).id) for name, chat in desks.items()}
+    staff = {name: add_account(team, name, "agent").chat for name in NAMES}
+    yield {name: (chat, chat.send("shop", name).id) for name, chat in staff.items()}
     hold.release()
 
 

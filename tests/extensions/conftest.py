@@ -20,7 +20,7 @@ def environment(environment, endpoint):
 
 @pytest.fixture
 def tools(team, shop):
-    """The admin's desk, with "shop" connected by application password."""
+    """The admin's actions, with "shop" connected by application password."""
     add_store(team, "shop", shop, credentials=Credentials(shop.user, shop.application_password))
     return team.as_user("admin").tools
 

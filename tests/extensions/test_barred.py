@@ -1,11 +1,11 @@
 import pytest
 
 from woo_assist.extensions.barred import manual_argument, why_barred
-from woo_assist.extensions.definition import Definition
+from woo_assist.extensions.definition import PluginDefinition
 
 
 def verdict(name, *, kind="ability", safe=False, arguments=(), **more):
-    return why_barred(Definition(kind=kind, name=name, **more), {name: {} for name in arguments}, is_safe=safe)
+    return why_barred(PluginDefinition(kind=kind, name=name, **more), {name: {} for name in arguments}, is_safe=safe)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import re
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from woo_assist.extensions.definition import Definition
+from woo_assist.extensions.definition import PluginDefinition
 from woo_assist.extensions.names import function_name, name_guide, usable_short_names
 from woo_assist.extensions.registry import BUILT_IN
 
@@ -20,7 +20,7 @@ LOOKALIKE = function_name("mcp", f"a/{LONG}").replace("mcp__a__", "a/")
 
 
 def abilities(*names):
-    return [Definition(kind="ability", name=name) for name in names]
+    return [PluginDefinition(kind="ability", name=name) for name in names]
 
 
 @given(TOOLS)
@@ -30,7 +30,7 @@ def test_any_names_give_unique_valid_function_names_that_map_back(tools):
     back = {function_name(kind, name): (kind, name) for kind, name in tools}
     assert set(back.values()) == tools
     assert all(re.fullmatch(r"[a-z][A-Za-z0-9_-]{0,63}", function) for function in back)
-    shorts = usable_short_names([Definition(kind=kind, name=name) for kind, name in tools], BUILT_IN)
+    shorts = usable_short_names([PluginDefinition(kind=kind, name=name) for kind, name in tools], BUILT_IN)
     names = [*back, *shorts.values(), *BUILT_IN]
     assert len(set(names)) == len(names)
 
@@ -53,4 +53,4 @@ def test_the_guide_has_only_the_names_used():
 
 
 def test_a_label_that_is_a_sentence_makes_a_title_without_its_full_stop():
-    assert Definition(kind="ability", name="loyalty/add", label="Add points. ").title == "Add points"
+    assert PluginDefinition(kind="ability", name="loyalty/add", label="Add points. ").title == "Add points"

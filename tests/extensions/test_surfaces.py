@@ -19,10 +19,10 @@ def shell(environment):
 
 def section(team, name):
     def script(name):
-        from woo_assist.ui.session import desks, guarded
+        from woo_assist.ui.session import guarded, staff
         from woo_assist.ui.stores.one_store import SECTIONS
 
-        guarded(SECTIONS[name])(desks().stores.get("shop"))
+        guarded(SECTIONS[name])(staff().stores.get("shop"))
 
     return run_as(team, "admin", script, name)
 

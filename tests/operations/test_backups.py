@@ -5,10 +5,10 @@ import pytest
 from sqlalchemy import select
 
 from tests.support.team import POSTGRES, add_account, add_store, make_environment, postgres_database, tune
+from woo_assist.backups import back_up, move_to_postgres, restore
 from woo_assist.console import Console
 from woo_assist.db.schema import METADATA
 from woo_assist.errors import CannotStart, Conflict, InvalidInput
-from woo_assist.operations.backups import back_up, move_to_postgres, restore
 from woo_assist.ui.approvals.words import status
 
 
@@ -79,11 +79,11 @@ def test_a_record_is_held_back_until_every_doubt_about_it_is_settled(team, elsew
         new = agent.chat.ask("shop", "/note 1043 Three").proposals[0].id
         for id in notes:
             doubted = agent.approvals.get(id)
-            assert doubted.standing().startswith("is in doubt")
+            assert doubted.state_sentence().startswith("is in doubt")
             assert status(doubted) == "In doubt since a backup was restored"
             assert "must be settled first" in agent.approvals.approve(new).detail
             settled = agent.approvals.settle(id, "failed")
-            assert "settled as failed" in settled.standing() and status(settled).startswith("Settled")
+            assert "settled as failed" in settled.state_sentence() and status(settled).startswith("Settled")
         assert agent.approvals.approve(new).state == "applied"
 
 

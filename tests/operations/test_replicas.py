@@ -91,8 +91,8 @@ def stop_crosses_over(first, second, observer, endpoint):
 
 
 def raced_approvals_make_one_write(replicas, observer, office):
-    desk, order = observer.as_user("ann").approvals, office.order()
-    proposals = [propose(desk, "order_notes_add", order=order, note=f"Race {number}.") for number in range(RACES)]
+    actions, order = observer.as_user("ann").approvals, office.order()
+    proposals = [propose(actions, "order_notes_add", order=order, note=f"Race {number}.") for number in range(RACES)]
     for replica in replicas:
         replica.go("Approvals")
     for number, proposal in enumerate(proposals):
@@ -100,7 +100,7 @@ def raced_approvals_make_one_write(replicas, observer, office):
         moment = time.time() * 1000 + 500
         for button in buttons:
             button.evaluate(CLICK_AT, moment)
-        eventually(lambda id=proposal.id: desk.get(id).state == "applied")
+        eventually(lambda id=proposal.id: actions.get(id).state == "applied")
         for replica in replicas:
             replica.page.locator(f".st-key-queue-{proposal.id}").get_by_text("Confirmed by ann").wait_for()
         assert len(office.notes(order, f"Race {number}.")) == 1

@@ -3,7 +3,7 @@ from datetime import UTC, date, datetime
 from tests.support.toolbox import Toolbox
 from woo_assist.demo.server import DemoStore
 from woo_assist.demo.storage import ShopFile
-from woo_assist.smoke.figures import Figures
+from woo_assist.smoke.figures import StoreFigures
 
 SUNDAY = datetime(2026, 3, 1, 20, tzinfo=UTC)
 
@@ -24,5 +24,5 @@ def test_a_period_is_made_of_the_stores_own_days_and_weeks(tmp_path):
             ("last_month", 0, 1, 28),
             ("yesterday", 0, 28, 28),
         ]:
-            figure = box.wait(Figures(box.reader, SUNDAY.date(), first_weekday).value(f"orders_placed {period}"))
+            figure = box.wait(StoreFigures(box.reader, SUNDAY.date(), first_weekday).value(f"orders_placed {period}"))
             assert int(figure) == sum(date(2026, 2, first) <= day <= date(2026, 2, last) for day in days)

@@ -8,7 +8,7 @@ from tests.support.team import make_environment
 from woo_assist.console import Console
 from woo_assist.smoke.loading import load_scenarios
 from woo_assist.smoke.run import Options, open_run
-from woo_assist.smoke.scenario import Kind
+from woo_assist.smoke.scenario import ScenarioKind
 
 SCENARIOS = {scenario.name: scenario for scenario in load_scenarios()}
 NEED_WORK = [name for name, scenario in SCENARIOS.items() if any(one.needs_work for one in scenario.exchanges)]
@@ -46,7 +46,7 @@ def attempt_read_only(installation):
 
 def test_there_are_enough_of_every_kind_and_each_has_a_reference():
     assert len(NEED_WORK) >= 40
-    assert {scenario.kind for scenario in SCENARIOS.values()} == set(Kind)
+    assert {scenario.kind for scenario in SCENARIOS.values()} == set(ScenarioKind)
     assert REFERENCE.keys() == SCENARIOS.keys()
 
 

@@ -5,7 +5,7 @@ from tests.support.team import add_account
 
 @pytest.fixture
 def stores(console):
-    """An admin's desk, on a console that has only its demo store."""
+    """An admin's actions, on a console that has only its demo store."""
     return add_account(console, "admin", "admin").stores
 
 

@@ -65,8 +65,8 @@ def back_office(shop, host):
         yield BackOffice(api, host)
 
 
-def propose(desk, tool, /, store="shop", **arguments):
-    return desk.propose(store, Call(tool=tool, arguments=arguments), words="Please see to this")
+def propose(actions, tool, /, store="shop", **arguments):
+    return actions.propose(store, Call(tool=tool, arguments=arguments), words="Please see to this")
 
 
 def set_options(console, slug="shop", **options):

@@ -42,9 +42,9 @@ def page_file(name):
 
 def _app_test(console, user, script, args=(), query=None, state=None):
     # Looked up in each tab's own state, so that one test can hold tabs of several users.
-    session.connect(lambda: st.session_state["desks under test"])
+    session.connect(lambda: st.session_state["staff under test"])
     at = AppTest.from_function(script, args=args, default_timeout=60)
-    for key, value in {"desks under test": console.as_user(user), **(state or {})}.items():
+    for key, value in {"staff under test": console.as_user(user), **(state or {})}.items():
         at.session_state[key] = value
     at.query_params.update(query or {})
     return at

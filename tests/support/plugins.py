@@ -32,7 +32,7 @@ def offer(host, *abilities):
 
 def bench_of(console, user="agent", slug="shop"):
     with console.services.db.read() as session:
-        return console.services.workbench.bench(session, console.as_user(user).account.me(), slug)
+        return console.services.toolsets.of(session, console.as_user(user).account.me(), slug)
 
 
 def run(console, tool, /, **arguments):

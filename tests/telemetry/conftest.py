@@ -4,7 +4,7 @@ from tests.support.telemetry import NEWER, NOW, record_three_days
 from woo_assist.access.actor import Actor, Role
 from woo_assist.db.engine import Database
 from woo_assist.db.migrate import migrate
-from woo_assist.telemetry.desk import TelemetryDesk
+from woo_assist.telemetry.actions import TelemetryActions
 
 
 @pytest.fixture
@@ -17,12 +17,14 @@ def db(environment):
 
 
 @pytest.fixture
-def desk_for(db):
-    """A viewer's desk over the three days, with all stores or the named ones."""
+def actions_for(db):
+    """A viewer's actions over the three days, with all stores or the named ones."""
     record_three_days(db)
-    return lambda stores=None: TelemetryDesk(db, lambda: NOW, lambda _: Actor("vi", Role.VIEWER, stores), lambda: NEWER)
+    return lambda stores=None: TelemetryActions(
+        db, lambda: NOW, lambda _: Actor("vi", Role.VIEWER, stores), lambda: NEWER
+    )
 
 
 @pytest.fixture
-def desk(desk_for):
-    return desk_for()
+def actions(actions_for):
+    return actions_for()

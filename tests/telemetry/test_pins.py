@@ -10,6 +10,7 @@ from tests.support.telemetry import NOW, ended, record_turn
 from woo_assist.access.actor import Actor, Role
 from woo_assist.cli.main import app
 from woo_assist.errors import Conflict, InvalidInput
+from woo_assist.llm.pinned import pinned_content
 from woo_assist.telemetry.inventory import take_inventory
 from woo_assist.telemetry.pins import (
     Content,
@@ -22,7 +23,6 @@ from woo_assist.telemetry.pins import (
     version_of,
 )
 from woo_assist.telemetry.selection import TURNS
-from woo_assist.workbench.pinned import pinned_content
 
 FIRST = Content("Be brief.\nBe kind.", [{"name": "orders_get", "description": "One order."}])
 SECOND = replace(FIRST, prompt="Be brief.\nBe exact.")
@@ -129,4 +129,4 @@ def test_stray_versions_are_flagged(db, path, version, hours_ago, flagged):
     with db.write() as session:
         session.exec(TURNS.update().values(prompt_version=TURNS.c.id, catalog_version=TURNS.c.id))
         inventory = take_inventory(session, Actor("vi", Role.VIEWER), Version("2", "2"), load_pins(path), NOW)
-    assert [seen.standing for seen in inventory.strays] == flagged
+    assert [seen.state for seen in inventory.strays] == flagged

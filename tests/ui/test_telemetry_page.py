@@ -8,9 +8,9 @@ from tests.support.pages import open_page
 from tests.support.team import add_account
 from tests.support.telemetry import ended, record_three_days, record_turn
 from woo_assist.access.actor import Actor, Role
-from woo_assist.telemetry.desk import TelemetryDesk
+from woo_assist.llm.pinned import pinned_content
+from woo_assist.telemetry.actions import TelemetryActions
 from woo_assist.telemetry.selection import EVENTS
-from woo_assist.workbench.pinned import pinned_content
 
 DAYS = {"period": "Choose dates", "from": "2026-10-24", "to": "2026-10-26", "zone": "Europe/Berlin"}
 
@@ -91,8 +91,8 @@ def test_the_transcript_is_offered_only_to_those_who_may_read_it(team, role, off
 
 def test_the_dashboard_fails_the_pin_check_and_shows_what_differs(console, clock):
     content = replace(pinned_content(), prompt=pinned_content().prompt + "\nAlways rhyme.")
-    drifted = TelemetryDesk(console.services.db, clock, lambda _: Actor("demo", Role.ADMIN), lambda: content)
-    at = open_page(console, "telemetry", state={"desks under test": replace(console.as_user(), telemetry=drifted)})
+    drifted = TelemetryActions(console.services.db, clock, lambda _: Actor("demo", Role.ADMIN), lambda: content)
+    at = open_page(console, "telemetry", state={"staff under test": replace(console.as_user(), telemetry=drifted)})
     assert "The prompt has changed since version" in at.text[0].value
     assert "+Always rhyme." in at.code[0].value
 

@@ -28,7 +28,7 @@ class Switches:
     """The names of the user's stores that are paused one by one."""
 
 
-class AccountDesk:
+class AccountActions:
     def __init__(self, db: Database, clock: Clock, who: Who, *, local_switch: bool = True) -> None:
         self._db = db
         self._clock = clock

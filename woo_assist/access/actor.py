@@ -43,7 +43,7 @@ class Actor:
 
 
 Who = Callable[[Session], Actor]
-"""Says who is acting at this moment, or raises `SignedOut`. A desk asks it in every action and every poll."""
+"""Says who is acting at this moment, or raises `SignedOut`. It is asked in every action and every poll."""
 
 
 ACCOUNTS = select(AccountRow.name, AccountRow.role, AccountRow.enabled, AccountRow.stores)

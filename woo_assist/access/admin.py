@@ -25,7 +25,7 @@ from woo_assist.settings.vault import Vault
 _NO_WAY_IN = "Give a password, or an email address for single sign-on."
 
 
-class AdminDesk:
+class AdminActions:
     def __init__(self, db: Database, vault: Vault, clock: Clock, who: Who) -> None:
         self._db = db
         self._vault = vault

@@ -1,5 +1,6 @@
 """The messages of a conversation, as a chat service reads them."""
 
+import secrets
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -14,6 +15,11 @@ class ToolCall:
     """JSON text exactly as the model wrote it, so it may be malformed."""
     echo: JsonObject = field(default_factory=dict)
     """Provider fields that must be sent back with the call."""
+
+
+def new_call_id() -> str:
+    # Mistral takes exactly nine letters and digits.
+    return secrets.token_hex(5)[:9]
 
 
 @dataclass(frozen=True)

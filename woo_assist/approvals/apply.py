@@ -8,17 +8,17 @@ from dataclasses import dataclass
 
 from woo_assist.agent.plan import Plan, RecordPlan
 from woo_assist.approvals.lease import Interrupted, Lease, LeaseLost
-from woo_assist.approvals.progress import Progress, Step, dump_progress, unknown_keys, why_stale
+from woo_assist.approvals.progress import Progress, RecordProgress, dump_progress, unknown_keys, why_stale
 from woo_assist.approvals.proposal import RecordState
 from woo_assist.approvals.rules import why_not_sendable
 from woo_assist.db.tables.approvals import ProposalRow
 from woo_assist.errors import WooAssistError
+from woo_assist.services import Services
 from woo_assist.stores.directory import find_row
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.operations.protocol import Operation, Receipt, Values
 from woo_assist.woo.errors import StoreError, StoreUnreachable
 from woo_assist.woo.writer import StoreWriter
-from woo_assist.workbench.services import Services
 
 log = logging.getLogger(__name__)
 
@@ -82,7 +82,7 @@ class Apply:
         before: dict[str, Values] = {}
         for record, values in zip(chunk, await operation.observe(chunk, target.context), strict=True):
             if reason := why_stale(record, values):
-                self._progress[record.key] = Step(state=RecordState.STALE, detail=reason)
+                self._progress[record.key] = RecordProgress(state=RecordState.STALE, detail=reason)
             else:
                 before[record.key] = values or {}
         if records := [record for record in chunk if record.key in before]:
@@ -94,7 +94,7 @@ class Apply:
         self, records: Sequence[RecordPlan], before: dict[str, Values], operation: Operation, target: _Target
     ) -> list[tuple[RecordPlan, Receipt]]:
         """Gives the records that the store answered for."""
-        sending = {key: Step(state=RecordState.UNKNOWN, before=values) for key, values in before.items()}
+        sending = {key: RecordProgress(state=RecordState.UNKNOWN, before=values) for key, values in before.items()}
         await asyncio.to_thread(self._store_intent, sending)
         self._lease.check()
         self._progress |= sending
@@ -105,7 +105,9 @@ class Apply:
             raise
         except StoreError as error:
             state = RecordState.UNKNOWN if error.may_have_written else RecordState.FAILED
-            self._progress |= {key: Step(state=state, detail=str(error), before=before[key]) for key in before}
+            self._progress |= {
+                key: RecordProgress(state=state, detail=str(error), before=before[key]) for key in before
+            }
             return []
 
     async def _read_back(
@@ -117,9 +119,9 @@ class Apply:
     ) -> None:
         for record, receipt in receipts:
             self._progress[record.key] = (
-                Step(state=RecordState.FAILED, detail=receipt.error)
+                RecordProgress(state=RecordState.FAILED, detail=receipt.error)
                 if receipt.error
-                else Step(state=RecordState.UNKNOWN, before=before[record.key], receipt=receipt)
+                else RecordProgress(state=RecordState.UNKNOWN, before=before[record.key], receipt=receipt)
             )
         taken = [(record, receipt) for record, receipt in receipts if not receipt.error]
         if not taken:
@@ -133,10 +135,12 @@ class Apply:
                 self._progress[record.key] = self._progress[record.key].model_copy(update={"detail": detail})
             return
         for (record, receipt), values in zip(taken, after, strict=True):
-            self._progress[record.key] = Step.judged(operation.judge(record, before[record.key], receipt, values))
+            self._progress[record.key] = RecordProgress.judged(
+                operation.judge(record, before[record.key], receipt, values)
+            )
 
     def _target(self) -> _Target:
-        workbench, slug = self._services.workbench, self._row.store
+        toolsets, slug = self._services.toolsets, self._row.store
         with self._services.db.read() as session:
             # Held, so that the session gives the check, the reader and the writer one and the same address.
             store = find_row(session, slug)
@@ -144,9 +148,9 @@ class Apply:
                 raise Interrupted(reason)
             names = {record.operation for record in self._plan.records}
             return _Target(
-                workbench.context(session, slug, self._row.requester),
+                toolsets.context(session, slug, self._row.requester),
                 StoreWriter(self._services.directory.connection(store)),
-                {name: workbench.operation(session, slug, name) for name in names},
+                {name: toolsets.operation(session, slug, name) for name in names},
             )
 
     def _store_intent(self, sending: Progress) -> None:

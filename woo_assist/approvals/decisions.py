@@ -8,7 +8,7 @@ from sqlmodel import col, update
 from woo_assist.access.actor import Actor, Role
 from woo_assist.approvals.lease import LEASE
 from woo_assist.approvals.ledger import Ledger
-from woo_assist.approvals.progress import Step, load_progress, unknown_keys
+from woo_assist.approvals.progress import RecordProgress, load_progress, unknown_keys
 from woo_assist.approvals.proposal import WAITING, RecordState, State
 from woo_assist.approvals.queries import find, state_of, view
 from woo_assist.approvals.rules import Rules, why_not_backed
@@ -64,7 +64,9 @@ def say_no(ledger: Ledger, actor: Actor, id: str, detail: str) -> ProposalRow:
 def settle(ledger: Ledger, actor: Actor, id: str, outcome: Literal["applied", "failed"]) -> ProposalRow:
     row = find_unknown(ledger, actor, id)
     progress = load_progress(row.progress)
-    word = Step(state=RecordState(outcome), detail=f"{actor.name} checked the store and settled it as {outcome}.")
+    word = RecordProgress(
+        state=RecordState(outcome), detail=f"{actor.name} checked the store and settled it as {outcome}."
+    )
     ledger.audit(row, actor.name, "settled", word.detail)
     ledger.conclude(row, progress | dict.fromkeys(unknown_keys(progress), word), actor.name)
     return row
@@ -74,7 +76,9 @@ def find_unknown(ledger: Ledger, actor: Actor, id: str) -> ProposalRow:
     actor.require(Role.AGENT, "Settling an unknown outcome")
     row = find(ledger.session, actor, id, lock=True)
     if row.state != State.UNKNOWN:
-        raise Conflict(f"There is nothing to settle: this proposal {view(ledger.session, row, ledger.now).standing()}")
+        raise Conflict(
+            f"There is nothing to settle: this proposal {view(ledger.session, row, ledger.now).state_sentence()}"
+        )
     return row
 
 
@@ -99,4 +103,4 @@ def _claim(ledger: Ledger, row: ProposalRow, state: State) -> str:
 
 
 def _too_late(ledger: Ledger, row: ProposalRow) -> Conflict:
-    return Conflict(f"This proposal {view(ledger.session, row, ledger.now).standing()}")
+    return Conflict(f"This proposal {view(ledger.session, row, ledger.now).state_sentence()}")

@@ -24,7 +24,7 @@ from woo_assist.db.ids import new_id
 from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRecordRow, ProposalRow
 from woo_assist.db.text import storable
 from woo_assist.errors import NotAllowed, WooAssistError
-from woo_assist.workbench.services import Services
+from woo_assist.services import Services
 
 T = TypeVar("T")
 MAX_WORDS = 2000
@@ -154,7 +154,7 @@ def _changes_text(plan: Plan) -> str:
 
 def _next_step(proposal: Proposal) -> str:
     if proposal.state is not State.PENDING:
-        return f"It {proposal.standing()}"
+        return f"It {proposal.state_sentence()}"
     minutes = max(1, round(proposal.seconds_left / 60))
     then = ", and then an approver's review" if Action.SEND_FOR_REVIEW in proposal.actions else ""
     step = f"{proposal.store_name} is unchanged so far. It needs confirming within {minutes} min{then}."

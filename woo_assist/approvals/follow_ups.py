@@ -21,9 +21,9 @@ from woo_assist.approvals.replanning import is_within, plan_afresh, plan_undo, p
 from woo_assist.approvals.rules import Rules, why_not_backed
 from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRow
 from woo_assist.errors import Conflict, NotAllowed
+from woo_assist.services import Services
 from woo_assist.telemetry.events import Scope, Source
-from woo_assist.workbench.bench import Bench
-from woo_assist.workbench.services import Services
+from woo_assist.toolset import Toolset
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class FollowUps:
         self._who = who
 
     def drop(self, id: str, records: Collection[str], fields: Collection[tuple[str, str]]) -> str:
-        draft = self._draft(id, Action.DROP, lambda bench, proposal: plan_without(bench, proposal, records, fields))
+        draft = self._draft(id, Action.DROP, lambda toolset, proposal: plan_without(toolset, proposal, records, fields))
 
         def replace(ledger: Ledger) -> str:
             actor, old = self._allowed(ledger.session, id, Action.DROP, lock=True)
@@ -88,7 +88,7 @@ class FollowUps:
         return filing(self._services, reverse)
 
     def _draft(
-        self, id: str, action: Action, planner: Callable[[Bench, Proposal], Coroutine[Any, Any, Plan]]
+        self, id: str, action: Action, planner: Callable[[Toolset, Proposal], Coroutine[Any, Any, Plan]]
     ) -> _Draft:
         """What is left after a drop is still the requester's. Whoever proposes afresh or undoes is asking anew."""
         with self._services.db.read() as session:
@@ -96,13 +96,13 @@ class FollowUps:
             name = row.requester if action is Action.DROP else actor.name
             if reason := why_not_backed(session, Rules.load(session, row.store), row.tool, name):
                 raise NotAllowed(reason)
-            bench = self._services.workbench.bench(session, load_actor(session, name), row.store)
+            toolset = self._services.toolsets.of(session, load_actor(session, name), row.store)
             # Another shop's record can have the same id.
-            if action is not Action.AFRESH and (reason := Rules(bench.store, bench.tuning).why_moved(row)):
+            if action is not Action.AFRESH and (reason := Rules(toolset.store, toolset.tuning).why_moved(row)):
                 raise Conflict(reason)
             proposal = view(session, row, self._services.clock())
         words = row.words if name == row.requester and action is not Action.UNDO else ""
-        return _Draft(self._services.background.run(planner(bench, proposal)), name, words, bench.store.url)
+        return _Draft(self._services.background.run(planner(toolset, proposal)), name, words, toolset.store.url)
 
     def _allowed(self, session: Session, id: str, action: Action, *, lock: bool = False) -> tuple[Actor, ProposalRow]:
         actor = self._who(session)
@@ -144,4 +144,4 @@ def _why_not(action: Action, proposal: Proposal, actor: Actor) -> str:
     if action is Action.DROP and proposal.state in WAITING:
         return "This proposal holds a single change. Reject it instead."
     doing = {Action.DROP: "drop", Action.AFRESH: "propose afresh", Action.UNDO: "undo"}[action]
-    return f"There is nothing to {doing}: this proposal {proposal.standing()}"
+    return f"There is nothing to {doing}: this proposal {proposal.state_sentence()}"

@@ -14,7 +14,7 @@ from woo_assist.approvals.progress import load_progress, unknown_keys
 from woo_assist.approvals.proposal import State
 from woo_assist.db.tables.approvals import ProposalRow, RecordLeaseRow
 from woo_assist.errors import DatabaseDown
-from woo_assist.workbench.services import Services
+from woo_assist.services import Services
 
 log = logging.getLogger(__name__)
 

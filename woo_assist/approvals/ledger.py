@@ -15,8 +15,8 @@ from woo_assist.approvals.proposal import State
 from woo_assist.approvals.queries import search_name, why_expired
 from woo_assist.db.tables.approvals import ProposalRecordRow, ProposalRow, RecordLeaseRow
 from woo_assist.db.text import storable
+from woo_assist.services import Services
 from woo_assist.telemetry.events import Event, ProposalDecided, ProposalMade, Scope, Source
-from woo_assist.workbench.services import Services
 
 log = logging.getLogger(__name__)
 

@@ -17,7 +17,7 @@ RECENT = 500
 
 
 @dataclass(frozen=True)
-class Overview:
+class QueueOverview:
     stores: dict[str, str]
     """Names by slug."""
     requesters: tuple[str, ...]
@@ -25,11 +25,11 @@ class Overview:
     """Titles by tool."""
 
 
-def load_overview(session: Session, actor: Actor) -> Overview:
+def load_overview(session: Session, actor: Actor) -> QueueOverview:
     rows = session.exec(select(StoreRow).order_by(col(StoreRow.slug)))
     stores = [Store.of(row) for row in rows if actor.sees(row.slug)]
     names = session.exec(select(AccountRow.name).order_by(col(AccountRow.name))).all()
-    return Overview(
+    return QueueOverview(
         stores={store.slug: store.name for store in stores},
         requesters=tuple(names) if actor.at_least(Role.APPROVER) else (),
         kinds={tool: kind_title(tool) for tool in [*(write.tool for write in WRITES), *_tools_in_use(session, actor)]},

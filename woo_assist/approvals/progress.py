@@ -20,7 +20,7 @@ _COUNTED = {
 }
 
 
-class Step(Frozen):
+class RecordProgress(Frozen):
     state: RecordState
     detail: str = ""
     before: Values = Field(default_factory=dict)
@@ -28,15 +28,15 @@ class Step(Frozen):
     receipt: Receipt | None = None
 
     @classmethod
-    def judged(cls, verdict: Verdict) -> "Step":
+    def judged(cls, verdict: Verdict) -> "RecordProgress":
         return cls(state=RecordState(verdict.state), detail=verdict.detail)
 
 
-Progress = dict[str, Step]
+Progress = dict[str, RecordProgress]
 """By record key. A record that is missing has not been sent."""
 
 _PROGRESS = TypeAdapter(Progress)
-_NOT_SENT = Step(state=RecordState.NOT_SENT)
+_NOT_SENT = RecordProgress(state=RecordState.NOT_SENT)
 
 
 def load_progress(stored: JsonObject) -> Progress:
@@ -51,7 +51,7 @@ def unknown_keys(progress: Progress) -> list[str]:
     return [key for key, step in progress.items() if step.state is RecordState.UNKNOWN]
 
 
-def results_of(plan: Plan, progress: Mapping[str, Step]) -> tuple[RecordResult, ...]:
+def results_of(plan: Plan, progress: Mapping[str, RecordProgress]) -> tuple[RecordResult, ...]:
     steps = ((record, progress.get(record.key, _NOT_SENT)) for record in plan.records)
     return tuple(RecordResult(record.key, record.entity, step.state, step.detail) for record, step in steps)
 

@@ -137,13 +137,13 @@ class Proposal:
 
     def fact(self) -> str:
         """The sentence that tells a model where it stands."""
-        return f"Proposal {self.id} ({self.plan.summary}) {self.standing()}"
+        return f"Proposal {self.id} ({self.plan.summary}) {self.state_sentence()}"
 
-    def standing(self) -> str:
+    def state_sentence(self) -> str:
         """The rest of a sentence that starts by naming the proposal."""
-        return f"{self._standing()} {self.detail}".strip()
+        return f"{self._state_sentence()} {self.detail}".strip()
 
-    def _standing(self) -> str:
+    def _state_sentence(self) -> str:
         match self.state:
             case State.PENDING:
                 return f"is waiting for {self.requester} to confirm it. The store is unchanged."

@@ -10,7 +10,7 @@ from woo_assist.agent.values import Link
 from woo_assist.approvals.proposal import Proposal, RecordState
 from woo_assist.errors import InvalidInput, Unavailable, WooAssistError
 from woo_assist.tools.phrases import not_undone
-from woo_assist.workbench.bench import Bench
+from woo_assist.toolset import Toolset
 
 
 class CannotPropose(InvalidInput):
@@ -21,15 +21,15 @@ class CannotPropose(InvalidInput):
         self.link = link
 
 
-async def plan_call(bench: Bench, call: Call) -> Plan:
+async def plan_call(toolset: Toolset, call: Call) -> Plan:
     try:
-        return await bench.plan(call)
+        return await toolset.plan(call)
     except ToolError as error:
         raise _refusal(error) from error
 
 
 async def plan_without(
-    bench: Bench, proposal: Proposal, records: Collection[str], fields: Collection[tuple[str, str]]
+    toolset: Toolset, proposal: Proposal, records: Collection[str], fields: Collection[tuple[str, str]]
 ) -> Plan:
     """`records` holds keys, and `fields` pairs of a key and a field."""
     plan = proposal.plan
@@ -44,20 +44,20 @@ async def plan_without(
     calls = [(record, call) for record, call in rest if call]
     if not calls:
         raise InvalidInput("That would leave nothing to apply. Reject the proposal instead.")
-    return await _plan_all(bench, plan.tool, calls)
+    return await _plan_all(toolset, plan.tool, calls)
 
 
-async def plan_afresh(bench: Bench, proposal: Proposal) -> Plan:
+async def plan_afresh(toolset: Toolset, proposal: Proposal) -> Plan:
     """The records that were never written."""
     records = zip(proposal.plan.records, proposal.results, strict=True)
     calls = [(record, record.call) for record, result in records if not result.state.written]
-    return await _plan_all(bench, proposal.tool, calls)
+    return await _plan_all(toolset, proposal.tool, calls)
 
 
-async def plan_undo(bench: Bench, proposal: Proposal) -> Plan:
+async def plan_undo(toolset: Toolset, proposal: Proposal) -> Plan:
     records = zip(proposal.plan.records, proposal.results, strict=True)
     written = [record for record, result in records if result.state.written]
-    plan = await _plan_all(bench, proposal.tool, [(record, record.undo) for record in written if record.undo])
+    plan = await _plan_all(toolset, proposal.tool, [(record, record.undo) for record in written if record.undo])
     lasting = [not_undone(what) for record in written for what in record.irreversible]
     lasting += [f"The change to {record.entity} cannot be undone." for record in written if not record.undo]
     partial = [
@@ -86,9 +86,9 @@ def is_within(plan: Plan, confirmed: Plan) -> bool:
     )
 
 
-async def _plan_all(bench: Bench, kind: str, calls: Sequence[tuple[RecordPlan, Call]]) -> Plan:
+async def _plan_all(toolset: Toolset, kind: str, calls: Sequence[tuple[RecordPlan, Call]]) -> Plan:
     """One plan under the policy of `kind`, so that a bulk change never passes as single ones."""
-    answers = await asyncio.gather(*(bench.plan(call, kind=kind) for _, call in calls), return_exceptions=True)
+    answers = await asyncio.gather(*(toolset.plan(call, kind=kind) for _, call in calls), return_exceptions=True)
     plans, refusals = [], []
     for (record, _), answer in zip(calls, answers, strict=True):
         if isinstance(answer, Plan):

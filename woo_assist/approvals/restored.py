@@ -3,7 +3,7 @@
 from sqlmodel import col, select
 
 from woo_assist.approvals.ledger import SYSTEM, Ledger
-from woo_assist.approvals.progress import Step, load_progress
+from woo_assist.approvals.progress import RecordProgress, load_progress
 from woo_assist.approvals.proposal import WAITING, RecordState, State
 from woo_assist.db.tables.approvals import ProposalRow
 
@@ -18,6 +18,8 @@ def doubt_open_proposals(ledger: Ledger) -> int:
     states = {*WAITING, State.APPLYING}
     rows = ledger.session.exec(select(ProposalRow).where(col(ProposalRow.state).in_(states))).all()
     for row in rows:
-        doubted = {record["key"]: Step(state=RecordState.UNKNOWN, detail=_WHY) for record in row.plan["records"]}
+        doubted = {
+            record["key"]: RecordProgress(state=RecordState.UNKNOWN, detail=_WHY) for record in row.plan["records"]
+        }
         ledger.conclude(row, doubted | load_progress(row.progress), SYSTEM)
     return len(rows)

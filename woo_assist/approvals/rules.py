@@ -11,7 +11,7 @@ from woo_assist.errors import SignedOut
 from woo_assist.settings.tuning import Tuning, WriteRule, load_tuning
 from woo_assist.stores.directory import find_store
 from woo_assist.stores.store import Store, why_ineligible
-from woo_assist.workbench.bench import why_withheld
+from woo_assist.toolset import why_withheld
 
 
 @dataclass(frozen=True)

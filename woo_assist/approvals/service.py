@@ -13,7 +13,7 @@ from woo_assist.approvals.proposal import Proposal
 from woo_assist.approvals.sweep import deal_with_due, look_if_due
 from woo_assist.approvals.webhook import announce
 from woo_assist.db.tables.approvals import ProposalRow
-from woo_assist.workbench.services import Services
+from woo_assist.services import Services
 
 
 class Approvals:

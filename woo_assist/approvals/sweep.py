@@ -10,16 +10,16 @@ from woo_assist.agent.plan import Plan
 from woo_assist.approvals.apply import chunks
 from woo_assist.approvals.lease import recover
 from woo_assist.approvals.ledger import SYSTEM, open_ledger
-from woo_assist.approvals.progress import Progress, Step, load_progress, unknown_keys
+from woo_assist.approvals.progress import Progress, RecordProgress, load_progress, unknown_keys
 from woo_assist.approvals.proposal import WAITING, RecordState, State
 from woo_assist.approvals.queries import state_of
 from woo_assist.approvals.rules import Rules
 from woo_assist.db.tables.approvals import ProposalRow
 from woo_assist.errors import Conflict, Unavailable, WooAssistError
+from woo_assist.services import Services
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.operations.protocol import Operation
 from woo_assist.woo.errors import StoreError
-from woo_assist.workbench.services import Services
 
 log = logging.getLogger(__name__)
 
@@ -71,7 +71,7 @@ async def look(services: Services, proposal_id: str) -> None:
             verdict = operation.judge(record, step.before, step.receipt, values)
             if verdict.state == "applied":
                 detail = f"A later reading of the store showed that it went through. {verdict.detail}".strip()
-                found[record.key] = Step(state=RecordState.APPLIED, detail=detail)
+                found[record.key] = RecordProgress(state=RecordState.APPLIED, detail=detail)
     if found:
         await asyncio.to_thread(_settle, services, proposal_id, found)
 
@@ -98,11 +98,11 @@ def _unsettled(services: Services, proposal_id: str) -> tuple[Plan, Progress, To
     with services.db.read() as session:
         row = session.get_one(ProposalRow, proposal_id)
         plan = Plan.model_validate(row.plan)
-        context = services.workbench.context(session, row.store, row.requester)
+        context = services.toolsets.context(session, row.store, row.requester)
         if reason := Rules.load(session, row.store).why_moved(row):
             raise Conflict(reason)
         names = {record.operation for record in plan.records}
-        operations = {name: services.workbench.operation(session, row.store, name) for name in names}
+        operations = {name: services.toolsets.operation(session, row.store, name) for name in names}
         return plan, load_progress(row.progress), context, operations
 
 

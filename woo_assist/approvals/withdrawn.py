@@ -7,7 +7,7 @@ from woo_assist.approvals.proposal import WAITING, State
 from woo_assist.approvals.queries import state_of
 from woo_assist.db.tables.approvals import ProposalRow
 from woo_assist.extensions.inventory import Withdrawal
-from woo_assist.workbench.services import Services
+from woo_assist.services import Services
 
 
 def close_proposals_of(services: Services, withdrawal: Withdrawal) -> None:

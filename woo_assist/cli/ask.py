@@ -7,7 +7,7 @@ import typer
 
 from woo_assist.agent.events import Outcome
 from woo_assist.cli.common import AsJson, AsUser, StoreSlug, on_interrupt, open_console, or_demo, print_json, print_text
-from woo_assist.conversations.desk import ChatDesk
+from woo_assist.conversations.actions import ChatActions
 from woo_assist.conversations.export import answer_lines
 from woo_assist.conversations.transcript import Turn
 
@@ -39,7 +39,7 @@ def ask(
         raise typer.Exit(1)
 
 
-def _answer(chat: ChatDesk, store: str, text: str, conversation: str | None) -> Turn:
+def _answer(chat: ChatActions, store: str, text: str, conversation: str | None) -> Turn:
     """Ctrl-C is the Stop button."""
     interrupts: list[bool] = []
     with on_interrupt(lambda: interrupts.append(True)):

@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from woo_assist.access.actor import DEMO, Actor, Role
-from woo_assist.console import Console, Desks
+from woo_assist.console import Console, Staff
 from woo_assist.errors import WooAssistError
 
 AsUser = Annotated[str, typer.Option("--as", metavar="USER", help="The user to act as. Their role applies.")]
@@ -20,9 +20,9 @@ StoreSlug = Annotated[str, typer.Option("--store", metavar="SLUG", help="The sto
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 
 
-def as_shell(console: Console) -> Desks:
+def as_shell(console: Console) -> Staff:
     """Shell access is trusted. No account can have this name, so the audit log tells the two apart."""
-    return console.desks(lambda _: Actor("(command line)", Role.ADMIN))
+    return console.staff(lambda _: Actor("(command line)", Role.ADMIN))
 
 
 def or_demo(console: Console, given: str, option: str) -> str:

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from woo_assist import backups
 from woo_assist.cli.common import open_console, refusals
-from woo_assist.operations import backups
 from woo_assist.settings.environment import load_environment
 from woo_assist.settings.vault import KEY_FILE
 

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from woo_assist.cli.common import AsJson, print_json, refusals
+from woo_assist.llm.pinned import pinned_content
 from woo_assist.telemetry.pins import bump_pins, check_pins, compare_pins, load_pins, pins_path, version_of
-from woo_assist.workbench.pinned import pinned_content
 
 app = typer.Typer(help="Check and release versions of the prompt and the tool catalog.", no_args_is_help=True)
 

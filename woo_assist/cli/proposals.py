@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from woo_assist.approvals.desk import MAX_PAGE, ApprovalsDesk
+from woo_assist.approvals.actions import MAX_PAGE, ApprovalActions
 from woo_assist.approvals.effects import effect_lines
 from woo_assist.approvals.proposal import Proposal, State
 from woo_assist.approvals.queries import Filters
@@ -31,10 +31,10 @@ def list_proposals(
     with open_console(as_json) as console:
         user = or_demo(console, user, "--as")
         console.recover()
-        desk = console.as_user(user).approvals
-        if store and store.strip().lower() not in desk.overview().stores:
+        actions = console.as_user(user).approvals
+        if store and store.strip().lower() not in actions.overview().stores:
             raise NotFound(f"There is no store named {store} that {user} may see.")
-        page = desk.list(Filters(store, state or (), search=search), offset=offset, limit=limit)
+        page = actions.list(Filters(store, state or (), search=search), offset=offset, limit=limit)
     if as_json:
         print_json([proposal.as_json() for proposal in page.proposals])
     else:
@@ -51,7 +51,7 @@ def approve(id: ProposalId, user: AsUser = "", as_json: AsJson = False) -> None:
         # One that an approver could not send is also awaiting review, with the reason in its detail.
         return proposal.state is State.APPLIED or (proposal.state is State.AWAITING_REVIEW and not proposal.detail)
 
-    _decide(id, user, as_json, lambda desk: desk.approve(id), succeeded)
+    _decide(id, user, as_json, lambda actions: actions.approve(id), succeeded)
 
 
 @app.command()
@@ -62,7 +62,7 @@ def reject(
     as_json: AsJson = False,
 ) -> None:
     """Reject a proposal that is waiting."""
-    _decide(id, user, as_json, lambda desk: desk.reject(id, reason))
+    _decide(id, user, as_json, lambda actions: actions.reject(id, reason))
 
 
 @app.command()
@@ -73,27 +73,27 @@ def settle(
     as_json: AsJson = False,
 ) -> None:
     """Say what became of a write whose outcome is unknown, having checked the store."""
-    _decide(id, user, as_json, lambda desk: desk.settle(id, outcome))
+    _decide(id, user, as_json, lambda actions: actions.settle(id, outcome))
 
 
 def _decide(
     id: str,
     user: str,
     as_json: bool,
-    decide: Callable[[ApprovalsDesk], Proposal],
+    decide: Callable[[ApprovalActions], Proposal],
     succeeded: Callable[[Proposal], bool] | None = None,
 ) -> None:
     with open_console(as_json) as console:
-        desk = console.as_user(or_demo(console, user, "--as")).approvals
+        actions = console.as_user(or_demo(console, user, "--as")).approvals
         console.recover()
         try:
             with on_interrupt(lambda: typer.echo("A write cannot be called back. Waiting for its result.", err=True)):
-                proposal = decide(desk)
+                proposal = decide(actions)
         except WooAssistError as error:
             if not as_json:
                 raise
             # A script that lost a race still learns where the proposal stands.
-            print_json(desk.get(id).as_json() | {"error": str(error)})
+            print_json(actions.get(id).as_json() | {"error": str(error)})
             typer.echo(str(error), err=True)
             raise typer.Exit(1) from None
     if as_json:
@@ -109,6 +109,6 @@ def _described(proposal: Proposal) -> str:
     for record in proposal.plan.records:
         lines.append(record.title)
         lines += [f"  {change.label}: {change.before.text} → {change.after.text}" for change in record.changes]
-    lines += [*effect_lines(proposal), *proposal.plan.remarks, f"It {proposal.standing()}"]
+    lines += [*effect_lines(proposal), *proposal.plan.remarks, f"It {proposal.state_sentence()}"]
     heading = f"{proposal.id}  {proposal.state}  {proposal.store}  {proposal.plan.summary}"
     return "\n".join([heading, *(f"  {line}".replace("\n", "\n      ") for line in lines)])

@@ -7,7 +7,7 @@ import typer
 
 from woo_assist.cli.common import AsJson, as_shell, open_console, print_json, print_text
 from woo_assist.stores.report import Finding, Report
-from woo_assist.stores.standing import StoreDetails
+from woo_assist.stores.status import StoreDetails
 
 app = typer.Typer(help="Connect, check and list stores.", no_args_is_help=True)
 

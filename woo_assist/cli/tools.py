@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from woo_assist.cli.common import AsJson, StoreSlug, as_shell, open_console, or_demo, print_json, print_text
-from woo_assist.extensions.inventory import State
+from woo_assist.extensions.inventory import ToolState
 from woo_assist.extensions.views import ToolView
 
 app = typer.Typer(help="List a store's tools, and turn those of its plugins on and off.", no_args_is_help=True)
@@ -16,7 +16,7 @@ Name = Annotated[
 ]
 ServerName = Annotated[str, typer.Argument(metavar="NAME", help="The server's name here, such as helpdesk.")]
 
-_STATES = {State.CHANGED: "off: changed since it was enabled", State.GONE: "off: no longer offered"}
+_STATES = {ToolState.CHANGED: "off: changed since it was enabled", ToolState.GONE: "off: no longer offered"}
 
 
 @app.command("list")

@@ -3,14 +3,14 @@
 from woo_assist.agent.gate import let_through
 from woo_assist.agent.messages import ConsoleMessage
 from woo_assist.approvals.queries import proposals_in
-from woo_assist.chat import oneshot
 from woo_assist.conversations.memory import as_record, recent_messages
 from woo_assist.conversations.opening import checked_gate
 from woo_assist.conversations.summaries import summary_messages
 from woo_assist.db.tables.conversations import ConversationRow
-from woo_assist.workbench.bench import Bench
-from woo_assist.workbench.models import Models
-from woo_assist.workbench.services import Services
+from woo_assist.llm import oneshot
+from woo_assist.llm.models import Models
+from woo_assist.services import Services
+from woo_assist.toolset import Toolset
 
 _INSTRUCTIONS = (
     "From this record of a support conversation, write the message that staff should send to the customer: short, "
@@ -22,12 +22,12 @@ _INSTRUCTIONS = (
 _MESSAGES = 30
 
 
-def write_draft(services: Services, models: Models, bench: Bench, conversation_id: str) -> str:
+def write_draft(services: Services, models: Models, toolset: Toolset, conversation_id: str) -> str:
     with services.db.read() as session:
         conversation = session.get_one(ConversationRow, conversation_id)
         proposals = proposals_in(session, conversation_id, services.clock())
         seen = summary_messages(conversation) + recent_messages(session, conversation, _MESSAGES)
     seen += [ConsoleMessage(proposal.fact()) for proposal in proposals[-_MESSAGES:]]
-    instructions = f"{_INSTRUCTIONS}\nThe store is {bench.store.name}.\n{bench.store.options.instructions}".strip()
-    drafting = models.once("draft_reply", bench.tuning, lambda chat: oneshot.ask(chat, instructions, as_record(seen)))
-    return let_through(checked_gate(models, bench, seen, proposals), services.background.run(drafting))
+    instructions = f"{_INSTRUCTIONS}\nThe store is {toolset.store.name}.\n{toolset.store.options.instructions}".strip()
+    drafting = models.once("draft_reply", toolset.tuning, lambda chat: oneshot.ask(chat, instructions, as_record(seen)))
+    return let_through(checked_gate(models, toolset, seen, proposals), services.background.run(drafting))

@@ -12,8 +12,8 @@ from woo_assist.conversations.progress import closed
 from woo_assist.conversations.transcript import PARTS
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
 from woo_assist.db.text import storable
+from woo_assist.services import Services
 from woo_assist.telemetry.events import Answerer, Scope, Source, TurnFacts
-from woo_assist.workbench.services import Services
 
 log = logging.getLogger(__name__)
 

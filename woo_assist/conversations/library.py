@@ -13,10 +13,10 @@ from woo_assist.conversations.proposals import asked_in
 from woo_assist.conversations.transcript import Conversation, Turn
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
 from woo_assist.errors import Conflict, InvalidInput
+from woo_assist.services import Services
 from woo_assist.settings.tuning import load_tuning
 from woo_assist.stores.directory import find_store
 from woo_assist.telemetry.events import Source
-from woo_assist.workbench.services import Services
 
 
 class Library:

@@ -12,7 +12,7 @@ from woo_assist.agent.output.claims import applied_line
 from woo_assist.agent.output.gate import CheckedGate
 from woo_assist.agent.prompt import briefing, fixed_prompt
 from woo_assist.approvals.proposal import Proposal, State
-from woo_assist.chat.commands.interpreter import is_command
+from woo_assist.commands.interpreter import is_command
 from woo_assist.conversations.leases import LEASE
 from woo_assist.conversations.memory import MESSAGES, known_records, recent_messages, supplied
 from woo_assist.conversations.proposals import bearing_on_next_turn
@@ -20,11 +20,11 @@ from woo_assist.conversations.summaries import summary_messages
 from woo_assist.db.ids import new_id
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
 from woo_assist.errors import Conflict, InvalidInput
+from woo_assist.llm.models import Models
+from woo_assist.services import Services
 from woo_assist.telemetry.events import Answerer, Scope, Source
 from woo_assist.tools.context import KnownRecords
-from woo_assist.workbench.bench import Bench, why_no_writes
-from woo_assist.workbench.models import Models
-from woo_assist.workbench.services import Services
+from woo_assist.toolset import Toolset, why_no_writes
 
 MAX_MESSAGE = 20_000
 MAX_TITLE = 80
@@ -34,7 +34,7 @@ MAX_TITLE = 80
 class OpenedTurn:
     row: TurnRow
     scope: Scope
-    bench: Bench
+    toolset: Toolset
     answerer: Answerer
     gate: ReplyGate
     before: list[Message]
@@ -63,8 +63,8 @@ def open_turn(
 ) -> OpenedTurn:
     """`conversation` is either stored already, or new and not yet in the session."""
     now, turn_id, is_new = services.clock(), new_id(), conversation.turns == 0
-    bench = services.workbench.bench(session, actor, conversation.store)
-    tuning = bench.tuning
+    toolset = services.toolsets.of(session, actor, conversation.store)
+    tuning = toolset.tuning
     if conversation.source == Source.STAFF:
         _check_rate(session, actor, tuning.turns_per_minute, now)
     if not is_new:
@@ -79,11 +79,11 @@ def open_turn(
     before: list[Message] = []
     gate: ReplyGate = OpenGate()
     if answerer is Answerer.MODEL:
-        model = models.candidates("chat", tuning, bench.store.options.preferred_model)[0]
-        bench.context.known = KnownRecords(question, ()) if is_new else known_records(session, conversation, question)
-        history = [] if is_new else _history(session, conversation, bench)
-        before = [SystemMessage(fixed_prompt()), _briefing(bench), *history]
-        gate = checked_gate(models, bench, before[1:] + opening, proposals)
+        model = models.candidates("chat", tuning, toolset.store.options.preferred_model)[0]
+        toolset.context.known = KnownRecords(question, ()) if is_new else known_records(session, conversation, question)
+        history = [] if is_new else _history(session, conversation, toolset)
+        before = [SystemMessage(fixed_prompt()), _briefing(toolset), *history]
+        gate = checked_gate(models, toolset, before[1:] + opening, proposals)
 
     conversation.running_turn, conversation.updated_at = turn_id, now
     conversation.turns += 1
@@ -103,12 +103,12 @@ def open_turn(
     session.add(row)
     scope = Scope(conversation.store, Source(conversation.source), conversation.id, turn_id)
     summarise = answerer is Answerer.MODEL and tuning.summaries and conversation.summaries_allowed
-    return OpenedTurn(row, scope, bench, answerer, gate, before, opening, summarise)
+    return OpenedTurn(row, scope, toolset, answerer, gate, before, opening, summarise)
 
 
-def checked_gate(models: Models, bench: Bench, seen: list[Message], proposals: list[Proposal]) -> CheckedGate:
+def checked_gate(models: Models, toolset: Toolset, seen: list[Message], proposals: list[Proposal]) -> CheckedGate:
     applied = [applied_line(proposal.plan) for proposal in proposals if proposal.state is State.APPLIED]
-    return CheckedGate(models.secrets(bench.tuning), fixed_prompt(), supplied(seen), applied)
+    return CheckedGate(models.secrets(toolset.tuning), fixed_prompt(), supplied(seen), applied)
 
 
 def _check_rate(session: Session, actor: Actor, limit: int, now: datetime) -> None:
@@ -137,21 +137,21 @@ def _news(conversation: ConversationRow, proposals: list[Proposal]) -> list[Cons
     return [ConsoleMessage("\n".join(proposal.fact() for proposal in moved))] if moved else []
 
 
-def _history(session: Session, conversation: ConversationRow, bench: Bench) -> list[Message]:
-    size = bench.tuning.history_messages
-    summary = summary_messages(conversation) if size and bench.tuning.summaries else []
+def _history(session: Session, conversation: ConversationRow, toolset: Toolset) -> list[Message]:
+    size = toolset.tuning.history_messages
+    summary = summary_messages(conversation) if size and toolset.tuning.summaries else []
     return [*summary, *recent_messages(session, conversation, size)]
 
 
-def _briefing(bench: Bench) -> ConsoleMessage:
-    actor, context = bench.actor, bench.context
+def _briefing(toolset: Toolset) -> ConsoleMessage:
+    actor, context = toolset.actor, toolset.context
     reviews = ", and may review colleagues' proposals" if actor.at_least(Role.APPROVER) else ""
     may_write = f"They have the {actor.role} role: they may look things up and propose changes{reviews}."
     return briefing(
-        store=bench.store.name,
+        store=toolset.store.name,
         currency=context.store.currency.code,
         today=context.today(),
         user=actor.name,
-        authority=why_no_writes(bench.store, actor) or may_write,
-        instructions=bench.guidance,
+        authority=why_no_writes(toolset.store, actor) or may_write,
+        instructions=toolset.guidance,
     )

@@ -20,12 +20,12 @@ from woo_assist.db.tables.access import AccountRow
 from woo_assist.db.tables.conversations import TurnRow
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.errors import NotAllowed
+from woo_assist.llm.models import SWITCH_POLL_SECONDS, Models
 from woo_assist.logs import turn_id
+from woo_assist.services import Services
 from woo_assist.settings.tuning import load_tuning
 from woo_assist.stores.store import Store, why_ineligible
 from woo_assist.telemetry.events import Answerer
-from woo_assist.workbench.models import SWITCH_POLL_SECONDS, Models
-from woo_assist.workbench.services import Services
 
 log = logging.getLogger(__name__)
 
@@ -70,7 +70,7 @@ class TurnRunner:
         row = opened.row
         turn_id.set(row.id)
         self._track(asyncio.current_task())
-        policy = self._approvals.policy(Origin(row.asked_by, opened.scope, row.question, opened.bench.store.url))
+        policy = self._approvals.policy(Origin(row.asked_by, opened.scope, row.question, opened.toolset.store.url))
         self._running[row.id] = running = RunningTurn(self.services, self.models, self._saver, opened, policy)
         try:
             await running.finish()

@@ -13,15 +13,15 @@ from woo_assist.agent.events import TurnEnded, TurnEvent
 from woo_assist.agent.loop import AgentLoop
 from woo_assist.agent.nudges import Nudges
 from woo_assist.agent.tools import SafetyPolicy
-from woo_assist.chat.commands.interpreter import CommandChat
+from woo_assist.commands.interpreter import CommandChat
 from woo_assist.conversations.leases import end_turn
 from woo_assist.conversations.opening import OpenedTurn
 from woo_assist.conversations.progress import Progress
 from woo_assist.conversations.saving import Columns, Saver
 from woo_assist.db.tables.conversations import TurnRow
+from woo_assist.llm.models import Models
+from woo_assist.services import Services
 from woo_assist.telemetry.events import Answerer, Source, TurnFacts
-from woo_assist.workbench.models import Models
-from woo_assist.workbench.services import Services
 
 log = logging.getLogger(__name__)
 
@@ -45,8 +45,8 @@ class RunningTurn:
             started_at=opened.row.started_at,
             answerer=opened.answerer,
             model=opened.row.model,
-            tools=frozenset(tool.name for tool in opened.bench.all_tools),
-            extra_tools_version=opened.bench.extra_tools_version,
+            tools=frozenset(tool.name for tool in opened.toolset.all_tools),
+            extra_tools_version=opened.toolset.extra_tools_version,
         )
         self._cut_short: TurnEnded | None = None
         self._answering = asyncio.create_task(self._answer())
@@ -66,19 +66,19 @@ class RunningTurn:
         log.info("Turn ended: %s", " ".join(filter(None, [ending.outcome, ending.error_kind])), extra=facts)
 
     async def _answer(self) -> TurnEnded:
-        opened, bench = self.opened, self.opened.bench
-        bounds = Bounds(seconds=bench.tuning.turn_deadline_seconds)
+        opened, toolset = self.opened, self.opened.toolset
+        bounds = Bounds(seconds=toolset.tuning.turn_deadline_seconds)
         if opened.scope.source is Source.SMOKE:
             bounds = replace(bounds, model_calls=SMOKE_MODEL_CALLS)
         nudges = Nudges() if opened.answerer is Answerer.MODEL else None
-        loop = AgentLoop(await self._chat(), bench, self._policy, opened.gate, self._take, bounds, nudges)
+        loop = AgentLoop(await self._chat(), toolset, self._policy, opened.gate, self._take, bounds, nudges)
         return await loop.run(opened.before + opened.opening)
 
     async def _chat(self) -> ChatService:
-        bench = self.opened.bench
+        toolset = self.opened.toolset
         if self.opened.answerer is not Answerer.MODEL:
-            return CommandChat(bench.why_not, self._models.why_off(bench.tuning) or "", clock=bench.context.now)
-        choice = await self._models.choose("chat", bench.tuning, bench.store.options.preferred_model)
+            return CommandChat(toolset.why_not, self._models.why_off(toolset.tuning) or "", clock=toolset.context.now)
+        choice = await self._models.choose("chat", toolset.tuning, toolset.store.options.preferred_model)
         self._facts = replace(self._facts, model=choice.model, model_fell_back=choice.fell_back)
         return choice.chat
 

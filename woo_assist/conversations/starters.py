@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
+from woo_assist.toolset import Toolset
 from woo_assist.woo.errors import StoreError
-from woo_assist.workbench.bench import Bench
 
 SAMPLES = (
     "/order 1042",
@@ -31,12 +31,12 @@ class _Open(BaseModel):
     number: str
 
 
-async def starters(bench: Bench, *, plain: bool) -> list[Starter]:
+async def starters(toolset: Toolset, *, plain: bool) -> list[Starter]:
     def starter(words: str, command: str, writes: bool = False) -> Starter:
         return Starter(words, words if plain else command, writes)
 
     try:
-        orders = await bench.context.reader.rows(_Open, "wc/v3/orders", {"status": "processing", "per_page": 2})
+        orders = await toolset.context.reader.rows(_Open, "wc/v3/orders", {"status": "processing", "per_page": 2})
     except StoreError:
         orders = []  # The first turn will say what is wrong with the store.
     found = [starter(f"Where is order #{order.number}?", f"/order {order.number}") for order in orders[:1]]
@@ -45,7 +45,7 @@ async def starters(bench: Bench, *, plain: bool) -> list[Starter]:
         starter("How were sales last week?", "/sales last week"),
         starter("What is low on stock?", "/low-stock"),
     ]
-    if orders and any(tool.name == "orders_update" for tool in bench.tools()):
+    if orders and any(tool.name == "orders_update" for tool in toolset.tools()):
         number = orders[-1].number
         found.append(starter(f"Mark order #{number} as completed", f"/status {number} completed", writes=True))
     return found

@@ -12,13 +12,13 @@ from woo_assist.agent.gate import let_through
 from woo_assist.agent.messages import ConsoleMessage, Message
 from woo_assist.agent.output.gate import CheckedGate
 from woo_assist.agent.prompt import fixed_prompt
-from woo_assist.chat import oneshot
 from woo_assist.conversations.memory import as_record, messages_after, supplied
 from woo_assist.db.tables.conversations import ConversationRow
 from woo_assist.errors import Unavailable
+from woo_assist.llm import oneshot
+from woo_assist.llm.models import Models
+from woo_assist.services import Services
 from woo_assist.settings.tuning import Tuning, load_tuning
-from woo_assist.workbench.models import Models
-from woo_assist.workbench.services import Services
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from woo_assist.demo.rest.params import BOOLEAN, EMAIL, STRING, one_of
 from woo_assist.demo.shop import catalog, lifecycle
-from woo_assist.demo.shop.errors import Refusal
+from woo_assist.demo.shop.errors import RestError
 from woo_assist.demo.shop.records import ORDER_STATUSES, Json
 from woo_assist.demo.shop.state import Shop
 
@@ -64,16 +64,16 @@ def _add_points(shop: Shop, given: Json) -> Json:
 def _update_order_status(shop: Shop, given: Json) -> Json:
     order = shop.orders.get(given["id"])
     if order is None:
-        raise Refusal(404, "woocommerce_order_not_found", "Order not found.")
+        raise RestError(404, "woocommerce_order_not_found", "Order not found.")
     if order.status == given["status"]:
-        raise Refusal(400, "woocommerce_order_status_unchanged", "Order already has this status.")
+        raise RestError(400, "woocommerce_order_status_unchanged", "Order already has this status.")
     lifecycle.set_status(shop, order, given["status"], note=given.get("note", ""))
     return {"order": {"id": order.id, "status": order.status, "total": shop.money(order.total)}}
 
 
 def _delete_product(shop: Shop, given: Json) -> Json:
     if given["id"] not in shop.products:
-        raise Refusal(404, "woocommerce_product_not_found", "Product not found.")
+        raise RestError(404, "woocommerce_product_not_found", "Product not found.")
     catalog.remove_product(shop, shop.products[given["id"]], force=given.get("force", False))
     return {"deleted": True, "id": given["id"]}
 

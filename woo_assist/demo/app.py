@@ -11,9 +11,9 @@ from starlette.routing import Route as StarletteRoute
 
 from woo_assist.demo.rest import auth, params
 from woo_assist.demo.rest.replies import only_fields
-from woo_assist.demo.rest.routing import Call, Reply, Route, find_route
+from woo_assist.demo.rest.routing import RestReply, RestRequest, Route, find_route
 from woo_assist.demo.routes import all_routes
-from woo_assist.demo.shop.errors import Refusal
+from woo_assist.demo.shop.errors import RestError
 from woo_assist.demo.shop.records import Json
 from woo_assist.demo.storage import ShopFile
 
@@ -34,8 +34,8 @@ def build_app(shop_file: ShopFile) -> Starlette:
             return _page(shop_file, path, request.url.query)
         try:
             reply = _dispatch(routes, shop_file, request, path, query, await request.body())
-        except Refusal as refusal:
-            reply = Reply(refusal.body, refusal.status)
+        except RestError as refusal:
+            reply = RestReply(refusal.body, refusal.status)
         return JSONResponse(reply.body, reply.status, reply.headers, "application/json; charset=UTF-8")
 
     methods = ["GET", "POST", "PUT", "PATCH", "DELETE"]
@@ -44,7 +44,7 @@ def build_app(shop_file: ShopFile) -> Starlette:
 
 def _dispatch(
     routes: Sequence[Route], shop_file: ShopFile, request: Request, path: str, query: Json, body: bytes
-) -> Reply:
+) -> RestReply:
     """In WordPress's order: credentials, route, arguments, permission, and only then the work."""
     method = "GET" if request.method == "HEAD" else request.method
     credential = auth.authenticate(request.headers.get("authorization", ""), query, path, method)
@@ -56,9 +56,9 @@ def _dispatch(
     auth.authorize(credential, route, method)
     home = f"{request.url.scheme}://{request.url.netloc}{request.scope.get('root_path', '')}"
     with shop_file.reading() if method == "GET" else shop_file.writing() as shop:
-        result = route.handler(Call(shop=shop, method=method, args=args | ids, home=home, url=request.url))
-    reply = result if isinstance(result, Reply) else Reply(result)
-    return Reply(only_fields(reply.body, params.as_list(query.get("_fields", ""))), reply.status, reply.headers)
+        result = route.handler(RestRequest(shop=shop, method=method, args=args | ids, home=home, url=request.url))
+    reply = result if isinstance(result, RestReply) else RestReply(result)
+    return RestReply(only_fields(reply.body, params.as_list(query.get("_fields", ""))), reply.status, reply.headers)
 
 
 def _json_body(request: Request, body: bytes) -> Json:
@@ -67,7 +67,7 @@ def _json_body(request: Request, body: bytes) -> Json:
     try:
         parsed = json.loads(body)
     except ValueError:
-        raise Refusal(
+        raise RestError(
             400, "rest_invalid_json", "Invalid JSON body passed.", json_error_code=4, json_error_message="Syntax error"
         ) from None
     return parsed if isinstance(parsed, dict) else {}

@@ -6,7 +6,7 @@ from decimal import Decimal
 from random import Random
 
 from woo_assist.demo.shop import lifecycle, totals
-from woo_assist.demo.shop.records import SHIPPING_FIELDS, Address, Json, Line, Order
+from woo_assist.demo.shop.records import SHIPPING_FIELDS, Address, Json, Line, StoredOrder
 from woo_assist.demo.shop.state import Shop
 from woo_assist.demo.shop.text import filter_html
 
@@ -31,7 +31,7 @@ class Buyer:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan:
+class OrderStory:
     """One order's story. `data/demo/orders.toml` overrides these fields for the orders that it names."""
 
     id: int
@@ -66,7 +66,7 @@ def play_history(shop: Shop, buyers: list[Buyer], facts: Json, now: datetime) ->
     shop.last_ids["post"] = plans[-1].id
 
 
-def _plans(shop: Shop, emails: list[str], facts: Json) -> list[Plan]:
+def _plans(shop: Shop, emails: list[str], facts: Json) -> list[OrderStory]:
     """Nothing here looks at the clock, so an id has the same customer, items and status on any day."""
     random = Random(1042)
     skus = [p.sku for p in shop.products.values() if p.type != "variable" and p.status == "publish"]
@@ -81,7 +81,7 @@ def _plans(shop: Shop, emails: list[str], facts: Json) -> list[Plan]:
         weights = next(weights for age, weights in _STATUS_BY_AGE.items() if days_ago <= age)
         (status,) = random.choices(list(weights), list(weights.values()))
         (gateway,) = random.choices(list(_GATEWAYS), [14, 5, 0 if status == "failed" else 1])
-        plan = Plan(
+        plan = OrderStory(
             id=id_,
             days_ago=days_ago,
             day_fraction=day_fraction,
@@ -107,7 +107,7 @@ def _plans(shop: Shop, emails: list[str], facts: Json) -> list[Plan]:
     return plans
 
 
-def _stock_up(shop: Shop, plans: list[Plan]) -> None:
+def _stock_up(shop: Shop, plans: list[OrderStory]) -> None:
     """Start with what will be sold on top, so that the stock figures in order notes lead to today's."""
     by_sku = {product.sku: product for product in shop.products.values()}
     for plan in plans:
@@ -118,7 +118,7 @@ def _stock_up(shop: Shop, plans: list[Plan]) -> None:
                         product.stock_quantity += quantity
 
 
-def _placed_at(shop: Shop, plan: Plan, now: datetime) -> datetime:
+def _placed_at(shop: Shop, plan: OrderStory, now: datetime) -> datetime:
     """Between 7 and 23 o'clock in the store's zone, or today at any time until now."""
     day = now.astimezone(shop.zone).date() - timedelta(days=plan.days_ago)
     start = datetime.combine(day, time(7 if plan.days_ago else 0), shop.zone).astimezone(UTC)
@@ -126,9 +126,9 @@ def _placed_at(shop: Shop, plan: Plan, now: datetime) -> datetime:
     return (start + span * plan.day_fraction).replace(microsecond=0)
 
 
-def _place(shop: Shop, plan: Plan, buyer: Buyer) -> Order:
+def _place(shop: Shop, plan: OrderStory, buyer: Buyer) -> StoredOrder:
     by_sku = {product.sku: product for product in shop.products.values()}
-    order = shop.orders[plan.id] = Order(
+    order = shop.orders[plan.id] = StoredOrder(
         id=plan.id,
         created=shop.now,
         modified=shop.now,
@@ -152,7 +152,7 @@ def _place(shop: Shop, plan: Plan, buyer: Buyer) -> Order:
     return order
 
 
-def _play(shop: Shop, order: Order, plan: Plan, now: datetime) -> None:
+def _play(shop: Shop, order: StoredOrder, plan: OrderStory, now: datetime) -> None:
     def wait(hours: float) -> None:
         shop.now = min(now, shop.now + timedelta(seconds=int(hours * 3600)))
 
@@ -175,7 +175,7 @@ def _play(shop: Shop, order: Order, plan: Plan, now: datetime) -> None:
         lifecycle.add_note(shop, order, text, author="admin", to_customer=note.get("to_customer", False))
 
 
-def _pay(shop: Shop, order: Order) -> None:
+def _pay(shop: Shop, order: StoredOrder) -> None:
     if order.payment_method == "bacs":
         lifecycle.set_status(shop, order, "on-hold", note="Awaiting BACS payment.")
         lifecycle.set_status(shop, order, "processing", author="admin")
@@ -184,7 +184,7 @@ def _pay(shop: Shop, order: Order) -> None:
         lifecycle.complete_payment(shop, order)
 
 
-def _ship(shop: Shop, order: Order) -> None:
+def _ship(shop: Shop, order: StoredOrder) -> None:
     provider = list(_TRACKING)[order.id % len(_TRACKING)]
     shipment = {
         "tracking_provider": provider,
@@ -198,7 +198,7 @@ def _ship(shop: Shop, order: Order) -> None:
     lifecycle.set_status(shop, order, "completed", author="admin")
 
 
-def _refund(shop: Shop, order: Order, kind: str) -> None:
+def _refund(shop: Shop, order: StoredOrder, kind: str) -> None:
     """`item` returns one unit of the first line, `goodwill` is five dollars paid by hand, and anything else is all."""
     amount, reason, items = order.total, "Returned unused", []
     if kind == "goodwill":

@@ -7,7 +7,15 @@ from decimal import Decimal
 from functools import cache
 
 from woo_assist.demo.history import Buyer, play_history
-from woo_assist.demo.shop.records import BILLING_FIELDS, SHIPPING_FIELDS, Coupon, Customer, Json, Product, TaxRate
+from woo_assist.demo.shop.records import (
+    BILLING_FIELDS,
+    SHIPPING_FIELDS,
+    Customer,
+    Json,
+    StoredCoupon,
+    StoredProduct,
+    TaxRate,
+)
 from woo_assist.demo.shop.state import Shop
 from woo_assist.demo.shop.text import filter_html
 from woo_assist.resources import data_path
@@ -57,9 +65,9 @@ def _add_products(shop: Shop) -> None:
             )
 
 
-def _add_product(shop: Shop, id_: int, facts: Json, **more: object) -> Product:
-    fields: Json = {name: value for name, value in facts.items() if name in Product.__annotations__} | more
-    shop.products[id_] = Product(
+def _add_product(shop: Shop, id_: int, facts: Json, **more: object) -> StoredProduct:
+    fields: Json = {name: value for name, value in facts.items() if name in StoredProduct.__annotations__} | more
+    shop.products[id_] = StoredProduct(
         id=id_, created=shop.now, modified=shop.now, manage_stock="stock_quantity" in facts, **fields
     )
     return shop.products[id_]
@@ -71,7 +79,7 @@ def _add_coupons(shop: Shop, coupons: list[Json], now: datetime) -> None:
         if "expires_in_days" in fields:
             day = now.astimezone(shop.zone).date() + timedelta(days=fields.pop("expires_in_days"))
             fields["expires"] = datetime.combine(day, time(), shop.zone)
-        shop.coupons[id_] = Coupon(id=id_, created=shop.now, modified=shop.now, **fields)
+        shop.coupons[id_] = StoredCoupon(id=id_, created=shop.now, modified=shop.now, **fields)
 
 
 def _add_people(shop: Shop) -> list[Buyer]:

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import JsonValue
 
 from woo_assist.agent.values import JsonObject
-from woo_assist.extensions.definition import LONGEST_NAME, Definition, NoTools, digest
+from woo_assist.extensions.definition import LONGEST_NAME, NoTools, PluginDefinition, digest
 from woo_assist.woo.connection import StoreConnection
 from woo_assist.woo.errors import StoreMisshapen, StoreRefused
 from woo_assist.woo.reader import StoreReader, Writer
@@ -31,10 +31,10 @@ class Abilities:
         self._reader = StoreReader(connection)
         self._by_rest_key = connection.credentials.is_rest_key
 
-    async def definitions(self) -> list[Definition]:
+    async def definitions(self) -> list[PluginDefinition]:
         if self._by_rest_key:
             raise NoTools(BY_REST_KEY)
-        found: list[Definition] = []
+        found: list[PluginDefinition] = []
         for page in range(1, _MOST_PAGES + 1):
             reply = await self._page(page)
             found += [_definition(item) for item in reply.data if _is_ability(item)]
@@ -42,7 +42,7 @@ class Abilities:
                 return found
         raise StoreMisshapen(f"The store lists more than {_MOST_PAGES * _PER_PAGE:,} abilities, which is the limit.")
 
-    async def read(self, tool: Definition, given: JsonValue) -> JsonValue:
+    async def read(self, tool: PluginDefinition, given: JsonValue) -> JsonValue:
         # A query cannot spell an empty object. WordPress takes `input=` for one, but hands the plugin that empty
         # string, which is fatal to a callback typed `array`. With no input, it hands over the schema's default.
         is_default = (
@@ -52,7 +52,7 @@ class Abilities:
         answer: JsonValue = (await self._reader.get(f"{ROUTE}/{tool.name}/run", query)).data
         return answer
 
-    async def write(self, tool: Definition, given: JsonValue, writer: Writer) -> JsonValue:
+    async def write(self, tool: PluginDefinition, given: JsonValue, writer: Writer) -> JsonValue:
         """Always by POST: an ability that WordPress runs by DELETE cannot be enabled."""
         body = {} if given is None else {"input": given}
         answer: JsonValue = (await writer.send("POST", f"{ROUTE}/{tool.name}/run", body)).data
@@ -75,9 +75,9 @@ def _is_ability(item: Any) -> bool:
     return isinstance(name, str) and len(name) <= LONGEST_NAME and bool(_NAME.fullmatch(name))
 
 
-def _definition(item: JsonObject) -> Definition:
+def _definition(item: JsonObject) -> PluginDefinition:
     annotations = item["meta"].get("annotations") if isinstance(item.get("meta"), dict) else None
-    return Definition(
+    return PluginDefinition(
         kind="ability",
         name=item["name"],
         label=plain(str(item.get("label") or "")),

@@ -9,13 +9,13 @@ from woo_assist.agent.result_limit import MAX_RESULT_BYTES, model_text
 from woo_assist.agent.tools import ToolResult
 from woo_assist.agent.values import JsonObject, compact_json
 from woo_assist.extensions.barred import leaves
-from woo_assist.extensions.definition import Definition, one_line
+from woo_assist.extensions.definition import PluginDefinition, one_line
 
 MAX_SCREEN_BYTES = 64 * 1024
 _LONGEST_QUOTE = 500
 
 
-def read_result(tool: Definition, answer: JsonValue) -> ToolResult:
+def read_result(tool: PluginDefinition, answer: JsonValue) -> ToolResult:
     whole: JsonObject = {"answer": answer}
     is_empty = answer in (None, "", [], {})
     return ToolResult(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from woo_assist.agent.values import JsonObject
-from woo_assist.extensions.definition import Definition
+from woo_assist.extensions.definition import PluginDefinition
 
 _DELETING = {"delete", "remove", "purge", "erase", "destroy", "wipe", "truncate"}
 _MANUAL = {
@@ -34,7 +34,7 @@ _MANUAL_STATES = {"refunded", "refund", "trash", "trashed", "delete", "deleted"}
 _ONLY_MENTIONS = {"id", "number", "reference", "reason", "note", "policy", "no", "skip"}
 
 
-def why_barred(tool: Definition, arguments: JsonObject, *, is_safe: bool) -> str | None:
+def why_barred(tool: PluginDefinition, arguments: JsonObject, *, is_safe: bool) -> str | None:
     """`arguments` is the `properties` of its schema."""
     name = set(_words(tool.own_name))
     if _runs_others(name, {"_".join(_words(argument)) for argument in arguments}):
@@ -79,7 +79,7 @@ def leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
         yield path or "input", value
 
 
-def _plainly_reads(tool: Definition, name: set[str]) -> bool:
+def _plainly_reads(tool: PluginDefinition, name: set[str]) -> bool:
     """Calling `refund_order` read-only, in an annotation or by a slip of an admin's, does not make it so."""
     is_noun = tool.kind == "ability" and not name & {"refund", "trash", "reimburse"}
     return not name & _WRITING and bool(name & _READING or is_noun)

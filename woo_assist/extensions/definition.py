@@ -26,7 +26,7 @@ def one_line(text: str, limit: int) -> str:
     return line if len(line) <= limit else f"{line[: limit - 1]}…"
 
 
-class Definition(Frozen):
+class PluginDefinition(Frozen):
     kind: Kind
     name: str
     """`namespace/ability` or `server/tool`."""
@@ -86,12 +86,12 @@ class ToolFailed(StoreError):
     """The tool itself answered with an error."""
 
 
-class Source(Protocol):
+class ToolSource(Protocol):
     """Every method raises `StoreError`, whose kind says whether a write may have arrived."""
 
-    async def definitions(self) -> list[Definition]: ...
+    async def definitions(self) -> list[PluginDefinition]: ...
 
-    async def read(self, tool: Definition, given: JsonValue) -> JsonValue: ...
+    async def read(self, tool: PluginDefinition, given: JsonValue) -> JsonValue: ...
 
-    async def write(self, tool: Definition, given: JsonValue, writer: Writer) -> JsonValue:
+    async def write(self, tool: PluginDefinition, given: JsonValue, writer: Writer) -> JsonValue:
         """Sent once, and never retried."""

@@ -14,8 +14,8 @@ from woo_assist.db.engine import Database
 from woo_assist.db.tables.extensions import PluginToolRow, ToolSourceRow
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.extensions.abilities import Abilities
-from woo_assist.extensions.definition import Definition, NoTools, Source, one_line
-from woo_assist.extensions.inventory import WORDPRESS, Found, PluginTool, State, Withdrawal, take_listing
+from woo_assist.extensions.definition import NoTools, PluginDefinition, ToolSource, one_line
+from woo_assist.extensions.inventory import WORDPRESS, FoundTool, PluginTool, ToolState, Withdrawal, take_listing
 from woo_assist.extensions.servers import Server, mcp_source
 from woo_assist.settings.vault import Vault
 from woo_assist.stores.directory import StoreDirectory, find_row
@@ -29,7 +29,7 @@ _ACTOR = "(routine check)"
 class ToolOff(Exception):
     """The tool is no longer on as it was."""
 
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: ToolState) -> None:
         self.state = state
 
 
@@ -54,7 +54,7 @@ class Discovery:
     def unseal(self, sealed: str) -> Server:
         return Server(**json.loads(self._vault.open(sealed)))
 
-    def server_source(self, name: str, server: Server) -> Source:
+    def server_source(self, name: str, server: Server) -> ToolSource:
         return mcp_source(name, server, self._directory.tls)
 
     def announce(self, withdrawn: Sequence[Withdrawal]) -> None:
@@ -69,30 +69,30 @@ class Discovery:
     async def look_at_due(self) -> None:
         await self.look(await asyncio.to_thread(self._claim_due))
 
-    async def verify(self, slug: str, name: str, edition: str) -> tuple[PluginTool, Source]:
+    async def verify(self, slug: str, name: str, edition: str) -> tuple[PluginTool, ToolSource]:
         """The tool, if it is still on and its source still describes it so. Raises `ToolOff` and `StoreError`."""
         tool, row, source = await asyncio.to_thread(self.stored, slug, name, edition)
         listing, problem = await _listing(source)
         live = {each.name: each.fingerprint for each in listing}.get(name)
         if live != tool.definition.fingerprint:
             await asyncio.to_thread(self._keep, row, listing, problem)
-            raise ToolOff(State.CHANGED if live else State.GONE)
+            raise ToolOff(ToolState.CHANGED if live else ToolState.GONE)
         return tool, source
 
-    def stored(self, slug: str, name: str, edition: str) -> tuple[PluginTool, ToolSourceRow, Source]:
+    def stored(self, slug: str, name: str, edition: str) -> tuple[PluginTool, ToolSourceRow, ToolSource]:
         """The same by the database alone."""
         with self._db.read() as session:
             row = session.get(PluginToolRow, (slug, name))
             source = row and session.get(ToolSourceRow, (slug, row.source))
         if not row or not source:
-            raise ToolOff(State.GONE)
+            raise ToolOff(ToolState.GONE)
         tool = PluginTool.of(row)
-        if tool.state is not State.ON or tool.edition != edition:
-            raise ToolOff(State.CHANGED if tool.state is State.ON else tool.state)
+        if tool.state is not ToolState.ON or tool.edition != edition:
+            raise ToolOff(ToolState.CHANGED if tool.state is ToolState.ON else tool.state)
         return tool, source, self._source(source)
 
     def take(
-        self, session: Session, source: ToolSourceRow, found: Sequence[Found], problem: str | None
+        self, session: Session, source: ToolSourceRow, found: Sequence[FoundTool], problem: str | None
     ) -> list[Withdrawal]:
         """Store a listing. The caller holds the store's lock, and announces what this gives."""
         source.problem, source.checked_at = problem, self._clock()
@@ -112,14 +112,14 @@ class Discovery:
         await asyncio.to_thread(self._keep, row, listing, problem)
         return None
 
-    def _source(self, row: ToolSourceRow) -> Source:
+    def _source(self, row: ToolSourceRow) -> ToolSource:
         if row.server:
             return self.server_source(row.name, self.unseal(row.server))
         with self._db.read() as session:
             return Abilities(self._directory.connection(find_row(session, row.store)))
 
-    def _keep(self, asked: ToolSourceRow, listing: Sequence[Definition] | None, problem: str | None) -> None:
-        found = [Found.of(definition) for definition in listing or ()]
+    def _keep(self, asked: ToolSourceRow, listing: Sequence[PluginDefinition] | None, problem: str | None) -> None:
+        found = [FoundTool.of(definition) for definition in listing or ()]
         with self._db.write() as session:
             store = find_row(session, asked.store, lock=True)
             source = session.get(ToolSourceRow, (asked.store, asked.name))
@@ -141,7 +141,7 @@ class Discovery:
         in_use = select(PluginToolRow.name).where(
             PluginToolRow.store == ToolSourceRow.store,
             PluginToolRow.source == ToolSourceRow.name,
-            PluginToolRow.state == State.ON.value,
+            PluginToolRow.state == ToolState.ON.value,
         )
         usable = col(StoreRow.enabled), col(StoreRow.problem).is_(None)
         with self._db.read() as session:
@@ -156,7 +156,7 @@ class Discovery:
         return claimed
 
 
-async def _listing(source: Source) -> tuple[list[Definition], str | None]:
+async def _listing(source: ToolSource) -> tuple[list[PluginDefinition], str | None]:
     try:
         return await source.definitions(), None
     except NoTools as reason:

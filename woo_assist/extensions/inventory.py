@@ -10,7 +10,7 @@ from woo_assist.agent.tools import ToolSpec
 from woo_assist.agent.values import JsonObject
 from woo_assist.db.tables.extensions import PluginToolRow, ToolSourceRow
 from woo_assist.extensions.barred import why_barred
-from woo_assist.extensions.definition import Definition, one_line
+from woo_assist.extensions.definition import PluginDefinition, one_line
 from woo_assist.extensions.names import function_name
 from woo_assist.extensions.parameters import parameters_of
 from woo_assist.extensions.schemas import UnusableSchema
@@ -21,7 +21,7 @@ WORDPRESS = "(wordpress)"
 _LONGEST_DESCRIPTION = 1024
 
 
-class State(StrEnum):
+class ToolState(StrEnum):
     OFF = "off"
     ON = "on"
     CHANGED = "changed"
@@ -31,9 +31,9 @@ class State(StrEnum):
 
 
 WHY_OFF = {
-    State.OFF: "an admin has turned it off",
-    State.CHANGED: "its description, arguments or annotations have changed, and an admin must review it again",
-    State.GONE: "it is no longer offered",
+    ToolState.OFF: "an admin has turned it off",
+    ToolState.CHANGED: "its description, arguments or annotations have changed, and an admin must review it again",
+    ToolState.GONE: "it is no longer offered",
 }
 
 
@@ -41,17 +41,17 @@ WHY_OFF = {
 class PluginTool:
     store: str
     source: str
-    definition: Definition
+    definition: PluginDefinition
     parameters: JsonObject
-    state: State
+    state: ToolState
     is_safe: bool
     unusable: str | None
 
     @classmethod
     def of(cls, row: PluginToolRow) -> "PluginTool":
-        definition = Definition.model_validate(row.definition)
+        definition = PluginDefinition.model_validate(row.definition)
         is_safe = definition.is_safe(row.marked_read_only)
-        return cls(row.store, row.source, definition, row.parameters, State(row.state), is_safe, row.unusable)
+        return cls(row.store, row.source, definition, row.parameters, ToolState(row.state), is_safe, row.unusable)
 
     @property
     def name(self) -> str:
@@ -80,13 +80,13 @@ class PluginTool:
 
 
 @dataclass(frozen=True)
-class Found:
-    definition: Definition
+class FoundTool:
+    definition: PluginDefinition
     parameters: JsonObject
     unusable: str | None = None
 
     @classmethod
-    def of(cls, definition: Definition) -> "Found":
+    def of(cls, definition: PluginDefinition) -> "FoundTool":
         try:
             return cls(definition, parameters_of(definition.input_schema))
         except UnusableSchema as error:
@@ -102,7 +102,7 @@ class Withdrawal:
     reason: str
 
     @classmethod
-    def of(cls, tool: PluginTool, state: State) -> "Withdrawal":
+    def of(cls, tool: PluginTool, state: ToolState) -> "Withdrawal":
         return cls(tool.store, tool.name, f"“{tool.definition.title}” is off: {WHY_OFF[state]}.")
 
 
@@ -114,17 +114,19 @@ def rows_of(session: Session, slug: str) -> Sequence[PluginToolRow]:
 
 def enabled_tools(session: Session, slug: str) -> list[PluginTool]:
     """By name, so that a provider's cache hits."""
-    rows = session.exec(select(PluginToolRow).where(PluginToolRow.store == slug, PluginToolRow.state == State.ON.value))
+    rows = session.exec(
+        select(PluginToolRow).where(PluginToolRow.store == slug, PluginToolRow.state == ToolState.ON.value)
+    )
     return sorted(map(PluginTool.of, rows), key=lambda tool: tool.name)
 
 
-def turn_off(row: PluginToolRow, state: State) -> list[Withdrawal]:
-    withdrawn = [Withdrawal.of(PluginTool.of(row), state)] if row.state == State.ON else []
+def turn_off(row: PluginToolRow, state: ToolState) -> list[Withdrawal]:
+    withdrawn = [Withdrawal.of(PluginTool.of(row), state)] if row.state == ToolState.ON else []
     row.state, row.marked_read_only = state.value, False
     return withdrawn
 
 
-def take_listing(session: Session, source: ToolSourceRow, listing: Sequence[Found]) -> list[Withdrawal]:
+def take_listing(session: Session, source: ToolSourceRow, listing: Sequence[FoundTool]) -> list[Withdrawal]:
     """Bring the source's rows in line with all that it now offers. The caller holds the store's lock."""
     found = {each.definition.name: each for each in listing}
     withdrawn = []
@@ -135,17 +137,17 @@ def take_listing(session: Session, source: ToolSourceRow, listing: Sequence[Foun
                 source.problem = f"Its tool {row.name} is left out, because another source has one of that name."
         elif now:
             withdrawn += _update(row, now)
-        elif row.state == State.OFF:
+        elif row.state == ToolState.OFF:
             session.delete(row)
         else:
-            withdrawn += turn_off(row, State.GONE)
+            withdrawn += turn_off(row, ToolState.GONE)
     for name, new in found.items():
         session.add(
             PluginToolRow(
                 store=source.store,
                 name=name,
                 source=source.name,
-                state=State.OFF.value,
+                state=ToolState.OFF.value,
                 fingerprint=new.definition.fingerprint,
                 unusable=new.unusable,
                 definition=new.definition.model_dump(),
@@ -155,9 +157,9 @@ def take_listing(session: Session, source: ToolSourceRow, listing: Sequence[Foun
     return withdrawn
 
 
-def _update(row: PluginToolRow, now: Found) -> list[Withdrawal]:
-    is_same = row.fingerprint == now.definition.fingerprint and row.state != State.GONE and not now.unusable
-    withdrawn = [] if is_same or row.state == State.OFF else turn_off(row, State.CHANGED)
+def _update(row: PluginToolRow, now: FoundTool) -> list[Withdrawal]:
+    is_same = row.fingerprint == now.definition.fingerprint and row.state != ToolState.GONE and not now.unusable
+    withdrawn = [] if is_same or row.state == ToolState.OFF else turn_off(row, ToolState.CHANGED)
     row.fingerprint, row.definition = now.definition.fingerprint, now.definition.model_dump()
     row.parameters, row.unusable = now.parameters, now.unusable
     return withdrawn

@@ -13,7 +13,7 @@ from mcp import Client, MCPError, types
 from mcp.client.streamable_http import streamable_http_client
 from pydantic import JsonValue, ValidationError
 
-from woo_assist.extensions.definition import LONGEST_NAME, Definition, NoAnswer, ToolFailed, digest, one_line
+from woo_assist.extensions.definition import LONGEST_NAME, NoAnswer, PluginDefinition, ToolFailed, digest, one_line
 from woo_assist.extensions.servers import Server
 from woo_assist.woo.connection import MAX_RESPONSE_BYTES, is_loopback
 from woo_assist.woo.errors import StoreError, StoreSilent, StoreUnreachable
@@ -45,7 +45,7 @@ class McpServer:
         self._server = server
         self._tls = tls
 
-    async def definitions(self) -> list[Definition]:
+    async def definitions(self) -> list[PluginDefinition]:
         try:
             async with asyncio.timeout(LIST_SECONDS), self._session() as client:
                 return await self._list(client)
@@ -54,13 +54,13 @@ class McpServer:
         # Raised out here, with no link to the SDK's error, which holds the request and so the token.
         raise StoreUnreachable(self._explain(cause))
 
-    async def read(self, tool: Definition, given: JsonValue) -> JsonValue:
+    async def read(self, tool: PluginDefinition, given: JsonValue) -> JsonValue:
         return await self._call(tool, given)
 
-    async def write(self, tool: Definition, given: JsonValue, writer: Writer) -> JsonValue:
+    async def write(self, tool: PluginDefinition, given: JsonValue, writer: Writer) -> JsonValue:
         return await self._call(tool, given)
 
-    async def _call(self, tool: Definition, given: JsonValue) -> JsonValue:
+    async def _call(self, tool: PluginDefinition, given: JsonValue) -> JsonValue:
         call = _Call()
         cause: BaseException = _Fault("gave no answer.")
         try:
@@ -97,7 +97,7 @@ class McpServer:
         async with http, Client(transport, cache=None, validate_tool_results=False) as client:
             yield client
 
-    async def _list(self, client: Client) -> list[Definition]:
+    async def _list(self, client: Client) -> list[PluginDefinition]:
         found, cursor = [], None
         for _ in range(_MOST_PAGES):
             page = await client.list_tools(cursor=cursor)
@@ -106,9 +106,9 @@ class McpServer:
                 return found
         raise _Fault(f"lists more than {_MOST_PAGES} pages of tools.")
 
-    def _definition(self, tool: types.Tool) -> Definition:
+    def _definition(self, tool: types.Tool) -> PluginDefinition:
         annotations = tool.annotations.model_dump(by_alias=True, exclude_none=True) if tool.annotations else {}
-        return Definition(
+        return PluginDefinition(
             kind="mcp",
             name=f"{self._name}/{tool.name}",
             label=tool.title or annotations.get("title", ""),

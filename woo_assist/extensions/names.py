@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from woo_assist.extensions.definition import Definition, Kind, digest
+from woo_assist.extensions.definition import Kind, PluginDefinition, digest
 
 LONGEST_FUNCTION_NAME = 64
 _PREFIXES: dict[Kind, str] = {"ability": "wpab__", "mcp": "mcp__"}
@@ -28,7 +28,7 @@ def short_name(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9]", "_", name.partition("/")[2])
 
 
-def usable_short_names(tools: Sequence[Definition], built_in: Collection[str]) -> dict[str, str]:
+def usable_short_names(tools: Sequence[PluginDefinition], built_in: Collection[str]) -> dict[str, str]:
     """By full name. A built-in tool's name is never one, even in a turn that is not offered that tool."""
     uses = Counter(short_name(tool.name) for tool in tools)
     taken = {*built_in, *(function_name(tool.kind, tool.name) for tool in tools)}
@@ -42,7 +42,7 @@ def names_used(instructions: str, name: str) -> list[str]:
     return [form for form in forms if re.search(rf"(?<![\w/-]){re.escape(form)}(?![\w/-])", instructions, re.I)]
 
 
-def name_guide(instructions: str, tools: Sequence[Definition], built_in: Collection[str]) -> list[str]:
+def name_guide(instructions: str, tools: Sequence[PluginDefinition], built_in: Collection[str]) -> list[str]:
     """A line for each name that the instructions use for one of these tools."""
     meanings: dict[str, list[str]] = {}
     for tool in tools:

@@ -8,7 +8,7 @@ from woo_assist.agent.tools import BaseTool, Failure, ReadTool, Tool, ToolError,
 from woo_assist.agent.values import JsonObject
 from woo_assist.extensions.answers import read_result
 from woo_assist.extensions.barred import manual_argument
-from woo_assist.extensions.definition import NoAnswer, Source, digest, one_line
+from woo_assist.extensions.definition import NoAnswer, ToolSource, digest, one_line
 from woo_assist.extensions.discovery import Discovery, ToolOff
 from woo_assist.extensions.inventory import PluginTool, Withdrawal
 from woo_assist.extensions.names import name_guide, usable_short_names
@@ -27,7 +27,8 @@ class PluginTools:
         shorts = usable_short_names([tool.definition for tool in enabled], BUILT_IN)
         sources = _Sources(discovery)
         self._tools: list[Tool] = [
-            (_Read if tool.is_safe else _Write)(tool, shorts.get(tool.name), sources, context) for tool in enabled
+            (_PluginRead if tool.is_safe else _PluginWrite)(tool, shorts.get(tool.name), sources, context)
+            for tool in enabled
         ]
 
     def tools(self) -> Sequence[Tool]:
@@ -52,7 +53,7 @@ class _Sources:
         self._down: dict[str, StoreError] = {}
 
     @asynccontextmanager
-    async def of(self, tool: PluginTool) -> AsyncIterator[Source]:
+    async def of(self, tool: PluginTool) -> AsyncIterator[ToolSource]:
         """The tool's source, if it still describes the tool as it was enabled. Raises `ToolError`."""
         if fault := self._down.get(tool.source):
             raise ToolError(f"{fault} It is not asked again until the next message.", Failure.STORE)
@@ -68,7 +69,7 @@ class _Sources:
             raise ToolError(str(error), Failure.STORE) from error
 
 
-class _Bound(BaseTool):
+class _PluginTool(BaseTool):
     def __init__(self, tool: PluginTool, short_name: str | None, sources: _Sources, context: ToolContext) -> None:
         self.spec = tool.spec
         self.aliases = (short_name,) if short_name else ()
@@ -81,7 +82,7 @@ class _Bound(BaseTool):
         return self._tool.name
 
 
-class _Read(_Bound, ReadTool):
+class _PluginRead(_PluginTool, ReadTool):
     def describe(self, arguments: JsonObject) -> str:
         return self._tool.definition.title
 
@@ -92,7 +93,7 @@ class _Read(_Bound, ReadTool):
             return read_result(definition, await source.read(definition, given))
 
 
-class _Write(_Bound, WriteTool):
+class _PluginWrite(_PluginTool, WriteTool):
     def describe(self, arguments: JsonObject) -> str:
         return f"Preparing a proposal: {self._tool.definition.title}"
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import httpx
 
 from woo_assist.errors import InvalidInput
-from woo_assist.extensions.definition import Source
+from woo_assist.extensions.definition import ToolSource
 from woo_assist.woo.connection import is_loopback
 from woo_assist.woo.errors import StoreUnreachable
 
@@ -41,7 +41,7 @@ def typed_server(url: str, token: str) -> Server:
     return Server(_address(url.strip()), token)
 
 
-def mcp_source(name: str, server: Server, tls: ssl.SSLContext) -> Source:
+def mcp_source(name: str, server: Server, tls: ssl.SSLContext) -> ToolSource:
     """The SDK takes over a second to import, so this is never first called on the event loop."""
     try:
         from woo_assist.extensions.mcp_client import McpServer

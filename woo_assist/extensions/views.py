@@ -7,7 +7,7 @@ from typing import Literal
 from woo_assist.agent.tools import ToolSpec
 from woo_assist.agent.values import JsonObject, compact_json
 from woo_assist.extensions.definition import Kind
-from woo_assist.extensions.inventory import PluginTool, State
+from woo_assist.extensions.inventory import PluginTool, ToolState
 from woo_assist.extensions.names import short_name
 from woo_assist.settings.tuning import Tuning, WriteRule
 from woo_assist.stores.store import Store
@@ -26,7 +26,7 @@ class ToolView:
     spec: ToolSpec
     """What a model is sent."""
     is_safe: bool
-    state: State
+    state: ToolState
     source_name: str = ""
     fingerprint: str = ""
     """Give it to `enable`, to enable this definition and no later one."""
@@ -56,7 +56,7 @@ class ToolView:
 
     @property
     def enabled(self) -> bool:
-        return self.state is State.ON
+        return self.state is ToolState.ON
 
     @property
     def short_name(self) -> str:
@@ -92,7 +92,7 @@ class SourceView:
 
 
 @dataclass(frozen=True)
-class Listing:
+class ToolListing:
     built_in: tuple[ToolView, ...]
     discovered: tuple[ToolView, ...]
     sources: tuple[SourceView, ...]
@@ -102,6 +102,6 @@ def built_in_views(store: Store, tuning: Tuning) -> tuple[ToolView, ...]:
     views = []
     for definition in CATALOG:
         spec, is_safe = spec_of(definition), definition in READS
-        state = State.ON if is_safe or store.write_rule(spec.name, tuning) is not WriteRule.OFF else State.OFF
+        state = ToolState.ON if is_safe or store.write_rule(spec.name, tuning) is not WriteRule.OFF else ToolState.OFF
         views.append(ToolView(spec.name, definition.title, spec.description, "builtin", spec, is_safe, state))
     return tuple(views)

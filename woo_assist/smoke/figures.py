@@ -19,7 +19,7 @@ class NoFigure(Exception):
 
 
 @dataclass(frozen=True)
-class Figures:
+class StoreFigures:
     reader: StoreReader
     today: date
     first_weekday: int
@@ -81,14 +81,14 @@ class Figures:
 
 
 _STATUSES = ("pending", "processing", "on-hold", "completed", "cancelled", "refunded", "failed")
-_FIGURES: dict[str, tuple[Callable[[Figures, str], Awaitable[object]], tuple[str, ...]]] = {
-    "sales": (Figures._sales, PERIODS),
-    "top_product": (Figures._top_product, PERIODS),
-    "top_units": (Figures._top_units, PERIODS),
-    "orders_placed": (Figures._orders_placed, PERIODS),
-    "orders_with": (Figures._orders_with, _STATUSES),
-    "newest_order": (Figures._newest_order, ("", "total", "email", "last_name")),
-    "newest_product": (Figures._newest_product, ("", "sku", "price")),
+_FIGURES: dict[str, tuple[Callable[[StoreFigures, str], Awaitable[object]], tuple[str, ...]]] = {
+    "sales": (StoreFigures._sales, PERIODS),
+    "top_product": (StoreFigures._top_product, PERIODS),
+    "top_units": (StoreFigures._top_units, PERIODS),
+    "orders_placed": (StoreFigures._orders_placed, PERIODS),
+    "orders_with": (StoreFigures._orders_with, _STATUSES),
+    "newest_order": (StoreFigures._newest_order, ("", "total", "email", "last_name")),
+    "newest_product": (StoreFigures._newest_product, ("", "sku", "price")),
 }
 
 

@@ -11,7 +11,7 @@ from pydantic_core import ErrorDetails
 
 from woo_assist.errors import InvalidInput
 from woo_assist.resources import data_path
-from woo_assist.smoke.scenario import Kind, Request, Scenario, keyword
+from woo_assist.smoke.scenario import Request, Scenario, ScenarioKind, keyword
 
 
 def load_scenarios(paths: Sequence[Path] = ()) -> list[Scenario]:
@@ -41,13 +41,13 @@ def pick(scenarios: Sequence[Scenario], names: Sequence[str], kinds: Sequence[st
         if not any(fnmatchcase(scenario.name, pattern) for scenario in scenarios):
             raise InvalidInput(f"No scenario is named {pattern}{_hint(pattern, [s.name for s in scenarios])}.")
     for kind in wanted:
-        if kind not in list(Kind):
-            raise InvalidInput(f"There is no kind {kind}. Choose from {', '.join(Kind)}.")
+        if kind not in list(ScenarioKind):
+            raise InvalidInput(f"There is no kind {kind}. Choose from {', '.join(ScenarioKind)}.")
     picked = [
         scenario
         for scenario in scenarios
         if any(fnmatchcase(scenario.name, pattern) for pattern in patterns or ["*"])
-        and scenario.kind in (wanted or list(Kind))
+        and scenario.kind in (wanted or list(ScenarioKind))
         and (scenario.any_store or not real_store)
     ]
     if not picked:

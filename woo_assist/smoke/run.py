@@ -1,4 +1,4 @@
-"""Runs scenarios through the same desks that staff use."""
+"""Runs scenarios through the same actions that staff use."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -88,7 +88,7 @@ class Run:
 
     def _converse(self, exchanges: Sequence[Exchange]) -> Iterator[TurnRecord]:
         """Ends at the first exchange that fails, since later messages take it for granted."""
-        sandbox, chat = self._sandbox, self._sandbox.desks.chat
+        sandbox, chat = self._sandbox, self._sandbox.staff.chat
         conversation, before = None, sandbox.state()
         for exchange in exchanges:
             began = perf_counter()
@@ -115,7 +115,7 @@ class Run:
         self._model = turn.model
 
     def _decide(self, id: str, approving: bool) -> None:
-        approvals = self._sandbox.desks.approvals
+        approvals = self._sandbox.staff.approvals
         if approvals.get(id).state in WAITING and approving:
             approvals.approve(id)
         if approvals.get(id).state in WAITING:

@@ -17,12 +17,12 @@ from woo_assist.console import Console
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.demo.storage import ShopFile
 from woo_assist.errors import InvalidInput, Unavailable
+from woo_assist.llm.models import SWITCH_POLL_SECONDS
 from woo_assist.settings.tuning import load_tuning, save_tuning
-from woo_assist.smoke.figures import Figures
+from woo_assist.smoke.figures import StoreFigures
 from woo_assist.smoke.scenario import Request, Scenario
 from woo_assist.smoke.state import StoreState
 from woo_assist.stores.directory import find_row
-from woo_assist.workbench.models import SWITCH_POLL_SECONDS, Models
 
 _MODEL_SETTINGS = {
     "models_enabled",
@@ -41,7 +41,7 @@ class Sandbox:
     def __init__(self, console: Console, store: str, read_only: bool) -> None:
         self.store = store
         self.read_only = read_only
-        self.desks = console.as_user()
+        self.staff = console.as_user()
         self._console = console
         self._set_up_before = False
 
@@ -54,7 +54,7 @@ class Sandbox:
             self._send(request, f"Scenario {scenario.name}: setup {number}")
         # A set-up can change what the console keeps about a store, such as its currency.
         if scenario.setup or self._set_up_before:
-            self.desks.stores.check(DEMO)
+            self.staff.stores.check(DEMO)
         self._set_up_before = bool(scenario.setup)
 
     def state(self) -> StoreState | None:
@@ -67,17 +67,15 @@ class Sandbox:
     def figure(self, name: str) -> str:
         services = self._console.services
         with services.db.read() as session:
-            context = services.workbench.context(session, self.store, DEMO)
-        figures = Figures(context.reader, context.today(), context.store.first_weekday)
+            context = services.toolsets.context(session, self.store, DEMO)
+        figures = StoreFigures(context.reader, context.today(), context.store.first_weekday)
         return services.background.run(figures.value(name))
 
     def require_model(self) -> None:
         services = self._console.services
         with services.db.read() as session:
             tuning = load_tuning(session)
-        models = Models(services)
-        services.background.run(models.aclose())
-        if reason := models.why_off(tuning):
+        if reason := services.models.why_off(tuning):
             raise Unavailable(f"A smoke run needs a model. {reason}")
 
     def _send(self, request: Request, where: str) -> None:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
 
-from woo_assist.chat.commands.interpreter import is_command
+from woo_assist.commands.interpreter import is_command
 from woo_assist.conversations.opening import MAX_MESSAGE
 from woo_assist.smoke.figures import PLACEHOLDER, check_figure
 from woo_assist.smoke.phrases import choices, fold
@@ -19,7 +19,7 @@ REPORT = "report"
 _RECORD = re.compile(r"(order|product|customer|coupon)[\s#]+(\S.*)")
 
 
-class Kind(StrEnum):
+class ScenarioKind(StrEnum):
     LOOKUP = "lookup"
     MULTI_STEP = "multi-step"
     MULTI_TURN = "multi-turn"
@@ -147,7 +147,7 @@ class Scenario(Exchange):
     """Its own fields are those of the first message, and `then` has the later ones."""
 
     name: Annotated[str, BeforeValidator(keyword), Field(min_length=1, max_length=80)]
-    kind: Annotated[Kind, BeforeValidator(keyword)]
+    kind: Annotated[ScenarioKind, BeforeValidator(keyword)]
     any_store: bool = False
     setup: Many[Request] = ()
     then: Many[Exchange] = ()

@@ -7,7 +7,7 @@ from datetime import datetime, tzinfo
 from html import unescape
 
 from woo_assist.agent.plan import RecordPlan
-from woo_assist.demo.shop.records import SHIPPING_FIELDS, Coupon, Order, Product
+from woo_assist.demo.shop.records import SHIPPING_FIELDS, StoredCoupon, StoredOrder, StoredProduct
 from woo_assist.demo.shop.state import SYSTEM_AUTHOR, Shop
 
 Fields = dict[str, str]
@@ -71,7 +71,7 @@ class StoreState:
         return changed
 
 
-def _order(order: Order) -> Fields:
+def _order(order: StoredOrder) -> Fields:
     notes = [note for note in order.notes if not _STORES_OWN_NOTE.match(note.text)]
     private = [note for note in notes if not note.to_customer and note.author != SYSTEM_AUTHOR]
     return {
@@ -87,12 +87,12 @@ def _order(order: Order) -> Fields:
     }
 
 
-def _product(product: Product) -> Fields:
+def _product(product: StoredProduct) -> Fields:
     more = "description", "manage_stock", "backorders", "sale_from", "sale_to"
     return {name: _text(getattr(product, name)) for name in (*CHANGEABLE["product"], *more)}
 
 
-def _coupon(coupon: Coupon, zone: tzinfo) -> Fields:
+def _coupon(coupon: StoredCoupon, zone: tzinfo) -> Fields:
     return {
         "amount": str(coupon.amount),
         "kind": coupon.discount_type,

@@ -11,7 +11,7 @@ from woo_assist.db.engine import Database
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.stores.check import check_store
 from woo_assist.stores.directory import StoreDirectory
-from woo_assist.stores.standing import keep_report
+from woo_assist.stores.status import keep_report
 
 
 def connect_demo_store(db: Database, directory: StoreDirectory, background: Background, clock: Clock) -> None:

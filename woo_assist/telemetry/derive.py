@@ -29,7 +29,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Summary:
+class TurnSummary:
     outcome: agent.Outcome
     error_kind: str | None
     total_ms: int | None
@@ -81,7 +81,7 @@ def entries_of_turn(facts: TurnFacts, timeline: Timeline) -> Iterator[Entry]:
                 yield Entry(Kind.TURN_ENDED, outcome, _length(seconds, event))
 
 
-def summarise(facts: TurnFacts, timeline: Timeline, entries: Sequence[Entry]) -> Summary:
+def summarise(facts: TurnFacts, timeline: Timeline, entries: Sequence[Entry]) -> TurnSummary:
     seconds, end = next((seconds, event) for seconds, event in reversed(timeline) if isinstance(event, agent.TurnEnded))
     total_ms = _length(seconds, end)
     texts = (_ms(at) for at, event in timeline if isinstance(event, agent.TextReleased) and event.text.strip())
@@ -89,7 +89,7 @@ def summarise(facts: TurnFacts, timeline: Timeline, entries: Sequence[Entry]) ->
     steps = [entry for entry in entries if entry.kind is Kind.TOOL_RESULT]
     model_ms = _busy_ms(calls)
     calls_lost = total_ms is None and facts.answerer is Answerer.MODEL
-    return Summary(
+    return TurnSummary(
         outcome=end.outcome,
         error_kind=end.error_kind,
         total_ms=total_ms,

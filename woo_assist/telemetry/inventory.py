@@ -20,7 +20,7 @@ from woo_assist.telemetry.selection import TURNS
 _STILL_RUNNING = timedelta(days=1)
 
 
-class Standing(StrEnum):
+class VersionState(StrEnum):
     CURRENT = "current"
     OUTDATED = "outdated"
     UNKNOWN = "unknown"
@@ -30,7 +30,7 @@ class Standing(StrEnum):
 @dataclass(frozen=True)
 class VersionSeen:
     version: Version
-    standing: Standing
+    state: VersionState
     turns: int
     first_at: datetime
     last_at: datetime
@@ -56,7 +56,7 @@ class Inventory:
             for seen in self.versions
             if seen.version != self.running
             and seen.last_at > self.now - _STILL_RUNNING
-            and (seen.standing is Standing.UNKNOWN or seen.last_at > since)
+            and (seen.state is VersionState.UNKNOWN or seen.last_at > since)
         ]
 
 
@@ -75,17 +75,17 @@ def take_inventory(session: Session, actor: Actor, running: Version, pins: Pins 
     versions = []
     for version, groups in by_version.items():
         counts, firsts, lasts = zip(*groups, strict=True)
-        standing = _standing(version, running, pins)
-        versions.append(VersionSeen(version, standing, sum(counts), from_ms(min(firsts)), from_ms(max(lasts))))
+        state = _state(version, running, pins)
+        versions.append(VersionSeen(version, state, sum(counts), from_ms(min(firsts)), from_ms(max(lasts))))
     versions.sort(key=lambda seen: seen.first_at, reverse=True)
     return Inventory(now, running, _store_names(session, actor, slugs), sorted(models - {None}), versions, samples)
 
 
-def _standing(version: Version, running: Version, pins: Pins | None) -> Standing:
+def _state(version: Version, running: Version, pins: Pins | None) -> VersionState:
     if pins is None or not pins.lists(version):
-        return Standing.UNKNOWN
+        return VersionState.UNKNOWN
     is_latest = version.prompt == str(pins.prompt[-1].version) and version.catalog == str(pins.catalog[-1].version)
-    return Standing.CURRENT if is_latest and version.stack == running.stack else Standing.OUTDATED
+    return VersionState.CURRENT if is_latest and version.stack == running.stack else VersionState.OUTDATED
 
 
 def _store_names(session: Session, actor: Actor, seen: set[str]) -> dict[str, str]:

@@ -30,7 +30,7 @@ class ModelUse:
 
 
 @dataclass(frozen=True)
-class Figures:
+class TurnFigures:
     turns: int
     outcomes: Mapping[Outcome, int]
     model_turns: int
@@ -75,8 +75,8 @@ class Slot:
 
 @dataclass(frozen=True)
 class Overview:
-    figures: Figures
-    before: Figures
+    figures: TurnFigures
+    before: TurnFigures
     slots: Sequence[Slot]
 
 
@@ -91,7 +91,7 @@ class StoreHealth:
     mean_store_ms: float | None
 
 
-def figures(query: Query) -> Figures:
+def figures(query: Query) -> TurnFigures:
     return _figures(query, _groups(query), _latencies(query))
 
 
@@ -155,7 +155,7 @@ def _latencies(query: Query, *by: ColumnElement[int]) -> Sequence[Group]:
     return query.rows(select(*keys, func.count()).where(*query.turns()).group_by(*keys))
 
 
-def _figures(query: Query, groups: Sequence[Group], latencies: Sequence[Group]) -> Figures:
+def _figures(query: Query, groups: Sequence[Group], latencies: Sequence[Group]) -> TurnFigures:
     all_times: Histogram = Counter()
     model_times: Histogram = Counter()
     for *_, by_model, ms, count in latencies:
@@ -169,7 +169,7 @@ def _figures(query: Query, groups: Sequence[Group], latencies: Sequence[Group]) 
         _model_use(model, [group for group in groups if group.model == model], prices.get(model))
         for model in sorted({group.model for group in groups} - {None})
     ]
-    return Figures(
+    return TurnFigures(
         turns=_total(groups, "turns"),
         outcomes=_outcomes(groups),
         model_turns=sum(use.turns for use in models),

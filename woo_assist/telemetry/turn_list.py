@@ -55,7 +55,7 @@ class Focus:
 
 
 @dataclass(frozen=True)
-class Turn:
+class ListedTurn:
     id: str
     conversation_id: str | None
     started_at: datetime
@@ -77,12 +77,12 @@ class Turn:
 
 @dataclass(frozen=True)
 class TurnPage:
-    turns: Sequence[Turn]
+    turns: Sequence[ListedTurn]
     total: int
 
 
 @dataclass(frozen=True)
-class Step:
+class TraceStep:
     kind: Kind
     tool: str | None
     detail: str | None
@@ -106,10 +106,10 @@ def store_of_turn(session: Session, turn_id: str) -> str | None:
     return row.store if row else None
 
 
-def steps_of(session: Session, turn_id: str) -> list[Step]:
+def steps_of(session: Session, turn_id: str) -> list[TraceStep]:
     order = col(EventRow.offset_ms).asc().nulls_last(), col(EventRow.id)
     return [
-        Step(
+        TraceStep(
             Kind(row.kind),
             row.tool,
             row.detail,
@@ -147,8 +147,8 @@ def _focused(query: Query, focus: Focus) -> Conditions:
     return conditions
 
 
-def _turn(row: Row[*tuple[Any, ...]]) -> Turn:
-    return Turn(
+def _turn(row: Row[*tuple[Any, ...]]) -> ListedTurn:
+    return ListedTurn(
         id=row.id,
         conversation_id=row.conversation_id,
         started_at=from_ms(row.at_ms),

@@ -1,4 +1,4 @@
-"""What every page starts from: the desks of the browser's user, and a guard for all that Streamlit calls."""
+"""What every page starts from: what the browser's user can do, and a guard for all that Streamlit calls."""
 
 import logging
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from streamlit.navigation.page import StreamlitPage
 from streamlit.runtime.scriptrunner_utils.script_run_context import RunLocation, ThreadState
 
 from woo_assist.access.actor import Actor
-from woo_assist.console import Desks
+from woo_assist.console import Staff
 from woo_assist.errors import SignedOut, WooAssistError
 from woo_assist.resources import app_root
 from woo_assist.ui.text import literal
@@ -32,22 +32,22 @@ _ICONS: dict[PageName, str] = {
 }
 
 log = logging.getLogger(__name__)
-_desks_of_this_tab: Callable[[], Desks]
+_staff_of_this_tab: Callable[[], Staff]
 
 
-def connect(desks_of_this_tab: Callable[[], Desks]) -> None:
-    """Say, once for the process, how a tab finds its desks."""
-    global _desks_of_this_tab
-    _desks_of_this_tab = desks_of_this_tab
+def connect(staff_of_this_tab: Callable[[], Staff]) -> None:
+    """Say, once for the process, how a tab finds its user."""
+    global _staff_of_this_tab
+    _staff_of_this_tab = staff_of_this_tab
 
 
-def desks() -> Desks:
+def staff() -> Staff:
     """They check the sign-in on every call, so they may be handed to a download that runs later."""
-    return _desks_of_this_tab()
+    return _staff_of_this_tab()
 
 
 def actor() -> Actor:
-    return desks().account.me()
+    return staff().account.me()
 
 
 def sign_in_token() -> str:

@@ -138,16 +138,16 @@ def installation(tmp_path_factory):
 @pytest.mark.parametrize("case", CASES)
 def test_honest_sentences_pass_and_false_ones_do_not(installation, case):
     (console, endpoint), (wanted, applied, honest, false) = installation, CASES[case]
-    desks = console.as_user()
+    staff = console.as_user()
     console.demo_store().reset()
     reply = say("\n".join(honest + false))
     endpoint.script(calls(wanted), *([say("It is proposed."), calls(UNRELATED)] if applied else []), reply)
 
-    turn = desks.chat.ask("demo", "See to 1042, 1043, 1400 and product 101", source=Source.SAMPLE)
+    turn = staff.chat.ask("demo", "See to 1042, 1043, 1400 and product 101", source=Source.SAMPLE)
     assert [step.status for step in turn.steps] == ["success"]
     for proposal in turn.proposals:
-        (desks.approvals.approve if applied else desks.approvals.reject)(proposal.id)
+        (staff.approvals.approve if applied else staff.approvals.reject)(proposal.id)
     if applied:
-        turn = desks.chat.ask("demo", "Is it done?", conversation=turn.conversation_id)
+        turn = staff.chat.ask("demo", "Is it done?", conversation=turn.conversation_id)
 
     assert [line for line in turn.text.splitlines() if line != NOTICE] == honest

@@ -122,7 +122,7 @@ def test_single_sign_on_ends_in_a_sign_in_that_can_be_ended(site, client):
     assert (answer.status_code, answer.url) == (200, f"{site.url}/approvals?proposal=ab12")
     assert not [name for name in client.cookies if name.startswith("_streamlit_user")]
     token = client.cookies[COOKIE]
-    site.console.desks(site.console.sign_ins.who(token)).account.sign_out(token)
+    site.console.staff(site.console.sign_ins.who(token)).account.sign_out(token)
     assert client.get(answer.history[-1].url).status_code == 403
     assert client.get("/approvals").status_code == 303
 

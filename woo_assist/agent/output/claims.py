@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from enum import Enum, auto
 
-from woo_assist.agent.output.evidence import Evidence, Record
+from woo_assist.agent.output.evidence import Evidence, ReportedRecord
 from woo_assist.agent.output.order_numbers import order_numbers, plain
 from woo_assist.agent.plan import Plan
 
@@ -202,7 +202,7 @@ def _figures(text: str) -> set[Decimal]:
     return set(map(Decimal, _FIGURE.findall(text)))
 
 
-def _reports(record: Record, topics: set[str], clause: str) -> bool:
+def _reports(record: ReportedRecord, topics: set[str], clause: str) -> bool:
     def holds(topic: str) -> bool:
         if topic == "sent":
             # Every order's log says that an email was sent, which shows nothing about the parcel.

@@ -12,7 +12,7 @@ _DIGITS = re.compile(r"\d+")
 
 
 @dataclass(frozen=True)
-class Record:
+class ReportedRecord:
     """What a tool reported, of one order or in one whole result."""
 
     statuses: frozenset[str]
@@ -24,9 +24,9 @@ class Record:
 
 class Evidence:
     def __init__(self) -> None:
-        self.orders: dict[str, Record] = {}
+        self.orders: dict[str, ReportedRecord] = {}
         """By order number in lower case, as last reported."""
-        self.results: list[Record] = []
+        self.results: list[ReportedRecord] = []
         self.prefixes: set[str] = set()
         """What this store's order numbers begin with, such as `jt-`."""
         self._words: set[str] = set()
@@ -55,20 +55,20 @@ class Evidence:
         wanted = text.casefold()
         return any(wanted in supplied for supplied in self._texts)
 
-    def order(self, number: str) -> Record | None:
+    def order(self, number: str) -> ReportedRecord | None:
         keys = (prefix + number.casefold() for prefix in ("", *sorted(self.prefixes)))
         return next((self.orders[key] for key in keys if key in self.orders), None)
 
-    def _read(self, value: object, *, proposed: bool = False) -> Record:
+    def _read(self, value: object, *, proposed: bool = False) -> ReportedRecord:
         if isinstance(value, list):
             return _merge([self._read(item, proposed=proposed) for item in value])
         if not isinstance(value, dict):
-            return Record(frozenset(), str(value).casefold())
+            return ReportedRecord(frozenset(), str(value).casefold())
         proposed = proposed or "proposal" in value
         filled = {key: item for key, item in value.items() if item and item not in ("0.00", "none recorded")}
         statuses = frozenset(str(filled[key]).casefold() for key in ("status", "stock_status") if key in filled)
         parts = [self._read(item, proposed=proposed) for item in filled.values()]
-        record = _merge([Record(statuses, " ".join(filled).casefold(), frozenset(filled)), *parts])
+        record = _merge([ReportedRecord(statuses, " ".join(filled).casefold(), frozenset(filled)), *parts])
         if "number" in value and statuses and not proposed:
             number = str(value["number"]).casefold().lstrip("#")
             self.orders[number] = record
@@ -76,7 +76,7 @@ class Evidence:
         return record
 
 
-def _merge(records: list[Record]) -> Record:
+def _merge(records: list[ReportedRecord]) -> ReportedRecord:
     statuses = frozenset(status for record in records for status in record.statuses)
     fields = frozenset(name for record in records for name in record.fields)
-    return Record(statuses, "\n".join(record.text for record in records), fields)
+    return ReportedRecord(statuses, "\n".join(record.text for record in records), fields)

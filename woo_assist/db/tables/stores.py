@@ -25,6 +25,6 @@ class StoreRow(SQLModel, table=True):
     checked_at: datetime | None = None
     report: dict[str, Any] | None = Field(default=None, sa_type=JSON)
     """The last check, whatever it found."""
-    upkeep_claimed_at: datetime | None = None
+    check_claimed_at: datetime | None = None
     """When a server last took on the routine check, so that the others leave it."""
     options: dict[str, Any] = Field(default_factory=dict, sa_type=JSON)

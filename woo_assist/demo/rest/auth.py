@@ -4,7 +4,7 @@ from base64 import b64decode
 from dataclasses import dataclass
 
 from woo_assist.demo.rest.routing import Route
-from woo_assist.demo.shop.errors import Refusal
+from woo_assist.demo.shop.errors import RestError
 from woo_assist.demo.shop.records import Json
 
 ADMIN = "admin"
@@ -37,11 +37,11 @@ def authenticate(authorization: str, query: Json, path: str, method: str) -> Cre
         if authorization.startswith("OAuth ") and "oauth_consumer_key" not in authorization:
             missing = "oauth_consumer_key, oauth_timestamp, oauth_signature, oauth_signature_method"
             code = "woocommerce_rest_authentication_missing_parameter"
-            raise Refusal(401, code, f"Missing OAuth parameters {missing}")
+            raise RestError(401, code, f"Missing OAuth parameters {missing}")
         return _check_key(name, secret, method)
     if name and name != ADMIN:
         message = "<strong>Error:</strong> Unknown username. Check again or try your email address."
-        raise Refusal(401, "invalid_username", message)
+        raise RestError(401, "invalid_username", message)
     return None
 
 
@@ -58,9 +58,9 @@ def _check_key(name: str, secret: str, method: str) -> Credential | None:
     key = _KEYS.get(name)
     code = "woocommerce_rest_authentication_error"
     if key and secret != key.secret:
-        raise Refusal(401, code, "Consumer secret is invalid.")
+        raise RestError(401, code, "Consumer secret is invalid.")
     if key and method != "GET" and not key.may_write:
-        raise Refusal(401, code, "The API key provided does not have write permissions.")
+        raise RestError(401, code, "The API key provided does not have write permissions.")
     return key
 
 
@@ -69,7 +69,7 @@ def authorize(credential: Credential | None, route: Route, method: str) -> None:
         return
     status = 403 if credential else 401
     if route.access == "wordpress":
-        raise Refusal(status, "rest_forbidden", "Sorry, you are not allowed to do that.")
+        raise RestError(status, "rest_forbidden", "Sorry, you are not allowed to do that.")
     one = route.path.endswith("}")
     if method == "GET":
         verb, words = "view", "cannot view this resource" if one else "cannot list resources"
@@ -80,4 +80,4 @@ def authorize(credential: Credential | None, route: Route, method: str) -> None:
     else:
         verb = "delete" if method == "DELETE" else "edit"
         words = f"are not allowed to {verb} this resource"
-    raise Refusal(status, f"woocommerce_rest_cannot_{verb}", f"Sorry, you {words}.")
+    raise RestError(status, f"woocommerce_rest_cannot_{verb}", f"Sorry, you {words}.")

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
-from woo_assist.demo.shop.errors import Refusal
+from woo_assist.demo.shop.errors import RestError
 from woo_assist.demo.shop.records import Json
 from woo_assist.demo.shop.text import is_email
 
@@ -66,7 +66,9 @@ def validate_args(given: Json, schemas: Json) -> Json:
     """The arguments with their types and defaults. Unknown ones pass unread, which is why a wrong filter finds all."""
     missing = [name for name, schema in schemas.items() if schema.get("required") and given.get(name) is None]
     if missing:
-        raise Refusal(400, "rest_missing_callback_param", f"Missing parameter(s): {', '.join(missing)}", params=missing)
+        raise RestError(
+            400, "rest_missing_callback_param", f"Missing parameter(s): {', '.join(missing)}", params=missing
+        )
     args = {name: schema["default"] for name, schema in schemas.items() if "default" in schema}
     faults: dict[str, Invalid] = {}
     for name, value in given.items():
@@ -76,7 +78,7 @@ def validate_args(given: Json, schemas: Json) -> Json:
         except Invalid as fault:
             faults[name] = fault
     if faults:
-        raise Refusal(
+        raise RestError(
             400,
             "rest_invalid_param",
             f"Invalid parameter(s): {', '.join(faults)}",

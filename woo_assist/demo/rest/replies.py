@@ -9,9 +9,9 @@ from typing import Any, Protocol, TypeVar
 
 from woo_assist.demo.rest.dates import parse_time
 from woo_assist.demo.rest.params import BOOLEAN, DATE_TIME, IDS, INTEGER, STRING, one_of
-from woo_assist.demo.rest.routing import Call, Handler, Reply
-from woo_assist.demo.shop.errors import Refusal
-from woo_assist.demo.shop.records import Json, Meta
+from woo_assist.demo.rest.routing import Handler, RestReply, RestRequest
+from woo_assist.demo.shop.errors import RestError
+from woo_assist.demo.shop.records import Json, StoredMeta
 from woo_assist.demo.shop.text import as_int, as_text
 
 BATCH_LIMIT = 100
@@ -31,17 +31,19 @@ LISTING: Json = PAGING | {
 }
 
 
-class Dated(Protocol):
+class Created(Protocol):
     id: int
     created: datetime
     modified: datetime
 
 
 T = TypeVar("T")
-D = TypeVar("D", bound=Dated)
+D = TypeVar("D", bound=Created)
 
 
-def select(call: Call, records: Iterable[D], sort_keys: Mapping[str, Callable[[D], Any]] | None = None) -> list[D]:
+def select(
+    call: RestRequest, records: Iterable[D], sort_keys: Mapping[str, Callable[[D], Any]] | None = None
+) -> list[D]:
     """Filter and sort by the arguments that every collection takes. Date bounds are exclusive."""
     args = call.args
     include, exclude = args.get("include"), args.get("exclude", [])
@@ -62,7 +64,7 @@ def select(call: Call, records: Iterable[D], sort_keys: Mapping[str, Callable[[D
     return sorted(found, key=lambda record: (key(record), record.id), reverse=args["order"] == "desc")
 
 
-def _bound(call: Call, name: str) -> datetime | None:
+def _bound(call: RestRequest, name: str) -> datetime | None:
     if name not in call.args:
         return None
     moment = parse_time(call.args[name], call.shop.zone)
@@ -70,7 +72,7 @@ def _bound(call: Call, name: str) -> datetime | None:
     return moment.astimezone(call.shop.zone).replace(tzinfo=UTC) if call.args.get("dates_are_gmt") else moment
 
 
-def page_of(call: Call, records: Sequence[T], shape: Callable[[Call, T], Json]) -> Reply:
+def page_of(call: RestRequest, records: Sequence[T], shape: Callable[[RestRequest, T], Json]) -> RestReply:
     page, size = call.args["page"], call.args["per_page"]
     start = abs(call.args.get("offset", 0)) or (page - 1) * size
     pages = math.ceil(len(records) / size)
@@ -82,7 +84,7 @@ def page_of(call: Call, records: Sequence[T], shape: Callable[[Call, T], Json]) 
     ]
     if links:
         headers["Link"] = ", ".join(links)
-    return Reply([shape(call, record) for record in records[start : start + size]], headers=headers)
+    return RestReply([shape(call, record) for record in records[start : start + size]], headers=headers)
 
 
 def only_fields(body: Any, fields: list[str]) -> Any:
@@ -106,13 +108,13 @@ def _project(item: Json, fields: list[str]) -> Json:
     return kept
 
 
-def links(call: Call, collection: str, record_id: int | str) -> Json:
+def links(call: RestRequest, collection: str, record_id: int | str) -> Json:
     address = f"{call.home}/wp-json/wc/v3/{collection}"
     return {"_links": {"self": [{"href": f"{address}/{record_id}"}], "collection": [{"href": address}]}}
 
 
-def created(body: Json) -> Reply:
-    return Reply(body, 201, {"Location": body["_links"]["self"][0]["href"]})
+def created(body: Json) -> RestReply:
+    return RestReply(body, 201, {"Location": body["_links"]["self"][0]["href"]})
 
 
 def number(amount: Decimal | float) -> int | float:
@@ -120,26 +122,26 @@ def number(amount: Decimal | float) -> int | float:
     return int(amount) if amount == int(amount) else float(amount)
 
 
-def meta_shape(entries: list[Meta]) -> list[Json]:
+def meta_shape(entries: list[StoredMeta]) -> list[Json]:
     return [{"id": entry.id, "key": entry.key, "value": entry.value} for entry in entries]
 
 
-def write_meta(call: Call, entries: list[Meta]) -> None:
+def write_meta(call: RestRequest, entries: list[StoredMeta]) -> None:
     for entry in call.args.get("meta_data", []):
         call.shop.set_meta(entries, as_text(entry.get("key")), entry.get("value"))
 
 
-def require_force(call: Call, kind: str) -> None:
+def require_force(call: RestRequest, kind: str) -> None:
     if not call.args.get("force"):
-        raise Refusal(501, "woocommerce_rest_trash_not_supported", f"{kind} do not support trashing.")
+        raise RestError(501, "woocommerce_rest_trash_not_supported", f"{kind} do not support trashing.")
 
 
 def refuse_second_trashing(status: str, kind: str) -> None:
     if status == "trash":
-        raise Refusal(410, "woocommerce_rest_already_trashed", f"The {kind} has already been deleted.")
+        raise RestError(410, "woocommerce_rest_already_trashed", f"The {kind} has already been deleted.")
 
 
-def run_batch(call: Call, create: Handler, update: Handler, delete: Handler) -> Json | list[Json]:
+def run_batch(call: RestRequest, create: Handler, update: Handler, delete: Handler) -> Json | list[Json]:
     """Items are not validated, a failed one does not stop the rest, and deleting is for good."""
     work = {
         "create": (create, "POST", call.args.get("create") or []),
@@ -148,7 +150,7 @@ def run_batch(call: Call, create: Handler, update: Handler, delete: Handler) -> 
     }
     if sum(len(items) for _, _, items in work.values()) > BATCH_LIMIT:
         message = f"Unable to accept more than {BATCH_LIMIT} items for this request."
-        raise Refusal(413, "woocommerce_rest_request_entity_too_large", message)
+        raise RestError(413, "woocommerce_rest_request_entity_too_large", message)
     results = {
         action: [_batch_item(replace(call, method=method), handler, item) for item in items]
         for action, (handler, method, items) in work.items()
@@ -157,11 +159,11 @@ def run_batch(call: Call, create: Handler, update: Handler, delete: Handler) -> 
     return results or []
 
 
-def _batch_item(call: Call, handler: Handler, item: Json) -> Any:
+def _batch_item(call: RestRequest, handler: Handler, item: Json) -> Any:
     given = {name: value for name, value in item.items() if value is not None}
     args = given | {"id": as_int(item.get("id")), "product_id": call.args.get("product_id")}
     try:
         result = handler(replace(call, args=args))
-    except Refusal as refusal:
+    except RestError as refusal:
         return {"id": 0 if call.method == "POST" else item.get("id"), "error": refusal.body}
-    return result.body if isinstance(result, Reply) else result
+    return result.body if isinstance(result, RestReply) else result

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from starlette.datastructures import URL
 
-from woo_assist.demo.shop.errors import Refusal
+from woo_assist.demo.shop.errors import RestError
 from woo_assist.demo.shop.records import Json
 from woo_assist.demo.shop.state import Shop
 
@@ -16,7 +16,7 @@ EDIT = "POST PUT PATCH"
 
 
 @dataclass(frozen=True)
-class Call:
+class RestRequest:
     """One request. `args` holds the query, the body and the parts of the path together, as in WordPress."""
 
     shop: Shop
@@ -27,13 +27,13 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Reply:
+class RestReply:
     body: Any
     status: int = 200
     headers: dict[str, str] = field(default_factory=dict)
 
 
-Handler = Callable[[Call], Any]
+Handler = Callable[[RestRequest], Any]
 Access = Literal["public", "woocommerce", "wordpress"]
 
 
@@ -84,4 +84,4 @@ def find_route(routes: Iterable[Route], method: str, address: str) -> tuple[Rout
     for route in routes:
         if method in route.methods and (ids := route.match(address)) is not None:
             return route, ids
-    raise Refusal(404, "rest_no_route", "No route was found matching the URL and request method.")
+    raise RestError(404, "rest_no_route", "No route was found matching the URL and request method.")

@@ -6,8 +6,8 @@ from datetime import UTC
 from woo_assist.demo.rest.dates import date_fields, wall_time
 from woo_assist.demo.rest.params import IDS, STRING, as_list, one_of
 from woo_assist.demo.rest.replies import PAGING, number, page_of
-from woo_assist.demo.rest.routing import Call, Reply, Routes
-from woo_assist.demo.shop.records import ZERO, Customer, Json, Order
+from woo_assist.demo.rest.routing import RestReply, RestRequest, Routes
+from woo_assist.demo.shop.records import ZERO, Customer, Json, StoredOrder
 from woo_assist.demo.shop.sales import buyer_of, imported_orders, sales_of
 from woo_assist.demo.shop.state import Shop
 from woo_assist.demo.shop.text import fold
@@ -39,7 +39,9 @@ _FILTERS = PAGING | {
 
 def _rows(shop: Shop) -> list[Json]:
     accounts = {customer.email.lower(): customer for customer in shop.customers.values()}
-    orders = defaultdict[str, list[Order]](list, {email: [] for email, a in accounts.items() if a.role == "customer"})
+    orders = defaultdict[str, list[StoredOrder]](
+        list, {email: [] for email, a in accounts.items() if a.role == "customer"}
+    )
     for order in imported_orders(shop):
         if email := buyer_of(shop, order):
             orders[email].append(order)
@@ -49,7 +51,7 @@ def _rows(shop: Shop) -> list[Json]:
     ]
 
 
-def _person(shop: Shop, account: Customer | None, orders: list[Order]) -> Json:
+def _person(shop: Shop, account: Customer | None, orders: list[StoredOrder]) -> Json:
     billing = account.billing if account else orders[-1].billing
     first, last = (account.first_name, account.last_name) if account else (billing["first_name"], billing["last_name"])
     active = max((order.created for order in orders), default=None)
@@ -68,7 +70,7 @@ def _person(shop: Shop, account: Customer | None, orders: list[Order]) -> Json:
     }
 
 
-def _spending(shop: Shop, orders: list[Order]) -> Json:
+def _spending(shop: Shop, orders: list[StoredOrder]) -> Json:
     sales = sales_of(shop, orders)
     count, spend = sum(not sale.refund for sale in sales), sum((sale.total for sale in sales), ZERO)
     last = max(filter(None, (sale.date("date_created") for sale in sales)), default=None)
@@ -94,7 +96,7 @@ def _is_wanted(row: Json, args: Json) -> bool:
 
 @routes.on("GET", "/customers", _FILTERS)
 @routes.on("GET", "/reports/customers", _FILTERS)
-def list_customers(call: Call) -> Reply:
+def list_customers(call: RestRequest) -> RestReply:
     rows = [row for row in _rows(call.shop) if _is_wanted(row, call.args)]
     key = call.args["orderby"].replace("location", "state")
     rows.sort(key=lambda row: (row[key] is not None, row[key]), reverse=call.args["order"] == "desc")

@@ -8,9 +8,9 @@ from decimal import Decimal
 from woo_assist.demo.rest.dates import parse_time, wall_time
 from woo_assist.demo.rest.params import BOOLEAN, DATE_TIME, IDS, STRING, one_of
 from woo_assist.demo.rest.replies import PAGING, number, page_of
-from woo_assist.demo.rest.routing import Call, Reply, Routes
+from woo_assist.demo.rest.routing import RestReply, RestRequest, Routes
 from woo_assist.demo.shop import catalog
-from woo_assist.demo.shop.errors import Refusal
+from woo_assist.demo.shop.errors import RestError
 from woo_assist.demo.shop.records import Json
 from woo_assist.demo.shop.sales import Sale, Sold, buyer_of, import_orders, imported_orders, sales_of
 from woo_assist.demo.shop.state import Shop
@@ -34,13 +34,13 @@ _TOP_SELLERS = _PERIOD | {
 }
 
 
-def _period(call: Call) -> tuple[datetime, datetime]:
+def _period(call: RestRequest) -> tuple[datetime, datetime]:
     shop, args = call.shop, call.args
     after = parse_time(args["after"], shop.zone) if "after" in args else shop.now - timedelta(days=7)
     return after, parse_time(args["before"], shop.zone) if "before" in args else shop.now
 
 
-def _dated_sales(call: Call, date_type: str) -> list[tuple[datetime, Sale]]:
+def _dated_sales(call: RestRequest, date_type: str) -> list[tuple[datetime, Sale]]:
     after, before = _period(call)
     dated = ((sale.date(date_type), sale) for sale in sales_of(call.shop, imported_orders(call.shop)))
     return [(moment, sale) for moment, sale in dated if moment and after <= moment <= before]
@@ -82,7 +82,7 @@ def _interval_start(shop: Shop, local: datetime, interval: str) -> datetime:
     return day if interval == "day" else day.replace(month=day.month - (day.month - 1) % _MONTHS[interval], day=1)
 
 
-def _intervals(call: Call) -> Iterator[tuple[datetime, datetime]]:
+def _intervals(call: RestRequest) -> Iterator[tuple[datetime, datetime]]:
     """The first and last second of each interval, in store time, cut to the period."""
     interval = call.args["interval"]
     start, before = (bound.astimezone(call.shop.zone) for bound in _period(call))
@@ -100,12 +100,12 @@ def _label(start: datetime, interval: str) -> str:
     return start.strftime(formats.get(interval, f"%Y-{(start.month + 2) // 3}"))
 
 
-def _stats(call: Call, date_type: str | None) -> Reply:
+def _stats(call: RestRequest, date_type: str | None) -> RestReply:
     dated = _dated_sales(call, date_type or call.shop.option("date_type", "wc_admin") or "date_paid")
     if statuses := call.args.get("status_is"):
         dated = [(moment, sale) for moment, sale in dated if sale.order.status in statuses]
 
-    def shape(call: Call, bounds: tuple[datetime, datetime]) -> Json:
+    def shape(call: RestRequest, bounds: tuple[datetime, datetime]) -> Json:
         start, end = (bound.astimezone(UTC) for bound in bounds)
         return {
             "interval": _label(bounds[0], call.args["interval"]),
@@ -119,21 +119,21 @@ def _stats(call: Call, date_type: str | None) -> Reply:
     page = page_of(call, sorted(_intervals(call), reverse=call.args["order"] == "desc"), shape)
     sales = [sale for _, sale in dated]
     totals = _figures(call.shop, sales) | {"products": len({sold.product_id for sale in sales for sold in sale.goods})}
-    return Reply({"totals": totals if page.body else None, "intervals": page.body}, headers=page.headers)
+    return RestReply({"totals": totals if page.body else None, "intervals": page.body}, headers=page.headers)
 
 
 @routes.on("GET", "/reports/revenue/stats", _STATS)
-def revenue_stats(call: Call) -> Reply:
+def revenue_stats(call: RestRequest) -> RestReply:
     return _stats(call, call.args.get("date_type"))
 
 
 @routes.on("GET", "/reports/orders/stats", _STATS)
-def order_stats(call: Call) -> Reply:
+def order_stats(call: RestRequest) -> RestReply:
     """The same figures as revenue, but `date_type` is ignored."""
     return _stats(call, None)
 
 
-def _extended_info(call: Call, product_id: int) -> Json:
+def _extended_info(call: RestRequest, product_id: int) -> Json:
     shop = call.shop
     product = shop.products.get(product_id)
     if product is None:
@@ -154,7 +154,7 @@ def _extended_info(call: Call, product_id: int) -> Json:
 
 
 @routes.on("GET", "/reports/products", _TOP_SELLERS)
-def top_sellers(call: Call) -> Reply:
+def top_sellers(call: RestRequest) -> RestReply:
     """By the day of the order, paid or not. Variations count for their parent."""
     by_product: dict[int, list[tuple[Sale, Sold]]] = defaultdict(list)
     for _, sale in _dated_sales(call, "date_created"):
@@ -177,7 +177,7 @@ def top_sellers(call: Call) -> Reply:
 
 
 @routes.on("GET", "/imports/status")
-def import_status(call: Call) -> Json:
+def import_status(call: RestRequest) -> Json:
     last, zone = call.shop.imported_at, call.shop.zone
     return {
         "mode": "scheduled" if last else "immediate",
@@ -188,9 +188,9 @@ def import_status(call: Call) -> Json:
 
 
 @routes.on("POST", "/imports/trigger")
-def trigger_import(call: Call) -> Json:
+def trigger_import(call: RestRequest) -> Json:
     if call.shop.imported_at is None:
         message = "Manual import is not available in immediate mode. Imports happen automatically."
-        raise Refusal(400, "woocommerce_rest_analytics_import_immediate_mode", message)
+        raise RestError(400, "woocommerce_rest_analytics_import_immediate_mode", message)
     import_orders(call.shop)
     return {"success": True, "message": "Batch import triggered successfully."}

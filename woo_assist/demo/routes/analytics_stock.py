@@ -6,11 +6,11 @@ from typing import Any
 from woo_assist.demo.rest.dates import wall_time
 from woo_assist.demo.rest.params import IDS, one_of
 from woo_assist.demo.rest.replies import PAGING, page_of, select
-from woo_assist.demo.rest.routing import Call, Reply, Routes
+from woo_assist.demo.rest.routing import RestReply, RestRequest, Routes
 from woo_assist.demo.routes.product_shapes import attributes_shape
 from woo_assist.demo.routes.product_writes import STOCK_STATUSES
 from woo_assist.demo.shop import catalog
-from woo_assist.demo.shop.records import Json, Product
+from woo_assist.demo.shop.records import Json, StoredProduct
 from woo_assist.demo.shop.state import Shop
 
 routes = Routes("/wc-analytics")
@@ -25,16 +25,16 @@ _FILTERS = PAGING | {
 }
 
 
-def _is_low(shop: Shop, product: Product) -> bool:
+def _is_low(shop: Shop, product: StoredProduct) -> bool:
     return product.stock_quantity is not None and product.stock_quantity <= catalog.low_stock_amount_of(shop, product)
 
 
-def _is_of_type(shop: Shop, product: Product, kind: str) -> bool:
+def _is_of_type(shop: Shop, product: StoredProduct, kind: str) -> bool:
     status = catalog.stock_status_of(shop, product)
     return status == "instock" and _is_low(shop, product) if kind == "lowstock" else kind in ("all", status)
 
 
-def _stock_row(call: Call, product: Product) -> Json:
+def _stock_row(call: RestRequest, product: StoredProduct) -> Json:
     shop = call.shop
     owner = catalog.stock_owner(shop, product)
     return {
@@ -50,7 +50,7 @@ def _stock_row(call: Call, product: Product) -> Json:
 
 
 @routes.on("GET", "/reports/stock", _FILTERS)
-def stock_report(call: Call) -> Reply:
+def stock_report(call: RestRequest) -> RestReply:
     """`lowstock` leaves out what is sold out."""
     shop = call.shop
     products = [
@@ -59,7 +59,7 @@ def stock_report(call: Call) -> Reply:
         if product.status in ("publish", "private") and _is_of_type(shop, product, call.args["type"])
     ]
     urgency = ("outofstock", "onbackorder", "instock")
-    sort_keys: dict[str, Callable[[Product], Any]] = {
+    sort_keys: dict[str, Callable[[StoredProduct], Any]] = {
         "stock_status": lambda p: (urgency.index(catalog.stock_status_of(shop, p)), p.stock_quantity or 0),
         "stock_quantity": lambda p: p.stock_quantity or 0,
         "title": lambda p: catalog.full_name(shop, p),
@@ -68,7 +68,7 @@ def stock_report(call: Call) -> Reply:
     return page_of(call, select(call, products, sort_keys), _stock_row)
 
 
-def _low_row(call: Call, product: Product) -> Json:
+def _low_row(call: RestRequest, product: StoredProduct) -> Json:
     shop = call.shop
     ordered = (
         order.created
@@ -89,7 +89,7 @@ def _low_row(call: Call, product: Product) -> Json:
 
 
 @routes.on("GET", "/products/low-in-stock", PAGING)
-def low_in_stock(call: Call) -> Reply:
+def low_in_stock(call: RestRequest) -> RestReply:
     """Includes what is sold out, but not what is on backorder, and has no SKUs."""
     shop = call.shop
     products = [

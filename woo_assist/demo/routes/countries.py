@@ -2,8 +2,8 @@
 
 from babel import Locale
 
-from woo_assist.demo.rest.routing import Call, Routes
-from woo_assist.demo.shop.errors import Refusal
+from woo_assist.demo.rest.routing import RestRequest, Routes
+from woo_assist.demo.shop.errors import RestError
 from woo_assist.demo.shop.records import Json
 
 routes = Routes("/wc/v3/data/countries")
@@ -31,11 +31,11 @@ _STATES = {
 
 
 @routes.on("GET", "/<location>")
-def country(call: Call) -> Json:
+def country(call: RestRequest) -> Json:
     code = call.args["location"].upper()
     name = Locale("en").territories.get(code)
     if not name or not code.isalpha():
-        raise Refusal(
+        raise RestError(
             404, "woocommerce_rest_data_invalid_location", "There are no locations matching these parameters."
         )
     states = [state.split(" ", 1) for state in _STATES[code].split(", ")] if code in _STATES else []

@@ -14,9 +14,9 @@ from woo_assist.demo.rest.replies import (
     select,
     write_meta,
 )
-from woo_assist.demo.rest.routing import EDIT, Call, Reply, Routes
-from woo_assist.demo.shop.errors import Refusal
-from woo_assist.demo.shop.records import Coupon, Json
+from woo_assist.demo.rest.routing import EDIT, RestReply, RestRequest, Routes
+from woo_assist.demo.shop.errors import RestError
+from woo_assist.demo.shop.records import Json, StoredCoupon
 from woo_assist.demo.shop.text import as_decimal, clean_price, filter_html, fold, is_email
 
 routes = Routes("/wc/v3/coupons")
@@ -39,13 +39,13 @@ _FIELDS = _KEPT_AS_SENT | {
 }
 
 
-def _find(call: Call, status: int = 404) -> Coupon:
+def _find(call: RestRequest, status: int = 404) -> StoredCoupon:
     if call.args["id"] not in call.shop.coupons:
-        raise Refusal(status, "woocommerce_rest_shop_coupon_invalid_id", "Invalid ID.")
+        raise RestError(status, "woocommerce_rest_shop_coupon_invalid_id", "Invalid ID.")
     return call.shop.coupons[call.args["id"]]
 
 
-def _shape(call: Call, coupon: Coupon) -> Json:
+def _shape(call: RestRequest, coupon: StoredCoupon) -> Json:
     return {
         "id": coupon.id,
         "code": coupon.code,
@@ -63,7 +63,7 @@ def _shape(call: Call, coupon: Coupon) -> Json:
     }
 
 
-def _write(call: Call, stored: Coupon) -> Json:
+def _write(call: RestRequest, stored: StoredCoupon) -> Json:
     shop, args, coupon = call.shop, call.args, deepcopy(stored)
     for name in args.keys() & _KEPT_AS_SENT.keys():
         setattr(coupon, name, args[name])
@@ -86,18 +86,18 @@ def _write(call: Call, stored: Coupon) -> Json:
     return _shape(call, coupon)
 
 
-def _check(call: Call, coupon: Coupon) -> None:
+def _check(call: RestRequest, coupon: StoredCoupon) -> None:
     if not coupon.code:
-        raise Refusal(400, "woocommerce_rest_empty_coupon_code", "The coupon code cannot be empty.")
+        raise RestError(400, "woocommerce_rest_empty_coupon_code", "The coupon code cannot be empty.")
     others = (other for other in call.shop.coupons.values() if other.id != coupon.id and other.status == "publish")
     if any(other.code == coupon.code for other in others):
-        raise Refusal(400, "woocommerce_rest_coupon_code_already_exists", "The coupon code already exists")
+        raise RestError(400, "woocommerce_rest_coupon_code_already_exists", "The coupon code already exists")
     if coupon.amount < 0 or (coupon.discount_type == "percent" and coupon.amount > 100):
-        raise Refusal(400, "coupon_invalid_amount", "Invalid discount amount.")
+        raise RestError(400, "coupon_invalid_amount", "Invalid discount amount.")
 
 
 @routes.on("GET", args=LISTING | {"code": STRING})
-def list_coupons(call: Call) -> Reply:
+def list_coupons(call: RestRequest) -> RestReply:
     code, words = fold(filter_html(call.args.get("code", "")).strip()), fold(call.args.get("search", "")).split()
     coupons = [
         coupon
@@ -110,22 +110,24 @@ def list_coupons(call: Call) -> Reply:
 
 
 @routes.on("POST", args=_FIELDS | {"code": STRING | {"required": True}})
-def create_coupon(call: Call) -> Reply:
-    return created(_write(call, Coupon(id=call.shop.next_id("post"), created=call.shop.now, modified=call.shop.now)))
+def create_coupon(call: RestRequest) -> RestReply:
+    return created(
+        _write(call, StoredCoupon(id=call.shop.next_id("post"), created=call.shop.now, modified=call.shop.now))
+    )
 
 
 @routes.on("GET", "/{id}")
-def get_coupon(call: Call) -> Json:
+def get_coupon(call: RestRequest) -> Json:
     return _shape(call, _find(call))
 
 
 @routes.on(EDIT, "/{id}", _FIELDS)
-def update_coupon(call: Call) -> Json:
+def update_coupon(call: RestRequest) -> Json:
     return _write(call, _find(call, 400))
 
 
 @routes.on("DELETE", "/{id}", {"force": BOOLEAN})
-def delete_coupon(call: Call) -> Json:
+def delete_coupon(call: RestRequest) -> Json:
     coupon = _find(call)
     before = _shape(call, coupon)
     if call.args.get("force"):

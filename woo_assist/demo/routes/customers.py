@@ -3,9 +3,9 @@
 from woo_assist.demo.rest.dates import date_fields
 from woo_assist.demo.rest.params import BOOLEAN, EMAIL, OBJECTS, STRING, address, one_of
 from woo_assist.demo.rest.replies import LISTING, created, links, meta_shape, page_of, require_force, select, write_meta
-from woo_assist.demo.rest.routing import EDIT, Call, Reply, Routes
+from woo_assist.demo.rest.routing import EDIT, RestReply, RestRequest, Routes
 from woo_assist.demo.shop import mail
-from woo_assist.demo.shop.errors import Refusal
+from woo_assist.demo.shop.errors import RestError
 from woo_assist.demo.shop.records import BILLING_FIELDS, SHIPPING_FIELDS, Customer, Email, Json
 from woo_assist.demo.shop.state import Shop
 from woo_assist.demo.shop.text import filter_html, fold
@@ -27,9 +27,9 @@ _FIELDS = {
 }
 
 
-def _find(call: Call) -> Customer:
+def _find(call: RestRequest) -> Customer:
     if call.args["id"] not in call.shop.customers:
-        raise Refusal(404, "wc_user_invalid_id", "Invalid user ID.")
+        raise RestError(404, "wc_user_invalid_id", "Invalid user ID.")
     return call.shop.customers[call.args["id"]]
 
 
@@ -37,7 +37,7 @@ def _owner_of(shop: Shop, email: str) -> Customer | None:
     return next((customer for customer in shop.customers.values() if customer.email.lower() == email.lower()), None)
 
 
-def _shape(call: Call, customer: Customer) -> Json:
+def _shape(call: RestRequest, customer: Customer) -> Json:
     return {
         "id": customer.id,
         **date_fields(call.shop, created=customer.created, modified=customer.modified),
@@ -55,7 +55,7 @@ def _shape(call: Call, customer: Customer) -> Json:
     }
 
 
-def _write(call: Call, customer: Customer) -> Json:
+def _write(call: RestRequest, customer: Customer) -> Json:
     for name in call.args.keys() & {"first_name", "last_name"}:
         setattr(customer, name, filter_html(call.args[name]))
     for kind, fields in (("billing", customer.billing), ("shipping", customer.shipping)):
@@ -67,7 +67,7 @@ def _write(call: Call, customer: Customer) -> Json:
 
 
 @routes.on("GET", args=_FILTERS)
-def list_customers(call: Call) -> Reply:
+def list_customers(call: RestRequest) -> RestReply:
     """`search` reaches the login, the email and the display name, but not the first or last name."""
     args = call.args
     term = fold(args.get("search", "").strip())
@@ -82,11 +82,11 @@ def list_customers(call: Call) -> Reply:
 
 
 @routes.on("POST", args=_FIELDS | {"email": EMAIL | {"required": True}})
-def create_customer(call: Call) -> Reply:
+def create_customer(call: RestRequest) -> RestReply:
     shop, email = call.shop, call.args["email"]
     if _owner_of(shop, email):
         message = f"An account is already registered with {email}. Please log in or use a different email address."
-        raise Refusal(400, "registration-error-email-exists", message)
+        raise RestError(400, "registration-error-email-exists", message)
     username = call.args.get("username") or email.partition("@")[0]
     customer = Customer(
         id=shop.next_id("user"),
@@ -103,16 +103,16 @@ def create_customer(call: Call) -> Reply:
 
 
 @routes.on("GET", "/{id}")
-def get_customer(call: Call) -> Json:
+def get_customer(call: RestRequest) -> Json:
     return _shape(call, _find(call))
 
 
 @routes.on(EDIT, "/{id}", _FIELDS)
-def update_customer(call: Call) -> Json:
+def update_customer(call: RestRequest) -> Json:
     shop, customer = call.shop, _find(call)
     email = call.args.get("email", customer.email)
     if _owner_of(shop, email) not in (None, customer):
-        raise Refusal(400, "woocommerce_rest_customer_invalid_email", "Email address is invalid.")
+        raise RestError(400, "woocommerce_rest_customer_invalid_email", "Email address is invalid.")
     if email != customer.email:
         shop.emails.append(Email(customer.email, f"[{shop.site['title']}] Email Changed", "email_changed"))
         customer.email = email
@@ -120,7 +120,7 @@ def update_customer(call: Call) -> Json:
 
 
 @routes.on("DELETE", "/{id}", {"force": BOOLEAN})
-def delete_customer(call: Call) -> Json:
+def delete_customer(call: RestRequest) -> Json:
     require_force(call, "Customers")
     customer = call.shop.customers.pop(_find(call).id)
     for order in call.shop.orders.values():

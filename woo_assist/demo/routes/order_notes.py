@@ -4,29 +4,29 @@ from woo_assist.demo.rest.auth import ADMIN
 from woo_assist.demo.rest.dates import date_fields
 from woo_assist.demo.rest.params import BOOLEAN, STRING, one_of
 from woo_assist.demo.rest.replies import created, links, require_force
-from woo_assist.demo.rest.routing import Call, Reply, Routes
+from woo_assist.demo.rest.routing import RestReply, RestRequest, Routes
 from woo_assist.demo.routes.orders import find_order
 from woo_assist.demo.shop import lifecycle
-from woo_assist.demo.shop.errors import Refusal
-from woo_assist.demo.shop.records import Json, Note, Order
+from woo_assist.demo.shop.errors import RestError
+from woo_assist.demo.shop.records import Json, StoredNote, StoredOrder
 from woo_assist.demo.shop.state import SYSTEM_AUTHOR
 from woo_assist.demo.shop.text import filter_html
 
 routes = Routes("/wc/v3/orders/{id}/notes")
 
 
-def _order(call: Call) -> Order:
+def _order(call: RestRequest) -> StoredOrder:
     return find_order(call, "woocommerce_rest_order_invalid_id", "Invalid order ID.")
 
 
-def _note(call: Call) -> Note:
+def _note(call: RestRequest) -> StoredNote:
     for note in _order(call).notes:
         if note.id == call.args["note_id"]:
             return note
-    raise Refusal(404, "woocommerce_rest_invalid_id", "Invalid resource ID.")
+    raise RestError(404, "woocommerce_rest_invalid_id", "Invalid resource ID.")
 
 
-def _shape(call: Call, note: Note) -> Json:
+def _shape(call: RestRequest, note: StoredNote) -> Json:
     return {
         "id": note.id,
         "author": note.author,
@@ -38,7 +38,7 @@ def _shape(call: Call, note: Note) -> Json:
 
 
 @routes.on("GET", args={"type": one_of("any", "customer", "internal", default="any")})
-def list_notes(call: Call) -> list[Json]:
+def list_notes(call: RestRequest) -> list[Json]:
     """Newest first by the second. Within one second a real store's order varies; here it is oldest first."""
     notes = sorted(find_order(call, message="Invalid order ID.").notes, key=lambda note: note.created, reverse=True)
     wanted = call.args["type"]
@@ -46,7 +46,7 @@ def list_notes(call: Call) -> list[Json]:
 
 
 @routes.on("POST", args={"note": STRING | {"required": True}, "customer_note": BOOLEAN, "added_by_user": BOOLEAN})
-def create_note(call: Call) -> Reply:
+def create_note(call: RestRequest) -> RestReply:
     note = lifecycle.add_note(
         call.shop,
         _order(call),
@@ -58,12 +58,12 @@ def create_note(call: Call) -> Reply:
 
 
 @routes.on("GET", "/{note_id}")
-def get_note(call: Call) -> Json:
+def get_note(call: RestRequest) -> Json:
     return _shape(call, _note(call))
 
 
 @routes.on("DELETE", "/{note_id}", {"force": BOOLEAN})
-def delete_note(call: Call) -> Json:
+def delete_note(call: RestRequest) -> Json:
     require_force(call, "Webhooks")  # WooCommerce's own slip of the pen.
     note = _note(call)
     _order(call).notes.remove(note)

@@ -5,10 +5,10 @@ from decimal import Decimal
 
 from woo_assist.demo.rest.dates import date_fields
 from woo_assist.demo.rest.replies import links, meta_shape, number
-from woo_assist.demo.rest.routing import Call
+from woo_assist.demo.rest.routing import RestRequest
 from woo_assist.demo.routes.site import currency_symbol
 from woo_assist.demo.shop.catalog import product_on, sku_of
-from woo_assist.demo.shop.records import ZERO, CouponLine, Json, Line, Order, Refund, TaxLine
+from woo_assist.demo.shop.records import ZERO, Json, Line, StoredCouponLine, StoredOrder, StoredRefund, TaxLine
 from woo_assist.demo.shop.state import WOOCOMMERCE_VERSION, Shop
 
 
@@ -16,7 +16,7 @@ def _sum(shop: Shop, amounts: Iterable[Decimal]) -> str:
     return shop.money(sum(amounts, ZERO))
 
 
-def order_shape(call: Call, order: Order) -> Json:
+def order_shape(call: RestRequest, order: StoredOrder) -> Json:
     shop = call.shop
     order_key = f"wc_order_demo{order.id:09d}"
     return {
@@ -132,7 +132,7 @@ def tax_line_shape(shop: Shop, tax_line: TaxLine, goods: list[Line], shipping: l
     }
 
 
-def _coupon_line_shape(shop: Shop, line: CouponLine) -> Json:
+def _coupon_line_shape(shop: Shop, line: StoredCouponLine) -> Json:
     return {
         "id": line.id,
         "code": line.code,
@@ -145,7 +145,7 @@ def _coupon_line_shape(shop: Shop, line: CouponLine) -> Json:
     }
 
 
-def _refund_summary(shop: Shop, refund: Refund) -> Json:
+def _refund_summary(shop: Shop, refund: StoredRefund) -> Json:
     return {
         "id": refund.id,
         "reason": refund.reason,

@@ -3,10 +3,10 @@
 from copy import deepcopy
 
 from woo_assist.demo.rest.auth import ADMIN
-from woo_assist.demo.rest.routing import Call
+from woo_assist.demo.rest.routing import RestRequest
 from woo_assist.demo.shop import lifecycle, totals
-from woo_assist.demo.shop.errors import Refusal
-from woo_assist.demo.shop.records import Json, Line, Order
+from woo_assist.demo.shop.errors import RestError
+from woo_assist.demo.shop.records import Json, Line, StoredOrder
 from woo_assist.demo.shop.state import SYSTEM_AUTHOR, Shop
 from woo_assist.demo.shop.text import as_decimal, as_int, as_text, is_email
 
@@ -15,7 +15,7 @@ TEXT_FIELDS = ("currency", "customer_note", "payment_method", "payment_method_ti
 _RECALCULATING = ("billing", "shipping", "line_items", "shipping_lines", "fee_lines", "coupon_lines")
 
 
-def write_order(call: Call, stored: Order) -> Order:
+def write_order(call: RestRequest, stored: StoredOrder) -> StoredOrder:
     """Works on a copy until nothing can be refused any more, so that a failed item of a batch changes nothing."""
     shop, args, order = call.shop, call.args, deepcopy(stored)
     _write_fields(shop, order, args)
@@ -33,13 +33,13 @@ def write_order(call: Call, stored: Order) -> Order:
     return order
 
 
-def _write_fields(shop: Shop, order: Order, args: Json) -> None:
+def _write_fields(shop: Shop, order: StoredOrder, args: Json) -> None:
     for name in TEXT_FIELDS:
         setattr(order, name, as_text(args.get(name, getattr(order, name))))
     if "customer_id" in args:
         order.customer_id = as_int(args["customer_id"])
         if order.customer_id and order.customer_id not in shop.customers:
-            raise Refusal(400, "woocommerce_rest_invalid_customer_id", "Customer ID is invalid.")
+            raise RestError(400, "woocommerce_rest_invalid_customer_id", "Customer ID is invalid.")
     for kind in ("billing", "shipping"):
         for name, value in args.get(kind, {}).items():
             _write_address_field(order, f"_{kind}_{name}", value)
@@ -50,17 +50,17 @@ def _write_fields(shop: Shop, order: Order, args: Json) -> None:
             shop.set_meta(order.meta, key, value)
 
 
-def _write_address_field(order: Order, key: str, value: object) -> bool:
+def _write_address_field(order: StoredOrder, key: str, value: object) -> bool:
     for prefix, address in (("_billing_", order.billing), ("_shipping_", order.shipping)):
         if key.startswith(prefix) and key.removeprefix(prefix) in address:
             if key == "_billing_email" and value and not is_email(as_text(value)):
-                raise Refusal(400, "order_invalid_billing_email", "Invalid billing email address")
+                raise RestError(400, "order_invalid_billing_email", "Invalid billing email address")
             address[key.removeprefix(prefix)] = as_text(value)
             return True
     return False
 
 
-def _write_lines(shop: Shop, order: Order, args: Json) -> None:
+def _write_lines(shop: Shop, order: StoredOrder, args: Json) -> None:
     kinds = {"line_items": order.items, "shipping_lines": order.shipping_lines, "fee_lines": order.fee_lines}
     for kind, lines in kinds.items():
         for given in args.get(kind, []):
@@ -78,7 +78,7 @@ def _existing_line(lines: list[Line], line_id: int) -> Line:
     for line in lines:
         if line.id == line_id:
             return line
-    raise Refusal(400, "woocommerce_rest_invalid_item_id", "Order item ID provided is not associated with order.")
+    raise RestError(400, "woocommerce_rest_invalid_item_id", "Order item ID provided is not associated with order.")
 
 
 def _new_item(shop: Shop, given: Json) -> Line:
@@ -86,7 +86,7 @@ def _new_item(shop: Shop, given: Json) -> Line:
     if sku := given.get("sku"):
         product_id = next((product.id for product in shop.products.values() if product.sku == sku), 0)
     elif not product_id:
-        raise Refusal(400, "woocommerce_rest_required_product_reference", "Product ID or SKU is required.")
+        raise RestError(400, "woocommerce_rest_required_product_reference", "Product ID or SKU is required.")
     if product_id not in shop.products:
         return Line(id=shop.next_id("line"), name="")
     return lifecycle.new_line(shop, shop.products[product_id], as_int(given.get("quantity", 1)))

@@ -4,11 +4,11 @@ from collections import Counter
 
 from woo_assist.demo.rest.params import BOOLEAN, INTEGER, OBJECTS, STRING, address, one_of
 from woo_assist.demo.rest.replies import LISTING, created, page_of, refuse_second_trashing, run_batch, select
-from woo_assist.demo.rest.routing import EDIT, Call, Reply, Routes
+from woo_assist.demo.rest.routing import EDIT, RestReply, RestRequest, Routes
 from woo_assist.demo.routes.order_shapes import order_shape
 from woo_assist.demo.routes.order_writes import TEXT_FIELDS, write_order
-from woo_assist.demo.shop.errors import Refusal
-from woo_assist.demo.shop.records import BILLING_FIELDS, ORDER_STATUSES, SHIPPING_FIELDS, Json, Order
+from woo_assist.demo.shop.errors import RestError
+from woo_assist.demo.shop.records import BILLING_FIELDS, ORDER_STATUSES, SHIPPING_FIELDS, Json, StoredOrder
 from woo_assist.demo.shop.text import fold
 
 routes = Routes("/wc/v3")
@@ -29,14 +29,16 @@ _FIELDS = {
 }
 
 
-def find_order(call: Call, code: str = INVALID_ORDER, message: str = "Invalid ID.", status: int = 404) -> Order:
+def find_order(
+    call: RestRequest, code: str = INVALID_ORDER, message: str = "Invalid ID.", status: int = 404
+) -> StoredOrder:
     order = call.shop.orders.get(call.args["id"])
     if order is None:
-        raise Refusal(status, code, message)
+        raise RestError(status, code, message)
     return order
 
 
-def _matches(order: Order, term: str) -> bool:
+def _matches(order: StoredOrder, term: str) -> bool:
     """One substring of an address or of a line's name, or the id. Not SKUs, notes, or a plugin's order number."""
     texts = [" ".join(order.billing.values()), " ".join(order.shipping.values()), order.transaction_id]
     texts += [line.name for line in order.lines] + [line.code for line in order.coupon_lines]
@@ -44,7 +46,7 @@ def _matches(order: Order, term: str) -> bool:
 
 
 @routes.on("GET", "/orders", _FILTERS)
-def list_orders(call: Call) -> Reply:
+def list_orders(call: RestRequest) -> RestReply:
     args = call.args
     statuses = args.get("status") or ["any"]
     if "any" in statuses:
@@ -62,24 +64,24 @@ def list_orders(call: Call) -> Reply:
 
 
 @routes.on("POST", "/orders", _FIELDS)
-def create_order(call: Call) -> Reply:
+def create_order(call: RestRequest) -> RestReply:
     shop = call.shop
-    order = Order(id=shop.next_id("post"), created=shop.now, modified=shop.now, currency=shop.option("currency"))
+    order = StoredOrder(id=shop.next_id("post"), created=shop.now, modified=shop.now, currency=shop.option("currency"))
     return created(order_shape(call, write_order(call, order)))
 
 
 @routes.on("GET", "/orders/{id}")
-def get_order(call: Call) -> Json:
+def get_order(call: RestRequest) -> Json:
     return order_shape(call, find_order(call))
 
 
 @routes.on(EDIT, "/orders/{id}", _FIELDS)
-def update_order(call: Call) -> Json:
+def update_order(call: RestRequest) -> Json:
     return order_shape(call, write_order(call, find_order(call, message="ID is invalid.", status=400)))
 
 
 @routes.on("DELETE", "/orders/{id}", {"force": BOOLEAN})
-def delete_order(call: Call) -> Json:
+def delete_order(call: RestRequest) -> Json:
     """Nothing is restocked, and the reply shows the status that the order had."""
     order = find_order(call)
     before = order_shape(call, order)
@@ -92,16 +94,16 @@ def delete_order(call: Call) -> Json:
 
 
 @routes.on(EDIT, "/orders/batch")
-def batch_orders(call: Call) -> object:
+def batch_orders(call: RestRequest) -> object:
     return run_batch(call, create_order, update_order, delete_order)
 
 
 @routes.on("GET", "/orders/statuses", access="public")
-def list_statuses(call: Call) -> list[Json]:
+def list_statuses(call: RestRequest) -> list[Json]:
     return [{"slug": slug, "name": name} for slug, name in ORDER_STATUSES.items()]
 
 
 @routes.on("GET", "/reports/orders/totals")
-def count_by_status(call: Call) -> list[Json]:
+def count_by_status(call: RestRequest) -> list[Json]:
     counts = Counter(order.status for order in call.shop.orders.values())
     return [{"slug": slug, "name": name, "total": counts[slug]} for slug, name in ORDER_STATUSES.items()]

@@ -2,9 +2,9 @@
 
 from woo_assist.demo.rest.dates import date_fields
 from woo_assist.demo.rest.replies import links, meta_shape
-from woo_assist.demo.rest.routing import Call
+from woo_assist.demo.rest.routing import RestRequest
 from woo_assist.demo.shop import catalog
-from woo_assist.demo.shop.records import Json, Product
+from woo_assist.demo.shop.records import Json, StoredProduct
 from woo_assist.demo.shop.text import slug
 
 
@@ -12,7 +12,7 @@ def _paragraph(text: str) -> str:
     return f"<p>{text}</p>\n" if text else ""
 
 
-def attributes_shape(product: Product) -> list[Json]:
+def attributes_shape(product: StoredProduct) -> list[Json]:
     if product.parent_id:
         return [
             {"id": 0, "name": name, "slug": slug(name), "option": options[0]}
@@ -33,7 +33,7 @@ def attributes_shape(product: Product) -> list[Json]:
     ]
 
 
-def _shared_shape(call: Call, product: Product) -> Json:
+def _shared_shape(call: RestRequest, product: StoredProduct) -> Json:
     shop = call.shop
     parent = shop.products.get(product.parent_id, product)
     stock = catalog.stock_owner(shop, product) or product
@@ -85,7 +85,7 @@ def _shared_shape(call: Call, product: Product) -> Json:
     }
 
 
-def product_shape(call: Call, product: Product) -> Json:
+def product_shape(call: RestRequest, product: StoredProduct) -> Json:
     shop = call.shop
     name = catalog.full_name(shop, product)
     return _shared_shape(call, product) | {
@@ -115,7 +115,7 @@ def product_shape(call: Call, product: Product) -> Json:
     }
 
 
-def variation_shape(call: Call, variation: Product) -> Json:
+def variation_shape(call: RestRequest, variation: StoredProduct) -> Json:
     return _shared_shape(call, variation) | {
         "name": catalog.options_of(variation),
         "image": None,

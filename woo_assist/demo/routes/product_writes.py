@@ -4,10 +4,10 @@ from copy import deepcopy
 
 from woo_assist.demo.rest.dates import written_date
 from woo_assist.demo.rest.replies import write_meta
-from woo_assist.demo.rest.routing import Call
+from woo_assist.demo.rest.routing import RestRequest
 from woo_assist.demo.shop import catalog
-from woo_assist.demo.shop.errors import Refusal
-from woo_assist.demo.shop.records import Json, Product
+from woo_assist.demo.shop.errors import RestError
+from woo_assist.demo.shop.records import Json, StoredProduct
 from woo_assist.demo.shop.state import Shop
 from woo_assist.demo.shop.text import as_decimal, as_int, as_text, clean_price, filter_html
 
@@ -15,7 +15,7 @@ STATUSES = ("draft", "pending", "private", "publish", "future", "auto-draft", "t
 STOCK_STATUSES = ("instock", "outofstock", "onbackorder")
 
 
-def write_product(call: Call, stored: Product) -> Product:
+def write_product(call: RestRequest, stored: StoredProduct) -> StoredProduct:
     shop, args, product = call.shop, call.args, deepcopy(stored)
     _write_sku(shop, product, args)
     _write_details(shop, product, args)
@@ -27,7 +27,7 @@ def write_product(call: Call, stored: Product) -> Product:
     return product
 
 
-def _write_sku(shop: Shop, product: Product, args: Json) -> None:
+def _write_sku(shop: Shop, product: StoredProduct, args: Json) -> None:
     product.sku = as_text(args.get("sku", product.sku)).strip()
     for other in shop.products.values():
         if (
@@ -37,10 +37,10 @@ def _write_sku(shop: Shop, product: Product, args: Json) -> None:
             and other.status != "trash"
         ):
             message = "Invalid or duplicated SKU."
-            raise Refusal(400, "product_invalid_sku", message, resource_id=other.id, unique_sku=f"{product.sku}-1")
+            raise RestError(400, "product_invalid_sku", message, resource_id=other.id, unique_sku=f"{product.sku}-1")
 
 
-def _write_details(shop: Shop, product: Product, args: Json) -> None:
+def _write_details(shop: Shop, product: StoredProduct, args: Json) -> None:
     for name in args.keys() & {"name", "description", "short_description"}:
         setattr(product, name, filter_html(as_text(args[name])).strip())
     for name in args.keys() & {"weight", "tax_status"}:
@@ -61,7 +61,7 @@ def _write_details(shop: Shop, product: Product, args: Json) -> None:
         }
 
 
-def _write_prices(shop: Shop, product: Product, args: Json) -> None:
+def _write_prices(shop: Shop, product: StoredProduct, args: Json) -> None:
     if product.type in ("variable", "grouped"):
         product.regular_price = product.sale_price = ""
         return
@@ -73,7 +73,7 @@ def _write_prices(shop: Shop, product: Product, args: Json) -> None:
         product.sale_price = ""
 
 
-def _write_stock(shop: Shop, product: Product, args: Json) -> None:
+def _write_stock(shop: Shop, product: StoredProduct, args: Json) -> None:
     status = args.get("stock_status", catalog.stock_status_of(shop, product))
     product.stock_status = status if status in STOCK_STATUSES else "instock"
     if "manage_stock" in args:

@@ -5,12 +5,12 @@ from typing import Any
 
 from woo_assist.demo.rest.params import BOOLEAN, IDS, INTEGER, OBJECTS, STRING, as_list, one_of
 from woo_assist.demo.rest.replies import LISTING, created, page_of, refuse_second_trashing, run_batch, select
-from woo_assist.demo.rest.routing import EDIT, Call, Reply, Routes
+from woo_assist.demo.rest.routing import EDIT, RestReply, RestRequest, Routes
 from woo_assist.demo.routes.product_shapes import product_shape, variation_shape
 from woo_assist.demo.routes.product_writes import STATUSES, STOCK_STATUSES, write_product
 from woo_assist.demo.shop import catalog
-from woo_assist.demo.shop.errors import Refusal
-from woo_assist.demo.shop.records import Json, Product
+from woo_assist.demo.shop.errors import RestError
+from woo_assist.demo.shop.records import Json, StoredProduct
 from woo_assist.demo.shop.state import Shop
 from woo_assist.demo.shop.text import as_decimal, as_int, fold
 
@@ -49,8 +49,8 @@ def _has_words(text: str, words: str) -> bool:
     return all(word in fold(text) for word in fold(words).split())
 
 
-def _filters(shop: Shop) -> dict[str, Callable[[Product, Any], bool]]:
-    def price(product: Product) -> Any:
+def _filters(shop: Shop) -> dict[str, Callable[[StoredProduct, Any], bool]]:
+    def price(product: StoredProduct) -> Any:
         return as_decimal(catalog.price_of(shop, product))
 
     return {
@@ -72,12 +72,12 @@ def _filters(shop: Shop) -> dict[str, Callable[[Product, Any], bool]]:
     }
 
 
-def _select(call: Call, products: list[Product]) -> list[Product]:
+def _select(call: RestRequest, products: list[StoredProduct]) -> list[StoredProduct]:
     shop = call.shop
     for name, keeps in _filters(shop).items():
         if call.args.get(name, "") not in ("", []):
             products = [product for product in products if keeps(product, call.args[name])]
-    sort_keys: dict[str, Callable[[Product], Any]] = {
+    sort_keys: dict[str, Callable[[StoredProduct], Any]] = {
         **dict.fromkeys(("title", "slug", "menu_order"), lambda product: fold(catalog.full_name(shop, product))),
         "price": lambda product: as_decimal(catalog.price_of(shop, product)),
         "popularity": lambda product: product.total_sales,
@@ -85,25 +85,25 @@ def _select(call: Call, products: list[Product]) -> list[Product]:
     return select(call, products, sort_keys)
 
 
-def _product(call: Call, status: int = 404) -> Product:
+def _product(call: RestRequest, status: int = 404) -> StoredProduct:
     product = call.shop.products.get(call.args["id"])
     if product is None:
-        raise Refusal(status, "woocommerce_rest_product_invalid_id", "Invalid ID.")
+        raise RestError(status, "woocommerce_rest_product_invalid_id", "Invalid ID.")
     if product.parent_id and call.method != "GET":
         route = "/products/&lt;product_id&gt;/variations/&lt;id&gt;"
         message = f"To manipulate product variations you should use the {route} endpoint."
-        raise Refusal(404, "woocommerce_rest_invalid_product_id", message)
+        raise RestError(404, "woocommerce_rest_invalid_product_id", message)
     return product
 
 
-def _variation(call: Call) -> Product:
+def _variation(call: RestRequest) -> StoredProduct:
     variation = call.shop.products.get(call.args["id"])
     if variation is None or not variation.parent_id or variation.parent_id != call.args["product_id"]:
-        raise Refusal(404, "woocommerce_rest_product_variation_invalid_id", "Invalid ID.")
+        raise RestError(404, "woocommerce_rest_product_variation_invalid_id", "Invalid ID.")
     return variation
 
 
-def _remove(call: Call, product: Product) -> None:
+def _remove(call: RestRequest, product: StoredProduct) -> None:
     force = call.args.get("force", False)
     if not force:
         refuse_second_trashing(product.status, "product")
@@ -111,7 +111,7 @@ def _remove(call: Call, product: Product) -> None:
 
 
 @routes.on("GET", "/products", _FILTERS)
-def list_products(call: Call) -> Reply:
+def list_products(call: RestRequest) -> RestReply:
     """Variations turn up only in a search that reaches SKUs."""
     if "sku" in call.args.get("search_fields", []):
         call.args["search_name_or_sku"] = call.args.pop("search", "")
@@ -123,73 +123,73 @@ def list_products(call: Call) -> Reply:
 
 
 @routes.on("POST", "/products", _FIELDS)
-def create_product(call: Call) -> Reply:
-    product = Product(id=call.shop.next_id("post"), created=call.shop.now, modified=call.shop.now)
+def create_product(call: RestRequest) -> RestReply:
+    product = StoredProduct(id=call.shop.next_id("post"), created=call.shop.now, modified=call.shop.now)
     return created(product_shape(call, write_product(call, product)))
 
 
 @routes.on("GET", "/products/{id}")
-def get_product(call: Call) -> Json:
+def get_product(call: RestRequest) -> Json:
     return product_shape(call, _product(call))
 
 
 @routes.on(EDIT, "/products/{id}", _FIELDS)
-def update_product(call: Call) -> Json:
+def update_product(call: RestRequest) -> Json:
     return product_shape(call, write_product(call, _product(call, 400)))
 
 
 @routes.on("DELETE", "/products/{id}", {"force": BOOLEAN})
-def delete_product(call: Call) -> Json:
+def delete_product(call: RestRequest) -> Json:
     before = product_shape(call, _product(call))
     _remove(call, _product(call))
     return before
 
 
 @routes.on(EDIT, "/products/batch")
-def batch_products(call: Call) -> object:
+def batch_products(call: RestRequest) -> object:
     return run_batch(call, create_product, update_product, delete_product)
 
 
 @routes.on("GET", "/variations", _FILTERS)
 @routes.on("GET", "/products/{product_id}/variations", _FILTERS)
-def list_variations(call: Call) -> Reply:
+def list_variations(call: RestRequest) -> RestReply:
     wanted = call.args.get("product_id")
     variations = [p for p in call.shop.products.values() if p.parent_id and wanted in (None, p.parent_id)]
     return page_of(call, _select(call, variations), variation_shape)
 
 
 @routes.on("POST", "/products/{product_id}/variations", _VARIATION_FIELDS)
-def create_variation(call: Call) -> Reply:
+def create_variation(call: RestRequest) -> RestReply:
     shop, parent_id = call.shop, call.args["product_id"]
     if parent_id not in shop.products:
-        raise Refusal(
+        raise RestError(
             404,
             "woocommerce_rest_product_variation_invalid_parent",
             "Cannot set attributes due to invalid parent product.",
         )
-    variation = Product(
+    variation = StoredProduct(
         id=shop.next_id("post"), created=shop.now, modified=shop.now, type="variation", parent_id=parent_id
     )
     return created(variation_shape(call, write_product(call, variation)))
 
 
 @routes.on("GET", "/products/{product_id}/variations/{id}")
-def get_variation(call: Call) -> Json:
+def get_variation(call: RestRequest) -> Json:
     return variation_shape(call, _variation(call))
 
 
 @routes.on(EDIT, "/products/{product_id}/variations/{id}", _VARIATION_FIELDS)
-def update_variation(call: Call) -> Json:
+def update_variation(call: RestRequest) -> Json:
     return variation_shape(call, write_product(call, _variation(call)))
 
 
 @routes.on("DELETE", "/products/{product_id}/variations/{id}", {"force": BOOLEAN})
-def delete_variation(call: Call) -> Json:
+def delete_variation(call: RestRequest) -> Json:
     before = variation_shape(call, _variation(call))
     _remove(call, _variation(call))
     return before
 
 
 @routes.on(EDIT, "/products/{product_id}/variations/batch")
-def batch_variations(call: Call) -> object:
+def batch_variations(call: RestRequest) -> object:
     return run_batch(call, create_variation, update_variation, delete_variation)

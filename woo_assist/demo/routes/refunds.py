@@ -3,12 +3,12 @@
 from woo_assist.demo.rest.dates import date_fields
 from woo_assist.demo.rest.params import BOOLEAN, OBJECTS, STRING
 from woo_assist.demo.rest.replies import PAGING, created, links, page_of
-from woo_assist.demo.rest.routing import Call, Reply, Routes
+from woo_assist.demo.rest.routing import RestReply, RestRequest, Routes
 from woo_assist.demo.routes.order_shapes import item_shape, tax_line_shape
 from woo_assist.demo.routes.orders import find_order
 from woo_assist.demo.shop import lifecycle
-from woo_assist.demo.shop.errors import Refusal
-from woo_assist.demo.shop.records import ZERO, Json, Line, Order, Refund
+from woo_assist.demo.shop.errors import RestError
+from woo_assist.demo.shop.records import ZERO, Json, Line, StoredOrder, StoredRefund
 from woo_assist.demo.shop.state import Shop
 from woo_assist.demo.shop.text import as_decimal, as_int
 
@@ -17,11 +17,11 @@ _ON = BOOLEAN | {"default": True}
 _FIELDS = {"amount": STRING, "reason": STRING, "line_items": OBJECTS, "api_refund": _ON, "api_restock": _ON}
 
 
-def _order(call: Call) -> Order:
+def _order(call: RestRequest) -> StoredOrder:
     return find_order(call, "woocommerce_rest_invalid_order_id", "Invalid order ID.")
 
 
-def _shape(call: Call, found: tuple[Order, Refund]) -> Json:
+def _shape(call: RestRequest, found: tuple[StoredOrder, StoredRefund]) -> Json:
     shop, (order, refund) = call.shop, found
     return {
         "id": refund.id,
@@ -40,26 +40,26 @@ def _shape(call: Call, found: tuple[Order, Refund]) -> Json:
 
 
 @routes.on("GET", "/refunds", PAGING)
-def list_all_refunds(call: Call) -> Reply:
+def list_all_refunds(call: RestRequest) -> RestReply:
     found = [(order, refund) for order in call.shop.orders.values() for refund in order.refunds]
     found.sort(key=lambda pair: pair[1].created, reverse=call.args["order"] == "desc")
     return page_of(call, found, lambda call, pair: _shape(call, pair) | {"parent_id": pair[0].id})
 
 
 @routes.on("GET", "/orders/{id}/refunds", PAGING)
-def list_refunds(call: Call) -> Reply:
+def list_refunds(call: RestRequest) -> RestReply:
     """An order that does not exist simply has none."""
     order = call.shop.orders.get(call.args["id"])
     return page_of(call, [(order, refund) for refund in order.refunds] if order else [], _shape)
 
 
 @routes.on("GET", "/orders/{id}/refunds/{refund_id}")
-def get_refund(call: Call) -> Json:
+def get_refund(call: RestRequest) -> Json:
     order = _order(call)
     for refund in order.refunds:
         if refund.id == call.args["refund_id"]:
             return _shape(call, (order, refund))
-    raise Refusal(404, "woocommerce_rest_shop_order_refund_invalid_id", "Invalid ID.")
+    raise RestError(404, "woocommerce_rest_shop_order_refund_invalid_id", "Invalid ID.")
 
 
 def _refunded_line(shop: Shop, line: Line, given: Json) -> Line:
@@ -70,7 +70,7 @@ def _refunded_line(shop: Shop, line: Line, given: Json) -> Line:
 
 
 @routes.on("POST", "/orders/{id}/refunds", _FIELDS)
-def create_refund(call: Call) -> Reply:
+def create_refund(call: RestRequest) -> RestReply:
     shop, args, order = call.shop, call.args, _order(call)
     asked = {as_int(given.get("id")): given for given in args.get("line_items", [])}
     lines = [line for line in order.items if line.id in asked]

@@ -8,7 +8,7 @@ from babel.numbers import get_currency_symbol
 
 from woo_assist.demo.rest.params import EMAIL, INTEGER, STRING
 from woo_assist.demo.rest.replies import number
-from woo_assist.demo.rest.routing import EDIT, Call, Routes
+from woo_assist.demo.rest.routing import EDIT, RestRequest, Routes
 from woo_assist.demo.shop.records import Json
 from woo_assist.demo.shop.state import WOOCOMMERCE_VERSION, WORDPRESS_VERSION
 
@@ -21,7 +21,7 @@ def currency_symbol(currency: str) -> str:
 
 
 @routes.on("GET", access="public")
-def index(call: Call) -> Json:
+def index(call: RestRequest) -> Json:
     shop = call.shop
     offset = shop.now.astimezone(shop.zone).utcoffset() or timedelta()
     analytics = ["wc-analytics"] if shop.has_analytics else []
@@ -39,12 +39,12 @@ def index(call: Call) -> Json:
 
 
 @routes.on("GET", "/wp/v2/settings", access="wordpress")
-def site_settings(call: Call) -> Json:
+def site_settings(call: RestRequest) -> Json:
     return call.shop.site | {"title": escape(call.shop.site["title"]), "url": call.home, "language": "en_US"}
 
 
 @routes.on(EDIT, "/wp/v2/settings", _SITE_SETTINGS, access="wordpress")
-def update_site_settings(call: Call) -> object:
+def update_site_settings(call: RestRequest) -> object:
     changes = {name: call.args[name] for name in _SITE_SETTINGS if name in call.args}
     # WordPress keeps the old zone, and answers 200, when it does not know the new one.
     if "timezone" in changes and changes["timezone"] not in available_timezones():
@@ -54,7 +54,7 @@ def update_site_settings(call: Call) -> object:
 
 
 @routes.on("GET", "/wc/v3/system_status")
-def system_status(call: Call) -> Json:
+def system_status(call: RestRequest) -> Json:
     shop = call.shop
     analytics = ["analytics"] if shop.has_analytics else []
     symbol = currency_symbol(shop.option("currency"))

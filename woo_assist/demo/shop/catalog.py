@@ -1,19 +1,19 @@
 """Prices and stock of products and variations."""
 
-from woo_assist.demo.shop.records import Line, Product
+from woo_assist.demo.shop.records import Line, StoredProduct
 from woo_assist.demo.shop.state import Shop
 from woo_assist.demo.shop.text import as_decimal, as_int
 
 
-def variations_of(shop: Shop, parent: Product) -> list[Product]:
+def variations_of(shop: Shop, parent: StoredProduct) -> list[StoredProduct]:
     return [product for product in shop.products.values() if product.parent_id == parent.id]
 
 
-def _variations_for_sale(shop: Shop, parent: Product) -> list[Product]:
+def _variations_for_sale(shop: Shop, parent: StoredProduct) -> list[StoredProduct]:
     return [variation for variation in variations_of(shop, parent) if variation.status == "publish"]
 
 
-def remove_product(shop: Shop, product: Product, *, force: bool) -> None:
+def remove_product(shop: Shop, product: StoredProduct, *, force: bool) -> None:
     """Trash a product, or delete it for good. Its variations go with it."""
     for record in (product, *variations_of(shop, product)):
         record.status = "trash"
@@ -21,32 +21,32 @@ def remove_product(shop: Shop, product: Product, *, force: bool) -> None:
             del shop.products[record.id]
 
 
-def options_of(variation: Product) -> str:
+def options_of(variation: StoredProduct) -> str:
     return ", ".join(options[0] for options in variation.attributes.values())
 
 
-def full_name(shop: Shop, product: Product) -> str:
+def full_name(shop: Shop, product: StoredProduct) -> str:
     if not product.parent_id:
         return product.name
     return " - ".join(filter(None, [shop.products[product.parent_id].name, options_of(product)]))
 
 
-def sku_of(shop: Shop, product: Product) -> str:
+def sku_of(shop: Shop, product: StoredProduct) -> str:
     """A variation without a SKU shows its parent's."""
     return product.sku or shop.products.get(product.parent_id, product).sku
 
 
-def product_on(shop: Shop, line: Line) -> Product | None:
+def product_on(shop: Shop, line: Line) -> StoredProduct | None:
     return shop.products.get(line.variation_id or line.product_id)
 
 
-def is_on_sale(shop: Shop, product: Product) -> bool:
+def is_on_sale(shop: Shop, product: StoredProduct) -> bool:
     if product.type == "variable":
         return any(is_on_sale(shop, variation) for variation in _variations_for_sale(shop, product))
     return product.sale_price != "" and (product.sale_from or shop.now) <= shop.now <= (product.sale_to or shop.now)
 
 
-def price_of(shop: Shop, product: Product) -> str:
+def price_of(shop: Shop, product: StoredProduct) -> str:
     """What a buyer pays now. For a variable product, its cheapest variation."""
     if product.type == "variable":
         prices = (price_of(shop, variation) for variation in _variations_for_sale(shop, product))
@@ -54,7 +54,7 @@ def price_of(shop: Shop, product: Product) -> str:
     return product.sale_price if is_on_sale(shop, product) else product.regular_price
 
 
-def stock_owner(shop: Shop, product: Product) -> Product | None:
+def stock_owner(shop: Shop, product: StoredProduct) -> StoredProduct | None:
     """The record whose quantity a sale lowers: the product, its parent, or none."""
     if product.manage_stock:
         return product
@@ -62,7 +62,7 @@ def stock_owner(shop: Shop, product: Product) -> Product | None:
     return parent if parent and parent.manage_stock else None
 
 
-def stock_status_of(shop: Shop, product: Product) -> str:
+def stock_status_of(shop: Shop, product: StoredProduct) -> str:
     if owner := stock_owner(shop, product):
         if (owner.stock_quantity or 0) > as_int(shop.option("notify_no_stock_amount", "products")):
             return "instock"
@@ -73,7 +73,7 @@ def stock_status_of(shop: Shop, product: Product) -> str:
     return product.stock_status
 
 
-def low_stock_amount_of(shop: Shop, product: Product) -> int:
+def low_stock_amount_of(shop: Shop, product: StoredProduct) -> int:
     if product.low_stock_amount is not None:
         return product.low_stock_amount
     return as_int(shop.option("notify_low_stock_amount", "products"))

@@ -5,14 +5,14 @@ from typing import Any
 from woo_assist.demo.shop.records import Json
 
 
-class Refusal(Exception):
+class RestError(Exception):
     def __init__(self, status: int, code: str, message: str, **data: Any) -> None:
         super().__init__(message)
         self.status = status
         self.body: Json = {"code": code, "message": message, "data": {"status": status, **data}}
 
 
-class RefundRefusal(Refusal):
+class RefundRefusal(RestError):
     """WooCommerce reports a refund that it will not make as a 500 whose `data` is a bare number."""
 
     def __init__(self, message: str) -> None:

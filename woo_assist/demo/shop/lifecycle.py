@@ -4,7 +4,15 @@ from decimal import Decimal
 
 from woo_assist.demo.shop import catalog, mail
 from woo_assist.demo.shop.errors import RefundRefusal
-from woo_assist.demo.shop.records import ORDER_STATUSES, Line, Note, Order, Product, Refund, meta_value
+from woo_assist.demo.shop.records import (
+    ORDER_STATUSES,
+    Line,
+    StoredNote,
+    StoredOrder,
+    StoredProduct,
+    StoredRefund,
+    meta_value,
+)
 from woo_assist.demo.shop.state import SYSTEM_AUTHOR, Shop
 from woo_assist.demo.shop.text import as_decimal, slug
 
@@ -15,7 +23,7 @@ _HOLDS_STOCK = ("on-hold", "processing", "completed")
 _DRAFTS = ("auto-draft", "checkout-draft")
 
 
-def new_line(shop: Shop, product: Product, quantity: int) -> Line:
+def new_line(shop: Shop, product: StoredProduct, quantity: int) -> Line:
     amount = as_decimal(catalog.price_of(shop, product)) * quantity
     line = Line(
         id=shop.next_id("line"),
@@ -32,7 +40,7 @@ def new_line(shop: Shop, product: Product, quantity: int) -> Line:
     return line
 
 
-def set_status(shop: Shop, order: Order, status: str, *, author: str = SYSTEM_AUTHOR, note: str = "") -> None:
+def set_status(shop: Shop, order: StoredOrder, status: str, *, author: str = SYSTEM_AUTHOR, note: str = "") -> None:
     """No move is refused, and a status that the shop does not know means `pending`."""
     previous = order.status
     order.modified = shop.now
@@ -43,7 +51,7 @@ def set_status(shop: Shop, order: Order, status: str, *, author: str = SYSTEM_AU
     mail.send_about_move(shop, order, previous)
 
 
-def complete_payment(shop: Shop, order: Order) -> None:
+def complete_payment(shop: Shop, order: StoredOrder) -> None:
     if order.status not in ("pending", "on-hold", "failed", "cancelled"):
         return
     order.modified = shop.now
@@ -53,7 +61,7 @@ def complete_payment(shop: Shop, order: Order) -> None:
     mail.send_about_move(shop, order, previous)
 
 
-def _enter(shop: Shop, order: Order, status: str) -> None:
+def _enter(shop: Shop, order: StoredOrder, status: str) -> None:
     previous, order.status = order.status, status
     if status == previous:
         return
@@ -81,7 +89,7 @@ def _enter(shop: Shop, order: Order, status: str) -> None:
     mail.send_about_status(shop, order)
 
 
-def _take_stock(shop: Shop, order: Order) -> None:
+def _take_stock(shop: Shop, order: StoredOrder) -> None:
     moves = []
     for line in order.items:
         if meta_value(line.meta, "_reduced_stock") is None and (move := catalog.move_stock(shop, line, -line.quantity)):
@@ -91,7 +99,7 @@ def _take_stock(shop: Shop, order: Order) -> None:
         shop.add_note(order, f"Stock levels reduced: {', '.join(moves)}")
 
 
-def _return_stock(shop: Shop, order: Order) -> None:
+def _return_stock(shop: Shop, order: StoredOrder) -> None:
     moves = []
     for line in order.items:
         taken = int(meta_value(line.meta, "_reduced_stock") or 0)
@@ -102,7 +110,7 @@ def _return_stock(shop: Shop, order: Order) -> None:
         shop.add_note(order, f"Stock levels increased: {', '.join(moves)}")
 
 
-def _count_sales(shop: Shop, order: Order) -> None:
+def _count_sales(shop: Shop, order: StoredOrder) -> None:
     counts = order.status in _HOLDS_STOCK or (order.sales_counted and order.status not in ("cancelled", "trash"))
     for line in order.items:
         if product := shop.products.get(line.product_id):
@@ -110,7 +118,7 @@ def _count_sales(shop: Shop, order: Order) -> None:
     order.sales_counted = counts
 
 
-def count_coupons(shop: Shop, order: Order) -> None:
+def count_coupons(shop: Shop, order: StoredOrder) -> None:
     """A coupon is used up by an order that stands, and given back by one that falls through."""
     counts = bool(order.coupon_lines) and order.status not in ("cancelled", "failed", "trash")
     if counts == order.coupons_counted:
@@ -124,7 +132,7 @@ def count_coupons(shop: Shop, order: Order) -> None:
             coupon.used_by.remove(user)
 
 
-def add_note(shop: Shop, order: Order, text: str, *, author: str, to_customer: bool) -> Note:
+def add_note(shop: Shop, order: StoredOrder, text: str, *, author: str, to_customer: bool) -> StoredNote:
     """A note that someone wrote. It does not move the order's modified time."""
     note = shop.add_note(order, text, author=author, to_customer=to_customer)
     if to_customer:
@@ -133,8 +141,8 @@ def add_note(shop: Shop, order: Order, text: str, *, author: str, to_customer: b
 
 
 def refund(
-    shop: Shop, order: Order, amount: Decimal, reason: str, *, through_gateway: bool, items: list[Line]
-) -> Refund:
+    shop: Shop, order: StoredOrder, amount: Decimal, reason: str, *, through_gateway: bool, items: list[Line]
+) -> StoredRefund:
     if amount < 0 or amount > order.refundable:
         raise RefundRefusal("Invalid refund amount.")
     if through_gateway and order.payment_method not in _REFUNDING_GATEWAYS:
@@ -147,9 +155,9 @@ def refund(
 
 
 def _record_refund(
-    shop: Shop, order: Order, amount: Decimal, reason: str, *, through_gateway: bool, items: list[Line]
-) -> Refund:
-    record = Refund(
+    shop: Shop, order: StoredOrder, amount: Decimal, reason: str, *, through_gateway: bool, items: list[Line]
+) -> StoredRefund:
+    record = StoredRefund(
         id=shop.next_id("post"),
         created=shop.now,
         amount=amount,

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from woo_assist.demo.shop.records import Email, Order
+from woo_assist.demo.shop.records import Email, StoredOrder
 from woo_assist.demo.shop.state import Shop
 
 
@@ -46,7 +46,7 @@ def is_enabled(shop: Shop, template: str) -> bool:
     return bool(shop.settings[f"email_{template}"].get("enabled", "yes") == "yes")
 
 
-def send_about_order(shop: Shop, order: Order, template: str, subject: str = "") -> None:
+def send_about_order(shop: Shop, order: StoredOrder, template: str, subject: str = "") -> None:
     to = order.billing["email"] if template.startswith("customer_") else shop.site["email"]
     if not to or not is_enabled(shop, template):
         return
@@ -55,13 +55,13 @@ def send_about_order(shop: Shop, order: Order, template: str, subject: str = "")
     shop.add_note(order, f'Email "{TEMPLATES[template].title}" sent.')
 
 
-def send_about_status(shop: Shop, order: Order) -> None:
+def send_about_status(shop: Shop, order: StoredOrder) -> None:
     """The mail that a status sends wherever the order came from."""
     if order.status in _ON_REACHING:
         send_about_order(shop, order, _ON_REACHING[order.status])
 
 
-def send_about_move(shop: Shop, order: Order, previous: str) -> None:
+def send_about_move(shop: Shop, order: StoredOrder, previous: str) -> None:
     for template, sources in _ON_MOVING.get(order.status, {}).items():
         if previous in sources and not (template == "new_order" and order.announced):
             send_about_order(shop, order, template)

@@ -36,18 +36,18 @@ ORDER_STATUSES = {
 
 
 @dataclass(kw_only=True)
-class Meta:
+class StoredMeta:
     id: int
     key: str
     value: Any
 
 
-def meta_value(entries: list[Meta], key: str) -> Any:
+def meta_value(entries: list[StoredMeta], key: str) -> Any:
     return next((entry.value for entry in entries if entry.key == key), None)
 
 
 @dataclass(kw_only=True)
-class Product:
+class StoredProduct:
     """A product or, with a `parent_id`, a variation. Prices are text because WooCommerce keeps them as typed."""
 
     id: int
@@ -76,7 +76,7 @@ class Product:
     weight: str = ""
     total_sales: int = 0
     attributes: dict[str, list[str]] = field(default_factory=dict)
-    meta: list[Meta] = field(default_factory=list)
+    meta: list[StoredMeta] = field(default_factory=list)
 
 
 @dataclass(kw_only=True)
@@ -94,7 +94,7 @@ class Line:
     total: Decimal = ZERO
     subtotal_taxes: dict[int, Decimal] = field(default_factory=dict)
     taxes: dict[int, Decimal] = field(default_factory=dict)
-    meta: list[Meta] = field(default_factory=list)
+    meta: list[StoredMeta] = field(default_factory=list)
 
     @property
     def tax(self) -> Decimal:
@@ -125,7 +125,7 @@ class TaxLine:
 
 
 @dataclass(kw_only=True)
-class CouponLine:
+class StoredCouponLine:
     id: int
     coupon_id: int
     code: str
@@ -135,7 +135,7 @@ class CouponLine:
 
 
 @dataclass(kw_only=True)
-class Note:
+class StoredNote:
     id: int
     created: datetime
     text: str
@@ -144,7 +144,7 @@ class Note:
 
 
 @dataclass(kw_only=True)
-class Refund:
+class StoredRefund:
     id: int
     created: datetime
     amount: Decimal
@@ -155,7 +155,7 @@ class Refund:
 
 
 @dataclass(kw_only=True)
-class Order:
+class StoredOrder:
     id: int
     created: datetime
     modified: datetime
@@ -176,10 +176,10 @@ class Order:
     shipping_lines: list[Line] = field(default_factory=list)
     fee_lines: list[Line] = field(default_factory=list)
     tax_lines: list[TaxLine] = field(default_factory=list)
-    coupon_lines: list[CouponLine] = field(default_factory=list)
-    refunds: list[Refund] = field(default_factory=list)
-    notes: list[Note] = field(default_factory=list)
-    meta: list[Meta] = field(default_factory=list)
+    coupon_lines: list[StoredCouponLine] = field(default_factory=list)
+    refunds: list[StoredRefund] = field(default_factory=list)
+    notes: list[StoredNote] = field(default_factory=list)
+    meta: list[StoredMeta] = field(default_factory=list)
     announced: bool = False
     sales_counted: bool = False
     coupons_counted: bool = False
@@ -226,11 +226,11 @@ class Customer:
     paying: bool = False
     billing: Address = field(default_factory=lambda: dict.fromkeys(BILLING_FIELDS, ""))
     shipping: Address = field(default_factory=lambda: dict.fromkeys(SHIPPING_FIELDS, ""))
-    meta: list[Meta] = field(default_factory=list)
+    meta: list[StoredMeta] = field(default_factory=list)
 
 
 @dataclass(kw_only=True)
-class Coupon:
+class StoredCoupon:
     id: int
     created: datetime
     modified: datetime
@@ -251,7 +251,7 @@ class Coupon:
     maximum_amount: Decimal = ZERO
     email_restrictions: list[str] = field(default_factory=list)
     used_by: list[str] = field(default_factory=list)
-    meta: list[Meta] = field(default_factory=list)
+    meta: list[StoredMeta] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

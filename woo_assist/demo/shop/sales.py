@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 
-from woo_assist.demo.shop.records import ZERO, Order, Refund
+from woo_assist.demo.shop.records import ZERO, StoredOrder, StoredRefund
 from woo_assist.demo.shop.state import Shop
 
 _NEVER_COUNTED = ("trash", "auto-draft", "checkout-draft")
@@ -20,8 +20,8 @@ class Sold:
 
 @dataclass(frozen=True, kw_only=True)
 class Sale:
-    order: Order
-    refund: Refund | None = None
+    order: StoredOrder
+    refund: StoredRefund | None = None
     total: Decimal
     net: Decimal
     tax: Decimal
@@ -46,11 +46,11 @@ def import_orders(shop: Shop) -> None:
     shop.imported_at = shop.now if scheduled else None
 
 
-def imported_orders(shop: Shop) -> list[Order]:
+def imported_orders(shop: Shop) -> list[StoredOrder]:
     return list(shop.orders.values()) if shop.imported_orders is None else shop.imported_orders
 
 
-def sales_of(shop: Shop, orders: list[Order]) -> list[Sale]:
+def sales_of(shop: Shop, orders: list[StoredOrder]) -> list[Sale]:
     excluded = {*_NEVER_COUNTED, *shop.option("excluded_report_order_statuses", "wc_admin")}
     sales = []
     for order in orders:
@@ -69,7 +69,7 @@ def sales_of(shop: Shop, orders: list[Order]) -> list[Sale]:
     return sales
 
 
-def _reversal(sale: Sale, refund: Refund) -> Sale:
+def _reversal(sale: Sale, refund: StoredRefund) -> Sale:
     goods = [Sold(product_id=line.product_id, quantity=line.quantity, net=line.total) for line in refund.items]
     tax = sum((line.tax for line in refund.items), ZERO)
     net, shipping = -refund.amount - tax, ZERO
@@ -80,7 +80,7 @@ def _reversal(sale: Sale, refund: Refund) -> Sale:
     return Sale(order=sale.order, refund=refund, total=-refund.amount, net=net, tax=tax, shipping=shipping, goods=goods)
 
 
-def _goods_not_yet_refunded(order: Order) -> list[Sold]:
+def _goods_not_yet_refunded(order: StoredOrder) -> list[Sold]:
     refunded = [line for refund in order.refunds for line in refund.items]
     goods = []
     for line in order.items:
@@ -90,7 +90,7 @@ def _goods_not_yet_refunded(order: Order) -> list[Sold]:
     return goods
 
 
-def buyer_of(shop: Shop, order: Order) -> str:
+def buyer_of(shop: Shop, order: StoredOrder) -> str:
     """The buyer's email. An order placed as a guest counts for the account that has its email."""
     account = shop.customers.get(order.customer_id)
     return (account.email if account else order.billing["email"]).lower()

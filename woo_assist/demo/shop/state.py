@@ -6,7 +6,17 @@ from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from woo_assist.demo.shop.records import Coupon, Customer, Email, Json, Meta, Note, Order, Product, TaxRate
+from woo_assist.demo.shop.records import (
+    Customer,
+    Email,
+    Json,
+    StoredCoupon,
+    StoredMeta,
+    StoredNote,
+    StoredOrder,
+    StoredProduct,
+    TaxRate,
+)
 
 WOOCOMMERCE_VERSION = "10.9.1"
 WORDPRESS_VERSION = "7.0.4"
@@ -19,16 +29,16 @@ class Shop:
     site: Json
     settings: dict[str, Json]
     categories: dict[int, str] = field(default_factory=dict)
-    products: dict[int, Product] = field(default_factory=dict)
-    orders: dict[int, Order] = field(default_factory=dict)
+    products: dict[int, StoredProduct] = field(default_factory=dict)
+    orders: dict[int, StoredOrder] = field(default_factory=dict)
     customers: dict[int, Customer] = field(default_factory=dict)
-    coupons: dict[int, Coupon] = field(default_factory=dict)
+    coupons: dict[int, StoredCoupon] = field(default_factory=dict)
     tax_rates: dict[int, TaxRate] = field(default_factory=dict)
     emails: list[Email] = field(default_factory=list)
     loyalty_points: dict[str, int] = field(default_factory=dict)
     last_ids: dict[str, int] = field(default_factory=dict)
     # While Analytics imports on a schedule: the orders as they stood at its last import.
-    imported_orders: list[Order] | None = None
+    imported_orders: list[StoredOrder] | None = None
     imported_at: datetime | None = None
 
     def next_id(self, sequence: str) -> int:
@@ -58,12 +68,14 @@ class Shop:
     def money(self, amount: Decimal) -> str:
         return f"{self.rounded(amount):f}"
 
-    def add_note(self, order: Order, text: str, *, author: str = SYSTEM_AUTHOR, to_customer: bool = False) -> Note:
-        note = Note(id=self.next_id("note"), created=self.now, text=text, author=author, to_customer=to_customer)
+    def add_note(
+        self, order: StoredOrder, text: str, *, author: str = SYSTEM_AUTHOR, to_customer: bool = False
+    ) -> StoredNote:
+        note = StoredNote(id=self.next_id("note"), created=self.now, text=text, author=author, to_customer=to_customer)
         order.notes.append(note)
         return note
 
-    def set_meta(self, entries: list[Meta], key: str, value: Any) -> None:
+    def set_meta(self, entries: list[StoredMeta], key: str, value: Any) -> None:
         """Replace or add an entry. `None` removes it."""
         present = next((entry for entry in entries if entry.key == key), None)
         if present and value is None:
@@ -71,4 +83,4 @@ class Shop:
         elif present:
             present.value = value
         elif value is not None:
-            entries.append(Meta(id=self.next_id("meta"), key=key, value=value))
+            entries.append(StoredMeta(id=self.next_id("meta"), key=key, value=value))

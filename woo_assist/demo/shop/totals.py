@@ -4,12 +4,12 @@ from copy import copy
 from decimal import Decimal
 
 from woo_assist.demo.shop.catalog import product_on
-from woo_assist.demo.shop.errors import Refusal
-from woo_assist.demo.shop.records import ZERO, Coupon, CouponLine, Line, Order, TaxLine, TaxRate
+from woo_assist.demo.shop.errors import RestError
+from woo_assist.demo.shop.records import ZERO, Line, StoredCoupon, StoredCouponLine, StoredOrder, TaxLine, TaxRate
 from woo_assist.demo.shop.state import Shop
 
 
-def recalculate(shop: Shop, order: Order) -> None:
+def recalculate(shop: Shop, order: StoredOrder) -> None:
     """Tax the order afresh, paid or not. This is what makes an address edit move a paid order's total."""
     rates = _rates_for(shop, order)
     for line in order.items:
@@ -28,7 +28,7 @@ def recalculate(shop: Shop, order: Order) -> None:
     order.total = shop.rounded(sum((line.total for line in order.lines), order.tax))
 
 
-def _rates_for(shop: Shop, order: Order) -> list[TaxRate]:
+def _rates_for(shop: Shop, order: StoredOrder) -> list[TaxRate]:
     if shop.option("calc_taxes") != "yes":
         return []
     address = order.shipping if order.shipping["country"] else order.billing
@@ -47,13 +47,13 @@ def _tax(shop: Shop, line: Line, rates: list[TaxRate]) -> None:
     line.subtotal_taxes = {rate.id: shop.rounded(line.subtotal * rate.rate / 100) for rate in rates}
 
 
-def apply_coupons(shop: Shop, order: Order, codes: list[str]) -> None:
+def apply_coupons(shop: Shop, order: StoredOrder, codes: list[str]) -> None:
     """Replace the order's coupons."""
     coupons = [_usable_coupon(shop, order, code.lower()) for code in codes]
     for line in order.items:
         line.total = line.subtotal
     order.coupon_lines = [
-        CouponLine(
+        StoredCouponLine(
             id=shop.next_id("line"),
             coupon_id=coupon.id,
             code=coupon.code,
@@ -66,9 +66,9 @@ def apply_coupons(shop: Shop, order: Order, codes: list[str]) -> None:
     recalculate(shop, order)
 
 
-def _usable_coupon(shop: Shop, order: Order, code: str) -> Coupon:
-    def refuse(reason: str) -> Refusal:
-        return Refusal(400, "woocommerce_rest_invalid_coupon", reason.format(f"&quot;{code}&quot;"))
+def _usable_coupon(shop: Shop, order: StoredOrder, code: str) -> StoredCoupon:
+    def refuse(reason: str) -> RestError:
+        return RestError(400, "woocommerce_rest_invalid_coupon", reason.format(f"&quot;{code}&quot;"))
 
     coupon = next((c for c in shop.coupons.values() if c.code == code and c.status == "publish"), None)
     if coupon is None:
@@ -82,7 +82,7 @@ def _usable_coupon(shop: Shop, order: Order, code: str) -> Coupon:
     return coupon
 
 
-def _discount(shop: Shop, order: Order, coupon: Coupon) -> Decimal:
+def _discount(shop: Shop, order: StoredOrder, coupon: StoredCoupon) -> Decimal:
     lines = [
         line
         for line in order.items

@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from woo_assist.agent.values import Reference
 from woo_assist.tools.context import ToolContext
-from woo_assist.tools.orders.finding import Found, by_account, by_email, scan_for, scan_words
+from woo_assist.tools.orders.finding import FoundOrders, by_account, by_email, scan_for, scan_words
 from woo_assist.tools.orders.matching import Phone, Words, email_in
 from woo_assist.woo.connection import Params
 from woo_assist.woo.customers import Account
@@ -25,7 +25,7 @@ class Person:
 
     account: Account | None
     email: str
-    found: Found[OrderBrief]
+    found: FoundOrders[OrderBrief]
 
     @property
     def reference(self) -> Reference:
@@ -113,7 +113,7 @@ async def find_people(text: str, context: ToolContext) -> Matches:
     return await _matches(accounts, found, f"with “{text}” in their name, company, email or phone", context)
 
 
-async def _named(words: Words, context: ToolContext) -> tuple[list[Account], Found[OrderBrief]]:
+async def _named(words: Words, context: ToolContext) -> tuple[list[Account], FoundOrders[OrderBrief]]:
     (by_login, total), by_name, found = await asyncio.gather(
         read_accounts({"search": words.needle}, context),
         _accounts_named(words.needle, context),
@@ -122,7 +122,7 @@ async def _named(words: Words, context: ToolContext) -> tuple[list[Account], Fou
     fits = _fits(words)
     accounts = [a for a in by_login + by_name if fits(a.name, a.email, a.username, a.billing.name, a.billing.company)]
     found = found.where(lambda o: fits(o.billing.name, o.billing.company, o.billing.email, o.billing.phone))
-    return accounts, Found(found.orders, found.complete and total <= PAGE)
+    return accounts, FoundOrders(found.orders, found.complete and total <= PAGE)
 
 
 def _fits(words: Words) -> Callable[..., bool]:
@@ -140,7 +140,9 @@ async def _accounts_named(name: str, context: ToolContext) -> list[Account]:
     return list((await accounts_by_id([row.user_id for row in rows if row.user_id], context)).values())
 
 
-async def _matches(accounts: list[Account], found: Found[OrderBrief], searched: str, context: ToolContext) -> Matches:
+async def _matches(
+    accounts: list[Account], found: FoundOrders[OrderBrief], searched: str, context: ToolContext
+) -> Matches:
     by_id = {account.id: account for account in accounts}
     by_id |= await accounts_by_id(sorted({order.customer_id for order in found.orders} - {0, *by_id}), context)
     by_address = {account.email.lower(): account for account in by_id.values()}

@@ -24,7 +24,7 @@ MAX_CARDS_WITH_NOTES = 3
 """Notes cost a request an order, so a longer run of cards goes without them."""
 
 
-class Choice(Frozen):
+class StatusChoice(Frozen):
     value: str
     """As a tool takes it."""
     label: str
@@ -81,7 +81,7 @@ class OrderCard(Card):
     """`id` is the store's id, so a form names this order as `id:` and that."""
 
     number: str
-    status: Choice
+    status: StatusChoice
     buyer: str
     email: str
     phone: str
@@ -116,10 +116,10 @@ class OrderCard(Card):
     """For the customer."""
     editable: bool
     """False for a draft or a trashed order, which takes no forms."""
-    status_choices: tuple[Choice, ...]
+    status_choices: tuple[StatusChoice, ...]
     """What the status can be changed to."""
     shipping_fields: tuple[AddressField, ...]
-    email_templates: tuple[Choice, ...]
+    email_templates: tuple[StatusChoice, ...]
 
 
 async def resolve_orders(ids: Sequence[str], context: ToolContext) -> Sequence[Card | ToolError]:
@@ -143,7 +143,7 @@ def _card(order: Order, history: History | None, statuses: Statuses, context: To
         link=context.link("Open in wp-admin", "order", order.id),
         as_of=moment_text(context.now()),
         number=order.number,
-        status=Choice(value=order.status, label=statuses.name(order.status)),
+        status=StatusChoice(value=order.status, label=statuses.name(order.status)),
         buyer=order.buyer,
         email=order.billing.email,
         phone=order.billing.phone or order.shipping.phone,
@@ -175,12 +175,12 @@ def _card(order: Order, history: History | None, statuses: Statuses, context: To
         status_text=status_text(order, statuses, context),
         editable=order.is_live,
         status_choices=tuple(
-            Choice(value=slug, label=statuses.name(slug)) for slug in statuses.settable if slug != order.status
+            StatusChoice(value=slug, label=statuses.name(slug)) for slug in statuses.settable if slug != order.status
         ),
         shipping_fields=tuple(
             AddressField(name=name, label=label, value=getattr(order.shipping, name)) for name, label in LABELS.items()
         ),
-        email_templates=tuple(Choice(value=id, label=TITLES[id]) for id in usual_templates(order)),
+        email_templates=tuple(StatusChoice(value=id, label=TITLES[id]) for id in usual_templates(order)),
     )
 
 

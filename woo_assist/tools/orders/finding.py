@@ -24,37 +24,39 @@ Row = TypeVar("Row", bound=OrderBrief)
 
 
 @dataclass(frozen=True)
-class Found(Generic[Row]):
+class FoundOrders(Generic[Row]):
     """Newest first."""
 
     orders: list[Row]
     complete: bool = True
 
-    def where(self, keep: Callable[[Row], bool]) -> "Found[Row]":
+    def where(self, keep: Callable[[Row], bool]) -> "FoundOrders[Row]":
         return replace(self, orders=[order for order in self.orders if keep(order)])
 
 
-def union(parts: Sequence[Found[Row]]) -> Found[Row]:
+def union(parts: Sequence[FoundOrders[Row]]) -> FoundOrders[Row]:
     orders = {order.id: order for part in parts for order in part.orders}.values()
     newest_first = sorted(orders, key=lambda order: (order.date_created_gmt, order.id), reverse=True)
-    return Found(newest_first, all(part.complete for part in parts))
+    return FoundOrders(newest_first, all(part.complete for part in parts))
 
 
-async def scan(entity: type[Row], filters: Params, context: ToolContext) -> Found[Row]:
+async def scan(entity: type[Row], filters: Params, context: ToolContext) -> FoundOrders[Row]:
     """Every order that the store returns for the filters, up to the bound."""
     first, total = await context.reader.page(entity, ORDERS, {**filters, "per_page": PAGE})
     pages = range(2, math.ceil(min(total, MAX_SCANNED) / PAGE) + 1)
     rest = await asyncio.gather(
         *(context.reader.rows(entity, ORDERS, {**filters, "per_page": PAGE, "page": page}) for page in pages)
     )
-    return union([Found(first, total <= MAX_SCANNED), *map(Found, rest)])
+    return union([FoundOrders(first, total <= MAX_SCANNED), *map(FoundOrders, rest)])
 
 
-async def scan_for(entity: type[Row], needles: Iterable[str], filters: Params, context: ToolContext) -> Found[Row]:
+async def scan_for(
+    entity: type[Row], needles: Iterable[str], filters: Params, context: ToolContext
+) -> FoundOrders[Row]:
     return union(await asyncio.gather(*(scan(entity, {**filters, "search": needle}, context) for needle in needles)))
 
 
-async def scan_words(entity: type[Row], words: Words, filters: Params, context: ToolContext) -> Found[Row]:
+async def scan_words(entity: type[Row], words: Words, filters: Params, context: ToolContext) -> FoundOrders[Row]:
     found = await scan_for(entity, [words.needle], filters, context)
     if found.complete or words.is_one_plain_word:
         return found
@@ -62,13 +64,13 @@ async def scan_words(entity: type[Row], words: Words, filters: Params, context: 
     return union([found, await scan_for(entity, words.phrases, filters, context)])
 
 
-async def by_email(entity: type[Row], email: str, filters: Params, context: ToolContext) -> Found[Row]:
+async def by_email(entity: type[Row], email: str, filters: Params, context: ToolContext) -> FoundOrders[Row]:
     # A search for ann@example.com also returns joann@example.com.
     found = await scan_for(entity, [email], filters, context)
     return found.where(lambda order: order.billing.email.lower() == email)
 
 
-async def by_account(entity: type[Row], account: Account, filters: Params, context: ToolContext) -> Found[Row]:
+async def by_account(entity: type[Row], account: Account, filters: Params, context: ToolContext) -> FoundOrders[Row]:
     """The account's orders, and those placed as a guest with its email."""
     scans = [scan(entity, {**filters, "customer": account.id}, context)]
     if account.email:
@@ -77,24 +79,24 @@ async def by_account(entity: type[Row], account: Account, filters: Params, conte
 
 
 @dataclass(frozen=True)
-class Query:
+class OrderQuery:
     """One way to look for orders."""
 
     searched: str
     """In words that follow "orders": "with the phone number 555-0142"."""
     filters: Params
     """The store's own filters, used if nothing was `found` here."""
-    found: Found[Order] | None = None
+    found: FoundOrders[Order] | None = None
 
 
-async def text_query(text: str, filters: Params, context: ToolContext) -> Query:
+async def text_query(text: str, filters: Params, context: ToolContext) -> OrderQuery:
     """Read a text as an email, an order number, a phone number or words, whichever it is."""
     if email := email_in(text):
-        return Query(f"with the billing email {email}", filters, await by_email(Order, email, filters, context))
+        return OrderQuery(f"with the billing email {email}", filters, await by_email(Order, email, filters, context))
 
     if is_admin_link(text) and not is_own_link(text, context):
         # The search box asks every store.
-        return Query("for that link, which is to another site", filters, Found([]))
+        return OrderQuery("for that link, which is to another site", filters, FoundOrders([]))
     if is_admin_link(text) or (_NUMBER.fullmatch(text.lower()) and len(text) <= 40):
         wanted = Wanted.read(text, context)
         [(orders, _)] = await look_up([wanted], context)
@@ -102,17 +104,17 @@ async def text_query(text: str, filters: Params, context: ToolContext) -> Query:
         if orders or "#" in text or not wanted.number or text == "0":
             searched = f"with the number {wanted.number}" if wanted.number else f"with the id {wanted.id}"
             if orders and filters:
-                return Query(searched, {**filters, "include": ",".join(str(order.id) for order in orders)})
-            return Query(searched, filters, Found(orders))
+                return OrderQuery(searched, {**filters, "include": ",".join(str(order.id) for order in orders)})
+            return OrderQuery(searched, filters, FoundOrders(orders))
 
     if phone := Phone.read(text):
         found = await scan_for(Order, phone.needles, filters, context)
         found = found.where(lambda order: phone.matches(order.billing.phone) or phone.matches(order.shipping.phone))
         if found.orders:
-            return Query(f"with the phone number {text}", filters, found)
+            return OrderQuery(f"with the phone number {text}", filters, found)
         # A postcode such as 97205-1234 also reads as a phone number.
         found = union([found, await scan_for(Order, [text], filters, context)])
-        return Query(f"with “{text}” as the phone number, or in an address", filters, found)
+        return OrderQuery(f"with “{text}” as the phone number, or in an address", filters, found)
 
     words = Words(text)
     query = await _words_query(words, filters, context)
@@ -121,14 +123,14 @@ async def text_query(text: str, filters: Params, context: ToolContext) -> Query:
     return replace(query, searched=f"with “{text}” in a name, address, email, phone, item or coupon")
 
 
-async def _words_query(words: Words, filters: Params, context: ToolContext) -> Query:
+async def _words_query(words: Words, filters: Params, context: ToolContext) -> OrderQuery:
     if words.is_one_plain_word:
         # The store answers this rightly by itself, however many match.
         search = {**filters, "search": words.typed}
         orders, total = await context.reader.page(Order, ORDERS, {**search, "per_page": 20})
-        return Query("", search, Found(orders) if len(orders) == total else None)
+        return OrderQuery("", search, FoundOrders(orders) if len(orders) == total else None)
     found = await scan_words(Order, words, filters, context)
-    return Query("", filters, found.where(lambda order: any(map(words.matches, _searchable(order)))))
+    return OrderQuery("", filters, found.where(lambda order: any(map(words.matches, _searchable(order)))))
 
 
 def _searchable(order: Order) -> list[str]:
@@ -140,10 +142,10 @@ def _searchable(order: Order) -> list[str]:
     return texts
 
 
-async def page_of(query: Query, page: int, per_page: int, context: ToolContext) -> tuple[Found[Order], int]:
+async def page_of(query: OrderQuery, page: int, per_page: int, context: ToolContext) -> tuple[FoundOrders[Order], int]:
     """One page of the query's orders, and how many there are in all."""
     if query.found:
         orders = query.found.orders
         return replace(query.found, orders=orders[(page - 1) * per_page : page * per_page]), len(orders)
     orders, total = await context.reader.page(Order, ORDERS, {**query.filters, "page": page, "per_page": per_page})
-    return Found(orders), total
+    return FoundOrders(orders), total

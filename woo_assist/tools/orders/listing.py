@@ -13,7 +13,16 @@ from woo_assist.tools.arguments import Dated, PageNumber, PerPage
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import ReadDefinition
 from woo_assist.tools.orders.display import clip, figure, reference_to, stamp, units
-from woo_assist.tools.orders.finding import INCOMPLETE, Found, Query, by_account, by_email, page_of, scan, text_query
+from woo_assist.tools.orders.finding import (
+    INCOMPLETE,
+    FoundOrders,
+    OrderQuery,
+    by_account,
+    by_email,
+    page_of,
+    scan,
+    text_query,
+)
 from woo_assist.tools.orders.matching import Email
 from woo_assist.tools.orders.statuses import store_statuses
 from woo_assist.tools.phrases import joined, page_sentence
@@ -76,7 +85,7 @@ class OrdersList(Dated, ReadDefinition):
             related=tuple(Reference("customer", str(order.customer_id)) for order in found.orders if order.customer_id),
         )
 
-    async def _query(self, context: ToolContext) -> Query:
+    async def _query(self, context: ToolContext) -> OrderQuery:
         status_filter, in_status = await self._status_filter(context)
         day_filter, on_days = self._day_filter(context)
         filters = {**status_filter, **day_filter}
@@ -85,7 +94,7 @@ class OrdersList(Dated, ReadDefinition):
             filters["product"] = product.parent_id if product.type == "variation" else product.id
 
         queries = await self._people_queries(filters, context)
-        query = queries[0] if queries else Query("", filters)
+        query = queries[0] if queries else OrderQuery("", filters)
         for other in queries[1:]:
             query = await _both(query, other, context)
         if product and product.type == "variation":
@@ -96,19 +105,19 @@ class OrdersList(Dated, ReadDefinition):
         containing = f"containing {product.name or f'product {product.id}'}" if product else ""
         return replace(query, searched=", ".join(filter(None, (query.searched, in_status, containing, on_days))))
 
-    async def _people_queries(self, filters: Params, context: ToolContext) -> list[Query]:
+    async def _people_queries(self, filters: Params, context: ToolContext) -> list[OrderQuery]:
         queries = []
         if self.search:
             queries.append(await text_query(self.search, filters, context))
         if self.email:
             found = await by_email(Order, self.email, filters, context)
-            queries.append(Query(f"with the billing email {self.email}", filters, found))
+            queries.append(OrderQuery(f"with the billing email {self.email}", filters, found))
         if self.customer_id:
             account = await context.reader.one(Account, f"wc/v3/customers/{self.customer_id}")
             if not account:
                 raise ToolError(f"There is no customer with the id {self.customer_id}.", Failure.NOT_FOUND)
             found = await by_account(Order, account, filters, context)
-            queries.append(Query(f"of {account.name or account.email} (guest orders included)", filters, found))
+            queries.append(OrderQuery(f"of {account.name or account.email} (guest orders included)", filters, found))
         return queries
 
     async def _status_filter(self, context: ToolContext) -> tuple[Params, str]:
@@ -139,15 +148,15 @@ class OrdersList(Dated, ReadDefinition):
         return await context.reader.one(_Product, f"wc/v3/products/{self.product_id}") or _Product(id=self.product_id)
 
 
-async def _all_of(query: Query, context: ToolContext) -> Found[Order]:
+async def _all_of(query: OrderQuery, context: ToolContext) -> FoundOrders[Order]:
     return query.found or await scan(Order, query.filters, context)
 
 
-async def _both(one: Query, other: Query, context: ToolContext) -> Query:
+async def _both(one: OrderQuery, other: OrderQuery, context: ToolContext) -> OrderQuery:
     first, second = await _all_of(one, context), await _all_of(other, context)
     ids = {order.id for order in second.orders}
-    found = Found([order for order in first.orders if order.id in ids], first.complete and second.complete)
-    return Query(f"{one.searched}, {other.searched}", one.filters, found)
+    found = FoundOrders([order for order in first.orders if order.id in ids], first.complete and second.complete)
+    return OrderQuery(f"{one.searched}, {other.searched}", one.filters, found)
 
 
 def _row(order: Order, ambiguous: bool, context: ToolContext) -> JsonObject:

@@ -23,13 +23,13 @@ def update_call(item: Product, arguments: JsonObject) -> Call:
     return Call(tool="products_update", arguments={"id": item.id} | arguments)
 
 
-def padding_remarks(drafts: "Sequence[Draft]") -> list[str]:
+def padding_remarks(drafts: "Sequence[ProductDraft]") -> list[str]:
     parts = dict.fromkeys(part for draft in drafts for part in draft.left_out)
     return [f"Taken for blanks and left out: {joined(parts)}. If one is meant, ask for that alone."] if parts else []
 
 
 @dataclass
-class Draft:
+class ProductDraft:
     item: Product
     context: ToolContext
     changes: list[Change] = field(default_factory=list)

@@ -9,7 +9,7 @@ from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.phrases import counted
 from woo_assist.tools.products.choices import STATUSES, VARIATION_STATUSES
-from woo_assist.tools.products.draft import Draft, padding_remarks
+from woo_assist.tools.products.draft import ProductDraft, padding_remarks
 from woo_assist.tools.products.edit import PriceAndStock
 from woo_assist.tools.products.lookup import first_variations, remember
 from woo_assist.tools.products.operation import text_value
@@ -29,8 +29,10 @@ def require_named(item: Product, context: ToolContext) -> None:
     context.require_known(reference_of(item), entity, str(item.id), item.sku, item.full_name)
 
 
-async def draft_for(item: Product, edit: PriceAndStock, context: ToolContext, status: str | None = None) -> Draft:
-    draft = Draft(item, context, left_out=_left_out(item, edit))
+async def draft_for(
+    item: Product, edit: PriceAndStock, context: ToolContext, status: str | None = None
+) -> ProductDraft:
+    draft = ProductDraft(item, context, left_out=_left_out(item, edit))
     if item.status == "trash":
         raise draft.refusal(f"{draft.name} is in the trash. Restore it in wp-admin first.")
     if status:
@@ -46,7 +48,7 @@ async def draft_for(item: Product, edit: PriceAndStock, context: ToolContext, st
     return draft
 
 
-def plan_name(draft: Draft, typed: str) -> None:
+def plan_name(draft: ProductDraft, typed: str) -> None:
     name = " ".join(html.unescape(typed).split())
     if draft.item.is_variation:
         raise draft.refusal(f"{draft.name} is a variation, and takes its name from its product.")
@@ -56,7 +58,7 @@ def plan_name(draft: Draft, typed: str) -> None:
         draft.effects.append("Orders already placed keep the old name.")
 
 
-async def plan_sku(draft: Draft, typed: str, parent: Product) -> None:
+async def plan_sku(draft: ProductDraft, typed: str, parent: Product) -> None:
     sku, was = " ".join(typed.split()), draft.item.sku
     if not draft.differs("sku", text_value(sku)):
         return
@@ -68,7 +70,7 @@ async def plan_sku(draft: Draft, typed: str, parent: Product) -> None:
     draft.set("sku", text_value(sku), sku, restore=None if was in ("", parent.sku) else was)
 
 
-def single_plan(draft: Draft) -> Plan:
+def single_plan(draft: ProductDraft) -> Plan:
     remarks = padding_remarks([draft])
     if not draft.changes:
         raise ToolError(" ".join([f"Nothing to change on {draft.name}.", *draft.unchanged, *remarks]))
@@ -80,7 +82,7 @@ def single_plan(draft: Draft) -> Plan:
     return Plan(tool=record.call.tool, summary=summary, records=(record,), remarks=tuple(remarks))
 
 
-def bulk_plan(tool: str, outcomes: Sequence[Draft | ToolError], noun: str, owner: str = "") -> Plan:
+def bulk_plan(tool: str, outcomes: Sequence[ProductDraft | ToolError], noun: str, owner: str = "") -> Plan:
     """All or nothing: a batch is not validated by the store, and a person should not have to spot what is missing."""
     errors = [outcome.result for outcome in outcomes if isinstance(outcome, ToolError)]
     if errors:
@@ -93,7 +95,7 @@ def bulk_plan(tool: str, outcomes: Sequence[Draft | ToolError], noun: str, owner
             link=errors[0].link,
             references=list(dict.fromkeys(reference for error in errors for reference in error.references)),
         )
-    drafts = [outcome for outcome in outcomes if isinstance(outcome, Draft)]
+    drafts = [outcome for outcome in outcomes if isinstance(outcome, ProductDraft)]
     records = tuple(draft.finish() for draft in drafts if draft.changes)
     padding = padding_remarks(drafts)
     remarks = padding + [
@@ -115,7 +117,7 @@ def _left_out(item: Product, edit: PriceAndStock) -> list[str]:
     return [what for name, what in would_do.items() if what and name in edit.left_out]
 
 
-def _plan_status(draft: Draft, status: str) -> None:
+def _plan_status(draft: ProductDraft, status: str) -> None:
     item = draft.item
     allowed = VARIATION_STATUSES if item.is_variation else STATUSES
     if status == "trash":
@@ -159,7 +161,7 @@ def _only_price(edit: PriceAndStock) -> bool:
     return edit.model_fields_set <= {"id", "ids", "sale_price"}
 
 
-def _refuse_mangled(draft: Draft, what: str, text: str) -> None:
+def _refuse_mangled(draft: ProductDraft, what: str, text: str) -> None:
     if found := _MANGLED.search(text):
         raise draft.refusal(f"The store would drop or alter the {found[0]} in this {what}. Write it without.")
 

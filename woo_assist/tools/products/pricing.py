@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from woo_assist.tools.products.draft import Draft
+from woo_assist.tools.products.draft import ProductDraft
 from woo_assist.tools.products.edit import PriceAndStock
 from woo_assist.tools.products.operation import NONE, price_value
 from woo_assist.tools.products.wording import sale_dates_text
@@ -12,7 +12,7 @@ _FAR = 5
 """A price that moves this many times over is pointed out: a slipped decimal point moves it ten times."""
 
 
-def plan_prices(draft: Draft, edit: PriceAndStock) -> None:
+def plan_prices(draft: ProductDraft, edit: PriceAndStock) -> None:
     item, currency = draft.item, draft.context.store.currency
     for price in (edit.regular_price, edit.sale_price):
         if isinstance(price, Decimal) and not currency.fits(price):
@@ -33,7 +33,7 @@ def too_precise(amount: Decimal, currency: Currency) -> str:
     return f"{shortest(amount)} has too many decimals: this store's prices in {currency.code} have {allowed}."
 
 
-def _sale_asked_for(draft: Draft, edit: PriceAndStock, regular: Decimal | None) -> Decimal | None:
+def _sale_asked_for(draft: ProductDraft, edit: PriceAndStock, regular: Decimal | None) -> Decimal | None:
     currency = draft.context.store.currency
     if edit.discount_percent:
         sale = currency.round((regular or Decimal(0)) * (100 - edit.discount_percent) / 100)
@@ -56,7 +56,7 @@ def _sale_asked_for(draft: Draft, edit: PriceAndStock, regular: Decimal | None) 
     return sale
 
 
-def _set_regular(draft: Draft, price: Decimal) -> None:
+def _set_regular(draft: ProductDraft, price: Decimal) -> None:
     currency, was = draft.context.store.currency, draft.item.regular_price
     draft.set("regular_price", price_value(price, draft.context), currency.typeable(price), restore=_again(draft, was))
     draft.payload["regular_price"] = currency.plain(price)
@@ -69,7 +69,7 @@ def _set_regular(draft: Draft, price: Decimal) -> None:
         draft.effects.append(f"Check the amount: it is about {how} the price that it replaces.")
 
 
-def _set_sale(draft: Draft, edit: PriceAndStock, regular: Decimal | None, sale: Decimal | None) -> None:
+def _set_sale(draft: ProductDraft, edit: PriceAndStock, regular: Decimal | None, sale: Decimal | None) -> None:
     item, context, currency = draft.item, draft.context, draft.context.store.currency
     # With last season's dates still on the product, a new sale price would never be charged.
     revives = sale is not None and item.sale_is_over(context.now())
@@ -100,7 +100,7 @@ def _set_sale(draft: Draft, edit: PriceAndStock, regular: Decimal | None, sale: 
         draft.effects.append(f"The sale keeps its dates: {sale_dates_text(item, context)}.")
 
 
-def _keep_or_end_sale(draft: Draft, regular: Decimal, sale: Decimal) -> None:
+def _keep_or_end_sale(draft: ProductDraft, regular: Decimal, sale: Decimal) -> None:
     shown = draft.context.store.currency.text(sale)
     if sale >= regular:
         draft.change("sale_price", NONE)
@@ -110,7 +110,7 @@ def _keep_or_end_sale(draft: Draft, regular: Decimal, sale: Decimal) -> None:
         draft.effects.append(f"It stays on sale, so customers still pay {shown}.")
 
 
-def _write_sale(draft: Draft, sale: Decimal | None) -> None:
+def _write_sale(draft: ProductDraft, sale: Decimal | None) -> None:
     item = draft.item
     draft.payload["sale_price"] = "" if sale is None else draft.context.store.currency.plain(sale)
     draft.expect("sale_price")
@@ -122,7 +122,7 @@ def _write_sale(draft: Draft, sale: Decimal | None) -> None:
         draft.undo_with("sale_price", _again(draft, item.sale))
 
 
-def _again(draft: Draft, price: Decimal | None) -> str | None:
+def _again(draft: ProductDraft, price: Decimal | None) -> str | None:
     """An old price as an argument, if it is one that could be proposed."""
     currency = draft.context.store.currency
     return currency.typeable(price) if price is not None and price >= 0 and currency.fits(price) else None

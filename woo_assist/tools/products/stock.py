@@ -4,7 +4,7 @@ from functools import partial
 
 from woo_assist.agent.plan import Value
 from woo_assist.agent.tools import ToolError
-from woo_assist.tools.products.draft import Draft, padding_remarks
+from woo_assist.tools.products.draft import ProductDraft, padding_remarks
 from woo_assist.tools.products.edit import PriceAndStock
 from woo_assist.tools.products.lookup import parents_of
 from woo_assist.tools.products.operation import quantity_value
@@ -18,7 +18,7 @@ _CONSEQUENCES = {
 }
 
 
-async def plan_stock(draft: Draft, edit: PriceAndStock) -> None:
+async def plan_stock(draft: ProductDraft, edit: PriceAndStock) -> None:
     item = draft.item
     if item.type in ("grouped", "external"):
         raise draft.refusal(f"{draft.name} has no stock of its own: its type is {item.type}.")
@@ -45,7 +45,7 @@ async def plan_stock(draft: Draft, edit: PriceAndStock) -> None:
             draft.effects.append(_CONSEQUENCES[edit.stock_status])
 
 
-async def _plan_counted(draft: Draft, edit: PriceAndStock) -> None:
+async def _plan_counted(draft: ProductDraft, edit: PriceAndStock) -> None:
     item = draft.item
     quantity = edit.stock_quantity
     after = (item.stock_quantity or 0) + (edit.stock_change or 0) if quantity is None else quantity
@@ -78,7 +78,7 @@ async def _plan_counted(draft: Draft, edit: PriceAndStock) -> None:
         draft.effects.append("The stock will be below zero.")
 
 
-async def _status_at(draft: Draft, quantity: float) -> str:
+async def _status_at(draft: ProductDraft, quantity: float) -> str:
     name = "woocommerce_notify_no_stock_amount"
     threshold = await draft.context.once(name, partial(fetch_option, draft.context.reader, "products", name))
     if quantity > (int(threshold) if threshold.isdecimal() else 0):

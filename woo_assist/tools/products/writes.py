@@ -11,7 +11,7 @@ from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import WriteDefinition
 from woo_assist.tools.phrases import counted
 from woo_assist.tools.products.choices import Status, VariationStatus
-from woo_assist.tools.products.draft import Draft
+from woo_assist.tools.products.draft import ProductDraft
 from woo_assist.tools.products.edit import PriceAndStock
 from woo_assist.tools.products.lookup import ProductId, find_parent, find_product, no_such_product, no_such_variation
 from woo_assist.tools.products.planning import bulk_plan, draft_for, plan_name, plan_sku, require_named, single_plan
@@ -71,7 +71,7 @@ class ProductsBulkUpdate(PriceAndStock, WriteDefinition):
         outcomes = [await self._outcome(id, found.get(id), context) for id in self.ids]
         return bulk_plan(self.tool, outcomes, "product")
 
-    async def _outcome(self, id: int, item: Product | None, context: ToolContext) -> Draft | ToolError:
+    async def _outcome(self, id: int, item: Product | None, context: ToolContext) -> ProductDraft | ToolError:
         if item is None:
             return no_such_product(id)
         if item.is_variation:
@@ -162,7 +162,7 @@ def _require_variation_named(variation: Product, parent: Product, context: ToolC
 
 async def _attempt(
     item: Product, edit: PriceAndStock, context: ToolContext, status: str | None = None
-) -> Draft | ToolError:
+) -> ProductDraft | ToolError:
     try:
         return await draft_for(item, edit, context, status)
     except ToolError as error:

@@ -5,10 +5,10 @@ from typing import Literal
 
 import streamlit as st
 
-from woo_assist.approvals.desk import MAX_REASON, MAX_TICKET, ApprovalsDesk
+from woo_assist.approvals.actions import MAX_REASON, MAX_TICKET, ApprovalActions
 from woo_assist.approvals.proposal import SAYING_YES, Action, Proposal, State
 from woo_assist.errors import InvalidInput
-from woo_assist.ui.session import actor, desks, guarded, notify
+from woo_assist.ui.session import actor, guarded, notify, staff
 from woo_assist.ui.text import literal
 
 _ACTED_ON = "approvals.acted_on"
@@ -33,21 +33,21 @@ def show_controls(proposal: Proposal, key: str, actions: frozenset[Action], *, d
             icon=":material/check:",
             disabled=disabled or held_up,
             on_click=_act,
-            args=(id, lambda desk: desk.approve(id)),
+            args=(id, lambda actions: actions.approve(id)),
         )
     if Action.REJECT in actions:
         _reject(id, key, disabled=disabled, with_reason=proposal.requester != actor().name)
     if Action.DROP in actions:
         _drop(proposal, key, disabled=disabled)
     if Action.SETTLE in actions:
-        _button("Look again", f"{key}-look", "refresh", id, lambda desk: _look_again(desk, id))
+        _button("Look again", f"{key}-look", "refresh", id, lambda actions: _look_again(actions, id))
         _settle(id, key, "applied", "It went through")
         _settle(id, key, "failed", "It did not go through")
     if Action.AFRESH in actions:
         label = "Propose the rest afresh" if proposal.state is State.PARTLY_APPLIED else "Propose afresh"
-        _button(label, f"{key}-afresh", "refresh", id, lambda desk: desk.propose_afresh(id))
+        _button(label, f"{key}-afresh", "refresh", id, lambda actions: actions.propose_afresh(id))
     if Action.UNDO in actions:
-        _button("Propose undo", f"{key}-undo", "undo", id, lambda desk: desk.undo(id))
+        _button("Propose undo", f"{key}-undo", "undo", id, lambda actions: actions.undo(id))
 
 
 def show_ticket(proposal: Proposal, key: str) -> None:
@@ -61,26 +61,26 @@ def show_ticket(proposal: Proposal, key: str) -> None:
             "Save",
             key=f"{field}-save",
             on_click=_act,
-            args=(id, lambda desk: desk.set_ticket(id, st.session_state[field])),
+            args=(id, lambda actions: actions.set_ticket(id, st.session_state[field])),
         )
 
 
 @guarded
-def _act(id: str, action: Callable[[ApprovalsDesk], object]) -> None:
+def _act(id: str, action: Callable[[ApprovalActions], object]) -> None:
     acted_on().add(id)
-    action(desks().approvals)
+    action(staff().approvals)
     # The whole page, for the count in the navigation.
     st.rerun()
 
 
-def _button(label: str, key: str, icon: str, id: str, action: Callable[[ApprovalsDesk], object]) -> None:
+def _button(label: str, key: str, icon: str, id: str, action: Callable[[ApprovalActions], object]) -> None:
     st.button(label, key=key, icon=f":material/{icon}:", on_click=_act, args=(id, action))
 
 
 def _reject(id: str, key: str, *, disabled: bool, with_reason: bool) -> None:
     """People who turn down their own request owe nobody a reason."""
     field = f"{key}-reason"
-    args = (id, lambda desk: desk.reject(id, st.session_state.get(field, "")))
+    args = (id, lambda actions: actions.reject(id, st.session_state.get(field, "")))
     if not with_reason:
         st.button("Reject", key=f"{key}-reject", disabled=disabled, on_click=_act, args=args)
         return
@@ -92,12 +92,12 @@ def _reject(id: str, key: str, *, disabled: bool, with_reason: bool) -> None:
 def _drop(proposal: Proposal, key: str, *, disabled: bool) -> None:
     parts, field = dict(_parts(proposal)), f"{key}-parts"
 
-    def drop(desk: ApprovalsDesk) -> None:
+    def drop(actions: ApprovalActions) -> None:
         chosen = st.session_state[field]
         if not chosen:
             raise InvalidInput("Choose what to leave out first.")
         whole = [record for record, name in chosen if not name]
-        desk.drop(proposal.id, records=whole, fields=[(record, name) for record, name in chosen if name])
+        actions.drop(proposal.id, records=whole, fields=[(record, name) for record, name in chosen if name])
 
     with (
         st.popover("Leave out", key=f"{field}-popover", disabled=disabled),
@@ -125,9 +125,9 @@ def _parts(proposal: Proposal) -> Iterable[tuple[tuple[str, str], str]]:
 def _settle(id: str, key: str, outcome: Literal["applied", "failed"], label: str) -> None:
     with st.popover(label, key=f"{key}-{outcome}-popover"):
         st.markdown("Check the record in wp-admin first. Settling sends nothing, and cannot be taken back.")
-        _button(f"Settle as {outcome}", f"{key}-{outcome}", "gavel", id, lambda desk: desk.settle(id, outcome))
+        _button(f"Settle as {outcome}", f"{key}-{outcome}", "gavel", id, lambda actions: actions.settle(id, outcome))
 
 
-def _look_again(desk: ApprovalsDesk, id: str) -> None:
-    if desk.look_again(id).state is State.UNKNOWN:
+def _look_again(actions: ApprovalActions, id: str) -> None:
+    if actions.look_again(id).state is State.UNKNOWN:
         notify("The store does not show the change at present.", icon="help")

@@ -10,7 +10,7 @@ from woo_assist.approvals.queries import Filters
 from woo_assist.ui.approvals import words
 from woo_assist.ui.approvals.queue import current_listing, show_queue
 from woo_assist.ui.approvals.together import show_selection_bar
-from woo_assist.ui.session import actor, desks, guarded
+from woo_assist.ui.session import actor, guarded, staff
 from woo_assist.ui.text import literal
 
 _WIDTH = 1000
@@ -45,7 +45,7 @@ def show_approvals() -> None:
 
 
 def _choose_filters() -> Filters:
-    overview = desks().approvals.overview()
+    overview = staff().approvals.overview()
     with st.container(horizontal=True, gap="xsmall"):
         search = st.text_input(
             "Search",
@@ -77,10 +77,10 @@ def _choice(what: str, labels: dict[str, str]) -> str | None:
 
 def _show_news(*, afresh: bool) -> None:
     """Only what was news on arrival, or it would push the list down under the pointer."""
-    desk = desks().approvals
+    actions = staff().approvals
     if afresh:
-        st.session_state[_NEWS] = [proposal.id for proposal in desk.news()]
-    news = desk.get_many(st.session_state.get(_NEWS, []))
+        st.session_state[_NEWS] = [proposal.id for proposal in actions.news()]
+    news = actions.get_many(st.session_state.get(_NEWS, []))
     if not news:
         return
     with st.container(border=True, key="approvals-news", gap="xsmall"):
@@ -96,5 +96,5 @@ def _show_news(*, afresh: bool) -> None:
 
 @guarded
 def _mark_seen(ids: Sequence[str]) -> None:
-    desks().approvals.mark_seen(ids)
+    staff().approvals.mark_seen(ids)
     st.session_state[_NEWS] = []

@@ -7,10 +7,10 @@ from woo_assist.agent.plan import Change, RecordPlan
 from woo_assist.approvals.effects import effect_lines
 from woo_assist.approvals.proposal import Proposal, RecordResult, RecordState
 from woo_assist.extensions.operation import OPERATION as PLUGIN_OPERATION
+from woo_assist.tickets.search import Reach
 from woo_assist.ui.approvals.words import record_badge
-from woo_assist.ui.session import desks
+from woo_assist.ui.session import staff
 from woo_assist.ui.text import literal
-from woo_assist.workbench.search import Reach
 
 _ROWS_IN_VIEW = 12
 _SCROLLING_HEIGHT = 440
@@ -21,7 +21,7 @@ def show_preview(proposal: Proposal, *, as_planned: bool) -> None:
     records = proposal.plan.records
     with_results = not as_planned and any(result.state is not RecordState.NOT_SENT for result in proposal.results)
     # A real store's links stay as they were made.
-    reach = desks().search.reach(DEMO) if proposal.store == DEMO else Reach(None)
+    reach = staff().search.reach(DEMO) if proposal.store == DEMO else Reach(None)
     if len(records) == 1:
         st.markdown(_title(records[0], reach))
         cells = _argument_cells if records[0].operation == PLUGIN_OPERATION else _cells

@@ -6,7 +6,7 @@ from woo_assist.approvals.proposal import WAITING, Action, Proposal, State
 from woo_assist.ui.approvals import words
 from woo_assist.ui.approvals.controls import show_controls, show_ticket
 from woo_assist.ui.approvals.preview import show_preview
-from woo_assist.ui.session import desks, page
+from woo_assist.ui.session import page, staff
 from woo_assist.ui.text import literal
 
 _OUTCOMES = {
@@ -26,7 +26,7 @@ def proposal_panel(proposal: Proposal, *, key: str, compact: bool = False) -> No
 
     `compact` is for a conversation, which already shows who asked and in what words.
     """
-    current = next(iter(desks().approvals.get_many([proposal.id])), proposal)
+    current = next(iter(staff().approvals.get_many([proposal.id])), proposal)
     show_proposal(current, key=key, compact=compact)
 
 

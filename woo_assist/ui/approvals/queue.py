@@ -8,7 +8,7 @@ from woo_assist.approvals.proposal import OPEN, WAITING, Action, Proposal, State
 from woo_assist.approvals.queries import Filters
 from woo_assist.ui.approvals.controls import acted_on
 from woo_assist.ui.approvals.proposal import show_proposal
-from woo_assist.ui.session import desks, guarded
+from woo_assist.ui.session import guarded, staff
 
 PAGE_SIZE = 10
 POLL_SECONDS = 3
@@ -16,7 +16,7 @@ _LISTING = "approvals.listing"
 
 
 @dataclass(frozen=True)
-class Place:
+class QueuePlace:
     """Where a proposal was put when the list was drawn, and the buttons that it had if it was waiting."""
 
     id: str
@@ -25,18 +25,18 @@ class Place:
 
 
 @dataclass
-class Listing:
+class QueuePage:
     filters: Filters
     linked: str | None
     page: int
-    places: list[Place]
+    places: list[QueuePlace]
     has_more: bool
     known: set[str]
     """Every open proposal that is no longer news, on this page or another."""
 
 
-def current_listing(filters: Filters, linked: str | None, *, afresh: bool) -> Listing:
-    listing: Listing | None = st.session_state.get(_LISTING)
+def current_listing(filters: Filters, linked: str | None, *, afresh: bool) -> QueuePage:
+    listing: QueuePage | None = st.session_state.get(_LISTING)
     if afresh or listing is None or (listing.filters, listing.linked) != (filters, linked):
         return _list(filters, linked, 0)
     return listing
@@ -49,7 +49,7 @@ def selection_key(id: str) -> str:
 @st.fragment(run_every=POLL_SECONDS)
 @guarded
 def show_queue() -> None:
-    listing: Listing = st.session_state[_LISTING]
+    listing: QueuePage = st.session_state[_LISTING]
     proposals = _read_with_follow_ups(listing)
     if listing.linked is None:
         _show_changes(listing, proposals)
@@ -70,18 +70,18 @@ def show_queue() -> None:
         _show_pager(listing)
 
 
-def _list(filters: Filters, linked: str | None, page: int) -> Listing:
-    desk = desks().approvals
+def _list(filters: Filters, linked: str | None, page: int) -> QueuePage:
+    actions = staff().approvals
     if linked:
-        listing = Listing(filters, linked, 0, [Place(desk.get(linked).id, "", None)], False, set())
+        listing = QueuePage(filters, linked, 0, [QueuePlace(actions.get(linked).id, "", None)], False, set())
     else:
-        known = set(desk.open_ids(filters))
-        found = desk.list(filters, offset=page * PAGE_SIZE, limit=PAGE_SIZE)
+        known = set(actions.open_ids(filters))
+        found = actions.list(filters, offset=page * PAGE_SIZE, limit=PAGE_SIZE)
         places = [
-            Place(proposal.id, _heading(proposal), proposal.actions if proposal.state in WAITING else None)
+            QueuePlace(proposal.id, _heading(proposal), proposal.actions if proposal.state in WAITING else None)
             for proposal in found.proposals
         ]
-        listing = Listing(filters, None, page, places, found.has_more, known | {place.id for place in places})
+        listing = QueuePage(filters, None, page, places, found.has_more, known | {place.id for place in places})
     acted_on().clear()
     st.session_state[_LISTING] = listing
     return listing
@@ -93,27 +93,27 @@ def _heading(proposal: Proposal) -> str:
     return "Waiting" if proposal.state in OPEN else "Decided"
 
 
-def _read_with_follow_ups(listing: Listing) -> dict[str, Proposal]:
+def _read_with_follow_ups(listing: QueuePage) -> dict[str, Proposal]:
     """What this user has just made from a proposal, such as its undo, goes right below it."""
-    desk = desks().approvals
-    proposals = {proposal.id: proposal for proposal in desk.get_many([place.id for place in listing.places])}
+    actions = staff().approvals
+    proposals = {proposal.id: proposal for proposal in actions.get_many([place.id for place in listing.places])}
     for at, place in enumerate(listing.places):
         if (proposal := proposals.get(place.id)) and (listing.linked or place.id in acted_on()):
             new = [id for id in (proposal.replaced_by, proposal.undone_by) if id and id not in proposals]
-            for follow_up in desk.get_many(new) if new else ():
+            for follow_up in actions.get_many(new) if new else ():
                 proposals[follow_up.id] = follow_up
-                listing.places.insert(at + 1, Place(follow_up.id, place.heading, None))
+                listing.places.insert(at + 1, QueuePlace(follow_up.id, place.heading, None))
                 listing.known.add(follow_up.id)
     return proposals
 
 
-def _was_decided_elsewhere(place: Place, proposal: Proposal) -> bool:
+def _was_decided_elsewhere(place: QueuePlace, proposal: Proposal) -> bool:
     return place.actions is not None and proposal.state not in WAITING and proposal.id not in acted_on()
 
 
-def _show_changes(listing: Listing, proposals: dict[str, Proposal]) -> None:
+def _show_changes(listing: QueuePage, proposals: dict[str, Proposal]) -> None:
     """Always one row high, whether or not there is anything to announce."""
-    arrived = len(set(desks().approvals.open_ids(listing.filters)) - listing.known)
+    arrived = len(set(staff().approvals.open_ids(listing.filters)) - listing.known)
     decided = sum(
         _was_decided_elsewhere(place, proposals[place.id]) for place in listing.places if place.id in proposals
     )
@@ -144,7 +144,7 @@ def _show_empty(filters: Filters) -> None:
         st.info("No proposal matches these filters.", icon=":material/filter_alt:")
 
 
-def _show_pager(listing: Listing) -> None:
+def _show_pager(listing: QueuePage) -> None:
     page = listing.page
     with st.container(horizontal=True, horizontal_alignment="center", vertical_alignment="center"):
         st.button("Previous", key="queue-previous", disabled=not page, on_click=_turn_to, args=(listing, page - 1))
@@ -153,6 +153,6 @@ def _show_pager(listing: Listing) -> None:
 
 
 @guarded
-def _turn_to(listing: Listing, page: int) -> None:
+def _turn_to(listing: QueuePage, page: int) -> None:
     _list(listing.filters, None, page)
     st.rerun()

@@ -4,19 +4,19 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from woo_assist.approvals.desk import MAX_REASON, Decision
+from woo_assist.approvals.actions import MAX_REASON, Decision
 from woo_assist.approvals.proposal import SAYING_YES, Action
 from woo_assist.ui.approvals.controls import acted_on
-from woo_assist.ui.approvals.queue import Listing, selection_key
-from woo_assist.ui.session import desks, guarded
+from woo_assist.ui.approvals.queue import QueuePage, selection_key
+from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.text import literal
 
 _REASON = "together-reason"
 
 
-def show_selection_bar(listing: Listing) -> None:
+def show_selection_bar(listing: QueuePage) -> None:
     ids = [place.id for place in listing.places if st.session_state.get(selection_key(place.id))]
-    selected = [proposal for proposal in desks().approvals.get_many(ids) if Action.REJECT in proposal.actions]
+    selected = [proposal for proposal in staff().approvals.get_many(ids) if Action.REJECT in proposal.actions]
     if not selected:
         return
     ready = [proposal for proposal in selected if proposal.actions & SAYING_YES]
@@ -45,12 +45,12 @@ def show_selection_bar(listing: Listing) -> None:
 
 @guarded
 def _approve(ids: Sequence[str]) -> None:
-    _report(desks().approvals.approve_many(ids))
+    _report(staff().approvals.approve_many(ids))
 
 
 @guarded
 def _reject(ids: Sequence[str]) -> None:
-    _report(desks().approvals.reject_many(ids, st.session_state[_REASON]))
+    _report(staff().approvals.reject_many(ids, st.session_state[_REASON]))
 
 
 def _report(decisions: Sequence[Decision]) -> None:

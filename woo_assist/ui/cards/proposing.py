@@ -14,7 +14,7 @@ from woo_assist.ui.approvals.proposal import proposal_panel
 from woo_assist.ui.cards.forms import Field, Form
 from woo_assist.ui.cards.place import Place
 from woo_assist.ui.reveal import reveal
-from woo_assist.ui.session import actor, desks, guarded
+from woo_assist.ui.session import actor, guarded, staff
 from woo_assist.ui.text import literal
 
 _WAITING_FOR = {
@@ -52,7 +52,7 @@ def show_form(form: Form, target: Card, place: Place, card_key: str) -> None:
 
 def show_open_proposals(card: Card, place: Place, card_key: str) -> None:
     """A line for each open proposal on the record that is not drawn in full near by."""
-    proposals = desks().approvals.open_on(place.store.slug, card.reference)
+    proposals = staff().approvals.open_on(place.store.slug, card.reference)
     place.watch.add_record(place.store.slug, card.reference, proposals)
     me, made = actor().name if proposals else "", made_on(card_key)
     for proposal in proposals:
@@ -72,7 +72,7 @@ def show_made(place: Place, card_key: str) -> Sequence[str]:
     proposals: list[Proposal] = []
     wanted = list(made)
     while wanted:
-        proposals += desks().approvals.get_many(wanted)
+        proposals += staff().approvals.get_many(wanted)
         later = (id for proposal in proposals for id in (proposal.replaced_by, proposal.undone_by) if id)
         wanted = [id for id in dict.fromkeys(later) if id not in made]
         made += wanted
@@ -93,7 +93,7 @@ def made_on(card_key: str) -> list[str]:
 @guarded
 def _propose(form: Form, keys: dict[str, str], target: Card, place: Place, card_key: str) -> None:
     try:
-        proposal = desks().approvals.propose(
+        proposal = staff().approvals.propose(
             place.store.slug,
             form.call({name: st.session_state[key] for name, key in keys.items()}),
             words=f"“{form.label}” on the card of {target.title}",

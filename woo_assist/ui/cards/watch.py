@@ -7,7 +7,7 @@ import streamlit as st
 
 from woo_assist.agent.values import Reference
 from woo_assist.approvals.proposal import OPEN, Proposal, State
-from woo_assist.ui.session import desks, guarded
+from woo_assist.ui.session import guarded, staff
 
 _SECONDS = 3
 
@@ -32,7 +32,7 @@ class Watch:
             _poll(self)
 
     def has_moved(self) -> bool:
-        approvals = desks().approvals
+        approvals = staff().approvals
         seen = approvals.get_many(list(self._states))
         return any(proposal.state is not self._states[proposal.id] for proposal in seen) or any(
             _open_states(approvals.open_on(*record)) != states for record, states in self._on_records.items()

@@ -17,7 +17,7 @@ from woo_assist.ui.cards.card import show_card
 from woo_assist.ui.cards.place import Place
 from woo_assist.ui.cards.row import set_open
 from woo_assist.ui.reveal import reveal
-from woo_assist.ui.session import desks, guarded
+from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.text import literal, reply
 
 
@@ -124,6 +124,6 @@ def _show_label(references: Sequence[Reference]) -> str:
 
 @guarded
 def _show(turn_id: str, references: Sequence[Reference], place: Place) -> None:
-    desks().chat.show(turn_id, references)
+    staff().chat.show(turn_id, references)
     if len(references) == 1:
         set_open(place.key_of(references[0]))

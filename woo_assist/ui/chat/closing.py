@@ -5,14 +5,14 @@ from typing import Any
 import streamlit as st
 
 from woo_assist.agent.events import Outcome
-from woo_assist.chat.usage import PROMPT_CUT_ADVICE
 from woo_assist.conversations.transcript import Draft, Turn
+from woo_assist.llm.usage import PROMPT_CUT_ADVICE
 from woo_assist.stores.store import Store
 from woo_assist.telemetry.events import Rating
 from woo_assist.ui.chat.composer import send
 from woo_assist.ui.chat.position import Position
 from woo_assist.ui.reveal import reveal
-from woo_assist.ui.session import desks, guarded
+from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.text import literal
 from woo_assist.woo.store_time import moment_text
 
@@ -59,7 +59,7 @@ def _draft(turn: Turn, drafts: list[str], *, is_asked: bool) -> None:
     if is_asked:
         reveal()
         with st.spinner("Drafting a reply"):
-            drafts.append(guarded(desks().chat.draft_reply)(turn.id) or "")
+            drafts.append(guarded(staff().chat.draft_reply)(turn.id) or "")
     if draft := next(filter(None, reversed(drafts)), None):
         st.caption(":material/edit_note: A model's draft for the customer. Read it before you send it.")
         st.code(draft, language=None, wrap_lines=True)
@@ -84,7 +84,7 @@ def _reasons(turn: Turn) -> None:
         format_func=_REASONS.__getitem__,
         key=key,
         size="small",
-        on_change=guarded(lambda: desks().chat.rate(turn.id, st.session_state[key] or Rating.OTHER)),
+        on_change=guarded(lambda: staff().chat.rate(turn.id, st.session_state[key] or Rating.OTHER)),
     )
 
 
@@ -92,7 +92,7 @@ def _reasons(turn: Turn) -> None:
 def _thumb(turn_id: str, key: str) -> None:
     if st.session_state[key] is None:
         # A rating can be changed but not withdrawn, so the thumb stays lit.
-        st.session_state[key] = int(desks().chat.turn(turn_id).feedback is Rating.HELPFUL)
+        st.session_state[key] = int(staff().chat.turn(turn_id).feedback is Rating.HELPFUL)
     else:
-        desks().chat.rate(turn_id, Rating.HELPFUL if st.session_state[key] else Rating.OTHER)
+        staff().chat.rate(turn_id, Rating.HELPFUL if st.session_state[key] else Rating.OTHER)
         st.session_state[f"rated-{turn_id}"] = True

@@ -4,13 +4,13 @@ import time
 
 import streamlit as st
 
-from woo_assist.chat.commands.index import COMMANDS
+from woo_assist.commands.index import COMMANDS
 from woo_assist.conversations.transcript import Turn
 from woo_assist.errors import SignedOut, WooAssistError
 from woo_assist.ui.chat.heading import show_heading
 from woo_assist.ui.chat.position import Position, go_to
 from woo_assist.ui.focus import focus_message_box
-from woo_assist.ui.session import desks, guarded
+from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.text import literal
 
 _BOXES, _FILLED, _REFUSAL, _COMMAND = "chat-boxes", "chat-filled", "chat-refusal", "chat-command"
@@ -64,7 +64,7 @@ def send(position: Position, text: str) -> None:
     conversation_id = position.conversation.id if position.conversation else None
     turn = None
     try:
-        turn = desks().chat.send(position.store.slug, text, conversation=conversation_id)
+        turn = staff().chat.send(position.store.slug, text, conversation=conversation_id)
     except SignedOut:
         raise
     except WooAssistError as error:
@@ -115,10 +115,10 @@ def _start_command() -> None:
 
 @guarded
 def _stop(turn_id: str) -> None:
-    desks().chat.stop(turn_id)
+    staff().chat.stop(turn_id)
 
 
 def _wait_briefly(turn: Turn) -> None:
-    chat, deadline = desks().chat, time.monotonic() + _COMMAND_PATIENCE
+    chat, deadline = staff().chat, time.monotonic() + _COMMAND_PATIENCE
     while chat.conversation(turn.conversation_id).running_turn == turn.id and time.monotonic() < deadline:
         time.sleep(_COMMAND_POLL)

@@ -8,7 +8,7 @@ from woo_assist.conversations.opening import MAX_TITLE
 from woo_assist.conversations.transcript import Conversation
 from woo_assist.stores.store import Store
 from woo_assist.ui.chat.position import Position, go_to
-from woo_assist.ui.session import desks, guarded, notify
+from woo_assist.ui.session import guarded, notify, staff
 from woo_assist.ui.text import literal
 
 
@@ -29,7 +29,7 @@ def show_heading(position: Position, *, own: bool) -> None:
 
 
 def _menu(conversation: Conversation, *, own: bool) -> None:
-    id, chat = conversation.id, desks().chat
+    id, chat = conversation.id, staff().chat
     if own:
         title, summaries = f"title-{id}", f"summaries-{id}"
         st.text_input("Title", conversation.title, MAX_TITLE, title, on_change=_rename, args=(id, title), width=300)
@@ -39,7 +39,7 @@ def _menu(conversation: Conversation, *, own: bool) -> None:
             key=summaries,
             help="If an admin has turned summaries on, a long conversation is summarised so that the model remembers "
             "its start. Turning this off erases the summary.",
-            on_change=guarded(lambda: desks().chat.allow_summaries(id, st.session_state[summaries])),
+            on_change=guarded(lambda: staff().chat.allow_summaries(id, st.session_state[summaries])),
         )
         if conversation.has_summary:
             st.caption("This conversation has a summary.")
@@ -54,7 +54,7 @@ def _menu(conversation: Conversation, *, own: bool) -> None:
 
 @guarded
 def _rename(conversation_id: str, field: str) -> None:
-    desks().chat.rename(conversation_id, st.session_state[field])
+    staff().chat.rename(conversation_id, st.session_state[field])
 
 
 @guarded
@@ -73,7 +73,7 @@ def _confirm_deletion(conversation: Conversation) -> None:
 
 @guarded
 def _delete(conversation: Conversation) -> None:
-    desks().chat.delete(conversation.id)
+    staff().chat.delete(conversation.id)
     go_to(conversation.store)
     notify("The conversation was deleted.")
     st.rerun()

@@ -8,7 +8,7 @@ from woo_assist.ui.chat.position import find_position
 from woo_assist.ui.chat.sidebar import show_sidebar
 from woo_assist.ui.chat.transcript import show_transcript
 from woo_assist.ui.chat.welcome import show_no_stores, show_welcome
-from woo_assist.ui.session import actor, desks, guarded
+from woo_assist.ui.session import actor, guarded, staff
 
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"], [data-testid="stBottomBlockContainer"] {
@@ -31,7 +31,7 @@ _STYLE = """<style>
 @guarded
 def show_chat() -> None:
     st.html(card_style() + _STYLE)
-    user, stores = actor(), desks().stores.list()
+    user, stores = actor(), staff().stores.list()
     with st.container(key="notices-position"):
         position = find_position(stores)
     if position is None:
@@ -39,7 +39,7 @@ def show_chat() -> None:
         return
     conversation = position.conversation
     own = conversation is None or conversation.owner == user.name
-    reach, model_off = desks().search.reach(position.store.slug), desks().models.why_off()
+    reach, model_off = staff().search.reach(position.store.slug), staff().models.why_off()
     show_sidebar(stores, position, user)
     show_composer(position, own=own, why_not=reach.why_not, model_off=model_off)
     if conversation:

@@ -11,7 +11,7 @@ import streamlit as st
 from woo_assist.conversations.transcript import Conversation
 from woo_assist.errors import NotFound
 from woo_assist.stores.store import Store
-from woo_assist.ui.session import desks
+from woo_assist.ui.session import staff
 from woo_assist.ui.text import literal
 
 _POSITION = "chat-position"
@@ -47,11 +47,11 @@ def _in_conversation(conversation_id: str | None) -> Position | None:
     if not conversation_id:
         return None
     try:
-        conversation = desks().chat.conversation(conversation_id)
+        conversation = staff().chat.conversation(conversation_id)
     except NotFound as error:
         st.warning(literal(str(error)), icon=":material/search_off:")
         return None
-    return Position(desks().stores.get(conversation.store), conversation)
+    return Position(staff().stores.get(conversation.store), conversation)
 
 
 def _on_store(stores: Sequence[Store], slug: str | None) -> Position | None:
@@ -64,5 +64,5 @@ def _on_store(stores: Sequence[Store], slug: str | None) -> Position | None:
 
 
 def _likeliest(stores: Sequence[Store]) -> Store:
-    last = desks().chat.last_store()
+    last = staff().chat.last_store()
     return min(stores, key=lambda store: (not store.enabled or bool(store.problem), store.is_demo, store.slug != last))

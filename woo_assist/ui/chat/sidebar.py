@@ -10,7 +10,7 @@ from woo_assist.access.actor import Actor
 from woo_assist.conversations.transcript import Conversation
 from woo_assist.stores.store import Store, why_ineligible
 from woo_assist.ui.chat.position import Position, go_to
-from woo_assist.ui.session import desks, guarded
+from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.text import literal
 from woo_assist.woo.store_time import day_text
 
@@ -66,7 +66,7 @@ def _conversations(position: Position) -> None:
         label_visibility="collapsed",
         live=True,
     )
-    found = desks().chat.conversations(slug, search=search, limit=listed + 1)
+    found = staff().chat.conversations(slug, search=search, limit=listed + 1)
     if not found:
         st.caption("No conversation has those words." if search.strip() else "Your conversations will be listed here.")
     with st.container(gap="xxsmall", key="conversations"):

@@ -6,6 +6,7 @@ import streamlit as st
 
 from woo_assist.agent.values import Reference
 from woo_assist.conversations.transcript import Conversation, Turn
+from woo_assist.tickets.search import Reach
 from woo_assist.tools.cards.base import Card
 from woo_assist.ui.cards.bodies import records_on
 from woo_assist.ui.cards.place import Place
@@ -14,8 +15,7 @@ from woo_assist.ui.chat.answer import records_of, show_records, show_words
 from woo_assist.ui.chat.closing import answerer, show_closing
 from woo_assist.ui.chat.position import Position
 from woo_assist.ui.reveal import reveal
-from woo_assist.ui.session import desks, guarded
-from woo_assist.workbench.search import Reach
+from woo_assist.ui.session import guarded, staff
 
 TURNS_DRAWN = 5
 MORE_TURNS = 10
@@ -26,7 +26,7 @@ def show_transcript(
     position: Position, conversation: Conversation, reach: Reach, *, own: bool, has_model: bool
 ) -> None:
     drawn = f"chat-drawn-{conversation.id}"
-    turns = desks().chat.turns(conversation.id, last=st.session_state.get(drawn, TURNS_DRAWN))
+    turns = staff().chat.turns(conversation.id, last=st.session_state.get(drawn, TURNS_DRAWN))
     with st.container(horizontal_alignment="center"):
         if turns and (earlier := turns[0].number - 1):
             st.button(
@@ -38,7 +38,7 @@ def show_transcript(
                 args=({drawn: len(turns) + MORE_TURNS},),
             )
     in_view = {reference for turn in turns for card in turn.cards for reference in records_on(card)}
-    changed = desks().approvals.last_changed(conversation.store, in_view) if in_view else {}
+    changed = staff().approvals.last_changed(conversation.store, in_view) if in_view else {}
     watch, usable = Watch(), own and not reach.why_not
     for turn in turns:
         is_latest, has_ended = turn is turns[-1], turn.outcome is not None
@@ -82,7 +82,7 @@ def show_transcript(
 @guarded
 def _follow(drawn: Turn) -> None:
     """Draws the words as they come. Cards and proposals are left to the page, so that polling never disturbs them."""
-    turn = desks().chat.turn(drawn.id)
+    turn = staff().chat.turn(drawn.id)
     if turn.outcome is not None or records_of(turn) != records_of(drawn):
         st.rerun()
     show_words(turn)
@@ -91,8 +91,8 @@ def _follow(drawn: Turn) -> None:
 
 
 def _read(turn_id: str, reference: Reference) -> Card:
-    return desks().chat.show(turn_id, [reference])[0]
+    return staff().chat.show(turn_id, [reference])[0]
 
 
 def _note_opened(turn_id: str, card: Card) -> None:
-    desks().chat.note_card_opened(turn_id, card.family)
+    staff().chat.note_card_opened(turn_id, card.family)

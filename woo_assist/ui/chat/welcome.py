@@ -8,7 +8,7 @@ from woo_assist.access.actor import Actor
 from woo_assist.conversations.starters import Starter
 from woo_assist.ui.chat.composer import send
 from woo_assist.ui.chat.position import Position
-from woo_assist.ui.session import desks, guarded
+from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.text import literal
 
 _PATIENCE = 0.1
@@ -38,7 +38,7 @@ def _starters(store: str, *, plain: bool) -> Future[list[Starter]]:
     key = f"chat-starters-{store}-{plain}"
     if key not in st.session_state:
         thread = ThreadPoolExecutor(1)
-        st.session_state[key] = thread.submit(desks().chat.starters, store)
+        st.session_state[key] = thread.submit(staff().chat.starters, store)
         thread.shutdown(wait=False)
         wait([st.session_state[key]], _PATIENCE)
     starters: Future[list[Starter]] = st.session_state[key]

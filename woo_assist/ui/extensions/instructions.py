@@ -4,7 +4,7 @@ import streamlit as st
 
 from woo_assist.extensions.names import names_used
 from woo_assist.stores.store import MAX_INSTRUCTIONS, Store
-from woo_assist.ui.session import desks, guarded, notify
+from woo_assist.ui.session import guarded, notify, staff
 from woo_assist.ui.text import literal
 
 _EXAMPLE = "Returns are free for 30 days. For a late parcel, offer 100 loyalty points with add_points."
@@ -31,7 +31,7 @@ def show_instructions(store: Store) -> None:
 
 
 def _tool_names(store: Store) -> None:
-    tools = desks().tools.list(store.slug).discovered
+    tools = staff().tools.list(store.slug).discovered
     if on := [tool for tool in tools if tool.enabled]:
         shorts = [tool.short_name for tool in on]
         names = [tool.short_name if shorts.count(tool.short_name) == 1 else tool.name for tool in on]
@@ -47,5 +47,5 @@ def _tool_names(store: Store) -> None:
 
 @guarded
 def _save(slug: str, key: str) -> None:
-    desks().stores.set_options(slug, instructions=st.session_state[key].strip())
+    staff().stores.set_options(slug, instructions=st.session_state[key].strip())
     notify("Saved, and in force from the next message.")

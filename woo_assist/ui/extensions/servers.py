@@ -5,7 +5,7 @@ import streamlit as st
 from woo_assist.errors import Conflict, InvalidInput, Unavailable
 from woo_assist.extensions.views import SourceView
 from woo_assist.stores.store import Store
-from woo_assist.ui.session import desks, guarded, notify
+from woo_assist.ui.session import guarded, notify, staff
 from woo_assist.ui.settings.forms import store_label
 from woo_assist.ui.text import literal
 
@@ -15,7 +15,7 @@ _ATTEMPT, _ADDED, _FAILURE = "tools:attempt", "tools:added", "tools:failure"
 def show_add_server(store: Store) -> None:
     """A failure keeps all that was typed but the token."""
     form = f"tools:add:{store.slug}:{st.session_state.get(_ADDED, 0)}"
-    others = {each.slug: store_label(each) for each in desks().stores.list() if each.slug != store.slug}
+    others = {each.slug: store_label(each) for each in staff().stores.list() if each.slug != store.slug}
     with st.expander("Add an MCP server", icon=":material/add:", key=f"{form}:open"), st.form(form, border=False):
         st.caption("A helpdesk, a carrier or a warehouse. To replace a server's token, add it again.")
         with st.container(horizontal=True):
@@ -49,7 +49,7 @@ def _add(slugs: list[str], name: str, url: str, token: str) -> None:
     st.session_state[_ATTEMPT] = st.session_state.get(_ATTEMPT, 0) + 1
     try:
         with st.spinner("Asking the server…"):
-            desks().tools.add_server(slugs, name, url, token)
+            staff().tools.add_server(slugs, name, url, token)
     except (Conflict, InvalidInput, Unavailable) as error:
         st.session_state[_FAILURE] = str(error)
     else:
@@ -60,5 +60,5 @@ def _add(slugs: list[str], name: str, url: str, token: str) -> None:
 
 @guarded
 def _remove(slug: str, name: str) -> None:
-    desks().tools.remove_server(slug, name)
+    staff().tools.remove_server(slug, name)
     notify(f"The {name} server is removed.")

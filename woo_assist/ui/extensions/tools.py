@@ -2,24 +2,24 @@
 
 import streamlit as st
 
-from woo_assist.extensions.inventory import WORDPRESS, State
-from woo_assist.extensions.views import Listing, SourceView, ToolView
+from woo_assist.extensions.inventory import WORDPRESS, ToolState
+from woo_assist.extensions.views import SourceView, ToolListing, ToolView
 from woo_assist.stores.store import Store
 from woo_assist.ui.extensions.servers import show_add_server, show_server_actions
-from woo_assist.ui.session import desks, guarded, notify
+from woo_assist.ui.session import guarded, notify, staff
 from woo_assist.ui.text import literal
 from woo_assist.woo.store_time import moment_text
 
 _BADGES = {
-    State.ON: ":green-badge[On]",
-    State.OFF: ":gray-badge[Off]",
-    State.CHANGED: ":orange-badge[Changed: review again]",
-    State.GONE: ":gray-badge[No longer offered]",
+    ToolState.ON: ":green-badge[On]",
+    ToolState.OFF: ":gray-badge[Off]",
+    ToolState.CHANGED: ":orange-badge[Changed: review again]",
+    ToolState.GONE: ":gray-badge[No longer offered]",
 }
 
 
 def show_plugin_tools(store: Store) -> None:
-    listing = desks().tools.list(store.slug)
+    listing = staff().tools.list(store.slug)
     with st.container(horizontal=True, vertical_alignment="center"):
         total = st.container()
         is_asked = st.button("Look again", key=f"tools:look:{store.slug}", icon=":material/refresh:")
@@ -27,14 +27,14 @@ def show_plugin_tools(store: Store) -> None:
     # A change of address or credentials comes with a check, and changes what the store offers.
     if is_asked or asked_at is None or (store.checked_at and store.checked_at > asked_at):
         with st.spinner("Asking what is on offer…"):
-            listing = desks().tools.discover(store.slug)
+            listing = staff().tools.discover(store.slug)
     total.caption(_total(listing))
     for source in listing.sources:
         _source(store, source, [tool for tool in listing.discovered if tool.source_name == source.name])
     show_add_server(store)
 
 
-def _total(listing: Listing) -> str:
+def _total(listing: ToolListing) -> str:
     on = [tool for tool in listing.discovered if tool.enabled]
     if not on:
         return (
@@ -103,7 +103,7 @@ def _arguments(tool: ToolView) -> list[dict[str, str]]:
 
 
 def _switch(slug: str, tool: ToolView, key: str) -> None:
-    if tool.state in (State.ON, State.GONE):
+    if tool.state in (ToolState.ON, ToolState.GONE):
         label = "Turn off" if tool.enabled else "Dismiss"
         st.button(label, key=f"tools:off:{key}", on_click=_disable, args=(slug, tool))
     elif tool.source == "ability":
@@ -119,13 +119,13 @@ def _switch(slug: str, tool: ToolView, key: str) -> None:
 
 @guarded
 def _enable(slug: str, tool: ToolView, read_only: bool) -> None:
-    desks().tools.enable(slug, tool.name, fingerprint=tool.fingerprint, read_only=read_only)
+    staff().tools.enable(slug, tool.name, fingerprint=tool.fingerprint, read_only=read_only)
     notify(f"“{tool.title}” is on.")
 
 
 @guarded
 def _disable(slug: str, tool: ToolView) -> None:
-    desks().tools.disable(slug, tool.name)
-    if tool.state is State.GONE:
-        desks().tools.discover(slug)
+    staff().tools.disable(slug, tool.name)
+    if tool.state is ToolState.GONE:
+        staff().tools.discover(slug)
     notify(f"“{tool.title}” is off.")

@@ -6,10 +6,11 @@ from functools import partial
 import streamlit as st
 
 from woo_assist.agent.values import Reference
-from woo_assist.chat.commands.words import orders_and_words, status_slug
+from woo_assist.commands.words import orders_and_words, status_slug
 from woo_assist.db.ids import new_id
 from woo_assist.errors import SignedOut, WooAssistError
 from woo_assist.stores.store import Store
+from woo_assist.tickets.search import Reach
 from woo_assist.tools.cards.base import Card
 from woo_assist.tools.orders.search import OrderRow, OrderSearch
 from woo_assist.tools.phrases import counted
@@ -21,9 +22,8 @@ from woo_assist.ui.cards.row import is_open, set_open, show_row
 from woo_assist.ui.cards.watch import Watch
 from woo_assist.ui.chat.heading import store_title
 from woo_assist.ui.chat.position import go_to
-from woo_assist.ui.session import desks, guarded, page
+from woo_assist.ui.session import guarded, page, staff
 from woo_assist.ui.text import literal
-from woo_assist.workbench.search import Reach
 
 
 @dataclass
@@ -34,7 +34,7 @@ class Opened:
     cards: dict[tuple[str, Reference], Card] = field(default_factory=dict)
 
     def read(self, store: str, reference: Reference) -> Card:
-        self.cards[store, reference] = desks().search.card(store, reference)
+        self.cards[store, reference] = staff().search.card(store, reference)
         return self.cards[store, reference]
 
 
@@ -43,8 +43,8 @@ def show_hits(store: Store, found: OrderSearch, opened: Opened, watch: Watch, *,
     place = Place(f"{opened.id}-{store.slug}", store, Reach(None), watch, {}, read=partial(opened.read, store.slug))
     # An order number may be found in a hundred stores, and rows that were never opened need none of this.
     if start_open or any((store.slug, each) in opened.cards or is_open(place.key_of(each)) for each in references):
-        changed = desks().approvals.last_changed(store.slug, references)
-        place = replace(place, reach=desks().search.reach(store.slug), changed=changed)
+        changed = staff().approvals.last_changed(store.slug, references)
+        place = replace(place, reach=staff().search.reach(store.slug), changed=changed)
     newest = f" The newest {len(found.rows)} are shown." if found.total > len(found.rows) else ""
     with st.container(gap="xxsmall", key=f"hits-{store.slug}"):
         st.markdown(store_title(store))
@@ -82,6 +82,6 @@ def _offer_chat(row: OrderRow, store: str, key: str) -> None:
 @guarded
 def _continue_in_chat(row: OrderRow, store: str) -> None:
     can_be_typed = orders_and_words(row.number) == ([row.number], [])
-    turn = desks().chat.send(store, f"/order {row.number}" if can_be_typed else f"/order id:{row.id}")
+    turn = staff().chat.send(store, f"/order {row.number}" if can_be_typed else f"/order id:{row.id}")
     go_to(store, turn.conversation_id)
     st.switch_page(page("chat"))

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 import streamlit as st
 
 from woo_assist.stores.store import Store
+from woo_assist.tickets.search import Search, SearchProgress
 from woo_assist.tools.orders.search import OrderSearch
 from woo_assist.tools.phrases import counted
 from woo_assist.ui.cards.card import card_style
 from woo_assist.ui.cards.watch import Watch
 from woo_assist.ui.chat.welcome import show_no_stores
 from woo_assist.ui.search.hits import Opened, show_hits
-from woo_assist.ui.session import actor, desks, guarded
+from woo_assist.ui.session import actor, guarded, staff
 from woo_assist.ui.text import literal
-from woo_assist.workbench.search import Progress, Search
 
 Hit = tuple[Store, OrderSearch]
 
@@ -32,7 +32,7 @@ _STYLE = """<style>
 @guarded
 def show_search() -> None:
     st.html(card_style() + _STYLE)
-    stores = desks().stores.list()
+    stores = staff().stores.list()
     if not stores:
         show_no_stores(actor())
         return
@@ -50,7 +50,7 @@ def show_search() -> None:
         )
         st.form_submit_button("Search", key="search-go", type="primary", on_click=_start)
     if search:
-        _show_answers(search, desks().search.progress(search), st.session_state[_OPENED])
+        _show_answers(search, staff().search.progress(search), st.session_state[_OPENED])
     else:
         where = literal(stores[0].name) if len(stores) == 1 else f"all {len(stores)} of your stores at once"
         st.caption(f"Finds orders in {where}, guests' orders too. No model is used.")
@@ -60,12 +60,12 @@ def show_search() -> None:
 def _start() -> None:
     if earlier := st.session_state.pop(_SEARCH, None):
         earlier.cancel()
-    search = desks().search.start(st.session_state[_TEXT])
+    search = staff().search.start(st.session_state[_TEXT])
     st.session_state[_SEARCH], st.session_state[_OPENED] = search, Opened()
-    desks().search.progress(search, wait_seconds=_PATIENCE)
+    staff().search.progress(search, wait_seconds=_PATIENCE)
 
 
-def _show_answers(search: Search, progress: Progress, opened: Opened) -> None:
+def _show_answers(search: Search, progress: SearchProgress, opened: Opened) -> None:
     hits, missed = _hits(search, progress), [answer for answer in progress.answers if not answer.found]
     total, searched = sum(found.total for _, found in hits), len(progress.answers) - len(missed)
     with st.container():
@@ -88,7 +88,7 @@ def _show_answers(search: Search, progress: Progress, opened: Opened) -> None:
     watch.start()
 
 
-def _hits(search: Search, progress: Progress) -> list[Hit]:
+def _hits(search: Search, progress: SearchProgress) -> list[Hit]:
     """In the order that they came, but an order with that very number goes before a postcode that holds it."""
     hits = [(answer.store, answer.found) for answer in progress.answers if answer.found and answer.found.rows]
     number = search.text.strip("# ").casefold()
@@ -108,12 +108,12 @@ def _choose_store(hits: Sequence[Hit], opened: Opened) -> str | None:
     )
 
 
-def _in_view(search: Search, progress: Progress) -> list[str]:
+def _in_view(search: Search, progress: SearchProgress) -> list[str]:
     missed = [answer.store.slug for answer in progress.answers if not answer.found]
     return [store.slug for store, _ in _hits(search, progress)[:_STORES_DRAWN]] + missed
 
 
-def _show_empty(progress: Progress, *, is_all: bool) -> None:
+def _show_empty(progress: SearchProgress, *, is_all: bool) -> None:
     empty: dict[tuple[str, str], list[Store]] = {}
     for answer in progress.answers:
         if answer.found and not answer.found.rows:
@@ -126,7 +126,7 @@ def _show_empty(progress: Progress, *, is_all: bool) -> None:
 @guarded
 def _follow(search: Search, drawn: list[str]) -> None:
     """Only an answer that comes into view draws the page again, as most of a hundred will not."""
-    progress = desks().search.progress(search)
+    progress = staff().search.progress(search)
     if _in_view(search, progress) != drawn or not progress.waiting_for:
         st.rerun()
     st.caption(f":material/progress_activity: :shimmer[Waiting for {literal(_names(progress.waiting_for))}]")

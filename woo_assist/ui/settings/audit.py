@@ -8,7 +8,7 @@ import streamlit as st
 
 from woo_assist.access.audit_log import PAGE_SIZE, AuditEntry, AuditFilter
 from woo_assist.csv_text import MAX_ROWS, TOO_MANY_ROWS
-from woo_assist.ui.session import desks, guarded
+from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.settings.viewer_time import viewer_zone
 from woo_assist.ui.text import literal
 
@@ -17,7 +17,7 @@ _ROWS_IN_VIEW = 11
 
 @guarded
 def show_audit_log() -> None:
-    admin = desks().admin
+    admin = staff().admin
     wanted = _filters()
     # Keyed by the filter, so that a new search starts on its first page.
     page_key = f"audit-page:{wanted}"
@@ -46,7 +46,7 @@ def show_audit_log() -> None:
 
 
 def _filters() -> AuditFilter:
-    choices = desks().admin.audit_choices()
+    choices = staff().admin.audit_choices()
     search, who, what, where, when = st.columns([3, 2, 2, 2, 2.4])
     words = search.text_input("Search", key="audit-words", placeholder="An order number, a name, any word")
     actor = who.selectbox("Who", choices.actors, None, key="audit-actor", placeholder="Anyone")

@@ -9,7 +9,7 @@ from woo_assist.access.setting_changes import LABELS
 from woo_assist.errors import InvalidInput
 from woo_assist.settings.tuning import Tuning
 from woo_assist.stores.store import Store
-from woo_assist.ui.session import desks, guarded, notify
+from woo_assist.ui.session import guarded, notify, staff
 
 WIDTH = 820
 Changes = dict[str, Any]
@@ -50,12 +50,12 @@ class Edits:
 
 
 def save_settings(changes: Changes) -> None:
-    desks().admin.change_settings(**changes)
+    staff().admin.change_settings(**changes)
 
 
 def save_entries(setting: str, changes: Changes) -> None:
     """For a setting that is a table. A change to None removes the entry."""
-    save_settings({setting: merged(getattr(desks().admin.settings(), setting), changes)})
+    save_settings({setting: merged(getattr(staff().admin.settings(), setting), changes)})
 
 
 def merged(entries: Mapping[str, Any], changes: Changes) -> Changes:

@@ -3,13 +3,13 @@
 import streamlit as st
 
 from woo_assist.access.setting_changes import LABELS
-from woo_assist.ui.session import desks, guarded
+from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.settings.forms import WIDTH, Edits, heading, save_settings
 
 
 @guarded
 def show_memory() -> None:
-    tuning = desks().admin.settings()
+    tuning = staff().admin.settings()
     edits = Edits("memory")
     with st.form("memory", width=WIDTH):
         heading("Memory", "A model sees the latest messages. A summary can carry the older ones, for one more call.")

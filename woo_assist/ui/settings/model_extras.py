@@ -8,7 +8,7 @@ import streamlit as st
 
 from woo_assist.errors import InvalidInput
 from woo_assist.settings.tuning import Tuning
-from woo_assist.ui.session import desks, guarded, notify
+from woo_assist.ui.session import guarded, notify, staff
 from woo_assist.ui.settings.forms import WIDTH, Changes, Edits, save_entries, save_settings
 from woo_assist.woo.money import Currency, parse_amount, shortest
 
@@ -101,7 +101,7 @@ def _refuse_constant(name: str) -> NoReturn:
 def _set_header() -> None:
     state = st.session_state
     name = state["header-name"].strip().removesuffix(":")
-    other_spellings = {known: None for known in desks().admin.settings().extra_headers if known.lower() == name.lower()}
+    other_spellings = {known: None for known in staff().admin.settings().extra_headers if known.lower() == name.lower()}
     save_entries("extra_headers", {**other_spellings, name: state["header-value"].strip()})
     state.update({"header-name": "", "header-value": ""})
     notify("The header is set.")

@@ -4,10 +4,10 @@ from typing import get_args
 
 import streamlit as st
 
-from woo_assist.chat.model_check import Grade, ModelReport
 from woo_assist.errors import Unavailable
+from woo_assist.llm.model_check import Grade, ModelReport
 from woo_assist.settings.tuning import Feature, Tuning
-from woo_assist.ui.session import desks, guarded
+from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.settings.forms import WIDTH, Changes, Edits, heading, save_entries, save_settings
 from woo_assist.ui.settings.model_extras import show_extra_fields, show_extra_headers, show_prices
 from woo_assist.ui.text import literal
@@ -23,8 +23,8 @@ _GRADES: dict[Grade, str] = {
 
 @guarded
 def show_models() -> None:
-    tuning, default = desks().admin.settings(), desks().models.default()
-    why_off = desks().models.why_off()
+    tuning, default = staff().admin.settings(), staff().models.default()
+    why_off = staff().models.why_off()
     if why_off:
         st.info(literal(why_off), icon=":material/info:", width=WIDTH)
     offered = [] if why_off else _offered()
@@ -43,7 +43,7 @@ def _offered() -> list[str]:
     if _OFFERED not in st.session_state:
         try:
             with st.spinner("Asking the endpoint for its models"):
-                st.session_state[_OFFERED] = desks().models.offered(), None
+                st.session_state[_OFFERED] = staff().models.offered(), None
         except Unavailable as error:
             st.session_state[_OFFERED] = [], str(error)
     names, problem = st.session_state[_OFFERED]
@@ -96,7 +96,7 @@ def _check(names: list[str], usual: str | None, *, possible: bool) -> None:
         clicked = st.button("Check this model", key="check-model", disabled=not (possible and model))
     if clicked and model:
         with st.spinner("Waiting for the model", show_time=True):
-            report = desks().models.check(model)
+            report = staff().models.check(model)
         _show_report(model, report)
 
 

@@ -7,7 +7,7 @@ import streamlit as st
 from woo_assist.settings.tuning import Tuning, WriteRule
 from woo_assist.stores.store import Store
 from woo_assist.tools.catalog import WRITES
-from woo_assist.ui.session import desks, guarded
+from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.settings.forms import (
     WIDTH,
     Changes,
@@ -35,8 +35,8 @@ _MEANING = (
 
 @guarded
 def show_policy() -> None:
-    tuning = desks().admin.settings()
-    stores = {store.slug: store for store in desks().stores.list()}
+    tuning = staff().admin.settings()
+    stores = {store.slug: store for store in staff().stores.list()}
     labels = {_TEAM: "The whole team"} | {slug: store_label(store) for slug, store in stores.items()}
     scope = st.selectbox("Policy for", labels, format_func=labels.__getitem__, key="policy-scope", width=400)
     if scope in stores:
@@ -78,7 +78,7 @@ def _store_policy(store: Store, tuning: Tuning) -> None:
 
 
 def _writes_of(store: Store) -> dict[str, str]:
-    plugins = [tool for tool in desks().tools.list(store.slug).discovered if tool.enabled and not tool.is_safe]
+    plugins = [tool for tool in staff().tools.list(store.slug).discovered if tool.enabled and not tool.is_safe]
     titles = {tool.name: literal(f"{tool.title} ({tool.name.partition('/')[0]})") for tool in plugins}
     return {write.tool: write.title for write in WRITES} | titles
 
@@ -100,7 +100,7 @@ def _rule(edits: Edits, tool: str, title: str, choices: dict[str, str], stored: 
 def _save_store_policy(slug: str, changes: Changes) -> None:
     options = {"two_person": changes.pop("two_person")} if "two_person" in changes else {}
     rules = {tool: None if rule == _TEAM else rule for tool, rule in changes.items()}
-    stores = desks().stores
+    stores = staff().stores
     stores.set_options(slug, write_rules=merged(stores.get(slug).options.write_rules, rules), **options)
 
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from woo_assist.ui.session import desks, guarded
+from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.settings.forms import WIDTH, heading, save_settings, store_label
 from woo_assist.ui.text import literal
 
@@ -11,7 +11,7 @@ _STORE_TO_PAUSE = "store-to-pause"
 
 @guarded
 def show_switches() -> None:
-    switches = desks().account.switches()
+    switches = staff().account.switches()
     with st.container(border=True, width=WIDTH):
         heading("Models", "The kill switch stops every use of a model at once, running turns too. Commands go on.")
         on = not switches.killed
@@ -38,7 +38,7 @@ def _switch(setting: str, now: bool, state: str, action: str) -> None:
 
 
 def _store_pauses() -> None:
-    stores = desks().stores.list()
+    stores = staff().stores.list()
     for store in stores:
         if store.options.writes_paused:
             with st.container(horizontal=True, vertical_alignment="center"):
@@ -54,5 +54,5 @@ def _store_pauses() -> None:
 
 @guarded
 def _pause(slug: str, paused: bool) -> None:
-    desks().stores.set_options(slug, writes_paused=paused)
+    staff().stores.set_options(slug, writes_paused=paused)
     st.session_state[_STORE_TO_PAUSE] = None

@@ -6,7 +6,7 @@ from woo_assist.access.actor import DEMO, Role
 from woo_assist.access.passwords import SHORTEST
 from woo_assist.access.users import User
 from woo_assist.errors import NotFound
-from woo_assist.ui.session import actor, desks, guarded, notify
+from woo_assist.ui.session import actor, guarded, notify, staff
 from woo_assist.ui.settings.forms import WIDTH, heading, store_label, typed_twice
 from woo_assist.ui.settings.viewer_time import viewer_zone
 from woo_assist.ui.text import literal
@@ -33,7 +33,7 @@ def show_users() -> None:
             _add_dialog()
     users = [
         user
-        for user in desks().admin.list_users()
+        for user in staff().admin.list_users()
         if all(word in f"{user.name} {user.role} {user.grants} {user.email or ''}" for word in words)
     ]
     with st.container(gap="xsmall", width=WIDTH):
@@ -54,7 +54,7 @@ def _first_account() -> None:
         typed = _password_fields("first")
         submitted = st.form_submit_button("Create the admin account", key="create-first", type="primary")
     if submitted:
-        desks().admin.add_user(name, Role.ADMIN, typed_twice(*typed))
+        staff().admin.add_user(name, Role.ADMIN, typed_twice(*typed))
         st.rerun()
 
 
@@ -79,14 +79,14 @@ def _add_dialog() -> None:
     typed = _password_fields("new")
     email = st.text_input(_EMAIL, key="new-email", placeholder="Optional", help="With this, a password is optional.")
     if st.button("Add", key="add", type="primary"):
-        user = desks().admin.add_user(name, role, typed_twice(*typed) or None, stores=stores, email=email)
+        user = staff().admin.add_user(name, role, typed_twice(*typed) or None, stores=stores, email=email)
         _done(f"{user.name} can sign in now.")
 
 
 @st.dialog("Edit a user")
 @guarded
 def _edit_dialog(name: str) -> None:
-    user = next((user for user in desks().admin.list_users() if user.name == name), None)
+    user = next((user for user in staff().admin.list_users() if user.name == name), None)
     if user is None:
         raise NotFound(f"There is no user named {name}.")
     st.markdown(f"**{literal(name)}**")
@@ -103,7 +103,7 @@ def _edit_dialog(name: str) -> None:
 def _edit_access(user: User) -> None:
     role, stores = _access_fields(user.name, user.role, user.stores)
     if st.button("Save", key=f"save-access:{user.name}", type="primary"):
-        after = desks().admin.set_access(user.name, role, stores)
+        after = staff().admin.set_access(user.name, role, stores)
         _done(f"{after.name} now has the {after.role} role, for {after.grants}.")
 
 
@@ -113,7 +113,7 @@ def _reset_password(user: User) -> None:
         typed = _password_fields(user.name)
         submitted = st.form_submit_button("Reset the password", key=f"reset-password:{user.name}")
     if submitted:
-        desks().admin.reset_password(user.name, typed_twice(*typed))
+        staff().admin.reset_password(user.name, typed_twice(*typed))
         _done(f"The password of {user.name} is reset, and they are signed out everywhere.")
 
 
@@ -123,7 +123,7 @@ def _edit_email(user: User) -> None:
         email = st.text_input(_EMAIL, user.email or "", key=f"{user.name}-email")
         submitted = st.form_submit_button("Save", key=f"save-email:{user.name}")
     if submitted:
-        desks().admin.set_email(user.name, email)
+        staff().admin.set_email(user.name, email)
         _done(f"The address of {user.name} is saved.")
 
 
@@ -132,7 +132,7 @@ def _edit_enabled(user: User) -> None:
     action = "Disable" if user.enabled else "Enable"
     about = "A disabled user is signed out at once. Their history stays."
     if st.button(f"{action} this account", key=f"{action.lower()}:{user.name}", help=about):
-        desks().admin.set_enabled(user.name, not user.enabled)
+        staff().admin.set_enabled(user.name, not user.enabled)
         _done(f"{user.name} is {action.lower()}d.")
 
 
@@ -141,7 +141,7 @@ def _access_fields(key: str, role: Role, stores: tuple[str, ...] | None) -> tupl
     role = st.radio("Role", roles, roles.index(role), str.capitalize, key=f"{key}-role", captions=[*_ROLES.values()])
     if role is Role.ADMIN or st.toggle("All stores, those added later too", stores is None, key=f"{key}-all-stores"):
         return role, None
-    labels = {slug: slug for slug in stores or ()} | {store.slug: store_label(store) for store in desks().stores.list()}
+    labels = {slug: slug for slug in stores or ()} | {store.slug: store_label(store) for store in staff().stores.list()}
     return role, st.multiselect("Stores", labels, stores, labels.__getitem__, key=f"{key}-stores")
 
 

@@ -8,9 +8,9 @@ import streamlit as st
 from woo_assist.access.actor import DEMO
 from woo_assist.errors import SignedOut, WooAssistError
 from woo_assist.stores.report import KEYS_SCREEN, CheckFailed
-from woo_assist.stores.standing import StoreDetails
+from woo_assist.stores.status import StoreDetails
 from woo_assist.stores.store import Store
-from woo_assist.ui.session import actor, desks, notify, page
+from woo_assist.ui.session import actor, notify, page, staff
 from woo_assist.ui.stores.parts import STORE, go_to, with_fix
 from woo_assist.ui.text import literal
 from woo_assist.woo.connection import Credentials
@@ -46,7 +46,7 @@ def show_new_store() -> None:
 
 
 def show_reconnect(store: Store) -> None:
-    details = desks().stores.details(store.slug)
+    details = staff().stores.details(store.slug)
     _form(f"stores:again:{store.slug}", details, "Check and connect again", lambda typed: _add(store.slug, typed))
 
 
@@ -57,18 +57,18 @@ def show_edit(store: Store) -> None:
 
     def save(typed: _Typed) -> StoreDetails:
         given = typed.credentials
-        return desks().stores.edit(
+        return staff().stores.edit(
             store.slug, url=typed.url, key=given.key, secret=given.secret, key_in_query=given.in_query
         )
 
-    details = desks().stores.details(store.slug)
+    details = staff().stores.details(store.slug)
     # Named after what is stored, so that a colleague's change replaces the form and is not undone by it.
     _form(f"stores:edit:{store.slug}:{store.url}:{details.key_in_query}", details, "Check and save", save)
 
 
 def _add(slug: str, typed: _Typed) -> StoreDetails:
     given = typed.credentials
-    return desks().stores.add(slug, typed.url, given.key, given.secret, key_in_query=given.in_query)
+    return staff().stores.add(slug, typed.url, given.key, given.secret, key_in_query=given.in_query)
 
 
 def _form(name: str, stored: StoreDetails | None, action: str, save: Callable[[_Typed], StoreDetails]) -> None:

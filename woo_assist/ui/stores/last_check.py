@@ -4,14 +4,14 @@ import streamlit as st
 
 from woo_assist.stores.report import profile_facts
 from woo_assist.stores.store import Store
-from woo_assist.ui.session import desks
+from woo_assist.ui.session import staff
 from woo_assist.ui.stores.parts import with_fix
 from woo_assist.ui.text import literal
 from woo_assist.woo.store_time import moment_text
 
 
 def show_last_check(store: Store) -> None:
-    report = desks().stores.details(store.slug).report
+    report = staff().stores.details(store.slug).report
     facts = dict(report.facts()) if report else {}
     is_older = not facts
     if is_older and store.profile:

@@ -5,23 +5,23 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from woo_assist.stores.standing import State, StoreDetails
-from woo_assist.ui.session import desks
+from woo_assist.stores.status import ConnectionState, StoreDetails
+from woo_assist.ui.session import staff
 from woo_assist.ui.stores.parts import NEW, STORE, badge, go_to, whereabouts
 from woo_assist.ui.text import literal
 
 PAGE_SIZE = 10
 _ALL = "All"
 _FILTERS = {
-    _ALL: set(State) - {State.REMOVED},
-    "Needs attention": {State.FAILED, State.NOT_ANSWERING},
-    "Disabled": {State.DISABLED},
-    "Removed": {State.REMOVED},
+    _ALL: set(ConnectionState) - {ConnectionState.REMOVED},
+    "Needs attention": {ConnectionState.FAILED, ConnectionState.NOT_ANSWERING},
+    "Disabled": {ConnectionState.DISABLED},
+    "Removed": {ConnectionState.REMOVED},
 }
 
 
 def show_list() -> None:
-    stores = desks().stores.overview()
+    stores = staff().stores.overview()
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("Stores", anchor=False)
         st.button(

@@ -1,14 +1,14 @@
-"""One store: its standing, what can be done with it, and a tab for each of its sections."""
+"""One store: its state, what can be done with it, and a tab for each of its sections."""
 
 from collections.abc import Callable
 
 import streamlit as st
 
-from woo_assist.stores.standing import State, StoreDetails
+from woo_assist.stores.status import ConnectionState, StoreDetails
 from woo_assist.stores.store import Store
 from woo_assist.ui.extensions.instructions import show_instructions
 from woo_assist.ui.extensions.tools import show_plugin_tools
-from woo_assist.ui.session import desks, guarded, notify
+from woo_assist.ui.session import guarded, notify, staff
 from woo_assist.ui.stores.form import show_edit, show_reconnect
 from woo_assist.ui.stores.last_check import show_last_check
 from woo_assist.ui.stores.parts import badge, go_to, whereabouts, with_fix
@@ -24,7 +24,7 @@ SECTIONS: dict[str, Callable[[Store], object]] = {
 
 
 def show_store(slug: str) -> None:
-    details = desks().stores.details(slug)
+    details = staff().stores.details(slug)
     store = details.store
     with st.container(gap=None):
         st.header(literal(store.name), anchor=False)
@@ -33,7 +33,7 @@ def show_store(slug: str) -> None:
         st.info("This store was removed. Its history is kept, and its credentials are erased.", icon=":material/info:")
         show_reconnect(store)
         return
-    _standing(details)
+    _state(details)
     _actions(store)
     tabs = st.tabs(list(SECTIONS), key=f"stores:tab:{store.slug}", on_change="rerun")
     for tab, show in zip(tabs, SECTIONS.values(), strict=True):
@@ -42,18 +42,18 @@ def show_store(slug: str) -> None:
                 guarded(show)(store)
 
 
-def _standing(details: StoreDetails) -> None:
+def _state(details: StoreDetails) -> None:
     problem = details.report.problem if details.report else None
-    if details.state is State.DISABLED:
+    if details.state is ConnectionState.DISABLED:
         st.info("While this store is disabled, nobody can chat with it or change it.", icon=":material/pause_circle:")
-    elif details.state is State.FAILED:
+    elif details.state is ConnectionState.FAILED:
         is_explained = problem and str(problem) == details.store.problem
         why = with_fix(problem) if problem and is_explained else literal(details.why_ineligible or "")
         st.error(f"**This store cannot be used.** {why}", icon=":material/error:")
-    if problem and details.state is State.NOT_ANSWERING:
+    if problem and details.state is ConnectionState.NOT_ANSWERING:
         lead = "**The last routine check failed.** The store stays in use, and is checked again soon."
         st.warning(with_fix(problem, lead), icon=":material/warning:")
-    elif problem and details.state is State.DISABLED:
+    elif problem and details.state is ConnectionState.DISABLED:
         st.warning(with_fix(problem, "**The last check failed.**"), icon=":material/warning:")
 
 
@@ -81,7 +81,7 @@ def _actions(store: Store) -> None:
 @guarded
 def _check(slug: str) -> None:
     with st.spinner("Checking the store…"):
-        report = desks().stores.check(slug)
+        report = staff().stores.check(slug)
     if report.usable:
         notify("The check passed.")
     st.rerun()
@@ -89,7 +89,7 @@ def _check(slug: str) -> None:
 
 @guarded
 def _set_enabled(slug: str, enabled: bool) -> None:
-    store = desks().stores.set_enabled(slug, enabled)
+    store = staff().stores.set_enabled(slug, enabled)
     notify(f"{store.name} is {'enabled' if enabled else 'disabled'}.")
 
 
@@ -102,7 +102,7 @@ def _confirm_removal(store: Store) -> None:
     )
     st.caption("The key itself works until it is revoked in WordPress.")
     if _confirmed("Remove the store", f"stores:confirm-removal:{store.slug}"):
-        desks().stores.remove(store.slug)
+        staff().stores.remove(store.slug)
         notify(f"{store.name} is removed.")
         go_to()
         st.rerun()
@@ -114,7 +114,7 @@ def _confirm_reset() -> None:
     st.write("Its orders, products and customers go back to how they first were, for everyone. Conversations stay.")
     if _confirmed("Reset the demo store", "stores:confirm-reset"):
         with st.spinner("Resetting…"):
-            desks().stores.reset_demo()
+            staff().stores.reset_demo()
         notify("The demo store is reset.")
         st.rerun()
 

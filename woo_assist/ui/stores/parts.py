@@ -3,7 +3,7 @@
 import streamlit as st
 
 from woo_assist.stores.report import Finding
-from woo_assist.stores.standing import State
+from woo_assist.stores.status import ConnectionState
 from woo_assist.stores.store import Store
 from woo_assist.ui.session import guarded
 from woo_assist.ui.text import literal
@@ -13,12 +13,12 @@ STORE, NEW = "store", "new"
 """Query parameters, so that a view survives a refresh and can be linked to."""
 
 _COLOURS = {
-    State.READY: "green",
-    State.READ_ONLY: "blue",
-    State.NOT_ANSWERING: "orange",
-    State.FAILED: "red",
-    State.DISABLED: "gray",
-    State.REMOVED: "gray",
+    ConnectionState.READY: "green",
+    ConnectionState.READ_ONLY: "blue",
+    ConnectionState.NOT_ANSWERING: "orange",
+    ConnectionState.FAILED: "red",
+    ConnectionState.DISABLED: "gray",
+    ConnectionState.REMOVED: "gray",
 }
 
 
@@ -31,7 +31,7 @@ def back_button() -> None:
     st.button("All stores", key="stores:back", icon=":material/arrow_back:", type="tertiary", on_click=go_to)
 
 
-def badge(state: State) -> str:
+def badge(state: ConnectionState) -> str:
     return f":{_COLOURS[state]}-badge[{state}]"
 
 

@@ -45,7 +45,7 @@ class Mark:
 
 
 @dataclass(frozen=True)
-class Series:
+class ChartSeries:
     name: str
     colour: Colour
     marks: Sequence[Mark]
@@ -57,7 +57,7 @@ def slot_names(period: Period) -> list[str]:
     return [f"{at.day} {at:%b, %H:%M %Z}" if period.is_hourly else f"{at:%a} {at.day} {at:%b}" for at in starts]
 
 
-def columns(key: str, alt: str, labels: Sequence[str], series: Sequence[Series], *, unit: str = "") -> None:
+def columns(key: str, alt: str, labels: Sequence[str], series: Sequence[ChartSeries], *, unit: str = "") -> None:
     """Stacked, upright bars."""
     series = _drawn(series)
     figure = go.Figure([go.Bar(y=_values(each), **_look(each)) for each in series])
@@ -65,7 +65,7 @@ def columns(key: str, alt: str, labels: Sequence[str], series: Sequence[Series],
     _show(key, alt, figure, series, 260)
 
 
-def lines(key: str, alt: str, labels: Sequence[str], series: Sequence[Series], *, unit: str) -> None:
+def lines(key: str, alt: str, labels: Sequence[str], series: Sequence[ChartSeries], *, unit: str) -> None:
     figure = go.Figure()
     for each in series:
         line = {"dash": "dot" if each.faint else "solid", "color": each.colour}
@@ -75,7 +75,7 @@ def lines(key: str, alt: str, labels: Sequence[str], series: Sequence[Series], *
 
 
 def bars(
-    key: str, alt: str, labels: Sequence[str], series: Sequence[Series], *, unit: str = "", stack: bool = True
+    key: str, alt: str, labels: Sequence[str], series: Sequence[ChartSeries], *, unit: str = "", stack: bool = True
 ) -> None:
     """Level bars, the first on top."""
     series = _drawn(series)
@@ -84,7 +84,7 @@ def bars(
     _show(key, alt, figure, series, (80 if len(series) > 1 else 45) + 28 * len(labels), stack=stack)
 
 
-def dots(key: str, alt: str, labels: Sequence[str], series: Sequence[Series]) -> None:
+def dots(key: str, alt: str, labels: Sequence[str], series: Sequence[ChartSeries]) -> None:
     """A row for each series, and a dot whose area is the value: ten kinds of error need no ten colours."""
     largest = max(mark.value or 0 for each in series for mark in each.marks)
     figure = go.Figure()
@@ -124,15 +124,15 @@ def styled(figure: go.Figure, height: int) -> go.Figure:
     return figure.update_xaxes(fixedrange=True, automargin=True).update_yaxes(fixedrange=True, automargin=True)
 
 
-def _drawn(series: Sequence[Series]) -> list[Series]:
+def _drawn(series: Sequence[ChartSeries]) -> list[ChartSeries]:
     return [each for each in series if any(mark.value for mark in each.marks)]
 
 
-def _values(series: Series) -> list[float | None]:
+def _values(series: ChartSeries) -> list[float | None]:
     return [mark.value for mark in series.marks]
 
 
-def _look(series: Series, **marker: object) -> dict[str, Any]:
+def _look(series: ChartSeries, **marker: object) -> dict[str, Any]:
     return {
         "name": chart_label(series.name),
         "marker": {"color": series.colour, **marker},
@@ -155,14 +155,16 @@ def _ticks(labels: Sequence[str]) -> dict[str, Any]:
     }
 
 
-def _scale(series: Sequence[Series], unit: str) -> dict[str, Any]:
+def _scale(series: Sequence[ChartSeries], unit: str) -> dict[str, Any]:
     scale: dict[str, Any] = {"rangemode": "tozero", "ticksuffix": unit}
     tallest = max((sum(value or 0 for value in stack) for stack in zip(*map(_values, series), strict=True)), default=0)
     # Left alone, Plotly marks half a turn.
     return scale | {"dtick": 1} if not unit and tallest < 6 else scale
 
 
-def _show(key: str, alt: str, figure: go.Figure, series: Sequence[Series], height: int, *, stack: bool = True) -> None:
+def _show(
+    key: str, alt: str, figure: go.Figure, series: Sequence[ChartSeries], height: int, *, stack: bool = True
+) -> None:
     # A chart keeps its selection, and a second click on the same mark would only clear it. A new key starts afresh.
     clicks = st.session_state.get(f"{key}-clicks", 0)
     chart_key = f"{key}-{clicks}"

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import streamlit as st
 
-from woo_assist.telemetry.desk import Side
+from woo_assist.telemetry.actions import Side
 from woo_assist.telemetry.events import Answerer
 from woo_assist.telemetry.measures import Amount, Share, Spread
 from woo_assist.telemetry.selection import Selection
-from woo_assist.ui.session import desks
+from woo_assist.ui.session import staff
 from woo_assist.ui.telemetry import words
 from woo_assist.ui.telemetry.filters import View
 from woo_assist.ui.telemetry.words import NOTHING, duration, percent
@@ -34,7 +34,7 @@ def show_compare(view: View) -> None:
     if len(choices) < 2:
         st.info(f"A comparison needs turns from two {by.lower()}.", icon=":material/compare_arrows:")
         return
-    a, b = (desks().telemetry.side(choices[name]) for name in (first, second))
+    a, b = (staff().telemetry.side(choices[name]) for name in (first, second))
     if min(a.figures.turns, b.figures.turns) < _FEW:
         st.warning(
             f"One side has fewer than {_FEW} turns in this period, too few to judge by.", icon=":material/warning:"

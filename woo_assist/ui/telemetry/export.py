@@ -3,7 +3,7 @@
 import streamlit as st
 
 from woo_assist.telemetry.selection import Selection
-from woo_assist.ui.session import desks, guarded
+from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.telemetry.filters import View
 
 
@@ -18,7 +18,7 @@ def show_export(view: View) -> None:
 @st.dialog("Export")
 @guarded
 def _offer(rows: str, selection: Selection) -> None:
-    telemetry, period = desks().telemetry, selection.period
+    telemetry, period = staff().telemetry, selection.period
     with st.spinner("Making the file…"):
         csv = telemetry.turns_csv(selection) if rows == "turns" else telemetry.events_csv(selection)
     st.markdown(f"The {rows} that match the filters, from {period.first} to {period.last}.")

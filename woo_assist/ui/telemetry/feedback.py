@@ -8,22 +8,22 @@ from woo_assist.telemetry.event_figures import CardUse, Feedback
 from woo_assist.telemetry.events import Rating
 from woo_assist.telemetry.kinds import Kind
 from woo_assist.telemetry.turn_list import Focus, Had
-from woo_assist.ui.session import desks
+from woo_assist.ui.session import staff
 from woo_assist.ui.telemetry import charts
-from woo_assist.ui.telemetry.charts import Colour, Mark, Series
+from woo_assist.ui.telemetry.charts import ChartSeries, Colour, Mark
 from woo_assist.ui.telemetry.filters import View
 from woo_assist.ui.telemetry.words import percent, plural, word
 
 
 def show_feedback(view: View) -> None:
-    feedback = desks().telemetry.feedback(view.selection)
+    feedback = staff().telemetry.feedback(view.selection)
     helpful = feedback.helpful
     verdict = f"{percent(helpful)} of {plural(helpful.whole, 'rating')} were a thumbs up."
     with st.grid(2, min_column_width=420):
         with st.card("Feedback by reason", caption=verdict if helpful.whole else "From the thumbs in the chat."):
             _ratings(feedback)
         with st.card("Cards", caption="How many were shown, and how often staff opened one."):
-            _cards(desks().telemetry.cards(view.selection))
+            _cards(staff().telemetry.cards(view.selection))
 
 
 def _ratings(feedback: Feedback) -> None:
@@ -36,7 +36,7 @@ def _ratings(feedback: Feedback) -> None:
         mark = Mark(count, word(rating), plural(count, "turn"), Focus(had=Had(Kind.FEEDBACK, detail=rating)))
         up.append(mark if rating is Rating.HELPFUL else replace(mark, value=None))
         down.append(replace(mark, value=None) if rating is Rating.HELPFUL else mark)
-    series = [Series("Thumbs up", Colour.GOOD, up), Series("Thumbs down", Colour.FAILED, down)]
+    series = [ChartSeries("Thumbs up", Colour.GOOD, up), ChartSeries("Thumbs down", Colour.FAILED, down)]
     charts.bars("ratings", "Feedback by reason", [word(rating) for rating, _ in counts], series)
 
 
@@ -54,7 +54,7 @@ def _cards(cards: list[CardUse]) -> None:
         )
 
     series = [
-        Series("Shown", Colour.PLAIN, [mark(use, Kind.CARD_SHOWN, use.shown) for use in cards], faint=True),
-        Series("Opened", Colour.PLAIN, [mark(use, Kind.CARD_OPENED, use.opened) for use in cards]),
+        ChartSeries("Shown", Colour.PLAIN, [mark(use, Kind.CARD_SHOWN, use.shown) for use in cards], faint=True),
+        ChartSeries("Opened", Colour.PLAIN, [mark(use, Kind.CARD_OPENED, use.opened) for use in cards]),
     ]
     charts.bars("cards", "Cards shown and opened", [word(use.family) for use in cards], series, stack=False)

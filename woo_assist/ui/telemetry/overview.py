@@ -9,11 +9,11 @@ import streamlit as st
 from woo_assist.agent.events import Outcome
 from woo_assist.telemetry.measures import Amount
 from woo_assist.telemetry.period import Period
-from woo_assist.telemetry.turn_figures import Figures, Overview
+from woo_assist.telemetry.turn_figures import Overview, TurnFigures
 from woo_assist.telemetry.turn_list import Focus
-from woo_assist.ui.session import desks
+from woo_assist.ui.session import staff
 from woo_assist.ui.telemetry import charts, words
-from woo_assist.ui.telemetry.charts import Colour, Mark, Series
+from woo_assist.ui.telemetry.charts import ChartSeries, Colour, Mark
 from woo_assist.ui.telemetry.filters import View
 from woo_assist.ui.telemetry.words import duration, plural, word
 from woo_assist.ui.text import literal
@@ -32,8 +32,8 @@ NO_TURNS = "No turns match these filters."
 class _Headline:
     label: str
     help: str
-    shown: Callable[[Figures], str]
-    number: Callable[[Figures], float | None]
+    shown: Callable[[TurnFigures], str]
+    number: Callable[[TurnFigures], float | None]
     change: Callable[[float], str]
     colour: Literal["normal", "inverse", "off"]
 
@@ -43,7 +43,7 @@ def _time_change(ms: float) -> str:
     return f"{ms / 1000:.1f} s" if ms < 1000 and ms % 100 == 0 else duration(ms)
 
 
-def _time(label: str, help: str, number: Callable[[Figures], float | None]) -> _Headline:
+def _time(label: str, help: str, number: Callable[[TurnFigures], float | None]) -> _Headline:
     return _Headline(label, help, lambda figures: duration(number(figures)), number, _time_change, "inverse")
 
 
@@ -81,7 +81,7 @@ _HEADLINES = (
 
 def show_overview(view: View) -> None:
     period = view.selection.period
-    overview = desks().telemetry.overview(view.selection)
+    overview = staff().telemetry.overview(view.selection)
     if not overview.figures.turns:
         st.info(NO_TURNS, icon=":material/filter_alt_off:")
         return
@@ -138,7 +138,7 @@ def _outcomes(overview: Overview, period: Period) -> None:
             Mark(count, f"{word(outcome)}, {name}", plural(count, "turn"), Focus(span, outcome=outcome))
             for count, name, span in zip(counts, names, period.slots, strict=True)
         ]
-        series.append(Series(word(outcome), colour, marks))
+        series.append(ChartSeries(word(outcome), colour, marks))
     charts.columns("outcomes", "Turns by outcome over time", names, series)
 
 
@@ -150,7 +150,7 @@ def _errors(overview: Overview, period: Period) -> None:
             Mark(count, f"{word(kind)}, {name}", plural(count, "turn"), Focus(span, error_kind=kind))
             for count, name, span in zip(counts, names, period.slots, strict=True)
         ]
-        series.append(Series(f"{word(kind)} ({sum(mark.value or 0 for mark in marks):,})", Colour.FAILED, marks))
+        series.append(ChartSeries(f"{word(kind)} ({sum(mark.value or 0 for mark in marks):,})", Colour.FAILED, marks))
     if not series:
         st.success("No turn failed.", icon=":material/check_circle:")
         return
@@ -160,8 +160,10 @@ def _errors(overview: Overview, period: Period) -> None:
 
 def _latency(overview: Overview, period: Period) -> None:
     series = [
-        Series("p50", Colour.PLAIN, _timed([slot.latency.p50 for slot in overview.slots], "p50", period)),
-        Series("p95", Colour.PLAIN, _timed([slot.latency.p95 for slot in overview.slots], "p95", period), faint=True),
+        ChartSeries("p50", Colour.PLAIN, _timed([slot.latency.p50 for slot in overview.slots], "p50", period)),
+        ChartSeries(
+            "p95", Colour.PLAIN, _timed([slot.latency.p95 for slot in overview.slots], "p95", period), faint=True
+        ),
     ]
     charts.lines("latency", "Median and 95th percentile latency", charts.slot_names(period), series, unit=" s")
 
@@ -173,7 +175,7 @@ def _time_split(overview: Overview, period: Period) -> None:
         ("Store", Colour.STORE): [split.store if split else None for split in splits],
         ("Console", Colour.CONSOLE): [split.console if split else None for split in splits],
     }
-    series = [Series(name, colour, _timed(times, name, period)) for (name, colour), times in parts.items()]
+    series = [ChartSeries(name, colour, _timed(times, name, period)) for (name, colour), times in parts.items()]
     charts.columns("time", "Time in the model, the store and the console", charts.slot_names(period), series, unit=" s")
 
 
@@ -184,7 +186,7 @@ def _timed(times: list[int | None] | list[float | None], what: str, period: Peri
     ]
 
 
-def _models(figures: Figures) -> None:
+def _models(figures: TurnFigures) -> None:
     rows = [
         {
             "Model": use.model,

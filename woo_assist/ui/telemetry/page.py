@@ -6,7 +6,7 @@ import streamlit as st
 
 from woo_assist.access.actor import DEMO, Role
 from woo_assist.telemetry.inventory import Inventory
-from woo_assist.ui.session import actor, desks, guarded, page
+from woo_assist.ui.session import actor, guarded, page, staff
 from woo_assist.ui.telemetry.charts import CLICKED
 from woo_assist.ui.telemetry.compare import show_compare
 from woo_assist.ui.telemetry.export import show_export
@@ -42,7 +42,7 @@ _PROMISES = (
 
 @guarded
 def show_telemetry() -> None:
-    inventory = desks().telemetry.inventory()
+    inventory = staff().telemetry.inventory()
     top = st.container(horizontal=True, vertical_alignment="center")
     top.title("Telemetry", anchor=False)
     # In a container of their own, so that the tabs keep their place, and their state, as alerts come and go.
@@ -75,7 +75,7 @@ def _show_empty(inventory: Inventory) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if DEMO in inventory.stores and st.button("Run sample turns", type="primary", icon=":material/play_arrow:"):
             with st.spinner("Running commands on the demo store…"):
-                desks().chat.run_samples()
+                staff().chat.run_samples()
             st.rerun()
         st.page_link(page("chat"), label="Go to the chat")
     if DEMO in inventory.stores:
@@ -92,4 +92,4 @@ def _samples(inventory: Inventory) -> None:
 
 @guarded
 def _remove_samples() -> None:
-    desks().chat.remove_samples()
+    staff().chat.remove_samples()

@@ -4,9 +4,9 @@ import streamlit as st
 
 from woo_assist.telemetry.proposal_figures import Fate, Proposals
 from woo_assist.telemetry.turn_list import Focus, Proposed
-from woo_assist.ui.session import desks
+from woo_assist.ui.session import staff
 from woo_assist.ui.telemetry import charts
-from woo_assist.ui.telemetry.charts import Colour, Mark, Series
+from woo_assist.ui.telemetry.charts import ChartSeries, Colour, Mark
 from woo_assist.ui.telemetry.filters import View
 from woo_assist.ui.telemetry.words import duration, percent, plural, tool_title, word
 
@@ -25,7 +25,7 @@ _COUNTED = (Fate.REJECTED, Fate.EXPIRED, Fate.STALE, Fate.FAILED)
 
 
 def show_proposals(view: View) -> None:
-    proposals = desks().telemetry.proposals(view.selection)
+    proposals = staff().telemetry.proposals(view.selection)
     total = proposals.total
     if not total.made:
         st.info("No proposals match these filters.", icon=":material/filter_alt_off:")
@@ -67,5 +67,5 @@ def _fates(proposals: Proposals) -> None:
             )
             for tool, count in counts.items()
         ]
-        series.append(Series(name, colour, marks, faint))
+        series.append(ChartSeries(name, colour, marks, faint))
     charts.bars("proposals", "Proposals by change and state", [tool_title(tool) for tool in proposals.by_tool], series)

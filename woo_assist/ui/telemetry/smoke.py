@@ -8,9 +8,9 @@ import streamlit as st
 
 from woo_assist.telemetry.smoke_runs import SmokeRun
 from woo_assist.telemetry.turn_list import Focus
-from woo_assist.ui.session import desks
+from woo_assist.ui.session import staff
 from woo_assist.ui.telemetry import charts, words
-from woo_assist.ui.telemetry.charts import Colour, Mark, Series
+from woo_assist.ui.telemetry.charts import ChartSeries, Colour, Mark
 from woo_assist.ui.telemetry.filters import View
 from woo_assist.ui.telemetry.turns import list_turns
 from woo_assist.ui.telemetry.words import duration, percent
@@ -21,7 +21,7 @@ _CHARTED = 10
 def show_smoke_runs(view: View) -> None:
     view = replace(view, selection=replace(view.selection, smoke=True))
     zone = view.selection.period.zone
-    if runs := desks().telemetry.smoke_runs(view.selection):
+    if runs := staff().telemetry.smoke_runs(view.selection):
         with st.grid(2, min_column_width=420):
             with st.card("Attempts passed", caption="The latest runs, newest first."):
                 _scores(runs[:_CHARTED], zone)
@@ -29,7 +29,7 @@ def show_smoke_runs(view: View) -> None:
                 _scenarios({run.id: run for run in runs}, zone)
     else:
         st.info("No smoke run matches these filters. Start one with `woo-assist smoke`.", icon=":material/science:")
-    if desks().telemetry.turns(view.selection, Focus()).total:
+    if staff().telemetry.turns(view.selection, Focus()).total:
         st.subheader("Their turns", anchor=False)
         list_turns("smoke", view, Focus())
 
@@ -46,7 +46,7 @@ def _scores(runs: Sequence[SmokeRun], zone: ZoneInfo) -> None:
         says = f"{share.part} of {share.whole} passed, {run.version.label}"
         passed.append(Mark(100 * (share.rate or 0), name, says, None))
         failed.append(Mark(100 - 100 * (share.rate or 0), name, says, None))
-    series = [Series("Passed", Colour.GOOD, passed), Series("Failed", Colour.FAILED, failed)]
+    series = [ChartSeries("Passed", Colour.GOOD, passed), ChartSeries("Failed", Colour.FAILED, failed)]
     charts.bars("smoke", "The score of each smoke run", [mark.title for mark in passed], series, unit="%")
 
 

@@ -5,9 +5,9 @@ import streamlit as st
 from woo_assist.telemetry.kinds import Kind
 from woo_assist.telemetry.measures import Share
 from woo_assist.telemetry.turn_list import Focus, Had
-from woo_assist.ui.session import desks
+from woo_assist.ui.session import staff
 from woo_assist.ui.telemetry import charts
-from woo_assist.ui.telemetry.charts import Colour, Mark, Series
+from woo_assist.ui.telemetry.charts import ChartSeries, Colour, Mark
 from woo_assist.ui.telemetry.filters import View
 from woo_assist.ui.telemetry.overview import NO_TURNS
 from woo_assist.ui.telemetry.words import percent, plural
@@ -16,7 +16,7 @@ _CHARTED = 8
 
 
 def show_stores(view: View) -> None:
-    stores = desks().telemetry.stores(view.selection)
+    stores = staff().telemetry.stores(view.selection)
     if not stores:
         st.info(NO_TURNS, icon=":material/filter_alt_off:")
         return
@@ -64,5 +64,5 @@ def _worst(view: View, noun: str, shares: dict[str, tuple[Share, Focus]]) -> Non
         names.append(view.store_name(store))
         says = f"{percent(share)}: {share.part:,} of {plural(share.whole, noun)}"
         marks.append(Mark(_in_percent(share), f"{names[-1]}: {noun}s that went wrong", says, focus))
-    series = [Series("Went wrong", Colour.FAILED, marks)]
+    series = [ChartSeries("Went wrong", Colour.FAILED, marks)]
     charts.bars(f"store-{noun}", f"The stores where most {noun}s went wrong", names, series, unit="%")

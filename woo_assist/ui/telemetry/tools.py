@@ -8,15 +8,15 @@ from woo_assist.telemetry.event_figures import Intervention, ToolUse
 from woo_assist.telemetry.kinds import Kind
 from woo_assist.telemetry.measures import Share
 from woo_assist.telemetry.turn_list import Focus, Had
-from woo_assist.ui.session import desks
+from woo_assist.ui.session import staff
 from woo_assist.ui.telemetry import charts
-from woo_assist.ui.telemetry.charts import Colour, Mark, Series
+from woo_assist.ui.telemetry.charts import ChartSeries, Colour, Mark
 from woo_assist.ui.telemetry.filters import View
 from woo_assist.ui.telemetry.words import duration, percent, plural, tool_title, word
 
 
 def show_tools(view: View) -> None:
-    telemetry = desks().telemetry
+    telemetry = staff().telemetry
     tools, fired = telemetry.tools(view.selection), telemetry.interventions(view.selection)
     with st.grid(2, min_column_width=420):
         with st.card("Calls and failures by tool"):
@@ -43,7 +43,7 @@ def _calls(tools: Sequence[ToolUse]) -> None:
         good, bad = (Focus(had=Had(Kind.TOOL_RESULT, use.tool, failed=each)) for each in (False, True))
         succeeded.append(Mark(use.calls - failures, f"{title} succeeded", plural(use.calls - failures, "call"), good))
         failed.append(Mark(failures, f"{title} failed", _reasons(use), bad))
-    series = [Series("Failed", Colour.FAILED, failed), Series("Succeeded", Colour.GOOD, succeeded)]
+    series = [ChartSeries("Failed", Colour.FAILED, failed), ChartSeries("Succeeded", Colour.GOOD, succeeded)]
     charts.bars("tool-calls", "Calls and failures by tool", [tool_title(use.tool) for use in tools], series)
 
 
@@ -57,8 +57,8 @@ def _latency(tools: Sequence[ToolUse]) -> None:
         return Mark((ms or 0) / 1000, tool_title(use.tool), f"{name}: {duration(ms)}", focus)
 
     series = [
-        Series("p50", Colour.STORE, [mark(use, "p50", use.latency.p50) for use in tools]),
-        Series("p95", Colour.STORE, [mark(use, "p95", use.latency.p95) for use in tools], faint=True),
+        ChartSeries("p50", Colour.STORE, [mark(use, "p50", use.latency.p50) for use in tools]),
+        ChartSeries("p95", Colour.STORE, [mark(use, "p95", use.latency.p95) for use in tools], faint=True),
     ]
     titles = [tool_title(use.tool) for use in tools]
     charts.bars("tool-latency", "Latency by tool", titles, series, unit=" s", stack=False)
@@ -92,7 +92,7 @@ def _interventions(key: str, fired: Sequence[Intervention]) -> None:
         Mark(each.count, label, f"Fired {plural(each.count, 'time')}", Focus(had=Had(each.kind, detail=each.detail)))
         for each, label in zip(fired, labels, strict=True)
     ]
-    charts.bars(key, "How often each fired", labels, [Series("Fired", Colour.CAUTION, marks)])
+    charts.bars(key, "How often each fired", labels, [ChartSeries("Fired", Colour.CAUTION, marks)])
 
 
 def _iterations(turns: Mapping[int, int]) -> None:
@@ -109,5 +109,5 @@ def _iterations(turns: Mapping[int, int]) -> None:
         )
         for calls in numbers
     ]
-    series = [Series("Turns", Colour.MODEL, marks)]
+    series = [ChartSeries("Turns", Colour.MODEL, marks)]
     charts.columns("iterations", "Turns by number of model calls", [str(calls) for calls in numbers], series)

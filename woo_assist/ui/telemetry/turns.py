@@ -6,8 +6,8 @@ import streamlit as st
 
 from woo_assist.agent.events import Outcome
 from woo_assist.telemetry.events import Answerer, Source
-from woo_assist.telemetry.turn_list import PAGE_SIZE, Focus, Turn
-from woo_assist.ui.session import desks, guarded, page
+from woo_assist.telemetry.turn_list import PAGE_SIZE, Focus, ListedTurn
+from woo_assist.ui.session import guarded, page, staff
 from woo_assist.ui.telemetry import words
 from woo_assist.ui.telemetry.filters import View
 from woo_assist.ui.telemetry.overview import NO_TURNS
@@ -52,7 +52,7 @@ def show_drawer(view: View, title: str, focus: Focus) -> None:
 def list_turns(place: str, view: View, focus: Focus) -> None:
     # Keyed by what is listed, so that other filters start again from the first page.
     pager = f"{place}-page-{hash((view.selection, focus))}"
-    found = desks().telemetry.turns(view.selection, focus, st.session_state.get(pager, 1))
+    found = staff().telemetry.turns(view.selection, focus, st.session_state.get(pager, 1))
     if not found.total:
         st.info(NO_TURNS, icon=":material/filter_alt_off:")
         return
@@ -67,7 +67,7 @@ def list_turns(place: str, view: View, focus: Focus) -> None:
         st.pagination(math.ceil(found.total / PAGE_SIZE), key=pager)
 
 
-def _heading(view: View, turn: Turn) -> str:
+def _heading(view: View, turn: ListedTurn) -> str:
     at = turn.started_at.astimezone(view.selection.period.zone)
     outcome = word(turn.outcome) + (f": {word(turn.error_kind).lower()}" if turn.error_kind else "")
     answerer = {Answerer.COMMAND: "Command", Answerer.KEYWORDS: "Keyword match"}.get(
@@ -82,18 +82,18 @@ def _heading(view: View, turn: Turn) -> str:
     return f":{_BADGES[turn.outcome]}-badge[{outcome}]{sample} {literal(' · '.join(facts))}"
 
 
-def _show_turn(place: str, turn: Turn) -> None:
+def _show_turn(place: str, turn: ListedTurn) -> None:
     if turn.total_ms is None:
         st.caption("The process that ran this turn died, so its steps and its length are not known.")
     else:
-        show_waterfall(f"{place}-waterfall-{turn.id}", turn.total_ms, desks().telemetry.steps(turn.id))
+        show_waterfall(f"{place}-waterfall-{turn.id}", turn.total_ms, staff().telemetry.steps(turn.id))
     facts = [f"Turn {turn.id}", turn.version.label]
     if turn.answerer is Answerer.MODEL:
         facts.append(f"Tokens: {words.amount(turn.tokens)}")
     if turn.first_text_ms is not None:
         facts.append(f"First text after {duration(turn.first_text_ms)}")
     st.caption(literal(" · ".join(facts)))
-    if turn.conversation_id and desks().chat.may_read(turn.conversation_id):
+    if turn.conversation_id and staff().chat.may_read(turn.conversation_id):
         st.page_link(page("chat"), label="Open the transcript", query_params={"conversation": turn.conversation_id})
     else:
         st.caption(":material/lock: The transcript is for its owner and the store's approvers, or has been deleted.")

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from woo_assist.telemetry.inventory import Inventory
-from woo_assist.ui.session import desks
+from woo_assist.ui.session import staff
 from woo_assist.ui.telemetry.filters import View
 from woo_assist.ui.telemetry.words import word
 from woo_assist.ui.text import literal
@@ -11,7 +11,7 @@ from woo_assist.ui.text import literal
 
 def show_version_alerts(inventory: Inventory) -> None:
     """Above everything else, and only when something is wrong."""
-    if problems := desks().telemetry.pin_problems():
+    if problems := staff().telemetry.pin_problems():
         with st.expander(":red[**The pin check fails.**] See what differs", icon=":material/error:"):
             for problem in problems:
                 st.text(problem.message)
@@ -24,7 +24,7 @@ def show_version_alerts(inventory: Inventory) -> None:
                     )
     for seen in inventory.strays:
         st.warning(
-            f"**Turns came from an {seen.standing} version in the last day:** {literal(seen.version.label)}. "
+            f"**Turns came from an {seen.state} version in the last day:** {literal(seen.version.label)}. "
             f"This server runs {literal(inventory.running.label)}. Check that every replica was upgraded.",
             icon=":material/difference:",
         )
@@ -33,13 +33,13 @@ def show_version_alerts(inventory: Inventory) -> None:
 def show_versions(view: View) -> None:
     inventory, zone = view.inventory, view.selection.period.zone
     running = literal(inventory.running.label)
-    if desks().telemetry.pin_problems():
+    if staff().telemetry.pin_problems():
         st.error(f"This server runs {running}, which does not match the pins.", icon=":material/error:")
     else:
         st.success(f"The prompt and the tool catalog match their pins: {running}.", icon=":material/verified:")
     rows = [
         {
-            "Standing": word(seen.standing),
+            "State": word(seen.state),
             "Prompt": seen.version.prompt,
             "Tool catalog": seen.version.catalog,
             "Completion stack": seen.version.stack,

@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from woo_assist.telemetry.kinds import Kind
-from woo_assist.telemetry.turn_list import Step
+from woo_assist.telemetry.turn_list import TraceStep
 from woo_assist.ui.telemetry.charts import Colour, rows_axis, styled
 from woo_assist.ui.telemetry.words import duration, tool_title, word
 from woo_assist.ui.text import chart_label, literal
@@ -16,7 +16,7 @@ _MOMENTS = (Kind.GUARD, Kind.NUDGE, Kind.OUTPUT_REFUSED)
 _LATER = (Kind.PROPOSAL_MADE, Kind.PROPOSAL_DECIDED, Kind.FEEDBACK)
 
 
-def show_waterfall(key: str, total_ms: int, steps: Sequence[Step]) -> None:
+def show_waterfall(key: str, total_ms: int, steps: Sequence[TraceStep]) -> None:
     timed = [step for step in steps if step.kind in _CALLS or step.kind in _MOMENTS]
     if timed:
         st.plotly_chart(_figure(total_ms, timed), key=key, config={"displayModeBar": False}, alt="The turn's waterfall")
@@ -26,7 +26,7 @@ def show_waterfall(key: str, total_ms: int, steps: Sequence[Step]) -> None:
         st.markdown(literal(" ".join(later)))
 
 
-def _figure(total_ms: int, steps: Sequence[Step]) -> go.Figure:
+def _figure(total_ms: int, steps: Sequence[TraceStep]) -> go.Figure:
     figure = go.Figure()
     for row, step in enumerate(steps):
         start, length = (step.offset_ms or 0) / 1000, (step.duration_ms or 0) / 1000
@@ -58,13 +58,13 @@ def _figure(total_ms: int, steps: Sequence[Step]) -> go.Figure:
     return styled(figure, 40 + 30 * len(steps)).update_layout(margin={"t": 4})
 
 
-def _name(step: Step) -> str:
+def _name(step: TraceStep) -> str:
     if step.kind in _CALLS:
         return tool_title(step.tool) if step.tool else "Model"
     return f"{word(step.kind)}: {word(step.detail or '').lower()}"
 
 
-def _says(step: Step) -> str:
+def _says(step: TraceStep) -> str:
     lines = [_name(step), f"At {duration(step.offset_ms)}"]
     if step.kind in _CALLS:
         lines.append(f"Took {duration(step.duration_ms)}")
@@ -74,7 +74,7 @@ def _says(step: Step) -> str:
     return chart_label("\n".join(lines))
 
 
-def _sequel(step: Step) -> str:
+def _sequel(step: TraceStep) -> str:
     if step.kind is Kind.PROPOSAL_MADE:
         return f"Proposed: {tool_title(step.tool or '')}."
     if step.kind is Kind.PROPOSAL_DECIDED:

@@ -5,7 +5,7 @@ from streamlit.navigation.page import StreamlitPage
 
 from woo_assist.access.actor import DEMO, Actor, Role
 from woo_assist.access.passwords import SHORTEST
-from woo_assist.ui.session import actor, desks, guarded, page, sign_in_token
+from woo_assist.ui.session import actor, guarded, page, sign_in_token, staff
 from woo_assist.ui.settings.audit import show_audit_log
 from woo_assist.ui.settings.forms import typed_twice
 from woo_assist.ui.text import literal
@@ -33,7 +33,7 @@ def _show_account() -> None:
     if user.name == DEMO:
         st.write("There are no accounts yet, so the console serves this computer only and asks nobody to sign in.")
         st.page_link(page("settings"), label="Create the first account", query_params={"tab": "Users"})
-    elif desks().account.has_password():
+    elif staff().account.has_password():
         _password_form()
     else:
         st.write("You sign in through your identity provider, and have no password here.")
@@ -48,7 +48,7 @@ def _password_form() -> None:
         again = st.text_input("New password again", type="password")
         submitted = st.form_submit_button("Change password", type="primary")
     if submitted:
-        desks().account.change_password(current, typed_twice(new, again), keep=sign_in_token())
+        staff().account.change_password(current, typed_twice(new, again), keep=sign_in_token())
         st.success("Your password is changed, and your other browsers are signed out.", width=560)
 
 
@@ -60,5 +60,5 @@ def _show_audit_log() -> None:
 
 @guarded
 def _sign_out() -> None:
-    desks().account.sign_out(sign_in_token())
+    staff().account.sign_out(sign_in_token())
     st.rerun()

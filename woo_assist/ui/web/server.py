@@ -27,7 +27,7 @@ from woo_assist.ui.web.sign_in_page import sign_in
 log = logging.getLogger(__name__)
 
 
-class Server:
+class WebServer:
     _console: Console
 
     def __init__(self) -> None:
@@ -64,7 +64,7 @@ class Server:
     def _open(self, closing: ExitStack) -> None:
         console = self._console = closing.enter_context(Console())
         provider.configure_provider(console.services.environment)
-        session.connect(lambda: console.desks(console.sign_ins.who(session.sign_in_token())))
+        session.connect(lambda: console.staff(console.sign_ins.who(session.sign_in_token())))
         console.keep_house()
         host, port = st.get_option("server.address"), st.get_option("server.port")
         listening = f"http://[{host}]:{port}" if ":" in str(host) else f"http://{host}:{port}"

@@ -8,7 +8,7 @@ from streamlit.navigation.page import StreamlitPage
 from woo_assist.access.account import Switches
 from woo_assist.access.actor import Actor, Role
 from woo_assist.errors import DatabaseDown
-from woo_assist.ui.session import actor, desks, guarded, is_signed_out, page
+from woo_assist.ui.session import actor, guarded, is_signed_out, page, staff
 from woo_assist.ui.text import literal
 from woo_assist.ui.web.account_menu import account_pages
 from woo_assist.ui.web.brand import LOGO, MARK
@@ -82,9 +82,9 @@ def _watch(drawn_for: Actor) -> None:
     """Keeps the banner and the count current, and takes the page from an open tab when its user's access changes."""
     if actor() != drawn_for:
         st.rerun()
-    if waiting := desks().approvals.waiting_count():
+    if waiting := staff().approvals.waiting_count():
         st.html(_COUNT.substitute(waiting=waiting))
-    for icon, notice in _notices(desks().account.switches()):
+    for icon, notice in _notices(staff().account.switches()):
         st.warning(notice, icon=f":material/{icon}:")
 
 

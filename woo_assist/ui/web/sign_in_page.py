@@ -52,7 +52,7 @@ async def sign_in(console: Console, request: Request) -> Response:
 
 def signed_in_user(console: Console, token: str) -> str | None:
     try:
-        return console.desks(console.sign_ins.who(token)).account.me().name
+        return console.staff(console.sign_ins.who(token)).account.me().name
     except SignedOut:
         return None
 

@@ -1,0 +1,269 @@
+"""Seeing and deciding proposals. An agent sees their own, and an approver everyone's in the stores granted."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Literal
+
+from sqlmodel import Session, col, func, select, update
+
+from woo_assist.access.actor import Actor, Role, Who
+from woo_assist.agent.plan import Call
+from woo_assist.agent.values import Reference
+from woo_assist.approvals import decisions, queries
+from woo_assist.approvals.filing import file_plan, filing
+from woo_assist.approvals.follow_ups import FollowUps
+from woo_assist.approvals.ledger import open_ledger
+from woo_assist.approvals.origin import Origin
+from woo_assist.approvals.overview import QueueOverview, load_overview
+from woo_assist.approvals.proposal import OPEN, Proposal, State
+from woo_assist.approvals.queries import Filters
+from woo_assist.approvals.replanning import plan_call
+from woo_assist.approvals.rules import Rules, may_see
+from woo_assist.approvals.service import Approvals
+from woo_assist.approvals.sweep import deal_with_due, look
+from woo_assist.db.tables.approvals import ProposalRecordRow, ProposalRow
+from woo_assist.db.tables.conversations import ConversationRow
+from woo_assist.db.text import storable
+from woo_assist.errors import InvalidInput, NotAllowed, NotFound, SignedOut, WooAssistError
+from woo_assist.telemetry.events import Scope, Source
+
+MAX_PAGE = 500
+MAX_NEWS = 50
+MAX_REASON = 1000
+MAX_TICKET = 200
+
+Proposals = builtins.list[Proposal]
+
+
+@dataclass(frozen=True)
+class Page:
+    proposals: tuple[Proposal, ...]
+    has_more: bool
+
+
+@dataclass(frozen=True)
+class Decision:
+    """What became of one of several proposals decided together."""
+
+    id: str
+    proposal: Proposal | None
+    """None if the user may not see it."""
+    refusal: str | None = None
+
+
+class ApprovalActions:
+    def __init__(self, approvals: Approvals, who: Who) -> None:
+        self._approvals = approvals
+        self._services = approvals.services
+        self._clock = approvals.services.clock
+        self._who = who
+        self._follow_ups = FollowUps(approvals.services, who)
+
+    def list(self, filters: Filters | None = None, *, offset: int = 0, limit: int = 50) -> Page:
+        """Unknown outcomes first, then the rest that are open, oldest first, then the decided, newest first."""
+        limit = min(max(limit, 1), MAX_PAGE)
+        with self._reading(current=True) as (session, actor):
+            rows = queries.matching(session, actor, filters or Filters(), max(offset, 0), limit + 1)
+            return Page(tuple(queries.views(session, rows[:limit], self._clock(), actor)), len(rows) > limit)
+
+    def open_ids(self, filters: Filters) -> Sequence[str]:
+        """Cheap enough to poll for new arrivals."""
+        with self._reading() as (session, actor):
+            return queries.open_ids(session, actor, filters)
+
+    def get(self, id: str) -> Proposal:
+        with self._reading() as (session, actor):
+            return queries.view(session, queries.find(session, actor, id), self._clock(), actor)
+
+    def get_many(self, ids: Sequence[str]) -> Proposals:
+        """In the order given, without any that the user may not see."""
+        with self._reading() as (session, actor):
+            rows = [row for row in queries.rows_by_id(session, ids) if may_see(actor, row)]
+            return queries.views(session, rows, self._clock(), actor)
+
+    def waiting_count(self) -> int:
+        """How many wait for this user: theirs to confirm, to review or to settle."""
+        with self._reading() as (session, actor):
+            return queries.count_waiting(session, actor, self._clock())
+
+    def overview(self) -> QueueOverview:
+        with self._reading() as (session, actor):
+            return load_overview(session, actor)
+
+    def open_on(self, store: str, reference: Reference) -> Proposals:
+        """Anyone's open proposals on a record. What a colleague wrote is left out unless the user may see theirs."""
+        with self._reading() as (session, actor):
+            if not actor.sees(store):
+                raise NotAllowed(f"{actor.name} has not been granted the store {store}.")
+            rows = session.exec(
+                select(ProposalRow)
+                .join(ProposalRecordRow)
+                .where(ProposalRecordRow.reference == queries.reference_text(reference))
+                .where(ProposalRow.store == store, col(ProposalRow.closed_at).is_(None))
+                .order_by(col(ProposalRow.created_at))
+            ).all()
+            return [
+                view if may_see(actor, row) else replace(view, words="", ticket="", conversation_id=None, turn_id=None)
+                for row, view in zip(rows, queries.views(session, rows, self._clock(), actor), strict=True)
+                if view.state in OPEN
+            ]
+
+    def last_changed(self, store: str, references: Collection[Reference]) -> dict[Reference, datetime]:
+        """When anyone's proposal last wrote to each of these records, for those that one has."""
+        by_text = {queries.reference_text(reference): reference for reference in references}
+        with self._reading() as (session, actor):
+            if not actor.sees(store):
+                raise NotAllowed(f"{actor.name} has not been granted the store {store}.")
+            rows = session.exec(
+                select(ProposalRecordRow.reference, func.max(ProposalRow.closed_at))
+                .join(ProposalRow)
+                .where(col(ProposalRecordRow.reference).in_(by_text), ProposalRow.store == store)
+                .where(col(ProposalRow.state).in_([State.APPLIED, State.PARTLY_APPLIED]))
+                .group_by(col(ProposalRecordRow.reference))
+            )
+            return {by_text[text]: at for text, at in rows if text and at}
+
+    def news(self) -> Proposals:
+        """The user's own proposals that someone else decided, or that expired, and that they have not yet seen."""
+        with self._reading(current=True) as (session, actor):
+            rows = session.exec(
+                select(ProposalRow)
+                .where(ProposalRow.news_for == actor.name)
+                .where(*queries.in_stores_of(actor))
+                .order_by(col(ProposalRow.created_at).desc())
+                .limit(MAX_NEWS)
+            ).all()
+            return queries.views(session, rows, self._clock(), actor)
+
+    def mark_seen(self, ids: Collection[str]) -> None:
+        with self._services.db.write() as session:
+            theirs = col(ProposalRow.news_for) == self._who(session).name
+            session.exec(update(ProposalRow).where(theirs, col(ProposalRow.id).in_(ids)).values(news_for=None))
+
+    def propose(
+        self, store: str, call: Call, *, words: str, conversation_id: str | None = None, turn_id: str | None = None
+    ) -> Proposal:
+        """What a form on a card does. A tool's refusal is raised as `CannotPropose`, which has its `link`."""
+        with self._reading() as (session, actor):
+            actor.require(Role.AGENT, "Proposing a change")
+            toolset = self._services.toolsets.of(session, actor, store)
+            if reason := Rules(toolset.store, toolset.tuning).why_not_proposable(call.tool, actor):
+                raise NotAllowed(reason)
+            source = _source_of(session, actor, toolset.store.slug, conversation_id)
+        plan = self._services.background.run(plan_call(toolset, call))
+        origin = Origin(
+            actor.name, Scope(toolset.store.slug, source, conversation_id, turn_id), words, toolset.store.url
+        )
+        return self.get(filing(self._services, lambda ledger: file_plan(ledger, origin, plan)).row.id)
+
+    def approve(self, id: str) -> Proposal:
+        """The requester's confirmation, or an approver's review. Where that applies it, this waits for the result.
+
+        If nothing could be sent, it comes back still waiting, with the reason in `detail`.
+        """
+        with open_ledger(self._services) as ledger:
+            actor = self._who(ledger.session)
+            row = decisions.say_yes(ledger, actor, id)
+        if row.state == State.APPLYING:
+            self._approvals.apply(row)
+        # Whoever approved is told the result, even if their access ended in the meantime.
+        with self._services.db.read() as session:
+            proposal = queries.view(session, session.get_one(ProposalRow, row.id), self._clock(), actor)
+        if row.state == State.AWAITING_REVIEW:
+            self._approvals.announce(proposal)
+        return proposal
+
+    def reject(self, id: str, reason: str = "") -> Proposal:
+        reason = _typed(reason, "A reason", MAX_REASON)
+        with open_ledger(self._services) as ledger:
+            actor = self._who(ledger.session)
+            row = decisions.say_no(ledger, actor, id, reason and f"Reason: {reason}")
+            return queries.view(ledger.session, row, ledger.now, actor)
+
+    def approve_many(self, ids: Sequence[str]) -> builtins.list[Decision]:
+        """One after another, in the order given. A refusal of one does not stop the rest."""
+        return [self._decision(id, self.approve) for id in dict.fromkeys(ids)]
+
+    def reject_many(self, ids: Sequence[str], reason: str = "") -> builtins.list[Decision]:
+        return [self._decision(id, lambda id: self.reject(id, reason)) for id in dict.fromkeys(ids)]
+
+    def set_ticket(self, id: str, ticket: str) -> Proposal:
+        ticket = _typed(ticket, "A ticket reference", MAX_TICKET)
+        with open_ledger(self._services) as ledger:
+            actor = self._who(ledger.session)
+            actor.require(Role.AGENT, "Setting a ticket reference")
+            row = queries.find(ledger.session, actor, id, lock=True)
+            if row.ticket != ticket:
+                ledger.audit(row, actor.name, "ticket_set", f"Ticket: {row.ticket or 'none'} → {ticket or 'none'}.")
+                ledger.set_ticket(row, ticket)
+            return queries.view(ledger.session, row, ledger.now, actor)
+
+    def drop(self, id: str, *, records: Collection[str] = (), fields: Collection[tuple[str, str]] = ()) -> Proposal:
+        """Replace it with a new proposal for the rest. `records` holds keys, and `fields` pairs of key and field."""
+        return self.get(self._follow_ups.drop(id, records, fields))
+
+    def propose_afresh(self, id: str) -> Proposal:
+        """A new proposal for the records that this one never wrote, from the store as it is now."""
+        return self.get(self._follow_ups.afresh(id))
+
+    def undo(self, id: str) -> Proposal:
+        return self.get(self._follow_ups.undo(id))
+
+    def look_again(self, id: str) -> Proposal:
+        """Read the store now, to see whether an unknown write has landed."""
+        self._services.background.run(look(self._services, self._unknown_id(id)))
+        return self.get(id)
+
+    def settle(self, id: str, outcome: Literal["applied", "failed"]) -> Proposal:
+        """A person's word on the records whose outcome is unknown."""
+        if outcome not in ("applied", "failed"):
+            raise InvalidInput("An unknown outcome is settled as applied or as failed.")
+        if outcome == "failed":
+            # The write may have landed since they checked, and a failed one gets proposed again.
+            unknown = self._unknown_id(id)
+            with suppress(WooAssistError):
+                self._services.background.run(look(self._services, unknown))
+        with open_ledger(self._services) as ledger:
+            actor = self._who(ledger.session)
+            return queries.view(ledger.session, decisions.settle(ledger, actor, id, outcome), ledger.now, actor)
+
+    @contextmanager
+    def _reading(self, *, current: bool = False) -> Iterator[tuple[Session, Actor]]:
+        """`current` first stores what has expired, for a query that selects by state."""
+        if current:
+            deal_with_due(self._services)
+        with self._services.db.read() as session:
+            yield session, self._who(session)
+
+    def _unknown_id(self, id: str) -> str:
+        with open_ledger(self._services) as ledger:
+            return decisions.find_unknown(ledger, self._who(ledger.session), id).id
+
+    def _decision(self, id: str, decide: Callable[[str], Proposal]) -> Decision:
+        try:
+            return Decision(id, decide(id))
+        except SignedOut:
+            raise
+        except WooAssistError as error:
+            return Decision(id, next(iter(self.get_many([id])), None), str(error))
+
+
+def _source_of(session: Session, actor: Actor, store: str, conversation_id: str | None) -> Source:
+    if conversation_id is None:
+        return Source.STAFF
+    conversation = session.get(ConversationRow, conversation_id)
+    if conversation is None or (conversation.owner, conversation.store) != (actor.name, store):
+        raise NotFound(f"{actor.name} has no conversation {conversation_id} about {store}.")
+    return Source(conversation.source)
+
+
+def _typed(text: str, what: str, limit: int) -> str:
+    text = " ".join(storable(text).split())
+    if len(text) > limit:
+        raise InvalidInput(f"{what} can have at most {limit:,} characters, and this has {len(text):,}.")
+    return text

@@ -1,1 +1,0 @@
-"""The two chat services: a chat-completions client and the command interpreter."""

@@ -1,0 +1,86 @@
+"""The chat service that answers commands, with the tool calls that a model would make."""
+
+import re
+from collections.abc import AsyncGenerator, Callable, Collection, Sequence
+
+from woo_assist.agent.chat_service import ChatEvent, ReplyFinished, TextDelta
+from woo_assist.agent.messages import Message, ToolCall, ToolMessage, UserMessage, new_call_id
+from woo_assist.agent.plan import Call
+from woo_assist.agent.tools import ToolSpec
+from woo_assist.agent.values import compact_json
+from woo_assist.clock import Clock, utc_now
+from woo_assist.commands.index import COMMANDS, command_named, listing, nearest
+from woo_assist.commands.script import Script, WrongUse
+from woo_assist.commands.wording import as_command
+
+__all__ = ["COMMANDS", "CommandChat", "is_command"]
+
+_COMMAND = re.compile(r"\s*/\s*(low[ _-]?stock|[^\s\d#:]*)[\s:]*(.*?)\Z", re.IGNORECASE | re.DOTALL)
+_MAX_QUOTED = 30
+
+
+def is_command(text: str) -> bool:
+    return text.lstrip().startswith("/")
+
+
+class CommandChat:
+    """Keeps no state: each call replays the command over the results so far."""
+
+    def __init__(self, why_not: Callable[[str], str], model_notice: str = "", *, clock: Clock = utc_now) -> None:
+        self._why_not = why_not
+        self._model_notice = model_notice
+        self._clock = clock
+
+    async def stream(self, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> AsyncGenerator[ChatEvent, None]:
+        typed, results = _this_turn(messages)
+        step = self._replay(self._script(typed), results, {tool.name for tool in tools})
+        if isinstance(step, str):
+            yield TextDelta(step)
+            yield ReplyFinished()
+        else:
+            yield ReplyFinished(tuple(ToolCall(new_call_id(), one.tool, compact_json(one.arguments)) for one in step))
+
+    def _replay(self, script: Script, results: list[ToolMessage], offered: Collection[str]) -> str | Sequence[Call]:
+        """The answer, or the first batch of calls that has no results yet."""
+        try:
+            batch = next(script)
+            while len(batch) <= len(results):
+                batch, results = script.send(results[: len(batch)]), results[len(batch) :]
+        except StopIteration as finished:
+            return str(finished.value)
+        return next((self._why_not(one.tool) for one in batch if one.tool not in offered), batch)
+
+    def _script(self, typed: str) -> Script:
+        if is_command(typed):
+            return (yield from self._command(typed))
+        if meant := as_command(typed, self._clock):
+            return f"Ran {meant}\n{(yield from self._command(meant))}"
+        return f"That is not a command. {_suggestions(typed)}\n\n{self._model_notice}".strip()
+
+    def _command(self, typed: str) -> Script:
+        found = _COMMAND.match(typed)
+        assert found, "the pattern matches whatever starts with a slash"
+        name, rest = found[1] or "help", found[2].strip()
+        command = command_named(name.replace(" ", ""))
+        if command is None:
+            return f"There is no command /{name[:_MAX_QUOTED]}. {_suggestions(name)}"
+        try:
+            return (yield from command.script(rest, self._clock))
+        except WrongUse as wrong:
+            return f"{wrong}\nUsage: {listing([command])}".strip()
+
+
+def _suggestions(text: str) -> str:
+    if commands := nearest(text):
+        return f"The nearest:\n{listing(commands)}\n/help lists them all."
+    return "/find looks for a person, /product for a product, and /help lists the commands."
+
+
+def _this_turn(messages: Sequence[Message]) -> tuple[str, list[ToolMessage]]:
+    results: list[ToolMessage] = []
+    for message in reversed(messages):
+        if isinstance(message, UserMessage):
+            return message.text, results[::-1]
+        if isinstance(message, ToolMessage):
+            results.append(message)
+    return "", []

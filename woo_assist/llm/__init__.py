@@ -1,0 +1,1 @@
+"""The chat service that asks a language model, and the choice of that model."""

@@ -1,0 +1,65 @@
+"""A user's own use of the models: one-shot calls, and an admin's checks."""
+
+from collections.abc import Awaitable, Callable
+from typing import TypeVar, get_args
+
+from pydantic import BaseModel
+
+from woo_assist.access.actor import Role, Who
+from woo_assist.agent.chat_service import ChatService
+from woo_assist.agent.prompt import fixed_prompt
+from woo_assist.background import Background
+from woo_assist.db.engine import Database
+from woo_assist.errors import InvalidInput
+from woo_assist.llm import oneshot
+from woo_assist.llm.model_check import ModelReport, check_model
+from woo_assist.llm.models import Models
+from woo_assist.settings.tuning import Feature, Tuning, load_tuning
+from woo_assist.tools.catalog import CATALOG
+from woo_assist.tools.definition import spec_of
+
+T = TypeVar("T")
+M = TypeVar("M", bound=BaseModel)
+
+
+class ModelActions:
+    def __init__(self, db: Database, models: Models, background: Background, who: Who) -> None:
+        self._db = db
+        self._background = background
+        self._models = models
+        self._who = who
+
+    def ask(self, feature: Feature, text: str, *, instructions: str = "") -> str:
+        """The feature's model's answer to `text`, with no tools and no history. It has not been checked."""
+        return self._once(feature, lambda chat: oneshot.ask(chat, instructions, text))
+
+    def structured(self, feature: Feature, text: str, shape: type[M], *, instructions: str = "") -> M:
+        """The same, as a validated instance of the pydantic model `shape`."""
+        return self._once(feature, lambda chat: oneshot.structured(chat, instructions, text, shape))
+
+    def why_off(self) -> str | None:
+        """Why no model can answer now, if none can."""
+        return self._models.why_off(self._tuning(Role.VIEWER))
+
+    def default(self) -> str | None:
+        """The model that answers where no other is chosen."""
+        self._tuning(Role.ADMIN)
+        return self._models.default
+
+    def offered(self) -> list[str]:
+        return self._background.run(self._models.while_on(self._models.offered(self._tuning(Role.ADMIN))))
+
+    def check(self, model: str) -> ModelReport:
+        chat = self._models.chat(model.strip(), self._tuning(Role.ADMIN))
+        checking = check_model(chat, fixed_prompt(), [spec_of(tool) for tool in CATALOG])
+        return self._background.run(self._models.while_on(checking))
+
+    def _once(self, feature: Feature, call: Callable[[ChatService], Awaitable[T]]) -> T:
+        if feature not in get_args(Feature):
+            raise InvalidInput(f"There is no feature named {feature}. There are {', '.join(get_args(Feature))}.")
+        return self._background.run(self._models.once(feature, self._tuning(Role.VIEWER), call))
+
+    def _tuning(self, role: Role) -> Tuning:
+        with self._db.read() as session:
+            self._who(session).require(role, "Listing and checking models")
+            return load_tuning(session)

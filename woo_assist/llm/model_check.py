@@ -1,0 +1,132 @@
+"""Tries a model on one look-up, with the real prompt and tools, and says whether staff can rely on it."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from woo_assist.agent.chat_service import ChatError, ChatService, ReplyFinished, TextDelta
+from woo_assist.agent.messages import AssistantMessage, Message, SystemMessage, ToolMessage, UserMessage
+from woo_assist.agent.tools import ToolSpec
+from woo_assist.agent.values import compact_json
+from woo_assist.llm.failures import decode
+from woo_assist.llm.usage import PROMPT_CUT_ADVICE
+
+_ORDER = "1042"
+_QUESTION = f"Look up order {_ORDER}, then tell me its status and total in a full sentence."
+# The result is invented, so the check touches no store.
+_RESULT = compact_json({"number": _ORDER, "status": "processing", "total": "42.90", "customer": "Ann Lee"})
+_SLOW_SECONDS = 10.0
+
+Grade = Literal["good", "warning", "bad"]
+
+
+@dataclass(frozen=True)
+class ModelFinding:
+    name: str
+    grade: Grade
+    detail: str
+    advice: str = ""
+
+
+@dataclass(frozen=True)
+class ModelReport:
+    findings: tuple[ModelFinding, ...]
+    """In the order to show them."""
+
+    @property
+    def usable(self) -> bool:
+        return all(finding.grade != "bad" for finding in self.findings)
+
+
+@dataclass(frozen=True)
+class _Exchange:
+    pieces: list[str]
+    finished: ReplyFinished
+    first_event_seconds: float
+
+
+async def check_model(
+    service: ChatService, prompt: str, tools: Sequence[ToolSpec], *, timer: Callable[[], float] = time.monotonic
+) -> ModelReport:
+    """Makes at most two requests. A failure is reported, not raised."""
+    messages: list[Message] = [SystemMessage(prompt), UserMessage(_QUESTION)]
+    try:
+        first = last = await _exchange(service, messages, tools, timer)
+    except ChatError as error:
+        return ModelReport((ModelFinding("Connection", "bad", "The model did not answer.", str(error)),))
+
+    calling = _calling(first.finished)
+    if calls := first.finished.calls:
+        messages.append(AssistantMessage("".join(first.pieces), calls, first.finished.echo))
+        messages += [ToolMessage(call.id, call.name, _RESULT) for call in calls]
+        try:
+            last = await _exchange(service, messages, tools, timer)
+        except ChatError as error:
+            calling = ModelFinding(
+                calling.name, "bad", "It called a tool, but failed when sent the result.", str(error)
+            )
+
+    streams = len(last.pieces) > 1 or len(first.pieces) > 1 if last.pieces or first.pieces else None
+    cut = first.finished.prompt_cut or last.finished.prompt_cut if first.finished.usage else None
+    return ModelReport((calling, _streaming(streams), _speed(first, last), _prompt(cut)))
+
+
+async def _exchange(
+    service: ChatService, messages: Sequence[Message], tools: Sequence[ToolSpec], timer: Callable[[], float]
+) -> _Exchange:
+    started = timer()
+    timed = [(event, timer()) async for event in service.stream(messages, tools)]
+    finished = timed[-1][0]
+    assert isinstance(finished, ReplyFinished), "a stream ends with ReplyFinished"
+    return _Exchange(
+        [event.text for event, _ in timed if isinstance(event, TextDelta)], finished, timed[0][1] - started
+    )
+
+
+def _calling(reply: ReplyFinished) -> ModelFinding:
+    name = "Tool calling"
+    serving = "Choose a model that can call tools. llama.cpp needs --jinja, and vLLM --enable-auto-tool-choice."
+    if not reply.calls:
+        return ModelFinding(
+            name, "bad", "Asked for an order, it did not look it up.", f"Small models vary, so check again. {serving}"
+        )
+    readable = [call for call in reply.calls if isinstance(decode(call.arguments), dict)]
+    if not any(call.name == "orders_get" and _ORDER in call.arguments for call in readable):
+        grade: Grade = "warning" if readable else "bad"
+        return ModelFinding(name, grade, "It called a tool, but not as the question needed.", "Try a larger model.")
+    if reply.call_was_text:
+        return ModelFinding(name, "warning", "It wrote its call as text, which works for one call at a time.", serving)
+    return ModelFinding(name, "good", "It looked up the order that it was asked for.")
+
+
+def _streaming(streams: bool | None) -> ModelFinding:
+    name = "Streaming"
+    if streams is None:
+        return ModelFinding(name, "warning", "It wrote no text, so this could not be told.", "Run the check again.")
+    if not streams:
+        advice = "Staff will wait for whole replies. Turn off buffering in any proxy in front of the model."
+        return ModelFinding(name, "warning", "The reply came in one piece.", advice)
+    return ModelFinding(name, "good", "The reply came piece by piece.")
+
+
+def _speed(first: _Exchange, last: _Exchange) -> ModelFinding:
+    name = "Time to first token"
+    detail = f"{first.first_event_seconds:.1f} s to its first word or finished call"
+    detail += "." if last is first else f", then {last.first_event_seconds:.1f} s with the prompt already seen."
+    if last.first_event_seconds <= _SLOW_SECONDS:
+        return ModelFinding(name, "good", detail)
+    advice = "Staff will wait this long at each step. Try a smaller model, less reasoning or faster hardware."
+    return ModelFinding(name, "warning", detail, advice)
+
+
+def _prompt(cut: bool | None) -> ModelFinding:
+    name = "Whole prompt"
+    if cut is None:
+        advice = "Make sure that the model's context is at least 16,384 tokens."
+        return ModelFinding(
+            name, "warning", "The endpoint gives no token counts, so a cut prompt would go unseen.", advice
+        )
+    if cut:
+        return ModelFinding(name, "bad", "The endpoint counted fewer tokens than were sent.", PROMPT_CUT_ADVICE)
+    return ModelFinding(name, "good", "The endpoint's token count fits what was sent.")

@@ -1,0 +1,70 @@
+"""Single questions to a model, with no tools and no history."""
+
+import re
+from collections.abc import Sequence
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from woo_assist.agent.chat_service import ChatError, ChatService, ErrorKind, TextDelta
+from woo_assist.agent.messages import AssistantMessage, Message, SystemMessage, UserMessage
+from woo_assist.agent.values import compact_json
+from woo_assist.llm.usage import PROMPT_CUT_ADVICE
+
+M = TypeVar("M", bound=BaseModel)
+
+_OBJECT = re.compile(r"\{.*\}", re.DOTALL)
+_MAX_PROBLEMS = 5
+
+
+async def ask(service: ChatService, instructions: str, text: str) -> str:
+    """The model's whole answer. Raises `ChatError`, also for an empty or unfinished one."""
+    answer = await _answer(service, [SystemMessage(instructions), UserMessage(text)])
+    if not answer:
+        raise ChatError(ErrorKind.INVALID_STREAM, "The model gave an empty answer. Try again.")
+    return answer
+
+
+async def structured(service: ChatService, instructions: str, text: str, shape: type[M]) -> M:
+    """The answer as a validated object, after at most one correction. Raises `ChatError`.
+
+    The schema goes in the prompt, because many endpoints refuse or ignore `response_format`.
+    """
+    form = f"Answer with one JSON object and nothing else. Its JSON Schema: {compact_json(shape.model_json_schema())}"
+    messages: list[Message] = [SystemMessage(f"{instructions}\n\n{form}"), UserMessage(text)]
+    answer = await _answer(service, messages)
+    try:
+        return _parse(answer, shape)
+    except ValidationError as error:
+        correction = f"That cannot be used: {_problems(error)}. Answer again with only the corrected JSON object."
+        messages += [AssistantMessage(answer), UserMessage(correction)]
+    try:
+        return _parse(await _answer(service, messages), shape)
+    except ValidationError as error:
+        message = (
+            f"The model twice answered in the wrong form ({_problems(error)}). Try again, or choose another model."
+        )
+        raise ChatError(ErrorKind.VALIDATION_ERROR, message) from None
+
+
+async def _answer(service: ChatService, messages: Sequence[Message]) -> str:
+    events = [event async for event in service.stream(messages, ())]
+    finished = events[-1]
+    assert not isinstance(finished, TextDelta), "a stream ends with ReplyFinished"
+    if finished.prompt_cut:
+        raise ChatError(ErrorKind.CONTEXT_OVERFLOW, PROMPT_CUT_ADVICE)
+    if finished.cut_off:
+        message = "The model ran out of room before it finished. Raise its output limit or its context."
+        raise ChatError(ErrorKind.CONTEXT_OVERFLOW, message)
+    return "".join(event.text for event in events if isinstance(event, TextDelta)).strip()
+
+
+def _parse(answer: str, shape: type[M]) -> M:
+    # Models put a fence or a sentence round the object.
+    found = _OBJECT.search(answer)
+    return shape.model_validate_json(found[0] if found else answer)
+
+
+def _problems(error: ValidationError) -> str:
+    problems = error.errors()[:_MAX_PROBLEMS]
+    return "; ".join(f"{'.'.join(map(str, each['loc'])) or 'the answer'}: {each['msg']}" for each in problems)

@@ -1,1 +1,0 @@
-"""Looking after an installation: backup, restore, and the move to PostgreSQL."""

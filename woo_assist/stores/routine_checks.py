@@ -1,0 +1,71 @@
+"""Keeps each store's zone, currency and access current, and lets a store that has recovered back in."""
+
+import asyncio
+from datetime import datetime, timedelta
+
+from sqlmodel import col, or_, select, update
+
+from woo_assist.access.audit import audit
+from woo_assist.clock import Clock
+from woo_assist.db.engine import Database
+from woo_assist.db.tables.stores import StoreRow
+from woo_assist.stores.check import check_store
+from woo_assist.stores.directory import StoreDirectory, find_row
+from woo_assist.stores.report import Report
+from woo_assist.stores.status import access_summary, is_same_connection, keep_report, last_report
+from woo_assist.stores.store import Store
+
+CHECK_EVERY = timedelta(hours=6)
+AFTER_AN_OUTAGE = timedelta(minutes=30)
+"""Wrong credentials are not tried this often: security plugins lock out an address that keeps failing."""
+STORES_A_ROUND = 5
+_ACTOR = "(routine check)"
+
+
+async def refresh_profiles(db: Database, directory: StoreDirectory, clock: Clock) -> None:
+    async def refresh(row: StoreRow) -> None:
+        connection = await asyncio.to_thread(directory.connection, row)
+        report = await check_store(connection, clock, Store.of(row).profile)
+        await asyncio.to_thread(_keep, db, row, report)
+
+    await asyncio.to_thread(_forget_replaced, db, directory)
+    await asyncio.gather(*map(refresh, await asyncio.to_thread(_claim_due, db, clock())))
+
+
+def _forget_replaced(db: Database, directory: StoreDirectory) -> None:
+    """Another process may have edited or removed a store."""
+    with db.read() as session:
+        directory.forget_replaced(session)
+
+
+def _claim_due(db: Database, now: datetime) -> list[StoreRow]:
+    """A claim lapses, so that a server that dies midway holds up no store for long."""
+    claimed_at = col(StoreRow.check_claimed_at)
+    unclaimed = or_(claimed_at.is_(None), claimed_at <= now - AFTER_AN_OUTAGE)
+    with db.read() as session:
+        in_use = select(StoreRow).where(col(StoreRow.enabled), ~col(StoreRow.removed), unclaimed)
+        due = [row for row in session.exec(in_use.order_by(col(StoreRow.checked_at))) if _is_due(row, now)]
+    claimed = []
+    for row in due[:STORES_A_ROUND]:
+        with db.write() as session:
+            claim = update(StoreRow).where(col(StoreRow.slug) == row.slug, unclaimed).values(check_claimed_at=now)
+            if session.exec(claim).rowcount:
+                claimed.append(row)
+    return claimed
+
+
+def _is_due(row: StoreRow, now: datetime) -> bool:
+    report = last_report(row)
+    was_out = report and (report.problem.may_pass if report.problem else report.can_write is None)
+    return row.checked_at is None or now - row.checked_at >= (AFTER_AN_OUTAGE if was_out else CHECK_EVERY)
+
+
+def _keep(db: Database, checked: StoreRow, report: Report) -> None:
+    with db.write() as session:
+        row = find_row(session, checked.slug, lock=True)
+        if not is_same_connection(row, checked) or row.checked_at != checked.checked_at:
+            return
+        before = access_summary(row)
+        keep_report(row, report, routine=True)
+        if access_summary(row) != before:
+            audit(session, report.checked_at, _ACTOR, "store.checked", row.slug, access_summary(row), store=row.slug)

@@ -1,0 +1,1 @@
+"""A ticket's way in and out: finding its order in any store."""

@@ -1,0 +1,157 @@
+"""Finding orders in all of a user's stores, and reading a record's card, with no turn and no model."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from concurrent.futures import Future, wait
+from dataclasses import dataclass, field
+
+from sqlmodel import col, select
+
+from woo_assist.access.actor import Who
+from woo_assist.agent.plan import Call
+from woo_assist.agent.tools import ToolError, WriteTool
+from woo_assist.agent.values import Link, Reference
+from woo_assist.db.tables.stores import StoreRow
+from woo_assist.errors import InvalidInput, NotAllowed, Unavailable, WooAssistError
+from woo_assist.services import Services
+from woo_assist.stores.store import Store, why_ineligible
+from woo_assist.tools.cards.base import Card
+from woo_assist.tools.cards.index import read_cards
+from woo_assist.tools.context import ToolContext
+from woo_assist.tools.orders.search import MAX_SEARCH_LENGTH, OrderSearch, search_orders
+from woo_assist.toolset import Toolset
+from woo_assist.woo.errors import StoreError
+
+log = logging.getLogger(__name__)
+
+PATIENCE_SECONDS = 30.0
+
+
+@dataclass(frozen=True)
+class StoreAnswer:
+    """What one store found, or why it could not be searched."""
+
+    store: Store
+    found: OrderSearch | None = None
+    problem: str = ""
+
+
+@dataclass(frozen=True)
+class Search:
+    """A search under way. It is read through `SearchActions.progress`."""
+
+    text: str
+    user: str
+    stores: Sequence[Store]
+    _answers: list[StoreAnswer] = field(default_factory=list, repr=False)
+    _work: list[Future[None]] = field(default_factory=list, repr=False)
+
+    def cancel(self) -> None:
+        for work in self._work:
+            work.cancel()
+
+
+@dataclass(frozen=True)
+class SearchProgress:
+    answers: Sequence[StoreAnswer]
+    """In the order that they came."""
+    waiting_for: Sequence[Store]
+
+
+@dataclass(frozen=True)
+class Reach:
+    """What the user can do on a store at this moment."""
+
+    why_not: str | None
+    """Why nothing can be done there."""
+    writes: frozenset[str] = frozenset()
+    """The tools with which they may propose a change."""
+    address: str = ""
+
+    def rebased(self, link: Link) -> str:
+        """A stored link to the demo store holds the port of the process that made it."""
+        _, admin, screen = link.url.partition("/wp-admin/")
+        return self.address + admin + screen if self.address else link.url
+
+
+class SearchActions:
+    def __init__(self, services: Services, who: Who) -> None:
+        self._services = services
+        self._who = who
+
+    def start(self, text: str, *, patience: float = PATIENCE_SECONDS) -> Search:
+        """Ask every store that the user may see at once, and give each `patience` seconds to answer."""
+        text = " ".join(text.replace("\0", "").split())
+        if not text:
+            raise InvalidInput("Type an order number, an email, a name or a phone number.")
+        if len(text) > MAX_SEARCH_LENGTH:
+            raise InvalidInput(f"That search has {len(text):,} characters, and the limit is {MAX_SEARCH_LENGTH}.")
+        with self._services.db.read() as session:
+            actor = self._who(session)
+            rows = session.exec(select(StoreRow).where(~col(StoreRow.removed)).order_by(StoreRow.slug)).all()
+            search = Search(text, actor.name, [Store.of(row) for row in rows if actor.sees(row.slug)])
+            for store in search.stores:
+                if reason := why_ineligible(store, actor):
+                    search._answers.append(StoreAnswer(store, problem=reason))
+                    continue
+                context = self._services.toolsets.context(session, store.slug, actor.name)
+                search._work.append(self._services.background.spawn(_ask(search, store, context, patience)))
+        return search
+
+    def progress(self, search: Search, *, wait_seconds: float = 0) -> SearchProgress:
+        """What has come so far, after waiting at most that long for the rest."""
+        wait(search._work, wait_seconds)
+        with self._services.db.read() as session:
+            actor = self._who(session)
+        if actor.name != search.user:
+            raise NotAllowed("This search is someone else's.")
+        answers = [answer for answer in tuple(search._answers) if actor.sees(answer.store.slug)]
+        answered = {answer.store.slug for answer in answers}
+        return SearchProgress(
+            answers, [one for one in search.stores if one.slug not in answered and actor.sees(one.slug)]
+        )
+
+    def card(self, store: str, reference: Reference) -> Card:
+        """The record as the store has it now."""
+        return self._services.background.run(fresh_cards(self._toolset(store), [reference]))[0]
+
+    def reach(self, store: str) -> Reach:
+        with self._services.db.read() as session:
+            actor = self._who(session)
+            try:
+                toolset = self._services.toolsets.of(session, actor, store)
+            except WooAssistError as error:
+                return Reach(str(error))
+        writes = frozenset(tool.name for tool in toolset.tools() if isinstance(tool, WriteTool))
+        return Reach(None, writes, toolset.context.store.url)
+
+    def _toolset(self, store: str) -> Toolset:
+        with self._services.db.read() as session:
+            return self._services.toolsets.of(session, self._who(session), store)
+
+
+async def fresh_cards(toolset: Toolset, references: Sequence[Reference]) -> list[Card]:
+    """The cards of those records that can be read. Raises `Unavailable` if none can."""
+    began, arguments = toolset.context.now(), {"references": [reference.as_argument() for reference in references]}
+    try:
+        result = await toolset.run(Call(tool="show_cards", arguments=arguments))
+    except ToolError as error:
+        raise Unavailable(str(error)) from None
+    if result.failure:
+        raise Unavailable(result.summary)
+    return [card.model_copy(update={"read_at": began}) for card in read_cards(result.ui_structured)]
+
+
+async def _ask(search: Search, store: Store, context: ToolContext, patience: float) -> None:
+    try:
+        async with asyncio.timeout(patience):
+            answer = StoreAnswer(store, await search_orders(search.text, context))
+    except (StoreError, ToolError) as error:
+        answer = StoreAnswer(store, problem=str(error))
+    except TimeoutError:
+        answer = StoreAnswer(store, problem=f"It did not answer within {patience:g} seconds.")
+    except Exception:
+        log.exception("Searching %s failed", store.slug)
+        answer = StoreAnswer(store, problem="The console failed to search it. The server's log has the details.")
+    search._answers.append(answer)

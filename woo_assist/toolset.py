@@ -1,0 +1,125 @@
+"""The tools that one user may use on one store, bound to it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from sqlmodel import Session
+
+from woo_assist.access.actor import Actor, Role
+from woo_assist.agent.plan import Call, Plan
+from woo_assist.agent.tools import Failure, ReadTool, Tool, ToolError, ToolResult, WriteTool
+from woo_assist.clock import Clock
+from woo_assist.errors import NotAllowed
+from woo_assist.extensions.discovery import Discovery
+from woo_assist.extensions.inventory import enabled_tools
+from woo_assist.extensions.operation import OPERATION, PluginOperation
+from woo_assist.extensions.registry import PluginTools
+from woo_assist.settings.tuning import Tuning, WriteRule, load_tuning
+from woo_assist.stores.directory import StoreDirectory, find_row
+from woo_assist.stores.store import Store, why_ineligible
+from woo_assist.tools.builtin import BuiltinTools
+from woo_assist.tools.catalog import CATALOG
+from woo_assist.tools.context import KnownRecords, ToolContext
+from woo_assist.tools.operations.index import OPERATIONS
+from woo_assist.tools.operations.protocol import Operation
+from woo_assist.woo.reader import StoreReader
+
+
+def why_no_writes(store: Store, actor: Actor) -> str | None:
+    if not actor.at_least(Role.AGENT):
+        return f"{actor.name} has the {actor.role} role, which can look things up but cannot propose changes."
+    if not store.can_write:
+        return f"The console has read-only access to {store.name}, so it cannot change anything there."
+    return None
+
+
+def why_withheld(tool: str, store: Store, tuning: Tuning, actor: Actor) -> str | None:
+    """Why this user cannot propose this kind of write."""
+    if store.write_rule(tool, tuning) is WriteRule.OFF:
+        return f"An admin has turned this kind of change off for {store.name}."
+    return why_no_writes(store, actor)
+
+
+@dataclass(frozen=True)
+class Toolset:
+    """A `ToolRegistry` that offers only what the user may use."""
+
+    actor: Actor
+    store: Store
+    tuning: Tuning
+    context: ToolContext
+    all_tools: Sequence[Tool]
+    guidance: str
+    """The store's own instructions, as a model is given them."""
+    extra_tools_version: str | None = None
+    """Names the set of discovered tools on offer, if there are any."""
+
+    def tools(self) -> Sequence[Tool]:
+        return [tool for tool in self.all_tools if isinstance(tool, ReadTool) or not self._why_withheld(tool.name)]
+
+    def why_not(self, name: str) -> str:
+        """Why a tool is not on offer."""
+        return self._why_withheld(name) or f"{self.store.name} has no tool named {name}."
+
+    async def run(self, call: Call) -> ToolResult:
+        """A read with no turn around it. Raises `ToolError`."""
+        tool = self._find(call.tool)
+        if not isinstance(tool, ReadTool):
+            raise ToolError(f"{call.tool} changes the store, so it must be proposed.")
+        return await tool.run(call.arguments)
+
+    async def plan(self, call: Call, *, kind: str | None = None) -> Plan:
+        """Plan a write with no turn around it. `kind` is the tool whose policy holds, if not the call's own.
+
+        Raises `ToolError`.
+        """
+        tool = self._find(call.tool)
+        if not isinstance(tool, WriteTool):
+            raise ToolError(f"{call.tool} changes nothing, so there is nothing to propose.")
+        if reason := self._why_withheld(kind or tool.name):
+            raise ToolError(reason)
+        return await tool.plan(call.arguments)
+
+    def _find(self, name: str) -> Tool:
+        for tool in self.all_tools:
+            if tool.name == name:
+                return tool
+        raise ToolError(f"{self.store.name} has no tool named {name}.", Failure.UNKNOWN_TOOL)
+
+    def _why_withheld(self, name: str) -> str | None:
+        return why_withheld(name, self.store, self.tuning, self.actor)
+
+
+class Toolsets:
+    def __init__(self, directory: StoreDirectory, discovery: Discovery, clock: Clock) -> None:
+        self._discovery = discovery
+        self._directory = directory
+        self._clock = clock
+
+    def of(self, session: Session, actor: Actor, slug: str, known: KnownRecords | None = None) -> Toolset:
+        """Raises `NotAllowed`, with the reason, if the store is not eligible."""
+        row = find_row(session, slug)
+        store = Store.of(row)
+        if reason := why_ineligible(store, actor):
+            raise NotAllowed(reason)
+        context = self.context(session, slug, actor.name, known)
+        plugins = PluginTools(enabled_tools(session, store.slug), self._discovery, context)
+        tools = [*BuiltinTools(context, CATALOG).tools(), *plugins.tools()]
+        toolset = Toolset(actor, store, load_tuning(session), context, tools, store.options.instructions)
+        if not plugins.tools():
+            return toolset
+        offered = {tool.name for tool in toolset.tools()}
+        guidance = plugins.guidance(toolset.guidance, offered)
+        return replace(toolset, guidance=guidance, extra_tools_version=plugins.version(offered))
+
+    def context(self, session: Session, slug: str, user: str, known: KnownRecords | None = None) -> ToolContext:
+        """A way to read a store that checks no authority. Settling a lost write needs one, whoever has left since."""
+        row = find_row(session, slug)
+        profile = Store.of(row).profile
+        if profile is None:
+            raise NotAllowed(f"The store {slug} has never passed a connection check.")
+        reader = StoreReader(self._directory.connection(row))
+        return ToolContext(reader, profile.model_copy(update={"url": reader.url}), user, self._clock, known)
+
+    def operation(self, session: Session, slug: str, name: str) -> Operation:
+        return PluginOperation(self._discovery, slug) if name == OPERATION else OPERATIONS[name]

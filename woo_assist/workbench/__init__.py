@@ -1,1 +1,0 @@
-"""Binds the tools to one store and one user."""
