@@ -27,9 +27,9 @@ from woo_assist.llm.completions import CompletionsChat
 from woo_assist.llm.endpoint import Endpoint, RequestOptions, StaticToken
 from woo_assist.llm.wire import CONSOLE_PREFIX
 from woo_assist.stores.directory import find_store
-from woo_assist.tools.builtin import BuiltinTools
 from woo_assist.tools.catalog import CATALOG
 from woo_assist.tools.context import KnownRecords, ToolContext
+from woo_assist.tools.definition import BuiltinTools
 from woo_assist.woo.connection import Credentials, StoreConnection
 from woo_assist.woo.reader import StoreReader
 

@@ -17,11 +17,10 @@ from woo_assist.extensions.registry import PluginTools
 from woo_assist.settings.tuning import Tuning, WriteRule, load_tuning
 from woo_assist.stores.directory import StoreDirectory, find_row
 from woo_assist.stores.store import Store, why_ineligible
-from woo_assist.tools.builtin import BuiltinTools
-from woo_assist.tools.catalog import CATALOG
+from woo_assist.tools.catalog import CATALOG, OPERATIONS
 from woo_assist.tools.context import KnownRecords, ToolContext
-from woo_assist.tools.operations.index import OPERATIONS
-from woo_assist.tools.operations.protocol import Operation
+from woo_assist.tools.definition import BuiltinTools
+from woo_assist.tools.operations import Operation
 from woo_assist.woo.reader import StoreReader
 
 

@@ -5,11 +5,10 @@ import asyncio
 import httpx
 
 from woo_assist.clock import utc_now
-from woo_assist.tools.builtin import BuiltinTools
-from woo_assist.tools.catalog import CATALOG
+from woo_assist.tools.catalog import CATALOG, OPERATIONS
 from woo_assist.tools.context import ToolContext
-from woo_assist.tools.operations.index import OPERATIONS
-from woo_assist.tools.operations.protocol import Verdict
+from woo_assist.tools.definition import BuiltinTools
+from woo_assist.tools.operations import Verdict
 from woo_assist.woo.connection import Credentials, StoreConnection
 from woo_assist.woo.profile import fetch_first_weekday, fetch_index, fetch_settings
 from woo_assist.woo.reader import StoreReader

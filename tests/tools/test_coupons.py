@@ -3,7 +3,7 @@
 import json
 from dataclasses import replace
 
-from woo_assist.tools.operations.index import OPERATIONS
+from woo_assist.tools.catalog import OPERATIONS
 
 
 def test_a_coupon_that_could_not_work_is_refused(goods):

@@ -9,8 +9,8 @@ from tests.support.hosts import answer
 from tests.support.orders import ADDRESS, call, card, make_order, refusal
 from woo_assist.agent.tools import Failure
 from woo_assist.agent.values import compact_json
+from woo_assist.tools.catalog import OPERATIONS
 from woo_assist.tools.context import KnownRecords
-from woo_assist.tools.operations.index import OPERATIONS
 from woo_assist.tools.orders.address import LABELS
 
 

@@ -4,10 +4,10 @@ import pytest
 
 from tests.support.goods import CURRENCIES
 from woo_assist.agent.tools import Failure
+from woo_assist.tools.catalog import OPERATIONS
 from woo_assist.tools.context import KnownRecords
-from woo_assist.tools.operations.index import OPERATIONS
-from woo_assist.tools.operations.protocol import Receipt
-from woo_assist.tools.products.operation import quantity_value
+from woo_assist.tools.operations import Receipt
+from woo_assist.tools.products.draft import quantity_value
 
 REFUSALS = [
     ({"regular_price": "1,999"}, "could mean 1999 or 1.999"),

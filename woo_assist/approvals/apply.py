@@ -16,7 +16,7 @@ from woo_assist.errors import WooAssistError
 from woo_assist.services import Services
 from woo_assist.stores.directory import find_row
 from woo_assist.tools.context import ToolContext
-from woo_assist.tools.operations.protocol import Operation, Receipt, Values
+from woo_assist.tools.operations import Operation, Receipt, Values
 from woo_assist.woo.errors import StoreError, StoreUnreachable
 from woo_assist.woo.writer import StoreWriter
 

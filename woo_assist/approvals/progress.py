@@ -8,7 +8,7 @@ from pydantic import Field, TypeAdapter
 from woo_assist.agent.plan import Expectation, Frozen, Plan, RecordPlan, Value
 from woo_assist.agent.values import JsonObject
 from woo_assist.approvals.proposal import RecordResult, RecordState, State
-from woo_assist.tools.operations.protocol import Receipt, Values, Verdict
+from woo_assist.tools.operations import Receipt, Values, Verdict
 
 _COUNTED = {
     RecordState.APPLIED: "applied",

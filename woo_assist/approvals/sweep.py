@@ -18,7 +18,7 @@ from woo_assist.db.tables.approvals import ProposalRow
 from woo_assist.errors import Conflict, Unavailable, WooAssistError
 from woo_assist.services import Services
 from woo_assist.tools.context import ToolContext
-from woo_assist.tools.operations.protocol import Operation
+from woo_assist.tools.operations import Operation
 from woo_assist.woo.errors import StoreError
 
 log = logging.getLogger(__name__)

@@ -13,7 +13,7 @@ from woo_assist.extensions.definition import ToolFailed, digest, one_line
 from woo_assist.extensions.discovery import Discovery, ToolOff
 from woo_assist.extensions.inventory import WHY_OFF, PluginTool
 from woo_assist.tools.context import ToolContext
-from woo_assist.tools.operations.protocol import Receipt, Values, Verdict
+from woo_assist.tools.operations import Receipt, Values, Verdict
 from woo_assist.woo.errors import StoreUnreachable
 from woo_assist.woo.reader import Writer
 

@@ -21,7 +21,7 @@ from pydantic import (
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import Arguments
-from woo_assist.woo.money import parse_amount
+from woo_assist.woo.money import Currency, parse_amount, shortest
 from woo_assist.woo.store_time import Days, Period, period_days
 
 MAX_PER_PAGE = 50
@@ -84,3 +84,8 @@ class Dated(Arguments):
         if self.after and not self.before and self.after > context.today():
             raise ToolError(f"{self.after} is in the future: today is {context.today()}.", Failure.BAD_ARGUMENTS)
         return Days(self.after, self.before or context.today()) if self.after else None
+
+
+def too_precise(amount: Decimal, currency: Currency) -> str:
+    allowed = f"{currency.decimals} decimals" if currency.decimals else "no decimals"
+    return f"{shortest(amount)} has too many decimals: this store's prices in {currency.code} have {allowed}."

@@ -2,22 +2,27 @@
 
 from woo_assist.tools.analytics.reads import AnalyticsOrders, AnalyticsProducts
 from woo_assist.tools.cards.show import ShowCards
-from woo_assist.tools.coupons.create import CouponsCreate
-from woo_assist.tools.coupons.reads import CouponsList
+from woo_assist.tools.coupons.create import CouponCreate, CouponsCreate
+from woo_assist.tools.coupons.listing import CouponsList
 from woo_assist.tools.customers.listing import CustomersList
 from woo_assist.tools.definition import ReadDefinition, WriteDefinition
+from woo_assist.tools.operations import Operation
+from woo_assist.tools.orders.bulk_update import OrdersBulkUpdate
 from woo_assist.tools.orders.get import OrdersGet
 from woo_assist.tools.orders.listing import OrdersList
-from woo_assist.tools.orders.notes import OrderNotesAdd
-from woo_assist.tools.orders.resend import OrdersResendEmail
-from woo_assist.tools.orders.update import OrdersBulkUpdate, OrdersUpdate
-from woo_assist.tools.products.reads import ProductsGet, ProductsList, ProductVariationsList
-from woo_assist.tools.products.writes import (
+from woo_assist.tools.orders.notes import NoteAdding, OrderNotesAdd
+from woo_assist.tools.orders.resend import EmailResending, OrdersResendEmail
+from woo_assist.tools.orders.update import OrdersUpdate, OrderUpdate
+from woo_assist.tools.products.get import ProductsGet
+from woo_assist.tools.products.listing import ProductsList
+from woo_assist.tools.products.update import (
     ProductsBulkUpdate,
     ProductsUpdate,
+    ProductUpdate,
     ProductVariationsBulkUpdate,
     ProductVariationsUpdate,
 )
+from woo_assist.tools.products.variations import ProductVariationsList
 
 READS: tuple[type[ReadDefinition], ...] = (
     OrdersList,
@@ -43,3 +48,10 @@ WRITES: tuple[type[WriteDefinition], ...] = (
     CouponsCreate,
 )
 CATALOG = READS + WRITES
+OPERATIONS: dict[str, Operation] = {
+    "order_update": OrderUpdate(),
+    "order_note": NoteAdding(),
+    "order_email": EmailResending(),
+    "product_update": ProductUpdate(),
+    "coupon_create": CouponCreate(),
+}

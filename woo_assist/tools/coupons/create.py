@@ -1,6 +1,7 @@
-"""`coupons_create`."""
+"""Creating a coupon, and checking it afterwards."""
 
 import re
+from collections.abc import Sequence
 from datetime import UTC, date, datetime, time
 from typing import Annotated, Any, Literal, Self
 
@@ -9,20 +10,49 @@ from pydantic import Field, field_validator, model_validator
 from woo_assist.agent.plan import Call, Change, Expectation, Plan, RecordPlan
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.agent.values import JsonObject
-from woo_assist.tools.arguments import Amount, Keyword
+from woo_assist.tools.arguments import Amount, Keyword, too_precise
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.coupons.cards import reference_to
-from woo_assist.tools.coupons.operation import LABELS, OPERATION, values_of
-from woo_assist.tools.coupons.terms import offer_text, refuse_if_coupons_are_off
+from woo_assist.tools.coupons.terms import (
+    LABELS,
+    offer_text,
+    refuse_if_coupons_are_off,
+    values_of,
+)
 from woo_assist.tools.definition import WriteDefinition
-from woo_assist.tools.orders.matching import email_in
-from woo_assist.tools.products.operation import NONE
-from woo_assist.tools.products.pricing import too_precise
+from woo_assist.tools.matching import email_in
+from woo_assist.tools.operations import NONE, Receipt, Values, Verdict, judge_changes
 from woo_assist.woo.coupons import COUPONS, Coupon, fetch_coupon
 from woo_assist.woo.money import Currency
+from woo_assist.woo.reader import Writer, parse
+
+OPERATION = "coupon_create"
 
 _CODE = re.compile(r"\w[\w .+-]{1,99}")
 _DROPPABLE = ("email", "expires")
+
+
+class CouponCreate:
+    async def observe(self, records: Sequence[RecordPlan], context: ToolContext) -> list[Values | None]:
+        return [values_of(await fetch_coupon(context.reader, record.payload["code"]), context) for record in records]
+
+    async def send(self, records: Sequence[RecordPlan], context: ToolContext, writer: Writer) -> list[Receipt]:
+        (record,) = records
+        reply = await writer.send("POST", record.route, record.payload)
+        return [Receipt(values_of(parse(Coupon, reply.data), context))]
+
+    def judge(self, record: RecordPlan, before: Values, receipt: Receipt | None, after: Values | None) -> Verdict:
+        if after is None or after["code"] == NONE:
+            return Verdict("failed", f"The store has no coupon with the code {record.payload['code']}.")
+        verdict = judge_changes(record.changes, after)
+        if verdict.state == "applied":
+            return verdict
+        # A request cut short has left a coupon published with no usage limit and no email.
+        missed = [change for change in record.changes if after[change.field].raw != change.after.raw]
+        faults = "; ".join(f"{c.label.lower()}: {after[c.field].text}, not {c.after.text}" for c in missed)
+        return Verdict(
+            "partly_applied", f"The coupon is live, but not as proposed ({faults}). Correct or delete it in wp-admin."
+        )
 
 
 class CouponsCreate(WriteDefinition):

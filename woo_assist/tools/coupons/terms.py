@@ -1,15 +1,19 @@
-"""A coupon in words: what it gives, what it asks, and why it would be refused today."""
+"""Creating a coupon, and checking it afterwards."""
 
 from datetime import datetime, timedelta
 from decimal import Decimal
 
+from woo_assist.agent.plan import Value
 from woo_assist.agent.tools import ToolError
 from woo_assist.tools.context import ToolContext
+from woo_assist.tools.operations import NONE, Values, text_value
 from woo_assist.tools.phrases import counted
 from woo_assist.woo.coupons import Coupon
 from woo_assist.woo.money import Currency, shortest
 from woo_assist.woo.options import fetch_option
 from woo_assist.woo.store_time import day_text, moment_text
+
+LABELS = {"code": "Code", "amount": "Discount", "email": "Only for", "expires": "Valid", "usage_limit": "Can be used"}
 
 _MAX_LISTED = 10
 
@@ -86,3 +90,18 @@ def conditions(coupon: Coupon, context: ToolContext) -> list[str]:
 def _listed(values: tuple[object, ...]) -> str:
     more = f" and {len(values) - _MAX_LISTED} more" if len(values) > _MAX_LISTED else ""
     return ", ".join(map(str, values[:_MAX_LISTED])) + more
+
+
+def values_of(coupon: Coupon | None, context: ToolContext) -> Values:
+    """A code that is free has values too, all of them none, so that its being taken makes the proposal stale."""
+    if coupon is None:
+        return dict.fromkeys(LABELS, NONE)
+    expires, limit, emails = coupon.date_expires_gmt, coupon.usage_limit, ", ".join(coupon.email_restrictions)
+    discount = discount_text(coupon.discount_type, coupon.amount, context.store.currency)
+    return {
+        "code": text_value(coupon.code.lower()),
+        "amount": Value(raw=f"{shortest(coupon.amount)} {coupon.discount_type}", text=discount),
+        "email": Value(raw=emails, text=emails or "anyone with the code"),
+        "expires": Value(raw=expires.timestamp() if expires else 0, text=validity_text(expires, context)),
+        "usage_limit": Value(raw=limit or 0, text=counted(limit, "time") if limit else "any number of times"),
+    }

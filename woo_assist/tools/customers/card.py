@@ -8,10 +8,9 @@ from woo_assist.agent.values import Reference
 from woo_assist.tools.cards.base import Card
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.customers.people import Person, accounts_by_id, read_person
+from woo_assist.tools.matching import email_in
 from woo_assist.tools.orders.display import day
-from woo_assist.tools.orders.finding import MAX_SCANNED
-from woo_assist.tools.orders.matching import email_in
-from woo_assist.tools.orders.search import OrderRow, order_rows
+from woo_assist.tools.orders.search import MAX_SCANNED, OrderRow, order_rows
 from woo_assist.tools.orders.statuses import Statuses, store_statuses
 from woo_assist.woo.customers import Account
 from woo_assist.woo.store_time import moment_text

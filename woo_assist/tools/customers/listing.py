@@ -11,9 +11,9 @@ from woo_assist.tools.arguments import PageNumber, PerPage
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.customers.people import Person, find_people, read_accounts, read_person
 from woo_assist.tools.definition import ReadDefinition
+from woo_assist.tools.matching import Email
 from woo_assist.tools.orders.display import clip, reference_to, stamp
-from woo_assist.tools.orders.finding import MAX_SCANNED
-from woo_assist.tools.orders.matching import Email
+from woo_assist.tools.orders.search import MAX_SCANNED
 from woo_assist.tools.phrases import counted, page_sentence
 from woo_assist.woo.customers import Account
 

@@ -8,8 +8,8 @@ from decimal import Decimal
 
 from woo_assist.agent.values import Reference
 from woo_assist.tools.context import ToolContext
-from woo_assist.tools.orders.finding import FoundOrders, by_account, by_email, scan_for, scan_words
-from woo_assist.tools.orders.matching import Phone, Words, email_in
+from woo_assist.tools.matching import Phone, Words, email_in
+from woo_assist.tools.orders.search import FoundOrders, by_account, by_email, scan_for, scan_words
 from woo_assist.woo.connection import Params
 from woo_assist.woo.customers import Account
 from woo_assist.woo.errors import StoreRefused

@@ -11,9 +11,8 @@ from woo_assist.tools.cards.base import Card
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.orders.address import LABELS
 from woo_assist.tools.orders.display import day, money, when
-from woo_assist.tools.orders.history import History, read_history
+from woo_assist.tools.orders.lookup import History, find_orders, read_history
 from woo_assist.tools.orders.mail import TITLES, usual_templates
-from woo_assist.tools.orders.numbers import find_orders
 from woo_assist.tools.orders.status_text import status_text
 from woo_assist.tools.orders.statuses import Statuses, store_statuses
 from woo_assist.woo.orders import Note, Order, Refund, RefundLine

@@ -10,8 +10,7 @@ from woo_assist.agent.values import JsonObject, Reference
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import ReadDefinition
 from woo_assist.tools.orders.display import clip, day, figure, money, reference_to, stamp
-from woo_assist.tools.orders.history import History, read_history
-from woo_assist.tools.orders.numbers import find_order
+from woo_assist.tools.orders.lookup import History, find_order, read_history
 from woo_assist.tools.orders.statuses import store_statuses
 from woo_assist.woo.orders import LineItem, Note, Order
 from woo_assist.woo.tracking import parcels

@@ -12,8 +12,9 @@ from woo_assist.agent.values import JsonObject, Reference
 from woo_assist.tools.arguments import Dated, PageNumber, PerPage
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import ReadDefinition
+from woo_assist.tools.matching import Email
 from woo_assist.tools.orders.display import clip, figure, reference_to, stamp, units
-from woo_assist.tools.orders.finding import (
+from woo_assist.tools.orders.search import (
     INCOMPLETE,
     FoundOrders,
     OrderQuery,
@@ -23,7 +24,6 @@ from woo_assist.tools.orders.finding import (
     scan,
     text_query,
 )
-from woo_assist.tools.orders.matching import Email
 from woo_assist.tools.orders.statuses import store_statuses
 from woo_assist.tools.phrases import joined, page_sentence
 from woo_assist.woo.connection import Params

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from woo_assist.agent.plan import Value
 from woo_assist.tools.context import ToolContext
+from woo_assist.tools.orders.writing import Effect
 from woo_assist.woo.errors import StoreRefused
 from woo_assist.woo.orders import Note, Order, Record
 
@@ -96,3 +97,19 @@ def delivery(notes: Sequence[Note], title: str) -> dict[str, Value]:
 def is_newer(field: str, before: dict[str, Value], after: dict[str, Value]) -> bool:
     was, now = before[field].raw, after[field].raw
     return isinstance(was, int) and isinstance(now, int) and now > was
+
+
+async def customer_mail(template: str | None, email: str, context: ToolContext) -> Effect:
+    if not template:
+        return Effect("The customer is not emailed.")
+    title, on = TITLES[template], await is_on(template, context)
+    if on is False:
+        return Effect(f"The customer is not emailed: the store's “{title}” email is switched off.")
+    if not email:
+        return Effect("The customer is not emailed: the order has no billing email.", ("billing_email",))
+    unless = "" if on else ", unless the store has that email switched off"
+    return Effect(
+        f"Emails the customer at {email} (“{title}”){unless}.",
+        ("billing_email",),
+        f"The “{title}” email to {email} cannot be taken back.",
+    )

@@ -7,16 +7,14 @@ from pydantic import Field
 from woo_assist.agent.plan import Change, Expectation, Plan, RecordPlan, Value
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import WriteDefinition
-from woo_assist.tools.operations.protocol import Receipt, Values, Verdict
+from woo_assist.tools.operations import Receipt, Values, Verdict
 from woo_assist.tools.orders.display import when
-from woo_assist.tools.orders.effects import customer_mail
-from woo_assist.tools.orders.history import read_notes
-from woo_assist.tools.orders.mail import TITLES, delivery, is_newer
-from woo_assist.tools.orders.noted import NotedWrite
-from woo_assist.tools.orders.numbers import ORDERS, find_order
+from woo_assist.tools.orders.lookup import ORDERS, find_order, read_notes
+from woo_assist.tools.orders.mail import TITLES, customer_mail, delivery, is_newer
 from woo_assist.tools.orders.statuses import Statuses
-from woo_assist.tools.orders.targets import (
+from woo_assist.tools.orders.writing import (
     Effect,
+    NotedWrite,
     call_for,
     check_target,
     expectations,

@@ -9,14 +9,13 @@ from woo_assist.agent.plan import Change, Expectation, Plan, RecordPlan, Value
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import WriteDefinition
-from woo_assist.tools.operations.protocol import Receipt, Values, Verdict
-from woo_assist.tools.orders.history import read_notes
+from woo_assist.tools.operations import Receipt, Values, Verdict
+from woo_assist.tools.orders.lookup import ORDERS, find_order, read_notes
 from woo_assist.tools.orders.mail import ORDER_DETAILS, delivery, is_newer, is_on, newest
-from woo_assist.tools.orders.noted import NotedWrite
-from woo_assist.tools.orders.numbers import ORDERS, find_order
 from woo_assist.tools.orders.statuses import store_statuses
-from woo_assist.tools.orders.targets import (
+from woo_assist.tools.orders.writing import (
     Effect,
+    NotedWrite,
     call_for,
     check_target,
     expectations,

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.orders.display import units
-from woo_assist.tools.orders.targets import Effect
+from woo_assist.tools.orders.writing import Effect
 from woo_assist.tools.phrases import joined
 from woo_assist.woo.orders import LineItem, Order, Record
 from woo_assist.woo.reader import PAGE

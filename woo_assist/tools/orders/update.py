@@ -1,32 +1,69 @@
-"""`orders_update` and `orders_bulk_update`."""
+"""`orders_update`: a change to one order's status, billing email, shipping address or buyer's note."""
 
 import asyncio
-import re
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
-from woo_assist.agent.plan import Plan
+from woo_assist.agent.plan import Change, Plan, RecordPlan, Value
 from woo_assist.agent.tools import Failure, ToolError
-from woo_assist.tools.arguments import MAX_BULK_RECORDS
+from woo_assist.agent.values import JsonObject
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import WriteDefinition
-from woo_assist.tools.orders.address import Shipping, address_changes
-from woo_assist.tools.orders.edit import UPDATE_TOOL, Edit, plan_edit
-from woo_assist.tools.orders.matching import Email
-from woo_assist.tools.orders.numbers import find_order, find_orders
+from woo_assist.tools.matching import Email, email_in
+from woo_assist.tools.operations import FieldUpdate, Receipt, Values, Verdict
+from woo_assist.tools.orders.address import Shipping, address_changes, way_back
+from woo_assist.tools.orders.display import money
+from woo_assist.tools.orders.lookup import ORDERS, find_order
+from woo_assist.tools.orders.mail import TITLES, customer_mail, customer_template, is_on, staff_template
 from woo_assist.tools.orders.statuses import Statuses, store_statuses
-from woo_assist.tools.orders.stock import read_stock, shortages
-from woo_assist.tools.orders.targets import (
+from woo_assist.tools.orders.stock import Stock, read_stock, stock_effects
+from woo_assist.tools.orders.writing import (
     FIELD_LABELS,
+    Effect,
+    call_for,
     check_target,
+    expectations,
+    order_values,
+    record_plan,
+    text_value,
+    with_total,
 )
-from woo_assist.tools.phrases import counted, joined
+from woo_assist.tools.phrases import joined, not_undone
 from woo_assist.woo.orders import DRAFT_STATUSES, Order
+from woo_assist.woo.reader import fields_of, parse
+from woo_assist.woo.tracking import parcels
+
+UPDATE_TOOL = "orders_update"
+
+OPERATION = "order_update"
 
 _GOES_WITH = {"address_2": "address_1", "state": "country"}
 """A blank for one of these is meant where the other changes: the new address has none."""
+
+
+class OrderUpdate(FieldUpdate):
+    fields = fields_of(Order)
+
+    def values(self, data: Any, context: ToolContext) -> Values:
+        return order_values(parse(Order, data), Statuses(), context)
+
+    async def observe(self, records: Sequence[RecordPlan], context: ToolContext) -> list[Values | None]:
+        found, statuses = await asyncio.gather(super().observe(records, context), store_statuses(context))
+        for values in filter(None, found):
+            slug = str(values["status"].raw)
+            values["status"] = Value(raw=slug, text=statuses.name(slug))
+        return found
+
+    def judge(self, record: RecordPlan, before: Values, receipt: Receipt | None, after: Values | None) -> Verdict:
+        verdict = super().judge(record, before, receipt, after)
+        if verdict.state == "applied" and receipt is None and "status" in record.payload:
+            # A request that PHP ended midway leaves the status without its stock change or email.
+            lost = "The status is set, but the answer was lost. The order's notes show if stock and email followed."
+            verdict = replace(verdict, detail=lost)
+        return with_total(verdict, before, after)
 
 
 class OrdersUpdate(WriteDefinition):
@@ -50,7 +87,7 @@ class OrdersUpdate(WriteDefinition):
 
     async def plan(self, context: ToolContext) -> Plan:
         order, statuses = await asyncio.gather(find_order(self.order, context), store_statuses(context))
-        status = _allowed_status(self.status, statuses, [order], context) if self.status else None
+        status = allowed_status(self.status, statuses, [order], context) if self.status else None
         check_target(order, self.order, context)
         asked, ignored = self._without_padding(order) if context.known else (self, "")
         edit = Edit(
@@ -98,69 +135,7 @@ class OrdersUpdate(WriteDefinition):
         return asked, f"Not cleared: the {joined(labels)}. To clear a field, ask for that alone." if labels else ""
 
 
-class OrdersBulkUpdate(WriteDefinition):
-    """Propose one status for several orders."""
-
-    tool = "orders_bulk_update"
-    title = "Changes to several orders"
-
-    orders: list[str] = Field(description="Order numbers")
-    status: str
-
-    @field_validator("orders", mode="before")
-    @classmethod
-    def _as_list(cls, orders: Any) -> Any:
-        if isinstance(orders, str | int):
-            orders = re.findall(r"[^\s,;]+", str(orders))
-        if isinstance(orders, list) and not 0 < len(orders) <= MAX_BULK_RECORDS:
-            raise ValueError(f"give from 1 to {MAX_BULK_RECORDS} orders at a time")
-        return orders
-
-    def doing(self) -> str:
-        return f"Preparing a change to {counted(len(self.orders), 'order')}"
-
-    async def plan(self, context: ToolContext) -> Plan:
-        found, statuses = await asyncio.gather(find_orders(self.orders, context), store_statuses(context))
-        orders = list({order.id: order for order in found if isinstance(order, Order)}.values())
-        # The batch route takes any text for a status, and makes an order Pending for one that it does not know.
-        status = _allowed_status(self.status, statuses, orders, context)
-        self._check_all(found, context)
-
-        name = statuses.name(status)
-        moving = [order for order in orders if order.status != status]
-        left_out = [f"#{order.number}" for order in orders if order.status == status]
-        if not moving:
-            raise ToolError(f"Already {name}: {joined(left_out)}. Nothing was proposed.")
-        stock = await read_stock(moving, status, context)
-        records = await asyncio.gather(*(plan_edit(order, Edit(status), statuses, stock, context) for order in moving))
-        remarks = [f"Left out because already {name}: {joined(left_out)}."] if left_out else []
-        said = {effect for record in records for effect in record.effects}
-        remarks += [warning for warning in shortages(moving, status, stock) if warning not in said]
-        return Plan(
-            tool=self.tool,
-            summary=f"Change {records[0].entity if len(records) == 1 else f'{len(records)} orders'} to {name}",
-            records=tuple(records),
-            remarks=tuple(remarks),
-        )
-
-    def _check_all(self, found: Sequence[Order | ToolError], context: ToolContext) -> None:
-        """A wrong number may be a typing slip for an order that should change, so one is enough to refuse all."""
-        errors = []
-        for typed, order in zip(self.orders, found, strict=True):
-            try:
-                if isinstance(order, ToolError):
-                    raise order
-                check_target(order, typed, context)
-            except ToolError as error:
-                errors.append(error.result)
-        if errors:
-            reasons = list(dict.fromkeys(error.summary for error in errors))
-            further = [f"{len(reasons) - 10} more cannot be used either."] if len(reasons) > 10 else []
-            message = " ".join([*reasons[:10], *further, "No change was proposed for any of the orders."])
-            raise ToolError(message, errors[0].failure or Failure.REFUSED, link=errors[0].link)
-
-
-def _allowed_status(typed: str, statuses: Statuses, orders: Sequence[Order], context: ToolContext) -> str:
+def allowed_status(typed: str, statuses: Statuses, orders: Sequence[Order], context: ToolContext) -> str:
     status = statuses.slug(typed, statuses.settable)
     if status in DRAFT_STATUSES:
         raise ToolError("An order cannot be made a draft: the store deletes drafts by itself.")
@@ -177,3 +152,178 @@ def _allowed_status(typed: str, statuses: Statuses, orders: Sequence[Order], con
         "refunded and move no money. Nothing was proposed.",
         link=link,
     )
+
+
+@dataclass(frozen=True)
+class Edit:
+    """The values that differ from the order's present ones."""
+
+    status: str | None = None
+    billing_email: str | None = None
+    shipping: dict[str, str] = field(default_factory=dict)
+    customer_note: str | None = None
+
+    @property
+    def fields(self) -> dict[str, str]:
+        """By the dotted path of the argument."""
+        fields = {
+            "status": self.status,
+            "billing_email": self.billing_email,
+            **{f"shipping.{name}": value for name, value in self.shipping.items()},
+            "customer_note": self.customer_note,
+        }
+        return {name: value for name, value in fields.items() if value is not None}
+
+    @property
+    def arguments(self) -> JsonObject:
+        plain: JsonObject = {name: value for name, value in self.fields.items() if "." not in name}
+        return plain | ({"shipping": self.shipping} if self.shipping else {})
+
+    @property
+    def payload(self) -> JsonObject:
+        # A request that names `billing` or `shipping` re-taxes the order at today's rates, even a paid one.
+        # These keys set the same fields and leave the totals alone.
+        meta = [
+            {"key": f"_{name.replace('.', '_')}", "value": value}
+            for name, value in self.fields.items()
+            if name not in ("status", "customer_note")
+        ]
+        payload: JsonObject = {"meta_data": meta} if meta else {}
+        if self.status:
+            payload |= {"status": self.status, "manual_update": True}
+        if self.customer_note is not None:
+            payload["customer_note"] = self.customer_note
+        return payload
+
+    def summary(self, order: Order, statuses: Statuses) -> str:
+        parts = list(dict.fromkeys(FIELD_LABELS[name.partition(".")[0]].lower() for name in self.fields))
+        if self.status and len(parts) == 1:
+            return f"Change order #{order.number} to {statuses.name(self.status)}"
+        return f"Change the {joined(parts)} of order #{order.number}"
+
+
+async def plan_edit(order: Order, edit: Edit, statuses: Statuses, stock: Stock, context: ToolContext) -> RecordPlan:
+    values = order_values(order, statuses, context)
+    reverse = await _reverse(order, edit, statuses, context)
+    effects = await _effects(order, edit, stock, context) + _lasting(order, edit, reverse, statuses)
+    return record_plan(
+        order,
+        context,
+        changes=(
+            Change(
+                field=name,
+                label=FIELD_LABELS[name],
+                before=values[name],
+                after=Value(raw=value, text=statuses.name(value)) if name == "status" else text_value(value),
+                argument=name,
+            )
+            for name, value in edit.fields.items()
+        ),
+        effects=effects,
+        expects=expectations(values, [*edit.fields, *(name for effect in effects for name in effect.depends_on)]),
+        operation=OPERATION,
+        route=ORDERS,
+        payload={"id": order.id, **edit.payload},
+        call=call_for(order, UPDATE_TOOL, edit.arguments),
+        undo=call_for(order, UPDATE_TOOL, reverse.arguments) if reverse.fields else None,
+    )
+
+
+async def _effects(order: Order, edit: Edit, stock: Stock, context: ToolContext) -> list[Effect]:
+    effects = [
+        *(_address_effects(order, edit.shipping, context) if edit.shipping else []),
+        *(_email_effects(order, edit.billing_email) if edit.billing_email else []),
+        *(_note_effects(order) if edit.customer_note is not None else []),
+    ]
+    if not edit.status:
+        return [*effects, Effect("Nobody is emailed.")]
+    return (
+        await _status_effects(order, edit.status, edit.billing_email or order.billing.email, stock, context) + effects
+    )
+
+
+async def _reverse(order: Order, edit: Edit, statuses: Statuses, context: ToolContext) -> Edit:
+    """The edit that restores the order, as far as the tool would accept the old values."""
+    return Edit(
+        order.status if edit.status and order.status in statuses.settable else None,
+        order.billing.email if edit.billing_email and email_in(order.billing.email) else None,
+        await way_back(edit.shipping, order.shipping, context),
+        None if edit.customer_note is None else order.customer_note,
+    )
+
+
+def _lasting(order: Order, edit: Edit, reverse: Edit, statuses: Statuses) -> list[Effect]:
+    sentences = {
+        "status": f"The status cannot be set back to {statuses.name(order.status)} from here.",
+        "billing_email": f"The billing email can be put back to {order.billing.email or 'none'} only in wp-admin.",
+        "shipping": "The shipping address can be put back as it was only in wp-admin.",
+    }
+    lost = edit.arguments.keys() - reverse.arguments.keys()
+    return [Effect(not_undone(text), irreversible=text) for name, text in sentences.items() if name in lost]
+
+
+async def _status_effects(order: Order, status: str, email: str, stock: Stock, context: ToolContext) -> list[Effect]:
+    """`email` is the billing email that the order will have by then."""
+    to_customer, to_staff = await asyncio.gather(
+        customer_mail(customer_template(order.status, status), email, context),
+        _staff_mail(staff_template(order.status, status), context),
+    )
+    effects = [to_customer, *to_staff, *stock_effects(order, status, stock), _money(order, status, context)]
+    if order.status == "refunded":
+        effects.append(
+            Effect(
+                f"The order is Refunded. Its refund of {money(order, order.refunded, context)} stays on record, "
+                "and nothing is charged again.",
+                ("refunded",),
+            )
+        )
+    if status not in ("pending", "on-hold", "processing", "completed", "cancelled", "failed"):
+        effects.append(Effect("This status comes from a plugin, which may send emails or act on it in its own way."))
+    return effects
+
+
+async def _staff_mail(template: str | None, context: ToolContext) -> list[Effect]:
+    if not template or (on := await is_on(template, context)) is False:
+        return []
+    once = ", if that was not sent for this order before" if template == "new_order" else ""
+    return [Effect(f"{'Emails' if on else 'May email'} the store's staff (“{TITLES[template]}”){once}.")]
+
+
+def _money(order: Order, status: str, context: ToolContext) -> Effect:
+    # Cash on delivery, and an order of downloads alone, count as paid only once they are completed.
+    paid_when_processing = order.needs_processing and order.payment_method != "cod"
+    if not order.date_paid_gmt and (status == "completed" or (status == "processing" and paid_when_processing)):
+        return Effect(
+            f"Marks the order as paid. No money moves: the {money(order, order.total, context)} is not collected.",
+            ("paid",),
+            "The paid date stays, whatever the status becomes.",
+        )
+    if status in ("cancelled", "failed", "pending") and order.paid > order.refunded:
+        kept = money(order, order.paid - order.refunded, context)
+        then = "The customer can be asked to pay again." if status != "cancelled" else "Refund it in wp-admin."
+        return Effect(f"No money moves: the {kept} paid is not refunded. {then}", ("paid", "refunded"))
+    return Effect("No money moves.")
+
+
+def _address_effects(order: Order, changes: dict[str, str], context: ToolContext) -> list[Effect]:
+    result = order.shipping.model_copy(update=changes)
+    effects = [Effect(f"The shipping address becomes: {', '.join(result.lines)}.", ("shipping",))]
+    if "address_1" in changes and "address_2" not in changes and result.address_2:
+        effects.append(Effect(f"“{result.address_2}” stays from the old address."))
+    if changes.keys() & {"city", "state", "postcode", "country"}:
+        effects.append(Effect("Tax is not recalculated for the new region, nor is the shipping cost."))
+    effects.append(Effect(f"The total stays {money(order, order.total, context)}."))
+    if order.status == "completed" or parcels(order):
+        effects.append(Effect("The order may have been shipped already. This does not redirect a parcel."))
+    return effects
+
+
+def _email_effects(order: Order, email: str) -> list[Effect]:
+    account = " The customer's account keeps its own email." if order.customer_id else ""
+    return [Effect(f"Emails about this order go to {email} from now on; earlier ones are not sent again.{account}")]
+
+
+def _note_effects(order: Order) -> list[Effect]:
+    if order.customer_note:
+        return [Effect("Replaces the buyer's own message from checkout. The customer can see it, but is not sent it.")]
+    return [Effect("Shows as the buyer's own message from checkout. The customer can see it, but is not sent it.")]

@@ -1,7 +1,8 @@
-"""One record's plan, put together field by field."""
+"""One product's or variation's plan, put together field by field."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 
 from pydantic import JsonValue
 
@@ -9,10 +10,57 @@ from woo_assist.agent.plan import Call, Change, Expectation, RecordPlan, Value
 from woo_assist.agent.tools import ToolError
 from woo_assist.agent.values import JsonObject
 from woo_assist.tools.context import ToolContext
+from woo_assist.tools.operations import NONE, Values, text_value
 from woo_assist.tools.phrases import joined, not_undone
-from woo_assist.tools.products.operation import LABELS, OPERATION, values_of
-from woo_assist.tools.products.wording import link_to, price_text, reference_of, stock_text, title_of
+from woo_assist.tools.products.wording import (
+    link_to,
+    price_text,
+    reference_of,
+    sale_dates_text,
+    status_text,
+    stock_status_text,
+    stock_text,
+    title_of,
+)
+from woo_assist.woo.money import shortest
 from woo_assist.woo.products import PRODUCTS, Product, variations_route
+
+OPERATION = "product_update"
+
+LABELS = {
+    "name": "Name",
+    "sku": "SKU",
+    "status": "Status",
+    "regular_price": "Regular price",
+    "sale_price": "Sale price",
+    "sale_dates": "Sale dates",
+    "stock_keeper": "Stock counting",
+    "stock_quantity": "Stock",
+    "stock_status": "Stock status",
+}
+_KEEPERS = {"own": "counted", "parent": "counted on the parent product", "none": "not counted"}
+
+
+def price_value(price: Decimal | None, context: ToolContext) -> Value:
+    return NONE if price is None else Value(raw=shortest(price), text=context.store.currency.unrounded_text(price))
+
+
+def quantity_value(quantity: float | None) -> Value:
+    return NONE if quantity is None else Value(raw=quantity, text=str(quantity))
+
+
+def values_of(item: Product, context: ToolContext) -> Values:
+    return {
+        "name": text_value(item.name),
+        "sku": text_value(item.sku),
+        "status": Value(raw=item.status, text=status_text(item.status, item)),
+        "regular_price": price_value(item.regular_price, context),
+        "sale_price": price_value(item.sale, context),
+        "sale_dates": text_value(sale_dates_text(item, context)),
+        "stock_keeper": Value(raw=item.stock_keeper, text=_KEEPERS[item.stock_keeper]),
+        "stock_quantity": quantity_value(item.stock_quantity),
+        "stock_status": Value(raw=item.stock_status, text=stock_status_text(item.stock_status)),
+    }
 
 
 def update_call(item: Product, arguments: JsonObject) -> Call:

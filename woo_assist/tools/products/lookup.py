@@ -1,9 +1,6 @@
 """Finding the product or variation that a call names, and keeping what was read for the cards."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any
-
-from pydantic import BeforeValidator, Field
 
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.agent.values import Reference
@@ -11,16 +8,6 @@ from woo_assist.tools.arguments import MAX_PER_PAGE
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.products.wording import reference_of, title_of
 from woo_assist.woo.products import Product, fetch_products, fetch_variations
-
-
-def _bare_id(typed: Any) -> Any:
-    text = str(typed).strip().removeprefix("#")
-    if not text.isdecimal():
-        raise ValueError(f"{typed} is not an id; look a name or a SKU up first to get its id")
-    return text
-
-
-ProductId = Annotated[int, Field(gt=0, lt=2**63), BeforeValidator(_bare_id)]
 
 
 def no_such_product(id: object) -> ToolError:

@@ -2,11 +2,12 @@
 
 from decimal import Decimal
 
-from woo_assist.tools.products.draft import ProductDraft
-from woo_assist.tools.products.edit import PriceAndStock
-from woo_assist.tools.products.operation import NONE, price_value
+from woo_assist.tools.arguments import too_precise
+from woo_assist.tools.operations import NONE
+from woo_assist.tools.products.arguments import PriceAndStock
+from woo_assist.tools.products.draft import ProductDraft, price_value
 from woo_assist.tools.products.wording import sale_dates_text
-from woo_assist.woo.money import Currency, shortest
+from woo_assist.woo.money import shortest
 
 _FAR = 5
 """A price that moves this many times over is pointed out: a slipped decimal point moves it ten times."""
@@ -26,11 +27,6 @@ def plan_prices(draft: ProductDraft, edit: PriceAndStock) -> None:
         _set_sale(draft, edit, regular, sale)
     elif "regular_price" in draft.payload and sale is not None and regular is not None:
         _keep_or_end_sale(draft, regular, sale)
-
-
-def too_precise(amount: Decimal, currency: Currency) -> str:
-    allowed = f"{currency.decimals} decimals" if currency.decimals else "no decimals"
-    return f"{shortest(amount)} has too many decimals: this store's prices in {currency.code} have {allowed}."
 
 
 def _sale_asked_for(draft: ProductDraft, edit: PriceAndStock, regular: Decimal | None) -> Decimal | None:

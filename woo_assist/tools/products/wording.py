@@ -115,3 +115,7 @@ def _stock_remark(item: Product) -> str:
     if item.stock_keeper == "none":
         return "see its variations" if item.is_variable else "not counted"
     return ""
+
+
+def rows_of(key: str, items: Sequence[Product], context: ToolContext) -> JsonObject:
+    return {"currency": context.store.currency.code, key: [row_of(item, context) for item in items]}

@@ -1,8 +1,7 @@
-"""The tools that read products and variations."""
+"""`products_list`."""
 
 import re
 from collections.abc import Sequence
-from textwrap import shorten
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -13,20 +12,11 @@ from woo_assist.tools.arguments import Keyword, PageNumber, PerPage
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import ReadDefinition
 from woo_assist.tools.phrases import page_sentence
-from woo_assist.tools.products.choices import STATUSES, Status, StockStatus
-from woo_assist.tools.products.lookup import (
-    ProductId,
-    find_parent,
-    first_variations,
-    no_such_product,
-    parents_of,
-    remember,
-)
-from woo_assist.tools.products.wording import row_of, sentence_of, stock_status_text, title_of
-from woo_assist.woo.products import PRODUCTS, Product, ProductDetails, fetch_by_sku, fetch_low_stock, fetch_variations
-from woo_assist.woo.replies import plain
+from woo_assist.tools.products.arguments import STATUSES, Status, StockStatus
+from woo_assist.tools.products.lookup import parents_of, remember
+from woo_assist.tools.products.wording import rows_of, sentence_of, stock_status_text
+from woo_assist.woo.products import PRODUCTS, Product, fetch_by_sku, fetch_low_stock
 
-_DESCRIPTION_LENGTH = 600
 _PLURAL_S = re.compile(r"(?<=[a-z]{2}[a-rt-z])s\b", re.IGNORECASE)
 
 
@@ -76,7 +66,7 @@ class ProductsList(ReadDefinition):
         if caveat := self._caveat(context, total):
             structured["note"] = caveat
         return ToolResult(
-            structured | _rows("products", items, context),
+            structured | rows_of("products", items, context),
             f"{self._summary(items, total, context)} {caveat}".strip(),
             empty=not items,
             references=remember(items, context),
@@ -130,69 +120,6 @@ class ProductsList(ReadDefinition):
         if self.stock_status and not (self.search or self.sku):
             return "Single variations are not listed here; sold-out ones are in the low stock list."
         return ""
-
-
-class ProductsGet(ReadDefinition):
-    """One product in full, with its description and variations."""
-
-    tool = "products_get"
-    title = "Product details"
-
-    id: ProductId
-
-    def doing(self) -> str:
-        return f"Looking up product {self.id}"
-
-    async def run(self, context: ToolContext) -> ToolResult:
-        product = await context.reader.one(ProductDetails, f"{PRODUCTS}/{self.id}")
-        if product is None:
-            raise no_such_product(self.id)
-        variations = await first_variations(product, context)
-        description = plain(f"{product.short_description} {product.description}")
-        details = {
-            "currency": context.store.currency.code,
-            "backorders_allowed": product.backorders != "no",
-            "categories": [category.name for category in product.categories],
-            "units_sold_ever": None if product.is_variation else product.total_sales,
-            "description": shorten(description, _DESCRIPTION_LENGTH, placeholder=" …"),
-            "variations": [row_of(variation, context) for variation in variations],
-        }
-        return ToolResult(
-            row_of(product, context) | {name: value for name, value in details.items() if value not in (None, "", [])},
-            sentence_of(product, context, variations),
-            references=remember([product], context),
-            related=remember(variations, context) + parents_of([product]),
-        )
-
-
-class ProductVariationsList(ReadDefinition):
-    """A variable product's variations (sizes, colours), with price and stock."""
-
-    tool = "product_variations_list"
-    title = "Product variations"
-
-    product_id: ProductId
-    page: PageNumber = 1
-    per_page: PerPage = 20
-
-    def doing(self) -> str:
-        return f"Listing the variations of product {self.product_id}"
-
-    async def run(self, context: ToolContext) -> ToolResult:
-        parent = await find_parent(self.product_id, context)
-        items, total = await fetch_variations(context.reader, parent, {"page": self.page, "per_page": self.per_page})
-        return ToolResult(
-            {"total": total, "page": self.page, "filters": {"product_id": parent.id}}
-            | _rows("variations", items, context),
-            page_sentence("variation", f"of {title_of(parent)}", total, self.page, self.per_page),
-            empty=not items,
-            references=remember(items, context),
-            related=remember([parent], context),
-        )
-
-
-def _rows(key: str, items: Sequence[Product], context: ToolContext) -> JsonObject:
-    return {"currency": context.store.currency.code, key: [row_of(item, context) for item in items]}
 
 
 def _searches_both(context: ToolContext) -> bool:

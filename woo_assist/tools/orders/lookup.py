@@ -1,4 +1,4 @@
-"""From the number that people see to the order.
+"""Reading an order, from the number that people see to its notes and refunds.
 
 With a numbering plugin one order's number is another's id, and the store's search may not know the numbers at all.
 """
@@ -14,7 +14,7 @@ from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.orders.display import reference_to, title
 from woo_assist.woo.connection import Params
-from woo_assist.woo.orders import Order, OrderNumber
+from woo_assist.woo.orders import Note, Order, OrderNumber, Refund
 from woo_assist.woo.reader import PAGE
 
 ORDERS = "wc/v3/orders"
@@ -202,3 +202,29 @@ async def _numbers(page: int, size: int, context: ToolContext) -> list[OrderNumb
         return []
     params = {**_NEWEST_FIRST, "page": page, "per_page": size}
     return await context.once(("order numbers", page, size), lambda: context.reader.rows(OrderNumber, ORDERS, params))
+
+
+@dataclass(frozen=True)
+class History:
+    notes: list[Note]
+    """Newest first."""
+    refunds: dict[int, Refund]
+
+
+async def read_notes(order_id: int, context: ToolContext) -> list[Note]:
+    notes = await context.reader.rows(Note, f"{ORDERS}/{order_id}/notes")
+    # Within one second the store's order varies.
+    return sorted(notes, key=lambda note: note.id, reverse=True)
+
+
+async def read_history(order: Order, context: ToolContext) -> History:
+    async def refunds() -> dict[int, Refund]:
+        if not order.refunds:
+            return {}
+        found = await context.reader.rows(Refund, f"{ORDERS}/{order.id}/refunds", {"per_page": PAGE})
+        return {refund.id: refund for refund in found}
+
+    async def fetch() -> History:
+        return History(*await asyncio.gather(read_notes(order.id, context), refunds()))
+
+    return await context.once(("history", reference_to(order)), fetch)

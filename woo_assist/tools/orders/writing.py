@@ -1,18 +1,21 @@
-"""What every write to an order shares: which orders it may touch, and the values that are watched."""
+"""What every write to an order shares: which orders it may touch, its plan, and the values that are watched."""
 
-from collections.abc import Iterable
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from woo_assist.agent.plan import Call, Change, Expectation, RecordPlan, Value
 from woo_assist.agent.tools import ToolError
 from woo_assist.agent.values import JsonObject
 from woo_assist.tools.context import ToolContext
-from woo_assist.tools.operations.protocol import Values, Verdict
+from woo_assist.tools.operations import Receipt, Values, Verdict
 from woo_assist.tools.orders.address import LABELS
 from woo_assist.tools.orders.display import clip, figure, money, reference_to, title, units
-from woo_assist.tools.orders.numbers import Wanted
-from woo_assist.tools.orders.statuses import Statuses
-from woo_assist.woo.orders import Order
+from woo_assist.tools.orders.lookup import ORDERS, Wanted, read_notes
+from woo_assist.tools.orders.statuses import Statuses, store_statuses
+from woo_assist.woo.orders import Note, Order
+from woo_assist.woo.reader import Writer
 
 FIELD_LABELS = {
     "status": "Status",
@@ -113,3 +116,46 @@ def with_total(verdict: Verdict, before: Values, after: Values | None) -> Verdic
         return verdict
     moved = f"The order's total changed from {before['total'].text} to {after['total'].text}. Check it in wp-admin."
     return replace(verdict, detail=f"{verdict.detail} {moved}".strip())
+
+
+class NotedWrite(ABC):
+    """A write that changes no field, and so is known only by the notes that it leaves on the order.
+
+    A record's `route` is the order's own action, so a call has one record.
+    """
+
+    @abstractmethod
+    def traces(self, record: RecordPlan, notes: list[Note], context: ToolContext) -> Values:
+        """The newest notes of the kinds that this write leaves."""
+
+    @abstractmethod
+    def outcome(self, record: RecordPlan, before: Values, receipt: Receipt | None, after: Values) -> Verdict: ...
+
+    async def observe(self, records: Sequence[RecordPlan], context: ToolContext) -> list[Values | None]:
+        return [await self._observe(record, context) for record in records]
+
+    async def _observe(self, record: RecordPlan, context: ToolContext) -> Values | None:
+        id = int(record.key.removeprefix("order:"))
+        order = await context.reader.one(Order, f"{ORDERS}/{id}")
+        # A trashed order would still take a note.
+        if not order or not order.is_live:
+            return None
+        notes, statuses = await asyncio.gather(read_notes(id, context), store_statuses(context))
+        values = order_values(order, statuses, context)
+        kept = {field: values[field] for field in ("status", "billing_email", "total")}
+        return kept | self.traces(record, notes, context)
+
+    async def send(self, records: Sequence[RecordPlan], context: ToolContext, writer: Writer) -> list[Receipt]:
+        [record] = records
+        await writer.send("POST", record.route, record.payload)
+        return [Receipt({})]
+
+    def judge(self, record: RecordPlan, before: Values, receipt: Receipt | None, after: Values | None) -> Verdict:
+        if after is None:
+            gone = "The order has since been trashed or deleted, so the result could not be checked."
+            return (
+                Verdict("partly_applied", f"The store accepted the request. {gone}")
+                if receipt
+                else Verdict("failed", gone)
+            )
+        return with_total(self.outcome(record, before, receipt, after), before, after)

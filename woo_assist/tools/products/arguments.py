@@ -1,4 +1,4 @@
-"""The price and stock arguments that every product write shares."""
+"""The arguments that the product tools share, read as people type them and as models pad them."""
 
 import re
 from decimal import Decimal
@@ -9,10 +9,47 @@ from pydantic import BeforeValidator, Field, ModelWrapValidatorHandler, Validati
 from woo_assist.agent.values import JsonObject
 from woo_assist.tools.arguments import Amount, read_amount
 from woo_assist.tools.definition import Arguments
-from woo_assist.tools.products.choices import StockStatus
 from woo_assist.woo.money import parse_amount
 
+STATUSES = ("publish", "draft", "pending", "private")
+VARIATION_STATUSES = ("publish", "private")
+
 _TARGET = {"id", "ids", "product_id"}
+
+_SYNONYMS = {
+    "published": "publish",
+    "enabled": "publish",
+    "disabled": "private",
+    "pendingreview": "pending",
+    "soldout": "outofstock",
+    "backorder": "onbackorder",
+    **dict.fromkeys(("trashed", "delete", "deleted"), "trash"),
+}
+
+
+def _word(typed: Any) -> Any:
+    if not isinstance(typed, str):
+        return typed
+    word = "".join(filter(str.isalnum, typed.lower()))
+    return _SYNONYMS.get(word, word)
+
+
+StockStatus = Annotated[Literal["instock", "outofstock", "onbackorder"], BeforeValidator(_word)]
+# Any word is let in, so that `trash` reaches the tool and is refused there with a link to wp-admin.
+Status = Annotated[str, BeforeValidator(_word), WithJsonSchema({"type": "string", "enum": list(STATUSES)})]
+VariationStatus = Annotated[
+    str, BeforeValidator(_word), WithJsonSchema({"type": "string", "enum": list(VARIATION_STATUSES)})
+]
+
+
+def _bare_id(typed: Any) -> Any:
+    text = str(typed).strip().removeprefix("#")
+    if not text.isdecimal():
+        raise ValueError(f"{typed} is not an id; look a name or a SKU up first to get its id")
+    return text
+
+
+ProductId = Annotated[int, Field(gt=0, lt=2**63), BeforeValidator(_bare_id)]
 
 
 def _is_nothing(value: object) -> bool:

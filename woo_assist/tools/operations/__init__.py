@@ -1,1 +1,0 @@
-"""Operations: how each kind of planned write is observed, sent and judged."""

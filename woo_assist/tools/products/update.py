@@ -1,0 +1,394 @@
+"""The write that changes products and variations, as four tools: for one or several of each."""
+
+import html
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field
+
+from woo_assist.agent.plan import Plan, RecordPlan, Value
+from woo_assist.agent.tools import Failure, ToolError
+from woo_assist.tools.arguments import MAX_BULK_RECORDS
+from woo_assist.tools.context import ToolContext
+from woo_assist.tools.definition import WriteDefinition
+from woo_assist.tools.operations import FieldUpdate, Receipt, Values, Verdict, judge_changes, text_value
+from woo_assist.tools.phrases import counted
+from woo_assist.tools.products.arguments import (
+    STATUSES,
+    VARIATION_STATUSES,
+    PriceAndStock,
+    ProductId,
+    Status,
+    VariationStatus,
+)
+from woo_assist.tools.products.draft import ProductDraft, padding_remarks, values_of
+from woo_assist.tools.products.lookup import (
+    find_parent,
+    find_product,
+    first_variations,
+    no_such_product,
+    no_such_variation,
+    remember,
+)
+from woo_assist.tools.products.pricing import plan_prices
+from woo_assist.tools.products.stock import plan_stock
+from woo_assist.tools.products.wording import (
+    link_to,
+    reference_of,
+    row_of,
+    status_text,
+    title_of,
+)
+from woo_assist.woo.products import Product, fetch_by_sku, fetch_products, fetch_variations, only
+from woo_assist.woo.reader import fields_of, parse
+
+# WordPress strips "<12oz>" as a tag and drops backslashes.
+_MANGLED = re.compile(r"[<>\\]")
+_MAX_NAMED = 10
+
+
+class ProductUpdate(FieldUpdate):
+    fields = fields_of(Product)
+
+    def values(self, data: Any, context: ToolContext) -> Values:
+        return values_of(parse(Product, data), context)
+
+    def judge(self, record: RecordPlan, before: Values, receipt: Receipt | None, after: Values | None) -> Verdict:
+        others = [change for change in record.changes if change.field != "stock_quantity"]
+        if after is None or len(others) == len(record.changes):
+            return judge_changes(record.changes, after)
+        judge_stock = _judge_relative if "inventory_delta" in record.payload else _judge_absolute
+        stock = judge_stock(record, before, receipt, after)
+        if not others:
+            return stock
+        rest = judge_changes(others, after)
+        state = stock.state if stock.state == rest.state else "partly_applied"
+        return Verdict(state, f"{rest.detail} {stock.detail}".strip())
+
+
+def _judge_absolute(record: RecordPlan, before: Values, receipt: Receipt | None, after: Values) -> Verdict:
+    change = next(change for change in record.changes if change.field == "stock_quantity")
+    now = after["stock_quantity"]
+    verdict = judge_changes([change], after)
+    # A sale can come between the write and the read-back.
+    if receipt and receipt.values["stock_quantity"] == change.after and verdict.state == "partly_applied":
+        return Verdict("applied", f"Stock was set to {change.after.text} and has since moved to {now.text}.")
+    return verdict if verdict.state == "applied" else replace(verdict, state="failed")
+
+
+def _judge_relative(record: RecordPlan, before: Values, receipt: Receipt | None, after: Values) -> Verdict:
+    """Sales move the stock too, so only the store's reply can show that this write did."""
+    was, now = before["stock_quantity"], after["stock_quantity"]
+    if receipt is None:
+        return Verdict(
+            "failed", f"Stock was {was.text} and is now {now.text}, but that cannot show whether this change arrived."
+        )
+    replied = receipt.values["stock_quantity"]
+    if replied.raw is None or replied == was:
+        return Verdict("failed", f"The store answered that the stock is {replied.text}, so it did not change.")
+    delta = record.payload["inventory_delta"]
+    start = was.raw if isinstance(was.raw, int | float) else 0
+    if replied.raw == start + delta:
+        detail = f"Stock went from {was.text} to {replied.text}."
+    else:
+        detail = f"Stock was {was.text} just before and {replied.text} after {delta:+}, so something else moved it too."
+    return Verdict("applied", detail if now == replied else f"{detail} It has since moved to {now.text}.")
+
+
+def _distinct(ids: list[int]) -> list[int]:
+    distinct = list(dict.fromkeys(ids))
+    if len(distinct) > MAX_BULK_RECORDS:
+        raise ValueError(f"at most {MAX_BULK_RECORDS} records can be changed at once, and these are {len(distinct)}")
+    return distinct
+
+
+_Ids = Annotated[list[ProductId], AfterValidator(_distinct)]
+
+
+class ProductsUpdate(PriceAndStock, WriteDefinition):
+    """Propose a change to one product. A variable product's prices are on its variations."""
+
+    tool = "products_update"
+    title = "Changes to one product"
+
+    id: ProductId
+    name: str | None = Field(None, max_length=500)
+    status: Status | None = None
+
+    def doing(self) -> str:
+        return f"Preparing a change to product {self.id}"
+
+    async def plan(self, context: ToolContext) -> Plan:
+        # A variation's id can mean nothing else, so its change is planned as the variation tool would plan it.
+        item = await find_product(self.id, context)
+        _require_named(item, context)
+        draft = await _draft_for(item, self, context, self.status)
+        if self.name:
+            _plan_name(draft, self.name)
+        return _single_plan(draft)
+
+
+class ProductsBulkUpdate(PriceAndStock, WriteDefinition):
+    """Propose one change to up to 100 products."""
+
+    tool = "products_bulk_update"
+    title = "Changes to several products"
+
+    ids: _Ids
+    status: Status | None = None
+
+    def doing(self) -> str:
+        return f"Preparing a change to {counted(len(self.ids), 'product')}"
+
+    async def plan(self, context: ToolContext) -> Plan:
+        found = await fetch_products(context.reader, self.ids)
+        for item in found.values():
+            _require_named(item, context)
+        outcomes = [await self._outcome(id, found.get(id), context) for id in self.ids]
+        return _bulk_plan(self.tool, outcomes, "product")
+
+    async def _outcome(self, id: int, item: Product | None, context: ToolContext) -> ProductDraft | ToolError:
+        if item is None:
+            return no_such_product(id)
+        if item.is_variation:
+            return ToolError(f"{title_of(item)} is a variation of product {item.parent_id}; change it as a variation.")
+        return await _attempt(item, self, context, self.status)
+
+
+class ProductVariationsUpdate(PriceAndStock, WriteDefinition):
+    """Propose a change to one variation."""
+
+    tool = "product_variations_update"
+    title = "Changes to one variation"
+
+    product_id: ProductId
+    id: ProductId
+    sku: str | None = Field(None, max_length=100)
+    status: VariationStatus | None = None
+
+    def doing(self) -> str:
+        return f"Preparing a change to variation {self.id}"
+
+    async def plan(self, context: ToolContext) -> Plan:
+        parent = await _writable_parent(self.product_id, context)
+        found, _ = await fetch_variations(context.reader, parent, only([self.id]))
+        if not found:
+            raise no_such_variation(parent, self.id)
+        _require_variation_named(found[0], parent, context)
+        draft = await _draft_for(found[0], self, context, self.status)
+        if self.sku:
+            await _plan_sku(draft, self.sku, parent)
+        return _single_plan(draft)
+
+
+class ProductVariationsBulkUpdate(PriceAndStock, WriteDefinition):
+    """Propose one change to several variations of a product."""
+
+    tool = "product_variations_bulk_update"
+    title = "Changes to several variations"
+
+    product_id: ProductId
+    ids: _Ids | None = Field(None, description="Default: all")
+
+    def doing(self) -> str:
+        return f"Preparing a change to the variations of product {self.product_id}"
+
+    async def plan(self, context: ToolContext) -> Plan:
+        parent = await _writable_parent(self.product_id, context)
+        variations = await (self._chosen(self.ids, parent, context) if self.ids else self._all(parent, context))
+        found = {variation.id: variation for variation in variations}
+        outcomes = [
+            await _attempt(found[id], self, context) if id in found else no_such_variation(parent, id)
+            for id in self.ids or found
+        ]
+        return _bulk_plan(self.tool, outcomes, "variation", parent.name)
+
+    @staticmethod
+    async def _chosen(ids: list[int], parent: Product, context: ToolContext) -> list[Product]:
+        variations, _ = await fetch_variations(context.reader, parent, only(ids))
+        for variation in variations:
+            _require_variation_named(variation, parent, context)
+        return variations
+
+    @staticmethod
+    async def _all(parent: Product, context: ToolContext) -> list[Product]:
+        _require_named(parent, context)
+        variations, total = await fetch_variations(context.reader, parent, {"per_page": MAX_BULK_RECORDS})
+        if not 0 < total <= MAX_BULK_RECORDS:
+            raise ToolError(
+                f"{title_of(parent)} has {total} variations, and 1 to {MAX_BULK_RECORDS} can be changed at once.",
+                link=link_to(parent, context),
+            )
+        return variations
+
+
+async def _writable_parent(id: int, context: ToolContext) -> Product:
+    parent = await find_parent(id, context)
+    if parent.status == "trash":
+        raise ToolError(
+            f"{title_of(parent)} is in the trash. Restore it in wp-admin first.", link=link_to(parent, context)
+        )
+    return parent
+
+
+def _require_variation_named(variation: Product, parent: Product, context: ToolContext) -> None:
+    # A variation with no SKU of its own shows its parent's, which does not single it out.
+    _require_named(variation.model_copy(update={"sku": ""}) if variation.sku == parent.sku else variation, context)
+
+
+async def _attempt(
+    item: Product, edit: PriceAndStock, context: ToolContext, status: str | None = None
+) -> ProductDraft | ToolError:
+    try:
+        return await _draft_for(item, edit, context, status)
+    except ToolError as error:
+        return error
+
+
+def _require_named(item: Product, context: ToolContext) -> None:
+    # The message gives only the id, or a model that made one up would learn a name to go with it.
+    entity = f"{'variation' if item.is_variation else 'product'} {item.id}"
+    context.require_known(reference_of(item), entity, str(item.id), item.sku, item.full_name)
+
+
+async def _draft_for(
+    item: Product, edit: PriceAndStock, context: ToolContext, status: str | None = None
+) -> ProductDraft:
+    draft = ProductDraft(item, context, left_out=_left_out(item, edit))
+    if item.status == "trash":
+        raise draft.refusal(f"{draft.name} is in the trash. Restore it in wp-admin first.")
+    if status:
+        _plan_status(draft, status)
+    if item.is_variable:
+        await _refuse_what_variations_hold(item, edit, context)
+    if item.has_own_price and edit.sets_price:
+        plan_prices(draft, edit)
+    elif _names_a_price(edit):
+        raise draft.refusal(f"{draft.name} is a group of products, each with its own price. Change those instead.")
+    if edit.sets_quantity or edit.stock_status:
+        await plan_stock(draft, edit)
+    return draft
+
+
+def _plan_name(draft: ProductDraft, typed: str) -> None:
+    name = " ".join(html.unescape(typed).split())
+    if draft.item.is_variation:
+        raise draft.refusal(f"{draft.name} is a variation, and takes its name from its product.")
+    if draft.differs("name", text_value(name)):
+        _refuse_mangled(draft, "name", name)
+        draft.set("name", text_value(name), name, restore=None if _MANGLED.search(draft.item.name) else draft.item.name)
+        draft.effects.append("Orders already placed keep the old name.")
+
+
+async def _plan_sku(draft: ProductDraft, typed: str, parent: Product) -> None:
+    sku, was = " ".join(typed.split()), draft.item.sku
+    if not draft.differs("sku", text_value(sku)):
+        return
+    _refuse_mangled(draft, "SKU", sku)
+    holder = next((item for item in await fetch_by_sku(draft.context.reader, sku) if item.id != draft.item.id), None)
+    if holder:
+        raise ToolError(f"The SKU {sku} is taken by {holder.full_name}.", link=link_to(holder, draft.context))
+    # A variation with no SKU of its own shows its parent's.
+    draft.set("sku", text_value(sku), sku, restore=None if was in ("", parent.sku) else was)
+
+
+def _single_plan(draft: ProductDraft) -> Plan:
+    remarks = padding_remarks([draft])
+    if not draft.changes:
+        raise ToolError(" ".join([f"Nothing to change on {draft.name}.", *draft.unchanged, *remarks]))
+    record = draft.finish()
+    changes = "; ".join(f"{_lowered(c.label)} from {c.before.text} to {c.after.text}" for c in record.changes)
+    if "inventory_delta" in record.payload and len(record.changes) == 1:
+        changes = f"stock by {record.payload['inventory_delta']:+}"
+    summary = f"Change {record.entity}: {changes}"
+    return Plan(tool=record.call.tool, summary=summary, records=(record,), remarks=tuple(remarks))
+
+
+def _bulk_plan(tool: str, outcomes: Sequence[ProductDraft | ToolError], noun: str, owner: str = "") -> Plan:
+    """All or nothing: a batch is not validated by the store, and a person should not have to spot what is missing."""
+    errors = [outcome.result for outcome in outcomes if isinstance(outcome, ToolError)]
+    if errors:
+        reasons = list(dict.fromkeys(error.summary for error in errors))
+        more = [f"There are {len(reasons) - _MAX_NAMED} more like these."] if len(reasons) > _MAX_NAMED else []
+        lead = f"Nothing was proposed, because {len(errors)} of {counted(len(outcomes), noun)} cannot be changed so."
+        raise ToolError(
+            " ".join([lead, *reasons[:_MAX_NAMED], *more]),
+            errors[0].failure or Failure.REFUSED,
+            link=errors[0].link,
+            references=list(dict.fromkeys(reference for error in errors for reference in error.references)),
+        )
+    drafts = [outcome for outcome in outcomes if isinstance(outcome, ProductDraft)]
+    records = tuple(draft.finish() for draft in drafts if draft.changes)
+    padding = padding_remarks(drafts)
+    remarks = padding + [
+        f"{draft.name} is left out. {' '.join(draft.unchanged)}".strip() for draft in drafts if not draft.changes
+    ]
+    if not records:
+        raise ToolError(" ".join([f"Nothing to change: every {noun} already has these values.", *padding]))
+    fields = " and ".join(dict.fromkeys(_lowered(c.label) for r in records for c in r.changes if c.argument))
+    summary = f"Change the {fields} of {counted(len(records), noun)}{f' of {owner}' if owner else ''}"
+    return Plan(tool=tool, summary=summary, records=records, remarks=tuple(remarks))
+
+
+def _left_out(item: Product, edit: PriceAndStock) -> list[str]:
+    would_do = {
+        "regular_price": item.has_own_price and item.regular_price != 0 and "a regular price of 0",
+        "sale_price": item.sale is not None and not edit.discount_percent and "ending the sale",
+        "stock_quantity": item.stock_quantity != 0 and not edit.stock_change and "a stock of 0",
+    }
+    return [what for name, what in would_do.items() if what and name in edit.left_out]
+
+
+def _plan_status(draft: ProductDraft, status: str) -> None:
+    item = draft.item
+    allowed = VARIATION_STATUSES if item.is_variation else STATUSES
+    if status == "trash":
+        raise draft.refusal(f"Deleting is not done from here. Open {draft.name} in wp-admin to delete it.")
+    if status not in allowed:
+        raise draft.refusal(f"{status} is not a status that {draft.name} can have. Use one of {', '.join(allowed)}.")
+    if item.status == "future" and status == "publish":
+        raise draft.refusal(f"{draft.name} is scheduled to be published. Change its date in wp-admin.")
+    after = Value(raw=status, text=status_text(status, item))
+    if draft.differs("status", after):
+        draft.set("status", after, status, restore=item.status if item.status in allowed else None)
+        if "publish" in (status, item.status):
+            draft.effects.append(f"Customers can {'now' if status == 'publish' else 'no longer'} see it in the shop.")
+
+
+async def _refuse_what_variations_hold(product: Product, edit: PriceAndStock, context: ToolContext) -> None:
+    if _names_a_price(edit) or (edit.sale_price == "" and (product.on_sale or _only_price(edit))):
+        held = "price"
+    elif (edit.sets_quantity or edit.stock_status) and product.stock_keeper == "none":
+        held = "stock"
+    else:
+        return
+    variations = await first_variations(product, context)
+    named = [title_of(variation) for variation in variations[:_MAX_NAMED]]
+    if len(product.variations) > len(named):
+        named.append(f"and {len(product.variations) - len(named)} more")
+    raise ToolError(
+        f"{title_of(product)} has no {held} of its own. Change it on its variations: {'; '.join(named) or 'none yet'}.",
+        link=link_to(product, context),
+        details={"variations": [row_of(variation, context) for variation in variations]},
+        references=remember(variations, context),
+    )
+
+
+def _names_a_price(edit: PriceAndStock) -> bool:
+    """Models send an empty sale price along with other changes, and where there is no sale it asks for nothing."""
+    return edit.regular_price is not None or edit.discount_percent is not None or edit.sale_price not in (None, "")
+
+
+def _only_price(edit: PriceAndStock) -> bool:
+    return edit.model_fields_set <= {"id", "ids", "sale_price"}
+
+
+def _refuse_mangled(draft: ProductDraft, what: str, text: str) -> None:
+    if found := _MANGLED.search(text):
+        raise draft.refusal(f"The store would drop or alter the {found[0]} in this {what}. Write it without.")
+
+
+def _lowered(label: str) -> str:
+    return label if label.isupper() else label.lower()
