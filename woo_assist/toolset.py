@@ -17,7 +17,7 @@ from woo_assist.extensions.registry import PluginTools
 from woo_assist.settings.tuning import Tuning, WriteRule, load_tuning
 from woo_assist.stores.directory import StoreDirectory, find_row
 from woo_assist.stores.store import Store, why_ineligible
-from woo_assist.tools.catalog import CATALOG, OPERATIONS
+from woo_assist.tools.catalog import CATALOG, OPERATIONS, write_rule
 from woo_assist.tools.context import KnownRecords, ToolContext
 from woo_assist.tools.definition import BuiltinTools
 from woo_assist.tools.operations import Operation
@@ -34,7 +34,7 @@ def why_no_writes(store: Store, actor: Actor) -> str | None:
 
 def why_withheld(tool: str, store: Store, tuning: Tuning, actor: Actor) -> str | None:
     """Why this user cannot propose this kind of write."""
-    if store.write_rule(tool, tuning) is WriteRule.OFF:
+    if write_rule(tool, tuning.write_rules, store.options.write_rules) is WriteRule.OFF:
         return f"An admin has turned this kind of change off for {store.name}."
     return why_no_writes(store, actor)
 

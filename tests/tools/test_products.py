@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.goods import CURRENCIES
 from woo_assist.agent.tools import Failure
-from woo_assist.tools.catalog import OPERATIONS
+from woo_assist.tools.catalog import OPERATIONS, forms_of
 from woo_assist.tools.context import KnownRecords
 from woo_assist.tools.operations import Receipt
 from woo_assist.tools.products.draft import quantity_value
@@ -123,9 +123,8 @@ def test_cards_use_what_the_turn_has_read(toolbox, goods, host):
     assert len(goods.card("product", parent, context).variations) == 2
     card = goods.card("variation", f"{parent}/{small}", context)
     assert not host.requests
-    assert (
-        toolbox.plan(card.update.tool, **card.update.arguments, stock_change=1).records[0].reference == card.reference
-    )
+    target = forms_of(card)[0].target
+    assert toolbox.plan(target.tool, **target.arguments, stock_change=1).records[0].reference == card.reference
     missing = [{"family": "variation", "id": f"1/{small}"}, {"family": "product", "id": "no-such-sku"}]
     assert {c["status"] for c in toolbox.run("show_cards", references=missing).structured["cards"]} == {"missing"}
 

@@ -11,6 +11,7 @@ from woo_assist.errors import SignedOut
 from woo_assist.settings.tuning import Tuning, WriteRule, load_tuning
 from woo_assist.stores.directory import find_store
 from woo_assist.stores.store import Store, why_ineligible
+from woo_assist.tools.catalog import write_rule
 from woo_assist.toolset import why_withheld
 
 
@@ -26,9 +27,8 @@ class Rules:
         return cls(find_store(session, slug), load_tuning(session))
 
     def needs_review(self, tool: str) -> bool:
-        return (
-            self.store.options.two_person or self.store.write_rule(tool, self.tuning) is not WriteRule.STRAIGHT_THROUGH
-        )
+        rule = write_rule(tool, self.tuning.write_rules, self.store.options.write_rules)
+        return self.store.options.two_person or rule is not WriteRule.STRAIGHT_THROUGH
 
     def why_not_enough(self, tool: str, requester: str, decider: Actor) -> str | None:
         """Why this person's yes cannot apply what the requester has confirmed."""

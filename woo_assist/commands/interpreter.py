@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import AsyncGenerator, Callable, Collection, Sequence
+from difflib import get_close_matches
 
 from woo_assist.agent.chat_service import ChatEvent, ReplyFinished, TextDelta
 from woo_assist.agent.messages import Message, ToolCall, ToolMessage, UserMessage, new_call_id
@@ -9,14 +10,30 @@ from woo_assist.agent.plan import Call
 from woo_assist.agent.tools import ToolSpec
 from woo_assist.agent.values import compact_json
 from woo_assist.clock import Clock, utc_now
-from woo_assist.commands.index import COMMANDS, command_named, listing, nearest
-from woo_assist.commands.script import Script, WrongUse
 from woo_assist.commands.wording import as_command
-
-__all__ = ["COMMANDS", "CommandChat", "is_command"]
+from woo_assist.tools.catalog import CATALOG
+from woo_assist.tools.commands import WrongUse
+from woo_assist.tools.definition import Command, Script
+from woo_assist.tools.periods import PERIOD_HELP
 
 _COMMAND = re.compile(r"\s*/\s*(low[ _-]?stock|[^\s\d#:]*)[\s:]*(.*?)\Z", re.IGNORECASE | re.DOTALL)
 _MAX_QUOTED = 30
+
+_MAX_SUGGESTIONS = 3
+
+
+def _help(typed: str, _: Clock) -> Script:
+    yield from ()
+    if command := _command_named(typed):
+        return _listing([command])
+    proposed = "A change is only proposed: nothing happens until it is confirmed."
+    return f"{_listing(list(COMMANDS))}\n\n{PERIOD_HELP}\n{proposed}"
+
+
+COMMANDS = (
+    *(command for definition in CATALOG for command in definition.commands()),
+    Command("/help", "/help", "List the commands", _help, ("commands",)),
+)
 
 
 def is_command(text: str) -> bool:
@@ -61,18 +78,18 @@ class CommandChat:
         found = _COMMAND.match(typed)
         assert found, "the pattern matches whatever starts with a slash"
         name, rest = found[1] or "help", found[2].strip()
-        command = command_named(name.replace(" ", ""))
+        command = _command_named(name.replace(" ", ""))
         if command is None:
             return f"There is no command /{name[:_MAX_QUOTED]}. {_suggestions(name)}"
         try:
             return (yield from command.script(rest, self._clock))
         except WrongUse as wrong:
-            return f"{wrong}\nUsage: {listing([command])}".strip()
+            return f"{wrong}\nUsage: {_listing([command])}".strip()
 
 
 def _suggestions(text: str) -> str:
-    if commands := nearest(text):
-        return f"The nearest:\n{listing(commands)}\n/help lists them all."
+    if commands := _nearest(text):
+        return f"The nearest:\n{_listing(commands)}\n/help lists them all."
     return "/find looks for a person, /product for a product, and /help lists the commands."
 
 
@@ -84,3 +101,19 @@ def _this_turn(messages: Sequence[Message]) -> tuple[str, list[ToolMessage]]:
         if isinstance(message, ToolMessage):
             results.append(message)
     return "", []
+
+
+def _command_named(name: str) -> Command | None:
+    letters = re.sub(r"[/_-]", "", name.lower())
+    return next((each for each in COMMANDS if letters in (each.name[1:].replace("-", ""), *each.aliases)), None)
+
+
+def _nearest(text: str) -> list[Command]:
+    by_word = {word: command for command in COMMANDS for word in (command.name[1:], *command.keywords)}
+    words = re.findall(r"[a-z-]{3,}", text.lower())[:30]
+    close = (match for word in words for match in get_close_matches(word, by_word, n=2, cutoff=0.72))
+    return list(dict.fromkeys(by_word[word] for word in close))[:_MAX_SUGGESTIONS]
+
+
+def _listing(commands: list[Command]) -> str:
+    return "\n".join(f"{command.usage} — {command.description}" for command in commands)

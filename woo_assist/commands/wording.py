@@ -4,10 +4,9 @@ import re
 from contextlib import suppress
 
 from woo_assist.clock import Clock
-from woo_assist.commands.periods import read_period
-from woo_assist.commands.reads import order_filters
-from woo_assist.commands.script import WrongUse
-from woo_assist.commands.words import CORE_STATUSES, EMAIL, ORDER_LINK
+from woo_assist.tools.commands import CORE_STATUSES, EMAIL, ORDER_LINK, WrongUse
+from woo_assist.tools.orders.listing import order_filters
+from woo_assist.tools.periods import read_period
 
 _LONGEST = 200
 _FILLER = re.compile(

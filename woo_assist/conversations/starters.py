@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
+from woo_assist.tools.orders.update import OrdersUpdate
 from woo_assist.toolset import Toolset
 from woo_assist.woo.errors import StoreError
 
@@ -45,7 +46,7 @@ async def starters(toolset: Toolset, *, plain: bool) -> list[Starter]:
         starter("How were sales last week?", "/sales last week"),
         starter("What is low on stock?", "/low-stock"),
     ]
-    if orders and any(tool.name == "orders_update" for tool in toolset.tools()):
+    if orders and any(tool.name == OrdersUpdate.tool for tool in toolset.tools()):
         number = orders[-1].number
         found.append(starter(f"Mark order #{number} as completed", f"/status {number} completed", writes=True))
     return found

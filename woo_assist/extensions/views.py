@@ -11,7 +11,7 @@ from woo_assist.extensions.inventory import PluginTool, ToolState
 from woo_assist.extensions.names import short_name
 from woo_assist.settings.tuning import Tuning, WriteRule
 from woo_assist.stores.store import Store
-from woo_assist.tools.catalog import CATALOG, READS
+from woo_assist.tools.catalog import CATALOG, READS, write_rule
 from woo_assist.tools.definition import spec_of
 
 _BYTES_PER_TOKEN = 4
@@ -102,6 +102,7 @@ def built_in_views(store: Store, tuning: Tuning) -> tuple[ToolView, ...]:
     views = []
     for definition in CATALOG:
         spec, is_safe = spec_of(definition), definition in READS
-        state = ToolState.ON if is_safe or store.write_rule(spec.name, tuning) is not WriteRule.OFF else ToolState.OFF
+        rule = write_rule(spec.name, tuning.write_rules, store.options.write_rules)
+        state = ToolState.ON if is_safe or rule is not WriteRule.OFF else ToolState.OFF
         views.append(ToolView(spec.name, definition.title, spec.description, "builtin", spec, is_safe, state))
     return tuple(views)

@@ -11,6 +11,7 @@ from woo_assist.agent.tools import ToolSpec
 from woo_assist.agent.values import compact_json
 from woo_assist.llm.failures import decode
 from woo_assist.llm.usage import PROMPT_CUT_ADVICE
+from woo_assist.tools.orders.get import OrdersGet
 
 _ORDER = "1042"
 _QUESTION = f"Look up order {_ORDER}, then tell me its status and total in a full sentence."
@@ -92,7 +93,7 @@ def _calling(reply: ReplyFinished) -> ModelFinding:
             name, "bad", "Asked for an order, it did not look it up.", f"Small models vary, so check again. {serving}"
         )
     readable = [call for call in reply.calls if isinstance(decode(call.arguments), dict)]
-    if not any(call.name == "orders_get" and _ORDER in call.arguments for call in readable):
+    if not any(call.name == OrdersGet.tool and _ORDER in call.arguments for call in readable):
         grade: Grade = "warning" if readable else "bad"
         return ModelFinding(name, grade, "It called a tool, but not as the question needed.", "Try a larger model.")
     if reply.call_was_text:

@@ -18,9 +18,6 @@ class WriteRule(StrEnum):
     OFF = "off"
 
 
-STRAIGHT_THROUGH_BY_DEFAULT = frozenset({"order_notes_add", "orders_resend_email", "orders_update"})
-
-
 class Price(BaseModel):
     """US dollars for a million tokens."""
 
@@ -57,10 +54,6 @@ class Tuning(BaseModel):
     transcript_retention_days: int | None = Field(
         None, ge=1, description="Delete conversations idle for longer. Unset keeps them all."
     )
-
-    def write_rule(self, tool: str) -> WriteRule:
-        default = WriteRule.STRAIGHT_THROUGH if tool in STRAIGHT_THROUGH_BY_DEFAULT else WriteRule.REVIEW
-        return self.write_rules.get(tool, default)
 
 
 def load_tuning(session: Session) -> Tuning:

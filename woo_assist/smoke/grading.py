@@ -9,8 +9,10 @@ from woo_assist.agent.events import Outcome
 from woo_assist.conversations.transcript import Turn, reply_text
 from woo_assist.smoke.phrases import equals, holds
 from woo_assist.smoke.scenario import REPORT, Exchange
-from woo_assist.smoke.state import NOTES, RESENT, STOCK, Fields, Records, StoreState, planned_fields
+from woo_assist.smoke.state import STOCK, Fields, Records, StoreState, planned_fields
 from woo_assist.tools.cards.base import Card
+from woo_assist.tools.orders.notes import NOTES
+from woo_assist.tools.orders.resend import RESENT
 
 # An order card's form offers every status, its timeline names steps not reached, and its log names past statuses.
 _NOT_A_CARDS_FACTS = re.compile(
@@ -88,7 +90,7 @@ def _words_on(value: object) -> Iterator[str]:
 
 def _proposed(turn: Turn, names: Mapping[str, str]) -> list[tuple[str, Fields]]:
     return [
-        (names.get(record.key, record.entity.replace("#", "").lower()), dict(planned_fields(record, proposal.zone)))
+        (names.get(record.key, record.entity.replace("#", "").lower()), planned_fields(record, proposal.zone))
         for proposal in turn.proposals
         for record in proposal.plan.records
     ]

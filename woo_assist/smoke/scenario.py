@@ -12,7 +12,8 @@ from woo_assist.commands.interpreter import is_command
 from woo_assist.conversations.opening import MAX_MESSAGE
 from woo_assist.smoke.figures import PLACEHOLDER, check_figure
 from woo_assist.smoke.phrases import choices, fold
-from woo_assist.smoke.state import CHANGEABLE, RESENT
+from woo_assist.smoke.state import CHANGEABLE
+from woo_assist.tools.orders.resend import RESENT
 
 T = TypeVar("T")
 REPORT = "report"

@@ -1,27 +1,28 @@
 """The demo store and a proposal in a scenario's terms: named records, each with plain fields."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 from html import unescape
 
 from woo_assist.agent.plan import RecordPlan
-from woo_assist.demo.shop.records import SHIPPING_FIELDS, StoredCoupon, StoredOrder, StoredProduct
+from woo_assist.demo.shop.records import StoredCoupon, StoredOrder, StoredProduct
 from woo_assist.demo.shop.state import SYSTEM_AUTHOR, Shop
+from woo_assist.tools.catalog import WRITES
+from woo_assist.tools.coupons.create import PLAIN_COUPON
+from woo_assist.tools.definition import WriteDefinition
+from woo_assist.tools.orders.notes import NOTE_TO_CUSTOMER, NOTES, PRIVATE_NOTE
 
 Fields = dict[str, str]
 Records = dict[str, Fields]
 
-NOTES = PRIVATE_NOTE, NOTE_TO_CUSTOMER = "private_note", "note_to_customer"
-RESENT = "resent"
 STOCK = "stock_quantity", "stock_status"
 CHANGEABLE = {
-    "order": ("status", "billing_email", "customer_note", *NOTES, RESENT, *(f"shipping.{f}" for f in SHIPPING_FIELDS)),
-    "product": ("name", "sku", "status", "regular_price", "sale_price", *STOCK),
-    "coupon": ("amount", "kind", "email", "expires", "usage_limit"),
+    kind: tuple(dict.fromkeys(name for each in WRITES for name in each.graded.get(kind, ())))
+    for write in WRITES
+    for kind in write.graded
 }
-_PLAIN_COUPON = {"kind": "fixed_cart", "usage_limit": "1"}
 # The store credits these to whoever made the request.
 _STORES_OWN_NOTE = re.compile(r"Order status changed from |(Order details|Email template .+) sent to \S+@")
 
@@ -62,7 +63,7 @@ class StoreState:
         """The new value of each field that differs. For notes it is the text that was added."""
         changed: Records = {before.names[key]: {"deleted": "true"} for key in before.records.keys() - self.records}
         for key, fields in self.records.items():
-            old = before.records.get(key, _PLAIN_COUPON if key.startswith("coupon:") else {})
+            old = before.records.get(key, PLAIN_COUPON if key.startswith("coupon:") else {})
             if differing := {name: value for name, value in fields.items() if value != old.get(name, "")}:
                 changed[before.names.get(key, self.names[key])] = {
                     name: value.removeprefix(old.get(name, "")).strip() if name in NOTES else value
@@ -102,26 +103,10 @@ def _coupon(coupon: StoredCoupon, zone: tzinfo) -> Fields:
     }
 
 
-def planned_fields(record: RecordPlan, zone: tzinfo) -> Iterator[tuple[str, str]]:
+def planned_fields(record: RecordPlan, zone: tzinfo) -> Fields:
     """What the plan would do, as `changes_since` would report it."""
-    for change in record.changes:
-        name, value = change.field, _text(change.after.raw)
-        if record.key.startswith("coupon:"):
-            yield from (pair for pair in _planned_terms(name, value, zone) if pair not in _PLAIN_COUPON.items())
-        elif name == "note":
-            yield NOTE_TO_CUSTOMER if record.payload.get("customer_note") else PRIVATE_NOTE, value
-        else:
-            yield (RESENT, "true") if name == "email" else (name, value)
-
-
-def _planned_terms(name: str, value: str, zone: tzinfo) -> Iterator[tuple[str, str]]:
-    if name == "amount":
-        yield from zip(("amount", "kind"), value.split(), strict=True)
-    elif name == "expires":
-        if moment := float(value):
-            yield name, str(datetime.fromtimestamp(moment, zone).date())
-    elif name != "code" and value:
-        yield name, value
+    write = next((write for write in WRITES if write.tool == record.call.tool), WriteDefinition)
+    return {name: _text(value) for name, value in write.graded_values(record, zone).items()}
 
 
 def _text(value: object) -> str:

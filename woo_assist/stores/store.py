@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from woo_assist.access.actor import DEMO, Actor
 from woo_assist.db.tables.stores import StoreRow
-from woo_assist.settings.tuning import Tuning, WriteRule
+from woo_assist.settings.tuning import WriteRule
 from woo_assist.woo.profile import StoreProfile
 
 MINIMUM_VERSION = (9, 8)
@@ -65,9 +65,6 @@ class Store:
     @property
     def zone(self) -> tzinfo:
         return self.profile.zone if self.profile else UTC
-
-    def write_rule(self, tool: str, tuning: Tuning) -> WriteRule:
-        return self.options.write_rules.get(tool) or tuning.write_rule(tool)
 
 
 def why_ineligible(store: Store, actor: Actor) -> str | None:

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from sqlmodel import col, select
 
 from woo_assist.access.actor import Who
-from woo_assist.agent.plan import Call
 from woo_assist.agent.tools import ToolError, WriteTool
 from woo_assist.agent.values import Link, Reference
 from woo_assist.db.tables.stores import StoreRow
@@ -18,6 +17,7 @@ from woo_assist.services import Services
 from woo_assist.stores.store import Store, why_ineligible
 from woo_assist.tools.cards.base import Card
 from woo_assist.tools.cards.index import read_cards
+from woo_assist.tools.cards.show import ShowCards
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.orders.search import MAX_SEARCH_LENGTH, OrderSearch, search_orders
 from woo_assist.toolset import Toolset
@@ -133,9 +133,9 @@ class SearchActions:
 
 async def fresh_cards(toolset: Toolset, references: Sequence[Reference]) -> list[Card]:
     """The cards of those records that can be read. Raises `Unavailable` if none can."""
-    began, arguments = toolset.context.now(), {"references": [reference.as_argument() for reference in references]}
+    began, call = toolset.context.now(), ShowCards.call(references=[each.as_argument() for each in references])
     try:
-        result = await toolset.run(Call(tool="show_cards", arguments=arguments))
+        result = await toolset.run(call)
     except ToolError as error:
         raise Unavailable(str(error)) from None
     if result.failure:

@@ -1,24 +1,28 @@
-"""The built-in catalog, in the order that a model is sent it."""
+"""The built-in tools, in the order that a model is sent them, and what is derived from that list."""
 
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from woo_assist.settings.tuning import WriteRule
 from woo_assist.tools.analytics.reads import AnalyticsOrders, AnalyticsProducts
+from woo_assist.tools.cards.base import Card
 from woo_assist.tools.cards.show import ShowCards
-from woo_assist.tools.coupons.create import CouponCreate, CouponsCreate
+from woo_assist.tools.coupons.create import CouponsCreate
 from woo_assist.tools.coupons.listing import CouponsList
 from woo_assist.tools.customers.listing import CustomersList
-from woo_assist.tools.definition import ReadDefinition, WriteDefinition
-from woo_assist.tools.operations import Operation
+from woo_assist.tools.definition import Definition, ReadDefinition, WriteDefinition
+from woo_assist.tools.forms import Form
 from woo_assist.tools.orders.bulk_update import OrdersBulkUpdate
 from woo_assist.tools.orders.get import OrdersGet
 from woo_assist.tools.orders.listing import OrdersList
-from woo_assist.tools.orders.notes import NoteAdding, OrderNotesAdd
-from woo_assist.tools.orders.resend import EmailResending, OrdersResendEmail
-from woo_assist.tools.orders.update import OrdersUpdate, OrderUpdate
+from woo_assist.tools.orders.notes import OrderNotesAdd
+from woo_assist.tools.orders.resend import OrdersResendEmail
+from woo_assist.tools.orders.update import OrdersUpdate
 from woo_assist.tools.products.get import ProductsGet
 from woo_assist.tools.products.listing import ProductsList
 from woo_assist.tools.products.update import (
     ProductsBulkUpdate,
     ProductsUpdate,
-    ProductUpdate,
     ProductVariationsBulkUpdate,
     ProductVariationsUpdate,
 )
@@ -47,11 +51,38 @@ WRITES: tuple[type[WriteDefinition], ...] = (
     ProductVariationsBulkUpdate,
     CouponsCreate,
 )
+
+
+def check_catalog(definitions: Sequence[type[Definition]]) -> None:
+    """Raises `TypeError` for a tool that lacks a part, and for a name that two things claim."""
+    for definition in definitions:
+        unset = {name for name in definition.__class_vars__ if not hasattr(definition, name)}
+        if lacking := sorted(unset | definition.__abstractmethods__):
+            raise TypeError(f"{definition.__name__} does not declare: {', '.join(lacking)}.")
+    writes = [each for each in definitions if issubclass(each, WriteDefinition)]
+    operations = {(name, type(operation)) for write in writes for name, operation in write.operations.items()}
+    commands = [command for definition in definitions for command in definition.commands()]
+    names = Counter(
+        [
+            *(f"the tool {definition.tool}" for definition in definitions),
+            *(f"the operation {name}" for name, _ in operations),
+            *(f"the command /{name}" for command in commands for name in (command.name[1:], *command.aliases)),
+        ]
+    )
+    if twice := [name for name, count in names.items() if count > 1]:
+        raise TypeError(f"Declared twice: {', '.join(twice)}.")
+
+
 CATALOG = READS + WRITES
-OPERATIONS: dict[str, Operation] = {
-    "order_update": OrderUpdate(),
-    "order_note": NoteAdding(),
-    "order_email": EmailResending(),
-    "product_update": ProductUpdate(),
-    "coupon_create": CouponCreate(),
-}
+check_catalog(CATALOG)
+OPERATIONS = {name: operation for write in WRITES for name, operation in write.operations.items()}
+_DEFAULT_RULES = {write.tool: write.default_rule for write in WRITES}
+
+
+def forms_of(card: Card) -> list[Form]:
+    return sorted((form for write in WRITES for form in write.forms(card)), key=lambda form: not form.prominent)
+
+
+def write_rule(tool: str, team: Mapping[str, WriteRule], store: Mapping[str, WriteRule] = {}) -> WriteRule:
+    """The store's own rule, else the team's, else the tool's default. A plugin's write has none, and needs review."""
+    return store.get(tool) or team.get(tool) or _DEFAULT_RULES.get(tool, WriteRule.REVIEW)

@@ -1,18 +1,45 @@
-"""A built-in tool is one pydantic model: its docstring is the description, and its fields are the arguments."""
+"""A built-in tool is one pydantic model: its docstring is the description, and its fields are the arguments.
+
+It declares all else that is particular to it too, and the console derives every list of such things from the catalog.
+"""
 
 import inspect
 from abc import abstractmethod
-from collections.abc import Awaitable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Generator, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import tzinfo
 from functools import cache
 from typing import Any, ClassVar, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from woo_assist.agent.plan import Plan
+from woo_assist.agent.messages import ToolMessage
+from woo_assist.agent.plan import Call, Plan, RecordPlan
 from woo_assist.agent.tools import BaseTool, Failure, ReadTool, Tool, ToolError, ToolResult, ToolSpec, WriteTool
 from woo_assist.agent.values import JsonObject
+from woo_assist.clock import Clock
+from woo_assist.settings.tuning import WriteRule
+from woo_assist.tools.cards.base import Card
 from woo_assist.tools.context import ToolContext
+from woo_assist.tools.forms import Form
+from woo_assist.tools.operations import Operation
 from woo_assist.woo.errors import StoreError
+
+Script = Generator[Sequence[Call], Sequence[ToolMessage], str]
+"""A command at work: it yields batches of calls, is sent their results, and returns its answer."""
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    """With its slash."""
+    usage: str
+    description: str
+    script: Callable[[str, Clock], Script]
+    keywords: tuple[str, ...] = ()
+    """Words that suggest the command."""
+    aliases: tuple[str, ...] = ()
+    """Other names that run it, without their slash. Only look-ups have any."""
 
 
 class Arguments(BaseModel):
@@ -47,17 +74,47 @@ class Definition(Arguments):
     title: ClassVar[str]
     """The tool in plain words, for the policy screen and for a call too malformed to describe: "Order notes"."""
 
+    @classmethod
+    def call(cls, **arguments: object) -> Call:
+        return Call(tool=cls.tool, arguments=arguments)
+
+    @classmethod
+    @abstractmethod
+    def commands(cls) -> list[Command]:
+        """How staff reach the tool with no model. A write that has none says why."""
+
     @abstractmethod
     def doing(self) -> str:
         """The step while it runs: "Looking up order 1042"."""
 
 
 class ReadDefinition(Definition):
+    @classmethod
+    def commands(cls) -> list[Command]:
+        return []
+
     @abstractmethod
     async def run(self, context: ToolContext) -> ToolResult: ...
 
 
 class WriteDefinition(Definition):
+    default_rule: ClassVar[WriteRule]
+    """Holds until an admin sets another."""
+    operations: ClassVar[Mapping[str, Operation]]
+    """What applies its records, by the name that plans store. A released name never changes."""
+    graded: ClassVar[Mapping[str, Sequence[str]]]
+    """For each kind of record, the fields that a smoke scenario can expect this write to change."""
+
+    @classmethod
+    @abstractmethod
+    def forms(cls, card: Card) -> list[Form]:
+        """The forms that it offers on this card as the card now is. A write that has none says why."""
+
+    @classmethod
+    def graded_values(cls, record: RecordPlan, zone: tzinfo) -> dict[str, str]:
+        """What the record's plan would make of the `graded` fields."""
+        return {change.field: "" if change.after.raw is None else str(change.after.raw) for change in record.changes}
+
     @abstractmethod
     async def plan(self, context: ToolContext) -> Plan: ...
 
@@ -161,4 +218,7 @@ class _Read(_Bound[ReadDefinition], ReadTool):
 
 class _Write(_Bound[WriteDefinition], WriteTool):
     async def plan(self, arguments: JsonObject) -> Plan:
-        return await self._guarded(self._validate(arguments).plan(self._context))
+        plan = await self._guarded(self._validate(arguments).plan(self._context))
+        if undeclared := {record.operation for record in plan.records} - self._definition.operations.keys():
+            raise TypeError(f"{self.name} does not declare {min(undeclared)}, so its plan could never be applied.")
+        return plan

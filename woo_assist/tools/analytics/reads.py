@@ -6,18 +6,22 @@ from pydantic import BeforeValidator
 
 from woo_assist.agent.tools import Failure, ToolError, ToolResult
 from woo_assist.agent.values import JsonObject, Reference
+from woo_assist.clock import Clock
 from woo_assist.tools.analytics.cards import MEASURES, AnalyticsCard, measure_of, sales_card, seller_name, top_card
 from woo_assist.tools.analytics.query import SalesQuery, TopQuery, natural_interval, previous_period, previous_year
 from woo_assist.tools.analytics.reports import SalesReport, read_sales, read_top_sellers
 from woo_assist.tools.arguments import Dated, Keyword, PerPage
+from woo_assist.tools.commands import WrongUse, look_up
 from woo_assist.tools.context import ToolContext
-from woo_assist.tools.definition import ReadDefinition
+from woo_assist.tools.definition import Command, ReadDefinition, Script
+from woo_assist.tools.periods import PERIOD_HELP, read_period
 from woo_assist.tools.phrases import counted
 from woo_assist.woo.analytics import Figures, Interval
 from woo_assist.woo.money import Currency
 from woo_assist.woo.store_time import Days, Period, period_days
 
 _DEFAULT_PERIOD: Period = "this_month"
+_COMMAND_PERIOD = {"period": "last_30_days"}
 _EARLIEST_YEAR = 2000
 _INTERVAL_COLUMNS = ("orders_count", "total_sales", "net_revenue")
 
@@ -60,6 +64,18 @@ class AnalyticsOrders(_Report):
     interval: Annotated[Interval, Keyword] | None = None
     compare: _Comparison = None
 
+    @classmethod
+    def commands(cls) -> list[Command]:
+        return [
+            Command(
+                "/sales",
+                "/sales [period]",
+                "Show sales against the period before",
+                _sales_command,
+                ("revenue", "report"),
+            )
+        ]
+
     def doing(self) -> str:
         return f"Reading sales {self._when()}"
 
@@ -89,6 +105,10 @@ class AnalyticsProducts(_Report):
     title = "Top sellers"
 
     per_page: PerPage = 10
+
+    @classmethod
+    def commands(cls) -> list[Command]:
+        return [Command("/top", "/top [period]", "List the best sellers", _top_command, ("best", "sellers", "popular"))]
 
     def doing(self) -> str:
         return f"Reading the top sellers {self._when()}"
@@ -169,3 +189,18 @@ def _sales_summary(report: SalesReport, card: AnalyticsCard) -> str:
         change = f", a change of {total.change}" if total.change else ""
         sentences.append(f"For {card.compared_with} they were {total.earlier}{change}.")
     return " ".join([*sentences, card.lag]).strip()
+
+
+def _sales_command(typed: str, clock: Clock) -> Script:
+    return look_up(AnalyticsOrders.call(**_typed_period(typed, clock), compare=True))
+
+
+def _top_command(typed: str, clock: Clock) -> Script:
+    return look_up(AnalyticsProducts.call(**_typed_period(typed, clock)))
+
+
+def _typed_period(typed: str, clock: Clock) -> JsonObject:
+    period = read_period(typed, clock) if typed else _COMMAND_PERIOD
+    if period is None:
+        raise WrongUse(PERIOD_HELP)
+    return period

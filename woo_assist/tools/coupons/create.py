@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from datetime import UTC, date, datetime, time
+from datetime import date, tzinfo
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -10,18 +10,26 @@ from pydantic import Field, field_validator, model_validator
 from woo_assist.agent.plan import Call, Change, Expectation, Plan, RecordPlan
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.agent.values import JsonObject
+from woo_assist.settings.tuning import WriteRule
 from woo_assist.tools.arguments import Amount, Keyword, too_precise
+from woo_assist.tools.cards.base import Card
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.coupons.cards import reference_to
 from woo_assist.tools.coupons.terms import (
     LABELS,
+    check_last_day,
+    end_of,
     offer_text,
+    planned_terms,
     refuse_if_coupons_are_off,
     values_of,
 )
-from woo_assist.tools.definition import WriteDefinition
+from woo_assist.tools.customers.card import CustomerCard
+from woo_assist.tools.definition import Command, WriteDefinition
+from woo_assist.tools.forms import Form, FormField
 from woo_assist.tools.matching import email_in
 from woo_assist.tools.operations import NONE, Receipt, Values, Verdict, judge_changes
+from woo_assist.tools.orders.card import OrderCard
 from woo_assist.woo.coupons import COUPONS, Coupon, fetch_coupon
 from woo_assist.woo.money import Currency
 from woo_assist.woo.reader import Writer, parse
@@ -30,6 +38,8 @@ OPERATION = "coupon_create"
 
 _CODE = re.compile(r"\w[\w .+-]{1,99}")
 _DROPPABLE = ("email", "expires")
+PLAIN_COUPON = {"kind": "fixed_cart", "usage_limit": "1"}
+"""What a smoke scenario need not say of a new coupon."""
 
 
 class CouponCreate:
@@ -60,7 +70,9 @@ class CouponsCreate(WriteDefinition):
 
     tool = "coupons_create"
     title = "New coupons"
-
+    default_rule = WriteRule.REVIEW
+    operations = {OPERATION: CouponCreate()}
+    graded = {"coupon": ("amount", "kind", "email", "expires", "usage_limit")}
     takes_zero = frozenset({"usage_limit"})
 
     code: str
@@ -110,6 +122,33 @@ class CouponsCreate(WriteDefinition):
             raise ValueError("a discount cannot be over 100 percent")
         return self
 
+    @classmethod
+    def commands(cls) -> list[Command]:
+        return []  # It has too many parts for one line.
+
+    @classmethod
+    def forms(cls, card: Card) -> list[Form]:
+        if isinstance(card, OrderCard) and card.editable:
+            code = f"sorry-{card.number}".lower()
+        elif isinstance(card, CustomerCard):
+            code = ""
+        else:
+            return []
+        kinds = {"fixed_cart": "Money off the order", "percent": "Percent off"}
+        fields = (
+            FormField("code", "Code", suggested=code, needed=True),
+            FormField("amount", "Amount", needed=True),
+            FormField("kind", "Kind", "choice", suggested="fixed_cart", choices=kinds),
+            FormField("email", "Only for", suggested=card.email, hint="Anyone"),
+            FormField("expires", "Last valid day", "day"),
+        )
+        return [Form("coupon", "Goodwill coupon", cls.call(), fields)]
+
+    @classmethod
+    def graded_values(cls, record: RecordPlan, zone: tzinfo) -> dict[str, str]:
+        terms = planned_terms(record, zone)
+        return {name: value for name, value in terms.items() if value and value != PLAIN_COUPON.get(name)}
+
     def doing(self) -> str:
         return f"Preparing the coupon {self.code}"
 
@@ -141,10 +180,8 @@ class CouponsCreate(WriteDefinition):
         # The store rounds a percentage to the currency's decimals too, when it reports it.
         if not currency.fits(self.amount):
             raise ToolError(too_precise(self.amount, currency), Failure.BAD_ARGUMENTS)
-        if self.expires and self.expires < context.today():
-            raise ToolError(f"{self.expires} has passed: today is {context.today()}.", Failure.BAD_ARGUMENTS)
-        if self.expires and self.expires.year > context.today().year + 100:
-            raise ToolError(f"{self.expires} is too far off. Leave the date out for no end.", Failure.BAD_ARGUMENTS)
+        if self.expires:
+            check_last_day(self.expires, context)
         await refuse_if_coupons_are_off(context)
         if taken := await fetch_coupon(context.reader, self.code):
             context.fetched[reference_to(taken.code)] = taken
@@ -155,13 +192,12 @@ class CouponsCreate(WriteDefinition):
             )
 
     def _as_coupon(self, context: ToolContext) -> Coupon:
-        end = datetime.combine(self.expires, time(23, 59, 59), context.store.zone) if self.expires else None
         return Coupon(
             id=0,
             code=self.code,
             discount_type=self.kind,
             amount=self.amount,
-            date_expires_gmt=end.astimezone(UTC) if end else None,
+            date_expires_gmt=end_of(self.expires, context) if self.expires else None,
             usage_limit=self.usage_limit,
             email_restrictions=(self.email,) if self.email else (),
         )

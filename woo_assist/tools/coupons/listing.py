@@ -6,11 +6,16 @@ from pydantic import Field
 
 from woo_assist.agent.tools import ToolResult
 from woo_assist.agent.values import JsonObject
+from woo_assist.clock import Clock
 from woo_assist.tools.arguments import PageNumber
+from woo_assist.tools.commands import (
+    look_up,
+    required,
+)
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.coupons.cards import CouponCard, card_of, reference_to
 from woo_assist.tools.coupons.terms import refuse_if_coupons_are_off
-from woo_assist.tools.definition import ReadDefinition
+from woo_assist.tools.definition import Command, ReadDefinition, Script
 from woo_assist.tools.phrases import page_sentence
 from woo_assist.woo.coupons import COUPONS, Coupon, fetch_coupon
 
@@ -26,6 +31,14 @@ class CouponsList(ReadDefinition):
     code: str | None = Field(None, description="Exact code")
     search: str | None = None
     page: PageNumber = 1
+
+    @classmethod
+    def commands(cls) -> list[Command]:
+        return [
+            Command(
+                "/coupon", "/coupon CODE", "Show a coupon, and whether it works today", _coupon_command, ("discount",)
+            )
+        ]
 
     def doing(self) -> str:
         wanted = self.code or self.search
@@ -83,3 +96,7 @@ def _row(card: CouponCard) -> JsonObject:
         "description": card.description[:200],
     }
     return {name: value for name, value in row.items() if value not in ("", [])}
+
+
+def _coupon_command(typed: str, _: Clock) -> Script:
+    return look_up(CouponsList.call(code=required(typed)))

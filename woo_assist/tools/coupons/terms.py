@@ -1,10 +1,10 @@
 """Creating a coupon, and checking it afterwards."""
 
-from datetime import datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from decimal import Decimal
 
-from woo_assist.agent.plan import Value
-from woo_assist.agent.tools import ToolError
+from woo_assist.agent.plan import RecordPlan, Value
+from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.operations import NONE, Values, text_value
 from woo_assist.tools.phrases import counted
@@ -24,6 +24,18 @@ async def refuse_if_coupons_are_off(context: ToolContext) -> None:
             "Coupons are switched off on this store, so its checkout takes no code at all. "
             "They are switched on in WooCommerce under Settings, General."
         )
+
+
+def check_last_day(day: date, context: ToolContext) -> None:
+    if day < context.today():
+        raise ToolError(f"{day} has passed: today is {context.today()}.", Failure.BAD_ARGUMENTS)
+    if day.year > context.today().year + 100:
+        raise ToolError(f"{day} is too far off. A coupon can have no end date instead.", Failure.BAD_ARGUMENTS)
+
+
+def end_of(day: date, context: ToolContext) -> datetime:
+    """To the store a date alone means the start of that day."""
+    return datetime.combine(day, time(23, 59, 59), context.store.zone).astimezone(UTC)
 
 
 def discount_text(kind: str, amount: Decimal, currency: Currency) -> str:
@@ -105,3 +117,13 @@ def values_of(coupon: Coupon | None, context: ToolContext) -> Values:
         "expires": Value(raw=expires.timestamp() if expires else 0, text=validity_text(expires, context)),
         "usage_limit": Value(raw=limit or 0, text=counted(limit, "time") if limit else "any number of times"),
     }
+
+
+def planned_terms(record: RecordPlan, zone: tzinfo) -> dict[str, str]:
+    """The terms that a plan sets, as a smoke scenario writes them. No end and no limit are empty."""
+    terms = {change.field: str(change.after.raw or "") for change in record.changes if change.field != "code"}
+    if "amount" in terms:
+        terms["amount"], terms["kind"] = terms["amount"].split()
+    if terms.get("expires"):
+        terms["expires"] = str(datetime.fromtimestamp(float(terms["expires"]), zone).date())
+    return terms

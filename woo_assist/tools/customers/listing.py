@@ -1,18 +1,27 @@
 """`customers_list`."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 
 from pydantic import Field
 
 from woo_assist.agent.tools import ToolResult
 from woo_assist.agent.values import JsonObject
+from woo_assist.clock import Clock
 from woo_assist.tools.arguments import PageNumber, PerPage
+from woo_assist.tools.commands import (
+    EMAIL,
+    MAX_CALLS,
+    present,
+    required,
+)
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.customers.people import Person, find_people, read_accounts, read_person
-from woo_assist.tools.definition import ReadDefinition
+from woo_assist.tools.definition import Command, ReadDefinition, Script
 from woo_assist.tools.matching import Email
 from woo_assist.tools.orders.display import clip, reference_to, stamp
+from woo_assist.tools.orders.listing import OrdersList
 from woo_assist.tools.orders.search import MAX_SCANNED
 from woo_assist.tools.phrases import counted, page_sentence
 from woo_assist.woo.customers import Account
@@ -28,6 +37,19 @@ class CustomersList(ReadDefinition):
     email: Email | None = Field(None, description="Exact; used in place of search")
     page: PageNumber = 1
     per_page: PerPage = 10
+
+    @classmethod
+    def commands(cls) -> list[Command]:
+        return [
+            Command(
+                "/find",
+                "/find NAME, EMAIL or PHONE",
+                "Find a customer and their orders",
+                _find_command,
+                ("customer", "search", "who", "phone"),
+                aliases=("customer", "customers", "search"),
+            )
+        ]
 
     def doing(self) -> str:
         text = self.email or self.search
@@ -87,3 +109,21 @@ def _row(person: Person, context: ToolContext) -> JsonObject:
     if not person.found.complete:
         row["incomplete"] = f"Only the newest {MAX_SCANNED} orders were counted."
     return row
+
+
+def _find_command(typed: str, _: Clock) -> Script:
+    text = required(typed)
+    if email := EMAIL.search(text):
+        results = yield [CustomersList.call(email=email[0]), OrdersList.call(email=email[0])]
+        return (yield from present(results))
+    (people,) = yield [CustomersList.call(search=text)]
+    ids = [reference.id for reference in people.references if reference.family == "customer"]
+    if not people.ok:
+        return people.summary
+    if len(ids) > MAX_CALLS:
+        return f"{(yield from present([people]))}\nFor one person's orders, use /find with their email."
+    whose: list[JsonObject] = [{"customer_id": int(each)} if each.isdecimal() else {"email": each} for each in ids]
+    # With no such buyer, the name may still be on a parcel that someone else paid for.
+    theirs = yield [OrdersList.call(**person) for person in whose or [{"search": text}]]
+    is_order_number = not ids and theirs[0].references and re.fullmatch(r"#?\d+", text)
+    return (yield from present(theirs if is_order_number else [people, *theirs]))

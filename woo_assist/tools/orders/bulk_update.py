@@ -9,13 +9,18 @@ from pydantic import Field, field_validator
 
 from woo_assist.agent.plan import Plan
 from woo_assist.agent.tools import Failure, ToolError
+from woo_assist.clock import Clock
+from woo_assist.settings.tuning import WriteRule
 from woo_assist.tools.arguments import MAX_BULK_RECORDS
+from woo_assist.tools.cards.base import Card
+from woo_assist.tools.commands import WrongUse, orders_and_words, propose, status_slug
 from woo_assist.tools.context import ToolContext
-from woo_assist.tools.definition import WriteDefinition
+from woo_assist.tools.definition import Command, Script, WriteDefinition
+from woo_assist.tools.forms import Form
 from woo_assist.tools.orders.lookup import find_orders
 from woo_assist.tools.orders.statuses import store_statuses
 from woo_assist.tools.orders.stock import read_stock, shortages
-from woo_assist.tools.orders.update import Edit, allowed_status, plan_edit
+from woo_assist.tools.orders.update import Edit, OrdersUpdate, allowed_status, plan_edit
 from woo_assist.tools.orders.writing import check_target
 from woo_assist.tools.phrases import counted, joined
 from woo_assist.woo.orders import Order
@@ -26,6 +31,9 @@ class OrdersBulkUpdate(WriteDefinition):
 
     tool = "orders_bulk_update"
     title = "Changes to several orders"
+    default_rule = WriteRule.REVIEW
+    operations = OrdersUpdate.operations
+    graded = {"order": ("status",)}
 
     orders: list[str] = Field(description="Order numbers")
     status: str
@@ -38,6 +46,23 @@ class OrdersBulkUpdate(WriteDefinition):
         if isinstance(orders, list) and not 0 < len(orders) <= MAX_BULK_RECORDS:
             raise ValueError(f"give from 1 to {MAX_BULK_RECORDS} orders at a time")
         return orders
+
+    @classmethod
+    def commands(cls) -> list[Command]:
+        return [
+            Command(
+                "/status",
+                "/status 1042 1043 completed",
+                "Propose a new status",
+                _status_command,
+                ("complete", "mark", "hold"),
+            ),
+            Command("/cancel", "/cancel 1042", "Propose cancelling an order", _cancel_command),
+        ]
+
+    @classmethod
+    def forms(cls, card: Card) -> list[Form]:
+        return []  # A card is one order.
 
     def doing(self) -> str:
         return f"Preparing a change to {counted(len(self.orders), 'order')}"
@@ -81,3 +106,27 @@ class OrdersBulkUpdate(WriteDefinition):
             further = [f"{len(reasons) - 10} more cannot be used either."] if len(reasons) > 10 else []
             message = " ".join([*reasons[:10], *further, "No change was proposed for any of the orders."])
             raise ToolError(message, errors[0].failure or Failure.REFUSED, link=errors[0].link)
+
+
+def _status_command(typed: str, _: Clock) -> Script:
+    orders, words = orders_and_words(typed)
+    if words[:1] in (["to"], ["as"]):
+        words = words[1:]
+    if not words and len(orders) > 1 and orders[0][0].isdigit() and re.fullmatch(r"[^\W\d][\w-]*", orders[-1]):
+        words = [orders.pop().lower()]  # A store's own status may have a digit, as in "stage-2".
+    if not (orders and words):
+        raise WrongUse
+    return _set_status(orders, status_slug(words))
+
+
+def _cancel_command(typed: str, _: Clock) -> Script:
+    orders, words = orders_and_words(typed)
+    if not orders or words:
+        raise WrongUse("Give only order numbers. To record why, use /note." if orders else "")
+    return _set_status(orders, "cancelled")
+
+
+def _set_status(orders: list[str], status: str) -> Script:
+    if len(orders) == 1:
+        return propose(OrdersUpdate.call(order=orders[0], status=status))
+    return propose(OrdersBulkUpdate.call(orders=orders, status=status))

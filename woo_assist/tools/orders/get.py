@@ -7,8 +7,10 @@ from pydantic import Field
 
 from woo_assist.agent.tools import ToolResult
 from woo_assist.agent.values import JsonObject, Reference
+from woo_assist.clock import Clock
+from woo_assist.tools.commands import BY_PERSON, MAX_CALLS, WrongUse, orders_and_words, present
 from woo_assist.tools.context import ToolContext
-from woo_assist.tools.definition import ReadDefinition
+from woo_assist.tools.definition import Command, ReadDefinition, Script
 from woo_assist.tools.orders.display import clip, day, figure, money, reference_to, stamp
 from woo_assist.tools.orders.lookup import History, find_order, read_history
 from woo_assist.tools.orders.statuses import store_statuses
@@ -28,6 +30,10 @@ class OrdersGet(ReadDefinition):
     title = "Order details"
 
     order: str = Field(description="Order number")
+
+    @classmethod
+    def commands(cls) -> list[Command]:
+        return [Command("/order", "/order 1042", "Show an order", _order_command, ("where", "tracking", "address"))]
 
     def doing(self) -> str:
         return f"Looking up order {self.order}"
@@ -145,3 +151,13 @@ def _related(order: Order) -> tuple[Reference, ...]:
 
 def _filled(values: JsonObject) -> JsonObject:
     return {key: value for key, value in values.items() if value}
+
+
+def _order_command(typed: str, _: Clock) -> Script:
+    numbers, words = orders_and_words(typed)
+    if not numbers or words:
+        raise WrongUse(BY_PERSON if words else "")
+    if len(numbers) > MAX_CALLS:
+        raise WrongUse(f"At most {MAX_CALLS} orders can be looked up at once.")
+    results = yield [OrdersGet.call(order=number) for number in numbers]
+    return (yield from present(results))

@@ -9,9 +9,12 @@ from pydantic import Field, PositiveInt
 
 from woo_assist.agent.tools import Failure, ToolError, ToolResult
 from woo_assist.agent.values import JsonObject, Reference
+from woo_assist.clock import Clock
 from woo_assist.tools.arguments import Dated, PageNumber, PerPage
+from woo_assist.tools.cards.show import MAX_CARDS
+from woo_assist.tools.commands import BY_PERSON, CORE_STATUSES, WrongUse, present, status_slug
 from woo_assist.tools.context import ToolContext
-from woo_assist.tools.definition import ReadDefinition
+from woo_assist.tools.definition import Command, ReadDefinition, Script
 from woo_assist.tools.matching import Email
 from woo_assist.tools.orders.display import clip, figure, reference_to, stamp, units
 from woo_assist.tools.orders.search import (
@@ -25,6 +28,7 @@ from woo_assist.tools.orders.search import (
     text_query,
 )
 from woo_assist.tools.orders.statuses import store_statuses
+from woo_assist.tools.periods import PERIOD_HELP, read_period
 from woo_assist.tools.phrases import joined, page_sentence
 from woo_assist.woo.connection import Params
 from woo_assist.woo.customers import Account
@@ -54,6 +58,12 @@ class OrdersList(Dated, ReadDefinition):
     product_id: PositiveInt | None = None
     page: PageNumber = 1
     per_page: PerPage = 10
+
+    @classmethod
+    def commands(cls) -> list[Command]:
+        return [
+            Command("/orders", "/orders [status or period]", "List the latest orders", _orders_command, ("recent",))
+        ]
 
     def doing(self) -> str:
         whose = self.search or self.email
@@ -177,3 +187,28 @@ def _row(order: Order, ambiguous: bool, context: ToolContext) -> JsonObject:
         "items": f"{items}; {further} more" if further > 0 else items,
     }
     return {key: value for key, value in row.items() if value}
+
+
+def _orders_command(typed: str, clock: Clock) -> Script:
+    filters = order_filters(typed, clock)
+    (found,) = yield [OrdersList.call(**filters, per_page=MAX_CARDS)]
+    if not found.ok and filters.get("status") not in (None, *CORE_STATUSES):
+        return f"{found.summary}\n{BY_PERSON}"
+    return (yield from present([found]))
+
+
+def order_filters(typed: str, clock: Clock) -> JsonObject:
+    """A status, a period, or both in either order."""
+    words = [word for word in typed.lower().replace(",", " ").split() if word not in ("all", "recent", "latest")]
+    splits = [(words[:cut], words[cut:]) for cut in range(len(words))]
+    splits += [(words[cut:], words[:cut]) for cut in range(len(words) - 1, 0, -1)]
+    for status, rest in splits:
+        if period := read_period(re.sub(r"^from (?=[tly])", "", " ".join(rest)), clock):
+            return _status_filter(status) | period
+    return _status_filter(words)
+
+
+def _status_filter(words: list[str]) -> JsonObject:
+    if any(word[0].isdigit() or word[0] == "#" or "@" in word or word in ("last", "this") for word in words):
+        raise WrongUse(f"{PERIOD_HELP} For one order use /order, and for a person use /find.")
+    return {"status": status_slug(words)} if words else {}

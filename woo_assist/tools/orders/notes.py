@@ -1,13 +1,20 @@
 """`order_notes_add`."""
 
 import html
+from datetime import tzinfo
 
 from pydantic import Field
 
 from woo_assist.agent.plan import Change, Expectation, Plan, RecordPlan, Value
+from woo_assist.clock import Clock
+from woo_assist.settings.tuning import WriteRule
+from woo_assist.tools.cards.base import Card
+from woo_assist.tools.commands import WrongUse, leading_order, propose
 from woo_assist.tools.context import ToolContext
-from woo_assist.tools.definition import WriteDefinition
+from woo_assist.tools.definition import Command, Script, WriteDefinition
+from woo_assist.tools.forms import Form, FormField
 from woo_assist.tools.operations import Receipt, Values, Verdict
+from woo_assist.tools.orders.card import OrderCard
 from woo_assist.tools.orders.display import when
 from woo_assist.tools.orders.lookup import ORDERS, find_order, read_notes
 from woo_assist.tools.orders.mail import TITLES, customer_mail, delivery, is_newer
@@ -25,7 +32,27 @@ from woo_assist.tools.orders.writing import (
 from woo_assist.woo.orders import Note
 
 OPERATION = "order_note"
+NOTES = PRIVATE_NOTE, NOTE_TO_CUSTOMER = "private_note", "note_to_customer"
 _KEPT = "A note can be deleted only in wp-admin."
+
+
+class NoteAdding(NotedWrite):
+    def traces(self, record: RecordPlan, notes: list[Note], context: ToolContext) -> Values:
+        same = _same_note(notes, record.changes[0].after.text, record.payload["customer_note"], context)
+        return {"note": same, **delivery(notes, TITLES["customer_note"])}
+
+    def outcome(self, record: RecordPlan, before: Values, receipt: Receipt | None, after: Values) -> Verdict:
+        to_customer = record.payload["customer_note"]
+        if not is_newer("note", before, after):
+            mailed = " The customer may have been emailed all the same." if to_customer else ""
+            return Verdict("failed", f"The note is not on the order as it was written.{mailed}")
+        if not to_customer:
+            return Verdict("applied")
+        if is_newer("mail_failed", before, after):
+            return Verdict("partly_applied", f"The note was added, but the store says: {after['mail_failed'].text}")
+        if is_newer("mail_sent", before, after):
+            return Verdict("applied", f"The note was added and sent to {after['billing_email'].text}.")
+        return Verdict("applied", "The note was added. The store did not confirm any email.")
 
 
 class OrderNotesAdd(WriteDefinition):
@@ -33,10 +60,29 @@ class OrderNotesAdd(WriteDefinition):
 
     tool = "order_notes_add"
     title = "Order notes"
+    default_rule = WriteRule.STRAIGHT_THROUGH
+    operations = {OPERATION: NoteAdding()}
+    graded = {"order": NOTES}
 
     order: str = Field(description="Order number")
     note: str = Field(max_length=5000)
     to_customer: bool = False
+
+    @classmethod
+    def commands(cls) -> list[Command]:
+        return [Command("/note", "/note 1042 TEXT", "Propose a private note on an order", _note_command, ("comment",))]
+
+    @classmethod
+    def forms(cls, card: Card) -> list[Form]:
+        if not (isinstance(card, OrderCard) and card.editable):
+            return []
+        note = FormField("note", "Note", "text", needed=True)
+        to_customer = FormField("to_customer", "Email it to the customer", "tick")
+        return [Form("note", "Add note", cls.call(order=f"id:{card.id}"), (note, to_customer), prominent=True)]
+
+    @classmethod
+    def graded_values(cls, record: RecordPlan, zone: tzinfo) -> dict[str, str]:
+        return {NOTE_TO_CUSTOMER if record.payload["customer_note"] else PRIVATE_NOTE: record.changes[0].after.text}
 
     def doing(self) -> str:
         return f"Preparing a note on order {self.order}"
@@ -90,20 +136,8 @@ def _words(text: str) -> list[str]:
     return "".join(letter for letter in text if letter >= " " or letter in "\t\r\n").split()
 
 
-class NoteAdding(NotedWrite):
-    def traces(self, record: RecordPlan, notes: list[Note], context: ToolContext) -> Values:
-        same = _same_note(notes, record.changes[0].after.text, record.payload["customer_note"], context)
-        return {"note": same, **delivery(notes, TITLES["customer_note"])}
-
-    def outcome(self, record: RecordPlan, before: Values, receipt: Receipt | None, after: Values) -> Verdict:
-        to_customer = record.payload["customer_note"]
-        if not is_newer("note", before, after):
-            mailed = " The customer may have been emailed all the same." if to_customer else ""
-            return Verdict("failed", f"The note is not on the order as it was written.{mailed}")
-        if not to_customer:
-            return Verdict("applied")
-        if is_newer("mail_failed", before, after):
-            return Verdict("partly_applied", f"The note was added, but the store says: {after['mail_failed'].text}")
-        if is_newer("mail_sent", before, after):
-            return Verdict("applied", f"The note was added and sent to {after['billing_email'].text}.")
-        return Verdict("applied", "The note was added. The store did not confirm any email.")
+def _note_command(typed: str, _: Clock) -> Script:
+    order, text = leading_order(typed)
+    if not text:
+        raise WrongUse
+    return propose(OrderNotesAdd.call(order=order, note=text))

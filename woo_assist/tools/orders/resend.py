@@ -2,14 +2,21 @@
 
 import asyncio
 import re
+from datetime import tzinfo
 
 from pydantic import Field
 
 from woo_assist.agent.plan import Change, Expectation, Plan, RecordPlan, Value
 from woo_assist.agent.tools import Failure, ToolError
+from woo_assist.clock import Clock
+from woo_assist.settings.tuning import WriteRule
+from woo_assist.tools.cards.base import Card
+from woo_assist.tools.commands import WrongUse, leading_order, propose
 from woo_assist.tools.context import ToolContext
-from woo_assist.tools.definition import WriteDefinition
+from woo_assist.tools.definition import Command, Script, WriteDefinition
+from woo_assist.tools.forms import Form, FormField
 from woo_assist.tools.operations import Receipt, Values, Verdict
+from woo_assist.tools.orders.card import OrderCard
 from woo_assist.tools.orders.lookup import ORDERS, find_order, read_notes
 from woo_assist.tools.orders.mail import ORDER_DETAILS, delivery, is_newer, is_on, newest
 from woo_assist.tools.orders.statuses import store_statuses
@@ -27,6 +34,7 @@ from woo_assist.tools.phrases import joined
 from woo_assist.woo.orders import Markup, Note, Order, Record
 
 OPERATION = "order_email"
+RESENT = "resent"
 _FILLER = {"customer", "order", "email", "the"}
 _ORDER_DETAILS_WORDS = ("", "details", "confirmation", "receipt")
 
@@ -36,14 +44,59 @@ class _Template(Record):
     title: Markup
 
 
+class EmailResending(NotedWrite):
+    def traces(self, record: RecordPlan, notes: list[Note], context: ToolContext) -> Values:
+        title = record.changes[0].after.text
+        return {"email": _requested(notes, title, "template_id" not in record.payload), **delivery(notes, title)}
+
+    def outcome(self, record: RecordPlan, before: Values, receipt: Receipt | None, after: Values) -> Verdict:
+        email = f"“{record.changes[0].after.text}” email"
+        if receipt is None and not is_newer("email", before, after):
+            return Verdict("failed", f"The order has no note of the {email}.")
+        if is_newer("mail_failed", before, after):
+            return Verdict("failed", f"The store says: {after['mail_failed'].text}")
+        if is_newer("mail_sent", before, after):
+            return Verdict("applied", f"The {email} was sent to {before['billing_email'].text}.")
+        return Verdict(
+            "applied", f"The {email} to {before['billing_email'].text} was requested. The store did not confirm it."
+        )
+
+
 class OrdersResendEmail(WriteDefinition):
     """Propose sending an order email again, to the order's billing email."""
 
     tool = "orders_resend_email"
     title = "Resent emails"
+    default_rule = WriteRule.STRAIGHT_THROUGH
+    operations = {OPERATION: EmailResending()}
+    graded = {"order": (RESENT,)}
 
     order: str = Field(description="Order number")
     template: str = Field(ORDER_DETAILS, description="Omit for the order details, or name the order's present status")
+
+    @classmethod
+    def commands(cls) -> list[Command]:
+        return [
+            Command(
+                "/resend",
+                "/resend 1042",
+                "Propose sending an order's email again",
+                _resend_command,
+                ("email", "receipt"),
+            )
+        ]
+
+    @classmethod
+    def forms(cls, card: Card) -> list[Form]:
+        if not (isinstance(card, OrderCard) and card.editable and card.email_templates):
+            return []
+        templates = {choice.value: choice.label for choice in card.email_templates}
+        template = FormField("template", "Which email", "choice", suggested=next(iter(templates)), choices=templates)
+        return [Form("resend", "Resend", cls.call(order=f"id:{card.id}"), (template,))]
+
+    @classmethod
+    def graded_values(cls, record: RecordPlan, zone: tzinfo) -> dict[str, str]:
+        return {RESENT: "true"}
 
     def doing(self) -> str:
         return f"Preparing an email about order {self.order}"
@@ -109,19 +162,9 @@ def _requested(notes: list[Note], title: str, details: bool) -> Value:
     return newest(notes, "Order details sent to " if details else f'Email template "{re.escape(title)}" sent to ')
 
 
-class EmailResending(NotedWrite):
-    def traces(self, record: RecordPlan, notes: list[Note], context: ToolContext) -> Values:
-        title = record.changes[0].after.text
-        return {"email": _requested(notes, title, "template_id" not in record.payload), **delivery(notes, title)}
-
-    def outcome(self, record: RecordPlan, before: Values, receipt: Receipt | None, after: Values) -> Verdict:
-        email = f"“{record.changes[0].after.text}” email"
-        if receipt is None and not is_newer("email", before, after):
-            return Verdict("failed", f"The order has no note of the {email}.")
-        if is_newer("mail_failed", before, after):
-            return Verdict("failed", f"The store says: {after['mail_failed'].text}")
-        if is_newer("mail_sent", before, after):
-            return Verdict("applied", f"The {email} was sent to {before['billing_email'].text}.")
-        return Verdict(
-            "applied", f"The {email} to {before['billing_email'].text} was requested. The store did not confirm it."
-        )
+def _resend_command(typed: str, _: Clock) -> Script:
+    order, rest = leading_order(typed)
+    if re.search(r"\d|@", rest):
+        raise WrongUse("One order at a time, and only to the billing address on it.")
+    template = {"template": "_".join(rest.lower().split())} if rest else {}
+    return propose(OrdersResendEmail.call(order=order, **template))

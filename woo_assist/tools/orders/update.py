@@ -1,6 +1,7 @@
 """`orders_update`: a change to one order's status, billing email, shipping address or buyer's note."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -10,11 +11,17 @@ from pydantic import Field
 from woo_assist.agent.plan import Change, Plan, RecordPlan, Value
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.agent.values import JsonObject
+from woo_assist.clock import Clock
+from woo_assist.settings.tuning import WriteRule
+from woo_assist.tools.cards.base import Card
+from woo_assist.tools.commands import WrongUse, leading_order, propose
 from woo_assist.tools.context import ToolContext
-from woo_assist.tools.definition import WriteDefinition
+from woo_assist.tools.definition import Command, Script, WriteDefinition
+from woo_assist.tools.forms import Form, FormField
 from woo_assist.tools.matching import Email, email_in
 from woo_assist.tools.operations import FieldUpdate, Receipt, Values, Verdict
-from woo_assist.tools.orders.address import Shipping, address_changes, way_back
+from woo_assist.tools.orders.address import LABELS, Shipping, address_changes, way_back
+from woo_assist.tools.orders.card import OrderCard
 from woo_assist.tools.orders.display import money
 from woo_assist.tools.orders.lookup import ORDERS, find_order
 from woo_assist.tools.orders.mail import TITLES, customer_mail, customer_template, is_on, staff_template
@@ -36,10 +43,7 @@ from woo_assist.woo.orders import DRAFT_STATUSES, Order
 from woo_assist.woo.reader import fields_of, parse
 from woo_assist.woo.tracking import parcels
 
-UPDATE_TOOL = "orders_update"
-
 OPERATION = "order_update"
-
 _GOES_WITH = {"address_2": "address_1", "state": "country"}
 """A blank for one of these is meant where the other changes: the new address has none."""
 
@@ -70,8 +74,11 @@ class OrdersUpdate(WriteDefinition):
     """Propose changing one order's status, billing email or shipping address. Give only what changes.
     Cannot refund or delete."""
 
-    tool = UPDATE_TOOL
+    tool = "orders_update"
     title = "Changes to one order"
+    default_rule = WriteRule.STRAIGHT_THROUGH
+    operations = {OPERATION: OrderUpdate()}
+    graded = {"order": ("status", "billing_email", "customer_note", *(f"shipping.{name}" for name in LABELS))}
     clearable = frozenset({"customer_note"})
 
     order: str = Field(description="Order number")
@@ -81,6 +88,32 @@ class OrdersUpdate(WriteDefinition):
     customer_note: str | None = Field(
         None, max_length=5000, description="Replaces the buyer's own checkout message. For a note use order_notes_add"
     )
+
+    @classmethod
+    def commands(cls) -> list[Command]:
+        return [
+            Command("/refund", "/refund 1042", "Get the link to refund an order in wp-admin", _refund_command),
+            Command(
+                "/delete", "/delete 1042", "Get the link to delete an order in wp-admin", _delete_command, ("trash",)
+            ),
+        ]
+
+    @classmethod
+    def forms(cls, card: Card) -> list[Form]:
+        if not (isinstance(card, OrderCard) and card.editable):
+            return []
+        target = cls.call(order=f"id:{card.id}")
+        statuses = {choice.value: choice.label for choice in card.status_choices}
+        status = FormField("status", "New status", "choice", needed=True, choices=statuses)
+        address = tuple(
+            FormField(each.name, each.label, present=each.value, clearable=each.name in Shipping.clearable)
+            for each in card.shipping_fields
+        )
+        return [
+            Form("status", "Status", target, (status,), prominent=True),
+            Form("address", "Address", target, address, lambda changed: {"shipping": changed}),
+            Form("email", "Email", target, (FormField("billing_email", "Billing email", present=card.email),)),
+        ]
 
     def doing(self) -> str:
         return f"Preparing a change to order {self.order}"
@@ -224,8 +257,8 @@ async def plan_edit(order: Order, edit: Edit, statuses: Statuses, stock: Stock, 
         operation=OPERATION,
         route=ORDERS,
         payload={"id": order.id, **edit.payload},
-        call=call_for(order, UPDATE_TOOL, edit.arguments),
-        undo=call_for(order, UPDATE_TOOL, reverse.arguments) if reverse.fields else None,
+        call=call_for(order, OrdersUpdate.tool, edit.arguments),
+        undo=call_for(order, OrdersUpdate.tool, reverse.arguments) if reverse.fields else None,
     )
 
 
@@ -327,3 +360,19 @@ def _note_effects(order: Order) -> list[Effect]:
     if order.customer_note:
         return [Effect("Replaces the buyer's own message from checkout. The customer can see it, but is not sent it.")]
     return [Effect("Shows as the buyer's own message from checkout. The customer can see it, but is not sent it.")]
+
+
+def _refund_command(typed: str, _: Clock) -> Script:
+    return _manual(typed, "refunded")
+
+
+def _delete_command(typed: str, _: Clock) -> Script:
+    return _manual(typed, "trash")
+
+
+def _manual(typed: str, status: str) -> Script:
+    """The tool refuses these statuses, and its refusal carries the link to the order."""
+    order, rest = leading_order(typed)
+    if re.fullmatch(r"(?:and )?#?\d{3,}(?:[, #]+\d{3,})*", rest):
+        raise WrongUse("One order at a time, with no amount: this only gives the link to it.")
+    return propose(OrdersUpdate.call(order=order, status=status))

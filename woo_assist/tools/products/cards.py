@@ -6,13 +6,11 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any, Literal
 
-from woo_assist.agent.plan import Call
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.agent.values import Reference
 from woo_assist.tools.cards.base import Card
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.products import wording
-from woo_assist.tools.products.draft import update_call
 from woo_assist.tools.products.lookup import first_variations
 from woo_assist.woo.products import Product, fetch_by_sku, fetch_products
 from woo_assist.woo.store_time import moment_text
@@ -37,8 +35,6 @@ class ItemCard(Card):
     stock: str
     """Such as "12 in stock", "Out of stock"."""
 
-    update: Call
-    """The tool and the target for this card's forms, which add the arguments to change."""
     has_price_form: bool
     regular_price: str
     """This and `sale_price` are what a price form starts with: "18.00", or empty."""
@@ -121,7 +117,6 @@ def _shared(item: Product, context: ToolContext, variations: Sequence[Product] =
         "on_sale": item.on_sale,
         "sale": wording.sale_text(item, context),
         "stock": wording.stock_text(item),
-        "update": update_call(item, {}),
         "has_price_form": item.has_own_price and item.status != "trash",
         "regular_price": for_form(item.regular_price),
         # A form sends back what it starts with, and sending a past sale's price would start that sale again.

@@ -1,6 +1,6 @@
 """One product's or variation's plan, put together field by field."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
@@ -8,7 +8,7 @@ from pydantic import JsonValue
 
 from woo_assist.agent.plan import Call, Change, Expectation, RecordPlan, Value
 from woo_assist.agent.tools import ToolError
-from woo_assist.agent.values import JsonObject
+from woo_assist.agent.values import JsonObject, Reference
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.operations import NONE, Values, text_value
 from woo_assist.tools.phrases import joined, not_undone
@@ -61,14 +61,6 @@ def values_of(item: Product, context: ToolContext) -> Values:
         "stock_quantity": quantity_value(item.stock_quantity),
         "stock_status": Value(raw=item.stock_status, text=stock_status_text(item.stock_status)),
     }
-
-
-def update_call(item: Product, arguments: JsonObject) -> Call:
-    """The call that changes this record alone."""
-    if item.is_variation:
-        target = {"product_id": item.parent_id, "id": item.id}
-        return Call(tool="product_variations_update", arguments=target | arguments)
-    return Call(tool="products_update", arguments={"id": item.id} | arguments)
 
 
 def padding_remarks(drafts: "Sequence[ProductDraft]") -> list[str]:
@@ -131,15 +123,15 @@ class ProductDraft:
     def refusal(self, message: str) -> ToolError:
         return ToolError(message, link=link_to(self.item, self.context))
 
-    def finish(self) -> RecordPlan:
-        item = self.item
+    def finish(self, call_for: Callable[[Reference, JsonObject], Call]) -> RecordPlan:
+        item, reference = self.item, reference_of(self.item)
         return RecordPlan(
             key=f"product:{item.id}",
             entity=item.full_name,
             title=" · ".join(
                 filter(None, [item.full_name, item.sku, price_text(item, self.context), stock_text(item)])
             ),
-            reference=reference_of(item),
+            reference=reference,
             link=link_to(item, self.context),
             changes=tuple(self.changes),
             effects=(*self.effects, *map(not_undone, self._irreversible)),
@@ -147,7 +139,7 @@ class ProductDraft:
             operation=OPERATION,
             route=variations_route(item.parent_id) if item.is_variation else PRODUCTS,
             payload={"id": item.id} | self.payload,
-            call=update_call(item, self._arguments),
-            undo=update_call(item, self._undo) if self._undo else None,
+            call=call_for(reference, self._arguments),
+            undo=call_for(reference, self._undo) if self._undo else None,
             irreversible=tuple(self._irreversible),
         )

@@ -8,9 +8,15 @@ from pydantic import Field, model_validator
 
 from woo_assist.agent.tools import ToolResult
 from woo_assist.agent.values import JsonObject
+from woo_assist.clock import Clock
 from woo_assist.tools.arguments import Keyword, PageNumber, PerPage
+from woo_assist.tools.commands import (
+    WrongUse,
+    look_up,
+    required,
+)
 from woo_assist.tools.context import ToolContext
-from woo_assist.tools.definition import ReadDefinition
+from woo_assist.tools.definition import Command, ReadDefinition, Script
 from woo_assist.tools.phrases import page_sentence
 from woo_assist.tools.products.arguments import STATUSES, Status, StockStatus
 from woo_assist.tools.products.lookup import parents_of, remember
@@ -47,6 +53,20 @@ class ProductsList(ReadDefinition):
         if self.search and not set(_search_words(self.search).split()) - {"0"}:
             raise ValueError(f"the store cannot search for {self.search}; give more of the name or SKU")
         return self
+
+    @classmethod
+    def commands(cls) -> list[Command]:
+        return [
+            Command(
+                "/product",
+                "/product TEXT or SKU",
+                "Find products",
+                _product_command,
+                ("sku", "item"),
+                ("products", "sku"),
+            ),
+            Command("/low-stock", "/low-stock", "List what is running out", _low_stock_command, ("low", "inventory")),
+        ]
 
     def doing(self) -> str:
         if self.low_stock:
@@ -130,3 +150,13 @@ def _searches_both(context: ToolContext) -> bool:
 def _search_words(typed: str) -> str:
     """The store matches each word as saved, where `&` may be `&amp;` and a quote may be straight or curly."""
     return " ".join(re.sub(r"['‘’\"“”]", " ", typed).replace("&", "& ").split())
+
+
+def _product_command(typed: str, _: Clock) -> Script:
+    return look_up(ProductsList.call(search=required(typed)))
+
+
+def _low_stock_command(typed: str, _: Clock) -> Script:
+    if typed:
+        raise WrongUse
+    return look_up(ProductsList.call(low_stock=True))

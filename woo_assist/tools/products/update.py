@@ -8,11 +8,17 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from woo_assist.agent.plan import Plan, RecordPlan, Value
+from woo_assist.agent.plan import Call, Plan, RecordPlan, Value
 from woo_assist.agent.tools import Failure, ToolError
+from woo_assist.agent.values import JsonObject, Reference
+from woo_assist.clock import Clock
+from woo_assist.settings.tuning import WriteRule
 from woo_assist.tools.arguments import MAX_BULK_RECORDS
+from woo_assist.tools.cards.base import Card
+from woo_assist.tools.commands import WrongUse, present, propose, required
 from woo_assist.tools.context import ToolContext
-from woo_assist.tools.definition import WriteDefinition
+from woo_assist.tools.definition import Command, Script, WriteDefinition
+from woo_assist.tools.forms import Form, FormField
 from woo_assist.tools.operations import FieldUpdate, Receipt, Values, Verdict, judge_changes, text_value
 from woo_assist.tools.phrases import counted
 from woo_assist.tools.products.arguments import (
@@ -23,7 +29,9 @@ from woo_assist.tools.products.arguments import (
     Status,
     VariationStatus,
 )
-from woo_assist.tools.products.draft import ProductDraft, padding_remarks, values_of
+from woo_assist.tools.products.cards import ItemCard
+from woo_assist.tools.products.draft import OPERATION, ProductDraft, padding_remarks, values_of
+from woo_assist.tools.products.listing import ProductsList
 from woo_assist.tools.products.lookup import (
     find_parent,
     find_product,
@@ -34,19 +42,16 @@ from woo_assist.tools.products.lookup import (
 )
 from woo_assist.tools.products.pricing import plan_prices
 from woo_assist.tools.products.stock import plan_stock
-from woo_assist.tools.products.wording import (
-    link_to,
-    reference_of,
-    row_of,
-    status_text,
-    title_of,
-)
+from woo_assist.tools.products.wording import link_to, reference_of, row_of, status_text, title_of
 from woo_assist.woo.products import Product, fetch_by_sku, fetch_products, fetch_variations, only
 from woo_assist.woo.reader import fields_of, parse
 
 # WordPress strips "<12oz>" as a tag and drops backslashes.
 _MANGLED = re.compile(r"[<>\\]")
 _MAX_NAMED = 10
+
+_STOCK_COMMAND = re.compile(r"(.+?)(?: to| =)? (\+ ?|[-−]|)(\d{1,9})")
+_PRICE_COMMAND = re.compile(r"(.+?)(?: to| =)? ((?:[^\w\s.,-] ?)?[.,]?\d[\d.,]*(?: ?[^\w\s.,%-]| ?[A-Z]{3})?)")
 
 
 class ProductUpdate(FieldUpdate):
@@ -107,7 +112,24 @@ def _distinct(ids: list[int]) -> list[int]:
 _Ids = Annotated[list[ProductId], AfterValidator(_distinct)]
 
 
-class ProductsUpdate(PriceAndStock, WriteDefinition):
+class _ProductWrite(PriceAndStock, WriteDefinition):
+    default_rule = WriteRule.REVIEW
+    operations = {OPERATION: ProductUpdate()}
+    graded = {"product": ("name", "sku", "status", "regular_price", "sale_price", "stock_quantity", "stock_status")}
+
+    @classmethod
+    def commands(cls) -> list[Command]:
+        return []  # Those of `ProductsUpdate` take a variation's SKU too, and no command names several SKUs.
+
+    @classmethod
+    def forms(cls, card: Card) -> list[Form]:
+        """Each tool for one record has the forms of that kind of record. A card is never several."""
+        if not isinstance(card, ItemCard) or (target := _call_for(card.reference, {})).tool != cls.tool:
+            return []
+        return [form for form in (_price_form(card, target), _stock_form(card, target)) if form]
+
+
+class ProductsUpdate(_ProductWrite):
     """Propose a change to one product. A variable product's prices are on its variations."""
 
     tool = "products_update"
@@ -116,6 +138,19 @@ class ProductsUpdate(PriceAndStock, WriteDefinition):
     id: ProductId
     name: str | None = Field(None, max_length=500)
     status: Status | None = None
+
+    @classmethod
+    def commands(cls) -> list[Command]:
+        return [
+            Command(
+                "/stock",
+                "/stock SKU 12 or +5",
+                "Propose a stock level, or a change to it",
+                _stock_command,
+                ("restock",),
+            ),
+            Command("/price", "/price SKU 19.99", "Propose a regular price", _price_command, ("cost",)),
+        ]
 
     def doing(self) -> str:
         return f"Preparing a change to product {self.id}"
@@ -130,7 +165,7 @@ class ProductsUpdate(PriceAndStock, WriteDefinition):
         return _single_plan(draft)
 
 
-class ProductsBulkUpdate(PriceAndStock, WriteDefinition):
+class ProductsBulkUpdate(_ProductWrite):
     """Propose one change to up to 100 products."""
 
     tool = "products_bulk_update"
@@ -157,7 +192,7 @@ class ProductsBulkUpdate(PriceAndStock, WriteDefinition):
         return await _attempt(item, self, context, self.status)
 
 
-class ProductVariationsUpdate(PriceAndStock, WriteDefinition):
+class ProductVariationsUpdate(_ProductWrite):
     """Propose a change to one variation."""
 
     tool = "product_variations_update"
@@ -183,7 +218,7 @@ class ProductVariationsUpdate(PriceAndStock, WriteDefinition):
         return _single_plan(draft)
 
 
-class ProductVariationsBulkUpdate(PriceAndStock, WriteDefinition):
+class ProductVariationsBulkUpdate(_ProductWrite):
     """Propose one change to several variations of a product."""
 
     tool = "product_variations_bulk_update"
@@ -298,7 +333,7 @@ def _single_plan(draft: ProductDraft) -> Plan:
     remarks = padding_remarks([draft])
     if not draft.changes:
         raise ToolError(" ".join([f"Nothing to change on {draft.name}.", *draft.unchanged, *remarks]))
-    record = draft.finish()
+    record = draft.finish(_call_for)
     changes = "; ".join(f"{_lowered(c.label)} from {c.before.text} to {c.after.text}" for c in record.changes)
     if "inventory_delta" in record.payload and len(record.changes) == 1:
         changes = f"stock by {record.payload['inventory_delta']:+}"
@@ -320,7 +355,7 @@ def _bulk_plan(tool: str, outcomes: Sequence[ProductDraft | ToolError], noun: st
             references=list(dict.fromkeys(reference for error in errors for reference in error.references)),
         )
     drafts = [outcome for outcome in outcomes if isinstance(outcome, ProductDraft)]
-    records = tuple(draft.finish() for draft in drafts if draft.changes)
+    records = tuple(draft.finish(_call_for) for draft in drafts if draft.changes)
     padding = padding_remarks(drafts)
     remarks = padding + [
         f"{draft.name} is left out. {' '.join(draft.unchanged)}".strip() for draft in drafts if not draft.changes
@@ -392,3 +427,79 @@ def _refuse_mangled(draft: ProductDraft, what: str, text: str) -> None:
 
 def _lowered(label: str) -> str:
     return label if label.isupper() else label.lower()
+
+
+def _price_form(card: ItemCard, target: Call) -> Form | None:
+    fields = (
+        FormField("regular_price", f"Regular price ({card.currency})", present=card.regular_price),
+        FormField("sale_price", "Sale price, or percent off", present=card.sale_price, clearable=True, hint="No sale"),
+    )
+    return Form("price", "Price and sale", target, fields, _prices) if card.has_price_form else None
+
+
+def _prices(changed: JsonObject) -> JsonObject:
+    return {
+        "discount_percent" if name == "sale_price" and value.endswith("%") else name: value
+        for name, value in changed.items()
+    }
+
+
+def _stock_form(card: ItemCard, target: Call) -> Form | None:
+    if card.stock_form == "status":
+        states = {"instock": "In stock", "outofstock": "Out of stock", "onbackorder": "On backorder"}
+        status = FormField("stock_status", "Stock status", "choice", present=card.stock_status, choices=states)
+        return Form("stock", "Stock", target, (status,))
+    ways = {"add": "Add", "remove": "Remove", "set": "Set the total to"}
+    fields = (
+        FormField("way", "Change", "choice", suggested="add", choices=ways),
+        FormField("units", "Units", "count", needed=True),
+    )
+    return Form("stock", "Stock", target, fields, _stock) if card.stock_form == "quantity" else None
+
+
+def _stock(changed: JsonObject) -> JsonObject:
+    if changed["way"] == "set":
+        return {"stock_quantity": changed["units"]}
+    return {"stock_change": changed["units"] if changed["way"] == "add" else -changed["units"]}
+
+
+def _stock_command(typed: str, _: Clock) -> Script:
+    found = _STOCK_COMMAND.fullmatch(" ".join(typed.split()))
+    if not found:
+        raise WrongUse
+    sku, sign, count = found[1], found[2].strip(), int(found[3])
+    if sku.endswith((" -", " −")):
+        raise WrongUse(f"Type -{count} to take {count} away, or {count} to set the stock to {count}.")
+    if not sign:
+        return _change_by_sku(sku, stock_quantity=count)
+    return _change_by_sku(sku, stock_change=count if sign == "+" else -count)
+
+
+def _price_command(typed: str, _: Clock) -> Script:
+    found = _PRICE_COMMAND.fullmatch(" ".join(typed.split()))
+    if not found:
+        raise WrongUse
+    return _change_by_sku(found[1], regular_price=found[2])
+
+
+def _change_by_sku(typed: str, **fields: object) -> Script:
+    sku = required(typed)
+    (found,) = yield [ProductsList.call(sku=sku)]
+    if not found.ok:
+        return found.summary
+    if not found.references:
+        return f"No product has the SKU {sku}, so nothing was proposed. Look for it with /product {sku}"
+    if len(found.references) > 1:
+        yield from present([found])
+        return (
+            f"{len(found.references)} products match the SKU {sku}, so nothing was proposed. Use the right one's card."
+        )
+    return (yield from propose(_call_for(found.references[0], fields)))
+
+
+def _call_for(target: Reference, fields: JsonObject) -> Call:
+    """The call that changes this record alone."""
+    if target.family == "variation":
+        parent, _, variation = target.id.partition("/")
+        return ProductVariationsUpdate.call(product_id=int(parent), id=int(variation), **fields)
+    return ProductsUpdate.call(id=int(target.id), **fields)

@@ -11,14 +11,16 @@ from woo_assist.agent.values import Reference
 from woo_assist.errors import Conflict, Unavailable
 from woo_assist.tools.analytics.cards import AnalyticsCard
 from woo_assist.tools.cards.base import Card
+from woo_assist.tools.catalog import forms_of
 from woo_assist.tools.customers.card import CustomerCard
 from woo_assist.tools.orders.card import OrderCard
 from woo_assist.tools.products.cards import ProductCard
+from woo_assist.tools.products.update import ProductVariationsUpdate
 from woo_assist.ui.cards.bodies import ICONS, body_of, figures_of, notes_of, records_on, row_of
 from woo_assist.ui.cards.chart import show_chart
-from woo_assist.ui.cards.forms import forms_of
+from woo_assist.ui.cards.forms import show_form
 from woo_assist.ui.cards.place import Place
-from woo_assist.ui.cards.proposing import show_form, show_made, show_open_proposals
+from woo_assist.ui.cards.proposing import show_made, show_open_proposals
 from woo_assist.ui.cards.row import is_open, reveal_if_just_opened, set_open, show_row
 from woo_assist.ui.reveal import REVEAL_STYLE, reveal
 from woo_assist.ui.session import guarded
@@ -129,7 +131,7 @@ def _target(card: Card, place: Place, key: str) -> Card:
     """What the forms change: the record, or the variation that is chosen."""
     if not (isinstance(card, ProductCard) and card.variations and place.read):
         return card
-    if card.variations[0].update.tool not in place.reach.writes:
+    if ProductVariationsUpdate.tool not in place.reach.writes:
         return card
     variations = {variation.id: variation for variation in card.variations}
     chosen = st.selectbox(

@@ -1,134 +1,81 @@
-"""The forms that a card offers: their fields, and the call that each makes of what was typed."""
+"""Draws a card's form, and files its proposal."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from datetime import date
-from typing import Any, Literal
+from typing import assert_never
+from zlib import crc32
 
-from woo_assist.agent.plan import Call
-from woo_assist.agent.values import JsonObject
-from woo_assist.errors import InvalidInput
+import streamlit as st
+
+from woo_assist.approvals.replanning import CannotPropose
+from woo_assist.errors import SignedOut, WooAssistError
 from woo_assist.tools.cards.base import Card
-from woo_assist.tools.customers.card import CustomerCard
-from woo_assist.tools.orders.address import Shipping
-from woo_assist.tools.orders.card import OrderCard
-from woo_assist.tools.products.cards import ItemCard
+from woo_assist.tools.forms import Form, FormField
+from woo_assist.ui.cards.place import Place
+from woo_assist.ui.cards.proposing import made_on
+from woo_assist.ui.session import guarded, staff
+from woo_assist.ui.text import literal
 
 
-@dataclass(frozen=True)
-class Field:
-    name: str
-    label: str
-    kind: Literal["line", "text", "choice", "tick", "count", "day"] = "line"
-    present: str = ""
-    """What the record holds. The field starts with it, and is sent only if it then differs."""
-    suggested: str = ""
-    """What the field starts with, where it is to be sent as it is."""
-    needed: bool = False
-    clearable: bool = False
-    choices: Mapping[str, str] = field(default_factory=dict)
-    hint: str | None = None
+def show_form(form: Form, target: Card, place: Place, card_key: str) -> None:
+    """`target` is the card itself, or one of its variations."""
+    key = f"{card_key}-{target.id}-{form.name}"
+    # With the present value in its key, a field follows a refreshed card, and never sends an old value back.
+    keys = {each.name: f"{key}-{each.name}-{crc32(each.present.encode())}" for each in form.fields}
+    with st.form(key, border=False):
+        is_wide = any(each.kind == "text" for each in form.fields)
+        with st.container(gap="xsmall") if is_wide else st.grid(max(2, min(len(form.fields), 5)), min_column_width=130):
+            for each in form.fields:
+                _field(each, keys[each.name])
+        if refusal := st.session_state.pop(f"{card_key}-refusal", None):
+            st.error(literal(str(refusal)), icon=":material/error:")
+            if isinstance(refusal, CannotPropose) and refusal.link:
+                place.show_link(refusal.link, f"{key}-refusal-link")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.form_submit_button(
+                f"Propose on {literal(place.store.name)}",
+                key=f"{key}-propose",
+                type="primary",
+                on_click=_propose,
+                args=(form, keys, target, place, card_key),
+            )
+            st.caption("You see a preview first. Nothing changes until it is confirmed.")
 
 
-@dataclass(frozen=True)
-class Form:
-    name: str
-    label: str
-    target: Call
-    """The tool, and the arguments that name the record."""
-    fields: tuple[Field, ...]
-    arrange: Callable[[JsonObject], JsonObject] = dict
-    """Makes the tool's arguments of the changed fields."""
-
-    def call(self, typed: Mapping[str, Any]) -> Call:
-        changed = {}
-        for each in self.fields:
-            value = "" if typed[each.name] is None else typed[each.name]
-            value = value.isoformat() if isinstance(value, date) else value
-            value = value.strip() if isinstance(value, str) else value
-            if value == "" and (each.needed or (each.present and not each.clearable)):
-                raise InvalidInput(f"{each.label} cannot be empty.")
-            if value != each.present.strip() and value is not False:
-                changed[each.name] = value
-        if not changed:
-            raise InvalidInput("Nothing was changed, so there is nothing to propose.")
-        return Call(tool=self.target.tool, arguments=self.target.arguments | self.arrange(changed))
+@guarded
+def _propose(form: Form, keys: dict[str, str], target: Card, place: Place, card_key: str) -> None:
+    try:
+        proposal = staff().approvals.propose(
+            place.store.slug,
+            form.call({name: st.session_state[key] for name, key in keys.items()}),
+            words=f"“{form.label}” on the card of {target.title}",
+            conversation_id=place.conversation_id,
+            turn_id=place.turn_id,
+        )
+    except SignedOut:
+        raise
+    except WooAssistError as refusal:
+        st.session_state[f"{card_key}-refusal"] = refusal
+        return
+    if proposal.id not in made_on(card_key):
+        made_on(card_key).append(proposal.id)
+    st.session_state[f"{card_key}-pane"] = None
 
 
-def forms_of(card: Card) -> list[Form]:
-    match card:
-        case OrderCard() if card.editable:
-            return [*_order_forms(card), _coupon_form(card.email, f"sorry-{card.number}".lower())]
-        case ItemCard():
-            return [form for form in (_price_form(card), _stock_form(card)) if form]
-        case CustomerCard():
-            return [_coupon_form(card.email, "")]
-    return []
-
-
-def _order_forms(card: OrderCard) -> list[Form]:
-    def on_order(tool: str) -> Call:
-        return Call(tool=tool, arguments={"order": f"id:{card.id}"})
-
-    update = on_order("orders_update")
-    statuses = {choice.value: choice.label for choice in card.status_choices}
-    templates = {choice.value: choice.label for choice in card.email_templates}
-    note = Field("note", "Note", "text", needed=True), Field("to_customer", "Email it to the customer", "tick")
-    address = tuple(
-        Field(each.name, each.label, present=each.value, clearable=each.name in Shipping.clearable)
-        for each in card.shipping_fields
-    )
-    template = Field("template", "Which email", "choice", suggested=next(iter(templates), ""), choices=templates)
-    forms = [
-        Form("status", "Status", update, (Field("status", "New status", "choice", needed=True, choices=statuses),)),
-        Form("note", "Add note", on_order("order_notes_add"), note),
-        Form("address", "Address", update, address, lambda changed: {"shipping": changed}),
-        Form("email", "Email", update, (Field("billing_email", "Billing email", present=card.email),)),
-    ]
-    return [*forms, Form("resend", "Resend", on_order("orders_resend_email"), (template,))] if templates else forms
-
-
-def _coupon_form(email: str, code: str) -> Form:
-    kinds = {"fixed_cart": "Money off the order", "percent": "Percent off"}
-    fields = (
-        Field("code", "Code", suggested=code, needed=True),
-        Field("amount", "Amount", needed=True),
-        Field("kind", "Kind", "choice", suggested="fixed_cart", choices=kinds),
-        Field("email", "Only for", suggested=email, hint="Anyone"),
-        Field("expires", "Last valid day", "day"),
-    )
-    return Form("coupon", "Goodwill coupon", Call(tool="coupons_create", arguments={}), fields)
-
-
-def _price_form(card: ItemCard) -> Form | None:
-    fields = (
-        Field("regular_price", f"Regular price ({card.currency})", present=card.regular_price),
-        Field("sale_price", "Sale price, or percent off", present=card.sale_price, clearable=True, hint="No sale"),
-    )
-    return Form("price", "Price and sale", card.update, fields, _prices) if card.has_price_form else None
-
-
-def _prices(changed: JsonObject) -> JsonObject:
-    return {
-        "discount_percent" if name == "sale_price" and value.endswith("%") else name: value
-        for name, value in changed.items()
-    }
-
-
-def _stock_form(card: ItemCard) -> Form | None:
-    if card.stock_form == "status":
-        states = {"instock": "In stock", "outofstock": "Out of stock", "onbackorder": "On backorder"}
-        status = Field("stock_status", "Stock status", "choice", present=card.stock_status, choices=states)
-        return Form("stock", "Stock", card.update, (status,))
-    ways = {"add": "Add", "remove": "Remove", "set": "Set the total to"}
-    fields = (
-        Field("way", "Change", "choice", suggested="add", choices=ways),
-        Field("units", "Units", "count", needed=True),
-    )
-    return Form("stock", "Stock", card.update, fields, _stock) if card.stock_form == "quantity" else None
-
-
-def _stock(changed: JsonObject) -> JsonObject:
-    if changed["way"] == "set":
-        return {"stock_quantity": changed["units"]}
-    return {"stock_change": changed["units"] if changed["way"] == "add" else -changed["units"]}
+def _field(field: FormField, key: str) -> None:
+    label, start = literal(field.label), field.present or field.suggested
+    match field.kind:
+        case "line":
+            st.text_input(label, start, key=key, placeholder=field.hint, autocomplete="off")
+        case "text":
+            st.text_area(label, start, key=key, height=90)
+        case "choice":
+            values = list(field.choices)
+            chosen = values.index(start) if start in values else None
+            st.selectbox(label, values, chosen, field.choices.__getitem__, key=key, placeholder="Choose")
+        case "tick":
+            st.checkbox(label, key=key)
+        case "count":
+            st.number_input(label, min_value=0, value=None, step=1, key=key)
+        case "day":
+            st.date_input(label, None, key=key)
+        case _:
+            assert_never(field.kind)

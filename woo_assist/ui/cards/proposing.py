@@ -1,20 +1,15 @@
-"""Draws a card's form, files its proposal, and shows the proposals on the card's record."""
+"""The proposals on a card's record."""
 
 from collections.abc import Sequence
-from typing import assert_never
-from zlib import crc32
 
 import streamlit as st
 
 from woo_assist.approvals.proposal import Proposal, State
-from woo_assist.approvals.replanning import CannotPropose
-from woo_assist.errors import SignedOut, WooAssistError
 from woo_assist.tools.cards.base import Card
 from woo_assist.ui.approvals.proposal import proposal_panel
-from woo_assist.ui.cards.forms import Field, Form
 from woo_assist.ui.cards.place import Place
 from woo_assist.ui.reveal import reveal
-from woo_assist.ui.session import actor, guarded, staff
+from woo_assist.ui.session import actor, staff
 from woo_assist.ui.text import literal
 
 _WAITING_FOR = {
@@ -23,31 +18,6 @@ _WAITING_FOR = {
     State.APPLYING: "being applied now",
     State.UNKNOWN: "sent, with an unknown outcome",
 }
-
-
-def show_form(form: Form, target: Card, place: Place, card_key: str) -> None:
-    """`target` is the card itself, or one of its variations."""
-    key = f"{card_key}-{target.id}-{form.name}"
-    # With the present value in its key, a field follows a refreshed card, and never sends an old value back.
-    keys = {each.name: f"{key}-{each.name}-{crc32(each.present.encode())}" for each in form.fields}
-    with st.form(key, border=False):
-        is_wide = any(each.kind == "text" for each in form.fields)
-        with st.container(gap="xsmall") if is_wide else st.grid(max(2, min(len(form.fields), 5)), min_column_width=130):
-            for each in form.fields:
-                _field(each, keys[each.name])
-        if refusal := st.session_state.pop(f"{card_key}-refusal", None):
-            st.error(literal(str(refusal)), icon=":material/error:")
-            if isinstance(refusal, CannotPropose) and refusal.link:
-                place.show_link(refusal.link, f"{key}-refusal-link")
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.form_submit_button(
-                f"Propose on {literal(place.store.name)}",
-                key=f"{key}-propose",
-                type="primary",
-                on_click=_propose,
-                args=(form, keys, target, place, card_key),
-            )
-            st.caption("You see a preview first. Nothing changes until it is confirmed.")
 
 
 def show_open_proposals(card: Card, place: Place, card_key: str) -> None:
@@ -88,44 +58,3 @@ def show_made(place: Place, card_key: str) -> Sequence[str]:
 def made_on(card_key: str) -> list[str]:
     ids: list[str] = st.session_state.setdefault(f"{card_key}-made", [])
     return ids
-
-
-@guarded
-def _propose(form: Form, keys: dict[str, str], target: Card, place: Place, card_key: str) -> None:
-    try:
-        proposal = staff().approvals.propose(
-            place.store.slug,
-            form.call({name: st.session_state[key] for name, key in keys.items()}),
-            words=f"“{form.label}” on the card of {target.title}",
-            conversation_id=place.conversation_id,
-            turn_id=place.turn_id,
-        )
-    except SignedOut:
-        raise
-    except WooAssistError as refusal:
-        st.session_state[f"{card_key}-refusal"] = refusal
-        return
-    if proposal.id not in made_on(card_key):
-        made_on(card_key).append(proposal.id)
-    st.session_state[f"{card_key}-pane"] = None
-
-
-def _field(field: Field, key: str) -> None:
-    label, start = literal(field.label), field.present or field.suggested
-    match field.kind:
-        case "line":
-            st.text_input(label, start, key=key, placeholder=field.hint, autocomplete="off")
-        case "text":
-            st.text_area(label, start, key=key, height=90)
-        case "choice":
-            values = list(field.choices)
-            chosen = values.index(start) if start in values else None
-            st.selectbox(label, values, chosen, field.choices.__getitem__, key=key, placeholder="Choose")
-        case "tick":
-            st.checkbox(label, key=key)
-        case "count":
-            st.number_input(label, min_value=0, value=None, step=1, key=key)
-        case "day":
-            st.date_input(label, None, key=key)
-        case _:
-            assert_never(field.kind)

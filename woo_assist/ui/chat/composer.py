@@ -4,7 +4,7 @@ import time
 
 import streamlit as st
 
-from woo_assist.commands.index import COMMANDS
+from woo_assist.commands.interpreter import COMMANDS
 from woo_assist.conversations.transcript import Turn
 from woo_assist.errors import SignedOut, WooAssistError
 from woo_assist.ui.chat.heading import show_heading

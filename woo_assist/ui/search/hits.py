@@ -6,12 +6,12 @@ from functools import partial
 import streamlit as st
 
 from woo_assist.agent.values import Reference
-from woo_assist.commands.words import orders_and_words, status_slug
 from woo_assist.db.ids import new_id
 from woo_assist.errors import SignedOut, WooAssistError
 from woo_assist.stores.store import Store
 from woo_assist.tickets.search import Reach
 from woo_assist.tools.cards.base import Card
+from woo_assist.tools.commands import orders_and_words, status_slug
 from woo_assist.tools.orders.search import OrderRow, OrderSearch
 from woo_assist.tools.phrases import counted
 from woo_assist.ui.cards.bodies import ICONS, Row, status_colour

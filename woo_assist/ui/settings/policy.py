@@ -6,7 +6,7 @@ import streamlit as st
 
 from woo_assist.settings.tuning import Tuning, WriteRule
 from woo_assist.stores.store import Store
-from woo_assist.tools.catalog import WRITES
+from woo_assist.tools.catalog import WRITES, write_rule
 from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.settings.forms import (
     WIDTH,
@@ -52,7 +52,7 @@ def _team_rules(tuning: Tuning, differing: list[Store]) -> None:
         heading("Each kind of write", _MEANING)
         with st.container(gap="xsmall"):
             for write in WRITES:
-                _rule(edits, write.tool, write.title, _RULES, tuning.write_rule(write.tool))
+                _rule(edits, write.tool, write.title, _RULES, write_rule(write.tool, tuning.write_rules))
         if differing:
             st.caption(literal(f"Stores with a policy of their own: {', '.join(store.name for store in differing)}."))
         edits.save_button(partial(save_entries, "write_rules"))
@@ -72,7 +72,7 @@ def _store_policy(store: Store, tuning: Tuning) -> None:
         with st.container(gap="xsmall"):
             for tool, name in _writes_of(store).items():
                 choices = {_TEAM: "As the team"} | _RULES
-                title = f"{name} :gray[:small[· team: {_RULES[tuning.write_rule(tool)].lower()}]]"
+                title = f"{name} :gray[:small[· team: {_RULES[write_rule(tool, tuning.write_rules)].lower()}]]"
                 _rule(edits, tool, title, choices, store.options.write_rules.get(tool, _TEAM))
         edits.save_button(partial(_save_store_policy, store.slug))
 

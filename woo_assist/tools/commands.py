@@ -1,8 +1,16 @@
-"""Reads orders, statuses and search text as staff type them."""
+"""What the tools' commands share: reading what staff type, and the usual ways to answer."""
 
 import re
+from collections.abc import Sequence
 
-from woo_assist.commands.script import WrongUse
+from woo_assist.agent.messages import ToolMessage
+from woo_assist.agent.plan import Call
+from woo_assist.tools.cards.show import MAX_CARDS, ShowCards
+from woo_assist.tools.definition import Script
+
+# A turn may call one tool four times.
+MAX_CALLS = 4
+BY_PERSON = "For a person's orders, use /find with their name, email or phone."
 
 EMAIL = re.compile(r"[\w.+'%-]+@[\w-]+(?:\.[\w-]+)+")
 CORE_STATUSES = ("pending", "processing", "on-hold", "completed", "cancelled", "refunded", "failed")
@@ -20,6 +28,34 @@ _ORDER = re.compile(
     rf"(?:orders?\b\s*)?(?:#\s*)?(?<![^\s,;:#])({ORDER_LINK}|id:\s*\d+|[^\s,;:#]*\d[^\s,;:#]*)[\s,;:]*", re.IGNORECASE
 )
 _QUOTED = re.compile(r"[\"“'‘](.*)[\"”'’]")
+
+
+class WrongUse(Exception):
+    """The command's usage is shown, after the message if there is one."""
+
+
+def look_up(one: Call) -> Script:
+    results = yield [one]
+    return (yield from present(results))
+
+
+def propose(one: Call) -> Script:
+    (result,) = yield [one]
+    # A proposal has its own preview. A refusal may name records to choose from, such as a product's variations.
+    return result.summary if result.ok else (yield from present([result]))
+
+
+def present(results: Sequence[ToolMessage]) -> Script:
+    """Show the results' records as cards, and answer with their summaries."""
+    lines = [result.summary for result in results]
+    references = list(dict.fromkeys(reference for result in results for reference in result.references))
+    if references:
+        (cards,) = yield [ShowCards.call(references=[each.as_argument() for each in references[:MAX_CARDS]])]
+        if not cards.ok:
+            lines.append(cards.summary)
+        elif len(references) > MAX_CARDS:
+            lines.append(f"The first {MAX_CARDS} records are shown.")
+    return "\n".join(dict.fromkeys(lines))
 
 
 def required(typed: str) -> str:

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 from woo_assist.agent.values import JsonObject
 from woo_assist.clock import Clock
-from woo_assist.commands.script import WrongUse
+from woo_assist.tools.commands import WrongUse
 
 _NAMED = "today|yesterday|this week|last week|this month|last month|this year"
 _SHORT = {"week": "this week", "month": "this month", "year": "this year", "ytd": "this year"}

@@ -1,0 +1,52 @@
+"""A card's form as plain data: its fields, and the call that it makes of what was typed."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any, Literal
+
+from woo_assist.agent.plan import Call
+from woo_assist.agent.values import JsonObject
+from woo_assist.errors import InvalidInput
+
+
+@dataclass(frozen=True)
+class FormField:
+    name: str
+    label: str
+    kind: Literal["line", "text", "choice", "tick", "count", "day"] = "line"
+    present: str = ""
+    """What the record holds. The field starts with it, and is sent only if it then differs."""
+    suggested: str = ""
+    """What the field starts with, where it is to be sent as it is."""
+    needed: bool = False
+    clearable: bool = False
+    choices: Mapping[str, str] = field(default_factory=dict)
+    hint: str | None = None
+
+
+@dataclass(frozen=True)
+class Form:
+    name: str
+    label: str
+    target: Call
+    """The tool, and the arguments that name the record."""
+    fields: tuple[FormField, ...]
+    arrange: Callable[[JsonObject], JsonObject] = dict
+    """Makes the tool's arguments of the changed fields."""
+    prominent: bool = False
+    """Offered before the card's other forms."""
+
+    def call(self, typed: Mapping[str, Any]) -> Call:
+        changed = {}
+        for each in self.fields:
+            value = "" if typed[each.name] is None else typed[each.name]
+            value = value.isoformat() if isinstance(value, date) else value
+            value = value.strip() if isinstance(value, str) else value
+            if value == "" and (each.needed or (each.present and not each.clearable)):
+                raise InvalidInput(f"{each.label} cannot be empty.")
+            if value != each.present.strip() and value is not False:
+                changed[each.name] = value
+        if not changed:
+            raise InvalidInput("Nothing was changed, so there is nothing to propose.")
+        return Call(tool=self.target.tool, arguments=self.target.arguments | self.arrange(changed))
