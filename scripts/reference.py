@@ -1,4 +1,4 @@
-"""Writes docs/tools.md and docs/settings.md from the code. With --check, only says whether they are current."""
+"""Writes the pages on tools, commands and settings from the code. With --check, only says whether they are current."""
 
 import sys
 from collections.abc import Iterator
@@ -7,11 +7,13 @@ from typing import Any
 
 from pydantic.fields import FieldInfo
 
+from woo_assist.commands.interpreter import COMMANDS
 from woo_assist.settings.environment import Environment
 from woo_assist.settings.tuning import Tuning
 from woo_assist.tools.catalog import READS, WRITES
-from woo_assist.tools.definition import Definition, spec_of
+from woo_assist.tools.definition import Command, Definition, WriteDefinition, spec_of
 from woo_assist.tools.orders.address import Shipping
+from woo_assist.tools.periods import PERIOD_HELP
 from woo_assist.tools.phrases import joined
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -29,6 +31,13 @@ What a model, a command or a form can ask of a store. Each description is the on
   {clearable}.
   [Blanks from a model](woocommerce.md#blanks-from-a-model) are trusted less.
 - `per_page` is kept between 1 and 50, and a bulk write takes at most 100 records.
+"""
+COMMAND_NOTES = f"""
+- An order is the number that the customer sees. `/order` takes up to four, and `/status` and `/cancel` take several.
+- {PERIOD_HELP} `/sales` and `/top` default to the last 30 days.
+- `/find` includes guests.
+- `/stock` with `+5` or `-5` keeps the sales made in the meantime.
+- `/cancel` refunds nothing. The console never refunds or deletes.
 """
 SETTINGS = """# Settings
 
@@ -66,7 +75,13 @@ def argument_rows(schema: dict[str, Any], prefix: str = "") -> Iterator[list[str
 def tool_section(definition: type[Definition]) -> str:
     spec = spec_of(definition)
     arguments = table(["Argument", "Type", "Notes"], list(argument_rows(spec.parameters)))
-    return f"\n### `{spec.name}`\n\n{spec.description}\n\n{arguments}"
+    is_write = issubclass(definition, WriteDefinition)
+    rule = f"\nDefault rule: {definition.default_rule.replace('_', ' ')}.\n" if is_write else ""
+    return f"\n### `{spec.name}`\n\n{spec.description}\n\n{arguments}{rule}"
+
+
+def command_row(command: Command) -> list[str]:
+    return [f"`{command.usage}`", command.description, ", ".join(f"`/{alias}`" for alias in command.aliases)]
 
 
 def clearable() -> str:
@@ -89,10 +104,12 @@ def pages() -> dict[str, str]:
         [name.replace("_", " ").capitalize(), default_text(f), f.description or ""]
         for name, f in Tuning.model_fields.items()
     ]
+    commands = table(["Command", "What it does", "Also"], list(map(command_row, COMMANDS)))
     return {
         "tools.md": f"{TOOLS.format(clearable=clearable())}"
         f"\n## Reads, which run at once\n{''.join(map(tool_section, READS))}"
         f"\n## Writes, which become proposals\n{''.join(map(tool_section, WRITES))}",
+        "commands.md": f"# Commands\n\n{commands}{COMMAND_NOTES}",
         "settings.md": f"{SETTINGS}\n{table(['Variable', 'Default', 'Meaning'], variables)}"
         f"{TUNING}\n{table(['Setting', 'Default', 'Meaning'], tuning)}",
     }
