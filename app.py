@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from woo_assist.ui.web.server import WebServer
-from woo_assist.ui.web.shell import show_console
+from woo_assist.ui.server import WebServer
+from woo_assist.ui.shell import show_console
 
 server = WebServer()
 # A callable, because with a script a cold deep link runs the page's file by itself, outside the navigation.

@@ -14,7 +14,7 @@ from bench.served import Served, serve
 from bench.tab import Tab
 from tests.support.browser import block_outside_requests, launch_chromium
 from tests.support.pages import LAPTOP
-from woo_assist.ui.session import COOKIE
+from woo_assist.web.sign_in_page import COOKIE
 
 COMMANDS = 9
 SESSIONS = 20

@@ -10,7 +10,7 @@ from streamlit.proto.WidgetStates_pb2 import WidgetState
 from websockets.sync.client import connect
 
 from bench.figures import check
-from woo_assist.ui.session import COOKIE
+from woo_assist.web.sign_in_page import COOKIE
 
 PATIENCE = 120
 

@@ -9,7 +9,7 @@ from tests.support.pages import PASSWORD, give_password, sign_in
 from tests.support.processes import Server
 from tests.support.team import add_account, add_store
 from tests.support.waiting import eventually
-from woo_assist.ui.session import COOKIE
+from woo_assist.web.sign_in_page import COOKIE
 from woo_assist.woo.connection import Credentials
 
 pytestmark = pytest.mark.browser

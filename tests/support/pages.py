@@ -51,7 +51,7 @@ def _app_test(console, user, script, args=(), query=None, state=None):
 
 
 def _console_script():
-    from woo_assist.ui.web.shell import show_console
+    from woo_assist.ui.shell import show_console
 
     show_console()
 

@@ -6,20 +6,19 @@ from functools import wraps
 from typing import Literal, ParamSpec, TypeVar
 
 import streamlit as st
-from streamlit.navigation.page import StreamlitPage
-from streamlit.runtime.scriptrunner_utils.script_run_context import RunLocation, ThreadState
 
 from woo_assist.access.actor import Actor
 from woo_assist.console import Staff
 from woo_assist.errors import SignedOut, WooAssistError
 from woo_assist.resources import app_root
+from woo_assist.ui.streamlit_internals import in_callback
 from woo_assist.ui.text import literal
+from woo_assist.web.sign_in_page import COOKIE
 
 P = ParamSpec("P")
 T = TypeVar("T")
 PageName = Literal["chat", "search", "approvals", "telemetry", "stores", "settings"]
 
-COOKIE = "woo_assist_sign_in"
 UNEXPECTED = "Something went wrong in the console. The server's log has the details. Try again."
 _NOTICES = "notices"
 _ICONS: dict[PageName, str] = {
@@ -54,7 +53,7 @@ def sign_in_token() -> str:
     return str(st.context.cookies.get(COOKIE, ""))
 
 
-def page(name: PageName) -> StreamlitPage:
+def page(name: PageName) -> st.Page:
     """For `st.page_link` and `st.switch_page`. Only admins have "stores" and "settings"."""
     return st.Page(
         app_root() / "pages" / f"{name}.py",
@@ -73,7 +72,7 @@ def guarded(body: Callable[P, T]) -> Callable[P, T | None]:
         try:
             # Streamlit runs fragments and callbacks without the page's own gate.
             actor()
-            if not _in_callback():
+            if not in_callback():
                 for icon, message in st.session_state.pop(_NOTICES, ()):
                     st.toast(
                         literal(message), icon=f":material/{icon}:", duration="long" if icon == "error" else "short"
@@ -105,11 +104,7 @@ def is_signed_out() -> bool:
 
 
 def _complain(message: str) -> None:
-    if _in_callback():
+    if in_callback():
         notify(message, icon="error")
     else:
         st.error(literal(message), icon=":material/error:")
-
-
-def _in_callback() -> bool:
-    return ThreadState.get().run_location is RunLocation.CALLBACK

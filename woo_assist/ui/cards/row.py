@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from woo_assist.ui.reveal import reveal
 from woo_assist.ui.session import guarded
+from woo_assist.ui.streamlit_internals import DeltaGenerator
 
 
 def is_open(key: str, *, at_first: bool = False) -> bool:

@@ -3,18 +3,17 @@
 from string import Template
 
 import streamlit as st
-from streamlit.navigation.page import StreamlitPage
 
 from woo_assist.access.account import Switches
 from woo_assist.access.actor import Actor, Role
 from woo_assist.errors import DatabaseDown
+from woo_assist.ui.account_menu import account_pages
 from woo_assist.ui.session import actor, guarded, is_signed_out, page, staff
+from woo_assist.ui.streamlit_internals import forget_old_widgets
 from woo_assist.ui.text import literal
-from woo_assist.ui.web.account_menu import account_pages
-from woo_assist.ui.web.brand import LOGO, MARK
-from woo_assist.ui.web.headers import RELOAD_SCRIPT
-from woo_assist.ui.web.old_widgets import forget_old_widgets
+from woo_assist.web.brand import LOGO, MARK
 
+RELOAD_SCRIPT = "location.reload()"
 _WATCH_SECONDS = 5
 _ABOUT = "**Woo Assist**, a support console for WooCommerce stores."
 _STYLE = """<style>
@@ -71,7 +70,7 @@ def _show_page() -> None:
     current.run()
 
 
-def _pages(user: Actor) -> list[StreamlitPage]:
+def _pages(user: Actor) -> list[st.Page]:
     for_admins = [page("stores"), page("settings")] if user.at_least(Role.ADMIN) else []
     return [page("chat"), page("search"), page("approvals"), page("telemetry"), *for_admins]
 

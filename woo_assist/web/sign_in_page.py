@@ -16,13 +16,13 @@ from woo_assist.access.throttle import TooManyAttempts
 from woo_assist.console import Console
 from woo_assist.errors import NotAllowed, SignedOut
 from woo_assist.settings.environment import Environment
-from woo_assist.ui.session import COOKIE
-from woo_assist.ui.web.account_menu import SIGN_OUT_PATH
-from woo_assist.ui.web.brand import MARK
-from woo_assist.ui.web.origins import client_address
+from woo_assist.web.brand import MARK
+from woo_assist.web.origins import client_address
 
 log = logging.getLogger(__name__)
 
+COOKIE = "woo_assist_sign_in"
+SIGN_OUT_PATH = "sign-out"
 _LONGEST_FORM = 16_384
 _PAGE = re.compile(rf"/(?!{SIGN_OUT_PATH}|sign-in)[a-z-]*(\?[!-~]*)?")
 
@@ -64,11 +64,15 @@ def own_page(wanted: str) -> str:
 
 def admit(environment: Environment, request: Request, token: str, destination: str) -> Response:
     response = RedirectResponse(destination, 303)
-    secure = request.scope["scheme"] == "https" or (environment.public_url or "").lower().startswith("https:")
+    secure = is_https(environment, request)
     # Lax, because with Strict a link from a chat tool to a waiting review would arrive signed out.
     max_age = int(PASSWORD_LIFETIME.total_seconds())
     response.set_cookie(COOKIE, token, max_age=max_age, httponly=True, samesite="lax", secure=secure)
     return response
+
+
+def is_https(environment: Environment, request: Request) -> bool:
+    return request.scope["scheme"] == "https" or (environment.public_url or "").lower().startswith("https:")
 
 
 def form(

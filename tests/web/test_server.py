@@ -13,8 +13,7 @@ from tests.support.identity_provider import CLIENT_ID, CLIENT_SECRET, identity_p
 from tests.support.pages import PASSWORD, serve_console
 from tests.support.team import make_environment
 from woo_assist.console import Console
-from woo_assist.ui.session import COOKIE
-from woo_assist.ui.web.sign_in_page import own_page
+from woo_assist.web.sign_in_page import COOKIE, own_page
 
 PUBLIC = "console.example"
 ANN = {"name": "ann", "password": PASSWORD}
@@ -120,7 +119,7 @@ def test_single_sign_on_ends_in_a_sign_in_that_can_be_ended(site, client):
     assert "Use single sign-on" in client.get("/sign-in").text
     answer = single_sign_on(site, client, groups=[f"group-{n}" for n in range(600)])
     assert (answer.status_code, answer.url) == (200, f"{site.url}/approvals?proposal=ab12")
-    assert not [name for name in client.cookies if name.startswith("_streamlit_user")]
+    assert [name for name in client.cookies if not name.endswith("_xsrf")] == [COOKIE]
     token = client.cookies[COOKIE]
     site.console.staff(site.console.sign_ins.who(token)).account.sign_out(token)
     assert client.get(answer.history[-1].url).status_code == 403
@@ -147,6 +146,15 @@ def test_single_sign_on_refuses(site, client, claims, reason):
 def test_single_sign_on_refuses_a_token_that_the_provider_did_not_sign(site, client, monkeypatch):
     monkeypatch.setattr(site.provider, "signing_key", new_key())
     assert "did not finish" in single_sign_on(site, client).text
+
+
+def test_only_the_browser_that_began_single_sign_on_can_finish_it_in_any_of_its_tabs(site, client):
+    site.provider.claims = {"email": "ann@example.com", "email_verified": True}
+    at_provider = [client.get(path).headers["location"] for path in ("/auth/login?next=/search", "/sign-in/provider")]
+    first, second = (client.get(address).headers["location"] for address in at_provider)
+    with visitor(site.url) as other:
+        assert "did not finish" in other.get(first).text
+    assert [client.get(back).headers["location"] for back in (first, second)] == ["/search", "/"]
 
 
 def test_a_provider_that_is_down_is_named(site, client, monkeypatch):

@@ -1,7 +1,6 @@
 """The menu under the user's name: who they are, their password, and signing out."""
 
 import streamlit as st
-from streamlit.navigation.page import StreamlitPage
 
 from woo_assist.access.actor import DEMO, Actor, Role
 from woo_assist.access.passwords import SHORTEST
@@ -9,11 +8,10 @@ from woo_assist.ui.session import actor, guarded, page, sign_in_token, staff
 from woo_assist.ui.settings.audit import show_audit_log
 from woo_assist.ui.settings.forms import typed_twice
 from woo_assist.ui.text import literal
+from woo_assist.web.sign_in_page import SIGN_OUT_PATH
 
-SIGN_OUT_PATH = "sign-out"
 
-
-def account_pages(user: Actor) -> list[StreamlitPage]:
+def account_pages(user: Actor) -> list[st.Page]:
     pages = [st.Page(_show_account, title="Your account", icon=":material/person:", url_path="account")]
     if user.at_least(Role.APPROVER):
         pages.append(st.Page(_show_audit_log, title="Audit log", icon=":material/history:", url_path="audit"))

@@ -2,30 +2,20 @@
 
 import base64
 import hashlib
-import re
-from functools import cache
-from importlib.resources import files
-
-from woo_assist.ui.focus import FOCUS_SCRIPT
-from woo_assist.ui.reveal import REVEAL_SCRIPT
-
-RELOAD_SCRIPT = "location.reload()"
+from collections.abc import Iterable
 
 
-@cache
-def security_headers() -> dict[str, str]:
+def security_headers(inline_scripts: Iterable[str]) -> dict[str, str]:
+    """No script in a page runs but those given."""
     return {
-        "Content-Security-Policy": _policy(),
+        "Content-Security-Policy": _policy(inline_scripts),
         "X-Content-Type-Options": "nosniff",
         # With no-referrer, a browser would send the sign-in form with "Origin: null".
         "Referrer-Policy": "same-origin",
     }
 
 
-def _policy() -> str:
-    index_page = files("streamlit").joinpath("static/index.html").read_text(encoding="utf-8")
-    inline_scripts = re.findall(r"<script>(.*?)</script>", index_page, re.DOTALL)
-    inline_scripts += [FOCUS_SCRIPT, RELOAD_SCRIPT, REVEAL_SCRIPT]
+def _policy(inline_scripts: Iterable[str]) -> str:
     directives = {
         "default-src": "'self'",
         "script-src": " ".join(["'self'", "'wasm-unsafe-eval'", *map(_script_hash, inline_scripts)]),

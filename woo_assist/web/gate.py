@@ -1,6 +1,6 @@
 """The middleware that every request and WebSocket passes before it reaches Streamlit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from urllib.parse import urlencode
 
 from starlette.concurrency import run_in_threadpool
@@ -12,15 +12,14 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from woo_assist.access.actor import DEMO
 from woo_assist.console import Console
 from woo_assist.errors import DatabaseDown
-from woo_assist.ui.session import COOKIE
-from woo_assist.ui.web import provider
-from woo_assist.ui.web.headers import security_headers
-from woo_assist.ui.web.origins import is_known_host, is_local, is_own_origin
-from woo_assist.ui.web.sign_in_page import signed_in_user
+from woo_assist.web import single_sign_on
+from woo_assist.web.headers import security_headers
+from woo_assist.web.origins import is_known_host, is_local, is_own_origin
+from woo_assist.web.sign_in_page import COOKIE, signed_in_user
 
 # A load balancer asks these by whatever name it knows the machine.
 _PROBES = {"/healthz", "/readyz", "/_stcore/health"}
-_WAYS_IN = {"/sign-in", provider.START, provider.LOGIN, provider.CALLBACK}
+_WAYS_IN = {"/sign-in", single_sign_on.START, single_sign_on.LOGIN, single_sign_on.CALLBACK}
 _FRONT_END = "/static/"
 _UNKNOWN_HOST = "This console does not answer to that name. Set WOO_ASSIST_PUBLIC_URL to the address that staff open."
 _FOREIGN_ORIGIN = "This request came from another site. If it did not, check WOO_ASSIST_PUBLIC_URL."
@@ -31,9 +30,10 @@ _LOCAL_ONLY = (
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, console: Callable[[], Console]) -> None:
+    def __init__(self, app: ASGIApp, console: Callable[[], Console], inline_scripts: Iterable[str]) -> None:
         self._app = app
         self._console = console
+        self._headers = security_headers(inline_scripts)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -41,7 +41,7 @@ class Gate:
             return
         refusal = await self._refusal(HTTPConnection(scope))
         if scope["type"] == "http":
-            await (refusal or self._app)(scope, receive, _with_headers(send, scope["path"]))
+            await (refusal or self._app)(scope, receive, _with_headers(send, scope["path"], self._headers))
         elif refusal:
             await send({"type": "websocket.close", "code": 1008})
         else:
@@ -83,11 +83,11 @@ def _ask_to_sign_in(request: HTTPConnection) -> Response:
     return RedirectResponse("/sign-in" if wanted == "/" else f"/sign-in?{urlencode({'next': wanted})}", 303)
 
 
-def _with_headers(send: Send, path: str) -> Send:
+def _with_headers(send: Send, path: str, security: dict[str, str]) -> Send:
     async def sending(message: Message) -> None:
         if message["type"] == "http.response.start":
             headers = MutableHeaders(scope=message)
-            headers.update(security_headers())
+            headers.update(security)
             if not path.startswith(_FRONT_END):
                 headers["Cache-Control"] = "no-store"
         await send(message)

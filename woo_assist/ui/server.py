@@ -3,16 +3,12 @@
 import asyncio
 import logging
 import sys
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
 from importlib.metadata import version
 
 import streamlit as st
-import streamlit.logger
-from sqlalchemy.exc import SQLAlchemyError
 from starlette.middleware import Middleware
-from starlette.requests import Request
-from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -20,9 +16,13 @@ from woo_assist.console import Console
 from woo_assist.errors import CannotStart, DatabaseDown
 from woo_assist.logs import adopt, log_as_json
 from woo_assist.ui import session
-from woo_assist.ui.web import provider
-from woo_assist.ui.web.gate import Gate, database_down
-from woo_assist.ui.web.sign_in_page import sign_in
+from woo_assist.ui.focus import FOCUS_SCRIPT
+from woo_assist.ui.reveal import REVEAL_SCRIPT
+from woo_assist.ui.shell import RELOAD_SCRIPT
+from woo_assist.ui.streamlit_internals import index_page_scripts, set_up_loggers_with
+from woo_assist.web import single_sign_on
+from woo_assist.web.gate import Gate
+from woo_assist.web.routes import routes
 
 log = logging.getLogger(__name__)
 
@@ -32,9 +32,7 @@ class WebServer:
 
     def __init__(self) -> None:
         log_as_json()
-        # Streamlit calls this for each logger that it has, uvicorn's among them, and for each that it makes later.
-        streamlit.logger.setup_formatter = adopt
-        streamlit.logger.update_formatter()
+        set_up_loggers_with(adopt)
 
     @asynccontextmanager
     async def lifespan(self, _: object) -> AsyncIterator[None]:
@@ -48,22 +46,15 @@ class WebServer:
         log.info("Stopped")
 
     def routes(self) -> list[Route]:
-        return [
-            Route("/healthz", _alive),
-            Route("/readyz", self._ready),
-            self._route("/sign-in", sign_in, "GET", "POST"),
-            self._route(provider.START, provider.start, "GET"),
-            self._route(provider.LOGIN, provider.login, "GET"),
-            self._route(provider.CALLBACK, provider.finish, "GET"),
-            Route("/chat", _to_default_page),
-        ]
+        return routes(lambda: self._console)
 
     def middleware(self) -> list[Middleware]:
-        return [Middleware(_plain_start_failures), Middleware(Gate, lambda: self._console)]
+        inline_scripts = [*index_page_scripts(), FOCUS_SCRIPT, RELOAD_SCRIPT, REVEAL_SCRIPT]
+        return [Middleware(_plain_start_failures), Middleware(Gate, lambda: self._console, inline_scripts)]
 
     def _open(self, closing: ExitStack) -> None:
         console = self._console = closing.enter_context(Console())
-        provider.configure_provider(console.services.environment)
+        single_sign_on.check_set_up(console.services.environment)
         session.connect(lambda: console.staff(console.sign_ins.who(session.sign_in_token())))
         console.keep_house()
         host, port = st.get_option("server.address"), st.get_option("server.port")
@@ -71,24 +62,6 @@ class WebServer:
         database = "SQLite" if console.services.db.is_sqlite else "PostgreSQL"
         log.info("Started Woo Assist %s on %s", version("woo-assist"), database, extra={"address": listening})
         print(f"Woo Assist is at {console.services.environment.public_url or listening}", flush=True)
-
-    def _route(self, path: str, answer: Callable[[Console, Request], Awaitable[Response]], *methods: str) -> Route:
-        async def endpoint(request: Request) -> Response:
-            try:
-                return await answer(self._console, request)
-            except DatabaseDown:
-                return database_down()
-
-        return Route(path, endpoint, methods=methods)
-
-    def _ready(self, _: Request) -> Response:
-        try:
-            self._console.sign_ins.required()
-        except (DatabaseDown, SQLAlchemyError) as error:
-            if not isinstance(error, DatabaseDown):
-                log.exception("The database did not answer the readiness check")
-            return JSONResponse({"status": "The database does not answer."}, 503)
-        return JSONResponse({"status": "ready"})
 
 
 def _plain_start_failures(app: ASGIApp) -> ASGIApp:
@@ -107,12 +80,3 @@ def _plain_start_failures(app: ASGIApp) -> ASGIApp:
         await app(scope, receive, sending if scope["type"] == "lifespan" else send)
 
     return middleware
-
-
-async def _alive(_: Request) -> Response:
-    return JSONResponse({"status": "alive"})
-
-
-async def _to_default_page(request: Request) -> Response:
-    """Streamlit serves the default page at the root only."""
-    return RedirectResponse(f"/?{request.url.query}".removesuffix("?"))

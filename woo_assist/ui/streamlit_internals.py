@@ -1,0 +1,45 @@
+"""All that the console takes from Streamlit's private Python and files. No other module may."""
+
+import logging
+import re
+from collections.abc import Callable
+from importlib.resources import files
+
+import streamlit.logger
+from streamlit.delta_generator import DeltaGenerator as DeltaGenerator
+from streamlit.runtime.scriptrunner_utils.script_run_context import RunLocation, ThreadState
+from streamlit.runtime.state import get_session_state
+
+
+def in_callback() -> bool:
+    return ThreadState.get().run_location is RunLocation.CALLBACK
+
+
+def index_page_scripts() -> list[str]:
+    """The inline ones, which the Content-Security-Policy has to allow."""
+    index_page = files("streamlit").joinpath("static/index.html").read_text(encoding="utf-8")
+    return re.findall(r"<script>(.*?)</script>", index_page, re.DOTALL)
+
+
+def set_up_loggers_with(set_up: Callable[[logging.Logger], None]) -> None:
+    """It is called for each logger that Streamlit has, uvicorn's among them, and for each that it makes later."""
+    streamlit.logger.setup_formatter = set_up  # type: ignore[assignment]
+    streamlit.logger.update_formatter()
+
+
+def forget_old_widgets() -> None:
+    """Keeps a tab that is open all day from growing. Call it at the start of a run of the whole page.
+
+    Streamlit drops the value of a widget that has left the page, but keeps its record, with its callback's arguments,
+    until the tab closes. Every turn has widgets of its own, and those arguments hold its cards: 40 KB a turn.
+    """
+    state = get_session_state()._state
+    records, keys = state._new_widget_state.widget_metadata, state._key_id_mapper
+    gone = records.keys() - state._old_state.keys() - state._new_widget_state.states.keys()
+    for widget in gone:
+        # Streamlit carries the value of a bound or persistent widget over to its return.
+        if not (records[widget].bind or records[widget].persist_state):
+            del records[widget]
+            key = keys._id_key_mapping.pop(widget, None)
+            if key is not None and keys.get_id_from_key(key) == widget:
+                del keys._key_id_mapping[key]

@@ -1,1 +1,0 @@
-"""The web server around the pages: its lifespan, its gate, sign-in and the navigation."""
