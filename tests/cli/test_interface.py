@@ -91,7 +91,8 @@ def test_before_the_first_account_it_acts_as_demo_and_its_changes_persist(shell)
 
     later = shell.json(f"ask --conversation {turn['conversation_id']}", f"/order {order['number']}")
     assert later["conversation_id"] == turn["conversation_id"]
-    assert later["cards"] == [{"family": "order", "id": str(order["id"])}]
+    (card,) = later["cards"]
+    assert (card.keys(), card["family"], card["id"]) == ({"family", "id", "text"}, "order", str(order["id"]))
     assert "completed" in later["text"].lower()
 
 

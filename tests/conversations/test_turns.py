@@ -21,7 +21,7 @@ def test_a_model_looks_up_an_order_and_shows_its_card(chat, endpoint):
     turn = chat.ask("shop", "Where is 1042?").as_json()
     assert (turn["outcome"], turn["text"]) == ("completed", "Order #1042 is being prepared.")
     assert turn["tool_calls"][0] == {"name": "orders_get", "arguments": {"order": "#1042"}, "status": "success"}
-    assert turn["cards"] == [{"family": "order", "id": "1042"}]
+    assert [(card["family"], card["id"]) for card in turn["cards"]] == [("order", "1042")]
     assert "/wp-admin/" not in endpoint.requests[-1].text
 
 

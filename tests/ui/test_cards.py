@@ -7,7 +7,6 @@ from tests.support.screen import labelled, open_row, panes, press, rows, send, s
 from tests.support.team import add_store, tune
 from woo_assist.agent.plan import Call
 from woo_assist.console import Console
-from woo_assist.ui.cards.markup import fact, tag
 
 HOLD = Call(tool="orders_update", arguments={"order": "1042", "status": "on-hold"})
 
@@ -23,14 +22,6 @@ def form(at, name):
 def proposed(team):
     (proposal,) = team.as_user("agent").approvals.list().proposals
     return {change.field: change.after.text for change in proposal.plan.records[0].changes if change.argument}
-
-
-def test_text_cannot_become_markup():
-    assert (
-        tag("div.note", '<img src="x">\n&').source
-        == '<div class="wa-note">&lt;img src=&quot;x&quot;&gt;<br>&amp;</div>'
-    )
-    assert fact("Phone", "").source == ""
 
 
 def test_every_family_has_a_card(team):

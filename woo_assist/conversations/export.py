@@ -15,11 +15,11 @@ def as_text(conversation: Conversation, store: Store, turns: Sequence[Turn]) -> 
         asked = moment_text(turn.started_at.astimezone(store.zone))
         blocks.append(f"{turn.asked_by}, {asked}\n{indent(turn.question, '  ')}")
         answerer = f"Assistant ({turn.model})" if turn.model else "Command"
-        blocks.append(f"{answerer}\n{indent(chr(10).join(answer_lines(turn)), '  ')}")
+        blocks.append(f"{answerer}\n{indent(chr(10).join(answer_lines(turn, whole_cards=True)), '  ')}")
     return "\n\n".join(blocks) + "\n"
 
 
-def answer_lines(turn: Turn) -> Iterator[str]:
+def answer_lines(turn: Turn, *, whole_cards: bool = False) -> Iterator[str]:
     for part in turn.parts:
         match part:
             case Text():
@@ -30,6 +30,8 @@ def answer_lines(turn: Turn) -> Iterator[str]:
                     yield f"· {part.doing}: {part.summary}"
                 if part.link:
                     yield f"{part.link.label}: {part.link.url}"
+            case Cards() if whole_cards:
+                yield from (indent(card.text, "| ") for card in part.read())
             case Cards():
                 yield from (f"[{card.title}] {card.link.url}" for card in part.read())
             case Draft():

@@ -124,7 +124,7 @@ class Turn:
             "model": self.model,
             "text": self.text,
             "tool_calls": [{"name": s.tool, "arguments": s.arguments, "status": s.status} for s in self.steps],
-            "cards": [{"family": card.family, "id": card.id} for card in self.cards],
+            "cards": [{"family": card.family, "id": card.id, "text": card.text} for card in self.cards],
             "proposals": [proposal.as_json() for proposal in self.proposals],
         }
 

@@ -11,7 +11,19 @@ from woo_assist.agent.tools import ToolError
 from woo_assist.agent.values import Reference
 from woo_assist.tools.analytics.query import SalesQuery, read_card_id
 from woo_assist.tools.analytics.reports import SalesReport, TopReport, read_sales, read_top_sellers
-from woo_assist.tools.cards.base import Card
+from woo_assist.tools.cards.base import Card, Fold, Headline
+from woo_assist.tools.cards.markup import (
+    Markup,
+    dotted,
+    fact,
+    facts,
+    phrase,
+    quiet,
+    table,
+    tag,
+    text_only,
+    warning,
+)
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.phrases import counted
 from woo_assist.woo.analytics import Bucket, Figures, Interval, Revenue, TopSeller
@@ -31,6 +43,8 @@ MEASURES = {
     "shipping": "Shipping",
 }
 """The store's names for its figures, and the words on its Analytics screen."""
+NOTHING_SOLD = "Nothing was sold in these days."
+_HEADLINE_FIGURES = 4
 
 
 class Figure(Frozen):
@@ -40,6 +54,11 @@ class Figure(Frozen):
     """The same figure for the days compared with."""
     change: str = ""
     """Such as "+12%". Empty with no comparison, or one with zero."""
+
+    def markup(self) -> Markup:
+        trend = "span" if self.change == "+0%" else "span.down" if self.change.startswith("-") else "span.up"
+        before = tag("span.quiet", self.earlier and f"{self.change and ' '}from {self.earlier}")
+        return fact(self.label, tag("div.big", self.value), phrase("div", tag(trend, self.change), before))
 
 
 class Point(Frozen):
@@ -61,6 +80,8 @@ class Series(Frozen):
 
 
 class AnalyticsCard(Card):
+    icon = "monitoring"
+
     kind: Literal["sales", "top_sellers"]
     period: str
     compared_with: str = ""
@@ -76,6 +97,33 @@ class AnalyticsCard(Card):
     freshness: str
     lag: str = ""
     """A warning that orders may be missing."""
+
+    @property
+    def caption(self) -> str:
+        return f"{self.definition} {self.freshness}"
+
+    def headline(self) -> Headline:
+        return Headline(
+            self.title, "Behind" if self.lag else "", "orange", self.figures[0].value if self.figures else ""
+        )
+
+    def body(self) -> Markup:
+        main = facts(*(figure.markup() for figure in self.figures[:_HEADLINE_FIGURES]))
+        chart = [f"{point.label}: {dotted(point.text, point.detail)}" for one in self.series for point in one.points]
+        drawn = text_only(*chart or [NOTHING_SOLD], self.caption)
+        return tag("div.card", warning(self.lag), main, quiet(self.measure), drawn)
+
+    def folds(self) -> Sequence[Fold]:
+        return [Fold("figures", "All figures", tag("div.card", self._all_figures()))] if self.series[0].points else []
+
+    def _all_figures(self) -> Markup:
+        if self.kind == "top_sellers":
+            sellers = ((point.label, point.detail, point.text) for point in self.series[0].points)
+            return table(("Product", "Sales", "Items"), sellers)
+        if not self.compared_with:
+            return table(("", self.period), ((each.label, each.value) for each in self.figures))
+        rows = ((each.label, each.value, each.earlier, each.change) for each in self.figures)
+        return table(("", self.period, self.compared_with, "Change"), rows)
 
 
 def measure_of(figures: Figures, name: str, currency: Currency) -> Decimal | int:

@@ -1,19 +1,50 @@
 """What every card has.
 
-Cards are stored as JSON with the transcript, so a new field needs a default. Their text is ready to show: money in the
-store's currency, times in its zone, no markup.
+Cards are stored as JSON with the transcript, so a new field needs a default. Their fields are ready to show: money in
+the store's currency, times in its zone, no markup. Each family says how it reads, and the screen only draws that.
 """
 
+from abc import abstractmethod
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
 from datetime import datetime
+from typing import ClassVar
 
 from woo_assist.agent.plan import Frozen
 from woo_assist.agent.tools import ToolError
 from woo_assist.agent.values import Family, Link, Reference
+from woo_assist.tools.cards.markup import Markup, dotted
 from woo_assist.tools.context import ToolContext
 
 
+@dataclass(frozen=True)
+class Headline:
+    """All that a closed card shows."""
+
+    title: str
+    badge: str
+    colour: str
+    details: str
+
+
+@dataclass(frozen=True)
+class Fold:
+    """More to read, one click away."""
+
+    name: str
+    label: str
+    content: Markup | str
+    """A plain string is there to be copied."""
+
+    @property
+    def text(self) -> str:
+        return f"{self.label}:\n{self.content if isinstance(self.content, str) else self.content.text}"
+
+
 class Card(Frozen):
+    icon: ClassVar[str]
+    """The name of a Material symbol."""
+
     family: Family
     id: str
     title: str
@@ -26,6 +57,36 @@ class Card(Frozen):
     @property
     def reference(self) -> Reference:
         return Reference(self.family, self.id)
+
+    @abstractmethod
+    def headline(self) -> Headline: ...
+
+    @abstractmethod
+    def body(self) -> Markup: ...
+
+    def folds(self) -> Sequence[Fold]:
+        return ()
+
+    def links(self) -> Sequence[Link]:
+        return (self.link,)
+
+    def records(self) -> Sequence[Reference]:
+        """Those whose values the card shows."""
+        return (self.reference,)
+
+    @property
+    def text(self) -> str:
+        """All that the open card shows, its folds included."""
+        head = self.headline()
+        return "\n".join(
+            [
+                dotted(head.title, head.badge, head.details),
+                self.body().text,
+                *(fold.text for fold in self.folds()),
+                *(f"{link.label}: {link.url}" for link in self.links()),
+                f"As of {self.as_of}",
+            ]
+        )
 
 
 Resolver = Callable[[Sequence[str], ToolContext], Awaitable[Sequence[Card | ToolError]]]

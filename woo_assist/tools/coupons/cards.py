@@ -5,7 +5,15 @@ from collections.abc import Sequence
 
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.agent.values import Reference
-from woo_assist.tools.cards.base import Card
+from woo_assist.tools.cards.base import Card, Headline
+from woo_assist.tools.cards.markup import (
+    Markup,
+    fact,
+    facts,
+    quiet,
+    tag,
+    warning,
+)
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.coupons import terms
 from woo_assist.woo.coupons import Coupon, fetch_coupon
@@ -14,6 +22,8 @@ from woo_assist.woo.store_time import moment_text
 
 class CouponCard(Card):
     """Its title is the code."""
+
+    icon = "confirmation_number"
 
     discount: str
     """Such as "10% off"."""
@@ -26,6 +36,22 @@ class CouponCard(Card):
     """Why every customer would be refused today. With none, the coupon can be used."""
     conditions: tuple[str, ...]
     """What a cart or a customer must meet."""
+
+    def headline(self) -> Headline:
+        verdict = ("Refused today", "red") if self.refusals else ("Works today", "green")
+        return Headline(self.title, *verdict, self.discount)
+
+    def body(self) -> Markup:
+        return tag(
+            "div.card",
+            *map(warning, self.refusals),
+            facts(
+                fact("Discount", tag("b", self.discount), quiet(self.description)),
+                fact("Validity", self.validity),
+                fact("Use", self.usage),
+                fact("Conditions", *self.conditions),
+            ),
+        )
 
 
 def reference_to(code: str) -> Reference:

@@ -5,13 +5,24 @@ from collections.abc import Sequence
 
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.agent.values import Reference
-from woo_assist.tools.cards.base import Card
+from woo_assist.tools.cards.base import Card, Headline
+from woo_assist.tools.cards.markup import (
+    Markup,
+    dotted,
+    fact,
+    facts,
+    lines,
+    quiet,
+    table,
+    tag,
+)
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.customers.people import Person, accounts_by_id, read_person
 from woo_assist.tools.matching import email_in
 from woo_assist.tools.orders.display import day
 from woo_assist.tools.orders.search import MAX_SCANNED, OrderRow, order_rows
 from woo_assist.tools.orders.statuses import Statuses, store_statuses
+from woo_assist.tools.phrases import counted
 from woo_assist.woo.customers import Account
 from woo_assist.woo.store_time import moment_text
 
@@ -20,6 +31,8 @@ RECENT_ORDERS = 5
 
 class CustomerCard(Card):
     """`title` is the person's name."""
+
+    icon = "person"
 
     email: str
     phone: str
@@ -36,6 +49,27 @@ class CustomerCard(Card):
     caveat: str
     """Set where the count and the spend leave out older orders."""
     recent_orders: tuple[OrderRow, ...]
+
+    def headline(self) -> Headline:
+        details = dotted(self.email, counted(self.order_count, "order"), self.spend)
+        return Headline(self.title or self.email, self.role, "gray", details)
+
+    def body(self) -> Markup:
+        orders = ((f"#{order.number}", order.date, order.status, order.total) for order in self.recent_orders)
+        return tag(
+            "div.card",
+            facts(
+                fact("Spent, less refunds", tag("div.big", self.spend), quiet(counted(self.order_count, "order"))),
+                fact("Contact", self.email, self.phone, quiet(self.since and f"Account since {self.since}")),
+                fact("Billing address", lines(self.billing_address)),
+                fact("Shipping address", lines(self.shipping_address)),
+            ),
+            table(("Latest orders", "Placed", "Status", "Total"), orders),
+            quiet(self.caveat),
+        )
+
+    def records(self) -> Sequence[Reference]:
+        return [self.reference, *(Reference("order", str(order.id)) for order in self.recent_orders)]
 
 
 async def resolve_customers(ids: Sequence[str], context: ToolContext) -> Sequence[Card | ToolError]:

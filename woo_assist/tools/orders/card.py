@@ -7,7 +7,19 @@ from decimal import Decimal
 from woo_assist.agent.plan import Frozen
 from woo_assist.agent.tools import ToolError
 from woo_assist.agent.values import Link
-from woo_assist.tools.cards.base import Card
+from woo_assist.tools.cards.base import Card, Fold, Headline
+from woo_assist.tools.cards.markup import (
+    Markup,
+    dotted,
+    fact,
+    facts,
+    lines,
+    phrase,
+    quiet,
+    table,
+    tag,
+    warning,
+)
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.orders.address import LABELS
 from woo_assist.tools.orders.display import day, money, when
@@ -21,6 +33,20 @@ from woo_assist.woo.tracking import parcels
 
 MAX_CARDS_WITH_NOTES = 3
 """Notes cost a request an order, so a longer run of cards goes without them."""
+_STATUS_COLOURS = {
+    "processing": "blue",
+    "completed": "green",
+    "on-hold": "orange",
+    "pending": "yellow",
+    "failed": "red",
+    "cancelled": "gray",
+    "refunded": "gray",
+    "trash": "red",
+}
+
+
+def status_colour(status: str) -> str:
+    return _STATUS_COLOURS.get(status, "violet")
 
 
 class StatusChoice(Frozen):
@@ -33,6 +59,11 @@ class Milestone(Frozen):
     label: str
     reached: bool
     when: str = ""
+
+    def markup(self) -> Markup:
+        if self.reached:
+            return phrase("div.reached", tag("b", self.label), quiet(self.when))
+        return tag("div", f"Not {self.label.lower()}")
 
 
 class TrackingRow(Frozen):
@@ -47,6 +78,10 @@ class ItemRow(Frozen):
     sku: str
     quantity: str
     total: str
+
+    def cells(self) -> Sequence[Markup | str]:
+        name = tag("div", self.name, tag("span.quiet", self.options and f"  {self.options}"))
+        return name, self.sku, self.quantity, self.total
 
 
 class TotalRow(Frozen):
@@ -68,6 +103,10 @@ class NoteRow(Frozen):
     text: str
     to_customer: bool
 
+    def markup(self) -> Markup:
+        kind = "Note to the customer" if self.to_customer else "Private note"
+        return tag("div.note", tag("div.label", dotted(kind, self.author, self.when)), tag("div", self.text))
+
 
 class AddressField(Frozen):
     name: str
@@ -78,6 +117,8 @@ class AddressField(Frozen):
 
 class OrderCard(Card):
     """`id` is the store's id, so a form names this order as `id:` and that."""
+
+    icon = "receipt_long"
 
     number: str
     status: StatusChoice
@@ -119,6 +160,47 @@ class OrderCard(Card):
     """What the status can be changed to."""
     shipping_fields: tuple[AddressField, ...]
     email_templates: tuple[StatusChoice, ...]
+
+    def headline(self) -> Headline:
+        details = dotted(self.buyer, self.total, self.timeline[0].when)
+        return Headline(self.title, self.status.label, status_colour(self.status.value), details)
+
+    def body(self) -> Markup:
+        numbers = [tag("b", dotted(each.carrier, each.number)) for each in self.tracking]
+        refunds = [quiet(each.amount, each.when, each.reason, each.how) for each in self.refunds]
+        message = fact("The buyer's message at checkout", self.customer_note)
+        return tag(
+            "div.card",
+            warning(self.warning),
+            tag("div.timeline", *(step.markup() for step in self.timeline)),
+            facts(
+                fact("Guest" if self.guest else "Customer", self.buyer, self.email, self.phone),
+                fact("Ship to", lines(self.shipping_address))
+                if self.shipping_address
+                else fact("Billing address", lines(self.billing_address)),
+                fact("Delivery", self.shipping_method, *numbers or [quiet("No tracking number")]),
+                fact("Payment", self.payment_method, f"Paid {self.paid}", f"Refunded {self.refunded}", *refunds),
+            ),
+            table(("Item", "SKU", "Qty", "Amount"), (item.cells() for item in self.items)),
+            tag(
+                "div.totals",
+                *(tag("span.quiet", f"{line.label} {line.amount}") for line in self.totals),
+                tag("b", f"Total {self.total}"),
+            ),
+            tag("div.notes", tag("div.note", message), *(note.markup() for note in self.notes[:1])),
+        )
+
+    def folds(self) -> Sequence[Fold]:
+        return [Fold("text", "Status text", self.status_text), *([self._all_notes()] if self.notes_read else [])]
+
+    def links(self) -> Sequence[Link]:
+        return [link for link in (self.link, self.refund_link) if link]
+
+    def _all_notes(self) -> Fold:
+        count = len(self.notes) + len(self.system_notes)
+        own = table(("The store's own notes", "When"), ((note.text, quiet(note.when)) for note in self.system_notes))
+        nothing = quiet("" if count else "This order has no notes.")
+        return Fold("notes", f"Notes ({count})", tag("div.card", nothing, *(note.markup() for note in self.notes), own))
 
 
 async def resolve_orders(ids: Sequence[str], context: ToolContext) -> Sequence[Card | ToolError]:

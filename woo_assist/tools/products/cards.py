@@ -8,7 +8,16 @@ from typing import Any, Literal
 
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.agent.values import Reference
-from woo_assist.tools.cards.base import Card
+from woo_assist.tools.cards.base import Card, Headline
+from woo_assist.tools.cards.markup import (
+    Markup,
+    dotted,
+    fact,
+    facts,
+    quiet,
+    table,
+    tag,
+)
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.products import wording
 from woo_assist.tools.products.lookup import first_variations
@@ -16,12 +25,15 @@ from woo_assist.woo.products import Product, fetch_by_sku, fetch_products
 from woo_assist.woo.store_time import moment_text
 
 _ID = re.compile(r"#?(?:(?P<parent>[0-9]{1,18})\s*/\s*)?(?P<id>[0-9]{1,18})")
+_STOCK_COLOURS = {"instock": "green", "onbackorder": "orange", "outofstock": "red"}
 
 StockForm = Literal["quantity", "status", "none"]
 
 
 class ItemCard(Card):
     """What product and variation cards share."""
+
+    icon = "inventory_2"
 
     sku: str
     status: str
@@ -46,10 +58,29 @@ class ItemCard(Card):
     stock_status: str
     """The store's own word: `instock`, `outofstock` or `onbackorder`."""
 
+    def headline(self) -> Headline:
+        details = dotted(self.sku, self.price, "" if self.is_published else self.status)
+        return Headline(self.title, self.stock, _STOCK_COLOURS.get(self.stock_status, "gray"), details)
+
+    def _facts(self, *kind: str) -> Markup:
+        return facts(
+            fact("Price", tag("div.big", self.price), quiet(self.sale)),
+            fact("Stock", tag("div.big", self.stock)),
+            fact("SKU", self.sku),
+            fact("Status", self.status, quiet(*kind)),
+        )
+
 
 class VariationCard(ItemCard):
     options: str
     """Such as "Blue, Large"."""
+
+    def body(self) -> Markup:
+        return tag("div.card", self._facts("Variation", self.options))
+
+    def cells(self) -> Sequence[str]:
+        stock = dotted(self.stock, "" if self.is_published else self.status)
+        return self.options, self.sku, stock, f"{self.price} (sale)" if self.on_sale else self.price
 
 
 class ProductCard(ItemCard):
@@ -58,6 +89,18 @@ class ProductCard(ItemCard):
     variations: tuple[VariationCard, ...] = ()
     variation_count: int = 0
     """It can be more than the card lists."""
+
+    def body(self) -> Markup:
+        unlisted = self.variation_count - len(self.variations)
+        return tag(
+            "div.card",
+            self._facts(self.kind),
+            table(("Variation", "SKU", "Stock", "Price"), (variation.cells() for variation in self.variations)),
+            quiet(f"{unlisted} more are in wp-admin." if unlisted > 0 else ""),
+        )
+
+    def records(self) -> Sequence[Reference]:
+        return [self.reference, *(variation.reference for variation in self.variations)]
 
 
 async def resolve_items(ids: Sequence[str], context: ToolContext) -> list[Card | ToolError]:

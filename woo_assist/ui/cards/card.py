@@ -10,18 +10,17 @@ import streamlit as st
 from woo_assist.agent.values import Reference
 from woo_assist.errors import Conflict, Unavailable
 from woo_assist.tools.analytics.cards import AnalyticsCard
-from woo_assist.tools.cards.base import Card
+from woo_assist.tools.cards.base import Card, Fold
 from woo_assist.tools.catalog import forms_of
 from woo_assist.tools.customers.card import CustomerCard
 from woo_assist.tools.orders.card import OrderCard
 from woo_assist.tools.products.cards import ProductCard
 from woo_assist.tools.products.update import ProductVariationsUpdate
-from woo_assist.ui.cards.bodies import ICONS, body_of, figures_of, notes_of, records_on, row_of
 from woo_assist.ui.cards.chart import show_chart
 from woo_assist.ui.cards.forms import show_form
 from woo_assist.ui.cards.place import Place
 from woo_assist.ui.cards.proposing import show_made, show_open_proposals
-from woo_assist.ui.cards.row import is_open, reveal_if_just_opened, set_open, show_row
+from woo_assist.ui.cards.row import is_open, label_of, reveal_if_just_opened, set_open, show_row
 from woo_assist.ui.reveal import REVEAL_STYLE, reveal
 from woo_assist.ui.session import guarded
 from woo_assist.ui.text import literal
@@ -42,8 +41,8 @@ def show_card(
     key = place.key_of(card.reference)
     if is_open(key, at_first=start_open):
         card = _brought_up_to_date(card, place)
-    label = row_of(card).label() + (f" {_OLDER}" if _changed_since(card, place) else "")
-    row = show_row(key, label, ICONS[card.family], place.on_open and partial(place.on_open, card))
+    label = label_of(card.headline()) + (f" {_OLDER}" if _changed_since(card, place) else "")
+    row = show_row(key, label, f":material/{card.icon}:", place.on_open and partial(place.on_open, card))
     if not is_open(key):
         return ()
     with row:
@@ -73,10 +72,10 @@ def _inside(card: Card, place: Place, footer: Callable[[], None]) -> Sequence[st
                 st.warning("This record was changed after this card was read.", icon=":material/history:")
             if card.family not in ("analytics", "customer"):
                 show_open_proposals(card, place, key)
-        st.html(body_of(card).source)
+        st.html(card.body().html)
         if isinstance(card, AnalyticsCard):
             show_chart(card, f"{key}-chart")
-            st.caption(literal(f"{card.definition} {card.freshness}"))
+            st.caption(literal(card.caption))
         _panes(card, place, key)
         made = show_made(place, key) if place.read else ()
         _footer(card, place, key, footer)
@@ -87,7 +86,7 @@ def _inside(card: Card, place: Place, footer: Callable[[], None]) -> Sequence[st
 def _changed_since(card: Card, place: Place) -> str:
     """The time of the last change that the card may not show, or nothing."""
     read_at = card.read_at or place.since
-    times = (place.changed.get(reference) for reference in records_on(card))
+    times = (place.changed.get(reference) for reference in card.records())
     return max((at.isoformat() for at in times if at and read_at and at > read_at), default="")
 
 
@@ -96,7 +95,9 @@ def _panes(card: Card, place: Place, key: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         target = _target(card, place, key)
         forms = {form.name: form for form in forms_of(target) if place.read and form.target.tool in place.reach.writes}
-        labels = _readings(card) | {name: f":material/edit: {form.label}" for name, form in forms.items()}
+        folds = {fold.name: fold for fold in card.folds()}
+        labels = {name: _fold_label(fold) for name, fold in folds.items()}
+        labels |= {name: f":material/edit: {form.label}" for name, form in forms.items()}
         if not labels:
             return
         pane = st.pills(
@@ -108,23 +109,18 @@ def _panes(card: Card, place: Place, key: str) -> None:
             if pane in forms:
                 show_form(forms[pane], target, place, key)
             else:
-                _show_reading(card, pane)
+                _show_fold(folds[pane])
 
 
-def _show_reading(card: Card, pane: str) -> None:
-    if pane == "text" and isinstance(card, OrderCard):
-        st.code(card.status_text, language=None, wrap_lines=True)
-    elif pane == "notes" and isinstance(card, OrderCard):
-        st.html(notes_of(card).source)
-    elif pane == "figures" and isinstance(card, AnalyticsCard):
-        st.html(figures_of(card).source)
+def _fold_label(fold: Fold) -> str:
+    return f":material/content_copy: {fold.label}" if isinstance(fold.content, str) else fold.label
 
 
-def _readings(card: Card) -> dict[str, str]:
-    if isinstance(card, OrderCard):
-        notes = {"notes": f"Notes ({len(card.notes) + len(card.system_notes)})"} if card.notes_read else {}
-        return {"text": ":material/content_copy: Status text", **notes}
-    return {"figures": "All figures"} if isinstance(card, AnalyticsCard) and card.series[0].points else {}
+def _show_fold(fold: Fold) -> None:
+    if isinstance(fold.content, str):
+        st.code(fold.content, language=None, wrap_lines=True)
+    else:
+        st.html(fold.content.html)
 
 
 def _target(card: Card, place: Place, key: str) -> Card:
@@ -149,9 +145,8 @@ def _target(card: Card, place: Place, key: str) -> Card:
 
 def _footer(card: Card, place: Place, key: str, more: Callable[[], None]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        place.show_link(card.link, f"{key}-link")
-        if isinstance(card, OrderCard) and card.refund_link:
-            place.show_link(card.refund_link, f"{key}-refund")
+        for number, link in enumerate(card.links()):
+            place.show_link(link, f"{key}-link-{number}")
         if place.read:
             more()
         st.caption(literal(f"As of {card.as_of}"), text_alignment="right", wrap=False)
@@ -169,7 +164,7 @@ def _related(card: Card, place: Place, key: str) -> None:
             numbers,
             key=menu,
             format_func=lambda id: literal(f"#{numbers[id]}"),
-            icon=ICONS["order"],
+            icon=f":material/{OrderCard.icon}:",
             type="tertiary",
             size="small",
             on_click=lambda: _read(place, Reference("order", st.session_state[menu])),

@@ -6,7 +6,7 @@ from functools import lru_cache
 import plotly.graph_objects as go
 import streamlit as st
 
-from woo_assist.tools.analytics.cards import AnalyticsCard, Series
+from woo_assist.tools.analytics.cards import NOTHING_SOLD, AnalyticsCard, Series
 from woo_assist.ui.text import chart_label
 
 _NOW, _EARLIER = "#8b63d2", "#9d96aa"
@@ -17,7 +17,7 @@ _YEAR = re.compile(r" \d{4}")
 
 def show_chart(card: AnalyticsCard, key: str) -> None:
     if not card.series or not card.series[0].points:
-        st.caption("Nothing was sold in these days.")
+        st.caption(NOTHING_SOLD)
         return
     figure = _sales(card) if card.kind == "sales" else _top_sellers(card.series[0])
     st.plotly_chart(figure, key=key, config={"displayModeBar": False}, alt=f"{card.measure}, {card.period}")

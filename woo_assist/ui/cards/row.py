@@ -4,9 +4,11 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from woo_assist.tools.cards.base import Headline
 from woo_assist.ui.reveal import reveal
 from woo_assist.ui.session import guarded
 from woo_assist.ui.streamlit_internals import DeltaGenerator
+from woo_assist.ui.text import literal
 
 
 def is_open(key: str, *, at_first: bool = False) -> bool:
@@ -16,6 +18,14 @@ def is_open(key: str, *, at_first: bool = False) -> bool:
 def set_open(key: str, opened: bool = True) -> None:
     """Before the row is drawn. One that is opened so is scrolled into view."""
     st.session_state[f"{key}-open"] = st.session_state[f"{key}-just-opened"] = opened
+
+
+def label_of(headline: Headline) -> str:
+    def one_line(text: str) -> str:
+        return literal(" ".join(text.splitlines()))
+
+    badge = f":{headline.colour}-badge[{one_line(headline.badge)}]" if headline.badge else ""
+    return " &nbsp;".join(filter(None, [f"**{one_line(headline.title)}**", badge, one_line(headline.details)]))
 
 
 def show_row(key: str, label: str, icon: str, on_open: Callable[[], None] | None = None) -> DeltaGenerator:

@@ -8,7 +8,6 @@ from woo_assist.agent.values import Reference
 from woo_assist.conversations.transcript import Conversation, Turn
 from woo_assist.tickets.search import Reach
 from woo_assist.tools.cards.base import Card
-from woo_assist.ui.cards.bodies import records_on
 from woo_assist.ui.cards.place import Place
 from woo_assist.ui.cards.watch import Watch
 from woo_assist.ui.chat.answer import records_of, show_records, show_words
@@ -37,7 +36,7 @@ def show_transcript(
                 on_click=st.session_state.update,
                 args=({drawn: len(turns) + MORE_TURNS},),
             )
-    in_view = {reference for turn in turns for card in turn.cards for reference in records_on(card)}
+    in_view = {reference for turn in turns for card in turn.cards for reference in card.records()}
     changed = staff().approvals.last_changed(conversation.store, in_view) if in_view else {}
     watch, usable = Watch(), own and not reach.why_not
     for turn in turns:

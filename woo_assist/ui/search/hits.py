@@ -10,15 +10,15 @@ from woo_assist.db.ids import new_id
 from woo_assist.errors import SignedOut, WooAssistError
 from woo_assist.stores.store import Store
 from woo_assist.tickets.search import Reach
-from woo_assist.tools.cards.base import Card
+from woo_assist.tools.cards.base import Card, Headline
+from woo_assist.tools.cards.markup import dotted
 from woo_assist.tools.commands import orders_and_words, status_slug
+from woo_assist.tools.orders.card import OrderCard, status_colour
 from woo_assist.tools.orders.search import OrderRow, OrderSearch
 from woo_assist.tools.phrases import counted
-from woo_assist.ui.cards.bodies import ICONS, Row, status_colour
 from woo_assist.ui.cards.card import show_card
-from woo_assist.ui.cards.markup import joined
 from woo_assist.ui.cards.place import Place
-from woo_assist.ui.cards.row import is_open, set_open, show_row
+from woo_assist.ui.cards.row import is_open, label_of, set_open, show_row
 from woo_assist.ui.cards.watch import Watch
 from woo_assist.ui.chat.heading import store_title
 from woo_assist.ui.chat.position import go_to
@@ -68,8 +68,8 @@ def _hit(row: OrderRow, reference: Reference, place: Place, opened: Opened, *, s
         show_card(card, place, footer=partial(_offer_chat, row, slug, key))
         return
     colour = status_colour(status_slug(row.status.lower().split()))
-    label = Row(f"Order #{row.number}", row.status, colour, joined(row.buyer, row.total, row.date, row.email)).label()
-    show_row(key, label, ICONS["order"]).caption("Reading the order…")
+    headline = Headline(f"Order #{row.number}", row.status, colour, dotted(row.buyer, row.total, row.date, row.email))
+    show_row(key, label_of(headline), f":material/{OrderCard.icon}:").caption("Reading the order…")
     if problem:
         st.error(literal(problem), icon=":material/error:")
 
