@@ -14,11 +14,9 @@ from bench import rivals
 from bench.figures import Figure, check, medians, ms
 from bench.rig import SHOP, USER, Rig, check_usual
 from bench.scripts import ANSWER, MODEL, USUAL
-from woo_assist.agent.bounds import Bounds
 from woo_assist.agent.events import TextReleased
-from woo_assist.agent.loop import AgentLoop
+from woo_assist.agent.loop import AgentLoop, Bounds, Nudges
 from woo_assist.agent.messages import ConsoleMessage, SystemMessage, UserMessage
-from woo_assist.agent.nudges import Nudges
 from woo_assist.agent.output.gate import CheckedGate
 from woo_assist.console import Console
 from woo_assist.db.tables.telemetry import TurnSummaryRow

@@ -15,7 +15,7 @@ from bench.scripts import LAST_WORDS, USUAL
 from bench.served import serve
 from bench.tab import Tab
 from woo_assist.console import Console
-from woo_assist.db.ids import new_id
+from woo_assist.db.engine import new_id
 from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRecordRow, ProposalRow
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
 

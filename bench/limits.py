@@ -8,7 +8,7 @@ from bench import scripts
 from bench.figures import Figure, check, mb, medians, ms, timed
 from bench.rig import SHOP, USER, Rig
 from woo_assist.agent.output.gate import MAX_REPLY, TOO_LONG_NOTICE
-from woo_assist.agent.result_limit import MAX_RESULT_BYTES, model_text
+from woo_assist.agent.tools import MAX_RESULT_BYTES, model_text
 from woo_assist.errors import InvalidInput
 
 QUICK_SECONDS = 1

@@ -18,15 +18,15 @@ from woo_assist.agent import events as agent
 from woo_assist.agent.chat_service import ErrorKind, ReplyFinished, Usage
 from woo_assist.agent.tools import Failure, ToolResult
 from woo_assist.agent.values import Reference
+from woo_assist.clock import to_ms
 from woo_assist.db.engine import Database
 from woo_assist.db.migrate import migrate
 from woo_assist.llm.pinned import pinned_content
 from woo_assist.telemetry import events as told
 from woo_assist.telemetry.actions import TelemetryActions
-from woo_assist.telemetry.derive import entries_of_turn, entry_of, summarise
-from woo_assist.telemetry.kinds import to_ms
 from woo_assist.telemetry.period import Period
 from woo_assist.telemetry.pins import STACK, Version
+from woo_assist.telemetry.recorder import entries_of_turn, entry_of, summarise
 from woo_assist.telemetry.selection import EVENTS, TURNS, Selection
 from woo_assist.telemetry.turn_list import Focus
 

@@ -19,7 +19,7 @@ from woo_assist.background import Background
 from woo_assist.clock import Clock, utc_now
 from woo_assist.conversations.actions import ChatActions
 from woo_assist.conversations.library import prune_transcripts
-from woo_assist.conversations.runner import TurnRunner
+from woo_assist.conversations.turn import TurnRunner
 from woo_assist.db.engine import Database
 from woo_assist.db.migrate import migrate
 from woo_assist.demo.server import DemoStore
@@ -154,7 +154,7 @@ class Console:
         self.sign_ins = SignIns(db, clock)
         self.approvals = Approvals(self.services)
         closing.callback(lambda: background.run(self.approvals.drain()))
-        self._runner = TurnRunner(self.services, models, self.approvals)
+        self._runner = TurnRunner(self.services, self.approvals)
         closing.callback(lambda: background.run(self._runner.drain()))
 
     def _stop_demo_store(self) -> None:

@@ -8,11 +8,9 @@ import pytest
 
 from tests.support.endpoint import DROP, Hold, ScriptedEndpoint, call, calls, fail, say
 from tests.support.toolbox import TLS
-from woo_assist.agent.bounds import Bounds
 from woo_assist.agent.events import MessageAdded, Nudge, Nudged, StepFinished, TextReleased
-from woo_assist.agent.loop import CUT_OFF, OUT_OF_STEPS, AgentLoop
+from woo_assist.agent.loop import CUT_OFF, HINTS, OUT_OF_STEPS, AgentLoop, Bounds, Nudges
 from woo_assist.agent.messages import UserMessage
-from woo_assist.agent.nudges import HINTS, Nudges
 from woo_assist.agent.output.gate import CheckedGate
 from woo_assist.agent.plan import Plan
 from woo_assist.agent.tools import Failure, ReadTool, ToolError, ToolResult, ToolSpec, WriteTool

@@ -1,7 +1,7 @@
 import json
 
 from woo_assist.agent.prompt import fixed_prompt
-from woo_assist.agent.result_limit import MAX_RESULT_BYTES, model_text
+from woo_assist.agent.tools import MAX_RESULT_BYTES, model_text
 
 
 def test_whole_rows_are_dropped_and_counted():

@@ -17,7 +17,7 @@ from woo_assist.errors import InvalidInput
 
 
 def found(actions, *args, **filters):
-    return [proposal.id for proposal in actions.list(Filters(*args, **filters)).proposals]
+    return [proposal.id for proposal in actions.list(filters=Filters(*args, **filters)).proposals]
 
 
 def test_filters_search_and_paging(agent, approver, office):

@@ -141,7 +141,7 @@ def test_no_write_is_unauthorised_or_repeated(team, office, host, clock):
             assert len(self.sent()) == len(set(self.sent()))
 
         def teardown(self):
-            for proposal in actions("admin").list(Filters(states=OPEN)).proposals:
+            for proposal in actions("admin").list(filters=Filters(states=OPEN)).proposals:
                 if proposal.state == "unknown":
                     actions("admin").settle(proposal.id, "applied")
                 else:

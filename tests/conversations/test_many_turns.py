@@ -5,7 +5,7 @@ import pytest
 from tests.support.endpoint import Hold, call, say
 from tests.support.team import add_account
 from tests.support.waiting import eventually
-from woo_assist.conversations.leases import LEASE
+from woo_assist.conversations.turn import LEASE
 from woo_assist.db.tables.conversations import TurnRow
 
 NAMES = ("ann", "ben", "cat")

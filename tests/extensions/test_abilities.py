@@ -9,8 +9,7 @@ from tests.support.endpoint import call, calls, say
 from tests.support.plugins import LIST, ability, bench_of, offer, run
 from tests.support.team import add_store
 from tests.support.waiting import eventually
-from woo_assist.agent.result_limit import MAX_RESULT_BYTES, model_text
-from woo_assist.agent.tools import ToolError
+from woo_assist.agent.tools import MAX_RESULT_BYTES, ToolError, model_text
 from woo_assist.db.tables.telemetry import TurnSummaryRow
 from woo_assist.errors import Conflict, InvalidInput, NotAllowed, NotFound, Unavailable
 from woo_assist.woo.connection import Credentials

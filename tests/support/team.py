@@ -8,7 +8,7 @@ from sqlalchemy import create_engine, make_url, text
 
 from tests.support.toolbox import fetch_profile
 from woo_assist.clock import utc_now
-from woo_assist.db.ids import new_id
+from woo_assist.db.engine import new_id
 from woo_assist.db.tables.access import AccountRow
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.settings.environment import Environment

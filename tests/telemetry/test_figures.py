@@ -13,8 +13,7 @@ from woo_assist.agent.events import Outcome
 from woo_assist.errors import NotFound
 from woo_assist.settings.tuning import save_tuning
 from woo_assist.telemetry.event_figures import CardUse, ToolUse
-from woo_assist.telemetry.events import Answerer
-from woo_assist.telemetry.kinds import Kind
+from woo_assist.telemetry.events import Answerer, Kind
 from woo_assist.telemetry.measures import Amount, Share, Spread
 from woo_assist.telemetry.period import Period
 from woo_assist.telemetry.proposal_figures import Fate

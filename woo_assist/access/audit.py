@@ -4,8 +4,8 @@ from datetime import datetime
 
 from sqlmodel import Session
 
+from woo_assist.db.engine import storable
 from woo_assist.db.tables.access import AuditRow
-from woo_assist.db.text import storable
 
 
 def audit(

@@ -1,1 +1,1 @@
-"""The agent loop and its three seams. It knows nothing of models, stores or approvals beyond them."""
+"""The agent loop. It knows nothing of models, stores or approvals beyond its four protocols."""

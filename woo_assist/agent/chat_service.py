@@ -1,12 +1,9 @@
-"""The first seam: whatever answers a conversation."""
+"""What a chat service streams back, and how it fails."""
 
-from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Protocol
 
-from woo_assist.agent.messages import Message, ToolCall
-from woo_assist.agent.tools import ToolSpec
+from woo_assist.agent.messages import ToolCall
 from woo_assist.agent.values import JsonObject
 
 
@@ -58,8 +55,3 @@ class ReplyFinished:
 
 
 ChatEvent = TextDelta | ReplyFinished
-
-
-class ChatService(Protocol):
-    def stream(self, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> AsyncGenerator[ChatEvent, None]:
-        """Answer once. Raises `ChatError` and nothing else."""

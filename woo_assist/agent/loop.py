@@ -1,14 +1,17 @@
-"""One turn: ask the chat service, run the tools that it calls, and go round until it answers."""
+"""The loop: ask the chat service, run the tools that it calls, and go round until it answers."""
 
 import asyncio
 import logging
+import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import aclosing
+from dataclasses import dataclass
 from time import perf_counter
 
-from woo_assist.agent.bounds import Bounds
-from woo_assist.agent.chat_service import ChatError, ChatService, ErrorKind, ReplyFinished, TextDelta
-from woo_assist.agent.dispatch import Dispatcher
+from pydantic_core import from_json
+
+from woo_assist.agent.chat_service import ChatError, ErrorKind, ReplyFinished, TextDelta
 from woo_assist.agent.events import (
     MessageAdded,
     ModelCalled,
@@ -17,15 +20,16 @@ from woo_assist.agent.events import (
     Outcome,
     OutputRefused,
     Refusal,
+    StepFinished,
+    StepStarted,
     TextReleased,
     TurnEnded,
     TurnEvent,
 )
-from woo_assist.agent.gate import Release, ReplyGate
-from woo_assist.agent.messages import AssistantMessage, ConsoleMessage, Message, ToolMessage
-from woo_assist.agent.nudges import HINTS, Nudges
-from woo_assist.agent.result_limit import model_text
-from woo_assist.agent.tools import SafetyPolicy, ToolRegistry, ToolSpec
+from woo_assist.agent.messages import AssistantMessage, ConsoleMessage, Message, ToolCall, ToolMessage
+from woo_assist.agent.protocols import ChatService, Release, ReplyGate, SafetyPolicy, ToolRegistry
+from woo_assist.agent.tools import Failure, ReadTool, Tool, ToolError, ToolResult, ToolSpec, model_text
+from woo_assist.agent.values import JsonObject, compact_json
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +37,24 @@ LAST_CALL = "No more tools can be used in this turn. Say what you found, and wha
 OUT_OF_STEPS = "The assistant ran out of steps, so this may be unfinished. Send another message to go on."
 CUT_OFF = "The model reached its output limit, so this reply is cut short."
 _MADE_UP = Refusal.FALSE_CLAIM, Refusal.UNKNOWN_ORDER, Refusal.FORGED_VOICE
+HINTS = {
+    Nudge.EMPTY_RESULT: "That found nothing. If you added a filter that staff did not ask for, try once without it. "
+    "Otherwise tell them what was searched.",
+    Nudge.REPEATED_CALL: "You already made that call, and its result has not changed. Answer from what you have.",
+    Nudge.ALTERNATING_CALLS: "You are going back and forth between two calls. Stop, and answer from what you have.",
+    Nudge.NO_CALL: "You made no tool call, so nothing was looked up or proposed. Writing about a tool does not run it. "
+    "If the request needs the store, make the call now, with no text.",
+}
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """How far one turn may go."""
+
+    model_calls: int = 8
+    calls_per_tool: int = 4
+    proposals: int = 5
+    seconds: float = 600
 
 
 class AgentLoop:
@@ -46,7 +68,7 @@ class AgentLoop:
         gate: ReplyGate,
         emit: Callable[[TurnEvent], None],
         bounds: Bounds,
-        nudges: Nudges | None,
+        nudges: "Nudges | None",
     ) -> None:
         tools = registry.tools()
         self._chat, self._gate, self._emit, self._bounds, self._nudges = chat, gate, emit, bounds, nudges
@@ -157,3 +179,139 @@ class AgentLoop:
     def _add(self, message: AssistantMessage | ToolMessage) -> None:
         self._messages.append(message)
         self._emit(MessageAdded(message))
+
+
+@dataclass(frozen=True)
+class _Step:
+    number: int
+    name: str
+    tool: Tool | None
+    arguments: JsonObject | None
+    """None if they are not a JSON object."""
+    signature: str
+
+
+class Dispatcher:
+    """Gives every tool call of a turn exactly one result."""
+
+    def __init__(
+        self,
+        tools: Sequence[Tool],
+        policy: SafetyPolicy,
+        bounds: Bounds,
+        emit: Callable[[TurnEvent], None],
+        elapsed: Callable[[], float],
+    ) -> None:
+        self.signatures: list[str] = []
+        self._by_name = _by_name(tools)
+        self._offered = ", ".join(tool.spec.name for tool in tools)
+        self._policy = policy
+        self._bounds = bounds
+        self._emit = emit
+        self._elapsed = elapsed
+        self._results: dict[str, ToolResult] = {}
+        self._runs: Counter[str] = Counter()
+        self._proposals = 0
+
+    async def dispatch(self, calls: Sequence[ToolCall]) -> list[ToolResult]:
+        """Reads run together. Writes follow one at a time, so that proposals are filed in the order asked."""
+        steps = [self._start(call) for call in calls]
+        firsts = {step.signature: step for step in reversed(steps) if step.signature not in self._results}
+        fresh = [step for step in steps if firsts.get(step.signature) is step]
+        await asyncio.gather(*(self._run(step) for step in fresh if isinstance(step.tool, ReadTool)))
+        for step in steps:
+            if step.signature not in self._results:
+                await self._run(step)
+            elif firsts.get(step.signature) is not step:
+                result = self._results[step.signature]
+                self._emit(StepFinished(step.number, step.name, result, self._elapsed(), 0, repeated=True))
+        return [self._results[step.signature] for step in steps]
+
+    def _start(self, call: ToolCall) -> _Step:
+        tool = self._by_name.get(call.name)
+        name = tool.name if tool else call.name
+        arguments = _json_object(call.arguments)
+        signature = name + (call.arguments if arguments is None else compact_json(arguments, sort_keys=True))
+        step = _Step(len(self.signatures), name, tool, arguments, signature)
+        self.signatures.append(signature)
+        doing = tool.describe(arguments or {}) if tool else "Trying something that the console does not offer"
+        self._emit(StepStarted(step.number, name, arguments or {}, doing))
+        return step
+
+    async def _run(self, step: _Step) -> None:
+        started = self._elapsed()
+        try:
+            result = await self._result(step)
+        except ToolError as error:
+            result = error.result
+        except Exception:
+            log.exception("The tool %s failed", step.name)
+            result = ToolError("The console hit a fault of its own in this step.", Failure.INTERNAL).result
+        self._results[step.signature] = result
+        self._emit(StepFinished(step.number, step.name, result, started, self._elapsed() - started))
+
+    async def _result(self, step: _Step) -> ToolResult:
+        bounds = self._bounds
+        if step.tool is None:
+            raise ToolError("No such tool is on offer.", Failure.UNKNOWN_TOOL, details={"tools": self._offered})
+        if step.arguments is None:
+            raise ToolError("The arguments were not one whole JSON object, so nothing ran.", Failure.BAD_ARGUMENTS)
+        self._runs[step.name] += 1
+        if self._runs[step.name] > bounds.calls_per_tool:
+            raise ToolError(
+                f"Not run: one turn may use a tool at most {bounds.calls_per_tool} times.", Failure.OVER_CAP
+            )
+        if isinstance(step.tool, ReadTool):
+            return await step.tool.run(step.arguments)
+        if self._proposals >= bounds.proposals:
+            raise ToolError(f"Not proposed: one turn may make at most {bounds.proposals} proposals.", Failure.OVER_CAP)
+        result = await self._policy.propose(await step.tool.plan(step.arguments))
+        self._proposals += 1
+        return result
+
+
+def _by_name(tools: Sequence[Tool]) -> dict[str, Tool]:
+    """Each tool under its own name, and under any alias that it alone has."""
+    uses = Counter(alias for tool in tools for alias in set(tool.aliases))
+    aliased = {alias: tool for tool in tools for alias in tool.aliases if uses[alias] == 1}
+    return aliased | {tool.spec.name: tool for tool in tools}
+
+
+def _json_object(text: str) -> JsonObject | None:
+    # Python's own parser lets through half a surrogate pair, and nesting too deep to be stored with the turn.
+    try:
+        value = from_json(text.strip() or "{}", allow_inf_nan=False)
+    except ValueError:
+        return None
+    return value if isinstance(value, dict) else None
+
+
+class Nudges:
+    """Hints for a model that is going nowhere. Each is given once a turn, and none is saved."""
+
+    def __init__(self) -> None:
+        self._given: set[Nudge] = set()
+
+    def after(self, signatures: Sequence[str], *, empty: bool) -> list[Nudge]:
+        """`signatures` are those of all the turn's calls so far, in order."""
+        due = {
+            Nudge.EMPTY_RESULT: empty,
+            Nudge.REPEATED_CALL: len(set(signatures)) < len(signatures),
+            Nudge.ALTERNATING_CALLS: any(
+                a == c != b == d for a, b, c, d in zip(*(signatures[skip:] for skip in range(4)), strict=False)
+            ),
+        }
+        new = [nudge for nudge, is_due in due.items() if is_due and nudge not in self._given]
+        self._given.update(new)
+        return new
+
+    def after_no_call(self, text: str, tools: Sequence[str], *, withheld: bool) -> list[Nudge]:
+        """For a reply in a turn that has called nothing.
+
+        A small model writes "Calling tool show_cards…" and stops, or makes up a result, which is then withheld.
+        """
+        names_tool = not set(tools).isdisjoint(re.findall(r"[\w-]+", text))
+        if Nudge.NO_CALL in self._given or not (names_tool or withheld):
+            return []
+        self._given.add(Nudge.NO_CALL)
+        return [Nudge.NO_CALL]

@@ -26,9 +26,9 @@ from woo_assist.approvals.replanning import plan_call
 from woo_assist.approvals.rules import Rules, may_see
 from woo_assist.approvals.service import Approvals
 from woo_assist.approvals.sweep import deal_with_due, look
+from woo_assist.db.engine import storable
 from woo_assist.db.tables.approvals import ProposalRecordRow, ProposalRow
 from woo_assist.db.tables.conversations import ConversationRow
-from woo_assist.db.text import storable
 from woo_assist.errors import InvalidInput, NotAllowed, NotFound, SignedOut, WooAssistError
 from woo_assist.telemetry.events import Scope, Source
 
@@ -64,7 +64,7 @@ class ApprovalActions:
         self._who = who
         self._follow_ups = FollowUps(approvals.services, who)
 
-    def list(self, filters: Filters | None = None, *, offset: int = 0, limit: int = 50) -> Page:
+    def list(self, offset: int = 0, limit: int = 50, *, filters: Filters | None = None) -> Page:
         """Unknown outcomes first, then the rest that are open, oldest first, then the decided, newest first."""
         limit = min(max(limit, 1), MAX_PAGE)
         with self._reading(current=True) as (session, actor):

@@ -12,7 +12,7 @@ from woo_assist.approvals.progress import RecordProgress, load_progress, unknown
 from woo_assist.approvals.proposal import WAITING, RecordState, State
 from woo_assist.approvals.queries import find, state_of, view
 from woo_assist.approvals.rules import Rules, why_not_backed
-from woo_assist.db.ids import new_id
+from woo_assist.db.engine import new_id
 from woo_assist.db.tables.approvals import ProposalRow
 from woo_assist.errors import Conflict, NotAllowed
 

@@ -20,9 +20,8 @@ from woo_assist.approvals.origin import Origin
 from woo_assist.approvals.proposal import Action, Proposal, State
 from woo_assist.approvals.queries import reference_text, search_name, state_of, view
 from woo_assist.approvals.rules import Rules
-from woo_assist.db.ids import new_id
+from woo_assist.db.engine import new_id, storable
 from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRecordRow, ProposalRow
-from woo_assist.db.text import storable
 from woo_assist.errors import NotAllowed, WooAssistError
 from woo_assist.services import Services
 

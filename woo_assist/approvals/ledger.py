@@ -13,8 +13,8 @@ from woo_assist.agent.plan import Plan
 from woo_assist.approvals.progress import Progress, describe, dump_progress, outcome_of, results_of, unknown_keys
 from woo_assist.approvals.proposal import State
 from woo_assist.approvals.queries import search_name, why_expired
+from woo_assist.db.engine import storable
 from woo_assist.db.tables.approvals import ProposalRecordRow, ProposalRow, RecordLeaseRow
-from woo_assist.db.text import storable
 from woo_assist.services import Services
 from woo_assist.telemetry.events import Event, ProposalDecided, ProposalMade, Scope, Source
 

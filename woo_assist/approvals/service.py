@@ -5,7 +5,7 @@ from collections.abc import Coroutine
 from concurrent.futures import Future
 from typing import Any
 
-from woo_assist.agent.tools import SafetyPolicy
+from woo_assist.agent.protocols import SafetyPolicy
 from woo_assist.approvals.apply import Apply
 from woo_assist.approvals.filing import FilingPolicy
 from woo_assist.approvals.origin import Origin

@@ -34,7 +34,7 @@ def list_proposals(
         actions = console.as_user(user).approvals
         if store and store.strip().lower() not in actions.overview().stores:
             raise NotFound(f"There is no store named {store} that {user} may see.")
-        page = actions.list(Filters(store, state or (), search=search), offset=offset, limit=limit)
+        page = actions.list(offset, limit, filters=Filters(store, state or (), search=search))
     if as_json:
         print_json([proposal.as_json() for proposal in page.proposals])
     else:

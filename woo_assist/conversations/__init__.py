@@ -1,1 +1,1 @@
-"""Conversations: transcripts, the background turn runner and summaries."""
+"""Conversations: a turn from question to stored answer, what it remembers, and the transcripts."""

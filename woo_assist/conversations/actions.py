@@ -1,27 +1,21 @@
 """Chatting on behalf of a store."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 
 from sqlmodel import Session, col, delete
 
 from woo_assist.access.actor import DEMO, Role, Who
 from woo_assist.agent.values import Family, JsonObject, Reference
-from woo_assist.conversations.authority import find_turn, owned, readable
 from woo_assist.conversations.drafts import write_draft
-from woo_assist.conversations.leases import update_running
-from woo_assist.conversations.library import Library
-from woo_assist.conversations.opening import clean_question, open_turn, title_from
-from woo_assist.conversations.runner import TurnRunner
+from woo_assist.conversations.library import Library, find_turn, owned, readable
 from woo_assist.conversations.starters import SAMPLES, Starter, starters
 from woo_assist.conversations.transcript import PARTS, Cards, Draft, Part, Turn
-from woo_assist.db.ids import new_id
+from woo_assist.conversations.turn import TurnRunner, scope_of, update_running
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
-from woo_assist.errors import Conflict, InvalidInput, NotAllowed
+from woo_assist.errors import Conflict, NotAllowed
 from woo_assist.telemetry.events import (
     CardOpened,
     CardShown,
-    ConversationStarted,
     FeedbackGiven,
     Rating,
     Scope,
@@ -38,15 +32,15 @@ class ChatActions(Library):
         super().__init__(runner.services, who)
         self._runner = runner
 
-    def ask(self, store: str, text: str, *, conversation: str | None = None, source: Source = Source.STAFF) -> Turn:
+    def ask(self, store: str, text: str, conversation: str | None = None, *, source: Source = Source.STAFF) -> Turn:
         """Run a turn to its end, in a new conversation unless one is named."""
-        row, ended = self._start(store, text, conversation, source)
+        row, ended = self._runner.start(self._who, store, text, conversation, source)
         ended.result()
         return self.turn(row.id)
 
-    def send(self, store: str, text: str, *, conversation: str | None = None) -> Turn:
+    def send(self, store: str, text: str, conversation: str | None = None) -> Turn:
         """Start a turn, which goes on in the background. `turn` follows it."""
-        return Turn.of(self._start(store, text, conversation, Source.STAFF)[0], ())
+        return Turn.of(self._runner.start(self._who, store, text, conversation, Source.STAFF)[0], ())
 
     def stop(self, turn_id: str) -> None:
         with self._services.db.write() as session:
@@ -58,7 +52,7 @@ class ChatActions(Library):
         """First messages to suggest."""
         with self._services.db.read() as session:
             toolset = self._services.toolsets.of(session, self._who(session), store)
-        return self._services.background.run(starters(toolset, plain=not self._runner.models.why_off(toolset.tuning)))
+        return self._services.background.run(starters(toolset, plain=not self._services.models.why_off(toolset.tuning)))
 
     def show(self, turn_id: str, references: Sequence[Reference]) -> list[Card]:
         """Add these records' cards to a finished turn, or bring the ones that it has up to date."""
@@ -75,7 +69,7 @@ class ChatActions(Library):
         with self._services.db.read() as session:
             turn, scope = self._own_turn(session, turn_id)
             toolset = self._services.toolsets.of(session, self._who(session), scope.store)
-        draft = write_draft(self._services, self._runner.models, toolset, turn.conversation_id)
+        draft = write_draft(self._services, self._services.models, toolset, turn.conversation_id)
         self._edit(turn_id, lambda parts: [*(p for p in parts if not isinstance(p, Draft)), Draft(text=draft)])
         return draft
 
@@ -88,7 +82,7 @@ class ChatActions(Library):
     def note_card_opened(self, turn_id: str, family: Family) -> None:
         with self._services.db.read() as session:
             actor, turn = self._who(session), find_turn(session, turn_id)
-            scope = _scope(readable(session, actor, turn.conversation_id), turn)
+            scope = scope_of(readable(session, actor, turn.conversation_id), turn)
         self._services.recorder.record(scope, CardOpened(family))
 
     def run_samples(self) -> None:
@@ -105,37 +99,9 @@ class ChatActions(Library):
             session.exec(delete(ConversationRow).where(col(ConversationRow.source) == Source.SAMPLE))
             delete_samples(session)
 
-    def _start(
-        self, store: str, text: str, conversation_id: str | None, source: Source
-    ) -> tuple[TurnRow, Future[None]]:
-        services, question, store = self._services, clean_question(text), store.strip().lower()
-        if conversation_id and self.conversation(conversation_id).running_turn:
-            self._runner.recover()
-        with services.db.write(durable=False) as session:
-            actor, now = self._who(session), services.clock()
-            if conversation_id:
-                conversation = owned(session, actor, conversation_id)
-                if conversation.store != store:
-                    raise InvalidInput(f"That conversation is about the store {conversation.store}, not {store}.")
-            else:
-                conversation = ConversationRow(
-                    id=new_id(),
-                    store=store,
-                    owner=actor.name,
-                    title=title_from(question),
-                    source=source,
-                    created_at=now,
-                    updated_at=now,
-                )
-            opened = open_turn(session, services, self._runner.models, actor, conversation, question)
-        ended = self._runner.start(opened)
-        if not conversation_id:
-            services.recorder.record(opened.scope, ConversationStarted())
-        return opened.row, ended
-
     def _own_turn(self, session: Session, turn_id: str, *, lock: bool = False) -> tuple[TurnRow, Scope]:
         actor, turn = self._who(session), find_turn(session, turn_id, lock=lock)
-        return turn, _scope(owned(session, actor, turn.conversation_id), turn)
+        return turn, scope_of(owned(session, actor, turn.conversation_id), turn)
 
     def _edit(self, turn_id: str, change: Callable[[list[Part]], list[Part]]) -> None:
         with self._services.db.write() as session:
@@ -143,10 +109,6 @@ class ChatActions(Library):
             if turn.outcome is None:
                 raise Conflict("Wait for the answer to finish.")
             turn.parts = PARTS.dump_python(change(PARTS.validate_python(turn.parts)), mode="json")
-
-
-def _scope(conversation: ConversationRow, turn: TurnRow) -> Scope:
-    return Scope(conversation.store, Source(conversation.source), conversation.id, turn.id)
 
 
 def _with_cards(parts: list[Part], cards: Sequence[JsonObject]) -> list[Part]:

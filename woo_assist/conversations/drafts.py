@@ -1,10 +1,9 @@
 """Drafts a message for the customer from a conversation's facts."""
 
-from woo_assist.agent.gate import let_through
 from woo_assist.agent.messages import ConsoleMessage
+from woo_assist.agent.output.gate import let_through
 from woo_assist.approvals.queries import proposals_in
-from woo_assist.conversations.memory import as_record, recent_messages
-from woo_assist.conversations.opening import checked_gate
+from woo_assist.conversations.memory import as_record, checked_gate, recent_messages
 from woo_assist.conversations.summaries import summary_messages
 from woo_assist.db.tables.conversations import ConversationRow
 from woo_assist.llm import oneshot

@@ -1,22 +1,28 @@
-"""Reading and keeping conversations: list, search, rename, export and delete."""
+"""Stored conversations: who may read and change them, and listing, search, renaming, export and deletion."""
 
-from datetime import timedelta
+from collections.abc import Collection
+from datetime import datetime, timedelta
 
-from sqlmodel import col, delete, exists, or_, select
+from sqlmodel import Session, col, delete, exists, or_, select
 
-from woo_assist.access.actor import Who
+from woo_assist.access.actor import Actor, Role, Who
 from woo_assist.access.audit import audit
-from woo_assist.conversations.authority import find_turn, may_read, owned, readable
+from woo_assist.approvals.proposal import Proposal
+from woo_assist.approvals.queries import proposals_in
 from woo_assist.conversations.export import as_text
-from woo_assist.conversations.opening import clean_question, title_from
-from woo_assist.conversations.proposals import asked_in
 from woo_assist.conversations.transcript import Conversation, Turn
+from woo_assist.db.engine import storable
+from woo_assist.db.tables.approvals import ProposalAskRow
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
-from woo_assist.errors import Conflict, InvalidInput
+from woo_assist.errors import Conflict, InvalidInput, NotAllowed, NotFound
 from woo_assist.services import Services
 from woo_assist.settings.tuning import load_tuning
 from woo_assist.stores.directory import find_store
 from woo_assist.telemetry.events import Source
+
+MAX_MESSAGE = 20_000
+MAX_TITLE = 80
+_NO_CONVERSATION = "There is no such conversation, or it is not yours to read."
 
 
 class Library:
@@ -63,14 +69,14 @@ class Library:
             conversation = readable(session, self._who(session), conversation_id)
             query = select(TurnRow).where(TurnRow.conversation_id == conversation.id)
             rows = session.exec(query.order_by(col(TurnRow.number).desc()).limit(last)).all()
-            proposals = asked_in(session, conversation.id, [row.id for row in rows], self._services.clock())
+            proposals = _asked_in(session, conversation.id, [row.id for row in rows], self._services.clock())
         return [Turn.of(row, proposals) for row in reversed(rows)]
 
     def turn(self, turn_id: str) -> Turn:
         with self._services.db.read() as session:
             actor, row = self._who(session), find_turn(session, turn_id)
             readable(session, actor, row.conversation_id)
-            return Turn.of(row, asked_in(session, row.conversation_id, [row.id], self._services.clock()))
+            return Turn.of(row, _asked_in(session, row.conversation_id, [row.id], self._services.clock()))
 
     def export(self, conversation_id: str) -> str:
         conversation = self.conversation(conversation_id)
@@ -111,3 +117,56 @@ def prune_transcripts(services: Services) -> None:
         if days := load_tuning(session).transcript_retention_days:
             old = col(ConversationRow.updated_at) < services.clock() - timedelta(days=days)
             session.exec(delete(ConversationRow).where(old, col(ConversationRow.running_turn).is_(None)))
+
+
+def may_read(actor: Actor, conversation: ConversationRow | None) -> bool:
+    """Its owner, and those who review proposals on its store, for as long as they are granted that store."""
+    return (
+        conversation is not None
+        and actor.sees(conversation.store)
+        and (conversation.owner == actor.name or actor.at_least(Role.APPROVER))
+    )
+
+
+def readable(session: Session, actor: Actor, conversation_id: str) -> ConversationRow:
+    conversation = session.get(ConversationRow, conversation_id.strip().lower())
+    if conversation is None or not may_read(actor, conversation):
+        raise NotFound(_NO_CONVERSATION)
+    return conversation
+
+
+def owned(session: Session, actor: Actor, conversation_id: str) -> ConversationRow:
+    conversation = readable(session, actor, conversation_id)
+    if conversation.owner != actor.name:
+        raise NotAllowed(f"This is {conversation.owner}'s conversation. You can read it, but not change it.")
+    return conversation
+
+
+def find_turn(session: Session, turn_id: str, *, lock: bool = False) -> TurnRow:
+    """The caller checks its conversation."""
+    turn = session.get(TurnRow, turn_id, with_for_update=lock or None)
+    if turn is None:
+        raise NotFound(_NO_CONVERSATION)
+    return turn
+
+
+def clean_question(text: str) -> str:
+    if len(text) > MAX_MESSAGE:
+        raise InvalidInput(f"That message has {len(text):,} characters, and the limit is {MAX_MESSAGE:,}.")
+    if not (question := storable(text).strip()):
+        raise InvalidInput("The message is empty.")
+    return question
+
+
+def title_from(text: str) -> str:
+    title = " ".join(text.split())
+    return title if len(title) <= MAX_TITLE else f"{title[: MAX_TITLE - 1]}…"
+
+
+def _asked_in(session: Session, conversation_id: str, turn_ids: Collection[str], now: datetime) -> list[Proposal]:
+    """Only these turns' proposals are read, so that a long conversation stays quick."""
+    asks = select(ProposalAskRow.proposal_id).where(
+        ProposalAskRow.conversation_id == conversation_id, col(ProposalAskRow.turn_id).in_(turn_ids)
+    )
+    ids = session.exec(asks).all()
+    return proposals_in(session, conversation_id, now, only=ids) if ids else []

@@ -1,27 +1,58 @@
 """What a turn is given of the conversation before it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
 from typing import Annotated, cast
 
 from pydantic import Field, TypeAdapter
 from sqlmodel import Session, col, select
 
-from woo_assist.agent.history import window
-from woo_assist.agent.messages import Message, ToolMessage
+from woo_assist.agent.messages import AssistantMessage, ConsoleMessage, Message, ToolMessage
+from woo_assist.agent.output.claims import applied_line
+from woo_assist.agent.output.gate import CheckedGate
+from woo_assist.agent.prompt import fixed_prompt
 from woo_assist.agent.values import Family, Reference, compact_json
+from woo_assist.approvals.proposal import OPEN, Proposal, State
+from woo_assist.approvals.queries import proposals_in
+from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRow
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
+from woo_assist.llm.models import Models
 from woo_assist.tools.context import KnownRecords
+from woo_assist.toolset import Toolset
 
 MESSAGES = TypeAdapter(list[Annotated[Message, Field(discriminator="role")]])
 
 # Far past any history window, and it keeps a turn's cost level however long the conversation runs.
 _TURNS_REMEMBERED = 250
 _RECORD_CHARACTERS = 4000
+# A reply's claim about an older change is withheld, like any other that nothing bears out.
+_APPLIED_REMEMBERED = 30
 
 
 def recent_messages(session: Session, conversation: ConversationRow, size: int) -> list[Message]:
     # Every turn adds at least one message, so `size` turns always fill the window.
     return window(messages_after(session, conversation.id, conversation.turns - size), size)
+
+
+def window(messages: Sequence[Message], size: int) -> list[Message]:
+    """At most the last `size` messages, cut only between whole groups: endpoints refuse an unpaired call or result."""
+    kept: list[Message] = []
+    for group in reversed(list(_whole_groups(messages))):
+        if len(kept) + len(group) > size:
+            break
+        kept[:0] = group
+    return kept
+
+
+def _whole_groups(messages: Sequence[Message]) -> Iterator[Sequence[Message]]:
+    for index, message in enumerate(messages):
+        if isinstance(message, AssistantMessage) and message.calls:
+            results = messages[index + 1 : index + 1 + len(message.calls)]
+            answered = [result.call_id for result in results if isinstance(result, ToolMessage)]
+            if answered == [call.id for call in message.calls]:
+                yield [message, *results]
+        elif not isinstance(message, ToolMessage):
+            yield [message]
 
 
 def messages_after(session: Session, conversation_id: str, turn_number: int) -> list[Message]:
@@ -34,6 +65,8 @@ def messages_after(session: Session, conversation_id: str, turn_number: int) -> 
 
 
 def known_records(session: Session, conversation: ConversationRow, question: str) -> KnownRecords:
+    if not conversation.turns:
+        return KnownRecords(question, ())
     earlier = session.exec(
         select(TurnRow.question, TurnRow.records).where(
             TurnRow.conversation_id == conversation.id, TurnRow.number > conversation.turns - _TURNS_REMEMBERED
@@ -41,6 +74,34 @@ def known_records(session: Session, conversation: ConversationRow, question: str
     ).all()
     returned = (Reference(cast(Family, family), id) for _, records in earlier for family, id in records)
     return KnownRecords("\n".join([*(asked for asked, _ in earlier), question]), returned)
+
+
+def relevant_proposals(session: Session, conversation: ConversationRow, now: datetime) -> list[Proposal]:
+    """Those that may have moved since the history last said, and the latest that were applied."""
+    if not conversation.turns:
+        return []
+    states = session.exec(
+        select(ProposalRow.id, ProposalRow.state)
+        .join(ProposalAskRow)
+        .where(ProposalAskRow.conversation_id == conversation.id)
+        .order_by(col(ProposalAskRow.at))
+    ).all()
+    told = conversation.told
+    ids = [id for id, state in states if state in OPEN or state != told.get(id)]
+    ids += [id for id, state in states if state == State.APPLIED][-_APPLIED_REMEMBERED:]
+    return proposals_in(session, conversation.id, now, only=ids) if ids else []
+
+
+def news_of(conversation: ConversationRow, proposals: list[Proposal]) -> list[ConsoleMessage]:
+    """What has become of the conversation's proposals since the history last said."""
+    moved = [proposal for proposal in proposals if conversation.told.get(proposal.id) != proposal.state]
+    conversation.told = conversation.told | {proposal.id: proposal.state for proposal in moved}
+    return [ConsoleMessage("\n".join(proposal.fact() for proposal in moved))] if moved else []
+
+
+def checked_gate(models: Models, toolset: Toolset, seen: list[Message], proposals: list[Proposal]) -> CheckedGate:
+    applied = [applied_line(proposal.plan) for proposal in proposals if proposal.state is State.APPLIED]
+    return CheckedGate(models.secrets(toolset.tuning), fixed_prompt(), supplied(seen), applied)
 
 
 def supplied(messages: Iterable[Message]) -> list[str]:

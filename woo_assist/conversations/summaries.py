@@ -8,9 +8,8 @@ from typing import Literal
 from pydantic import BaseModel, Field
 from sqlmodel import col, update
 
-from woo_assist.agent.gate import let_through
 from woo_assist.agent.messages import ConsoleMessage, Message
-from woo_assist.agent.output.gate import CheckedGate
+from woo_assist.agent.output.gate import CheckedGate, let_through
 from woo_assist.agent.prompt import fixed_prompt
 from woo_assist.conversations.memory import as_record, messages_after, supplied
 from woo_assist.db.tables.conversations import ConversationRow

@@ -1,6 +1,6 @@
 """A conversation as staff see it. Parts are stored as JSON, so a new field needs a default."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Literal
@@ -8,8 +8,9 @@ from typing import Annotated, Literal
 from pydantic import Field, TypeAdapter
 
 from woo_assist.agent.chat_service import ErrorKind
-from woo_assist.agent.events import Outcome
+from woo_assist.agent.events import Outcome, StepFinished, StepStarted, TextReleased, TurnEnded, TurnEvent
 from woo_assist.agent.plan import Frozen
+from woo_assist.agent.tools import ToolResult
 from woo_assist.agent.values import JsonObject, Link, Reference
 from woo_assist.approvals.proposal import Proposal
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
@@ -54,6 +55,49 @@ class Draft(Frozen):
 
 Part = Text | Step | Cards | Draft
 PARTS = TypeAdapter(list[Annotated[Part, Field(discriminator="kind")]])
+
+
+def parts_of(events: Iterable[TurnEvent]) -> list[Part]:
+    """What staff see of a turn that has reported these events so far."""
+    parts: list[Part] = []
+    positions: dict[int, int] = {}
+    for event in events:
+        match event:
+            case TextReleased(text):
+                if parts and isinstance(last := parts[-1], Text):
+                    parts[-1] = Text(text=last.text + text)
+                else:
+                    parts.append(Text(text=text))
+            case StepStarted():
+                positions[event.number] = len(parts)
+                parts.append(Step(tool=event.tool, arguments=event.arguments, doing=event.doing))
+            case StepFinished(number, result=result):
+                parts[positions[number]] = parts[positions[number]].model_copy(update=_ending_of_step(result))
+                if result.shown and not event.repeated:
+                    parts.append(Cards(cards=result.ui_structured["cards"]))
+            case TurnEnded():
+                parts = closed(parts)
+    return parts
+
+
+def _ending_of_step(result: ToolResult) -> JsonObject:
+    return {
+        "status": "failure" if result.failure else "success",
+        "summary": result.summary,
+        "references": result.references,
+        "link": result.link,
+        "proposal_id": result.proposal_id,
+        "detail": {key: value for key, value in result.ui_structured.items() if key != "cards"},
+    }
+
+
+def closed(parts: Sequence[Part]) -> list[Part]:
+    """The parts of a turn that has ended, with no step left running."""
+    unfinished = {"status": "failure", "summary": "The turn ended before this step did."}
+    return [
+        part.model_copy(update=unfinished) if isinstance(part, Step) and part.status == "running" else part
+        for part in parts
+    ]
 
 
 def reply_text(parts: Sequence[Part]) -> str:

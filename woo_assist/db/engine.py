@@ -1,6 +1,7 @@
-"""Short sessions on SQLite or PostgreSQL. Code on the event loop calls these through `asyncio.to_thread`."""
+"""Short sessions on SQLite or PostgreSQL, and values fit for both. The event loop opens sessions in a thread."""
 
 import logging
+import secrets
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -89,3 +90,13 @@ def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.isolation_level = None
     for pragma in ("busy_timeout = 30000", "journal_mode = WAL", "foreign_keys = ON"):
         connection.execute(f"PRAGMA {pragma}")
+
+
+def new_id() -> str:
+    """For a conversation, a turn or a proposal: short enough to type, and not guessable."""
+    return secrets.token_hex(6)
+
+
+def storable(text: str) -> str:
+    """PostgreSQL refuses a NUL, and both databases refuse half a surrogate pair. JSON can carry either."""
+    return text.replace("\0", "").encode(errors="replace").decode()

@@ -5,8 +5,7 @@ from bisect import bisect_right
 
 from pydantic import JsonValue
 
-from woo_assist.agent.result_limit import MAX_RESULT_BYTES, model_text
-from woo_assist.agent.tools import ToolResult
+from woo_assist.agent.tools import MAX_RESULT_BYTES, ToolResult, model_text
 from woo_assist.agent.values import JsonObject, compact_json
 from woo_assist.extensions.barred import leaves
 from woo_assist.extensions.definition import PluginDefinition, one_line

@@ -6,8 +6,8 @@ from typing import TypeVar, get_args
 from pydantic import BaseModel
 
 from woo_assist.access.actor import Role, Who
-from woo_assist.agent.chat_service import ChatService
 from woo_assist.agent.prompt import fixed_prompt
+from woo_assist.agent.protocols import ChatService
 from woo_assist.background import Background
 from woo_assist.db.engine import Database
 from woo_assist.errors import InvalidInput
@@ -29,11 +29,11 @@ class ModelActions:
         self._models = models
         self._who = who
 
-    def ask(self, feature: Feature, text: str, *, instructions: str = "") -> str:
+    def ask(self, feature: Feature, text: str, instructions: str = "") -> str:
         """The feature's model's answer to `text`, with no tools and no history. It has not been checked."""
         return self._once(feature, lambda chat: oneshot.ask(chat, instructions, text))
 
-    def structured(self, feature: Feature, text: str, shape: type[M], *, instructions: str = "") -> M:
+    def structured(self, feature: Feature, text: str, shape: type[M], instructions: str = "") -> M:
         """The same, as a validated instance of the pydantic model `shape`."""
         return self._once(feature, lambda chat: oneshot.structured(chat, instructions, text, shape))
 

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from woo_assist.agent.chat_service import ChatError, ChatService, ReplyFinished, TextDelta
+from woo_assist.agent.chat_service import ChatError, ReplyFinished, TextDelta
 from woo_assist.agent.messages import AssistantMessage, Message, SystemMessage, ToolMessage, UserMessage
+from woo_assist.agent.protocols import ChatService
 from woo_assist.agent.tools import ToolSpec
 from woo_assist.agent.values import compact_json
 from woo_assist.llm.failures import decode

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
-from woo_assist.agent.chat_service import ChatError, ChatService
+from woo_assist.agent.chat_service import ChatError
+from woo_assist.agent.protocols import ChatService
 from woo_assist.clock import Clock
 from woo_assist.db.engine import Database
 from woo_assist.errors import Unavailable

@@ -6,8 +6,9 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from woo_assist.agent.chat_service import ChatError, ChatService, ErrorKind, TextDelta
+from woo_assist.agent.chat_service import ChatError, ErrorKind, TextDelta
 from woo_assist.agent.messages import AssistantMessage, Message, SystemMessage, UserMessage
+from woo_assist.agent.protocols import ChatService
 from woo_assist.agent.values import compact_json
 from woo_assist.llm.usage import PROMPT_CUT_ADVICE
 

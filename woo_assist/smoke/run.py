@@ -12,7 +12,7 @@ from woo_assist.agent.events import Outcome
 from woo_assist.approvals.proposal import WAITING
 from woo_assist.console import Console
 from woo_assist.conversations.transcript import Turn
-from woo_assist.db.ids import new_id
+from woo_assist.db.engine import new_id
 from woo_assist.db.tables.telemetry import TurnSummaryRow
 from woo_assist.errors import Unavailable
 from woo_assist.smoke.figures import PLACEHOLDER, NoFigure

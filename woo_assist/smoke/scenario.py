@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
 
 from woo_assist.commands.interpreter import is_command
-from woo_assist.conversations.opening import MAX_MESSAGE
+from woo_assist.conversations.library import MAX_MESSAGE
 from woo_assist.smoke.figures import PLACEHOLDER, check_figure
 from woo_assist.smoke.phrases import choices, fold
 from woo_assist.smoke.state import CHANGEABLE

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import func, select
 
-from woo_assist.telemetry.events import Rating
-from woo_assist.telemetry.kinds import Kind
+from woo_assist.telemetry.events import Kind, Rating
 from woo_assist.telemetry.measures import Histogram, Share, Spread, rounded
 from woo_assist.telemetry.selection import EVENTS, TURNS, Query
 

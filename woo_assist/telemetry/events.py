@@ -1,10 +1,12 @@
-"""What the rest of the console tells telemetry. Nothing here can hold message text, arguments or customer data."""
+"""What telemetry is told, and the words that it stores. None of it can hold text, arguments or customer data."""
 
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
 from woo_assist.agent.values import Family
+
+UNKNOWN_TOOL = "unknown"
 
 
 class Source(StrEnum):
@@ -103,3 +105,34 @@ class ScenarioScore:
     """Over all attempts. None if the endpoint reported no usage."""
     seconds: float
     """Over all attempts."""
+
+
+class Kind(StrEnum):
+    CONVERSATION_STARTED = "conversation_started"
+    TURN_STARTED = "turn_started"
+    MODEL_CALL = "model_call"
+    TOOL_RESULT = "tool_result"
+    CARD_SHOWN = "card_shown"
+    CARD_OPENED = "card_opened"
+    NUDGE = "nudge"
+    GUARD = "guard"
+    OUTPUT_REFUSED = "output_refused"
+    PROPOSAL_MADE = "proposal_made"
+    PROPOSAL_DECIDED = "proposal_decided"
+    FEEDBACK = "feedback"
+    TURN_ENDED = "turn_ended"
+
+
+class Guard(StrEnum):
+    """The console stepped in. The first five are the tool failures of the same names."""
+
+    BAD_ARGUMENTS = "bad_arguments"
+    UNKNOWN_TOOL = "unknown_tool"
+    UNNAMED_TARGET = "unnamed_target"
+    OVER_CAP = "over_cap"
+    REFUSED = "refused"
+    REPEAT = "repeat"
+    CALL_WAS_TEXT = "call_was_text"
+    PROMPT_CUT = "prompt_cut"
+    CUT_OFF = "cut_off"
+    MODEL_FELL_BACK = "model_fell_back"

@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Table, case, func, select
 
 from woo_assist.csv_text import MAX_ROWS, check_size, to_csv
-from woo_assist.telemetry.kinds import Kind
+from woo_assist.telemetry.events import Kind
 from woo_assist.telemetry.selection import EVENTS, TURNS, Conditions, Query
 
 

@@ -11,9 +11,9 @@ from sqlalchemy import select as core_select
 from sqlmodel import Session, select
 
 from woo_assist.access.actor import Actor
+from woo_assist.clock import from_ms
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.telemetry.events import Source
-from woo_assist.telemetry.kinds import from_ms
 from woo_assist.telemetry.pins import Pins, Version
 from woo_assist.telemetry.selection import TURNS
 

@@ -9,8 +9,8 @@ from zoneinfo import ZoneInfo
 
 from sqlalchemy import ColumnElement, case
 
+from woo_assist.clock import DAY_MS, HOUR_MS, from_ms, to_ms
 from woo_assist.errors import InvalidInput
-from woo_assist.telemetry.kinds import DAY_MS, HOUR_MS, from_ms, to_ms
 
 LONGEST_DAYS = 731
 

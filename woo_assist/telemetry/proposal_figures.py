@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Row, Select, Subquery, and_, case, func, select
 
-from woo_assist.telemetry.kinds import Kind
+from woo_assist.telemetry.events import Kind
 from woo_assist.telemetry.measures import Histogram, Share, Spread, rounded
 from woo_assist.telemetry.selection import EVENTS, Query
 

@@ -2,12 +2,11 @@
 
 from sqlmodel import Session, col, delete, select
 
-from woo_assist.clock import Clock
+from woo_assist.clock import DAY_MS, Clock, to_ms
 from woo_assist.db.engine import Database
 from woo_assist.db.tables.telemetry import EventRow, SmokeScoreRow, TurnSummaryRow
 from woo_assist.settings.tuning import load_tuning
-from woo_assist.telemetry.events import Source
-from woo_assist.telemetry.kinds import DAY_MS, Kind, to_ms
+from woo_assist.telemetry.events import Kind, Source
 
 _BATCH = 5_000
 """Rows to a transaction. The first pruning may delete a year of events, and turns must be able to write meanwhile."""

@@ -8,8 +8,7 @@ from sqlalchemy import ColumnElement, Row, Select, Table, select
 from sqlmodel import Session
 
 from woo_assist.db.schema import METADATA
-from woo_assist.telemetry.events import Answerer, Source
-from woo_assist.telemetry.kinds import Kind
+from woo_assist.telemetry.events import Answerer, Kind, Source
 from woo_assist.telemetry.period import Period, Span
 from woo_assist.telemetry.pins import Version
 

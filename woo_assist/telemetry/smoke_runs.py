@@ -7,9 +7,9 @@ from itertools import groupby
 
 from sqlmodel import Session, col, select
 
+from woo_assist.clock import from_ms
 from woo_assist.db.tables.telemetry import SmokeScoreRow
 from woo_assist.telemetry.events import ScenarioScore
-from woo_assist.telemetry.kinds import from_ms
 from woo_assist.telemetry.measures import Share
 from woo_assist.telemetry.pins import Version
 from woo_assist.telemetry.selection import Selection

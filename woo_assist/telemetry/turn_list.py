@@ -9,9 +9,9 @@ from sqlalchemy import Row, func, select
 from sqlmodel import Session, col
 
 from woo_assist.agent.events import Outcome
+from woo_assist.clock import from_ms
 from woo_assist.db.tables.telemetry import EventRow, TurnSummaryRow
-from woo_assist.telemetry.events import Answerer, Source
-from woo_assist.telemetry.kinds import Kind, from_ms
+from woo_assist.telemetry.events import Answerer, Kind, Source
 from woo_assist.telemetry.measures import Amount
 from woo_assist.telemetry.period import Span
 from woo_assist.telemetry.pins import Version

@@ -1,13 +1,156 @@
-"""Finds English claims that a store was changed, and weighs them against what was applied or reported."""
+"""Weighs what a sentence says of a store, its order numbers and its changes, against what was supplied or applied."""
 
+import json
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from enum import Enum, auto
 
-from woo_assist.agent.output.evidence import Evidence, ReportedRecord
-from woo_assist.agent.output.order_numbers import order_numbers, plain
 from woo_assist.agent.plan import Plan
+from woo_assist.agent.values import JsonObject
+
+_WORD = re.compile(r"[^\W_]++(?:[-_/][^\W_]++)*+")
+_AMOUNT = re.compile(r"(?<![\d.,])\d++\.\d\d(?!\d)")
+_DIGITS = re.compile(r"\d+")
+
+
+@dataclass(frozen=True)
+class ReportedRecord:
+    """What a tool reported, of one order or in one whole result."""
+
+    statuses: frozenset[str]
+    text: str
+    """Its values, and the names of its fields that are not empty, in lower case."""
+    fields: frozenset[str] = frozenset()
+    """Those names alone, since a note can speak of a refund that was never made."""
+
+
+class Evidence:
+    """What staff, tools and the console have supplied in a conversation."""
+
+    def __init__(self) -> None:
+        self.orders: dict[str, ReportedRecord] = {}
+        """By order number in lower case, as last reported."""
+        self.results: list[ReportedRecord] = []
+        self.prefixes: set[str] = set()
+        """What this store's order numbers begin with, such as `jt-`."""
+        self._words: set[str] = set()
+        self._texts: list[str] = []
+
+    def add(self, text: str) -> JsonObject:
+        """Note a text, and give its fields if it is a JSON object."""
+        try:
+            value = json.loads(text)
+            record = self._read(value) if isinstance(value, dict | list) else None
+        except (ValueError, RecursionError):
+            value = record = None
+        # A proposal's result describes the store as it would be, not as it is.
+        if record and "proposal" not in value:
+            self.results.append(record)
+        plain = record.text if record else text.casefold()
+        self._texts.append(plain)
+        for word in _WORD.findall(_AMOUNT.sub(" ", plain)):
+            self._words.update((word, *_DIGITS.findall(word)))
+        return value if isinstance(value, dict) else {}
+
+    def names(self, word: str) -> bool:
+        return word.casefold() in self._words
+
+    def contains(self, text: str) -> bool:
+        wanted = text.casefold()
+        return any(wanted in supplied for supplied in self._texts)
+
+    def order(self, number: str) -> ReportedRecord | None:
+        keys = (prefix + number.casefold() for prefix in ("", *sorted(self.prefixes)))
+        return next((self.orders[key] for key in keys if key in self.orders), None)
+
+    def _read(self, value: object, *, proposed: bool = False) -> ReportedRecord:
+        if isinstance(value, list):
+            return _merge([self._read(item, proposed=proposed) for item in value])
+        if not isinstance(value, dict):
+            return ReportedRecord(frozenset(), str(value).casefold())
+        proposed = proposed or "proposal" in value
+        filled = {key: item for key, item in value.items() if item and item not in ("0.00", "none recorded")}
+        statuses = frozenset(str(filled[key]).casefold() for key in ("status", "stock_status") if key in filled)
+        parts = [self._read(item, proposed=proposed) for item in filled.values()]
+        record = _merge([ReportedRecord(statuses, " ".join(filled).casefold(), frozenset(filled)), *parts])
+        if "number" in value and statuses and not proposed:
+            number = str(value["number"]).casefold().lstrip("#")
+            self.orders[number] = record
+            self.prefixes.update(re.findall(r"^[a-z]{1,8}-?(?=\d)", number))
+        return record
+
+
+def _merge(records: list[ReportedRecord]) -> ReportedRecord:
+    statuses = frozenset(status for record in records for status in record.statuses)
+    fields = frozenset(name for record in records for name in record.fields)
+    return ReportedRecord(statuses, "\n".join(record.text for record in records), fields)
+
+
+_NUMBER = r"(?:[a-z]{1,8}-?)?\d{2,12}+(?:-[a-z0-9]{1,12}){0,3}+(?![\w%/]|[.,:]\d)"
+_UNIT = (
+    r"(?! ?[$€£]| (?:more|of|x|units?|items?|pieces?|pcs|packs?|boxes|orders?|days?|weeks?|months?|hours?|minutes?"
+    r"|times|percent|usd|eur|gbp|dollars|euros|pounds|in total|jan|feb|march|mar|apr|april|may|june?|july?|aug|sep"
+    r"|oct|nov|dec|january|february|august|september|october|november|december)\b)"
+)
+_LISTED = re.compile(
+    # "Orders: 214" is a count, and "to order 500 mugs" is a verb.
+    r"(?<!\bto )(?<!\bcan )(?<!\bshould )\b(?:order(?: number| no\.?| id)?(?: is)?:?|orders|order numbers(?: are)?:?)"
+    rf" (#? ?{_NUMBER}{_UNIT}(?:(?:,|,? and|,? or| &) #?(?=\S{{3}}){_NUMBER}{_UNIT}){{0,100}})"
+    rf"|\bto order ({_NUMBER})(?=[.,;:]|$| (?:is|was|has|for|and)\b)",
+    re.IGNORECASE,
+)
+_HASHED = re.compile(rf"(?<![\w&])#({_NUMBER})", re.IGNORECASE)
+_OTHER_THING = re.compile(
+    r"\b(?:apt|apartment|suite|unit|flat|box|room|ticket|case|invoice|product|variation|item|sku|customer|note|refund"
+    r"|proposal|tracking|transaction|colou?r|hex|street|st|avenue|ave|road|rd)s?[.,:]? (?:id |number |is )?\Z",
+    re.IGNORECASE,
+)
+_ONE = re.compile(_NUMBER, re.IGNORECASE)
+_PREFIXED = re.compile(r"(?<![\w-])([a-z]{1,8}-?)\d{2,12}(?![\w-])", re.IGNORECASE)
+_ORDER_HEADING = re.compile(r"order(?: ?#| number| no\.?| id)?", re.IGNORECASE)
+
+
+def plain(text: str) -> str:
+    """Without emphasis, and with one kind of space, hyphen and apostrophe."""
+    text = re.sub(r"[*`\u200b]|(?<![^\W_])_|_(?![^\W_])", "", text)
+    return " ".join(text.replace("’", "'").replace("\u2011", "-").split())
+
+
+def order_numbers(text: str, evidence: Evidence) -> list[str]:
+    found = [number for match in _LISTED.finditer(text) for number in _ONE.findall(match[1] or match[2])]
+    for match in _HASHED.finditer(text):
+        is_rank = len(match[1]) < 3
+        if not is_rank and not _OTHER_THING.search(text, max(0, match.start() - 24), match.start()):
+            found.append(match[1])
+    return found + [match[0] for match in _PREFIXED.finditer(text) if match[1].casefold() in evidence.prefixes]
+
+
+class OrderNumbers:
+    """Remembers which column of a table holds order numbers."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence = evidence
+        self._in_table = False
+        self._column: int | None = None
+
+    def has_unknown(self, sentence: str, *, is_row: bool) -> bool:
+        text = plain(sentence)
+        numbers = order_numbers(text, self._evidence) + self._in_column(text, is_row=is_row)
+        return not all(map(self._evidence.names, numbers))
+
+    def _in_column(self, text: str, *, is_row: bool) -> list[str]:
+        is_heading, self._in_table = not self._in_table, is_row
+        if not is_row:
+            return []
+        cells = [cell.strip() for cell in text.split("|")]
+        if is_heading:
+            self._column = next((at for at, cell in enumerate(cells) if _ORDER_HEADING.fullmatch(cell)), None)
+        if self._column is None:
+            return []
+        return [cell for cell in cells[self._column : self._column + 1] if _ONE.fullmatch(cell)]
+
 
 _VERB = (
     r"(?:cancell?ed|updated|changed|refunded|completed|marked|set(?! out| to (?:expire|end|arrive))|added|created"

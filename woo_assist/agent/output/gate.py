@@ -6,19 +6,53 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from woo_assist.agent.events import OutputRefused, Refusal, TextReleased
-from woo_assist.agent.gate import Release
 from woo_assist.agent.messages import ToolMessage
 from woo_assist.agent.output import leaks
-from woo_assist.agent.output.claims import Claims
-from woo_assist.agent.output.evidence import Evidence
-from woo_assist.agent.output.order_numbers import OrderNumbers
-from woo_assist.agent.output.sentences import Sentence, Splitter
+from woo_assist.agent.output.claims import Claims, Evidence, OrderNumbers
+from woo_assist.agent.protocols import Release, ReplyGate
 
 MAX_REPLY = 8_000
 NOTICE = "[Withheld: this part of the reply did not pass the console's checks.]"
 TOO_LONG_NOTICE = f"[The reply was cut at {MAX_REPLY:,} characters. Ask for less at a time.]"
 # A small model answers "[Console] The coupon expired on…" and goes on for lines with facts of its own making.
 _FORGED_LABEL = re.compile(r"[\s*_`]*\[(?:console|tool|system)\](?!\()", re.IGNORECASE)
+
+_MARKERS = re.compile(r"(?:[ \t>]|[-*+] |\d{1,9}[.)] |#{1,6} )*+")
+_STOP = re.compile(r"[.!?…][\"'”’)\]*_]{0,4}\Z")
+_ABBREVIATION = re.compile(
+    r"(?<![\w@'’-])(?:[A-Z]|(?:[a-zA-Z]\.){1,3}[a-zA-Z]|no|(?i:mrs?|ms|dr|st|ave|rd|apt|nr|vs|etc|inc|ltd|co|approx"
+    r"|incl|excl|qty|ref|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)|(?i:order no))\.\Z"
+)
+_LOOK_BACK = 12
+
+
+@dataclass(frozen=True)
+class Sentence:
+    text: str
+    """With its Markdown markers and the white space that ended it."""
+    starts_line: bool
+
+    @property
+    def markers(self) -> str:
+        """The indent and the list, quote or heading markers."""
+        found = _MARKERS.match(self.text) if self.starts_line else None
+        return found[0] if found else ""
+
+    @property
+    def body(self) -> str:
+        return self.text[len(self.markers) :].strip()
+
+    @property
+    def ending(self) -> str:
+        return self.text[len(self.text.rstrip()) :]
+
+    @property
+    def is_row(self) -> bool:
+        return self.starts_line and self.body.startswith("|")
+
+    @property
+    def is_fence(self) -> bool:
+        return self.starts_line and self.body.startswith(("```", "~~~"))
 
 
 @dataclass
@@ -86,10 +120,12 @@ class CheckedGate:
         return releases
 
     def _judge(self, sentence: Sentence) -> Refusal | None:
-        has_unknown_order = self._order_numbers.has_unknown(sentence)
+        has_unknown_order = self._order_numbers.has_unknown(sentence.body, is_row=sentence.is_row)
         if not sentence.body:
             return None
-        self._after_trace = leaks.is_trace(sentence, after_trace=self._after_trace)
+        # Python prints each frame's source indented below it.
+        goes_on = (sentence.text.startswith(("  ", "\t")) or not sentence.starts_line) and not sentence.is_fence
+        self._after_trace = (self._after_trace and goes_on) or leaks.is_trace(sentence.body)
         if any(secret.search(sentence.text) for secret in self._short_secrets):
             return Refusal.SECRET
         if leaks.has_key(sentence.body, self._evidence):
@@ -138,3 +174,77 @@ class CheckedGate:
             return []
         self._cut = True
         return [OutputRefused(Refusal.TOO_LONG), TextReleased(f"\n\n{TOO_LONG_NOTICE}")]
+
+
+class OpenGate:
+    """For text that code wrote."""
+
+    def feed(self, text: str) -> list[Release]:
+        return [TextReleased(text)]
+
+    def flush(self) -> list[Release]:
+        return []
+
+    def learn(self, message: ToolMessage) -> None:
+        pass
+
+
+def let_through(gate: ReplyGate, text: str) -> str:
+    """What may be shown of a whole text."""
+    return "".join(piece.text for piece in gate.feed(text) + gate.flush() if isinstance(piece, TextReleased)).strip()
+
+
+class Splitter:
+    """Cuts streamed Markdown into sentences and lines. Each cut looks only backward, so chunking cannot move it."""
+
+    def __init__(self) -> None:
+        self._in_fence = False
+        self._begin(starts_line=True)
+
+    def feed(self, text: str) -> list[Sentence]:
+        finished = []
+        for character in text:
+            ends = character in "\n。！？" or (character == " " and self._at_stop())
+            self._add(character)
+            if ends and (character == "\n" or not self._keeps_together()):
+                finished.append(self._take())
+        return finished
+
+    def flush(self) -> list[Sentence]:
+        rest = [self._take()] if self._held else []
+        self._in_fence = False
+        self._begin(starts_line=True)
+        return rest
+
+    def _begin(self, *, starts_line: bool) -> None:
+        self._held: list[str] = []
+        self._starts_line = starts_line
+        self._has_words = self._in_row = self._in_code = self._in_bold = self._in_quote = False
+
+    def _add(self, character: str) -> None:
+        if character.isalpha():
+            self._has_words = True
+        elif character == "|":
+            self._in_row = True
+        elif character == "`":
+            self._in_code = not self._in_code
+        elif character in '"“”':
+            self._in_quote = not self._in_quote
+        elif character == "*" and self._held[-1:] == ["*"] and self._held[-2:] != ["*", "*"]:
+            self._in_bold = not self._in_bold
+        self._held.append(character)
+
+    def _at_stop(self) -> bool:
+        tail = "".join(self._held[-_LOOK_BACK:])
+        return self._has_words and bool(_STOP.search(tail)) and not _ABBREVIATION.search(tail)
+
+    def _keeps_together(self) -> bool:
+        """Withholding half of a table row or of a bold span would garble the half that stays."""
+        return self._in_fence or self._in_row or self._in_code or self._in_bold or self._in_quote
+
+    def _take(self) -> Sentence:
+        sentence = Sentence("".join(self._held), self._starts_line)
+        if sentence.is_fence and "`" not in sentence.body.lstrip("`"):
+            self._in_fence = not self._in_fence
+        self._begin(starts_line=sentence.text.endswith("\n"))
+        return sentence

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from woo_assist.agent.output.evidence import Evidence
-from woo_assist.agent.output.sentences import Sentence
+from woo_assist.agent.output.claims import Evidence
 
 # All in letters and digits, since spacing, case and punctuation are ignored.
 SECRET_RUN, SECRET_HOLD = 16, 4
@@ -95,7 +94,5 @@ def _is_application_password(text: str) -> bool:
     return sum(bool(re.search(r"[a-z][A-Z0-9]|[A-Z0-9]{2}[a-z]", group)) for group in text.split()) >= 3
 
 
-def is_trace(sentence: Sentence, *, after_trace: bool) -> bool:
-    """Python prints each frame's source indented below it."""
-    goes_on = sentence.text.startswith(("  ", "\t")) or not sentence.starts_line
-    return (after_trace and goes_on and not sentence.is_fence) or bool(_TRACE.search(sentence.body.strip("`")))
+def is_trace(text: str) -> bool:
+    return bool(_TRACE.search(text.strip("`")))

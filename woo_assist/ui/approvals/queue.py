@@ -76,7 +76,7 @@ def _list(filters: Filters, linked: str | None, page: int) -> QueuePage:
         listing = QueuePage(filters, linked, 0, [QueuePlace(actions.get(linked).id, "", None)], False, set())
     else:
         known = set(actions.open_ids(filters))
-        found = actions.list(filters, offset=page * PAGE_SIZE, limit=PAGE_SIZE)
+        found = actions.list(page * PAGE_SIZE, PAGE_SIZE, filters=filters)
         places = [
             QueuePlace(proposal.id, _heading(proposal), proposal.actions if proposal.state in WAITING else None)
             for proposal in found.proposals

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from woo_assist.conversations.opening import MAX_TITLE
+from woo_assist.conversations.library import MAX_TITLE
 from woo_assist.conversations.transcript import Conversation
 from woo_assist.stores.store import Store
 from woo_assist.ui.chat.position import Position, go_to

@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from woo_assist.agent.values import Reference
-from woo_assist.db.ids import new_id
+from woo_assist.db.engine import new_id
 from woo_assist.errors import SignedOut, WooAssistError
 from woo_assist.stores.store import Store
 from woo_assist.tickets.search import Reach

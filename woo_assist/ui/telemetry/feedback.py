@@ -5,8 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from woo_assist.telemetry.event_figures import CardUse, Feedback
-from woo_assist.telemetry.events import Rating
-from woo_assist.telemetry.kinds import Kind
+from woo_assist.telemetry.events import Kind, Rating
 from woo_assist.telemetry.turn_list import Focus, Had
 from woo_assist.ui.session import staff
 from woo_assist.ui.telemetry import charts

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from woo_assist.telemetry.kinds import Kind
+from woo_assist.telemetry.events import Kind
 from woo_assist.telemetry.measures import Share
 from woo_assist.telemetry.turn_list import Focus, Had
 from woo_assist.ui.session import staff

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import plotly.graph_objects as go
 import streamlit as st
 
-from woo_assist.telemetry.kinds import Kind
+from woo_assist.telemetry.events import Kind
 from woo_assist.telemetry.turn_list import TraceStep
 from woo_assist.ui.telemetry.charts import Colour, rows_axis, styled
 from woo_assist.ui.telemetry.words import duration, tool_title, word

@@ -1,6 +1,6 @@
 """Telemetry's stored words and numbers, as staff read them."""
 
-from woo_assist.telemetry.kinds import UNKNOWN_TOOL, Kind
+from woo_assist.telemetry.events import UNKNOWN_TOOL, Kind
 from woo_assist.telemetry.measures import Amount, Share
 from woo_assist.tools.catalog import CATALOG
 

@@ -2,8 +2,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.endpoint import objection
-from woo_assist.agent.history import window
 from woo_assist.agent.messages import AssistantMessage, ConsoleMessage, ToolCall, ToolMessage, UserMessage
+from woo_assist.conversations.memory import window
 from woo_assist.llm.wire import wire_messages
 
 IDS = st.sampled_from(["a", "b", ""])

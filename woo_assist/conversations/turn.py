@@ -1,0 +1,439 @@
+"""A turn, from the question to the stored answer.
+
+1. It is opened in one transaction, which claims its conversation and gathers what the loop is given.
+2. The loop answers in the background. What it reports is saved as it comes, for any page or process to follow.
+3. Its one outcome is stored, which frees the conversation, and then its telemetry.
+4. It may end early: by Stop, the kill switch, a revoked grant, a shutdown, or the death of its process.
+"""
+
+import asyncio
+import logging
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from time import perf_counter
+from typing import Any
+
+from sqlmodel import Session, bindparam, col, func, select, update
+
+from woo_assist.access.actor import ACCOUNTS, Actor, Role, Who, actor_of, load_actor
+from woo_assist.agent.events import MessageAdded, ModelCalled, Outcome, StepFinished, TurnEnded, TurnEvent
+from woo_assist.agent.loop import AgentLoop, Bounds, Nudges
+from woo_assist.agent.messages import ConsoleMessage, Message, SystemMessage, UserMessage
+from woo_assist.agent.output.gate import OpenGate
+from woo_assist.agent.prompt import fixed_prompt
+from woo_assist.agent.protocols import ChatService, ReplyGate
+from woo_assist.agent.values import compact_json
+from woo_assist.approvals.origin import Origin
+from woo_assist.approvals.service import Approvals
+from woo_assist.commands.interpreter import CommandChat, is_command
+from woo_assist.conversations.library import clean_question, owned, readable, title_from
+from woo_assist.conversations.memory import (
+    MESSAGES,
+    checked_gate,
+    known_records,
+    news_of,
+    recent_messages,
+    relevant_proposals,
+)
+from woo_assist.conversations.summaries import summarise, summary_messages
+from woo_assist.conversations.transcript import PARTS, closed, parts_of, reply_text
+from woo_assist.db.engine import new_id, storable
+from woo_assist.db.tables.access import AccountRow
+from woo_assist.db.tables.conversations import ConversationRow, TurnRow
+from woo_assist.db.tables.stores import StoreRow
+from woo_assist.errors import Conflict, InvalidInput, NotAllowed
+from woo_assist.llm.models import SWITCH_POLL_SECONDS
+from woo_assist.logs import turn_id
+from woo_assist.services import Services
+from woo_assist.settings.tuning import load_tuning
+from woo_assist.stores.store import Store, why_ineligible
+from woo_assist.telemetry.events import Answerer, ConversationStarted, Scope, Source, TurnFacts
+from woo_assist.toolset import Toolset, why_no_writes
+
+log = logging.getLogger(__name__)
+
+Columns = dict[str, Any]
+
+LEASE = timedelta(seconds=20)
+"""A running turn's process renews its lease. Once that has run out, any process may end the turn."""
+SMOKE_MODEL_CALLS = 12
+STOPPED = TurnEnded(Outcome.STOPPED, message="Stopped.")
+INTERRUPTED = TurnEnded(
+    Outcome.INTERRUPTED, message="The console stopped before this turn finished. Send the message again."
+)
+# Events that come closer together than this are stored in one write.
+_SAVE_DELAY_SECONDS = 0.1
+_SHUTDOWN_GRACE_SECONDS = 5
+# With 2,800 tokens of catalog between the prompt and the question, a small model answered from its imagination.
+_REMINDER = "You know the store only through tools. To look up a record or to propose a change, call a tool."
+
+
+@dataclass
+class OpenTurn:
+    """A turn that has no outcome yet. All that is stored of its answer is made from `timeline`."""
+
+    row: TurnRow
+    toolset: Toolset
+    facts: TurnFacts
+    opening: list[Message]
+    """What it adds to the history before any answer: decisions made since the last turn, and the question."""
+    before: list[Message] = field(default_factory=list)
+    """For a model: the prompt, the briefing and the history."""
+    gate: ReplyGate = field(default_factory=OpenGate)
+    may_summarise: bool = False
+    timeline: list[tuple[float, TurnEvent]] = field(default_factory=list)
+    """What the loop has reported, each with its seconds since `began`."""
+    began: float = 0
+    answering: asyncio.Task[TurnEnded] | None = None
+    early_ending: TurnEnded | None = None
+
+    @property
+    def by_model(self) -> bool:
+        return self.facts.answerer is Answerer.MODEL
+
+    def cut_short(self, ending: TurnEnded) -> None:
+        if self.early_ending is None and self.answering and self.answering.cancel():
+            self.early_ending = ending
+
+
+class TurnRunner:
+    """Runs this process's turns."""
+
+    def __init__(self, services: Services, approvals: Approvals) -> None:
+        self.services = services
+        self._models = services.models
+        self._approvals = approvals
+        self._running: dict[str, OpenTurn] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._summarising: set[str] = set()
+        self._unsaved: set[str] = set()
+        self._save_due = asyncio.Event()
+        # On PostgreSQL, two writes that lock the same turns in different orders would deadlock.
+        self._saving = asyncio.Lock()
+        services.background.spawn(self._keep_saving())
+        services.background.every(SWITCH_POLL_SECONDS, self._watch)
+
+    # 1. Opening
+
+    def start(
+        self, who: Who, store: str, text: str, conversation_id: str | None, source: Source
+    ) -> tuple[TurnRow, Future[None]]:
+        """Open a turn and set it running. The future is done once its outcome is stored."""
+        services, question, store = self.services, clean_question(text), store.strip().lower()
+        if conversation_id:
+            with services.db.read() as session:
+                seems_busy = readable(session, who(session), conversation_id).running_turn
+            if seems_busy:
+                self.recover()
+        with services.db.write(durable=False) as session:
+            actor, now = who(session), services.clock()
+            if conversation_id:
+                conversation = owned(session, actor, conversation_id)
+                if conversation.store != store:
+                    raise InvalidInput(f"That conversation is about the store {conversation.store}, not {store}.")
+            else:
+                conversation = ConversationRow(
+                    id=new_id(),
+                    store=store,
+                    owner=actor.name,
+                    title=title_from(question),
+                    source=source,
+                    created_at=now,
+                    updated_at=now,
+                )
+            turn = self._open(session, actor, conversation, question, now)
+        ended = services.background.spawn(self._run(turn))
+        if not conversation_id:
+            services.recorder.record(turn.facts.scope, ConversationStarted())
+        return turn.row, ended
+
+    def _open(
+        self, session: Session, actor: Actor, conversation: ConversationRow, question: str, now: datetime
+    ) -> OpenTurn:
+        """`conversation` is either stored already, or new and not yet in the session."""
+        toolset = self.services.toolsets.of(session, actor, conversation.store)
+        tuning, id = toolset.tuning, new_id()
+        if conversation.source == Source.STAFF:
+            _check_rate(session, actor, tuning.turns_per_minute, now)
+        if conversation.turns:
+            _claim(session, conversation, id)
+
+        proposals = relevant_proposals(session, conversation, now)
+        opening: list[Message] = [*news_of(conversation, proposals), UserMessage(question)]
+        answerer, model = self._who_answers(question, toolset)
+        row = TurnRow(
+            id=id,
+            conversation_id=conversation.id,
+            number=conversation.turns + 1,
+            asked_by=actor.name,
+            question=question,
+            model=model,
+            started_at=now,
+            lease_until=now + LEASE,
+            messages=MESSAGES.dump_python(opening, mode="json"),
+        )
+        tools = frozenset(tool.name for tool in toolset.all_tools)
+        facts = TurnFacts(
+            scope_of(conversation, row), now, answerer, model, tools, extra_tools_version=toolset.extra_tools_version
+        )
+        turn = OpenTurn(row, toolset, facts, opening)
+        if turn.by_model:
+            toolset.context.known = known_records(session, conversation, question)
+            turn.before = [SystemMessage(fixed_prompt()), _briefing(toolset), *_history(session, conversation, toolset)]
+            turn.gate = checked_gate(self._models, toolset, turn.before[1:] + opening, proposals)
+            turn.may_summarise = tuning.summaries and conversation.summaries_allowed
+
+        conversation.running_turn, conversation.turns, conversation.updated_at = id, row.number, now
+        session.add(conversation)
+        session.flush()
+        session.add(row)
+        return turn
+
+    def _who_answers(self, question: str, toolset: Toolset) -> tuple[Answerer, str | None]:
+        if is_command(question):
+            return Answerer.COMMAND, None
+        if self._models.why_off(toolset.tuning):
+            return Answerer.KEYWORDS, None
+        return Answerer.MODEL, self._models.candidates("chat", toolset.tuning, toolset.store.options.preferred_model)[0]
+
+    # 2. Answering
+
+    async def _run(self, turn: OpenTurn) -> None:
+        turn_id.set(turn.row.id)
+        self._track(asyncio.current_task())
+        self._running[turn.row.id] = turn
+        turn.began, turn.answering = perf_counter(), asyncio.create_task(self._answer(turn))
+        try:
+            await asyncio.wait([turn.answering])
+            ending = turn.early_ending or turn.answering.result()
+            self._take(turn, ending)
+            self._unsaved.discard(turn.row.id)
+            await asyncio.to_thread(self._end, turn, ending)
+        finally:
+            del self._running[turn.row.id]
+        if turn.may_summarise:
+            self._summarise(turn.row.conversation_id)
+
+    async def _answer(self, turn: OpenTurn) -> TurnEnded:
+        row, toolset, tuning = turn.row, turn.toolset, turn.toolset.tuning
+        chat: ChatService
+        if turn.by_model:
+            chosen = await self._models.choose("chat", tuning, toolset.store.options.preferred_model)
+            chat, turn.facts = chosen.chat, replace(turn.facts, model=chosen.model, model_fell_back=chosen.fell_back)
+        else:
+            chat = CommandChat(toolset.why_not, self._models.why_off(tuning) or "", clock=toolset.context.now)
+        policy = self._approvals.policy(Origin(row.asked_by, turn.facts.scope, row.question, toolset.store.url))
+        bounds = Bounds(seconds=tuning.turn_deadline_seconds)
+        if turn.facts.scope.source is Source.SMOKE:
+            bounds = replace(bounds, model_calls=SMOKE_MODEL_CALLS)
+        nudges = Nudges() if turn.by_model else None
+        loop = AgentLoop(chat, toolset, policy, turn.gate, lambda event: self._take(turn, event), bounds, nudges)
+        return await loop.run(turn.before + turn.opening)
+
+    def _take(self, turn: OpenTurn, event: TurnEvent) -> None:
+        turn.timeline.append((perf_counter() - turn.began, event))
+        self._unsaved.add(turn.row.id)
+        self._save_due.set()
+
+    async def _keep_saving(self) -> None:
+        """Store how far the running turns have got, all in one write, so that 50 turns cost little more than one."""
+        while await self._save_due.wait():
+            await asyncio.sleep(_SAVE_DELAY_SECONDS)
+            self._save_due.clear()
+            unsaved, self._unsaved = self._unsaved, set()
+            # A turn's next save, or its last, stores all that a failed one held.
+            with suppress(Exception):
+                await self._save({id: _answer_columns(turn) for id, turn in self._running.items() if id in unsaved})
+
+    async def _save(self, changes: dict[str, Columns]) -> None:
+        """It cannot touch a turn that has ended."""
+
+        def write() -> None:
+            change = update(TurnRow).where(col(TurnRow.id) == bindparam("turn"), col(TurnRow.outcome).is_(None))
+            with self.services.db.write(durable=False) as session:
+                session.connection().execute(change, [{"turn": id, **columns} for id, columns in changes.items()])
+
+        if changes:
+            async with self._saving:
+                await asyncio.to_thread(write)
+
+    # 3. Ending
+
+    def _end(self, turn: OpenTurn, ending: TurnEnded) -> None:
+        columns = _answer_columns(turn)
+        with self.services.db.write(durable=False) as session:
+            if any(isinstance(e, ModelCalled) and e.reply and e.reply.prompt_cut for _, e in turn.timeline):
+                told = TurnRow.conversation_id == turn.row.conversation_id, col(TurnRow.prompt_cut)
+                columns["prompt_cut"] = session.exec(select(TurnRow.id).where(*told)).first() is None
+            ended = _store_outcome(session, turn.row, ending, columns)
+        if ended:
+            self.services.recorder.record_turn(turn.facts, turn.timeline)
+        extra = {"store": turn.facts.scope.store, "seconds": round(perf_counter() - turn.began, 2)}
+        log.info("Turn ended: %s", " ".join(filter(None, [ending.outcome, ending.error_kind])), extra=extra)
+
+    def _summarise(self, conversation_id: str) -> None:
+        if conversation_id not in self._summarising:
+            self._summarising.add(conversation_id)
+            task = asyncio.create_task(summarise(self.services, self._models, conversation_id))
+            task.add_done_callback(lambda _: self._summarising.discard(conversation_id))
+            self._track(task)
+
+    def _track(self, task: asyncio.Task[None] | None) -> None:
+        if task:
+            self._tasks.add(task)
+            task.add_done_callback(self._tasks.discard)
+
+    # 4. Ending early
+
+    async def stop(self, id: str) -> None:
+        """At once if the turn runs here. Another process finds the request in the database."""
+        if turn := self._running.get(id):
+            turn.cut_short(STOPPED)
+
+    async def _watch(self) -> None:
+        """Stop the turns that the database says must stop, and renew the leases."""
+        if running := dict(self._running):
+            renewal = self.services.clock() + LEASE
+            leases, endings = await asyncio.to_thread(self._leases_and_endings, running)
+            for id, ending in endings.items():
+                running[id].cut_short(ending)
+            if any(until < renewal - LEASE / 4 for until in leases):
+                await self._save({id: {"lease_until": renewal} for id in running})
+
+    def _leases_and_endings(self, running: dict[str, OpenTurn]) -> tuple[list[datetime], dict[str, TurnEnded]]:
+        users = {id: (turn.row.asked_by, turn.facts.scope.store) for id, turn in running.items()}
+        mine = col(TurnRow.id).in_(running)
+        with self.services.db.read() as session:
+            rows = session.exec(select(TurnRow.id, TurnRow.stop_requested, TurnRow.lease_until).where(mine)).all()
+            models_off = self._models.why_off(load_tuning(session))
+            revoked = _why_revoked(session, set(users.values()))
+        leases = {id: until for id, stop_requested, until in rows if until and not stop_requested}
+        endings = dict.fromkeys(running.keys() - leases, STOPPED)
+        for id in leases:
+            if reason := revoked[users[id]] or (running[id].by_model and models_off):
+                endings[id] = TurnEnded(Outcome.STOPPED, message=f"Stopped. {reason}")
+        return list(leases.values()), endings
+
+    async def drain(self) -> None:
+        """At shutdown: give turns and summaries a moment to finish, and end the turns that do not as interrupted."""
+        if self._tasks:
+            await asyncio.wait(self._tasks, timeout=_SHUTDOWN_GRACE_SECONDS)
+        for turn in self._running.values():
+            turn.cut_short(INTERRUPTED)
+        while self._running:
+            await asyncio.wait(self._tasks, return_when=asyncio.FIRST_COMPLETED)
+
+    def recover(self) -> None:
+        """End the turns of processes that have died."""
+        db, alive = self.services.db, set(self._running)
+        run_out = col(TurnRow.lease_until) < self.services.clock()
+        with db.read() as session:
+            orphans = session.exec(select(TurnRow, ConversationRow).join(ConversationRow).where(run_out)).all()
+        for row, conversation in orphans:
+            if row.id in alive:
+                continue
+            parts = PARTS.dump_python(closed(PARTS.validate_python(row.parts)), mode="json")
+            with db.write() as session:
+                ended = _store_outcome(session, row, INTERRUPTED, {"parts": parts}, run_out)
+            if ended:
+                log.warning(
+                    "Recovered a turn whose lease ran out", extra={"turn_id": row.id, "store": conversation.store}
+                )
+                answerer = Answerer.MODEL if row.model else Answerer.COMMAND
+                facts = TurnFacts(scope_of(conversation, row), row.started_at, answerer, row.model, frozenset())
+                self.services.recorder.record_turn(facts, [(0, INTERRUPTED)])
+
+
+def _check_rate(session: Session, actor: Actor, limit: int, now: datetime) -> None:
+    recent = select(func.count()).where(TurnRow.asked_by == actor.name, TurnRow.started_at > now - timedelta(minutes=1))
+    if session.exec(recent).one() >= limit:
+        raise Conflict(
+            f"You have sent {limit} messages in a minute, which is the limit. Wait a moment, and send again."
+        )
+
+
+def _claim(session: Session, conversation: ConversationRow, id: str) -> None:
+    claim = (
+        update(ConversationRow)
+        .where(col(ConversationRow.id) == conversation.id, col(ConversationRow.running_turn).is_(None))
+        .values(running_turn=id)
+    )
+    if session.exec(claim).rowcount != 1:
+        raise Conflict("This conversation is still answering the last message. Wait for it, or stop it.")
+    session.refresh(conversation)
+
+
+def scope_of(conversation: ConversationRow, turn: TurnRow) -> Scope:
+    return Scope(conversation.store, Source(conversation.source), conversation.id, turn.id)
+
+
+def _briefing(toolset: Toolset) -> ConsoleMessage:
+    """Not a second system message: some chat templates drop one, and others put it ahead of the catalog."""
+    actor, store, today = toolset.actor, toolset.context.store, toolset.context.today()
+    reviews = ", and may review colleagues' proposals" if actor.at_least(Role.APPROVER) else ""
+    may_write = f"They have the {actor.role} role: they may look things up and propose changes{reviews}."
+    lines = [
+        f"Store: {compact_json(toolset.store.name)}. Currency: {store.currency.code}. "
+        f"Today there is {today:%A}, {today.isoformat()}.",
+        f"Staff member: {actor.name}. {why_no_writes(toolset.store, actor) or may_write}",
+    ]
+    if toolset.guidance:
+        lines.append(f"The store's own instructions, from an admin:\n{toolset.guidance}")
+    return ConsoleMessage("\n".join([*lines, _REMINDER]))
+
+
+def _history(session: Session, conversation: ConversationRow, toolset: Toolset) -> list[Message]:
+    if not conversation.turns:
+        return []
+    size = toolset.tuning.history_messages
+    summary = summary_messages(conversation) if size and toolset.tuning.summaries else []
+    return [*summary, *recent_messages(session, conversation, size)]
+
+
+def _answer_columns(turn: OpenTurn) -> Columns:
+    events = [event for _, event in turn.timeline]
+    parts = parts_of(events)
+    messages = [*turn.opening, *(event.message for event in events if isinstance(event, MessageAdded))]
+    results = [event.result for event in events if isinstance(event, StepFinished)]
+    records = dict.fromkeys(record for result in results for record in result.references + result.related)
+    return {
+        "model": turn.facts.model,
+        "reply": storable(reply_text(parts)),
+        "parts": PARTS.dump_python(parts, mode="json"),
+        "messages": MESSAGES.dump_python(messages, mode="json"),
+        "records": [[record.family, record.id] for record in records],
+    }
+
+
+def _store_outcome(session: Session, turn: TurnRow, ending: TurnEnded, columns: Columns, *conditions: Any) -> bool:
+    """Give the turn its one outcome and free its conversation. False if it already has one."""
+    outcome = {"outcome": ending.outcome, "error_kind": ending.error_kind, "notice": storable(ending.message)}
+    if not update_running(session, turn.id, {**columns, **outcome, "lease_until": None}, *conditions):
+        return False
+    release = update(ConversationRow).where(col(ConversationRow.id) == turn.conversation_id)
+    session.connection().execute(release, {"running_turn": None})
+    return True
+
+
+def update_running(session: Session, id: str, columns: Columns, *conditions: Any) -> bool:
+    """False if the turn has ended, as when another process has recovered it."""
+    change = update(TurnRow).where(col(TurnRow.id) == id, col(TurnRow.outcome).is_(None), *conditions)
+    return session.connection().execute(change, columns).rowcount == 1
+
+
+def _why_revoked(session: Session, users: set[tuple[str, str]]) -> dict[tuple[str, str], str | None]:
+    """For each user and store. They are read together, since 50 turns may be asked about twice a second."""
+    names, slugs = zip(*users, strict=True)
+    accounts = {row[0]: row for row in session.exec(ACCOUNTS.where(col(AccountRow.name).in_(names)))}
+    stores = {row.slug: Store.of(row) for row in session.exec(select(StoreRow).where(col(StoreRow.slug).in_(slugs)))}
+
+    def why(name: str, slug: str) -> str | None:
+        try:
+            actor = actor_of(*accounts[name]) if name in accounts else load_actor(session, name)
+            return why_ineligible(stores[slug], actor)
+        except NotAllowed as error:
+            return str(error)
+
+    return {user: why(*user) for user in users}
