@@ -1,17 +1,24 @@
+import gc
 import os
-from contextlib import nullcontext
+import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from tests.support.browser import SharedChromium
 from tests.support.goods import Goods
 from tests.support.hosts import Host
-from tests.support.team import POSTGRES, MovableClock, add_account, add_store, make_environment, postgres_database
+from tests.support.installations import blank_installation, started_installation
+from tests.support.team import MovableClock, add_account, add_store
 from tests.support.toolbox import Toolbox
+from woo_assist.console import Console
 from woo_assist.demo.server import DemoStore
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+_chromium = SharedChromium()
 
 
 def pytest_addoption(parser):
@@ -26,6 +33,45 @@ def pytest_configure():
     """No test may reach the developer's own model or database."""
     for name in [name for name in os.environ if name.startswith("WOO_ASSIST_") and "_TEST_" not in name]:
         del os.environ[name]
+    _spare_repeated_work()
+
+
+def _spare_repeated_work():
+    # Container images often set this, and then each process that a test starts compiles the whole package again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    sys.dont_write_bytecode = False
+    # Each HTTP client reads a whole file of authorities as it is made, but a folder only when it meets a certificate.
+    if "WOO_CONTRACT_URL" not in os.environ:
+        os.environ.pop("SSL_CERT_FILE", None)
+        os.environ["SSL_CERT_DIR"] = str(Path(__file__).parent)
+
+
+def pytest_collection_finish():
+    """What is imported lives to the end, so the garbage collector need not walk it again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
+def pytest_collection_modifyitems(items):
+    """Browser tests go together, so that they share Chromium, and first, so that no worker is left last with one."""
+    items.sort(key=lambda item: "chromium" not in item.fixturenames)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_teardown(nextitem):
+    """While Playwright is open its event loop runs, and another kind of test could not start its own."""
+    if nextitem is None or "chromium" not in nextitem.fixturenames:
+        _chromium.close()
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    return _chromium
+
+
+@pytest.fixture
+def browser(chromium):
+    return chromium.open()
 
 
 @pytest.fixture
@@ -53,18 +99,17 @@ def clock():
 
 
 @pytest.fixture
-def environment(tmp_path, monkeypatch):
+def environment(request, tmp_path, monkeypatch):
     """A fresh installation with no model. The working folder moves too, away from any `.env`."""
     monkeypatch.chdir(tmp_path)
-    with postgres_database() if POSTGRES else nullcontext() as url:
-        yield make_environment(tmp_path / "home", database_url=url)
+    installation = started_installation if "console" in request.fixturenames else blank_installation
+    with installation(tmp_path / "home") as environment:
+        yield environment
 
 
 @pytest.fixture
 def console(environment, clock):
-    """A console on its first start: no accounts, and only its own demo store."""
-    from woo_assist.console import Console
-
+    """A console after its first start: no accounts, and only its own demo store."""
     with Console(environment=environment, clock=clock) as console:
         yield console
 

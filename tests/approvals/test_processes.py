@@ -9,6 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 from tests.support.approvals import audit_trail, from_console, propose
+from tests.support.forks import Fork
 from tests.support.team import tune, variables_of
 from woo_assist.approvals.proposal import State
 from woo_assist.cli.main import app
@@ -18,7 +19,6 @@ import sys
 from woo_assist.console import Console
 
 with Console() as console:
-    print("ready", flush=True)
     console.as_user("agent").approvals.approve(sys.argv[1])
 """
 
@@ -78,14 +78,8 @@ def test_a_killed_apply_is_neither_lost_nor_sent_twice(team, environment, agent,
         "during": lambda: host.on("POST").hold_after(),
         "after": lambda: host.on("GET", "/notes", when=lambda _: any(map(from_console, host.writes))).hold_before(),
     }[moment]()
-    command = [sys.executable, "-c", APPROVE, made.id]
-    with subprocess.Popen(command, env=variables_of(environment), stdout=subprocess.PIPE) as process:
-        try:
-            # On a busy machine, starting takes longer than the gate waits.
-            assert process.stdout.readline()
-            gate.wait()
-        finally:
-            process.kill()
+    with Fork("-c", APPROVE, made.id, env=variables_of(environment)):
+        gate.wait()
 
     team.recover()
     assert agent.get(made.id).state is State.APPLYING

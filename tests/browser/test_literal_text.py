@@ -4,7 +4,6 @@ import json
 import random
 import re
 import string
-import sys
 from pathlib import Path
 
 import pytest
@@ -76,13 +75,13 @@ TEXTS = {
 
 
 @pytest.fixture(scope="module")
-def screen(browser, tmp_path_factory):
+def screen(chromium, tmp_path_factory):
     folder = tmp_path_factory.mktemp("literal")
     (folder / "texts.json").write_text(json.dumps(TEXTS))
     options = "--server.address 127.0.0.1 --server.port {port} --server.headless true --browser.gatherUsageStats false"
     script = Path(__file__).with_name("literal_text_app.py")
-    command = [sys.executable, "-m", "streamlit", "run", script, *options.split(), "--", folder / "texts.json"]
-    with serve(command, cwd=folder) as url, browser.new_page() as page:
+    command = ["-m", "streamlit", "run", script, *options.split(), "--", folder / "texts.json"]
+    with serve(command, cwd=folder) as url, chromium.open().new_page() as page:
         outside = block_outside_requests(page, url)
         page.set_default_timeout(120_000)
         page.goto(url)

@@ -1,6 +1,5 @@
 """Stopping and starting the server under an open tab."""
 
-import sys
 from contextlib import ExitStack
 from threading import Timer
 
@@ -33,7 +32,7 @@ def test_a_stop_lets_an_apply_finish_and_the_sign_in_outlives_it(browser, enviro
             Timer(2, write.release).start()
         assert (approvals.get(proposal.id).state, len(host.writes)) == ("applied", 1)
 
-        command = [sys.executable, "-m", "streamlit", "run", app_root() / "app.py", "--server.port={port}"]
+        command = ["-m", "streamlit", "run", app_root() / "app.py", "--server.port={port}"]
         with serve(command, env=variables_of(environment), port=port):
             page.reload()
             page.get_by_role("heading", name="Approvals").wait_for()

@@ -11,7 +11,7 @@ import pytest
 
 from tests.support.approvals import back_office, propose
 from tests.support.endpoint import Hold, ScriptedEndpoint, fail, say
-from tests.support.processes import PATIENCE, WOO_ASSIST
+from tests.support.forks import PATIENCE, WOO_ASSIST, Fork
 from tests.support.team import add_store, variables_of
 from tests.support.waiting import eventually
 from woo_assist.cli.main import COMMANDS
@@ -32,18 +32,21 @@ class Shell:
         command = [WOO_ASSIST, *line.split(), *more]
         return subprocess.Popen(command, env=self.variables | variables, stdin=PIPE, stdout=stdout, stderr=PIPE)
 
-    def run(self, line, *more, status=0, typed="", **options):
-        return finish(self.start(line, *more, **options), status, typed)
+    def run(self, line, *more, status=0, typed="", **variables):
+        """Standard output and standard error."""
+        with Fork(WOO_ASSIST, *line.split(), *more, env=self.variables | variables, typed=typed) as fork:
+            assert (fork.wait(), "Traceback" in fork.errors) == (status, False), fork.output + fork.errors
+            return fork.output, fork.errors
 
     def json(self, line, *more, **options):
         return json.loads(self.run(f"{line} --json", *more, **options)[0])
 
 
-def finish(process, status, typed=""):
+def finish(process, status):
     """Standard output and standard error."""
     with process:
         try:
-            streams = process.communicate(typed.encode(), PATIENCE)
+            streams = process.communicate(timeout=PATIENCE)
         finally:
             process.kill()
     output, errors = ((stream or b"").decode(errors="replace") for stream in streams)
@@ -152,7 +155,8 @@ def test_wrong_usage_exits_with_2(shell):
     assert "frobnicate" in shell.run("frobnicate", status=2)[1]
     assert "--port" in shell.run("serve --port none", status=2)[1]
     assert "maybe" in shell.json("proposals settle abc maybe", status=2)["error"]
-    assert "locale" in shell.json("ask", b"caf\xe9", status=2, LC_ALL="C.UTF-8")["error"]
+    output, _ = finish(shell.start("ask --json", b"caf\xe9", LC_ALL="C.UTF-8"), 2)
+    assert "locale" in json.loads(output)["error"]
 
 
 def test_a_failed_turn_exits_with_1_and_ctrl_c_stops_one(shell):
@@ -188,9 +192,9 @@ def test_a_write_is_reported_despite_ctrl_c_and_a_closed_pipe(shell, team, offic
 def test_output_in_a_locale_that_is_not_utf_8(shell, team, office):
     note = "Zoë → 東京"
     propose(team.as_user("agent").approvals, "order_notes_add", order=office.order(), note=note)
-    output, _ = shell.run("proposals list --as agent", PYTHONIOENCODING="koi8-r")
+    output, _ = finish(shell.start("proposals list --as agent", PYTHONIOENCODING="koi8-r"), 0)
     assert r"Zo\xeb \u2192 \u6771\u4eac" in output
-    [listed] = shell.json("proposals list --as agent", PYTHONIOENCODING="latin-1")
+    [listed] = json.loads(finish(shell.start("proposals list --as agent --json", PYTHONIOENCODING="latin-1"), 0)[0])
     assert listed["changes"][0]["after"].startswith(note)
 
 

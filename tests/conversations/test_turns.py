@@ -1,11 +1,9 @@
 """Turns on the production wiring: stored as they go, stopped, recovered."""
 
-import subprocess
-import sys
-
 import pytest
 
 from tests.support.endpoint import Hold, call, calls, fail, held, say
+from tests.support.forks import Fork
 from tests.support.team import add_account, add_store, tune, variables_of
 from tests.support.waiting import ended, eventually
 from woo_assist.agent.prompt import fixed_prompt
@@ -95,9 +93,8 @@ def test_a_dead_process_s_turn_is_interrupted_once_its_lease_runs_out(team, chat
     hold = Hold()
     endpoint.script(held(hold, say("Late.")))
     program = "from woo_assist import Console\nwith Console() as c: c.as_user('agent').chat.ask('shop', 'hi')"
-    with subprocess.Popen([sys.executable, "-c", program], env=variables_of(environment)) as child:
+    with Fork("-c", program, env=variables_of(environment)):
         hold.wait_until_reached()
-        child.kill()
     (conversation,) = chat.conversations("shop")
     team.recover()
     assert chat.turns(conversation.id)[0].outcome is None

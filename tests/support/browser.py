@@ -3,13 +3,13 @@
 import os
 import shutil
 import socket
-import subprocess
-import tempfile
-import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 import httpx
 import pytest
+
+from tests.support.forks import PATIENCE, Fork
+from tests.support.waiting import eventually
 
 FLAGS = [
     "--disable-gpu",
@@ -43,6 +43,21 @@ def launch_chromium():
         yield browser
 
 
+class SharedChromium:
+    """Stays open from one browser test to the next."""
+
+    def __init__(self):
+        self._closing, self._browser = ExitStack(), None
+
+    def open(self):
+        self._browser = self._browser or self._closing.enter_context(launch_chromium())
+        return self._browser
+
+    def close(self):
+        self._browser = None
+        self._closing.close()
+
+
 def free_port():
     with socket.socket() as listener:
         listener.bind(("127.0.0.1", 0))
@@ -50,25 +65,22 @@ def free_port():
 
 
 @contextmanager
-def serve(command, *, env=None, cwd=None, port=None, ready_path="/_stcore/health", timeout=90):
-    """Run `command`, with "{port}" in it replaced, and give its address once it answers. `env` adds to ours."""
+def serve(arguments, *, env=None, cwd=None, port=None, ready_path="/_stcore/health"):
+    """Run Python with these arguments, "{port}" in them replaced, and give its address once it answers."""
     port = port or free_port()
     url = f"http://127.0.0.1:{port}"
-    arguments = [str(part).replace("{port}", str(port)) for part in command]
-    with tempfile.TemporaryFile("w+") as log:
-        process = subprocess.Popen(arguments, env={**os.environ, **(env or {})}, cwd=cwd, stdout=log, stderr=log)
-        try:
-            if not _wait_until_up(process, url + ready_path, timeout):
-                log.seek(0)
-                pytest.fail(f"{' '.join(arguments)} did not start:\n{log.read()}")
-            yield url
-        finally:
-            process.terminate()
-            try:
-                process.wait(10)
-            except subprocess.TimeoutExpired:
-                process.kill()
-                process.wait()
+    arguments = [str(part).replace("{port}", str(port)) for part in arguments]
+    with Fork(*arguments, env=env or dict(os.environ), cwd=cwd) as server, httpx.Client(trust_env=False) as client:
+
+        def answers():
+            assert server.process.is_alive(), f"{' '.join(arguments)} did not start:\n{server.output}{server.errors}"
+            with suppress(httpx.TransportError):
+                return client.get(url + ready_path)
+
+        eventually(answers, PATIENCE)
+        yield url
+        server.process.terminate()
+        server.wait()
 
 
 def block_outside_requests(page, url):
@@ -81,16 +93,3 @@ def block_outside_requests(page, url):
 
     page.route(lambda address: not address.startswith(f"{url}/"), block)
     return outside
-
-
-def _wait_until_up(process, url, timeout):
-    deadline = time.monotonic() + timeout
-    with httpx.Client(trust_env=False) as client:
-        while process.poll() is None and time.monotonic() < deadline:
-            try:
-                client.get(url)
-            except httpx.TransportError:
-                time.sleep(0.1)
-            else:
-                return True
-    return False

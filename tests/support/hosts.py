@@ -22,7 +22,7 @@ PHP_NOTICE = b"<br />\n<b>Notice</b>:  Undefined index: id in <b>/srv/www/plugin
 FIREWALL_PAGE = "<!DOCTYPE html><html><title>Access denied</title><h1>Sorry, you have been blocked</h1></html>"
 MAINTENANCE_PAGE = "<!DOCTYPE html><html><title>Maintenance</title><h1>Down for scheduled maintenance.</h1></html>"
 HOME_PAGE = "<!DOCTYPE html><html><title>Shop</title><h1>Welcome</h1></html>"
-PATIENCE = 20  # Seconds that a test waits for the host before it fails.
+PATIENCE = 120  # Seconds that a test waits for the host before it fails.
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ with serve_console(environment) as url, signed_in(browser, url, team, "agent", "
     ...
 """
 
-import sys
 from contextlib import contextmanager
 from functools import cache
 
@@ -14,6 +13,7 @@ import streamlit as st
 from streamlit.testing.v1 import AppTest
 
 from tests.support.browser import serve
+from tests.support.forks import WOO_ASSIST
 from tests.support.team import variables_of
 from woo_assist.access.passwords import hash_password
 from woo_assist.db.tables.access import AccountRow
@@ -59,10 +59,9 @@ def _console_script():
 @contextmanager
 def serve_console(environment, *, port=None, **variables):
     """`woo-assist serve` on this installation, as a process of its own. Gives its address."""
-    command = [sys.executable, "-c", "from woo_assist.cli.main import main; main()"]
     environment.home.parent.mkdir(parents=True, exist_ok=True)
     with serve(
-        [*command, "serve", "--port", "{port}", "--no-browser"],
+        [WOO_ASSIST, "serve", "--port", "{port}", "--no-browser"],
         env=variables_of(environment, **variables),
         cwd=environment.home.parent,
         port=port,

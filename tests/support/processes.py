@@ -3,7 +3,6 @@
 import json
 import socket
 import subprocess
-import sys
 import tempfile
 import threading
 from contextlib import suppress
@@ -13,12 +12,10 @@ import httpx
 from sqlalchemy import make_url
 
 from tests.support.browser import free_port
+from tests.support.forks import PATIENCE, WOO_ASSIST
 from tests.support.team import variables_of
 from tests.support.toolbox import TLS
 from tests.support.waiting import eventually
-
-WOO_ASSIST = str(Path(sys.executable).with_name("woo-assist"))
-PATIENCE = 180
 
 
 class Server:

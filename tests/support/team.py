@@ -1,19 +1,15 @@
 """A console on a fresh home, with accounts and stores put straight into its database."""
 
 import os
-from contextlib import contextmanager
 from datetime import timedelta
 
-from sqlalchemy import create_engine, make_url, text
-
-from tests.support.toolbox import fetch_profile
 from woo_assist.clock import utc_now
-from woo_assist.db.engine import new_id
 from woo_assist.db.tables.access import AccountRow
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.settings.environment import Environment
 from woo_assist.settings.tuning import save_tuning
 from woo_assist.woo.connection import Credentials
+from woo_assist.woo.profile import fetch_first_weekday, fetch_index, fetch_settings
 from woo_assist.woo.reader import StoreReader
 
 POSTGRES = os.environ.get("TEST_POSTGRES_URL")
@@ -33,19 +29,6 @@ class MovableClock:
         self.ahead += timedelta(**duration)
 
 
-@contextmanager
-def postgres_database():
-    server = create_engine(make_url(POSTGRES).set(drivername="postgresql+psycopg"), isolation_level="AUTOCOMMIT")
-    name = f"test_{new_id()}"
-    with server.connect() as connection:
-        connection.execute(text(f"CREATE DATABASE {name}"))
-        try:
-            yield make_url(POSTGRES).set(database=name).render_as_string(hide_password=False)
-        finally:
-            connection.execute(text(f"DROP DATABASE {name} WITH (FORCE)"))
-    server.dispose()
-
-
 def make_environment(home, **values):
     return Environment(_env_file=None, home=home, **values)
 
@@ -63,6 +46,11 @@ def add_account(console, name, role, stores=None):
     with console.services.db.write() as session:
         session.merge(AccountRow(name=name, role=role, stores=stores, created_at=utc_now()))
     return console.as_user(name)
+
+
+async def fetch_profile(reader):
+    profile = await fetch_settings(reader, await fetch_index(reader))
+    return profile.model_copy(update={"first_weekday": await fetch_first_weekday(reader)})
 
 
 def add_store(console, slug, shop, *, can_write=True, credentials=None, **options):

@@ -1,25 +1,27 @@
-"""Runs the built-in tools against a store, with no console around them."""
+"""Runs the built-in tools against a store, with no turn around them. Their plans are applied by a console."""
 
 import asyncio
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import httpx
 
+from tests.support.installations import started_installation
+from tests.support.team import add_account, add_store, fetch_profile
+from woo_assist.approvals.filing import FilingPolicy, Origin
 from woo_assist.clock import utc_now
-from woo_assist.tools.catalog import CATALOG, OPERATIONS
+from woo_assist.console import Console
+from woo_assist.db.tables.stores import StoreRow
+from woo_assist.telemetry.events import Scope
+from woo_assist.tools.catalog import CATALOG
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import BuiltinTools
-from woo_assist.tools.operations import Verdict
 from woo_assist.woo.connection import Credentials, StoreConnection
-from woo_assist.woo.profile import fetch_first_weekday, fetch_index, fetch_settings
 from woo_assist.woo.reader import StoreReader
-from woo_assist.woo.writer import StoreWriter
 
 TLS = httpx.create_ssl_context()
-
-
-async def fetch_profile(reader):
-    profile = await fetch_settings(reader, await fetch_index(reader))
-    return profile.model_copy(update={"first_weekday": await fetch_first_weekday(reader)})
 
 
 class Toolbox:
@@ -28,7 +30,9 @@ class Toolbox:
         self.clock = clock
         self.wait = (runner := asyncio.Runner()).run
         self._runner = runner
-        self._connection = StoreConnection(url, Credentials(key, secret), TLS)
+        self._closing = ExitStack()
+        self._credentials = Credentials(key, secret)
+        self._connection = StoreConnection(url, self._credentials, TLS)
         self.reader = StoreReader(self._connection)
         self.refresh_profile()
 
@@ -36,6 +40,7 @@ class Toolbox:
         return self
 
     def __exit__(self, *_):
+        self._closing.close()
         self.wait(self._connection.aclose())
         self._runner.close()
         self.api.close()
@@ -56,20 +61,19 @@ class Toolbox:
         return self.wait(self.tool(name, context).plan(arguments))
 
     def apply(self, plan):
-        """Check that nothing is stale, send, read back and judge. Gives a verdict for each record."""
-        chunks = [plan.records[start : start + 10] for start in range(0, len(plan.records), 10)]
-        return [verdict for chunk in chunks for verdict in self._apply(chunk)]
+        """File the plan as a turn does, and approve it as an admin. Gives the result for each record."""
+        console = self._console
+        with console.services.db.write() as session:
+            session.get_one(StoreRow, "shop").profile = self.store.model_dump(mode="json")
+        origin = Origin("staff", Scope("shop"))
+        filed = console.services.background.run(FilingPolicy(console.services, origin).propose(plan))
+        return console.as_user("staff").approvals.approve(filed.proposal_id).results
 
-    def _apply(self, records):
-        operation, context = OPERATIONS[records[0].operation], self.context()
-        before = self.wait(operation.observe(records, context))
-        for record, values in zip(records, before, strict=True):
-            assert {e.field: values[e.field].raw for e in record.expects} == {
-                e.field: e.value.raw for e in record.expects
-            }
-        receipts = self.wait(operation.send(records, context, StoreWriter(self._connection)))
-        after = self.wait(operation.observe(records, context))
-        return [
-            Verdict("failed", receipt.error) if receipt.error else operation.judge(record, was, receipt, now)
-            for record, was, receipt, now in zip(records, before, receipts, after, strict=True)
-        ]
+    @cached_property
+    def _console(self):
+        folder = Path(self._closing.enter_context(TemporaryDirectory()))
+        environment = self._closing.enter_context(started_installation(folder / "home"))
+        console = self._closing.enter_context(Console(environment=environment, clock=lambda: self.clock()))
+        add_account(console, "staff", "admin")
+        add_store(console, "shop", self.reader, credentials=self._credentials)
+        return console

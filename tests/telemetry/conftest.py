@@ -2,18 +2,12 @@ import pytest
 
 from tests.support.telemetry import NEWER, NOW, record_three_days
 from woo_assist.access.actor import Actor, Role
-from woo_assist.db.engine import Database
-from woo_assist.db.migrate import migrate
 from woo_assist.telemetry.actions import TelemetryActions
 
 
 @pytest.fixture
-def db(environment):
-    environment.home.mkdir()
-    database = Database(environment.database)
-    migrate(database)
-    yield database
-    database.close()
+def db(console):
+    return console.services.db
 
 
 @pytest.fixture

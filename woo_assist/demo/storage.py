@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -19,6 +19,12 @@ from woo_assist.demo.shop.state import Shop
 @cache
 def _codec() -> TypeAdapter[Shop]:
     return TypeAdapter(Shop)
+
+
+@lru_cache(maxsize=2)
+def _seeded(minute: datetime) -> bytes:
+    """Playing the shop's history is slow, and a smoke run starts afresh for each scenario."""
+    return _codec().dump_json(seed_shop(minute))
 
 
 class ShopFile:
@@ -41,11 +47,11 @@ class ShopFile:
     def seed_if_empty(self) -> None:
         with self._transaction("IMMEDIATE"):
             if self._db.execute("SELECT 1 FROM shop").fetchone() is None:
-                self._save(seed_shop(self._now()))
+                self._seed()
 
     def reset(self) -> None:
         with self._transaction("IMMEDIATE"):
-            self._save(seed_shop(self._now()))
+            self._seed()
 
     @contextmanager
     def reading(self) -> Iterator[Shop]:
@@ -79,7 +85,13 @@ class ShopFile:
         shop.now = self._now()
         return shop
 
+    def _seed(self) -> None:
+        self._store(_seeded(self._now().replace(second=0)))
+
     def _save(self, shop: Shop) -> None:
+        self._held = self._store(_codec().dump_json(shop)), shop
+
+    def _store(self, document: bytes) -> str:
         revision = uuid.uuid4().hex
-        self._db.execute("REPLACE INTO shop VALUES (1, ?, ?)", (revision, _codec().dump_json(shop)))
-        self._held = revision, shop
+        self._db.execute("REPLACE INTO shop VALUES (1, ?, ?)", (revision, document))
+        return revision

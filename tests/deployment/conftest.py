@@ -1,14 +1,13 @@
 import pytest
 
 from tests.support.approvals import back_office
-from tests.support.browser import launch_chromium
 from tests.support.endpoint import ScriptedEndpoint
 
 
 @pytest.fixture
-def tabs():
+def tabs(browser):
     """One browser. Cookies ignore the port, so it is one site to it however many servers it visits."""
-    with launch_chromium() as browser, browser.new_context(viewport={"width": 1366, "height": 1400}) as context:
+    with browser.new_context(viewport={"width": 1366, "height": 1400}) as context:
         context.set_default_timeout(90_000)
         yield context
 

@@ -1,10 +1,10 @@
 import shutil
-from contextlib import nullcontext
 
 import pytest
 from sqlalchemy import select
 
-from tests.support.team import POSTGRES, add_account, add_store, make_environment, postgres_database, tune
+from tests.support.installations import blank_installation
+from tests.support.team import POSTGRES, add_account, add_store, make_environment, tune
 from woo_assist.backups import back_up, move_to_postgres, restore
 from woo_assist.console import Console
 from woo_assist.db.schema import METADATA
@@ -36,8 +36,8 @@ def elsewhere(tmp_path, environment, console):
     """A new installation with the same key."""
     (home := tmp_path / "elsewhere").mkdir()
     shutil.copy(environment.home / "secret.key", home)
-    with postgres_database() if POSTGRES else nullcontext() as url:
-        yield make_environment(home, database_url=url)
+    with blank_installation(home) as other:
+        yield other
 
 
 def test_a_backup_of_a_running_console_restores_whole_and_works(team, elsewhere, tmp_path):

@@ -2,7 +2,6 @@
 
 import socket
 import subprocess
-import sys
 from subprocess import PIPE, STDOUT
 
 import pytest
@@ -11,8 +10,9 @@ from sqlalchemy import text
 from tests.support.browser import free_port
 from tests.support.chat_browser import type_message
 from tests.support.endpoint import Hold, say
+from tests.support.forks import PATIENCE, WOO_ASSIST, Fork
 from tests.support.pages import give_password, sign_in
-from tests.support.processes import PATIENCE, WOO_ASSIST, Cable, Server
+from tests.support.processes import Cable, Server
 from tests.support.team import POSTGRES, variables_of
 from tests.support.waiting import eventually
 from woo_assist.resources import app_root
@@ -26,15 +26,15 @@ def refusals(environment, **variables):
     """What each way of starting prints as it fails."""
     commands = [
         [WOO_ASSIST, "serve", "--no-browser", "--port", str(free_port())],
-        [sys.executable, "-m", "streamlit", "run", app_root() / "app.py", f"--server.port={free_port()}"],
+        ["-m", "streamlit", "run", app_root() / "app.py", f"--server.port={free_port()}"],
         [WOO_ASSIST, "proposals", "list"],
     ]
     for command in commands:
-        options = {"env": variables_of(environment, **variables), "stdout": PIPE, "stderr": STDOUT}
-        result = subprocess.run(command, **options, text=True, timeout=PATIENCE)
-        assert result.returncode == (1 if command[0] == WOO_ASSIST else 3), result.stdout
-        assert "Traceback" not in result.stdout and '"stack"' not in result.stdout
-        yield result.stdout
+        with Fork(*command, env=variables_of(environment, **variables)) as fork:
+            status, output = fork.wait(), fork.output + fork.errors
+        assert status == (1 if command[0] == WOO_ASSIST else 3), output
+        assert "Traceback" not in output and '"stack"' not in output
+        yield output
 
 
 def test_a_wrong_key(console, environment):
