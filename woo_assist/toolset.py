@@ -102,11 +102,14 @@ class Toolsets:
         if reason := why_ineligible(store, actor):
             raise NotAllowed(reason)
         context = self.context(session, slug, actor.name, known)
-        plugins = PluginTools(enabled_tools(session, store.slug), self._discovery, context)
-        tools = [*BuiltinTools(context, CATALOG).tools(), *plugins.tools()]
+        tools = BuiltinTools(context, CATALOG).tools()
         toolset = Toolset(actor, store, load_tuning(session), context, tools, store.options.instructions)
-        if not plugins.tools():
-            return toolset
+        enabled = enabled_tools(session, store.slug)
+        return self._with_plugins(toolset, PluginTools(enabled, self._discovery, context)) if enabled else toolset
+
+    @staticmethod
+    def _with_plugins(toolset: Toolset, plugins: PluginTools) -> Toolset:
+        toolset = replace(toolset, all_tools=[*toolset.all_tools, *plugins.tools()])
         offered = {tool.name for tool in toolset.tools()}
         guidance = plugins.guidance(toolset.guidance, offered)
         return replace(toolset, guidance=guidance, extra_tools_version=plugins.version(offered))
