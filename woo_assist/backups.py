@@ -14,7 +14,7 @@ from sqlmodel import Session, delete
 
 from woo_assist.access.audit import audit
 from woo_assist.approvals.ledger import SYSTEM, Ledger
-from woo_assist.approvals.restored import doubt_open_proposals
+from woo_assist.approvals.unattended import doubt_open_proposals
 from woo_assist.clock import utc_now
 from woo_assist.db.engine import Database
 from woo_assist.db.migrate import migrate

@@ -12,9 +12,8 @@ from woo_assist.access.account import AccountActions
 from woo_assist.access.actor import DEMO, Who, load_actor
 from woo_assist.access.admin import AdminActions
 from woo_assist.access.sign_in import SignIns
-from woo_assist.approvals.actions import ApprovalActions
-from woo_assist.approvals.service import Approvals
-from woo_assist.approvals.withdrawn import close_proposals_of
+from woo_assist.approvals.actions import ApprovalActions, Approvals
+from woo_assist.approvals.unattended import close_proposals_of
 from woo_assist.background import Background
 from woo_assist.clock import Clock, utc_now
 from woo_assist.conversations.actions import ChatActions
@@ -154,7 +153,7 @@ class Console:
         self.sign_ins = SignIns(db, clock)
         self.approvals = Approvals(self.services)
         closing.callback(lambda: background.run(self.approvals.drain()))
-        self._runner = TurnRunner(self.services, self.approvals)
+        self._runner = TurnRunner(self.services)
         closing.callback(lambda: background.run(self._runner.drain()))
 
     def _stop_demo_store(self) -> None:

@@ -1,7 +1,7 @@
 """Once a proposal is decided, no effect is listed that did not come about."""
 
 from tests.support.approvals import change_store, propose
-from woo_assist.approvals.effects import effect_lines
+from woo_assist.approvals.proposal import effect_lines
 
 
 def complete_all(actions, orders):

@@ -7,16 +7,18 @@ from tests.support.team import tune
 from woo_assist.agent.plan import Call
 from woo_assist.agent.tools import ToolError
 from woo_assist.agent.values import Reference
-from woo_assist.approvals.origin import Origin
+from woo_assist.approvals.filing import FilingPolicy, Origin
+from woo_assist.approvals.follow_ups import CannotPropose
 from woo_assist.approvals.proposal import State
 from woo_assist.approvals.queries import proposals_in
-from woo_assist.approvals.replanning import CannotPropose
 from woo_assist.errors import Conflict, NotAllowed, NotFound, Unavailable
 from woo_assist.telemetry.events import Scope
 
 
 def in_turn(team, plan, conversation="c1", turn="t1", user="agent", **origin):
-    policy = team.approvals.policy(Origin(user, Scope("shop", conversation_id=conversation, turn_id=turn), **origin))
+    policy = FilingPolicy(
+        team.services, Origin(user, Scope("shop", conversation_id=conversation, turn_id=turn), **origin)
+    )
     return team.services.background.run(policy.propose(plan))
 
 

@@ -2,34 +2,44 @@
 
 from __future__ import annotations
 
+import asyncio
 import builtins
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Coroutine, Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from sqlmodel import Session, col, func, select, update
 
 from woo_assist.access.actor import Actor, Role, Who
 from woo_assist.agent.plan import Call
+from woo_assist.agent.tools import ToolError
 from woo_assist.agent.values import Reference
-from woo_assist.approvals import decisions, queries
-from woo_assist.approvals.filing import file_plan, filing
-from woo_assist.approvals.follow_ups import FollowUps
-from woo_assist.approvals.ledger import open_ledger
-from woo_assist.approvals.origin import Origin
-from woo_assist.approvals.overview import QueueOverview, load_overview
-from woo_assist.approvals.proposal import OPEN, Proposal, State
-from woo_assist.approvals.queries import Filters
-from woo_assist.approvals.replanning import plan_call
+from woo_assist.approvals import queries
+from woo_assist.approvals.apply import Apply, conclude, say_yes
+from woo_assist.approvals.filing import Origin, file_plan, filing
+from woo_assist.approvals.follow_ups import FollowUps, refusal_of
+from woo_assist.approvals.ledger import Ledger, open_ledger
+from woo_assist.approvals.proposal import (
+    OPEN,
+    Proposal,
+    RecordProgress,
+    RecordState,
+    State,
+    load_progress,
+    unknown_keys,
+)
+from woo_assist.approvals.queries import Filters, QueueOverview
 from woo_assist.approvals.rules import Rules, may_see
-from woo_assist.approvals.service import Approvals
-from woo_assist.approvals.sweep import deal_with_due, look
+from woo_assist.approvals.unattended import deal_with_due, look, sweep
+from woo_assist.approvals.webhook import announce
 from woo_assist.db.engine import storable
 from woo_assist.db.tables.approvals import ProposalRecordRow, ProposalRow
 from woo_assist.db.tables.conversations import ConversationRow
-from woo_assist.errors import InvalidInput, NotAllowed, NotFound, SignedOut, WooAssistError
+from woo_assist.errors import Conflict, InvalidInput, NotAllowed, NotFound, SignedOut, WooAssistError
+from woo_assist.services import Services
 from woo_assist.telemetry.events import Scope, Source
 
 MAX_PAGE = 500
@@ -54,6 +64,35 @@ class Decision:
     proposal: Proposal | None
     """None if the user may not see it."""
     refusal: str | None = None
+
+
+class Approvals:
+    """The work that decisions have set going in this process, which it finishes before it closes."""
+
+    def __init__(self, services: Services) -> None:
+        self.services = services
+        self._under_way: set[Future[None]] = set()
+
+    def apply(self, claimed: ProposalRow) -> None:
+        """Wait for the apply of a proposal that this process has claimed. It goes on if the caller is interrupted."""
+        self._start(Apply(self.services, claimed).run()).result()
+
+    def announce(self, proposal: Proposal) -> None:
+        self._start(announce(proposal, self.services.environment, self.services.tls))
+
+    async def sweep(self) -> None:
+        await sweep(self.services)
+
+    async def drain(self) -> None:
+        """Let the applies in this process finish."""
+        while under_way := [work for work in self._under_way.copy() if not work.done()]:
+            await asyncio.gather(*map(asyncio.wrap_future, under_way), return_exceptions=True)
+
+    def _start(self, work: Coroutine[Any, Any, None]) -> Future[None]:
+        future = self.services.background.spawn(work)
+        self._under_way.add(future)
+        future.add_done_callback(self._under_way.discard)
+        return future
 
 
 class ApprovalActions:
@@ -93,7 +132,7 @@ class ApprovalActions:
 
     def overview(self) -> QueueOverview:
         with self._reading() as (session, actor):
-            return load_overview(session, actor)
+            return queries.load_overview(session, actor)
 
     def open_on(self, store: str, reference: Reference) -> Proposals:
         """Anyone's open proposals on a record. What a colleague wrote is left out unless the user may see theirs."""
@@ -155,7 +194,10 @@ class ApprovalActions:
             if reason := Rules(toolset.store, toolset.tuning).why_not_proposable(call.tool, actor):
                 raise NotAllowed(reason)
             source = _source_of(session, actor, toolset.store.slug, conversation_id)
-        plan = self._services.background.run(plan_call(toolset, call))
+        try:
+            plan = self._services.background.run(toolset.plan(call))
+        except ToolError as error:
+            raise refusal_of(error) from error
         origin = Origin(
             actor.name, Scope(toolset.store.slug, source, conversation_id, turn_id), words, toolset.store.url
         )
@@ -168,7 +210,7 @@ class ApprovalActions:
         """
         with open_ledger(self._services) as ledger:
             actor = self._who(ledger.session)
-            row = decisions.say_yes(ledger, actor, id)
+            row = say_yes(ledger, actor, id)
         if row.state == State.APPLYING:
             self._approvals.apply(row)
         # Whoever approved is told the result, even if their access ended in the meantime.
@@ -182,7 +224,9 @@ class ApprovalActions:
         reason = _typed(reason, "A reason", MAX_REASON)
         with open_ledger(self._services) as ledger:
             actor = self._who(ledger.session)
-            row = decisions.say_no(ledger, actor, id, reason and f"Reason: {reason}")
+            actor.require(Role.AGENT, "Rejecting a change")
+            row = queries.find(ledger.session, actor, id, lock=True)
+            ledger.reject(row, actor.name, reason and f"Reason: {reason}")
             return queries.view(ledger.session, row, ledger.now, actor)
 
     def approve_many(self, ids: Sequence[str]) -> builtins.list[Decision]:
@@ -230,7 +274,14 @@ class ApprovalActions:
                 self._services.background.run(look(self._services, unknown))
         with open_ledger(self._services) as ledger:
             actor = self._who(ledger.session)
-            return queries.view(ledger.session, decisions.settle(ledger, actor, id, outcome), ledger.now, actor)
+            row = _find_unknown(ledger, actor, id)
+            progress = load_progress(row.progress)
+            word = RecordProgress(
+                state=RecordState(outcome), detail=f"{actor.name} checked the store and settled it as {outcome}."
+            )
+            ledger.audit(row, actor.name, "settled", word.detail)
+            conclude(ledger, row, progress | dict.fromkeys(unknown_keys(progress), word), actor.name)
+            return queries.view(ledger.session, row, ledger.now, actor)
 
     @contextmanager
     def _reading(self, *, current: bool = False) -> Iterator[tuple[Session, Actor]]:
@@ -242,7 +293,7 @@ class ApprovalActions:
 
     def _unknown_id(self, id: str) -> str:
         with open_ledger(self._services) as ledger:
-            return decisions.find_unknown(ledger, self._who(ledger.session), id).id
+            return _find_unknown(ledger, self._who(ledger.session), id).id
 
     def _decision(self, id: str, decide: Callable[[str], Proposal]) -> Decision:
         try:
@@ -251,6 +302,15 @@ class ApprovalActions:
             raise
         except WooAssistError as error:
             return Decision(id, next(iter(self.get_many([id])), None), str(error))
+
+
+def _find_unknown(ledger: Ledger, actor: Actor, id: str) -> ProposalRow:
+    actor.require(Role.AGENT, "Settling an unknown outcome")
+    row = queries.find(ledger.session, actor, id, lock=True)
+    if row.state != State.UNKNOWN:
+        proposal = queries.view(ledger.session, row, ledger.now)
+        raise Conflict(f"There is nothing to settle: this proposal {proposal.state_sentence()}")
+    return row
 
 
 def _source_of(session: Session, actor: Actor, store: str, conversation_id: str | None) -> Source:

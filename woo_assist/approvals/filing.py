@@ -1,4 +1,4 @@
-"""Filing a plan as a proposal. The same open change from the same person is filed once."""
+"""Filing a plan as a proposal, and telling the model so. The same open change from one person is filed once."""
 
 import asyncio
 import hashlib
@@ -16,7 +16,6 @@ from woo_assist.agent.plan import Plan
 from woo_assist.agent.tools import ToolError, ToolResult
 from woo_assist.agent.values import JsonObject, compact_json
 from woo_assist.approvals.ledger import Ledger, open_ledger
-from woo_assist.approvals.origin import Origin
 from woo_assist.approvals.proposal import Action, Proposal, State
 from woo_assist.approvals.queries import reference_text, search_name, state_of, view
 from woo_assist.approvals.rules import Rules
@@ -24,10 +23,48 @@ from woo_assist.db.engine import new_id, storable
 from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRecordRow, ProposalRow
 from woo_assist.errors import NotAllowed, WooAssistError
 from woo_assist.services import Services
+from woo_assist.telemetry.events import Scope
 
 T = TypeVar("T")
 MAX_WORDS = 2000
 CHANGES_TOLD = 10
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Who asked for a write, where, and in what words."""
+
+    requester: str
+    scope: Scope
+    words: str = ""
+    store_url: str | None = None
+    """The store's address when the tools were bound to it. None is its address at the time of filing."""
+
+
+@dataclass(frozen=True)
+class FilingPolicy:
+    """The `SafetyPolicy` of a turn: it files, and never waits for a person."""
+
+    services: Services
+    origin: Origin
+
+    async def propose(self, plan: Plan) -> ToolResult:
+        try:
+            return await asyncio.to_thread(filing, self.services, lambda ledger: self._file(ledger, plan))
+        except WooAssistError as error:
+            raise ToolError(f"Nothing was proposed. {error}") from error
+
+    def _file(self, ledger: Ledger, plan: Plan) -> ToolResult:
+        filed = file_plan(ledger, self.origin, plan)
+        proposal = view(ledger.session, filed.row, ledger.now, load_actor(ledger.session, self.origin.requester))
+        lead = "Proposed" if filed.is_new else "Already proposed"
+        next_step = _next_step(proposal)
+        return ToolResult(
+            {"proposal": _for_model(proposal), "note": f"{lead}. {next_step}"},
+            f"{lead}: {proposal.plan.summary.rstrip('.')}. {next_step}",
+            related=tuple(record.reference for record in plan.records if record.reference),
+            proposal_id=proposal.id,
+        )
 
 
 @dataclass(frozen=True)
@@ -74,30 +111,14 @@ def file_plan(ledger: Ledger, origin: Origin, plan: Plan, *, by: str | None = No
     return filed
 
 
-@dataclass(frozen=True)
-class FilingPolicy:
-    """The `SafetyPolicy` of a turn: it files, and never waits for a person."""
-
-    services: Services
-    origin: Origin
-
-    async def propose(self, plan: Plan) -> ToolResult:
-        try:
-            return await asyncio.to_thread(filing, self.services, lambda ledger: self._file(ledger, plan))
-        except WooAssistError as error:
-            raise ToolError(f"Nothing was proposed. {error}") from error
-
-    def _file(self, ledger: Ledger, plan: Plan) -> ToolResult:
-        filed = file_plan(ledger, self.origin, plan)
-        proposal = view(ledger.session, filed.row, ledger.now, load_actor(ledger.session, self.origin.requester))
-        lead = "Proposed" if filed.is_new else "Already proposed"
-        next_step = _next_step(proposal)
-        return ToolResult(
-            {"proposal": _for_model(proposal), "note": f"{lead}. {next_step}"},
-            f"{lead}: {proposal.plan.summary.rstrip('.')}. {next_step}",
-            related=tuple(record.reference for record in plan.records if record.reference),
-            proposal_id=proposal.id,
-        )
+def _signature(requester: str, rules: Rules, plan: Plan) -> str:
+    """What would be sent and what it depends on, and not the preview: adding 10 is one change whatever has sold."""
+    records = {
+        record.key: [record.operation, record.route, record.payload, {e.field: e.value.raw for e in record.expects}]
+        for record in plan.records
+    }
+    change = [requester, rules.store.slug, rules.store.url, plan.tool, records]
+    return hashlib.sha256(compact_json(change, sort_keys=True).encode()).hexdigest()
 
 
 def _insert(ledger: Ledger, origin: Origin, plan: Plan, rules: Rules, signature: str) -> ProposalRow:
@@ -131,16 +152,6 @@ def _insert(ledger: Ledger, origin: Origin, plan: Plan, rules: Rules, signature:
         for record in plan.records
     )
     return row
-
-
-def _signature(requester: str, rules: Rules, plan: Plan) -> str:
-    """What would be sent and what it depends on, and not the preview: adding 10 is one change whatever has sold."""
-    records = {
-        record.key: [record.operation, record.route, record.payload, {e.field: e.value.raw for e in record.expects}]
-        for record in plan.records
-    }
-    change = [requester, rules.store.slug, rules.store.url, plan.tool, records]
-    return hashlib.sha256(compact_json(change, sort_keys=True).encode()).hexdigest()
 
 
 def _changes_text(plan: Plan) -> str:

@@ -3,26 +3,28 @@
 Each is a new proposal with an id of its own, so a yes given to one preview can never apply another.
 """
 
-from collections.abc import Callable, Collection, Coroutine
+import asyncio
+from collections.abc import Callable, Collection, Coroutine, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
 from sqlmodel import Session, select
 
 from woo_assist.access.actor import Actor, Role, Who, load_actor
-from woo_assist.agent.plan import Plan
-from woo_assist.approvals.decisions import say_no
-from woo_assist.approvals.filing import Filed, file_plan, filing
+from woo_assist.agent.plan import Call, Plan, RecordPlan
+from woo_assist.agent.tools import Failure, ToolError
+from woo_assist.agent.values import Link
+from woo_assist.approvals.filing import Filed, Origin, file_plan, filing
 from woo_assist.approvals.ledger import Ledger
-from woo_assist.approvals.origin import Origin
-from woo_assist.approvals.proposal import CUT_DOWN, WAITING, Action, Proposal, State
+from woo_assist.approvals.proposal import CUT_DOWN, WAITING, Action, Proposal, RecordState, State
 from woo_assist.approvals.queries import find, state_of, view
-from woo_assist.approvals.replanning import is_within, plan_afresh, plan_undo, plan_without
 from woo_assist.approvals.rules import Rules, why_not_backed
 from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRow
-from woo_assist.errors import Conflict, NotAllowed
+from woo_assist.errors import Conflict, InvalidInput, NotAllowed, Unavailable, WooAssistError
 from woo_assist.services import Services
 from woo_assist.telemetry.events import Scope, Source
+from woo_assist.tools.phrases import not_undone
 from woo_assist.toolset import Toolset
 
 
@@ -42,16 +44,18 @@ class FollowUps:
         self._who = who
 
     def drop(self, id: str, records: Collection[str], fields: Collection[tuple[str, str]]) -> str:
-        draft = self._draft(id, Action.DROP, lambda toolset, proposal: plan_without(toolset, proposal, records, fields))
+        draft = self._draft(
+            id, Action.DROP, lambda toolset, proposal: _plan_without(toolset, proposal, records, fields)
+        )
 
         def replace(ledger: Ledger) -> str:
             actor, old = self._allowed(ledger.session, id, Action.DROP, lock=True)
             confirmed = old.state == State.AWAITING_REVIEW
-            say_no(ledger, actor, id, CUT_DOWN)
+            ledger.reject(old, actor.name, CUT_DOWN)
             ledger.session.flush()
             filed = _file(ledger, actor, old, draft, f"Replaces {old.id}, with a part dropped.")
             new, old.replaced_by = filed.row, filed.row.id
-            if filed.is_new and confirmed and is_within(draft.plan, Plan.model_validate(old.plan)):
+            if filed.is_new and confirmed and _is_within(draft.plan, Plan.model_validate(old.plan)):
                 new.state, new.confirmed_at = State.AWAITING_REVIEW.value, old.confirmed_at
                 new.due_at = new.expires_at = old.expires_at
             elif filed.is_new and confirmed:
@@ -61,7 +65,7 @@ class FollowUps:
         return filing(self._services, replace)
 
     def afresh(self, id: str) -> str:
-        draft = self._draft(id, Action.AFRESH, plan_afresh)
+        draft = self._draft(id, Action.AFRESH, _plan_afresh)
 
         def renew(ledger: Ledger) -> str:
             actor, old = self._allowed(ledger.session, id, Action.AFRESH, lock=True)
@@ -74,7 +78,7 @@ class FollowUps:
         return filing(self._services, renew)
 
     def undo(self, id: str) -> str:
-        draft = self._draft(id, Action.UNDO, plan_undo)
+        draft = self._draft(id, Action.UNDO, _plan_undo)
 
         def reverse(ledger: Ledger) -> str:
             actor, old = self._allowed(ledger.session, id, Action.UNDO, lock=True)
@@ -114,6 +118,22 @@ class FollowUps:
         return actor, row
 
 
+def _why_not(action: Action, proposal: Proposal, actor: Actor) -> str:
+    if action is Action.UNDO and proposal.undone_by:
+        return f"An undo has already been proposed: {proposal.undone_by}."
+    if action is Action.UNDO and proposal.state in (State.APPLIED, State.PARTLY_APPLIED):
+        lasting = dict.fromkeys(what for record in proposal.plan.records for what in record.irreversible)
+        return " ".join(["This change cannot be undone from the console.", *lasting])
+    if action is not Action.UNDO and proposal.replaced_by:
+        return f"This proposal has already been replaced by {proposal.replaced_by}."
+    if action is Action.DROP and proposal.state is State.PENDING and actor.name != proposal.requester:
+        return f"Only {proposal.requester} can change this proposal until they have confirmed it."
+    if action is Action.DROP and proposal.state in WAITING:
+        return "This proposal holds a single change. Reject it instead."
+    doing = {Action.DROP: "drop", Action.AFRESH: "propose afresh", Action.UNDO: "undo"}[action]
+    return f"There is nothing to {doing}: this proposal {proposal.state_sentence()}"
+
+
 def _file(ledger: Ledger, actor: Actor, old: ProposalRow, draft: _Draft, how: str) -> Filed:
     """It joins the old one's conversations only if it is the same person's."""
     own = draft.requester == old.requester
@@ -131,17 +151,129 @@ def _file(ledger: Ledger, actor: Actor, old: ProposalRow, draft: _Draft, how: st
     return filed
 
 
-def _why_not(action: Action, proposal: Proposal, actor: Actor) -> str:
-    if action is Action.UNDO and proposal.undone_by:
-        return f"An undo has already been proposed: {proposal.undone_by}."
-    if action is Action.UNDO and proposal.state in (State.APPLIED, State.PARTLY_APPLIED):
-        lasting = dict.fromkeys(what for record in proposal.plan.records for what in record.irreversible)
-        return " ".join(["This change cannot be undone from the console.", *lasting])
-    if action is not Action.UNDO and proposal.replaced_by:
-        return f"This proposal has already been replaced by {proposal.replaced_by}."
-    if action is Action.DROP and proposal.state is State.PENDING and actor.name != proposal.requester:
-        return f"Only {proposal.requester} can change this proposal until they have confirmed it."
-    if action is Action.DROP and proposal.state in WAITING:
-        return "This proposal holds a single change. Reject it instead."
-    doing = {Action.DROP: "drop", Action.AFRESH: "propose afresh", Action.UNDO: "undo"}[action]
-    return f"There is nothing to {doing}: this proposal {proposal.state_sentence()}"
+# Planning again, from the calls that the old plan stored
+
+
+async def _plan_without(
+    toolset: Toolset, proposal: Proposal, records: Collection[str], fields: Collection[tuple[str, str]]
+) -> Plan:
+    """`records` holds keys, and `fields` pairs of a key and a field."""
+    plan = proposal.plan
+    if not records and not fields:
+        raise InvalidInput("Choose a field or a record to drop.")
+    if unknown := set(records) - {record.key for record in plan.records}:
+        raise InvalidInput(f"This proposal has no record {min(unknown)}.")
+    droppable = {(record.key, change.field) for record in plan.records for change in record.changes if change.argument}
+    if fixed := set(fields) - droppable:
+        raise InvalidInput(f"This proposal has no field {min(fixed)[1]} that can be dropped by itself.")
+    rest = [(record, _call_without(record, fields)) for record in plan.records if record.key not in records]
+    calls = [(record, call) for record, call in rest if call]
+    if not calls:
+        raise InvalidInput("That would leave nothing to apply. Reject the proposal instead.")
+    return await _plan_all(toolset, plan.tool, calls)
+
+
+def _call_without(record: RecordPlan, fields: Collection[tuple[str, str]]) -> Call | None:
+    """None if no change is left."""
+    paths = {change.argument for change in record.changes if change.argument}
+    dropped = {change.argument for change in record.changes if change.argument and (record.key, change.field) in fields}
+    if dropped and dropped == paths:
+        return None
+    arguments = deepcopy(record.call.arguments)
+    for path in dropped:
+        *parents, name = path.split(".")
+        holder = arguments
+        for parent in parents:
+            holder = holder[parent]
+        del holder[name]
+    return Call(tool=record.call.tool, arguments=arguments)
+
+
+def _is_within(plan: Plan, confirmed: Plan) -> bool:
+    """Whether it changes nothing that the person who confirmed the other did not see.
+
+    Dropping a field can widen a change: a coupon without its email is one that anybody can use.
+    """
+    seen = {
+        (record.key, change.field): (change.before.raw, change.after.raw)
+        for record in confirmed.records
+        for change in record.changes
+    }
+    return all(
+        seen.get((record.key, change.field)) == (change.before.raw, change.after.raw)
+        for record in plan.records
+        for change in record.changes
+    )
+
+
+async def _plan_afresh(toolset: Toolset, proposal: Proposal) -> Plan:
+    """The records that were never written."""
+    records = zip(proposal.plan.records, proposal.results, strict=True)
+    calls = [(record, record.call) for record, result in records if not result.state.written]
+    return await _plan_all(toolset, proposal.tool, calls)
+
+
+async def _plan_undo(toolset: Toolset, proposal: Proposal) -> Plan:
+    records = zip(proposal.plan.records, proposal.results, strict=True)
+    written = [record for record, result in records if result.state.written]
+    plan = await _plan_all(toolset, proposal.tool, [(record, record.undo) for record in written if record.undo])
+    lasting = [not_undone(what) for record in written for what in record.irreversible]
+    lasting += [f"The change to {record.entity} cannot be undone." for record in written if not record.undo]
+    partial = [
+        f"The change to {result.entity} was only partly applied: {result.detail}"
+        for result in proposal.results
+        if result.state is RecordState.PARTLY_APPLIED
+    ]
+    remarks = (*partial, *_moved_since(written, plan), *dict.fromkeys(lasting), *plan.remarks)
+    return plan.model_copy(update={"summary": f"Undo: {plan.summary}", "remarks": remarks})
+
+
+def _moved_since(written: Sequence[RecordPlan], undo: Plan) -> list[str]:
+    left = {(record.key, change.field): change.after for record in written for change in record.changes}
+    return [
+        f"{change.label} of {record.entity} was to be {then.text} after the change being undone, and is now "
+        f"{change.before.text}."
+        for record in undo.records
+        for change in record.changes
+        if (then := left.get((record.key, change.field))) and then.raw != change.before.raw
+    ]
+
+
+async def _plan_all(toolset: Toolset, kind: str, calls: Sequence[tuple[RecordPlan, Call]]) -> Plan:
+    """One plan under the policy of `kind`, so that a bulk change never passes as single ones."""
+    answers = await asyncio.gather(*(toolset.plan(call, kind=kind) for _, call in calls), return_exceptions=True)
+    plans, refusals = [], []
+    for (record, _), answer in zip(calls, answers, strict=True):
+        if isinstance(answer, Plan):
+            plans.append(answer)
+        elif not isinstance(answer, ToolError):
+            raise answer
+        elif answer.result.failure is Failure.STORE:
+            raise refusal_of(answer)
+        else:
+            refusals.append((record, answer))
+    if not plans:
+        raise refusal_of(refusals[0][1])
+    remarks = [remark for plan in plans for remark in plan.remarks]
+    remarks += [f"Left out {record.entity}: {error}" for record, error in refusals]
+    more = len(plans) - 1
+    return Plan(
+        tool=kind,
+        summary=plans[0].summary + (f", and {more} more {'change' if more == 1 else 'changes'}" if more else ""),
+        records=tuple(record for plan in plans for record in plan.records),
+        remarks=tuple(dict.fromkeys(remarks)),
+    )
+
+
+class CannotPropose(InvalidInput):
+    """A tool's refusal, with the wp-admin screen where a person can do it instead, if there is one."""
+
+    def __init__(self, message: str, link: Link | None = None) -> None:
+        super().__init__(message)
+        self.link = link
+
+
+def refusal_of(error: ToolError) -> WooAssistError:
+    if error.result.failure is Failure.STORE:
+        return Unavailable(str(error))
+    return CannotPropose(str(error), error.result.link)

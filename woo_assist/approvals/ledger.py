@@ -6,15 +6,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from sqlmodel import Session, col, delete
+from sqlmodel import Session
 
 from woo_assist.access.audit import audit
-from woo_assist.agent.plan import Plan
-from woo_assist.approvals.progress import Progress, describe, dump_progress, outcome_of, results_of, unknown_keys
 from woo_assist.approvals.proposal import State
-from woo_assist.approvals.queries import search_name, why_expired
+from woo_assist.approvals.queries import require_waiting, search_name, why_expired
 from woo_assist.db.engine import storable
-from woo_assist.db.tables.approvals import ProposalRecordRow, ProposalRow, RecordLeaseRow
+from woo_assist.db.tables.approvals import ProposalRecordRow, ProposalRow
 from woo_assist.services import Services
 from woo_assist.telemetry.events import Event, ProposalDecided, ProposalMade, Scope, Source
 
@@ -56,43 +54,18 @@ class Ledger:
 
     def close(self, row: ProposalRow, state: State, actor: str, detail: str) -> None:
         row.closed_at, row.due_at, row.open_signature = self.now, None, None
-        self._report(row, state, actor, detail)
+        self.report(row, state, actor, detail)
+
+    def reject(self, row: ProposalRow, actor: str, detail: str) -> None:
+        require_waiting(self.session, row, self.now)
+        row.decided_by, row.decided_at = actor, self.now
+        self.close(row, State.REJECTED, actor, detail)
 
     def expire(self, row: ProposalRow) -> None:
         self.close(row, State.EXPIRED, SYSTEM, why_expired(row))
         row.closed_at = row.expires_at
 
-    def conclude(self, row: ProposalRow, progress: Progress, actor: str, interruption: str = "") -> None:
-        """End an apply, or settle an unknown one. `interruption` says why some records were never sent."""
-        results = results_of(Plan.model_validate(row.plan), progress)
-        outcome, held = outcome_of(results), unknown_keys(progress)
-        self.session.exec(
-            delete(RecordLeaseRow).where(
-                col(RecordLeaseRow.proposal_id) == row.id, col(RecordLeaseRow.key).not_in(held)
-            )
-        )
-        row.lease = None
-        if outcome is None:
-            self._step_back(row, actor, interruption)
-            return
-        row.progress, detail = dump_progress(progress), f"{describe(results)} {interruption}".strip()
-        if outcome is not State.UNKNOWN:
-            self.close(row, outcome, actor, detail)
-        elif row.state == State.UNKNOWN:
-            row.detail = storable(detail)
-        else:
-            row.unknown_since = row.due_at = self.now
-            self._report(row, outcome, actor, detail)
-
-    def _step_back(self, row: ProposalRow, actor: str, reason: str) -> None:
-        row.state, row.detail = row.state_before or State.PENDING, storable(f"Nothing was sent. {reason}")
-        row.due_at, row.progress = row.expires_at, {}
-        row.decided_by = row.decided_at = None
-        if row.state == State.PENDING:
-            row.confirmed_at = None
-        self.audit(row, actor, "not_sent", reason)
-
-    def _report(self, row: ProposalRow, state: State, actor: str, detail: str) -> None:
+    def report(self, row: ProposalRow, state: State, actor: str, detail: str) -> None:
         row.state, row.detail = state.value, storable(detail)
         row.news_for = None if actor == row.requester else row.requester
         self.decided(row, actor, state.value, detail)

@@ -1,13 +1,17 @@
-"""A proposal as the rest of the console sees it."""
+"""A proposal as the rest of the console sees it: its state, what became of each record, and all that in words."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from enum import StrEnum
 from typing import assert_never
 
-from woo_assist.agent.plan import Plan
+from pydantic import Field, TypeAdapter
+
+from woo_assist.agent.plan import Frozen, Plan, RecordPlan
 from woo_assist.agent.values import JsonObject
 from woo_assist.tools.catalog import WRITES
+from woo_assist.tools.operations import Receipt, Values
 
 
 class State(StrEnum):
@@ -29,19 +33,6 @@ CLOSED = frozenset(State) - OPEN
 CUT_DOWN = "Part of it was dropped, and the rest is a new proposal."
 
 
-class RecordState(StrEnum):
-    NOT_SENT = "not_sent"
-    UNKNOWN = "unknown"
-    APPLIED = "applied"
-    PARTLY_APPLIED = "partly_applied"
-    FAILED = "failed"
-    STALE = "stale"
-
-    @property
-    def written(self) -> bool:
-        return self in (RecordState.APPLIED, RecordState.PARTLY_APPLIED)
-
-
 class Action(StrEnum):
     CONFIRM = "confirm"
     """The requester's yes, which applies it."""
@@ -59,12 +50,58 @@ class Action(StrEnum):
 SAYING_YES = frozenset({Action.CONFIRM, Action.SEND_FOR_REVIEW, Action.APPROVE})
 
 
+class RecordState(StrEnum):
+    APPLIED = "applied"
+    PARTLY_APPLIED = "partly_applied"
+    UNKNOWN = "unknown"
+    FAILED = "failed"
+    STALE = "stale"
+    NOT_SENT = "not_sent"
+
+    @property
+    def written(self) -> bool:
+        return self in (RecordState.APPLIED, RecordState.PARTLY_APPLIED)
+
+
+class RecordProgress(Frozen):
+    """How far one record has come, as it is stored."""
+
+    state: RecordState
+    detail: str = ""
+    before: Values = Field(default_factory=dict)
+    """Kept, with the receipt, while the outcome is unknown: reading the store settles it from these."""
+    receipt: Receipt | None = None
+
+
+Progress = dict[str, RecordProgress]
+"""By record key. A record that is missing has not been sent."""
+_PROGRESS = TypeAdapter(Progress)
+_NOT_SENT = RecordProgress(state=RecordState.NOT_SENT)
+
+
+def load_progress(stored: JsonObject) -> Progress:
+    return _PROGRESS.validate_python(stored)
+
+
+def dump_progress(progress: Progress) -> JsonObject:
+    return {key: step.model_dump(mode="json") for key, step in progress.items()}
+
+
+def unknown_keys(progress: Progress) -> list[str]:
+    return [key for key, step in progress.items() if step.state is RecordState.UNKNOWN]
+
+
 @dataclass(frozen=True)
 class RecordResult:
     key: str
     entity: str
     state: RecordState
     detail: str = ""
+
+
+def results_of(plan: Plan, progress: Mapping[str, RecordProgress]) -> tuple[RecordResult, ...]:
+    steps = ((record, progress.get(record.key, _NOT_SENT)) for record in plan.records)
+    return tuple(RecordResult(record.key, record.entity, step.state, step.detail) for record, step in steps)
 
 
 @dataclass(frozen=True)
@@ -177,6 +214,36 @@ class Proposal:
             case State.EXPIRED:
                 return "expired because nobody decided on it in time. It changed nothing."
         assert_never(self.state)
+
+
+def effect_lines(proposal: Proposal, *, as_planned: bool = False) -> list[str]:
+    """Those to come while it waits, and afterwards only those that came about, unless `as_planned`."""
+    records = proposal.plan.records
+    if as_planned or proposal.state in (*WAITING, State.APPLYING):
+        return _lines(records, len(records), "each one")
+
+    def ended(*states: RecordState) -> list[RecordPlan]:
+        return [record for record, result in zip(records, proposal.results, strict=True) if result.state in states]
+
+    applied, doubtful = ended(RecordState.APPLIED), ended(RecordState.PARTLY_APPLIED, RecordState.UNKNOWN)
+    certain = _lines(applied, len(records), "each one" if len(applied) == len(records) else "each one applied")
+    return certain + [
+        f"{line} (Only if it went through in full.)" for line in _lines(doubtful, len(records), "each one in doubt")
+    ]
+
+
+def _lines(records: Sequence[RecordPlan], planned: int, all_of_them: str) -> list[str]:
+    """Each effect once, the most widely shared first."""
+    holds_for: dict[str, list[str]] = {}
+    for record in records:
+        for effect in dict.fromkeys(record.effects):
+            holds_for.setdefault(effect, []).append(record.entity)
+    if planned == 1:
+        return list(holds_for)
+    return [
+        f"For {all_of_them if len(entities) == len(records) > 1 else ', '.join(entities)}: {effect}"
+        for effect, entities in sorted(holds_for.items(), key=lambda pair: -len(pair[1]))
+    ]
 
 
 def kind_title(tool: str) -> str:

@@ -1,4 +1,4 @@
-"""Reading proposals. Nothing here checks authority unless it is given the actor."""
+"""Reading proposals: one, a conversation's, or a user's queue. Authority is checked only where an actor is given."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -10,23 +10,77 @@ from sqlmodel import Session, col, select
 from woo_assist.access.actor import Actor, Role
 from woo_assist.agent.plan import Plan
 from woo_assist.agent.values import Reference
-from woo_assist.approvals.progress import load_progress, results_of
-from woo_assist.approvals.proposal import CLOSED, OPEN, WAITING, Proposal, State
+from woo_assist.approvals.proposal import CLOSED, OPEN, WAITING, Proposal, State, kind_title, load_progress, results_of
 from woo_assist.approvals.rules import Rules, actions_of, may_see
+from woo_assist.db.tables.access import AccountRow
 from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRecordRow, ProposalRow
-from woo_assist.errors import NotFound
+from woo_assist.db.tables.stores import StoreRow
+from woo_assist.errors import Conflict, NotFound
 from woo_assist.settings.tuning import load_tuning
 from woo_assist.stores.directory import find_store
+from woo_assist.stores.store import Store
+from woo_assist.tools.catalog import WRITES
+
+RECENT = 500
 
 
-@dataclass(frozen=True)
-class Filters:
-    store: str | None = None
-    states: Collection[State] = ()
-    requester: str | None = None
-    tool: str | None = None
-    search: str = ""
-    """An order number, a ticket reference, a proposal's id, or part of another record's name."""
+# One proposal
+
+
+def find(session: Session, actor: Actor, id: str, *, lock: bool = False) -> ProposalRow:
+    row = session.get(ProposalRow, id.strip().lower(), with_for_update=lock or None) if id.isprintable() else None
+    if row is None or not may_see(actor, row):
+        raise NotFound(f"There is no proposal {id.strip()[:40]} that {actor.name} may see.")
+    return row
+
+
+def view(session: Session, row: ProposalRow, now: datetime, actor: Actor | None = None) -> Proposal:
+    return views(session, [row], now, actor)[0]
+
+
+def views(session: Session, rows: Sequence[ProposalRow], now: datetime, actor: Actor | None = None) -> list[Proposal]:
+    if not rows:
+        return []
+    tuning = load_tuning(session)
+    rules = {slug: Rules(find_store(session, slug), tuning) for slug in {row.store for row in rows}}
+    return [_view(row, rules[row.store], now, actor) for row in rows]
+
+
+def _view(row: ProposalRow, rules: Rules, now: datetime, actor: Actor | None) -> Proposal:
+    plan, state = Plan.model_validate(row.plan), state_of(row, now)
+    results, overdue = results_of(plan, load_progress(row.progress)), state != row.state
+    obstacle = rules.why_paused()
+    if actor and actor.at_least(Role.AGENT):
+        obstacle = rules.why_not_proposable(row.tool, actor) or obstacle
+    return Proposal(
+        id=row.id,
+        store=row.store,
+        store_name=rules.store.name,
+        zone=rules.store.zone,
+        tool=row.tool,
+        state=state,
+        detail=why_expired(row) if overdue else row.detail,
+        plan=plan,
+        results=results,
+        requester=row.requester,
+        words=row.words,
+        ticket=row.ticket,
+        conversation_id=row.conversation_id,
+        turn_id=row.turn_id,
+        created_at=row.created_at,
+        expires_at=row.expires_at,
+        confirmed_at=row.confirmed_at,
+        decided_by=row.decided_by,
+        decided_at=row.decided_at,
+        closed_at=row.expires_at if overdue else row.closed_at,
+        seconds_left=(row.expires_at - now).total_seconds() if state in WAITING else 0,
+        follows=row.follows,
+        replaced_by=row.replaced_by,
+        undone_by=row.undone_by,
+        two_person=rules.store.options.two_person,
+        actions=actions_of(actor, rules, row, state, results) if actor else frozenset(),
+        obstacle=obstacle if state in WAITING else None,
+    )
 
 
 def state_of(row: ProposalRow, now: datetime) -> State:
@@ -38,32 +92,13 @@ def why_expired(row: ProposalRow) -> str:
     return "It was not confirmed in time." if row.state == State.PENDING else "It was not reviewed in time."
 
 
-def search_name(text: str) -> str:
-    """One name for "Order #1042", "#1042" and "1042"."""
-    return " ".join(text.lower().split()).removeprefix("order ").removeprefix("#").strip()
+def require_waiting(session: Session, row: ProposalRow, now: datetime) -> None:
+    if state_of(row, now) not in WAITING:
+        raise too_late(session, row, now)
 
 
-def reference_text(reference: Reference) -> str:
-    return f"{reference.family}:{reference.id}".lower()
-
-
-def find(session: Session, actor: Actor, id: str, *, lock: bool = False) -> ProposalRow:
-    row = session.get(ProposalRow, id.strip().lower(), with_for_update=lock or None) if id.isprintable() else None
-    if row is None or not may_see(actor, row):
-        raise NotFound(f"There is no proposal {id.strip()[:40]} that {actor.name} may see.")
-    return row
-
-
-def views(session: Session, rows: Sequence[ProposalRow], now: datetime, actor: Actor | None = None) -> list[Proposal]:
-    if not rows:
-        return []
-    tuning = load_tuning(session)
-    rules = {slug: Rules(find_store(session, slug), tuning) for slug in {row.store for row in rows}}
-    return [_view(row, rules[row.store], now, actor) for row in rows]
-
-
-def view(session: Session, row: ProposalRow, now: datetime, actor: Actor | None = None) -> Proposal:
-    return views(session, [row], now, actor)[0]
+def too_late(session: Session, row: ProposalRow, now: datetime) -> Conflict:
+    return Conflict(f"This proposal {view(session, row, now).state_sentence()}")
 
 
 def proposals_in(
@@ -84,18 +119,17 @@ def proposals_in(
     ]
 
 
-def visible_to(actor: Actor) -> list[ColumnElement[bool]]:
-    """`may_see`, as conditions."""
-    own = [] if actor.at_least(Role.APPROVER) else [col(ProposalRow.requester) == actor.name]
-    return own + in_stores_of(actor)
+# A user's queue
 
 
-def in_stores_of(actor: Actor) -> list[ColumnElement[bool]]:
-    if actor.stores is None:
-        return []
-    # Given several stores, SQLite would use the index on the store and sort all their proposals: 80 ms on 50,000.
-    store = col(ProposalRow.store) if len(actor.stores) == 1 else col(ProposalRow.store).concat("")
-    return [store.in_(actor.stores)]
+@dataclass(frozen=True)
+class Filters:
+    store: str | None = None
+    states: Collection[State] = ()
+    requester: str | None = None
+    tool: str | None = None
+    search: str = ""
+    """An order number, a ticket reference, a proposal's id, or part of another record's name."""
 
 
 def matching(session: Session, actor: Actor, filters: Filters, offset: int, limit: int) -> list[ProposalRow]:
@@ -150,6 +184,47 @@ def count_waiting(session: Session, actor: Actor, now: datetime) -> int:
     return sum(count for store, state, requester, count in groups if is_theirs(store, state, requester))
 
 
+@dataclass(frozen=True)
+class QueueOverview:
+    stores: dict[str, str]
+    """Names by slug."""
+    requesters: tuple[str, ...]
+    kinds: dict[str, str]
+    """Titles by tool."""
+
+
+def load_overview(session: Session, actor: Actor) -> QueueOverview:
+    rows = session.exec(select(StoreRow).order_by(col(StoreRow.slug)))
+    stores = [Store.of(row) for row in rows if actor.sees(row.slug)]
+    names = session.exec(select(AccountRow.name).order_by(col(AccountRow.name))).all()
+    return QueueOverview(
+        stores={store.slug: store.name for store in stores},
+        requesters=tuple(names) if actor.at_least(Role.APPROVER) else (),
+        kinds={tool: kind_title(tool) for tool in [*(write.tool for write in WRITES), *_tools_in_use(session, actor)]},
+    )
+
+
+def _tools_in_use(session: Session, actor: Actor) -> list[str]:
+    """Plugins' tools are in no catalog, so they are taken from the open proposals and the latest decided ones."""
+    query, closed_at = select(ProposalRow.tool).where(*visible_to(actor)), col(ProposalRow.closed_at)
+    latest = query.where(closed_at.is_not(None)).order_by(closed_at.desc()).limit(RECENT)
+    return sorted({*session.exec(query.where(closed_at.is_(None))), *session.exec(latest)})
+
+
+def visible_to(actor: Actor) -> list[ColumnElement[bool]]:
+    """`may_see`, as conditions."""
+    own = [] if actor.at_least(Role.APPROVER) else [col(ProposalRow.requester) == actor.name]
+    return own + in_stores_of(actor)
+
+
+def in_stores_of(actor: Actor) -> list[ColumnElement[bool]]:
+    if actor.stores is None:
+        return []
+    # Given several stores, SQLite would use the index on the store and sort all their proposals: 80 ms on 50,000.
+    store = col(ProposalRow.store) if len(actor.stores) == 1 else col(ProposalRow.store).concat("")
+    return [store.in_(actor.stores)]
+
+
 def _conditions(filters: Filters) -> list[ColumnElement[bool]]:
     exact = {
         "store": (filters.store or "").lower(),
@@ -166,38 +241,10 @@ def _conditions(filters: Filters) -> list[ColumnElement[bool]]:
     return conditions
 
 
-def _view(row: ProposalRow, rules: Rules, now: datetime, actor: Actor | None) -> Proposal:
-    plan, state = Plan.model_validate(row.plan), state_of(row, now)
-    results, overdue = results_of(plan, load_progress(row.progress)), state != row.state
-    obstacle = rules.why_paused()
-    if actor and actor.at_least(Role.AGENT):
-        obstacle = rules.why_not_proposable(row.tool, actor) or obstacle
-    return Proposal(
-        id=row.id,
-        store=row.store,
-        store_name=rules.store.name,
-        zone=rules.store.zone,
-        tool=row.tool,
-        state=state,
-        detail=why_expired(row) if overdue else row.detail,
-        plan=plan,
-        results=results,
-        requester=row.requester,
-        words=row.words,
-        ticket=row.ticket,
-        conversation_id=row.conversation_id,
-        turn_id=row.turn_id,
-        created_at=row.created_at,
-        expires_at=row.expires_at,
-        confirmed_at=row.confirmed_at,
-        decided_by=row.decided_by,
-        decided_at=row.decided_at,
-        closed_at=row.expires_at if overdue else row.closed_at,
-        seconds_left=(row.expires_at - now).total_seconds() if state in WAITING else 0,
-        follows=row.follows,
-        replaced_by=row.replaced_by,
-        undone_by=row.undone_by,
-        two_person=rules.store.options.two_person,
-        actions=actions_of(actor, rules, row, state, results) if actor else frozenset(),
-        obstacle=obstacle if state in WAITING else None,
-    )
+def search_name(text: str) -> str:
+    """One name for "Order #1042", "#1042" and "1042"."""
+    return " ".join(text.lower().split()).removeprefix("order ").removeprefix("#").strip()
+
+
+def reference_text(reference: Reference) -> str:
+    return f"{reference.family}:{reference.id}".lower()

@@ -6,8 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from woo_assist.approvals.actions import MAX_PAGE, ApprovalActions
-from woo_assist.approvals.effects import effect_lines
-from woo_assist.approvals.proposal import Proposal, State
+from woo_assist.approvals.proposal import Proposal, State, effect_lines
 from woo_assist.approvals.queries import Filters
 from woo_assist.cli.common import AsJson, AsUser, on_interrupt, open_console, or_demo, print_json, print_text
 from woo_assist.errors import NotFound, WooAssistError

@@ -25,8 +25,7 @@ from woo_assist.agent.output.gate import OpenGate
 from woo_assist.agent.prompt import fixed_prompt
 from woo_assist.agent.protocols import ChatService, ReplyGate
 from woo_assist.agent.values import compact_json
-from woo_assist.approvals.origin import Origin
-from woo_assist.approvals.service import Approvals
+from woo_assist.approvals.filing import FilingPolicy, Origin
 from woo_assist.commands.interpreter import CommandChat, is_command
 from woo_assist.conversations.library import clean_question, owned, readable, title_from
 from woo_assist.conversations.memory import (
@@ -101,10 +100,9 @@ class OpenTurn:
 class TurnRunner:
     """Runs this process's turns."""
 
-    def __init__(self, services: Services, approvals: Approvals) -> None:
+    def __init__(self, services: Services) -> None:
         self.services = services
         self._models = services.models
-        self._approvals = approvals
         self._running: dict[str, OpenTurn] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._summarising: set[str] = set()
@@ -224,7 +222,8 @@ class TurnRunner:
             chat, turn.facts = chosen.chat, replace(turn.facts, model=chosen.model, model_fell_back=chosen.fell_back)
         else:
             chat = CommandChat(toolset.why_not, self._models.why_off(tuning) or "", clock=toolset.context.now)
-        policy = self._approvals.policy(Origin(row.asked_by, turn.facts.scope, row.question, toolset.store.url))
+        origin = Origin(row.asked_by, turn.facts.scope, row.question, toolset.store.url)
+        policy = FilingPolicy(self.services, origin)
         bounds = Bounds(seconds=tuning.turn_deadline_seconds)
         if turn.facts.scope.source is Source.SMOKE:
             bounds = replace(bounds, model_calls=SMOKE_MODEL_CALLS)

@@ -4,8 +4,7 @@ import streamlit as st
 
 from woo_assist.access.actor import DEMO
 from woo_assist.agent.plan import Change, RecordPlan
-from woo_assist.approvals.effects import effect_lines
-from woo_assist.approvals.proposal import Proposal, RecordResult, RecordState
+from woo_assist.approvals.proposal import Proposal, RecordResult, RecordState, effect_lines
 from woo_assist.extensions.operation import OPERATION as PLUGIN_OPERATION
 from woo_assist.tickets.search import Reach
 from woo_assist.ui.approvals.words import record_badge

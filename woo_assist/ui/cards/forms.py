@@ -5,7 +5,7 @@ from zlib import crc32
 
 import streamlit as st
 
-from woo_assist.approvals.replanning import CannotPropose
+from woo_assist.approvals.follow_ups import CannotPropose
 from woo_assist.errors import SignedOut, WooAssistError
 from woo_assist.tools.cards.base import Card
 from woo_assist.tools.forms import Form, FormField

@@ -1,4 +1,7 @@
-"""What happens to proposals as time passes: expiry, recovery, and looking again at unknown outcomes."""
+"""What happens to a proposal while nobody decides.
+
+It expires, its apply dies, a write in doubt turns out to have landed, its tool goes off, or a backup brings it back.
+"""
 
 import asyncio
 import logging
@@ -7,15 +10,22 @@ from datetime import timedelta
 from sqlmodel import col, select
 
 from woo_assist.agent.plan import Plan
-from woo_assist.approvals.apply import chunks
-from woo_assist.approvals.lease import recover
-from woo_assist.approvals.ledger import SYSTEM, open_ledger
-from woo_assist.approvals.progress import Progress, RecordProgress, load_progress, unknown_keys
-from woo_assist.approvals.proposal import WAITING, RecordState, State
+from woo_assist.approvals.apply import chunks, conclude, recover
+from woo_assist.approvals.ledger import SYSTEM, Ledger, open_ledger
+from woo_assist.approvals.proposal import (
+    WAITING,
+    Progress,
+    RecordProgress,
+    RecordState,
+    State,
+    load_progress,
+    unknown_keys,
+)
 from woo_assist.approvals.queries import state_of
 from woo_assist.approvals.rules import Rules
 from woo_assist.db.tables.approvals import ProposalRow
 from woo_assist.errors import Conflict, Unavailable, WooAssistError
+from woo_assist.extensions.inventory import Withdrawal
 from woo_assist.services import Services
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.operations import Operation
@@ -26,6 +36,16 @@ log = logging.getLogger(__name__)
 LOOK_FOR = timedelta(minutes=5)
 SHORTEST_PAUSE = timedelta(seconds=2)
 LOOK_TIMEOUT_SECONDS = 20
+_RESTORED = (
+    "It was still open when the backup that was restored was taken, and may have been applied after that. "
+    "Check the store, and say what you find."
+)
+
+
+async def sweep(services: Services) -> None:
+    """Expire what has waited too long, recover applies whose lease has run out, and look again at unknown ones."""
+    due = await asyncio.to_thread(deal_with_due, services)
+    await asyncio.gather(*(_look_if_due(services, id) for id in due))
 
 
 def deal_with_due(services: Services) -> list[str]:
@@ -42,7 +62,14 @@ def deal_with_due(services: Services) -> list[str]:
     return [id for id, state in due if state not in WAITING]
 
 
-async def look_if_due(services: Services, proposal_id: str) -> None:
+def _expire(services: Services, proposal_id: str) -> None:
+    with open_ledger(services) as ledger:
+        row = ledger.locked(proposal_id)
+        if row.state in WAITING and state_of(row, ledger.now) is State.EXPIRED:
+            ledger.expire(row)
+
+
+async def _look_if_due(services: Services, proposal_id: str) -> None:
     if await asyncio.to_thread(_claim_look, services, proposal_id):
         try:
             await look(services, proposal_id)
@@ -50,6 +77,17 @@ async def look_if_due(services: Services, proposal_id: str) -> None:
             log.info("Proposal %s could not be checked against its store", proposal_id)
         except Exception:
             log.exception("Checking proposal %s against its store failed", proposal_id)
+
+
+def _claim_look(services: Services, proposal_id: str) -> bool:
+    """One process looks, at growing intervals, until it is left to a person."""
+    with open_ledger(services) as ledger:
+        row = ledger.locked(proposal_id)
+        if row.state != State.UNKNOWN or not row.due_at or not row.unknown_since or row.due_at > ledger.now:
+            return False
+        waited = ledger.now - row.unknown_since
+        row.due_at = ledger.now + max(SHORTEST_PAUSE, waited / 8) if waited < LOOK_FOR else None
+        return True
 
 
 async def look(services: Services, proposal_id: str) -> None:
@@ -76,24 +114,6 @@ async def look(services: Services, proposal_id: str) -> None:
         await asyncio.to_thread(_settle, services, proposal_id, found)
 
 
-def _expire(services: Services, proposal_id: str) -> None:
-    with open_ledger(services) as ledger:
-        row = ledger.locked(proposal_id)
-        if row.state in WAITING and state_of(row, ledger.now) is State.EXPIRED:
-            ledger.expire(row)
-
-
-def _claim_look(services: Services, proposal_id: str) -> bool:
-    """One process looks, at growing intervals, until it is left to a person."""
-    with open_ledger(services) as ledger:
-        row = ledger.locked(proposal_id)
-        if row.state != State.UNKNOWN or not row.due_at or not row.unknown_since or row.due_at > ledger.now:
-            return False
-        waited = ledger.now - row.unknown_since
-        row.due_at = ledger.now + max(SHORTEST_PAUSE, waited / 8) if waited < LOOK_FOR else None
-        return True
-
-
 def _unsettled(services: Services, proposal_id: str) -> tuple[Plan, Progress, ToolContext, dict[str, Operation]]:
     with services.db.read() as session:
         row = session.get_one(ProposalRow, proposal_id)
@@ -110,4 +130,29 @@ def _settle(services: Services, proposal_id: str, found: Progress) -> None:
     with open_ledger(services) as ledger:
         row = ledger.locked(proposal_id)
         if row.state == State.UNKNOWN:
-            ledger.conclude(row, load_progress(row.progress) | found, SYSTEM)
+            conclude(ledger, row, load_progress(row.progress) | found, SYSTEM)
+
+
+def close_proposals_of(services: Services, withdrawal: Withdrawal) -> None:
+    """They go stale with their plugin's tool. One being filed or claimed just now is caught before it is sent."""
+    is_open = col(ProposalRow.closed_at).is_(None)
+    ids = select(ProposalRow.id).where(
+        ProposalRow.tool == withdrawal.name, ProposalRow.store == withdrawal.store, is_open
+    )
+    with open_ledger(services) as ledger:
+        for id in sorted(ledger.session.exec(ids)):
+            row = ledger.locked(id)
+            if state_of(row, ledger.now) in WAITING:
+                ledger.close(row, State.STALE, SYSTEM, withdrawal.reason)
+
+
+def doubt_open_proposals(ledger: Ledger) -> int:
+    """After a restore, each may have been applied already, and becomes `unknown`. Gives how many there were."""
+    states = {*WAITING, State.APPLYING}
+    rows = ledger.session.exec(select(ProposalRow).where(col(ProposalRow.state).in_(states))).all()
+    for row in rows:
+        doubted = {
+            record["key"]: RecordProgress(state=RecordState.UNKNOWN, detail=_RESTORED) for record in row.plan["records"]
+        }
+        conclude(ledger, row, doubted | load_progress(row.progress), SYSTEM)
+    return len(rows)
