@@ -14,7 +14,9 @@ from woo_assist.agent.tools import ToolError
 from woo_assist.db.tables.access import AuditRow
 from woo_assist.db.tables.extensions import PluginToolRow, ToolSourceRow
 from woo_assist.errors import Conflict, InvalidInput, NotAllowed, Unavailable
+from woo_assist.extensions.inventory import PluginTool
 from woo_assist.extensions.servers import typed_server
+from woo_assist.woo.errors import NotSent
 
 FIND, REPLY = "helpdesk/find_ticket", "helpdesk/reply_to_ticket"
 TICKET = {"answer": {"number": 7, "subject": "Where is my parcel?"}}
@@ -52,6 +54,15 @@ def test_a_tool_is_unsafe_whatever_it_claims_until_an_admin_marks_it(team, tools
     assert not tools.disable("shop", FIND).is_safe
     with pytest.raises(NotAllowed, match="stay manual"):
         tools.enable("shop", "helpdesk/delete_ticket", read_only=True)
+
+
+def test_the_source_that_a_tool_holds_cannot_call_a_write_as_a_read(team, tools, helpdesk):
+    tools.enable("shop", REPLY)
+    (stored,) = [PluginTool.of(row) for row in rows(team, PluginToolRow) if row.name == REPLY]
+    _, _, source = team._discovery.stored("shop", REPLY, stored.edition)
+    with pytest.raises(NotSent, match="must be proposed"):
+        team.services.background.run(source.read(stored.definition, {"number": 7, "text": "Hello"}))
+    assert helpdesk.replies == []
 
 
 def test_a_server_of_the_older_protocol_is_reached_by_its_handshake(team, tools, helpdesk):

@@ -10,6 +10,7 @@ from tests.support.toolbox import TLS
 from woo_assist.woo.connection import MAX_CONCURRENT_REQUESTS, MAX_RESPONSE_BYTES, Credentials, StoreConnection
 from woo_assist.woo.errors import StoreBusy, StoreRedirected, StoreRefused, StoreSilent, StoreUnreachable
 from woo_assist.woo.reader import StoreReader
+from woo_assist.woo.writer import StoreWriter
 
 STATUSES, BATCH = "wc/v3/orders/statuses", "wc/v3/orders/batch"
 
@@ -30,11 +31,11 @@ def talk(shop):
 
 
 def read(connection):
-    return connection.request("GET", STATUSES)
+    return connection.get(STATUSES)
 
 
 def write(connection):
-    return connection.request("POST", BATCH, body={})
+    return StoreWriter(connection, lambda: asyncio.sleep(0)).send("POST", BATCH, {})
 
 
 @pytest.mark.parametrize(("status", "wait"), [(429, 0), (503, "Mon, 02 Mar 2020 10:00:00 GMT")])

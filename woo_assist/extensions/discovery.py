@@ -54,8 +54,8 @@ class Discovery:
     def unseal(self, sealed: str) -> Server:
         return Server(**json.loads(self._vault.open(sealed)))
 
-    def server_source(self, name: str, server: Server) -> ToolSource:
-        return mcp_source(name, server, self._directory.tls)
+    def server_source(self, name: str, server: Server, read_only: str | None = None) -> ToolSource:
+        return mcp_source(name, server, self._directory.tls, read_only)
 
     def announce(self, withdrawn: Sequence[Withdrawal]) -> None:
         """Once the transaction that turned them off has committed."""
@@ -89,7 +89,7 @@ class Discovery:
         tool = PluginTool.of(row)
         if tool.state is not ToolState.ON or tool.edition != edition:
             raise ToolOff(ToolState.CHANGED if tool.state is ToolState.ON else tool.state)
-        return tool, source, self._source(source)
+        return tool, source, self._source(source, tool.name if tool.is_safe else None)
 
     def take(
         self, session: Session, source: ToolSourceRow, found: Sequence[FoundTool], problem: str | None
@@ -112,9 +112,9 @@ class Discovery:
         await asyncio.to_thread(self._keep, row, listing, problem)
         return None
 
-    def _source(self, row: ToolSourceRow) -> ToolSource:
+    def _source(self, row: ToolSourceRow, read_only: str | None = None) -> ToolSource:
         if row.server:
-            return self.server_source(row.name, self.unseal(row.server))
+            return self.server_source(row.name, self.unseal(row.server), read_only)
         with self._db.read() as session:
             return Abilities(self._directory.connection(find_row(session, row.store)))
 

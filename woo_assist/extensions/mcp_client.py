@@ -15,8 +15,8 @@ from pydantic import JsonValue, ValidationError
 
 from woo_assist.extensions.definition import LONGEST_NAME, NoAnswer, PluginDefinition, ToolFailed, digest, one_line
 from woo_assist.extensions.servers import Server
-from woo_assist.woo.connection import MAX_RESPONSE_BYTES, is_loopback
-from woo_assist.woo.errors import StoreError, StoreSilent, StoreUnreachable
+from woo_assist.woo.connection import MAX_RESPONSE_BYTES, LastCheck, is_loopback
+from woo_assist.woo.errors import NotSent, StoreError, StoreSilent, StoreUnreachable
 from woo_assist.woo.reader import Writer
 
 LIST_SECONDS = 15
@@ -40,7 +40,9 @@ class _Call:
 class McpServer:
     """Each use is a session of its own, so nothing is held open, and a server that restarts needs no repair."""
 
-    def __init__(self, name: str, server: Server, tls: ssl.SSLContext) -> None:
+    def __init__(self, name: str, server: Server, tls: ssl.SSLContext, read_only: str | None) -> None:
+        """`read_only` names the one tool that `read` may call, which an admin has marked so."""
+        self._read_only = read_only
         self._name = name
         self._server = server
         self._tls = tls
@@ -55,12 +57,14 @@ class McpServer:
         raise StoreUnreachable(self._explain(cause))
 
     async def read(self, tool: PluginDefinition, given: JsonValue) -> JsonValue:
-        return await self._call(tool, given)
+        if tool.name != self._read_only:
+            raise NotSent(f"{tool.title} is not marked as read-only, so it must be proposed.")
+        return await self._call(tool, given, None)
 
     async def write(self, tool: PluginDefinition, given: JsonValue, writer: Writer) -> JsonValue:
-        return await self._call(tool, given)
+        return await self._call(tool, given, writer.last_check)
 
-    async def _call(self, tool: PluginDefinition, given: JsonValue) -> JsonValue:
+    async def _call(self, tool: PluginDefinition, given: JsonValue, last_check: LastCheck | None) -> JsonValue:
         call = _Call()
         cause: BaseException = _Fault("gave no answer.")
         try:
@@ -69,6 +73,8 @@ class McpServer:
                 if tool.fingerprint not in [each.fingerprint for each in await self._list(client)]:
                     raise _Fault("has just changed this tool.")
                 deadline.reschedule(asyncio.get_running_loop().time() + CALL_SECONDS)
+                if last_check:
+                    await last_check()
                 call.sent = True
                 # The client's own call_tool sends a call again after some errors. The session's never does.
                 call.result = await client.session.call_tool(tool.own_name, given if isinstance(given, dict) else {})
@@ -119,6 +125,8 @@ class McpServer:
         )
 
     def _failure(self, cause: BaseException, sent: bool) -> StoreError:
+        if isinstance(cause, NotSent):
+            return cause
         if not sent:
             return StoreUnreachable(self._explain(cause))
         if isinstance(cause, MCPError) and cause.code == types.INVALID_PARAMS:

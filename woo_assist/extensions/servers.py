@@ -41,13 +41,13 @@ def typed_server(url: str, token: str) -> Server:
     return Server(_address(url.strip()), token)
 
 
-def mcp_source(name: str, server: Server, tls: ssl.SSLContext) -> ToolSource:
+def mcp_source(name: str, server: Server, tls: ssl.SSLContext, read_only: str | None) -> ToolSource:
     """The SDK takes over a second to import, so this is never first called on the event loop."""
     try:
         from woo_assist.extensions.mcp_client import McpServer
     except ImportError:
         raise StoreUnreachable(NO_SDK) from None
-    return McpServer(name, server, tls)
+    return McpServer(name, server, tls, read_only)
 
 
 def _address(text: str) -> str:

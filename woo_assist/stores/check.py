@@ -5,7 +5,7 @@ import ssl
 from contextlib import aclosing
 
 from woo_assist.clock import Clock
-from woo_assist.stores.diagnosis import probe_write, too_old, why_no_access, why_no_index, why_no_woocommerce
+from woo_assist.stores.diagnosis import too_old, why_no_access, why_no_index, why_no_woocommerce
 from woo_assist.stores.report import Fault, Finding, Report
 from woo_assist.stores.store import MINIMUM_VERSION
 from woo_assist.woo.analytics import fetch_freshness
@@ -67,7 +67,7 @@ async def check_store(connection: StoreConnection, clock: Clock, known: StorePro
 
 async def _write_access(connection: StoreConnection) -> tuple[bool | None, Finding | None]:
     try:
-        await probe_write(connection)
+        await connection.probe_write()
     except StoreError as error:
         if isinstance(error, StoreRefused) and error.status in (401, 403):
             return False, _READ_ONLY

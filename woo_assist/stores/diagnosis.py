@@ -21,11 +21,6 @@ _KEY_REFUSED = "woocommerce_rest_authentication_error"
 _ABOUT_CREDENTIALS = ("woocommerce_", "invalid_username", "invalid_email", "incorrect_password", "application_password")
 
 
-async def probe_write(connection: StoreConnection) -> None:
-    """An empty batch changes nothing, and is refused like any other write. Raises `StoreError`."""
-    await connection.request("POST", "wc/v3/orders/batch", body={})
-
-
 async def why_no_index(connection: StoreConnection, error: StoreError) -> Finding:
     """For a failure to read the site's index, which takes no credentials."""
     match error:
@@ -122,7 +117,7 @@ async def _why_unknown(connection: StoreConnection, error: StoreRefused) -> Find
 
 async def _refusal_of_a_write(connection: StoreConnection) -> StoreRefused | None:
     try:
-        await probe_write(connection)
+        await connection.probe_write()
     except StoreRefused as error:
         return error
     return None

@@ -4,7 +4,7 @@ import asyncio
 import re
 import ssl
 import zlib
-from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from http.cookiejar import CookieJar, DefaultCookiePolicy
@@ -12,7 +12,7 @@ from ipaddress import ip_address
 
 import httpx
 
-from woo_assist.woo.errors import BadCertificate, StoreError, StoreSilent, StoreUnreachable
+from woo_assist.woo.errors import BadCertificate, NotSent, StoreError, StoreSilent, StoreUnreachable
 from woo_assist.woo.replies import Reply, read_reply, retry_after
 
 MAX_RESPONSE_BYTES = 20 * 1024 * 1024
@@ -25,7 +25,12 @@ _KEEP_ALIVE_SECONDS = 4
 _NOT_CONNECTED = httpx.ConnectError | httpx.ConnectTimeout | httpx.PoolTimeout | httpx.ProxyError
 _HUNG_UP = (httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError)
 
+# WordPress carries out a GET as whatever method one of these names. PHP reads a dot or a space as an underscore.
+_OTHER_METHOD = re.compile(r" *[_.]method\b|x.http.method.override", re.IGNORECASE)
+
 Params = Mapping[str, str | int | bool]
+LastCheck = Callable[[], Awaitable[None]]
+"""Raises `NotSent` to hold a write back."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,7 @@ def is_loopback(host: str) -> bool:
 
 
 class StoreConnection:
-    """Tools never hold one of these: they get a `StoreReader`."""
+    """It offers no way to change a store. Only `StoreWriter` reaches past that, to `_request`."""
 
     def __init__(self, url: str, credentials: Credentials, tls: ssl.SSLContext, timeout: float = 30) -> None:
         self.url = url
@@ -81,10 +86,28 @@ class StoreConnection:
         """The pool's own, which can be kept without keeping the credentials."""
         return self._http.aclose
 
-    async def request(
-        self, method: str, route: str, params: Params | None = None, body: object = None, *, anonymous: bool = False
+    async def get(self, route: str, params: Params | None = None, *, anonymous: bool = False) -> Reply:
+        """`route` is what follows `/wp-json/`."""
+        return await self._request("GET", route, params, anonymous=anonymous)
+
+    async def probe(self, path: str, params: Params, headers: Mapping[str, str] | None = None) -> Reply:
+        """A GET without the credentials, of any `path` on the site, to find out why they do not work."""
+        return await self._ask(self._http.build_request("GET", self.url + path, params=params, headers=headers), None)
+
+    async def probe_write(self) -> Reply:
+        """An empty batch changes nothing, and is refused like any other write."""
+        return await self._request("POST", "wc/v3/orders/batch", body={})
+
+    async def _request(
+        self,
+        method: str,
+        route: str,
+        params: Params | None = None,
+        body: object = None,
+        *,
+        anonymous: bool = False,
+        last_check: LastCheck | None = None,
     ) -> Reply:
-        """`route` is what follows `/wp-json/`. Only a GET is ever sent twice."""
         query = dict(params or {})
         auth = None
         if self.credentials.in_query and not anonymous:
@@ -92,13 +115,13 @@ class StoreConnection:
         elif not anonymous:
             auth = httpx.BasicAuth(self.credentials.key, self.credentials.secret)
         request = self._http.build_request(method, f"{self.url}/wp-json/{route}", params=query, json=body)
+        request.extensions["last_check"] = last_check
         return await self._ask(request, auth)
 
-    async def probe(self, path: str, params: Params, headers: Mapping[str, str] | None = None) -> Reply:
-        """A GET without the credentials, of any `path` on the site, to find out why they do not work."""
-        return await self._ask(self._http.build_request("GET", self.url + path, params=params, headers=headers), None)
-
     async def _ask(self, request: httpx.Request, auth: httpx.Auth | None) -> Reply:
+        """Only a GET is ever sent twice."""
+        if any(map(_OTHER_METHOD.match, [*request.url.params, *request.headers])):
+            raise NotSent("The request names another method than its own, so it was not sent.")
         retries = READ_RETRIES if request.method == "GET" else 0
         while True:
             response, body = await self._exchange(request, auth)
@@ -142,6 +165,9 @@ class StoreConnection:
 
         async def trace(event: str, _: object) -> None:
             events.add(event)
+            # Every wait is over: for a slot, and for the connection itself.
+            if event.endswith("send_request_headers.started") and (last_check := request.extensions.get("last_check")):
+                await last_check()
 
         request.extensions["trace"] = trace
         for _ in range(MAX_CONCURRENT_REQUESTS if request.method == "GET" else 0):

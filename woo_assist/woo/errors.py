@@ -2,7 +2,8 @@
 
 StoreError
 ├── StoreUnreachable      no connection was made, so nothing was sent
-│   └── BadCertificate
+│   ├── BadCertificate
+│   └── NotSent           the console itself held the request back
 ├── StoreRedirected       not followed, since a write would become a read
 ├── StoreRefused          WordPress answered with an error of its own
 ├── StoreBlocked          something other than the API answered: a firewall, a maintenance page
@@ -24,6 +25,10 @@ class StoreUnreachable(StoreError):
 
 
 class BadCertificate(StoreUnreachable):
+    pass
+
+
+class NotSent(StoreUnreachable):
     pass
 
 

@@ -25,7 +25,7 @@ class StoreReader:
         """Whether any answer so far had something before its JSON."""
 
     async def get(self, route: str, params: Params | None = None, *, anonymous: bool = False) -> Reply:
-        reply = await self._connection.request("GET", route, uncached(params or {}), anonymous=anonymous)
+        reply = await self._connection.get(route, uncached(params or {}), anonymous=anonymous)
         self.met_noise |= reply.noisy
         return reply
 
@@ -81,6 +81,9 @@ class Writer(Protocol):
     """What an operation is handed to send its write. Only applying a proposal makes one."""
 
     async def send(self, method: str, route: str, body: object = None, params: Params | None = None) -> Reply: ...
+
+    async def last_check(self) -> None:
+        """For a write that leaves by another road than `send`, as its very last step. Raises `NotSent`."""
 
 
 def uncached(params: Params) -> Params:
