@@ -113,6 +113,13 @@ LAST_CALLS = {
         "order_notes_add",
         {"order": "1042", "note": "2 mugs  broke.\nSent MORE"},
     ),
+    "/extend SPRING 10 until 31 January 2027": ("coupons_update", {"code": "SPRING 10", "expires": "2027-01-31"}),
+    "/extend sorry-1042 5 uses": ("coupons_update", {"code": "sorry-1042", "usage_limit": 5}),
+    "/extend X1 2027-01-31, Unlimited uses": (
+        "coupons_update",
+        {"code": "X1", "expires": "2027-01-31", "usage_limit": 0},
+    ),
+    "/extend X1 2 times and 2027-01-31": ("coupons_update", {"code": "X1", "expires": "2027-01-31", "usage_limit": 2}),
     "/resend 1042": ("orders_resend_email", {"order": "1042"}),
     "/resend 1042 Customer invoice": ("orders_resend_email", {"order": "1042", "template": "customer_invoice"}),
     "/stock MUG 0": ("products_update", {"id": 7, "stock_quantity": 0}),
@@ -289,3 +296,9 @@ PIECES = ["1042", "#", "-", "+", ",", " ", "\n", "to", "0000-00", "feb 30", "²"
 )
 def test_any_text_gets_an_answer(name, pieces):
     assert turn(f"{name} {''.join(pieces)}").text
+
+
+@pytest.mark.parametrize("rest", ["", "X1", "X1 5", "X1 0 uses", "X1 31 January", "X1 March 2027", "X1 1/2/2027"])
+def test_an_unclear_extension_proposes_nothing(rest):
+    answer = turn(f"/extend {rest}")
+    assert (answer.calls, "Usage: /extend" in answer.text) == ([], True)

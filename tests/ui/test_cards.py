@@ -87,6 +87,12 @@ def test_a_variations_stock_is_changed_from_its_products_card(team, way, units, 
     assert f"TEE-TRAIL-M {f'{after} in stock' if after else 'Out of stock'}" in words(at)
 
 
+def test_a_coupon_is_extended_from_its_card(team):
+    at = form(card(team, "/coupon welcome10", "approver"), "extend")
+    at.number_input[0].set_value(500)
+    assert "of 500 times" in words(press(press(at, "Propose on"), "Confirm on"))
+
+
 def test_forms_are_offered_only_where_they_may_be_used(team, shop):
     def offered(user):
         return [label.split(": ")[-1] for label in panes(card(team, "/order 1042", user)).options][2:]

@@ -9,6 +9,7 @@ from woo_assist.tools.cards.base import Card
 from woo_assist.tools.cards.show import ShowCards
 from woo_assist.tools.coupons.create import CouponsCreate
 from woo_assist.tools.coupons.listing import CouponsList
+from woo_assist.tools.coupons.update import CouponsUpdate
 from woo_assist.tools.customers.listing import CustomersList
 from woo_assist.tools.definition import Definition, ReadDefinition, WriteDefinition
 from woo_assist.tools.forms import Form
@@ -50,6 +51,7 @@ WRITES: tuple[type[WriteDefinition], ...] = (
     ProductVariationsUpdate,
     ProductVariationsBulkUpdate,
     CouponsCreate,
+    CouponsUpdate,
 )
 
 
