@@ -1,6 +1,8 @@
 """A tool declares all of its parts, and every other list is derived from the catalog."""
 
 import ast
+import inspect
+import re
 from pathlib import Path
 
 import pytest
@@ -8,6 +10,7 @@ import pytest
 import woo_assist
 from woo_assist.settings.tuning import WriteRule
 from woo_assist.tools.catalog import CATALOG, check_catalog, forms_of, write_rule
+from woo_assist.tools.coupons import update
 from woo_assist.tools.definition import BuiltinTools, WriteDefinition
 from woo_assist.tools.orders.notes import OrderNotesAdd
 from woo_assist.tools.orders.resend import EmailResending
@@ -58,3 +61,10 @@ def test_a_card_has_the_forms_of_every_write_with_the_prominent_ones_first(goods
     forms = forms_of(goods.card("order", "1042"))
     assert [form.name for form in forms][:5] == ["status", "note", "address", "email", "resend"]
     assert "coupon" in [form.name for form in forms]
+
+
+def test_the_manual_quotes_the_write_as_it_is():
+    page = (Path(__file__).parents[2] / "docs/adding-a-write.md").read_text(encoding="utf-8")
+    quoted = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    assert quoted
+    assert [code for code in quoted if code not in inspect.getsource(update)] == []
