@@ -10,31 +10,47 @@ from pathlib import Path
 import pytest
 
 from tests.support.toolbox import Toolbox
+from woo_assist.woo.connection import Credentials
 
 REAL_STORE = os.environ.get("WOO_CONTRACT_URL")
-
-
-def connect(request, key_variable, secret_variable, demo_credentials):
-    if not REAL_STORE:
-        shop = request.getfixturevalue("shop")
-        return Toolbox(shop.url, *demo_credentials(shop))
-    if not request.config.getoption("--store-is-disposable"):
-        pytest.exit(f"These tests change orders and settings on {REAL_STORE}. Allow it with --store-is-disposable.", 2)
-    return Toolbox(REAL_STORE.rstrip("/"), os.environ[key_variable], os.environ[secret_variable])
+# Each kind of credential by its attributes on the demo store. In capitals, they end the names of the variables.
+SECRETS = {"key": "secret", "read_key": "read_secret", "no_role_key": "no_role_secret", "user": "application_password"}
 
 
 @pytest.fixture
-def toolbox(request):
+def store_url(request):
+    if not REAL_STORE:
+        return request.getfixturevalue("shop").url
+    if not request.config.getoption("--store-is-disposable"):
+        pytest.exit(f"These tests change orders and settings on {REAL_STORE}. Allow it with --store-is-disposable.", 2)
+    return REAL_STORE.rstrip("/")
+
+
+@pytest.fixture
+def credentials(request):
+    """Gives the store's credentials of one kind."""
+
+    def find(kind):
+        names = kind, SECRETS[kind]
+        if not REAL_STORE:
+            return Credentials(*(getattr(request.getfixturevalue("shop"), name) for name in names))
+        values = [os.environ.get(f"WOO_CONTRACT_{name.replace('application', 'app').upper()}") for name in names]
+        return Credentials(*values) if all(values) else pytest.skip(f"WOO_CONTRACT_{kind.upper()} is not set")
+
+    return find
+
+
+@pytest.fixture
+def toolbox(store_url, credentials):
     """The store under test, by REST key."""
-    with connect(request, "WOO_CONTRACT_KEY", "WOO_CONTRACT_SECRET", lambda shop: (shop.key, shop.secret)) as box:
+    with Toolbox(store_url, credentials("key").key, credentials("key").secret) as box:
         yield box
 
 
 @pytest.fixture
-def admin_toolbox(request):
+def admin_toolbox(store_url, credentials):
     """The store under test, by an administrator's application password."""
-    variables = "WOO_CONTRACT_USER", "WOO_CONTRACT_APP_PASSWORD"
-    with connect(request, *variables, lambda shop: (shop.user, shop.application_password)) as box:
+    with Toolbox(store_url, credentials("user").key, credentials("user").secret) as box:
         yield box
 
 

@@ -1,6 +1,5 @@
 """Abilities, through the whole console. A real store needs the test abilities that docs/plugin-tools.md lists."""
 
-import os
 from uuid import uuid4
 
 import pytest
@@ -11,14 +10,10 @@ from woo_assist.extensions.parameters import parameters_of
 
 
 @pytest.fixture
-def tools(admin_toolbox, console, request):
-    if "WOO_CONTRACT_URL" in os.environ:
-        user, password = os.environ["WOO_CONTRACT_USER"], os.environ["WOO_CONTRACT_APP_PASSWORD"]
-    else:
-        shop = request.getfixturevalue("shop")
-        user, password = shop.user, shop.application_password
+def tools(admin_toolbox, console, credentials):
+    user = credentials("user")
     admin, *_ = (add_account(console, role, role) for role in ("admin", "approver", "agent"))
-    admin.stores.add("shop", admin_toolbox.reader.url, user, password)
+    admin.stores.add("shop", admin_toolbox.reader.url, user.key, user.secret)
     if "loyalty/add-points" not in [tool.name for tool in admin.tools.discover("shop").discovered]:
         pytest.skip("the store has no test abilities")
     return admin.tools

@@ -1,6 +1,5 @@
 """The connection check, on the answers that the store under test really gives."""
 
-import os
 import ssl
 from dataclasses import replace
 
@@ -10,27 +9,6 @@ from tests.support.toolbox import TLS
 from woo_assist.clock import utc_now
 from woo_assist.stores.check import check_unsaved
 from woo_assist.stores.report import Fault
-from woo_assist.woo.connection import Credentials
-
-VARIABLES = {
-    "key": ("KEY", "SECRET"),
-    "read_key": ("READ_KEY", "READ_SECRET"),
-    "no_role_key": ("NO_ROLE_KEY", "NO_ROLE_SECRET"),
-    "user": ("USER", "APP_PASSWORD"),
-}
-SECRETS = {"key": "secret", "read_key": "read_secret", "no_role_key": "no_role_secret", "user": "application_password"}
-
-
-@pytest.fixture
-def credentials(request):
-    def find(kind):
-        if "WOO_CONTRACT_URL" not in os.environ:
-            shop = request.getfixturevalue("shop")
-            return Credentials(getattr(shop, kind), getattr(shop, SECRETS[kind]))
-        values = [os.environ.get(f"WOO_CONTRACT_{name}") for name in VARIABLES[kind]]
-        return Credentials(*values) if all(values) else pytest.skip(f"WOO_CONTRACT_{VARIABLES[kind][0]} is not set")
-
-    return find
 
 
 @pytest.fixture

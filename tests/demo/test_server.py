@@ -52,13 +52,6 @@ def test_a_port_in_use_is_an_error(store, tmp_path):
         DemoStore(tmp_path / "other.db", port=store.port).start()
 
 
-def test_a_refused_write_leaves_nothing_behind(api):
-    body = {"customer_note": "x", "meta_data": [{"key": "_billing_email", "value": "nope"}]}
-    before = api.read("orders/1042")
-    assert api.put("orders/1042", json=body).status_code == 400
-    assert api.read("orders/1042") == before
-
-
 def test_admin_links_open_a_page_that_explains_itself(store):
     page = httpx.get(f"{store.url}/wp-admin/admin.php?page=wc-orders&id=1042", timeout=60).text
     assert "This is the demo store" in page

@@ -6,13 +6,13 @@ from decimal import Decimal
 from random import Random
 
 from woo_assist.demo.shop import lifecycle, totals
+from woo_assist.demo.shop.gateways import CARD, GATEWAYS
 from woo_assist.demo.shop.records import SHIPPING_FIELDS, Address, Json, Line, StoredOrder
 from woo_assist.demo.shop.state import Shop
 from woo_assist.demo.shop.text import filter_html
 
 FIRST_ORDER_ID, ORDERS, DAYS, ORDERS_TODAY = 1001, 400, 120, 4
 _FIRST_REFUND_ID = 501
-_GATEWAYS = {lifecycle.CARD_GATEWAY: "Credit card", "ppcp-gateway": "PayPal", "bacs": "Direct bank transfer"}
 _FLAT_RATE, _FREE_FROM = Decimal("6.95"), 75
 # The weights of each status, for orders up to so many days old.
 _STATUS_BY_AGE = {
@@ -80,7 +80,7 @@ def _plans(shop: Shop, emails: list[str], facts: Json) -> list[OrderStory]:
     for id_, (days_ago, day_fraction) in enumerate(moments, FIRST_ORDER_ID):
         weights = next(weights for age, weights in _STATUS_BY_AGE.items() if days_ago <= age)
         (status,) = random.choices(list(weights), list(weights.values()))
-        (gateway,) = random.choices(list(_GATEWAYS), [14, 5, 0 if status == "failed" else 1])
+        (gateway,) = random.choices([CARD, "ppcp-gateway", "bacs"], [14, 5, 0 if status == "failed" else 1])
         plan = OrderStory(
             id=id_,
             days_ago=days_ago,
@@ -96,7 +96,7 @@ def _plans(shop: Shop, emails: list[str], facts: Json) -> list[OrderStory]:
         )
         if named := facts["orders"].get(str(id_)):
             plain: Json = {
-                "gateway": lifecycle.CARD_GATEWAY,
+                "gateway": CARD,
                 "coupon": "",
                 "customer_note": "",
                 "refund": "",
@@ -138,7 +138,7 @@ def _place(shop: Shop, plan: OrderStory, buyer: Buyer) -> StoredOrder:
         billing=dict(buyer.billing),
         shipping={name: buyer.billing[name] for name in SHIPPING_FIELDS} | plan.ship_to,
         payment_method=plan.gateway,
-        payment_method_title=_GATEWAYS[plan.gateway],
+        payment_method_title=GATEWAYS[plan.gateway].title,
         customer_note=plan.customer_note,
         items=[lifecycle.new_line(shop, by_sku[sku], quantity) for sku, quantity in plan.items.items()],
     )

@@ -4,6 +4,7 @@ from decimal import Decimal
 
 from woo_assist.demo.shop import catalog, mail
 from woo_assist.demo.shop.errors import RefundRefusal
+from woo_assist.demo.shop.gateways import GATEWAYS
 from woo_assist.demo.shop.records import (
     ORDER_STATUSES,
     Line,
@@ -16,9 +17,6 @@ from woo_assist.demo.shop.records import (
 from woo_assist.demo.shop.state import SYSTEM_AUTHOR, Shop
 from woo_assist.demo.shop.text import as_decimal, slug
 
-CARD_GATEWAY = "stripe"
-_REFUNDING_GATEWAYS = (CARD_GATEWAY, "ppcp-gateway")
-_PLAIN_GATEWAYS = ("bacs", "cheque", "cod")
 _HOLDS_STOCK = ("on-hold", "processing", "completed")
 _DRAFTS = ("auto-draft", "checkout-draft")
 
@@ -145,8 +143,9 @@ def refund(
 ) -> StoredRefund:
     if amount < 0 or amount > order.refundable:
         raise RefundRefusal("Invalid refund amount.")
-    if through_gateway and order.payment_method not in _REFUNDING_GATEWAYS:
-        lacks = "support automatic refunds" if order.payment_method in _PLAIN_GATEWAYS else "exist"
+    gateway = GATEWAYS.get(order.payment_method)
+    if through_gateway and not (gateway and "refunds" in gateway.supports):
+        lacks = "support automatic refunds" if gateway else "exist"
         raise RefundRefusal(f"The payment gateway for this order does not {lacks}.")
     record = _record_refund(shop, order, amount, reason, through_gateway=through_gateway, items=items)
     if record.full:
