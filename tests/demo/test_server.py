@@ -65,8 +65,8 @@ def test_the_seed_is_the_shop_that_the_docs_describe():
     statuses = Counter(order.status for order in shop.orders.values())
     assert statuses.keys() == {*ORDER_STATUSES, "trash"}
     assert statuses["trash"] == statuses["checkout-draft"] == 1
-    assert sum(not product.parent_id for product in shop.products.values()) == 30
-    assert len({order.billing["email"] for order in shop.orders.values()}) == 60
+    assert sum(not product.parent_id for product in shop.products.values()) == 31
+    assert len({order.billing["email"] for order in shop.orders.values()}) == 61
     refunds = {(refund.full, refund.through_gateway) for order in shop.orders.values() for refund in order.refunds}
     assert refunds >= {(True, True), (False, True), (False, False)}
 

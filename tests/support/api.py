@@ -59,3 +59,11 @@ def pick(record, *names):
 
 def refused(response):
     return response.status_code, response.json()["code"]
+
+
+def meta(record):
+    return {entry["key"]: entry["value"] for entry in record["meta_data"]}
+
+
+def as_meta(values):
+    return [{"key": key, "value": value} for key, value in values.items()]

@@ -51,12 +51,17 @@ def _dispatch(
     address = str(query.get("rest_route", path.removeprefix("/wp-json"))).rstrip("/")
     with shop_file.reading() as shop:
         is_off = address.startswith("/wc-analytics") and not shop.has_analytics
-    route, ids = find_route(() if is_off else routes, method, address)
+        present = [route for route in routes if route.needs is None or route.needs in shop.extensions]
+    route, ids = find_route(() if is_off else present, method, address)
     args = params.validate_args(query | _json_body(request, body), route.args)
     auth.authorize(credential, route, method)
     home = f"{request.url.scheme}://{request.url.netloc}{request.scope.get('root_path', '')}"
     with shop_file.reading() if method == "GET" else shop_file.writing() as shop:
-        result = route.handler(RestRequest(shop=shop, method=method, args=args | ids, home=home, url=request.url))
+        try:
+            result = route.handler(RestRequest(shop, method, args | ids, home, request.url, request.headers))
+        except RestError as refusal:
+            # WordPress rolls nothing back, so what a handler changed before it refused is saved.
+            return RestReply(refusal.body, refusal.status)
     reply = result if isinstance(result, RestReply) else RestReply(result)
     return RestReply(only_fields(reply.body, params.as_list(query.get("_fields", ""))), reply.status, reply.headers)
 

@@ -1,13 +1,14 @@
 """The demo shop's past: orders are planned by a seeded generator, then played through the shop's own rules."""
 
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, time, timedelta
 from decimal import Decimal
 from random import Random
 
-from woo_assist.demo.shop import lifecycle, totals
+from woo_assist.demo.shop import lifecycle, shipments, subscriptions, totals
 from woo_assist.demo.shop.gateways import CARD, GATEWAYS
-from woo_assist.demo.shop.records import SHIPPING_FIELDS, Address, Json, Line, StoredOrder
+from woo_assist.demo.shop.records import SHIPPING_FIELDS, Address, Json, Line, StoredOrder, StoredSubscription
 from woo_assist.demo.shop.state import Shop
 from woo_assist.demo.shop.text import filter_html
 
@@ -49,6 +50,13 @@ class OrderStory:
     ship_to: Address = field(default_factory=dict)
     refund: str = ""
     notes: list[Json] = field(default_factory=list)
+    status_note: str = ""
+    created_via: str = "checkout"
+    gift_card: str = ""
+    fulfilled_lines: int = 0
+    downloads_used_up: bool = False
+    # The first order that names a subscription starts it, and later ones renew it.
+    subscription: int = 0
 
 
 def play_history(shop: Shop, buyers: list[Buyer], facts: Json, now: datetime) -> None:
@@ -69,7 +77,7 @@ def play_history(shop: Shop, buyers: list[Buyer], facts: Json, now: datetime) ->
 def _plans(shop: Shop, emails: list[str], facts: Json) -> list[OrderStory]:
     """Nothing here looks at the clock, so an id has the same customer, items and status on any day."""
     random = Random(1042)
-    skus = [p.sku for p in shop.products.values() if p.type != "variable" and p.status == "publish"]
+    skus = [p.sku for p in shop.products.values() if p.type != "variable" and p.status == "publish" and not p.virtual]
     skus += facts["best_sellers"] * 4
     regulars = [email for email in emails if email not in facts["named_orders_only"]]
     pool = regulars + regulars[:20]
@@ -133,7 +141,8 @@ def _place(shop: Shop, plan: OrderStory, buyer: Buyer) -> StoredOrder:
         created=shop.now,
         modified=shop.now,
         currency=shop.option("currency"),
-        created_via="checkout",
+        created_via=plan.created_via,
+        ip_address=f"203.0.113.{plan.id % 255}",
         customer_id=0 if plan.as_guest else buyer.customer_id,
         billing=dict(buyer.billing),
         shipping={name: buyer.billing[name] for name in SHIPPING_FIELDS} | plan.ship_to,
@@ -149,6 +158,9 @@ def _place(shop: Shop, plan: OrderStory, buyer: Buyer) -> StoredOrder:
         shipping = Line(id=shipping.id, name="Free shipping", method_id="free_shipping")
     order.shipping_lines.append(shipping)
     totals.apply_coupons(shop, order, [plan.coupon] if plan.coupon else [])
+    if plan.gift_card:
+        order.gift_cards = [{"id": 1, "code": "GIFT-7K2M-Q9XD-4HPA", "amount": float(plan.gift_card)}]
+        order.total -= Decimal(plan.gift_card)
     return order
 
 
@@ -158,6 +170,13 @@ def _play(shop: Shop, order: StoredOrder, plan: OrderStory, now: datetime) -> No
 
     if plan.paid or plan.status not in _NEVER_PAID:
         _pay(shop, order)
+    if plan.subscription:
+        _subscribe(shop, order, plan.subscription)
+    if plan.downloads_used_up:
+        order.downloads = [replace(download, remaining=0) for download in order.downloads or []]
+    if plan.fulfilled_lines:
+        wait(20)
+        _fulfil(shop, order, order.items[: plan.fulfilled_lines])
     if plan.status in ("completed", "refunded"):
         wait(18 + 20 * plan.day_fraction)
         _ship(shop, order)
@@ -168,7 +187,7 @@ def _play(shop: Shop, order: StoredOrder, plan: OrderStory, now: datetime) -> No
         order.status = plan.status
     elif plan.status != order.status:
         wait(1 if plan.status in ("cancelled", "awaiting-pickup") else 0)
-        lifecycle.set_status(shop, order, plan.status)
+        lifecycle.set_status(shop, order, plan.status, note=plan.status_note)
     for note in plan.notes:
         wait(3)
         text = filter_html(note["text"])
@@ -194,8 +213,30 @@ def _ship(shop: Shop, order: StoredOrder) -> None:
         "date_shipped": str(int(shop.now.timestamp())),
         "tracking_id": f"{order.id:032x}",
     }
-    shop.set_meta(order.meta, "_wc_shipment_tracking_items", [shipment])
+    shop.set_meta(order.meta, shipments.TRACKING_KEY, [shipment])
     lifecycle.set_status(shop, order, "completed", author="admin")
+
+
+def _fulfil(shop: Shop, order: StoredOrder, lines: list[Line]) -> None:
+    number = _TRACKING["ups"].format(order.id * 37)
+    parcel = {
+        "_items": [{"item_id": line.id, "qty": line.quantity} for line in lines],
+        "_tracking_number": number,
+        "_shipment_provider": "ups",
+        "_tracking_url": shipments.CARRIERS["ups"][2].format(number),
+    }
+    shipments.add_fulfillment(shop, order, "fulfilled", parcel)
+
+
+def _subscribe(shop: Shop, order: StoredOrder, id_: int) -> None:
+    if id_ in shop.subscriptions:
+        shop.set_meta(order.meta, subscriptions.RENEWAL_KEY, str(id_))
+    else:
+        own: Json = {"id": id_, "parent_id": order.id, "status": "active", "paid": None, "notes": [], "start": shop.now}
+        shop.subscriptions[id_] = StoredSubscription(**deepcopy(vars(order)) | own)
+        for line in shop.subscriptions[id_].lines:
+            line.id, line.meta = shop.next_id("line"), []
+    shop.subscriptions[id_].next_payment = subscriptions.one_period_after(shop.subscriptions[id_], shop.now)
 
 
 def _refund(shop: Shop, order: StoredOrder, kind: str) -> None:

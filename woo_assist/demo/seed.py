@@ -7,6 +7,7 @@ from decimal import Decimal
 from functools import cache
 
 from woo_assist.demo.history import Buyer, play_history
+from woo_assist.demo.shop.extensions import ON_AT_FIRST
 from woo_assist.demo.shop.records import (
     BILLING_FIELDS,
     SHIPPING_FIELDS,
@@ -29,13 +30,17 @@ def _facts(name: str) -> Json:
     return tomllib.loads(data_path(f"demo/{name}.toml").read_text(encoding="utf-8"))
 
 
+def first_settings() -> dict[str, Json]:
+    return {group: dict(options) for group, options in _facts("shop")["settings"].items()}
+
+
 def seed_shop(now: datetime) -> Shop:
     """The same shop every time. Only its dates follow `now`."""
     facts = _facts("shop")
     shop = Shop(
         now=now - timedelta(days=_OPENED_DAYS_AGO),
         site=dict(facts["site"]),
-        settings={group: dict(options) for group, options in facts["settings"].items()},
+        settings=first_settings(),
         loyalty_points=dict(facts["loyalty_points"]),
     )
     rate = TaxRate(id=shop.next_id("tax"), **facts["tax"] | {"rate": Decimal(facts["tax"]["rate"])})
@@ -43,6 +48,7 @@ def seed_shop(now: datetime) -> Shop:
     _add_products(shop)
     _add_coupons(shop, facts["coupons"], now)
     play_history(shop, _add_people(shop), _facts("orders"), now)
+    shop.extensions = set(ON_AT_FIRST)
     shop.emails.clear()
     shop.now = now
     return shop

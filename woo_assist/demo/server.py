@@ -16,6 +16,7 @@ from starlette.types import ASGIApp
 from woo_assist.clock import Clock, utc_now
 from woo_assist.demo.app import build_app
 from woo_assist.demo.rest import auth
+from woo_assist.demo.shop.extensions import Extension
 from woo_assist.demo.shop.records import Email
 from woo_assist.demo.storage import ShopFile
 
@@ -78,6 +79,11 @@ class DemoStore:
 
     def reset(self) -> None:
         reset(self.data_file, self._clock)
+
+    def switch(self, *extensions: Extension, on: bool) -> None:
+        """Switch plugins and features on or off. What they have recorded stays."""
+        with closing(ShopFile(self.data_file, self._clock)) as shop_file, shop_file.writing() as shop:
+            shop.extensions = shop.extensions.union(extensions) if on else shop.extensions.difference(extensions)
 
     def emails(self) -> list[Email]:
         """The mail that the shop has sent since it was seeded, oldest first."""

@@ -12,7 +12,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from woo_assist.clock import Clock
-from woo_assist.demo.seed import seed_shop
+from woo_assist.demo.seed import first_settings, seed_shop
 from woo_assist.demo.shop.state import Shop
 
 
@@ -80,7 +80,10 @@ class ShopFile:
         (revision,) = self._db.execute("SELECT revision FROM shop").fetchone()
         if self._held is None or self._held[0] != revision:
             (document,) = self._db.execute("SELECT document FROM shop").fetchone()
-            self._held = revision, _codec().validate_json(document)
+            loaded = _codec().validate_json(document)
+            # A file that an earlier release seeded lacks the groups of settings that came later.
+            loaded.settings = first_settings() | loaded.settings
+            self._held = revision, loaded
         shop = self._held[1]
         shop.now = self._now()
         return shop

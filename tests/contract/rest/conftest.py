@@ -8,6 +8,9 @@ import pytest
 from tests.support.api import Api, Time
 from tests.support.orders import make_order
 from woo_assist.demo.server import DemoStore
+from woo_assist.demo.shop.extensions import PLUGINS
+
+IS_REAL = "WOO_CONTRACT_URL" in os.environ
 
 
 @pytest.fixture
@@ -24,7 +27,7 @@ def shop(tmp_path, time):
 @pytest.fixture
 def next_second(time):
     """A store keeps whole seconds, and only the demo store's clock can be moved."""
-    return lambda: sleep(1) if "WOO_CONTRACT_URL" in os.environ else time.advance(seconds=1)
+    return lambda: sleep(1) if IS_REAL else time.advance(seconds=1)
 
 
 @pytest.fixture
@@ -60,6 +63,22 @@ def change(admin):
 
 
 @pytest.fixture
+def needs(request, api):
+    """Switches a plugin or feature on in the demo store, and skips the test on a real store that lacks it."""
+
+    def check(extension):
+        if not IS_REAL:
+            request.getfixturevalue("shop").switch(extension, on=True)
+        status = api.read("system_status", _fields="active_plugins,settings.enabled_features")
+        running = [plugin["plugin"] for plugin in status["active_plugins"]] + status["settings"]["enabled_features"]
+        if (PLUGINS[extension][0] if extension in PLUGINS else extension) not in running:
+            assert IS_REAL
+            pytest.skip(f"the store does not run {extension}")
+
+    return check
+
+
+@pytest.fixture
 def gateway(api):
     """Gives the id of a gateway by what it supports and what it does not."""
 
@@ -76,6 +95,18 @@ def gateway(api):
 def mug(goods):
     """The id of a product at 20.00, with 50 in stock."""
     return goods.product(stock=50)
+
+
+@pytest.fixture
+def account(goods):
+    return goods.make("customers", email=f"{goods.tag}@example.com")["id"]
+
+
+@pytest.fixture
+def ebook(goods):
+    """Makes a download, and gives its id. A store takes a shortcode for a file with no approved folder."""
+    files = [{"name": "Atlas", "file": "[atlas]"}]
+    return lambda **fields: goods.product("Atlas", virtual=True, downloadable=True, downloads=files, **fields)
 
 
 @pytest.fixture

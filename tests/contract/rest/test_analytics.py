@@ -25,7 +25,10 @@ def sell(buy, next_second):
 
 
 def since(order):
-    return {"after": order["date_created"], "before": f"{date.fromisoformat(order['date_created'][:10]) + timedelta(1)}T00:00:00"}
+    return {
+        "after": order["date_created"],
+        "before": f"{date.fromisoformat(order['date_created'][:10]) + timedelta(1)}T00:00:00",
+    }
 
 
 def test_revenue_adds_up(api, goods, buy, sell):

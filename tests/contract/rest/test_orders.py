@@ -39,9 +39,8 @@ def test_a_plugins_number_is_shown_but_not_searched(api, path):
     assert api.ids("orders", search=number) == []
 
 
-def test_filters(api, goods, buy):
+def test_filters(api, goods, account, buy):
     parent, variation = goods.variable(sizes=("One",))
-    account = goods.make("customers", email=f"{goods.tag}@example.com")["id"]
     own = buy("on-hold", customer_id=account, line_items=[{"variation_id": variation}])["id"]
     guest, draft, trashed = (buy(status)["id"] for status in ("pending", "checkout-draft", "pending"))
     api.delete(f"orders/{trashed}")
@@ -125,7 +124,9 @@ def test_who_is_mailed_on_each_move(api, goods, mail_to):
     ]
     orders = api.create("orders/batch", create=drafts)["create"]
     before = [len(mail_to(email)) for email in emails]
-    api.create("orders/batch", update=[{"id": o["id"], "status": new} for o, (_, new) in zip(orders, moves, strict=True)])
+    api.create(
+        "orders/batch", update=[{"id": o["id"], "status": new} for o, (_, new) in zip(orders, moves, strict=True)]
+    )
     mailed = {move: len(mail_to(email)) - count for move, email, count in zip(moves, emails, before, strict=True)}
     assert mailed == {(old, new): old in MAILED_FROM.get(new, ()) for old, new in moves}
 

@@ -56,8 +56,14 @@ def test_stock_fields_that_are_ignored(api, goods, mug):
 
 def test_selling_a_variation_lowers_the_stock_of_the_parent_that_holds_it(api, goods):
     parent, _, large = goods.variable(stock=36)
-    order = api.create("orders", set_paid=True, line_items=[{"product_id": parent, "variation_id": large, "quantity": 2}])
-    assert pick(order["line_items"][0], "name", "sku", "price") == (f"{goods.tag} Shirt - Large", f"{goods.tag}-Large", 30)
+    order = api.create(
+        "orders", set_paid=True, line_items=[{"product_id": parent, "variation_id": large, "quantity": 2}]
+    )
+    assert pick(order["line_items"][0], "name", "sku", "price") == (
+        f"{goods.tag} Shirt - Large",
+        f"{goods.tag}-Large",
+        30,
+    )
     assert api.stock(parent) == [34]
 
 

@@ -47,7 +47,9 @@ def test_a_bad_argument_is_named_in_params(api, query, message):
 
 
 def test_unknown_ids_and_routes(api, mug, path):
-    paths = [f"{kind}/99999999" for kind in ("orders", "products", "coupons", "customers", f"products/{mug}/variations")]
+    paths = [
+        f"{kind}/99999999" for kind in ("orders", "products", "coupons", "customers", f"products/{mug}/variations")
+    ]
     assert [api.get(each).status_code for each in paths] == [404] * 5
     assert [api.put(each, json={}).status_code for each in paths] == [400, 400, 400, 404, 404]
     assert refused(api.get("orders/abc")) == (404, "rest_no_route")

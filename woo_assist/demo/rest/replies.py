@@ -34,7 +34,9 @@ LISTING: Json = PAGING | {
 class Created(Protocol):
     id: int
     created: datetime
-    modified: datetime
+
+    @property
+    def modified(self) -> datetime: ...
 
 
 T = TypeVar("T")

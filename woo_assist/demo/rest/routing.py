@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from starlette.datastructures import URL
+from starlette.datastructures import URL, Headers
 
 from woo_assist.demo.shop.errors import RestError
+from woo_assist.demo.shop.extensions import Extension
 from woo_assist.demo.shop.records import Json
 from woo_assist.demo.shop.state import Shop
 
@@ -24,6 +25,7 @@ class RestRequest:
     args: Json
     home: str
     url: URL
+    headers: Headers
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Route:
     args: Json
     access: Access
     handler: Handler
+    needs: Extension | None
 
     def match(self, address: str) -> Json | None:
         """In a path, `{name}` is a number, `<name>` one segment and `<<name>>` any number of segments."""
@@ -61,10 +64,11 @@ def _group(part: re.Match[str]) -> str:
 
 
 class Routes:
-    """The routes of one module, collected by decorating their handlers."""
+    """The routes of one module, collected by decorating their handlers. They exist while the shop runs `needs`."""
 
-    def __init__(self, prefix: str) -> None:
+    def __init__(self, prefix: str, needs: Extension | None = None) -> None:
         self._prefix = prefix
+        self._needs = needs
         self._routes: list[Route] = []
 
     def __iter__(self) -> Iterator[Route]:
@@ -74,7 +78,7 @@ class Routes:
         self, methods: str, path: str = "", args: Json | None = None, access: Access = "woocommerce"
     ) -> Callable[[Handler], Handler]:
         def register(handler: Handler) -> Handler:
-            self._routes.append(Route(methods, self._prefix + path, args or {}, access, handler))
+            self._routes.append(Route(methods, self._prefix + path, args or {}, access, handler, self._needs))
             return handler
 
         return register

@@ -72,7 +72,7 @@ def _person(shop: Shop, account: Customer | None, orders: list[StoredOrder]) -> 
 
 def _spending(shop: Shop, orders: list[StoredOrder]) -> Json:
     sales = sales_of(shop, orders)
-    count, spend = sum(not sale.refund for sale in sales), sum((sale.total for sale in sales), ZERO)
+    count, spend = sum(sale.is_order for sale in sales), sum((sale.total for sale in sales), ZERO)
     last = max(filter(None, (sale.date("date_created") for sale in sales)), default=None)
     return {
         "date_last_order": wall_time(last, shop.zone, " "),

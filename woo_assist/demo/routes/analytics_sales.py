@@ -54,9 +54,9 @@ def _noisy_sum(amounts: Iterable[Decimal]) -> int | float:
 def _figures(shop: Shop, sales: list[Sale]) -> Json:
     orders = [sale for sale in sales if not sale.refund]
     coupons = [line for sale in orders for line in sale.order.coupon_lines]
-    count = len(orders) or 1
+    count = sum(sale.is_order for sale in sales)
     return {
-        "orders_count": len(orders),
+        "orders_count": count,
         "num_items_sold": sum(sale.units for sale in sales),
         "gross_sales": _noisy_sum([*(sale.net for sale in orders), *(line.discount for line in coupons)]),
         "total_sales": _noisy_sum(sale.total for sale in sales),
@@ -66,8 +66,8 @@ def _figures(shop: Shop, sales: list[Sale]) -> Json:
         "taxes": _noisy_sum(sale.tax for sale in sales),
         "shipping": _noisy_sum(sale.shipping for sale in sales),
         "net_revenue": _noisy_sum(sale.net for sale in sales),
-        "avg_items_per_order": number(round(sum(sale.units for sale in orders) / count, 4)),
-        "avg_order_value": number(_noisy_sum(sale.net for sale in orders) / count),
+        "avg_items_per_order": number(round(sum(sale.units for sale in orders) / (count or 1), 4)),
+        "avg_order_value": number(_noisy_sum(sale.net for sale in orders) / (count or 1)),
         "total_customers": len({buyer_of(shop, sale.order) for sale in sales}),
         "segments": [],
     }

@@ -27,7 +27,7 @@ _FIELDS = {
 }
 
 
-def _find(call: RestRequest) -> Customer:
+def find_customer(call: RestRequest) -> Customer:
     if call.args["id"] not in call.shop.customers:
         raise RestError(404, "wc_user_invalid_id", "Invalid user ID.")
     return call.shop.customers[call.args["id"]]
@@ -104,12 +104,12 @@ def create_customer(call: RestRequest) -> RestReply:
 
 @routes.on("GET", "/{id}")
 def get_customer(call: RestRequest) -> Json:
-    return _shape(call, _find(call))
+    return _shape(call, find_customer(call))
 
 
 @routes.on(EDIT, "/{id}", _FIELDS)
 def update_customer(call: RestRequest) -> Json:
-    shop, customer = call.shop, _find(call)
+    shop, customer = call.shop, find_customer(call)
     email = call.args.get("email", customer.email)
     if _owner_of(shop, email) not in (None, customer):
         raise RestError(400, "woocommerce_rest_customer_invalid_email", "Email address is invalid.")
@@ -122,7 +122,7 @@ def update_customer(call: RestRequest) -> Json:
 @routes.on("DELETE", "/{id}", {"force": BOOLEAN})
 def delete_customer(call: RestRequest) -> Json:
     require_force(call, "Customers")
-    customer = call.shop.customers.pop(_find(call).id)
+    customer = call.shop.customers.pop(find_customer(call).id)
     for order in call.shop.orders.values():
         if order.customer_id == customer.id:
             order.customer_id = 0

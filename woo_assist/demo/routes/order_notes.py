@@ -26,7 +26,7 @@ def _note(call: RestRequest) -> StoredNote:
     raise RestError(404, "woocommerce_rest_invalid_id", "Invalid resource ID.")
 
 
-def _shape(call: RestRequest, note: StoredNote) -> Json:
+def note_shape(call: RestRequest, note: StoredNote) -> Json:
     return {
         "id": note.id,
         "author": note.author,
@@ -42,7 +42,9 @@ def list_notes(call: RestRequest) -> list[Json]:
     """Newest first by the second. Within one second a real store's order varies; here it is oldest first."""
     notes = sorted(find_order(call, message="Invalid order ID.").notes, key=lambda note: note.created, reverse=True)
     wanted = call.args["type"]
-    return [_shape(call, note) for note in notes if wanted in ("any", "customer" if note.to_customer else "internal")]
+    return [
+        note_shape(call, note) for note in notes if wanted in ("any", "customer" if note.to_customer else "internal")
+    ]
 
 
 @routes.on("POST", args={"note": STRING | {"required": True}, "customer_note": BOOLEAN, "added_by_user": BOOLEAN})
@@ -54,12 +56,12 @@ def create_note(call: RestRequest) -> RestReply:
         author=ADMIN if call.args.get("added_by_user") else SYSTEM_AUTHOR,
         to_customer=call.args.get("customer_note", False),
     )
-    return created(_shape(call, note))
+    return created(note_shape(call, note))
 
 
 @routes.on("GET", "/{note_id}")
 def get_note(call: RestRequest) -> Json:
-    return _shape(call, _note(call))
+    return note_shape(call, _note(call))
 
 
 @routes.on("DELETE", "/{note_id}", {"force": BOOLEAN})
@@ -67,4 +69,4 @@ def delete_note(call: RestRequest) -> Json:
     require_force(call, "Webhooks")  # WooCommerce's own slip of the pen.
     note = _note(call)
     _order(call).notes.remove(note)
-    return _shape(call, note)
+    return note_shape(call, note)

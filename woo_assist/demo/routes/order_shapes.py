@@ -8,67 +8,72 @@ from woo_assist.demo.rest.replies import links, meta_shape, number
 from woo_assist.demo.rest.routing import RestRequest
 from woo_assist.demo.routes.site import currency_symbol
 from woo_assist.demo.shop.catalog import product_on, sku_of
+from woo_assist.demo.shop.lifecycle import needs_processing
 from woo_assist.demo.shop.records import ZERO, Json, Line, StoredCouponLine, StoredOrder, StoredRefund, TaxLine
-from woo_assist.demo.shop.state import WOOCOMMERCE_VERSION, Shop
+from woo_assist.demo.shop.state import WOOCOMMERCE_VERSION
+from woo_assist.demo.shop.text import as_int
 
 
-def _sum(shop: Shop, amounts: Iterable[Decimal]) -> str:
-    return shop.money(sum(amounts, ZERO))
+def money(call: RestRequest, amount: Decimal) -> str:
+    """To as many places as `dp` asks for."""
+    return call.shop.money(amount, as_int(call.args["dp"]) if "dp" in call.args else None)
+
+
+def _sum(call: RestRequest, amounts: Iterable[Decimal]) -> str:
+    return money(call, sum(amounts, ZERO))
 
 
 def order_shape(call: RestRequest, order: StoredOrder) -> Json:
     shop = call.shop
-    order_key = f"wc_order_demo{order.id:09d}"
     return {
         "id": order.id,
-        "parent_id": 0,
+        "parent_id": order.parent_id,
         "number": order.number,
         "status": order.status,
         "currency": order.currency,
         "currency_symbol": currency_symbol(order.currency),
         "version": WOOCOMMERCE_VERSION,
-        "prices_include_tax": False,
+        "prices_include_tax": order.prices_include_tax,
         **date_fields(shop, created=order.created, modified=order.modified, completed=order.completed, paid=order.paid),
-        "discount_total": _sum(shop, (line.subtotal - line.total for line in order.items)),
-        "discount_tax": _sum(shop, (line.subtotal_tax - line.tax for line in order.items)),
-        "shipping_total": shop.money(order.shipping_total),
-        "shipping_tax": _sum(shop, (line.tax for line in order.shipping_lines)),
-        "cart_tax": _sum(shop, (line.tax for line in order.items + order.fee_lines)),
-        "total": shop.money(order.total),
-        "total_tax": shop.money(order.tax),
+        "discount_total": _sum(call, (line.subtotal - line.total for line in order.items)),
+        "discount_tax": _sum(call, (line.subtotal_tax - line.tax for line in order.items)),
+        "shipping_total": money(call, order.shipping_total),
+        "shipping_tax": _sum(call, (line.tax for line in order.shipping_lines)),
+        "cart_tax": _sum(call, (line.tax for line in order.items + order.fee_lines)),
+        "total": money(call, order.total),
+        "total_tax": money(call, order.tax),
         "customer_id": order.customer_id,
-        "order_key": order_key,
+        "order_key": order.key,
         "billing": dict(order.billing),
         "shipping": dict(order.shipping),
         "payment_method": order.payment_method,
         "payment_method_title": order.payment_method_title,
         "transaction_id": order.transaction_id,
-        "customer_ip_address": "",
+        "customer_ip_address": order.ip_address,
         "customer_user_agent": "",
         "created_via": order.created_via,
         "customer_note": order.customer_note,
         "cart_hash": "",
         "meta_data": meta_shape(order.meta),
-        "line_items": [item_shape(shop, line) for line in order.items],
+        "line_items": [item_shape(call, line) for line in order.items],
         "tax_lines": [
-            tax_line_shape(shop, line, order.items + order.fee_lines, order.shipping_lines) for line in order.tax_lines
+            tax_line_shape(call, line, order.items + order.fee_lines, order.shipping_lines) for line in order.tax_lines
         ],
-        "shipping_lines": [
-            {"method_title": line.name, "method_id": line.method_id, "instance_id": "", **_charge_shape(shop, line)}
-            for line in order.shipping_lines
-        ],
-        "fee_lines": [{"name": line.name, "tax_class": "", **_charge_shape(shop, line)} for line in order.fee_lines],
-        "coupon_lines": [_coupon_line_shape(shop, line) for line in order.coupon_lines],
-        "refunds": [_refund_summary(shop, refund) for refund in order.refunds],
-        "payment_url": f"{call.home}/checkout/order-pay/{order.id}/?pay_for_order=true&key={order_key}",
+        "shipping_lines": [shipping_shape(call, line) for line in order.shipping_lines],
+        "fee_lines": [{"name": line.name, "tax_class": "", **_charge_shape(call, line)} for line in order.fee_lines],
+        "coupon_lines": [_coupon_line_shape(call, line) for line in order.coupon_lines],
+        "refunds": [_refund_summary(call, refund) for refund in order.refunds],
+        "payment_url": f"{call.home}/checkout/order-pay/{order.id}/?pay_for_order=true&key={order.key}",
         "is_editable": order.status in ("pending", "on-hold", "auto-draft"),
         "needs_payment": order.needs_payment,
-        "needs_processing": bool(order.items),
+        "needs_processing": needs_processing(shop, order),
+        **({"gift_cards": order.gift_cards} if order.gift_cards else {}),
         **links(call, "orders", order.id),
     }
 
 
-def item_shape(shop: Shop, line: Line) -> Json:
+def item_shape(call: RestRequest, line: Line) -> Json:
+    shop = call.shop
     product = product_on(shop, line)
     parent = shop.products.get(line.product_id)
     return {
@@ -78,11 +83,11 @@ def item_shape(shop: Shop, line: Line) -> Json:
         "variation_id": line.variation_id if product else 0,
         "quantity": line.quantity,
         "tax_class": "",
-        "subtotal": shop.money(line.subtotal),
-        "subtotal_tax": shop.money(line.subtotal_tax),
-        "total": shop.money(line.total),
-        "total_tax": shop.money(line.tax),
-        "taxes": _taxes_shape(shop, line),
+        "subtotal": money(call, line.subtotal),
+        "subtotal_tax": money(call, line.subtotal_tax),
+        "total": money(call, line.total),
+        "total_tax": money(call, line.tax),
+        "taxes": _taxes_shape(call, line),
         "meta_data": [
             entry | {"display_key": _label(entry["key"]), "display_value": entry["value"]}
             for entry in meta_shape(line.meta)
@@ -99,25 +104,29 @@ def _label(key: str) -> str:
     return key if key.startswith("_") else key.replace("-", " ").capitalize()
 
 
-def _taxes_shape(shop: Shop, line: Line) -> list[Json]:
+def _taxes_shape(call: RestRequest, line: Line) -> list[Json]:
     return [
-        {"id": rate_id, "total": shop.money(tax), "subtotal": shop.money(line.subtotal_taxes[rate_id])}
+        {"id": rate_id, "total": money(call, tax), "subtotal": money(call, line.subtotal_taxes[rate_id])}
         for rate_id, tax in line.taxes.items()
     ]
 
 
-def _charge_shape(shop: Shop, line: Line) -> Json:
+def _charge_shape(call: RestRequest, line: Line) -> Json:
     return {
         "id": line.id,
-        "total": shop.money(line.total),
-        "total_tax": shop.money(line.tax),
-        "taxes": [tax | {"subtotal": ""} for tax in _taxes_shape(shop, line)],
+        "total": money(call, line.total),
+        "total_tax": money(call, line.tax),
+        "taxes": [tax | {"subtotal": ""} for tax in _taxes_shape(call, line)],
         "tax_status": "taxable" if line.taxable else "none",
-        "meta_data": [],
+        "meta_data": meta_shape(line.meta),
     }
 
 
-def tax_line_shape(shop: Shop, tax_line: TaxLine, goods: list[Line], shipping: list[Line]) -> Json:
+def shipping_shape(call: RestRequest, line: Line) -> Json:
+    return {"method_title": line.name, "method_id": line.method_id, "instance_id": "", **_charge_shape(call, line)}
+
+
+def tax_line_shape(call: RestRequest, tax_line: TaxLine, goods: list[Line], shipping: list[Line]) -> Json:
     rate = tax_line.rate
     return {
         "id": tax_line.id,
@@ -125,18 +134,18 @@ def tax_line_shape(shop: Shop, tax_line: TaxLine, goods: list[Line], shipping: l
         "rate_id": rate.id,
         "label": rate.name or "Tax",
         "compound": False,
-        "tax_total": _sum(shop, (line.taxes.get(rate.id, ZERO) for line in goods)),
-        "shipping_tax_total": _sum(shop, (line.taxes.get(rate.id, ZERO) for line in shipping)),
+        "tax_total": _sum(call, (line.taxes.get(rate.id, ZERO) for line in goods)),
+        "shipping_tax_total": _sum(call, (line.taxes.get(rate.id, ZERO) for line in shipping)),
         "rate_percent": number(rate.rate),
         "meta_data": [],
     }
 
 
-def _coupon_line_shape(shop: Shop, line: StoredCouponLine) -> Json:
+def _coupon_line_shape(call: RestRequest, line: StoredCouponLine) -> Json:
     return {
         "id": line.id,
         "code": line.code,
-        "discount": shop.money(line.discount),
+        "discount": money(call, line.discount),
         "discount_tax": "0",
         "meta_data": [],
         "discount_type": line.discount_type,
@@ -145,10 +154,10 @@ def _coupon_line_shape(shop: Shop, line: StoredCouponLine) -> Json:
     }
 
 
-def _refund_summary(shop: Shop, refund: StoredRefund) -> Json:
+def _refund_summary(call: RestRequest, refund: StoredRefund) -> Json:
     return {
         "id": refund.id,
         "reason": refund.reason,
-        "total": shop.money(-refund.amount),
-        "total_tax": _sum(shop, (line.tax for line in refund.items)),
+        "total": money(call, -refund.amount),
+        "total_tax": money(call, refund.tax),
     }

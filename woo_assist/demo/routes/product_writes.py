@@ -45,8 +45,12 @@ def _write_details(shop: Shop, product: StoredProduct, args: Json) -> None:
         setattr(product, name, filter_html(as_text(args[name])).strip())
     for name in args.keys() & {"weight", "tax_status"}:
         setattr(product, name, as_text(args[name]))
-    for name in args.keys() & {"virtual", "featured"}:
+    for name in args.keys() & {"virtual", "featured", "downloadable"}:
         setattr(product, name, bool(args[name]))
+    for name in args.keys() & {"download_limit", "download_expiry"}:
+        setattr(product, name, as_int(args[name]))
+    if "downloads" in args:
+        product.downloads = [{"id": f"file-{product.id}-{at}", **file} for at, file in enumerate(args["downloads"])]
     if "status" in args:
         product.status = args["status"] if args["status"] in STATUSES else "draft"
     if "type" in args and not product.parent_id:

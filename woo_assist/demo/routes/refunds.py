@@ -2,9 +2,9 @@
 
 from woo_assist.demo.rest.dates import date_fields
 from woo_assist.demo.rest.params import BOOLEAN, OBJECTS, STRING
-from woo_assist.demo.rest.replies import PAGING, created, links, page_of
+from woo_assist.demo.rest.replies import LISTING, PAGING, created, links, page_of, select
 from woo_assist.demo.rest.routing import RestReply, RestRequest, Routes
-from woo_assist.demo.routes.order_shapes import item_shape, tax_line_shape
+from woo_assist.demo.routes.order_shapes import item_shape, money, shipping_shape, tax_line_shape
 from woo_assist.demo.routes.orders import find_order
 from woo_assist.demo.shop import lifecycle
 from woo_assist.demo.shop.errors import RestError
@@ -26,23 +26,27 @@ def _shape(call: RestRequest, found: tuple[StoredOrder, StoredRefund]) -> Json:
     return {
         "id": refund.id,
         **date_fields(shop, created=refund.created),
-        "amount": shop.money(refund.amount),
+        "amount": money(call, refund.amount),
         "reason": refund.reason,
         "refunded_by": 1,
         "refunded_payment": refund.through_gateway,
         "meta_data": [{"id": refund.id, "key": "_refund_type", "value": "full" if refund.full else "partial"}],
-        "line_items": [item_shape(shop, line) for line in refund.items],
-        "shipping_lines": [],
-        "tax_lines": [tax_line_shape(shop, line, refund.items, []) for line in order.tax_lines if refund.items],
+        "line_items": [item_shape(call, line) for line in refund.items],
+        "shipping_lines": [shipping_shape(call, line) for line in refund.shipping_lines],
+        "tax_lines": [
+            tax_line_shape(call, line, refund.items, refund.shipping_lines) for line in order.tax_lines if refund.tax
+        ],
         "fee_lines": [],
         **links(call, f"orders/{order.id}/refunds", refund.id),
     }
 
 
-@routes.on("GET", "/refunds", PAGING)
+@routes.on("GET", "/refunds", LISTING)
 def list_all_refunds(call: RestRequest) -> RestReply:
-    found = [(order, refund) for order in call.shop.orders.values() for refund in order.refunds]
-    found.sort(key=lambda pair: pair[1].created, reverse=call.args["order"] == "desc")
+    """`parent` is ignored."""
+    orders = {refund.id: order for order in call.shop.orders.values() for refund in order.refunds}
+    refunds = select(call, (refund for order in call.shop.orders.values() for refund in order.refunds))
+    found = [(orders[refund.id], refund) for refund in refunds]
     return page_of(call, found, lambda call, pair: _shape(call, pair) | {"parent_id": pair[0].id})
 
 
@@ -75,10 +79,12 @@ def create_refund(call: RestRequest) -> RestReply:
     asked = {as_int(given.get("id")): given for given in args.get("line_items", [])}
     lines = [line for line in order.items if line.id in asked]
     items = [_refunded_line(shop, line, asked[line.id]) for line in lines]
-    amount = as_decimal(args.get("amount")) or -sum((item.total + item.tax for item in items), ZERO)
+    shipping = [_refunded_line(shop, line, asked[line.id]) for line in order.shipping_lines if line.id in asked]
+    amount = as_decimal(args.get("amount")) or -sum((line.total + line.tax for line in items + shipping), ZERO)
     refund = lifecycle.refund(
         shop, order, amount, args.get("reason", ""), through_gateway=args["api_refund"], items=items
     )
+    refund.shipping_lines = shipping
     if args["api_restock"]:
         for line, item in zip(lines, items, strict=True):
             lifecycle.restock_refunded(shop, line, -item.quantity)

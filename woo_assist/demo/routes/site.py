@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 from html import escape
+from html.entities import codepoint2name
 from zoneinfo import available_timezones
 
 from babel.numbers import get_currency_symbol
@@ -9,6 +10,7 @@ from babel.numbers import get_currency_symbol
 from woo_assist.demo.rest.params import EMAIL, INTEGER, STRING
 from woo_assist.demo.rest.replies import number
 from woo_assist.demo.rest.routing import EDIT, RestRequest, Routes
+from woo_assist.demo.shop.extensions import PLUGINS
 from woo_assist.demo.shop.records import Json
 from woo_assist.demo.shop.state import WOOCOMMERCE_VERSION, WORDPRESS_VERSION
 
@@ -18,6 +20,10 @@ _SITE_SETTINGS = {"title": STRING, "description": STRING, "email": EMAIL, "timez
 
 def currency_symbol(currency: str) -> str:
     return get_currency_symbol(currency, "en_US")
+
+
+def _as_html(sign: str) -> str:
+    return sign if sign.isalpha() else f"&{codepoint2name.get(ord(sign), f'#{ord(sign)}')};"
 
 
 @routes.on("GET", access="public")
@@ -56,7 +62,9 @@ def update_site_settings(call: RestRequest) -> object:
 @routes.on("GET", "/wc/v3/system_status")
 def system_status(call: RestRequest) -> Json:
     shop = call.shop
-    analytics = ["analytics"] if shop.has_analytics else []
+    switched = {"analytics": shop.has_analytics, "fulfillments": "fulfillments" in shop.extensions}
+    plugins = [plugin for name, plugin in PLUGINS.items() if name in shop.extensions]
+    plugins.append(("woocommerce/woocommerce.php", "WooCommerce", WOOCOMMERCE_VERSION))
     symbol = currency_symbol(shop.option("currency"))
     return {
         "environment": {
@@ -69,18 +77,20 @@ def system_status(call: RestRequest) -> Json:
             # PHP's zone, which is not the store's.
             "default_timezone": "UTC",
         },
-        "active_plugins": [
-            {"plugin": "woocommerce/woocommerce.php", "name": "WooCommerce", "version": WOOCOMMERCE_VERSION}
-        ],
+        "active_plugins": [{"plugin": file, "name": name, "version": version} for file, name, version in plugins],
         "settings": {
             "currency": shop.option("currency"),
-            "currency_symbol": "".join(sign if sign.isalpha() else f"&#{ord(sign)};" for sign in symbol),
+            "currency_symbol": "".join(map(_as_html, symbol)),
             "currency_position": shop.option("currency_pos"),
             "thousand_separator": shop.option("price_thousand_sep"),
             "decimal_separator": shop.option("price_decimal_sep"),
             "number_of_decimals": shop.decimals,
             "HPOS_enabled": True,
             "HPOS_sync_enabled": False,
-            "enabled_features": [*analytics, "email_improvements", "custom_order_tables"],
+            "enabled_features": [
+                *(name for name, is_on in switched.items() if is_on),
+                "email_improvements",
+                "custom_order_tables",
+            ],
         },
     }

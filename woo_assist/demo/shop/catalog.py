@@ -36,6 +36,11 @@ def sku_of(shop: Shop, product: StoredProduct) -> str:
     return product.sku or shop.products.get(product.parent_id, product).sku
 
 
+def ids_on_a_line(product: StoredProduct) -> tuple[int, int]:
+    """A line's `product_id` and `variation_id`."""
+    return (product.parent_id, product.id) if product.parent_id else (product.id, 0)
+
+
 def product_on(shop: Shop, line: Line) -> StoredProduct | None:
     return shop.products.get(line.variation_id or line.product_id)
 

@@ -6,7 +6,7 @@ from woo_assist.demo.shop.records import Json
 
 
 class RestError(Exception):
-    def __init__(self, status: int, code: str, message: str, **data: Any) -> None:
+    def __init__(self, status: int, code: str | int, message: str, **data: Any) -> None:
         super().__init__(message)
         self.status = status
         self.body: Json = {"code": code, "message": message, "data": {"status": status, **data}}

@@ -10,7 +10,12 @@ class Gateway:
 
 
 _BILLS = ("products", "refunds", "subscriptions", "subscription_cancellation")
-_OBEYS = ("subscription_suspension", "subscription_reactivation", "subscription_amount_changes", "subscription_date_changes")
+_OBEYS = (
+    "subscription_suspension",
+    "subscription_reactivation",
+    "subscription_amount_changes",
+    "subscription_date_changes",
+)
 CARD = "stripe"
 GATEWAYS = {
     "bacs": Gateway("Direct bank transfer"),

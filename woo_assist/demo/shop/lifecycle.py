@@ -1,12 +1,14 @@
 """What happens to stock, mail, notes and refunds as an order moves through its statuses."""
 
+from datetime import timedelta
 from decimal import Decimal
 
-from woo_assist.demo.shop import catalog, mail
+from woo_assist.demo.shop import catalog, mail, shipments, subscriptions, totals
 from woo_assist.demo.shop.errors import RefundRefusal
 from woo_assist.demo.shop.gateways import GATEWAYS
 from woo_assist.demo.shop.records import (
     ORDER_STATUSES,
+    Download,
     Line,
     StoredNote,
     StoredOrder,
@@ -15,19 +17,31 @@ from woo_assist.demo.shop.records import (
     meta_value,
 )
 from woo_assist.demo.shop.state import SYSTEM_AUTHOR, Shop
-from woo_assist.demo.shop.text import as_decimal, slug
+from woo_assist.demo.shop.text import as_decimal, as_int, slug
 
-_HOLDS_STOCK = ("on-hold", "processing", "completed")
+HOLDS_STOCK = ("on-hold", "processing", "completed")
 _DRAFTS = ("auto-draft", "checkout-draft")
 
 
+def new_order(shop: Shop, created_via: str) -> StoredOrder:
+    return StoredOrder(
+        id=shop.next_id("post"),
+        created=shop.now,
+        modified=shop.now,
+        currency=shop.option("currency"),
+        created_via=created_via,
+        prices_include_tax=shop.prices_include_tax,
+    )
+
+
 def new_line(shop: Shop, product: StoredProduct, quantity: int) -> Line:
-    amount = as_decimal(catalog.price_of(shop, product)) * quantity
+    amount = totals.without_tax(shop, product, as_decimal(catalog.price_of(shop, product)) * quantity)
+    product_id, variation_id = catalog.ids_on_a_line(product)
     line = Line(
         id=shop.next_id("line"),
         name=catalog.full_name(shop, product),
-        product_id=product.parent_id or product.id,
-        variation_id=product.id if product.parent_id else 0,
+        product_id=product_id,
+        variation_id=variation_id,
         quantity=quantity,
         subtotal=amount,
         total=amount,
@@ -55,8 +69,13 @@ def complete_payment(shop: Shop, order: StoredOrder) -> None:
     order.modified = shop.now
     previous, title, reference = order.status, order.payment_method_title, order.transaction_id
     shop.add_note(order, f"Payment via {title} ({reference})." if title and reference else "Payment complete.")
-    _enter(shop, order, "processing" if any(catalog.product_on(shop, line) for line in order.items) else "completed")
+    _enter(shop, order, "processing" if needs_processing(shop, order) else "completed")
     mail.send_about_move(shop, order, previous)
+
+
+def needs_processing(shop: Shop, order: StoredOrder) -> bool:
+    products = filter(None, (catalog.product_on(shop, line) for line in order.items))
+    return any(not (product.virtual and product.downloadable) for product in products)
 
 
 def _enter(shop: Shop, order: StoredOrder, status: str) -> None:
@@ -69,9 +88,11 @@ def _enter(shop: Shop, order: StoredOrder, status: str) -> None:
             order.paid = order.paid or shop.now
         if customer := shop.customers.get(order.customer_id):
             customer.paying = True
+        _grant_downloads(shop, order)
+        shipments.fulfill_downloads(shop, order)
     if status == "completed":
         order.completed = shop.now
-    if status in _HOLDS_STOCK:
+    if status in HOLDS_STOCK:
         _take_stock(shop, order)
     elif status in ("cancelled", "pending"):
         _return_stock(shop, order)
@@ -85,6 +106,33 @@ def _enter(shop: Shop, order: StoredOrder, status: str) -> None:
     _count_sales(shop, order)
     count_coupons(shop, order)
     mail.send_about_status(shop, order)
+    subscriptions.follow(shop, order, previous)
+
+
+def _grant_downloads(shop: Shop, order: StoredOrder) -> None:
+    """Only once, so a download that is added to a paid order gives no access."""
+    if order.downloads is None:
+        order.downloads = [
+            Download(
+                product_id=product.id,
+                file=file,
+                remaining=product.download_limit * line.quantity if product.download_limit >= 0 else None,
+                expires=shop.now + timedelta(days=product.download_expiry) if product.download_expiry > 0 else None,
+            )
+            for line in order.items
+            if (product := catalog.product_on(shop, line)) and product.downloadable
+            for file in product.downloads
+        ]
+
+
+def adjust_stock(shop: Shop, line: Line, quantity: int) -> str | None:
+    """Take or return stock until an edited line holds `quantity`, less what refunds have returned."""
+    wanted = quantity and quantity - as_int(meta_value(line.meta, "_restock_refunded_items"))
+    change = as_int(meta_value(line.meta, "_reduced_stock")) - wanted
+    move = catalog.move_stock(shop, line, change) if change else None
+    if move:
+        shop.set_meta(line.meta, "_reduced_stock", str(wanted))
+    return move
 
 
 def _take_stock(shop: Shop, order: StoredOrder) -> None:
@@ -109,7 +157,7 @@ def _return_stock(shop: Shop, order: StoredOrder) -> None:
 
 
 def _count_sales(shop: Shop, order: StoredOrder) -> None:
-    counts = order.status in _HOLDS_STOCK or (order.sales_counted and order.status not in ("cancelled", "trash"))
+    counts = order.status in HOLDS_STOCK or (order.sales_counted and order.status not in ("cancelled", "trash"))
     for line in order.items:
         if product := shop.products.get(line.product_id):
             product.total_sales += line.quantity * (counts - order.sales_counted)
@@ -177,6 +225,7 @@ def refund_line(shop: Shop, line: Line, quantity: int, amount: Decimal, taxes: d
     refunded = Line(
         id=shop.next_id("line"),
         name=line.name,
+        method_id=line.method_id,
         product_id=line.product_id,
         variation_id=line.variation_id,
         quantity=-quantity,
@@ -192,4 +241,6 @@ def refund_line(shop: Shop, line: Line, quantity: int, amount: Decimal, taxes: d
 def restock_refunded(shop: Shop, line: Line, quantity: int) -> None:
     taken = int(meta_value(line.meta, "_reduced_stock") or 0)
     if taken and catalog.move_stock(shop, line, quantity):
+        returned = as_int(meta_value(line.meta, "_restock_refunded_items"))
         shop.set_meta(line.meta, "_reduced_stock", str(taken - quantity))
+        shop.set_meta(line.meta, "_restock_refunded_items", str(returned + quantity))

@@ -24,6 +24,15 @@ TEMPLATES = {
     "customer_refunded_order": Template("Refunded order", "Your {shop} order #{number} has been refunded"),
     "customer_invoice": Template("Order details", "Details for order #{number} on {shop}"),
     "customer_note": Template("Customer note", "A note has been added to your order from {shop}"),
+    "customer_fulfillment_created": Template(
+        "Fulfillment created", "Items from {shop} order {number} have been fulfilled!"
+    ),
+    "customer_fulfillment_updated": Template(
+        "Fulfillment updated", "A shipment from {shop} order {number} has been updated"
+    ),
+    "customer_fulfillment_deleted": Template(
+        "Fulfillment deleted", "A shipment from {shop} order {number} has been cancelled"
+    ),
     "customer_new_account": Template("New account", "Your {shop} account has been created!"),
 }
 PARTIAL_REFUND_SUBJECT = "Your {shop} order #{number} has been partially refunded"

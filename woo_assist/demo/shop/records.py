@@ -72,6 +72,10 @@ class StoredProduct:
     low_stock_amount: int | None = None
     tax_status: str = "taxable"
     virtual: bool = False
+    downloadable: bool = False
+    downloads: list[Json] = field(default_factory=list)
+    download_limit: int = -1
+    download_expiry: int = -1
     featured: bool = False
     weight: str = ""
     total_sales: int = 0
@@ -152,6 +156,35 @@ class StoredRefund:
     through_gateway: bool
     full: bool
     items: list[Line]
+    shipping_lines: list[Line] = field(default_factory=list)
+
+    @property
+    def modified(self) -> datetime:
+        return self.created
+
+    @property
+    def tax(self) -> Decimal:
+        return sum((line.tax for line in self.items + self.shipping_lines), ZERO)
+
+
+@dataclass(kw_only=True)
+class StoredFulfillment:
+    """A shipment. Its items and its tracking are in its meta data."""
+
+    id: int
+    updated: datetime
+    status: str = "unfulfilled"
+    meta: list[StoredMeta] = field(default_factory=list)
+
+
+@dataclass(kw_only=True)
+class Download:
+    """A buyer's right to one file. `None` is no limit."""
+
+    product_id: int
+    file: Json
+    remaining: int | None
+    expires: datetime | None
 
 
 @dataclass(kw_only=True)
@@ -161,6 +194,7 @@ class StoredOrder:
     modified: datetime
     currency: str
     status: str = "pending"
+    parent_id: int = 0
     paid: datetime | None = None
     completed: datetime | None = None
     customer_id: int = 0
@@ -171,6 +205,8 @@ class StoredOrder:
     transaction_id: str = ""
     created_via: str = "rest-api"
     customer_note: str = ""
+    ip_address: str = ""
+    prices_include_tax: bool = False
     total: Decimal = ZERO
     items: list[Line] = field(default_factory=list)
     shipping_lines: list[Line] = field(default_factory=list)
@@ -180,6 +216,11 @@ class StoredOrder:
     refunds: list[StoredRefund] = field(default_factory=list)
     notes: list[StoredNote] = field(default_factory=list)
     meta: list[StoredMeta] = field(default_factory=list)
+    fulfillments: list[StoredFulfillment] = field(default_factory=list)
+    # Granted once, when the order is first paid.
+    downloads: list[Download] | None = None
+    # A gift card plugin lowers the total by these, and adds no line.
+    gift_cards: list[Json] = field(default_factory=list)
     announced: bool = False
     sales_counted: bool = False
     coupons_counted: bool = False
@@ -188,6 +229,10 @@ class StoredOrder:
     def number(self) -> str:
         """The number that people see, which a numbering plugin keeps in meta data."""
         return str(meta_value(self.meta, "_order_number") or self.id)
+
+    @property
+    def key(self) -> str:
+        return f"wc_order_demo{self.id:09d}"
 
     @property
     def lines(self) -> list[Line]:
@@ -208,6 +253,20 @@ class StoredOrder:
     @property
     def needs_payment(self) -> bool:
         return self.status in ("pending", "failed", "checkout-draft") and self.total > 0
+
+
+@dataclass(kw_only=True)
+class StoredSubscription(StoredOrder):
+    """Its lines are what each renewal costs, and `parent_id` is its first order."""
+
+    period: str = "month"
+    interval: int = 1
+    manual: bool = False
+    suspensions: int = 0
+    start: datetime | None = None
+    next_payment: datetime | None = None
+    cancelled: datetime | None = None
+    end: datetime | None = None
 
 
 @dataclass(kw_only=True)

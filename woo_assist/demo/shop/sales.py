@@ -29,6 +29,11 @@ class Sale:
     goods: list[Sold]
 
     @property
+    def is_order(self) -> bool:
+        """An order with a parent adds its goods and its money, and is no more counted than a refund is."""
+        return not self.refund and not self.order.parent_id
+
+    @property
     def units(self) -> int:
         return sum(sold.quantity for sold in self.goods)
 
@@ -71,8 +76,8 @@ def sales_of(shop: Shop, orders: list[StoredOrder]) -> list[Sale]:
 
 def _reversal(sale: Sale, refund: StoredRefund) -> Sale:
     goods = [Sold(product_id=line.product_id, quantity=line.quantity, net=line.total) for line in refund.items]
-    tax = sum((line.tax for line in refund.items), ZERO)
-    net, shipping = -refund.amount - tax, ZERO
+    tax, shipping = refund.tax, sum((line.total for line in refund.shipping_lines), ZERO)
+    net = -refund.amount - tax - shipping
     if refund.full:
         # The last refund reverses the whole order's figures, even where an earlier one reversed some already.
         net, tax, shipping = -sale.net, -sale.tax, -sale.shipping

@@ -6,6 +6,7 @@ from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from woo_assist.demo.shop.extensions import Extension
 from woo_assist.demo.shop.records import (
     Customer,
     Email,
@@ -15,6 +16,7 @@ from woo_assist.demo.shop.records import (
     StoredNote,
     StoredOrder,
     StoredProduct,
+    StoredSubscription,
     TaxRate,
 )
 
@@ -28,12 +30,16 @@ class Shop:
     now: datetime
     site: Json
     settings: dict[str, Json]
+    extensions: set[Extension] = field(default_factory=set)
     categories: dict[int, str] = field(default_factory=dict)
     products: dict[int, StoredProduct] = field(default_factory=dict)
     orders: dict[int, StoredOrder] = field(default_factory=dict)
+    subscriptions: dict[int, StoredSubscription] = field(default_factory=dict)
     customers: dict[int, Customer] = field(default_factory=dict)
     coupons: dict[int, StoredCoupon] = field(default_factory=dict)
     tax_rates: dict[int, TaxRate] = field(default_factory=dict)
+    # By token: the quantity of each product.
+    carts: dict[str, dict[int, int]] = field(default_factory=dict)
     emails: list[Email] = field(default_factory=list)
     loyalty_points: dict[str, int] = field(default_factory=dict)
     last_ids: dict[str, int] = field(default_factory=dict)
@@ -61,12 +67,16 @@ class Shop:
     def has_analytics(self) -> bool:
         return bool(self.option("analytics_enabled", "advanced") == "yes")
 
-    def rounded(self, amount: Decimal) -> Decimal:
-        # Adding zero turns -0.00 into 0.00.
-        return amount.quantize(Decimal(1).scaleb(-self.decimals), ROUND_HALF_UP) + 0
+    @property
+    def prices_include_tax(self) -> bool:
+        return bool(self.option("prices_include_tax", "tax") == "yes")
 
-    def money(self, amount: Decimal) -> str:
-        return f"{self.rounded(amount):f}"
+    def rounded(self, amount: Decimal, decimals: int | None = None) -> Decimal:
+        # Adding zero turns -0.00 into 0.00.
+        return amount.quantize(Decimal(1).scaleb(-(self.decimals if decimals is None else decimals)), ROUND_HALF_UP) + 0
+
+    def money(self, amount: Decimal, decimals: int | None = None) -> str:
+        return f"{self.rounded(amount, decimals):f}"
 
     def add_note(
         self, order: StoredOrder, text: str, *, author: str = SYSTEM_AUTHOR, to_customer: bool = False

@@ -1,11 +1,20 @@
 """An order's discounts, tax and total, always worked out from today's settings."""
 
 from copy import copy
-from decimal import Decimal
+from decimal import ROUND_HALF_DOWN, ROUND_HALF_UP, Decimal
 
 from woo_assist.demo.shop.catalog import product_on
 from woo_assist.demo.shop.errors import RestError
-from woo_assist.demo.shop.records import ZERO, Line, StoredCoupon, StoredCouponLine, StoredOrder, TaxLine, TaxRate
+from woo_assist.demo.shop.records import (
+    ZERO,
+    Line,
+    StoredCoupon,
+    StoredCouponLine,
+    StoredOrder,
+    StoredProduct,
+    TaxLine,
+    TaxRate,
+)
 from woo_assist.demo.shop.state import Shop
 
 
@@ -25,16 +34,35 @@ def recalculate(shop: Shop, order: StoredOrder) -> None:
         for rate in rates
         if any(rate.id in line.taxes for line in order.lines)
     ]
-    order.total = shop.rounded(sum((line.total for line in order.lines), order.tax))
+    order.total = sum((shop.rounded(line.total) for line in order.lines), order.tax)
+
+
+def without_tax(shop: Shop, product: StoredProduct, price: Decimal) -> Decimal:
+    """A line's amounts are net, to six places, also where prices include the tax of the shop's own address."""
+    if not shop.prices_include_tax or product.tax_status != "taxable":
+        return price
+    return _net(shop, price, _rates_at(shop, *_home(shop)))
+
+
+def _net(shop: Shop, gross: Decimal, rates: list[TaxRate]) -> Decimal:
+    return shop.rounded(gross * 100 / sum((rate.rate for rate in rates), Decimal(100)), 6)
+
+
+def _home(shop: Shop) -> tuple[str, str]:
+    country, _, state = shop.option("default_country").partition(":")
+    return country, state
 
 
 def _rates_for(shop: Shop, order: StoredOrder) -> list[TaxRate]:
+    address = order.shipping if order.shipping["country"] else order.billing
+    if not address["country"] or any(line.method_id == "local_pickup" for line in order.shipping_lines):
+        return _rates_at(shop, *_home(shop))
+    return _rates_at(shop, address["country"].upper(), address["state"].upper())
+
+
+def _rates_at(shop: Shop, country: str, state: str) -> list[TaxRate]:
     if shop.option("calc_taxes") != "yes":
         return []
-    address = order.shipping if order.shipping["country"] else order.billing
-    country, state = address["country"].upper(), address["state"].upper()
-    if not country or any(line.method_id == "local_pickup" for line in order.shipping_lines):
-        country, _, state = shop.option("default_country").partition(":")
     by_priority: dict[int, TaxRate] = {}
     for rate in sorted(shop.tax_rates.values(), key=lambda rate: (rate.priority, not rate.country, not rate.state)):
         if rate.country in ("", country) and rate.state in ("", state):
@@ -43,15 +71,24 @@ def _rates_for(shop: Shop, order: StoredOrder) -> list[TaxRate]:
 
 
 def _tax(shop: Shop, line: Line, rates: list[TaxRate]) -> None:
-    line.taxes = {rate.id: shop.rounded(line.total * rate.rate / 100) for rate in rates}
-    line.subtotal_taxes = {rate.id: shop.rounded(line.subtotal * rate.rate / 100) for rate in rates}
+    def taxes(amount: Decimal) -> dict[int, Decimal]:
+        cent, half = Decimal(1).scaleb(-shop.decimals), ROUND_HALF_DOWN if shop.prices_include_tax else ROUND_HALF_UP
+        return {rate.id: shop.rounded(amount * rate.rate / 100, 6).quantize(cent, half) for rate in rates}
+
+    line.taxes, line.subtotal_taxes = taxes(line.total), taxes(line.subtotal)
 
 
 def apply_coupons(shop: Shop, order: StoredOrder, codes: list[str]) -> None:
-    """Replace the order's coupons."""
-    coupons = [_usable_coupon(shop, order, code.lower()) for code in codes]
+    """Replace the order's coupons. One that it has already is checked only once the old discounts are gone."""
+    codes = [code.lower() for code in codes]
+    for code in codes:
+        if code not in (line.code for line in order.coupon_lines):
+            _usable_coupon(shop, order, code)
     for line in order.items:
         line.total = line.subtotal
+    order.coupon_lines = []
+    recalculate(shop, order)
+    coupons = [_usable_coupon(shop, order, code) for code in codes]
     order.coupon_lines = [
         StoredCouponLine(
             id=shop.next_id("line"),
@@ -89,16 +126,18 @@ def _discount(shop: Shop, order: StoredOrder, coupon: StoredCoupon) -> Decimal:
         if line.product_id in (coupon.product_ids or [line.product_id])
         and line.product_id not in coupon.excluded_product_ids
     ]
-    given, units_left = ZERO, sum(line.quantity for line in lines)
+    before, given, units_left = sum(line.total for line in lines), ZERO, sum(line.quantity for line in lines)
     for line in sorted(lines, key=lambda line: line.total / (line.quantity or 1)):
+        # Where prices include tax, the discount comes off the price with tax.
+        rates = _rates_for(shop, order) if order.prices_include_tax and line.taxes else []
         if coupon.discount_type == "percent":
-            share = line.subtotal * coupon.amount / 100
+            share = (line.subtotal + (line.subtotal_tax if rates else 0)) * coupon.amount / 100
         elif coupon.discount_type == "fixed_product":
             share = coupon.amount * line.quantity
         else:
             share = (coupon.amount - given) * line.quantity / (units_left or 1)
-        share = min(shop.rounded(share), line.total)
-        line.total -= share
+        share = min(shop.rounded(share), line.total + (line.tax if rates else 0))
+        line.total -= min(_net(shop, share, rates) if rates else share, line.total)
         given += share
         units_left -= line.quantity
-    return given
+    return before - sum((line.total for line in lines), ZERO)
