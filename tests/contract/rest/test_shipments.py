@@ -49,7 +49,9 @@ def test_a_repeated_fulfillment_ships_and_mails_again_and_the_status_stays(api, 
 
 
 def test_only_the_status_fulfils_and_only_a_flag_mails(api, parcel, path, new_mail):
-    id = api.create(f"{path}/fulfillments", is_fulfilled=True, notify_customer=True, meta_data=parcel(2))["id"]
+    body = {"is_fulfilled": True, "notify_customer": True, "meta_data": parcel(2)}
+    assert api.post(f"{path}/fulfillments", json=body).json()["message"] == "Invalid fulfillment status."
+    id = api.create(f"{path}/fulfillments", **body, status="unfulfilled")["id"]
     assert pick(api.read(f"{path}/fulfillments/{id}"), "status", "is_fulfilled") == ("unfulfilled", "0")
     assert progress(api, path) == ("processing", "unfulfilled")
     api.change(f"{path}/fulfillments/{id}", status="fulfilled")

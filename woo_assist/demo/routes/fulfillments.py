@@ -44,13 +44,15 @@ def _shape(call: RestRequest, fulfillment: StoredFulfillment) -> Json:
 def _written(call: RestRequest, present: Json) -> tuple[str, Json]:
     """The status and meta data that a request asks for. `is_fulfilled` is ignored."""
     args = present | call.args
+    if not args.get("status"):
+        raise RestError(400, 0, "Invalid fulfillment status.")
     meta = {entry.get("key"): entry.get("value") for entry in args.get("meta_data", [])}
     if not meta.get("_items"):
         raise RestError(400, 0, "The fulfillment should contain at least one item.")
     numbers = [item.get(name) for item in meta["_items"] for name in ("item_id", "qty")]
     if not all(isinstance(number, int) and number > 0 for number in numbers):
         raise RestError(400, 0, "Invalid item.")
-    return "fulfilled" if args.get("status") == "fulfilled" else "unfulfilled", meta
+    return "fulfilled" if args["status"] == "fulfilled" else "unfulfilled", meta
 
 
 def _notify(call: RestRequest, fulfillment: StoredFulfillment, event: str) -> None:
