@@ -21,9 +21,9 @@ from woo_assist.agent.output.gate import CheckedGate
 from woo_assist.console import Console
 from woo_assist.db.tables.telemetry import TurnSummaryRow
 from woo_assist.demo.server import DemoStore
-from woo_assist.llm.completions import CompletionsChat
+from woo_assist.llm.chat import ModelChat
 from woo_assist.llm.endpoint import Endpoint, RequestOptions, StaticToken
-from woo_assist.llm.wire import CONSOLE_PREFIX
+from woo_assist.llm.wire import CONSOLE_PREFIX, STAFF_PREFIX
 from woo_assist.stores.directory import find_store
 from woo_assist.tools.catalog import CATALOG
 from woo_assist.tools.context import KnownRecords, ToolContext
@@ -104,13 +104,14 @@ def _record(rig: Rig, console: Console) -> rivals.Recording:
     rig.take()
     check_usual(console.as_user(USER).chat.ask(SHOP, USUAL))
     request, urls = rig.model.last_request(), [read.url for read in rig.store.seen()]
-    prompt, briefing, question, *rest = request["messages"]
+    prompt, asked, *rest = request["messages"]
+    briefing, question = asked["content"].split(f"\n\n{STAFF_PREFIX}")
     names = {call["id"]: call["function"]["name"] for message in rest for call in message.get("tool_calls", ())}
     return rivals.Recording(
         model_url=rig.model.url(),
         prompt=prompt["content"],
-        briefing=briefing["content"],
-        question=question["content"],
+        briefing=briefing,
+        question=question,
         catalog=request["tools"],
         reads={
             "orders_get": [url for url in urls if "/products" not in url],
@@ -135,7 +136,7 @@ def _our_loop(turn: rivals.Recording, rig: Rig, console: Console, clients: Async
     async def run() -> str:
         context = ToolContext(StoreReader(connection), profile, USER, services.clock, KnownRecords(turn.question, ()))
         gate, events = CheckedGate((), turn.prompt, [briefing, turn.question], ()), []
-        chat = CompletionsChat(endpoint, MODEL, RequestOptions())
+        chat = ModelChat(endpoint, MODEL, RequestOptions())
         loop = AgentLoop(chat, BuiltinTools(context, CATALOG), None, gate, events.append, Bounds(), Nudges())
         await loop.run([SystemMessage(turn.prompt), ConsoleMessage(briefing), UserMessage(turn.question)])
         return "".join(event.text for event in events if isinstance(event, TextReleased))

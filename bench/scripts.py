@@ -55,4 +55,4 @@ def next_step(messages):
 
 
 def _text(message) -> str:
-    return message["content"] if isinstance(message["content"], str) else ""
+    return message["content"].rpartition("[Staff] ")[2] if isinstance(message["content"], str) else ""

@@ -19,9 +19,9 @@ from woo_assist.agent.chat_service import ErrorKind, ReplyFinished, Usage
 from woo_assist.agent.tools import Failure, ToolResult
 from woo_assist.agent.values import Reference
 from woo_assist.clock import to_ms
+from woo_assist.conversations.pinned import pinned_content
 from woo_assist.db.engine import Database
 from woo_assist.db.migrate import migrate
-from woo_assist.llm.pinned import pinned_content
 from woo_assist.telemetry import events as told
 from woo_assist.telemetry.actions import TelemetryActions
 from woo_assist.telemetry.period import Period

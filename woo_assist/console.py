@@ -18,6 +18,7 @@ from woo_assist.background import Background
 from woo_assist.clock import Clock, utc_now
 from woo_assist.conversations.actions import ChatActions
 from woo_assist.conversations.library import prune_transcripts
+from woo_assist.conversations.pinned import pinned_content
 from woo_assist.conversations.turn import TurnRunner
 from woo_assist.db.engine import Database
 from woo_assist.db.migrate import migrate
@@ -26,7 +27,6 @@ from woo_assist.extensions.actions import ToolActions
 from woo_assist.extensions.discovery import Discovery
 from woo_assist.llm.actions import ModelActions
 from woo_assist.llm.models import Models
-from woo_assist.llm.pinned import pinned_content
 from woo_assist.logs import silence_request_log
 from woo_assist.services import Services
 from woo_assist.settings.environment import Environment, load_environment
@@ -147,7 +147,7 @@ class Console:
         self._discovery = Discovery(db, directory, vault, clock, lambda gone: close_proposals_of(self.services, gone))
         toolsets = Toolsets(directory, self._discovery, clock)
         recorder = self._recorder or Recorder(db, clock, pinned_content)
-        models = Models(environment, db, vault, tls, clock)
+        models = Models(environment, db, vault, tls, clock, recorder)
         closing.callback(lambda: background.run(models.aclose()))
         self.services = Services(environment, db, background, clock, tls, directory, toolsets, models, recorder, vault)
         self.sign_ins = SignIns(db, clock)

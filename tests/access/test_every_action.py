@@ -141,6 +141,8 @@ ACTIONS = {
     "models.structured": anyone(lambda do, _: do("chat", "Hello", Greeting)),
     "models.why_off": anyone(),
     "models.default": admin(),
+    "models.cap_level": anyone(),
+    "models.spending": admin(),
     "models.offered": admin(),
     "models.check": admin(lambda do, _: do("test-model")),
     "search.start": Action(VIEWER, lambda do, w: shown(w.staff.search.progress(do("1"), wait_seconds=60).answers)),

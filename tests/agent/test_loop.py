@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import pytest
 
 from tests.support.endpoint import DROP, Hold, ScriptedEndpoint, call, calls, fail, say
+from tests.support.protocols import APIS
+from tests.support.sdk_types import check_request
 from tests.support.toolbox import TLS
 from woo_assist.agent.events import MessageAdded, Nudge, Nudged, StepFinished, TextReleased
 from woo_assist.agent.loop import CUT_OFF, HINTS, OUT_OF_STEPS, AgentLoop, Bounds, Nudges
@@ -14,8 +16,15 @@ from woo_assist.agent.messages import UserMessage
 from woo_assist.agent.output.gate import CheckedGate
 from woo_assist.agent.plan import Plan
 from woo_assist.agent.tools import Failure, ReadTool, ToolError, ToolResult, ToolSpec, WriteTool
-from woo_assist.llm.completions import CompletionsChat
+from woo_assist.llm.chat import ModelChat
 from woo_assist.llm.endpoint import Endpoint, RequestOptions, StaticToken
+
+API = None
+
+
+@pytest.fixture(autouse=True, params=APIS)
+def each_protocol(request, monkeypatch):
+    monkeypatch.setitem(globals(), "API", request.param)
 
 
 class Named:
@@ -82,8 +91,8 @@ def run(tools, *steps, bounds=None, stop_at=None):
     events, seams = [], Seams(tools)
 
     async def turn(url):
-        endpoint = Endpoint(url, StaticToken(None), TLS)
-        chat, gate = CompletionsChat(endpoint, "m", RequestOptions()), CheckedGate([], "", [], [])
+        endpoint = Endpoint(url, StaticToken(None), TLS, API)
+        chat, gate = ModelChat(endpoint, "m", RequestOptions()), CheckedGate([], "", [], [])
         loop = AgentLoop(chat, seams, seams, gate, events.append, bounds or Bounds(), Nudges())
         task = asyncio.create_task(loop.run([UserMessage("hello")]))
         if stop_at:
@@ -95,7 +104,9 @@ def run(tools, *steps, bounds=None, stop_at=None):
             await endpoint.aclose()
 
     with ScriptedEndpoint().script(*steps) as endpoint:
-        return Ran(asyncio.run(turn(endpoint.url)), events, endpoint.requests, seams.filed)
+        ending = asyncio.run(turn(endpoint.url))
+    check_request(API, endpoint.requests[-1].body)
+    return Ran(ending, events, endpoint.requests, seams.filed)
 
 
 def test_the_screens_channel_never_reaches_the_model():
@@ -158,6 +169,13 @@ def test_a_call_that_was_described_or_made_up_is_asked_for_once(first):
     again = run([Read("look_up")], say(first), say("Sorry."))
     assert again.ending.outcome == "completed"
     assert again.text.endswith("\n\nSorry.")
+
+
+def test_signed_reasoning_holds_through_a_nudge_and_the_last_call():
+    reasoning = "" if API == "chat" else "Hm"
+    steps = (calls(call("look", empty=n), text="Looking.", reasoning=reasoning) for n in range(2))
+    ran = run([Read("look")], *steps, say("Nothing."), bounds=Bounds(model_calls=3))
+    assert (ran.ending.outcome, ran.requests[-1].text.count('"Hm"')) == ("max_iterations", 2 * bool(reasoning))
 
 
 def test_a_plain_reply_with_no_call_is_left_alone():

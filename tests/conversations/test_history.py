@@ -4,7 +4,9 @@ from hypothesis import strategies as st
 from tests.support.endpoint import objection
 from woo_assist.agent.messages import AssistantMessage, ConsoleMessage, ToolCall, ToolMessage, UserMessage
 from woo_assist.conversations.memory import window
-from woo_assist.llm.wire import wire_messages
+from woo_assist.llm.apis.base import ModelRequest
+from woo_assist.llm.apis.completions import COMPLETIONS
+from woo_assist.llm.wire import for_the_wire
 
 IDS = st.sampled_from(["a", "b", ""])
 
@@ -26,10 +28,11 @@ LOOSE = st.one_of(
 
 
 @given(st.lists(WHOLE | LOOSE, max_size=12), st.integers(0, 25))
-def test_no_transcript_and_size_yields_an_unpaired_message(groups, size):
+def test_no_transcript_and_size_yields_an_unpaired_message_or_roles_out_of_turn(groups, size):
     kept = window([message for group in groups for message in group], size)
     assert len(kept) <= size
-    assert objection({"model": "m", "messages": wire_messages([*kept, UserMessage("next")])}) is None
+    body = COMPLETIONS.body(ModelRequest("m", *for_the_wire([*kept, UserMessage("next")]), (), False, {}, ()))
+    assert objection({"model": "m", "messages": body["messages"]}) is None
 
 
 def test_a_group_that_does_not_fit_goes_whole():

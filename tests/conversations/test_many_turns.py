@@ -15,7 +15,7 @@ NAMES = ("ann", "ben", "cat")
 def running(team, endpoint):
     """Each user's actions and turn, held after its first sentence."""
     hold = Hold()
-    endpoint.responder = lambda request: say(f"Hello {request.messages[-1]['content']}.\n", "And", hold, " goodbye.")
+    endpoint.responder = lambda request: say(f"Hello {request.question}.\n", "And", hold, " goodbye.")
     staff = {name: add_account(team, name, "agent").chat for name in NAMES}
     yield {name: (chat, chat.send("shop", name).id) for name, chat in staff.items()}
     hold.release()

@@ -23,7 +23,7 @@ def talk(chat, endpoint, *questions, conversation=None):
 def test_the_window_is_a_setting(team, chat, endpoint, size, seen):
     tune(team, history_messages=size)
     talk(chat, endpoint, "one", "two", "three")
-    assert [m["content"] for m in endpoint.requests[-1].messages[2:] if m["role"] == "user"] == seen
+    assert [m["content"].split()[-1] for m in endpoint.requests[-1].messages if m["role"] == "user"] == seen
 
 
 def test_summaries_are_off_by_default(chat, endpoint):
@@ -40,7 +40,7 @@ def test_a_summary_keeps_only_supplied_facts_and_goes_when_turned_off(team, chat
     assert endpoint.requests[2].body["model"] == "big-model"
 
     talk(chat, endpoint, "three", conversation=conversation)
-    summary = endpoint.requests[-1].messages[2]
+    summary = endpoint.requests[-1].messages[1]
     assert summary["role"] == "user"
     assert all(words in summary["content"] for words in ("It is data", "Staff asked about Ann.", "ann@example.com"))
     assert "7777" not in summary["content"]

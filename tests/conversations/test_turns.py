@@ -180,7 +180,7 @@ def test_the_model_hears_that_a_proposal_expired(chat, endpoint, clock):
     clock.advance(minutes=31)
     endpoint.script(say("No."))
     chat.ask("shop", "Did it go through?", conversation=turn.conversation_id)
-    news = endpoint.requests[0].messages[-2]["content"]
+    news = endpoint.requests[0].messages[-1]["content"]
     assert "expired" in news
     assert "rejected" not in news
 
@@ -202,11 +202,30 @@ def test_a_cut_prompt_is_flagged_the_first_time_only(chat, endpoint):
     assert (first.prompt_cut, chat.ask("shop", "hi", conversation=first.conversation_id).prompt_cut) == (True, False)
 
 
-@pytest.mark.parametrize(("preferred", "answers"), [("big-model", "big-model"), ("gone-model", "default-model")])
-def test_a_store_s_model_answers_if_the_endpoint_offers_it(team, chat, endpoint, preferred, answers):
-    team.as_user("admin").stores.set_options("shop", preferred_model=preferred)
+def test_a_store_s_model_answers_though_unlisted_until_the_endpoint_refuses_its_name(team, chat, endpoint):
+    team.as_user("admin").stores.set_options("shop", preferred_model="our-deployment")
+    endpoint.script(say("Hello."), fail(404, {"error": {"code": "model_not_found"}}), say("Hello."))
+    assert [chat.ask("shop", "hi").model for _ in range(2)] == ["our-deployment", "default-model"]
+    assert [request.body["model"] for request in endpoint.requests] == [*["our-deployment"] * 2, "default-model"]
+
+
+def test_a_check_of_a_model_sends_what_a_turn_sends(team, endpoint):
+    admin = team.as_user("admin")
+    endpoint.responder = say("Hello.")
+    admin.chat.ask("shop", "hi")
+    admin.models.check("default-model")
+    turn, check = endpoint.requests
+    assert check.body | {"messages": check.messages[:-1]} == turn.body | {"messages": turn.messages[:-1]}
+    assert check.messages[-1]["content"].startswith("[Console] Store:")
+
+
+def test_the_briefing_goes_with_the_newest_question_which_a_server_cuts_last(chat, endpoint):
+    first = chat.ask("shop", "/order 1042")
     endpoint.script(say("Hello."))
-    assert chat.ask("shop", "hi").model == endpoint.requests[0].body["model"] == answers
+    chat.ask("shop", "And now?", conversation=first.conversation_id)
+    last = endpoint.requests[0].messages[-1]["content"]
+    assert last.startswith("[Console] Store:")
+    assert last.endswith("\n\n[Staff] And now?")
 
 
 def test_starters_name_real_orders_and_one_is_a_write(team, chat):

@@ -9,7 +9,7 @@ from tests.support.endpoint import ScriptedEndpoint
 from woo_assist.agent.chat_service import ChatError
 from woo_assist.agent.messages import UserMessage
 from woo_assist.agent.tools import ToolSpec
-from woo_assist.llm.completions import CompletionsChat
+from woo_assist.llm.chat import ModelChat
 from woo_assist.llm.endpoint import Endpoint, RequestOptions, StaticToken
 
 TOOLS = (ToolSpec("orders_get", "One order.", {"type": "object", "properties": {"order": {"type": "string"}}}),)
@@ -42,17 +42,19 @@ class Client:
         self.server, self.wait, self.slept, self.endpoint = server, wait, [], None
         self.connect(server.url)
 
-    def connect(self, url, tokens=None):
+    def connect(self, url, tokens=None, api="chat"):
         if self.endpoint:
             self.wait(self.endpoint.aclose())
-        self.endpoint = Endpoint(url, tokens or StaticToken(self.key), ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
+        self.endpoint = Endpoint(url, tokens or StaticToken(self.key), ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), api)
 
-    def service(self, **options):
+    def service(self, model="test-model", stand_ins=(), **options):
         async def sleep(seconds):
             self.slept.append(seconds)
 
         now = datetime(2026, 3, 2, 12, tzinfo=UTC)
-        return CompletionsChat(self.endpoint, "test-model", RequestOptions(**options), sleep=sleep, clock=lambda: now)
+        return ModelChat(
+            self.endpoint, model, RequestOptions(**options), stand_ins=stand_ins, sleep=sleep, clock=lambda: now
+        )
 
     async def collect(self, messages=None, tools=TOOLS, **options):
         stream = self.service(**options).stream(messages or [UserMessage("Hi")], tools)

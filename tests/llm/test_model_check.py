@@ -3,16 +3,16 @@ from itertools import count
 import pytest
 
 from tests.support.endpoint import call, calls, chunk, fail, raw, say
+from woo_assist.agent.prompt import fixed_prompt
 from woo_assist.llm.model_check import check_model
 
 LOOK_UP = call("orders_get", order="1042")
 ANSWER = say("It is processing.")
-PROMPT = "You help the staff of a store. " * 100
 
 
 def check(client, *steps, tick=1):
     client.server.script(*steps)
-    return client.wait(check_model(client.service(), PROMPT, client.tools, timer=count(step=tick).__next__))
+    return client.wait(check_model(client.service(), client.tools, timer=count(step=tick).__next__))
 
 
 def faults(report):
@@ -26,7 +26,8 @@ def test_a_good_model(client):
     assert list(details) == ["Tool calling", "Streaming", "Time to first token", "Whole prompt"]
     assert details["Time to first token"].startswith("1.0 s to its first word")
     assert (report.usable, faults(report)) == (True, {})
-    assert (client.sent.messages[0]["content"], client.sent.tool_names) == (PROMPT, ["orders_get"])
+    assert (client.sent.messages[0]["content"], client.sent.tool_names) == (fixed_prompt(), ["orders_get"])
+    assert client.sent.messages[1]["content"].startswith("[Console] Store:")
 
 
 @pytest.mark.parametrize(

@@ -48,10 +48,78 @@ def test_extra_fields_and_headers_are_sent_and_null_removes_a_default(client):
     assert not client.sent.body.keys() & {"tools", "tool_choice"}
 
 
-def test_openai_refusing_tools_with_reasoning_names_the_cure(client):
-    error = client.failure(fail(400, {"error": {"message": "Function tools with reasoning_effort are not supported"}}))
+@pytest.mark.parametrize(
+    ("status", "said"),
+    [
+        (400, "Function tools with reasoning_effort are not supported for gpt-6-astra. Use /v1/responses."),
+        (400, "Unsupported value: 'reasoning_effort' does not support 'none' with this model."),
+        (404, "This model is only supported in v1/responses and not in v1/chat/completions."),
+    ],
+)
+def test_openai_wanting_its_other_protocol_names_the_setting(client, status, said):
+    error = client.failure(fail(status, {"error": {"message": said}}), stand_ins=["other"])
     assert error.kind == "validation_error"
-    assert '{"reasoning_effort": "none"}' in str(error)
+    assert "WOO_ASSIST_CHAT_API=responses" in str(error)
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [
+        fail(400, {"error": {"message": "Failed to call a function.", "code": "tool_use_failed"}}),
+        raw(chunk(reasoning="Hm"), {"error": {"code": "tool_use_failed", "type": "invalid_request_error"}}),
+        raw(chunk("function_call_filter: MALFORMED_FUNCTION_CALL"), DONE),
+    ],
+    ids=["Groq", "Groq in the stream", "Gemini"],
+)
+def test_a_call_that_the_provider_finds_malformed_is_asked_for_again_and_blames_no_setting(client, slip):
+    assert client.answer(slip, call("orders_get")).calls == [("orders_get", "{}")]
+    error = client.failure(slip, slip, slip)
+    assert (error.kind, "Settings" in str(error)) == ("invalid_stream", False)
+
+
+def test_a_reply_that_was_asked_for_again_is_paid_for_twice(client):
+    usage = {"prompt_tokens": 900, "completion_tokens": 2}
+    slip = say(finish="MALFORMED_FUNCTION_CALL", usage=usage)
+    assert client.answer(slip, say("Hi", usage=usage)).end.usage == Usage(1800, 4)
+
+
+@pytest.mark.parametrize(
+    ("usage", "read"),
+    [
+        ({"prompt_tokens": 90, "prompt_cache_hit_tokens": 64}, Usage(90, 2, 64)),
+        ({"prompt_tokens": 26, "cache_read_input_tokens": 64}, Usage(90, 2, 64)),
+        ({"prompt_tokens": 90, "total_tokens": 120}, Usage(90, 30)),
+    ],
+    ids=["DeepSeek", "a gateway that leaves the cache out", "Gemini's reasoning"],
+)
+def test_other_ways_of_counting(client, usage, read):
+    assert client.answer(say("Hi", usage=usage | {"completion_tokens": 2})).end.usage == read
+
+
+def test_deepseek_wanting_reasoning_on_every_message_gets_it_and_no_other_model_does(client):
+    history = [UserMessage("/help"), AssistantMessage("Commands."), UserMessage("Hi")]
+    refusal = fail(400, {"error": {"message": "The `reasoning_content` in the thinking mode must be passed back."}})
+    client.answer(refusal, say("Hi"), messages=history)
+    client.answer(say("Hi"), messages=history)
+    client.answer(say("Hi"), messages=history, model="other")
+    assert [sent.messages[1].get("reasoning_content") for sent in client.server.requests] == [None, "", "", None]
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        fail(404, {"error": {"message": "The model `x` does not exist.", "code": "model_not_found"}}),
+        fail(404, {"error": {"code": "DeploymentNotFound", "message": "No such deployment."}}),
+        fail(404, {"error": {"type": "not_found_error", "message": "model: x"}}),
+        fail(404, {"error": 'model "x" not found, try pulling it first'}),
+        fail(400, {"error": {"message": "x is not a valid model ID"}}),
+    ],
+)
+def test_a_stand_in_answers_only_once_the_name_is_refused(client, refusal):
+    client.answer(refusal, say("Hi"), model="x", stand_ins=["y"])
+    assert [sent.body["model"] for sent in client.server.requests] == ["x", "y"]
+    assert client.failure(fail(400), model="x", stand_ins=["y"]).kind == "validation_error"
+    assert "the model's name" in str(client.failure(refusal))
 
 
 def test_mistral_refusing_the_usage_option_is_asked_without_it_from_then_on(client):
@@ -72,8 +140,7 @@ def test_anthropic_cannot_move_what_the_console_says_to_the_start(client):
     client.answer(say("Hi"), messages=history)
     assert [(message["role"], message["content"]) for message in client.sent.messages] == [
         ("system", "Rules"),
-        ("user", "Hi"),
-        ("user", "[Console] It expired."),
+        ("user", "Hi\n\n[Console] It expired."),
     ]
 
 

@@ -40,7 +40,7 @@ def test_a_stream_parses_however_its_bytes_are_split(client, name, newline):
 
 
 def test_usage_and_reasoning_are_kept(client):
-    assert client.answer(raw(recorded("one-tool-call-usage"))).end.usage == Usage(205, 21)
+    assert client.answer(raw(recorded("one-tool-call-usage"))).end.usage == Usage(205, 21, cached_tokens=46)
     assert client.answer(raw(recorded("reasoning"))).end.echo["reasoning_content"].startswith("Okay, let's see.")
 
 

@@ -1,4 +1,4 @@
-"""A strict, scripted chat-completions endpoint on loopback.
+"""A strict, scripted model endpoint on loopback. It answers in whichever protocol it is asked in.
 
     with ScriptedEndpoint() as endpoint:
         endpoint.script(call("orders_get", order="1042"), say("It has shipped."))
@@ -17,6 +17,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
+
+from tests.support.protocols import TRANSLATIONS, Refused
 
 DONE = b"data: [DONE]\n\n"
 DROP = object()
@@ -37,12 +39,28 @@ class Request:
     body: dict
 
     @property
+    def translation(self):
+        return TRANSLATIONS.get(self.path.partition("?")[0])
+
+    @property
+    def as_chat(self):
+        """The body in the form of chat completions."""
+        return self.translation.as_chat(self.body, self.headers) if self.translation else self.body
+
+    @property
     def messages(self):
-        return self.body["messages"]
+        return self.as_chat["messages"]
+
+    @property
+    def question(self):
+        """Staff's last words, without what the console said before them."""
+        asked = (message["content"] for message in reversed(self.messages) if message["role"] == "user")
+        words = (text.rpartition("\n\n[Staff] ")[2] for text in asked)
+        return next(text for text in words if not text.startswith("[Console] "))
 
     @property
     def tool_names(self):
-        return [tool["function"]["name"] for tool in self.body.get("tools", [])]
+        return [tool["function"]["name"] for tool in self.as_chat.get("tools", [])]
 
     @property
     def text(self):
@@ -85,7 +103,7 @@ def raw(*parts, status=200, headers=None):
 
 
 def say(*pieces, finish="stop", usage=None):
-    """Text, a word to a chunk. A `Hold` or `DROP` may stand between pieces: `say("One. ", hold, "Two.")`."""
+    """Text, a word to a chunk. A `chunk`, `Hold` or `DROP` may stand between pieces: `say("One. ", hold, "Two.")`."""
     return _reply(_spoken(pieces), finish, usage)
 
 
@@ -93,10 +111,10 @@ def call(name, /, **arguments):
     return calls((name, arguments))
 
 
-def calls(*wanted, text="", usage=None):
+def calls(*wanted, text="", reasoning="", usage=None):
     """Several calls in one reply, each `(name, arguments)` or a `call(...)`. Arguments given as text go as they are."""
     pairs = [pair for each in wanted for pair in (each.wanted if isinstance(each, _Calls) else [each])]
-    return _Calls(pairs, text, usage)
+    return _Calls(pairs, text, reasoning, usage)
 
 
 def fail(status, body=None, headers=None):
@@ -119,10 +137,11 @@ def held(hold, step):
 class _Calls:
     wanted: list
     text: str
+    reasoning: str
     usage: dict | None
 
     def __call__(self, _request):
-        parts = _spoken([self.text])
+        parts = _spoken([chunk(reasoning=self.reasoning), self.text] if self.reasoning else [self.text])
         for index, (name, arguments) in enumerate(self.wanted):
             written = arguments if isinstance(arguments, str) else json.dumps(arguments)
             opening = {"id": f"call_{next(_call_numbers)}", "type": "function", "function": {"name": name}}
@@ -153,7 +172,7 @@ def _resolve(step, request):
 
 
 def objection(body):
-    """Why OpenAI would refuse the request, if it would."""
+    """Why OpenAI or Mistral would refuse the request, if it would."""
     if not body.get("model") or not body.get("messages"):
         return "model and messages are required"
     if "stream_options" in body and not body.get("stream"):
@@ -169,6 +188,9 @@ def objection(body):
         schema = function["parameters"]
         if schema.get("type") != "object" or schema.keys() & {"anyOf", "oneOf", "allOf", "enum", "not"}:
             return f"the parameters of {function['name']} must be an object with no top-level combinator"
+    said = [each["role"] for each in body["messages"] if each["role"] != "tool" and not each.get("tool_calls")]
+    if not re.fullmatch("(system )?(user assistant )*user ", " ".join(said) + " "):
+        return _objection_to_messages(body["messages"]) or f"roles must alternate, but are {said}"
     return _objection_to_messages(body["messages"])
 
 
@@ -233,13 +255,15 @@ class ScriptedEndpoint:
     def _answer(self, request):
         self.requests.append(request)
         try:
-            if problem := objection(request.body):
+            if problem := objection(request.as_chat):
                 return self._refuse(problem)
             try:
                 step = self._steps.popleft()
             except IndexError:
                 step = self.responder
             return _resolve(step, request) if step else self._refuse(f"unscripted request: {request.messages[-1]}")
+        except Refused as refusal:
+            return self._refuse(str(refusal))
         except Exception as error:
             return self._refuse(f"a step raised {error!r}")
 
@@ -277,7 +301,7 @@ class _Handler(BaseHTTPRequestHandler):
         request = Request(
             self.path, {name.lower(): value for name, value in self.headers.items()}, body, json.loads(body)
         )
-        known = self.path.partition("?")[0] == "/v1/chat/completions"
+        known = request.translation or self.path.partition("?")[0] == "/v1/chat/completions"
         self._send(self.server.endpoint._answer(request) if known else fail(404), request)
 
     def _send(self, response, request):
@@ -285,6 +309,7 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in {**response.headers, "Transfer-Encoding": "chunked"}.items():
             self.send_header(name, str(value))
         self.end_headers()
+        translation = request and request.translation and request.translation(request.body)
         for part in response.parts:
             if part is DROP:
                 self.close_connection = True
@@ -292,16 +317,19 @@ class _Handler(BaseHTTPRequestHandler):
             if isinstance(part, Hold):
                 self.server.endpoint._holds.append(part)
                 part.pause()
-            elif data := _encode(part, request):
+            elif data := _encode(part, request, translation):
                 self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
         self.wfile.write(b"0\r\n\r\n")
 
 
-def _encode(part, request):
+def _encode(part, request, translation):
     if part is USAGE:
-        if "stream_options" not in request.body:
+        if not (translation or "stream_options" in request.body):
             return b""
         part = {"choices": [], "usage": {"prompt_tokens": len(request.raw) // 4 + 1, "completion_tokens": 20}}
+    if translation and (part is DONE or isinstance(part, dict)):
+        events = () if part is DONE else translation.events(part)
+        return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events).encode()
     if isinstance(part, dict | list):
         return f"data: {json.dumps(part)}\n\n".encode()
     return part.encode() if isinstance(part, str) else part

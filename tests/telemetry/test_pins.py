@@ -9,8 +9,8 @@ from typer.testing import CliRunner
 from tests.support.telemetry import NOW, ended, record_turn
 from woo_assist.access.actor import Actor, Role
 from woo_assist.cli.main import app
+from woo_assist.conversations.pinned import pinned_content
 from woo_assist.errors import Conflict, InvalidInput
-from woo_assist.llm.pinned import pinned_content
 from woo_assist.telemetry.inventory import take_inventory
 from woo_assist.telemetry.pins import (
     Content,
@@ -30,7 +30,7 @@ SECOND = replace(FIRST, prompt="Be brief.\nBe exact.")
 
 @pytest.fixture
 def path(tmp_path):
-    assert bump_pins(FIRST, tmp_path / "pins.json") == 1
+    assert bump_pins(FIRST, tmp_path / "pins.json") == {"prompt": 1, "catalog": 1}
     return tmp_path / "pins.json"
 
 
@@ -58,7 +58,7 @@ def test_even_the_order_of_a_tools_keys_is_pinned(path):
 
 
 def test_a_bump_moves_both_and_keeps_the_released(path):
-    assert bump_pins(SECOND, path) == 2
+    assert bump_pins(SECOND, path) == {"prompt": 2, "catalog": 2}
     pins = load_pins(path)
     assert [pin.version for pin in pins.prompt] == [pin.version for pin in pins.catalog] == [1, 2]
     assert pins.prompt[1].sha256 == hashlib.sha256(b"Be brief.\nBe exact.").hexdigest()
@@ -71,7 +71,7 @@ def test_one_may_not_move_without_the_other(path):
     edit(path, lambda pins: pins["prompt"].append(pins["prompt"][0] | {"version": 2}))
     [problem] = check_pins(FIRST, path)
     assert "prompt is at version 2 and the tool catalog at 1" in problem.message
-    assert bump_pins(FIRST, path) == 3
+    assert bump_pins(FIRST, path) == {"prompt": 3, "catalog": 3}
     assert check_pins(FIRST, path) == []
 
 
@@ -103,6 +103,18 @@ def test_two_clients_in_lockstep(path, tmp_path):
     assert problem.message == "Version 1 of the prompt has other content in the other client."
     bump_pins(FIRST, other)
     assert "version 1 here and 2 in the other" in compare_pins(load_pins(path), load_pins(other))[0].message
+
+
+def test_another_prompt_has_versions_of_its_own_which_another_client_need_not_share(path):
+    before = load_pins(path)
+    drafting, reworded = (replace(FIRST, others={"drafts": text}) for text in ("Be warm.", "Be short."))
+    assert "wording of drafts has no pin" in check_pins(drafting, path)[0].message
+    assert bump_pins(drafting, path) == {"drafts": 1}
+    [problem] = check_pins(reworded, path)
+    assert "-Be warm.\n+Be short." in problem.diff
+    assert bump_pins(reworded, path) == {"drafts": 2}
+    assert (check_pins(reworded, path), version_of(reworded, path)) == ([], Version("1", "1"))
+    assert compare_pins(load_pins(path), before) == compare_pins(before, load_pins(path)) == []
 
 
 def test_the_command_compares_with_another_file(path):

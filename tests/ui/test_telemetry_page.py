@@ -8,7 +8,7 @@ from tests.support.pages import open_page
 from tests.support.team import add_account
 from tests.support.telemetry import ended, record_three_days, record_turn
 from woo_assist.access.actor import Actor, Role
-from woo_assist.llm.pinned import pinned_content
+from woo_assist.conversations.pinned import pinned_content
 from woo_assist.telemetry.actions import TelemetryActions
 from woo_assist.telemetry.selection import EVENTS
 

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from sqlmodel import Session
 
 from woo_assist.errors import InvalidInput
-from woo_assist.settings.tuning import Price, Tuning, save_tuning
+from woo_assist.settings.tuning import Tuning, save_tuning
 
 LABELS = {
     "models_enabled": "Use of models",
@@ -26,11 +26,12 @@ LABELS = {
     "summaries": "Summarise long conversations",
     "summary_threshold": "New messages before a summary",
     "prices": "Prices",
+    "monthly_cap": "Monthly cap",
     "event_retention_days": "Days to keep telemetry",
     "transcript_retention_days": "Days to keep idle conversations",
 }
 _MAY_HOLD_KEYS = {"extra_fields", "extra_headers"}
-_OWN_FIELDS = {"messages", "model", "tools"}
+_OWN_FIELDS = {"input", "instructions", "messages", "model", "system", "tools"}
 _OWN_HEADERS = {"content-length", "transfer-encoding"}
 _HEADER_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")
 # Taking more days than this from today's date overflows it.
@@ -94,7 +95,5 @@ def _in_words(value: object) -> str:
             return "unset"
         case bool():
             return "on" if value else "off"
-        case Price():
-            return f"${value.prompt} in, ${value.completion} out"
         case _:
             return str(value)

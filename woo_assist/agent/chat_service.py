@@ -1,6 +1,6 @@
 """What a chat service streams back, and how it fails."""
 
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from enum import StrEnum
 
 from woo_assist.agent.messages import ToolCall
@@ -32,6 +32,13 @@ class ChatError(Exception):
 class Usage:
     prompt_tokens: int
     completion_tokens: int
+    cached_tokens: int = 0
+    """The part of the prompt that was read from the provider's cache."""
+    cache_written_tokens: int = 0
+    """The part that was written to it, where that has a price of its own."""
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(*map(sum, zip(astuple(self), astuple(other), strict=True)))
 
 
 @dataclass(frozen=True)

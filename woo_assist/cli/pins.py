@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from woo_assist.cli.common import AsJson, print_json, refusals
-from woo_assist.llm.pinned import pinned_content
-from woo_assist.telemetry.pins import bump_pins, check_pins, compare_pins, load_pins, pins_path, version_of
+from woo_assist.conversations.pinned import pinned_content
+from woo_assist.telemetry.pins import bump_pins, check_pins, compare_pins, load_pins, pins_path, title_of, version_of
 
 app = typer.Typer(help="Check and release versions of the prompt and the tool catalog.", no_args_is_help=True)
 
@@ -16,7 +16,7 @@ Against = Annotated[Path | None, typer.Option(metavar="FILE", help="Also compare
 
 @app.command()
 def check(against: Against = None, as_json: AsJson = False) -> None:
-    """Fail if the prompt or the tool catalog has changed without a new version."""
+    """Fail if a fixed prompt or the tool catalog has changed without a new version."""
     content = pinned_content()
     with refusals(as_json):
         problems = check_pins(content)
@@ -36,7 +36,9 @@ def check(against: Against = None, as_json: AsJson = False) -> None:
 
 @app.command()
 def bump() -> None:
-    """Release the present prompt and tool catalog together, as the next version."""
+    """Release what has changed as its next version. The prompt and the tool catalog move together."""
     with refusals():
-        number = bump_pins(pinned_content())
-    typer.echo(f"The prompt and the tool catalog are now version {number}. Commit the changes in {pins_path().parent}.")
+        released = bump_pins(pinned_content())
+    for part, number in released.items():
+        typer.echo(f"The {title_of(part)} is now version {number}.")
+    typer.echo(f"Commit the changes in {pins_path().parent}.")

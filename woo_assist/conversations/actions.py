@@ -52,7 +52,8 @@ class ChatActions(Library):
         """First messages to suggest."""
         with self._services.db.read() as session:
             toolset = self._services.toolsets.of(session, self._who(session), store)
-        return self._services.background.run(starters(toolset, plain=not self._services.models.why_off(toolset.tuning)))
+            has_model = not self._services.models.why_off(session, toolset.tuning)
+        return self._services.background.run(starters(toolset, plain=has_model))
 
     def show(self, turn_id: str, references: Sequence[Reference]) -> list[Card]:
         """Add these records' cards to a finished turn, or bring the ones that it has up to date."""

@@ -9,9 +9,10 @@ from woo_assist.db.tables.conversations import ConversationRow
 from woo_assist.llm import oneshot
 from woo_assist.llm.models import Models
 from woo_assist.services import Services
+from woo_assist.telemetry.events import Scope, Source
 from woo_assist.toolset import Toolset
 
-_INSTRUCTIONS = (
+INSTRUCTIONS = (
     "From this record of a support conversation, write the message that staff should send to the customer: short, "
     "friendly, in plain text, and in the customer's language if the record shows it. Use only facts in the record. "
     "Leave out private notes, internal ids and other customers. Say that something was changed only if the console "
@@ -27,6 +28,7 @@ def write_draft(services: Services, models: Models, toolset: Toolset, conversati
         proposals = proposals_in(session, conversation_id, services.clock())
         seen = summary_messages(conversation) + recent_messages(session, conversation, _MESSAGES)
     seen += [ConsoleMessage(proposal.fact()) for proposal in proposals[-_MESSAGES:]]
-    instructions = f"{_INSTRUCTIONS}\nThe store is {toolset.store.name}.\n{toolset.store.options.instructions}".strip()
-    drafting = models.once("draft_reply", toolset.tuning, lambda chat: oneshot.ask(chat, instructions, as_record(seen)))
+    instructions = f"{INSTRUCTIONS}\nThe store is {toolset.store.name}.\n{toolset.store.options.instructions}".strip()
+    scope, record = Scope(conversation.store, Source(conversation.source), conversation.id), as_record(seen)
+    drafting = models.once("draft_reply", toolset.tuning, lambda chat: oneshot.ask(chat, instructions, record), scope)
     return let_through(checked_gate(models, toolset, seen, proposals), services.background.run(drafting))

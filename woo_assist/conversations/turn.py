@@ -43,6 +43,7 @@ from woo_assist.db.tables.access import AccountRow
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.errors import Conflict, InvalidInput, NotAllowed
+from woo_assist.llm.chat import ModelChat
 from woo_assist.llm.models import SWITCH_POLL_SECONDS
 from woo_assist.logs import turn_id
 from woo_assist.services import Services
@@ -76,10 +77,11 @@ class OpenTurn:
     row: TurnRow
     toolset: Toolset
     facts: TurnFacts
+    chat: ChatService
     opening: list[Message]
     """What it adds to the history before any answer: decisions made since the last turn, and the question."""
     before: list[Message] = field(default_factory=list)
-    """For a model: the prompt, the briefing and the history."""
+    """For a model: the prompt, the history and the briefing. A server that cuts a long prompt cuts the oldest."""
     gate: ReplyGate = field(default_factory=OpenGate)
     may_summarise: bool = False
     timeline: list[tuple[float, TurnEvent]] = field(default_factory=list)
@@ -160,7 +162,8 @@ class TurnRunner:
 
         proposals = relevant_proposals(session, conversation, now)
         opening: list[Message] = [*news_of(conversation, proposals), UserMessage(question)]
-        answerer, model = self._who_answers(question, toolset)
+        answerer, chat = self._who_answers(session, question, toolset)
+        model = chat.model if isinstance(chat, ModelChat) else None
         row = TurnRow(
             id=id,
             conversation_id=conversation.id,
@@ -176,10 +179,10 @@ class TurnRunner:
         facts = TurnFacts(
             scope_of(conversation, row), now, answerer, model, tools, extra_tools_version=toolset.extra_tools_version
         )
-        turn = OpenTurn(row, toolset, facts, opening)
+        turn = OpenTurn(row, toolset, facts, chat, opening)
         if turn.by_model:
             toolset.context.known = known_records(session, conversation, question)
-            turn.before = [SystemMessage(fixed_prompt()), _briefing(toolset), *_history(session, conversation, toolset)]
+            turn.before = [SystemMessage(fixed_prompt()), *_history(session, conversation, toolset), _briefing(toolset)]
             turn.gate = checked_gate(self._models, toolset, turn.before[1:] + opening, proposals)
             turn.may_summarise = tuning.summaries and conversation.summaries_allowed
 
@@ -189,12 +192,12 @@ class TurnRunner:
         session.add(row)
         return turn
 
-    def _who_answers(self, question: str, toolset: Toolset) -> tuple[Answerer, str | None]:
-        if is_command(question):
-            return Answerer.COMMAND, None
-        if self._models.why_off(toolset.tuning):
-            return Answerer.KEYWORDS, None
-        return Answerer.MODEL, self._models.candidates("chat", toolset.tuning, toolset.store.options.preferred_model)[0]
+    def _who_answers(self, session: Session, question: str, toolset: Toolset) -> tuple[Answerer, ChatService]:
+        models_off = self._models.why_off(session, toolset.tuning)
+        if not (models_off or is_command(question)):
+            return Answerer.MODEL, self._models.choose("chat", toolset.tuning, toolset.store.options.preferred_model)
+        commands = CommandChat(toolset.why_not, models_off or "", clock=toolset.context.now)
+        return Answerer.COMMAND if is_command(question) else Answerer.KEYWORDS, commands
 
     # 2. Answering
 
@@ -216,23 +219,19 @@ class TurnRunner:
 
     async def _answer(self, turn: OpenTurn) -> TurnEnded:
         row, toolset, tuning = turn.row, turn.toolset, turn.toolset.tuning
-        chat: ChatService
-        if turn.by_model:
-            chosen = await self._models.choose("chat", tuning, toolset.store.options.preferred_model)
-            chat, turn.facts = chosen.chat, replace(turn.facts, model=chosen.model, model_fell_back=chosen.fell_back)
-        else:
-            chat = CommandChat(toolset.why_not, self._models.why_off(tuning) or "", clock=toolset.context.now)
         origin = Origin(row.asked_by, turn.facts.scope, row.question, toolset.store.url)
         policy = FilingPolicy(self.services, origin)
         bounds = Bounds(seconds=tuning.turn_deadline_seconds)
         if turn.facts.scope.source is Source.SMOKE:
             bounds = replace(bounds, model_calls=SMOKE_MODEL_CALLS)
         nudges = Nudges() if turn.by_model else None
-        loop = AgentLoop(chat, toolset, policy, turn.gate, lambda event: self._take(turn, event), bounds, nudges)
+        loop = AgentLoop(turn.chat, toolset, policy, turn.gate, lambda event: self._take(turn, event), bounds, nudges)
         return await loop.run(turn.before + turn.opening)
 
     def _take(self, turn: OpenTurn, event: TurnEvent) -> None:
         turn.timeline.append((perf_counter() - turn.began, event))
+        if isinstance(turn.chat, ModelChat) and turn.chat.model != turn.facts.model:
+            turn.facts = replace(turn.facts, model=turn.chat.model, model_fell_back=True)
         self._unsaved.add(turn.row.id)
         self._save_due.set()
 
@@ -306,7 +305,7 @@ class TurnRunner:
         mine = col(TurnRow.id).in_(running)
         with self.services.db.read() as session:
             rows = session.exec(select(TurnRow.id, TurnRow.stop_requested, TurnRow.lease_until).where(mine)).all()
-            models_off = self._models.why_off(load_tuning(session))
+            models_off = self._models.why_off(session, load_tuning(session))
             revoked = _why_revoked(session, set(users.values()))
         leases = {id: until for id, stop_requested, until in rows if until and not stop_requested}
         endings = dict.fromkeys(running.keys() - leases, STOPPED)

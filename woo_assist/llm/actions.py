@@ -1,12 +1,12 @@
 """A user's own use of the models: one-shot calls, and an admin's checks."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import TypeVar, get_args
 
 from pydantic import BaseModel
 
 from woo_assist.access.actor import Role, Who
-from woo_assist.agent.prompt import fixed_prompt
 from woo_assist.agent.protocols import ChatService
 from woo_assist.background import Background
 from woo_assist.db.engine import Database
@@ -15,6 +15,8 @@ from woo_assist.llm import oneshot
 from woo_assist.llm.model_check import ModelReport, check_model
 from woo_assist.llm.models import Models
 from woo_assist.settings.tuning import Feature, Tuning, load_tuning
+from woo_assist.telemetry.events import NO_STORE
+from woo_assist.telemetry.spending import CapLevel, Spending
 from woo_assist.tools.catalog import CATALOG
 from woo_assist.tools.definition import spec_of
 
@@ -39,7 +41,22 @@ class ModelActions:
 
     def why_off(self) -> str | None:
         """Why no model can answer now, if none can."""
-        return self._models.why_off(self._tuning(Role.VIEWER))
+        with self._db.read() as session:
+            self._who(session)
+            return self._models.why_off(session, load_tuning(session))
+
+    def spending(self) -> Spending:
+        """What models have cost this month, over all stores."""
+        with self._db.read() as session:
+            self._who(session).require(Role.ADMIN, "Seeing the month's costs")
+            return self._models.spending(session, load_tuning(session))
+
+    def cap_level(self) -> CapLevel:
+        """Everyone is told that the monthly cap is reached, and admins also that it is near."""
+        with self._db.read() as session:
+            actor, tuning = self._who(session), load_tuning(session)
+            level = self._models.spending(session, tuning).level if tuning.monthly_cap is not None else CapLevel.BELOW
+        return level if level is CapLevel.REACHED or actor.at_least(Role.ADMIN) else CapLevel.BELOW
 
     def default(self) -> str | None:
         """The model that answers where no other is chosen."""
@@ -51,13 +68,13 @@ class ModelActions:
 
     def check(self, model: str) -> ModelReport:
         chat = self._models.chat(model.strip(), self._tuning(Role.ADMIN))
-        checking = check_model(chat, fixed_prompt(), [spec_of(tool) for tool in CATALOG])
-        return self._background.run(self._models.while_on(checking))
+        checking = partial(check_model, tools=[spec_of(tool) for tool in CATALOG])
+        return self._background.run(self._models.counted(chat, checking, "check", NO_STORE))
 
     def _once(self, feature: Feature, call: Callable[[ChatService], Awaitable[T]]) -> T:
         if feature not in get_args(Feature):
             raise InvalidInput(f"There is no feature named {feature}. There are {', '.join(get_args(Feature))}.")
-        return self._background.run(self._models.once(feature, self._tuning(Role.VIEWER), call))
+        return self._background.run(self._models.once(feature, self._tuning(Role.VIEWER), call, NO_STORE))
 
     def _tuning(self, role: Role) -> Tuning:
         with self._db.read() as session:

@@ -1,7 +1,9 @@
-"""A chat-completions endpoint: its address, its token and the connections to it."""
+"""A model's endpoint: its address, its protocol, its token and the connections to it."""
 
 import asyncio
+import re
 import ssl
+from collections import defaultdict
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass, field
@@ -11,9 +13,15 @@ import httpx
 
 from woo_assist.agent.chat_service import ChatError, ErrorKind
 from woo_assist.agent.values import JsonObject
-from woo_assist.llm.failures import Failures, decode, is_error
+from woo_assist.llm.apis.completions import COMPLETIONS
+from woo_assist.llm.apis.messages import MESSAGES
+from woo_assist.llm.apis.responses import RESPONSES
+from woo_assist.llm.failures import Failures, Quirk, decode, is_error
+from woo_assist.settings.environment import ChatApi
 from woo_assist.woo.connection import is_loopback
 
+_APIS = {api.name: api for api in (COMPLETIONS, RESPONSES, MESSAGES)}
+_PASTED_ROUTE = re.compile(rf"(/({'|'.join(api.route for api in _APIS.values())}))?/*$")
 MAX_STREAM_BYTES = 4 * 1024 * 1024
 _CONNECT_TIMEOUT = 10.0
 _MAX_CONNECTIONS = 200
@@ -22,7 +30,7 @@ _SHORTEST_SECRET = 8
 
 class TokenProvider(Protocol):
     async def token(self) -> str | None:
-        """The bearer token, asked for before every request. Raises `ChatError`."""
+        """The key, asked for before every request. Raises `ChatError`."""
 
 
 @dataclass(frozen=True)
@@ -55,14 +63,16 @@ class Answer:
 
 
 class Endpoint:
-    def __init__(self, url: str, tokens: TokenProvider, tls: ssl.SSLContext) -> None:
+    def __init__(self, url: str, tokens: TokenProvider, tls: ssl.SSLContext, api: ChatApi = "chat") -> None:
+        self.api = _APIS[api]
+        self.quirks: defaultdict[str, set[Quirk]] = defaultdict(set)
+        """Of each model, as far as they have been revealed."""
         self._base = _base_url(url)
         self._tokens = tokens
         self._tls = tls
         self._clients: list[httpx.AsyncClient] = []
         self._idle: list[httpx.AsyncClient] = []
         self._slots = asyncio.Semaphore(_MAX_CONNECTIONS)
-        self.takes_usage_option = True
 
     async def aclose(self) -> None:
         for client in self._clients:
@@ -92,9 +102,11 @@ class Endpoint:
             message = "WOO_ASSIST_CHAT_URL is not a web address. Set it to one such as http://localhost:11434/v1."
             raise ChatError(ErrorKind.NETWORK, message)
         token = await self._tokens.token()
+        if token and not (token.isascii() and token.isprintable()):
+            raise ChatError(ErrorKind.AUTH, "WOO_ASSIST_CHAT_KEY holds a character that no key has. Paste it again.")
         hidden = [token, self._base.password, *self._base.params.values(), *options.extra_headers.values()]
         secrets = [text for text in hidden if text and (text == token or len(text) >= _SHORTEST_SECRET)]
-        failures = Failures(self._base.netloc.decode(), secrets, options.read_timeout)
+        failures = Failures(self._base.netloc.decode(), self.api.name, secrets, options.read_timeout)
         try:
             async with (
                 self._client() as client,
@@ -102,7 +114,7 @@ class Endpoint:
                     "POST" if body else "GET",
                     self._base.copy_with(path=f"{self._base.path.rstrip('/')}/{route}"),
                     content=body,
-                    headers=_headers(token, options, streamed=bool(body)),
+                    headers=self.api.headers(token) | _headers(options, streamed=bool(body)),
                     timeout=httpx.Timeout(options.read_timeout, connect=_CONNECT_TIMEOUT),
                 ) as response,
                 aclosing(_bounded(response)) as pieces,
@@ -136,15 +148,11 @@ def _base_url(typed: str) -> httpx.URL | None:
         return None
     if url.scheme not in ("http", "https") or not url.host or "%" in url.host or (url.port or 0) > 65535:
         return None
-    return url.copy_with(path=url.path.rstrip("/").removesuffix("/chat/completions"))
+    return url.copy_with(path=_PASTED_ROUTE.sub("", url.path, count=1))
 
 
-def _headers(token: str | None, options: RequestOptions, *, streamed: bool) -> dict[str, str]:
+def _headers(options: RequestOptions, *, streamed: bool) -> dict[str, str]:
     headers = {"accept": "text/event-stream", "content-type": "application/json"} if streamed else {}
-    if token:
-        if not (token.isascii() and token.isprintable()):
-            raise ChatError(ErrorKind.AUTH, "WOO_ASSIST_CHAT_KEY holds a character that no key has. Paste it again.")
-        headers["authorization"] = f"Bearer {token}"
     for name, value in options.extra_headers.items():
         name, value = name.strip(), value.strip()
         if not (name.replace("-", "_").isidentifier() and (name + value).isascii() and value.isprintable()):

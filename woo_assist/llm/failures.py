@@ -4,10 +4,12 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 
 import httpx
 
 from woo_assist.agent.chat_service import ChatError, ErrorKind
+from woo_assist.settings.environment import ChatApi
 
 _TRANSIENT_STATUSES = {429, 502, 503, 529}
 _MAX_QUOTED = 300
@@ -16,9 +18,15 @@ _AUTH = re.compile(
     r"|api[ _]key[ _](not valid|invalid|expired)|valid api key"  # Gemini answers a bad key with 400.
 )
 # Gemini words a per-minute limit as "exceeded your current quota" too, so that phrase proves nothing.
-_QUOTA = re.compile(r"insufficient_quota|woo_mobile_ai_user_rate_limit|credit balance is too low|billing_hard_limit")
+_QUOTA = re.compile(
+    r"insufficient_quota|woo_mobile_ai_user_rate_limit|credit balance is too low|billing_hard_limit|api usage limits"
+)
 _OVERFLOW = re.compile(
     r"context[ _](length|size|window)|prompt is too long|input is too long|input token count.*exceeds|max_model_len"
+)
+_NO_SUCH_MODEL = re.compile(
+    r'model_not_found|deploymentnotfound|invalid[ _]model|not a valid model|"model: '
+    r"|\bmodels?\b.{0,120}(not found|not exist)"
 )
 # An error inside a 200 may carry a type and no status.
 _STATUS_OF_TYPE = {"rate_limit": 429, "overloaded": 529, "invalid_request": 400}
@@ -32,15 +40,39 @@ class Transient(ChatError):
         self.retry_after = retry_after
 
 
-class UsageOptionRefused(ChatError):
-    """The endpoint does not know `stream_options`, as Mistral has not."""
+class MalformedCall(Transient):
+    """The provider checks calls itself, as Groq and Gemini do. It is the model's slip, and no setting is wrong."""
+
+    def __init__(self) -> None:
+        message = "The model kept writing a look-up or a change wrongly. Word the request differently, or try again."
+        super().__init__(ErrorKind.INVALID_STREAM, message, retry_after="0")
+
+
+class NoSuchModel(ChatError):
+    pass
+
+
+class Quirk(StrEnum):
+    """What only a refusal reveals of a model. The value is how the refusal names it."""
+
+    REFUSES_USAGE_OPTION = "stream_options"  # Mistral
+    REFUSES_ENCRYPTED_REASONING = "encrypted content is not supported"  # OpenAI's models that do not reason
+    WANTS_REASONING_EVERYWHERE = "reasoning_content"  # DeepSeek, in thinking mode
+
+
+class QuirkRevealed(ChatError):
+    def __init__(self, quirk: Quirk, message: str) -> None:
+        super().__init__(ErrorKind.VALIDATION_ERROR, message)
+        self.quirk = quirk
 
 
 def is_error(body: object) -> bool:
     """Whether a frame, or the body of a 200, is an error in one of the providers' envelopes."""
     if isinstance(body, list):
         return bool(body) and is_error(body[0])
-    return isinstance(body, dict) and bool(body.get("error") or ("code" in body and "message" in body))
+    if not isinstance(body, dict):
+        return False
+    return bool(body.get("error") or body.get("type") == "response.failed" or ("code" in body and "message" in body))
 
 
 def decode(body: str | bytes | bytearray) -> object:
@@ -52,7 +84,7 @@ def decode(body: str | bytes | bytearray) -> object:
 
 
 def invalid_stream(what: str) -> ChatError:
-    advice = "Try again. If it keeps happening, check that WOO_ASSIST_CHAT_URL is a chat-completions endpoint."
+    advice = "Try again. If it keeps happening, check WOO_ASSIST_CHAT_URL and WOO_ASSIST_CHAT_API."
     return ChatError(ErrorKind.INVALID_STREAM, f"The model's reply {what}. {advice}")
 
 
@@ -61,6 +93,7 @@ class Failures:
     """Words the failures of one request."""
 
     host: str
+    api: ChatApi
     secrets: Sequence[str]
     read_timeout: float
 
@@ -93,9 +126,14 @@ class Failures:
         words = json.dumps(envelope).lower()
         status = _inner_status(envelope, words) if response.is_success else response.status_code
         said = self._quote(envelope)
-        if status in (400, 422) and "stream_options" in words:
-            return UsageOptionRefused(ErrorKind.VALIDATION_ERROR, f"The model's endpoint refused the request.{said}")
+        if "tool_use_failed" in words:
+            return MalformedCall()
         kind, message = self._classify(status, words, said)
+        if kind is ErrorKind.VALIDATION_ERROR:
+            if quirk := next((quirk for quirk in Quirk if quirk in words), None):
+                return QuirkRevealed(quirk, message)
+            if _NO_SUCH_MODEL.search(words):
+                return NoSuchModel(kind, message)
         if status in _TRANSIENT_STATUSES and kind in (ErrorKind.RATE_LIMITED, ErrorKind.SERVER_ERROR):
             return Transient(kind, message, response.headers.get("retry-after", ""))
         return ChatError(kind, message)
@@ -119,7 +157,7 @@ class Failures:
         if status >= 500:
             return ErrorKind.SERVER_ERROR, f"The model's endpoint failed (HTTP {status}).{said} Try again in a minute."
         if status in (400, 404, 405, 422):
-            advice = _advice_on_refusal(status, words)
+            advice = _advice_on_refusal(status, words, self.api)
             return ErrorKind.VALIDATION_ERROR, f"The model's endpoint refused the request.{said} {advice}"
         advice = "Set WOO_ASSIST_CHAT_URL to the address that it redirects to." if status < 400 else "Try again."
         return ErrorKind.UNKNOWN, f"{self.host} answered HTTP {status}.{said} {advice}"
@@ -140,6 +178,8 @@ def _envelope(body: object) -> dict[str, object]:
         body = body[0]
     if not isinstance(body, dict):
         return {}
+    if isinstance(body.get("response"), dict):
+        return _envelope({"error": body["response"].get("error")})
     inner = body.get("error")
     if isinstance(inner, dict):
         return inner
@@ -154,11 +194,15 @@ def _inner_status(envelope: dict[str, object], words: str) -> int:
     return next((status for name, status in _STATUS_OF_TYPE.items() if name in words), 500)
 
 
-def _advice_on_refusal(status: int, words: str) -> str:
-    if "reasoning_effort" in words:
-        return 'In Settings, try the extra request field {"reasoning_effort": "none"}.'
+def _advice_on_refusal(status: int, words: str, api: ChatApi) -> str:
+    # OpenAI's newest models take tools only through Responses, and refuse the effort "none" that older ones need here.
+    if api == "chat" and re.search(r"v1/responses|responses api|reasoning_effort.*\bnone\b", words):
+        return "Set WOO_ASSIST_CHAT_API=responses and restart. Remove any reasoning_effort from the extra fields."
     if "not support tools" in words or "tool-call-parser" in words or "--jinja" in words:
         return "Choose a model that can call tools, or turn tool calling on in its server."
-    if status in (404, 405):
-        return "Check the model's name, and that WOO_ASSIST_CHAT_URL is the base address (it often ends in /v1)."
+    if status in (404, 405) and not _NO_SUCH_MODEL.search(words):
+        return (
+            "Check that WOO_ASSIST_CHAT_URL is the base address (it often ends in /v1), and that the endpoint speaks "
+            f"the protocol in WOO_ASSIST_CHAT_API, which is now {api}."
+        )
     return "Check the model's name and the extra request fields in Settings."

@@ -1,4 +1,4 @@
-"""Tries a model on one look-up, with the real prompt and tools, and says whether staff can rely on it."""
+"""Tries a model on one look-up, sent as a turn sends it, and says whether staff can rely on it."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from woo_assist.agent.chat_service import ChatError, ReplyFinished, TextDelta
-from woo_assist.agent.messages import AssistantMessage, Message, SystemMessage, ToolMessage, UserMessage
+from woo_assist.agent.messages import AssistantMessage, ConsoleMessage, Message, SystemMessage, ToolMessage, UserMessage
+from woo_assist.agent.prompt import fixed_prompt
 from woo_assist.agent.protocols import ChatService
 from woo_assist.agent.tools import ToolSpec
 from woo_assist.agent.values import compact_json
@@ -16,7 +17,8 @@ from woo_assist.tools.orders.get import OrdersGet
 
 _ORDER = "1042"
 _QUESTION = f"Look up order {_ORDER}, then tell me its status and total in a full sentence."
-# The result is invented, so the check touches no store.
+# The store and the result are invented, so the check touches none.
+_BRIEFING = 'Store: "Example Shop". Currency: USD. You know the store only through tools.'
 _RESULT = compact_json({"number": _ORDER, "status": "processing", "total": "42.90", "customer": "Ann Lee"})
 _SLOW_SECONDS = 10.0
 
@@ -49,10 +51,10 @@ class _Exchange:
 
 
 async def check_model(
-    service: ChatService, prompt: str, tools: Sequence[ToolSpec], *, timer: Callable[[], float] = time.monotonic
+    service: ChatService, tools: Sequence[ToolSpec], *, timer: Callable[[], float] = time.monotonic
 ) -> ModelReport:
     """Makes at most two requests. A failure is reported, not raised."""
-    messages: list[Message] = [SystemMessage(prompt), UserMessage(_QUESTION)]
+    messages: list[Message] = [SystemMessage(fixed_prompt()), ConsoleMessage(_BRIEFING), UserMessage(_QUESTION)]
     try:
         first = last = await _exchange(service, messages, tools, timer)
     except ChatError as error:

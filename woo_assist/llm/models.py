@@ -3,20 +3,23 @@
 import asyncio
 import ssl
 from collections.abc import Awaitable, Callable, Coroutine
-from dataclasses import dataclass
-from datetime import datetime, timedelta
 from typing import Any, TypeVar
+
+from sqlmodel import Session
 
 from woo_assist.agent.chat_service import ChatError
 from woo_assist.agent.protocols import ChatService
 from woo_assist.clock import Clock
 from woo_assist.db.engine import Database
 from woo_assist.errors import Unavailable
-from woo_assist.llm.completions import CompletionsChat
+from woo_assist.llm.chat import ModelChat
 from woo_assist.llm.endpoint import Endpoint, RequestOptions, StaticToken
 from woo_assist.settings.environment import Environment
 from woo_assist.settings.tuning import Feature, Tuning, load_tuning
 from woo_assist.settings.vault import Vault
+from woo_assist.telemetry.events import Purpose, Scope
+from woo_assist.telemetry.recorder import Recorder
+from woo_assist.telemetry.spending import CapLevel, Spending, spending_of
 
 T = TypeVar("T")
 
@@ -26,27 +29,27 @@ NO_MODEL = (
 )
 LOCAL_SWITCH = "Models are switched off on this server (WOO_ASSIST_ENABLED), so only commands work."
 KILL_SWITCH = "An admin has switched models off in Settings, so only commands work."
+CAP_REACHED = "This month's cap on model costs is reached, so only commands work. An admin can raise it in Settings."
 SWITCH_POLL_SECONDS = 0.5
-_LISTING_LIFE = timedelta(minutes=5)
-
-
-@dataclass(frozen=True)
-class ChosenModel:
-    model: str
-    chat: CompletionsChat
-    fell_back: bool
-    """The endpoint does not offer the model that was asked for."""
 
 
 class Models:
-    def __init__(self, environment: Environment, db: Database, vault: Vault, tls: ssl.SSLContext, clock: Clock) -> None:
+    def __init__(
+        self,
+        environment: Environment,
+        db: Database,
+        vault: Vault,
+        tls: ssl.SSLContext,
+        clock: Clock,
+        recorder: Recorder,
+    ) -> None:
         key = environment.chat_key.get_secret_value() if environment.chat_key else None
         self._environment = environment
         self._db = db
         self._vault = vault
         self._clock = clock
-        self._endpoint = Endpoint(environment.chat_url, StaticToken(key), tls)
-        self._listing: tuple[datetime, list[str]] | None = None
+        self._recorder = recorder
+        self._endpoint = Endpoint(environment.chat_url, StaticToken(key), tls, environment.chat_api)
 
     @property
     def default(self) -> str | None:
@@ -55,45 +58,59 @@ class Models:
     async def aclose(self) -> None:
         await self._endpoint.aclose()
 
-    def why_off(self, tuning: Tuning) -> str | None:
+    def why_off(self, session: Session, tuning: Tuning) -> str | None:
         if not self._environment.enabled:
             return LOCAL_SWITCH
         if not tuning.models_enabled:
             return KILL_SWITCH
-        return None if self._environment.chat_model else NO_MODEL
+        if not self._environment.chat_model:
+            return NO_MODEL
+        return CAP_REACHED if self.is_capped(session, tuning) else None
 
-    def candidates(self, feature: Feature, tuning: Tuning, preferred: str | None = None) -> list[str]:
-        """The store's model, the feature's and the default, best first."""
+    def is_capped(self, session: Session, tuning: Tuning) -> bool:
+        return tuning.monthly_cap is not None and self.spending(session, tuning).level is CapLevel.REACHED
+
+    def spending(self, session: Session, tuning: Tuning) -> Spending:
+        return spending_of(session, tuning, self._clock())
+
+    def choose(self, feature: Feature, tuning: Tuning, preferred: str | None = None) -> ModelChat:
+        """The store's model, then the feature's, then the default."""
         names = preferred, tuning.feature_models.get(feature), self._environment.chat_model
-        return list(dict.fromkeys(filter(None, names)))
+        best, *stand_ins = dict.fromkeys(filter(None, names))
+        return ModelChat(self._endpoint, best, self._options(tuning), stand_ins=stand_ins)
 
-    async def choose(self, feature: Feature, tuning: Tuning, preferred: str | None = None) -> ChosenModel:
-        *wishes, default = candidates = self.candidates(feature, tuning, preferred)
-        listed = await self._listed(tuning) if wishes else []
-        # An endpoint that lists nothing may still serve the model. Ollama lists "name" as "name:latest".
-        model = next((name for name in wishes if not listed or {name, f"{name}:latest"} & set(listed)), default)
-        return ChosenModel(model, self.chat(model, tuning), model != candidates[0])
-
-    def chat(self, model: str, tuning: Tuning) -> CompletionsChat:
-        return CompletionsChat(self._endpoint, model, self._options(tuning))
+    def chat(self, model: str, tuning: Tuning) -> ModelChat:
+        return ModelChat(self._endpoint, model, self._options(tuning))
 
     async def offered(self, tuning: Tuning) -> list[str]:
         """Raises `ChatError`."""
-        self._listing = self._clock(), await self._endpoint.list_models(self._options(tuning))
-        return self._listing[1]
+        return await self._endpoint.list_models(self._options(tuning))
 
     def secrets(self, tuning: Tuning) -> list[str]:
         headers = self._options(tuning).extra_headers
         # Short header values, such as "true" or a version, are no secrets, and honest replies hold them.
         return [*self._environment.secrets(), *(value for value in headers.values() if len(value) >= 16)]
 
-    async def once(self, feature: Feature, tuning: Tuning, call: Callable[[ChatService], Awaitable[T]]) -> T:
+    async def once(
+        self, feature: Feature, tuning: Tuning, call: Callable[[ChatService], Awaitable[T]], scope: Scope
+    ) -> T:
         """Make a one-shot call to the feature's model. Raises `Unavailable`."""
+        if reason := await asyncio.to_thread(self._why_off_now):
+            raise Unavailable(reason)
+        return await self.counted(self.choose(feature, tuning), call, feature, scope)
+
+    async def counted(
+        self, chat: ModelChat, call: Callable[[ChatService], Awaitable[T]], purpose: Purpose, scope: Scope
+    ) -> T:
+        """Use a model outside a turn, and record its tokens however that ends. Raises `Unavailable`."""
 
         async def work() -> T:
-            return await call((await self.choose(feature, tuning)).chat)
+            return await call(chat)
 
-        return await self.while_on(work())
+        try:
+            return await self.while_on(work())
+        finally:
+            await asyncio.to_thread(self._recorder.record_one_shot, scope, purpose, chat.model, chat.usages)
 
     async def while_on(self, work: Coroutine[Any, Any, T]) -> T:
         """Do work that uses a model, unless or until models are switched off. Raises `Unavailable`."""
@@ -113,15 +130,7 @@ class Models:
 
     def _why_off_now(self) -> str | None:
         with self._db.read() as session:
-            return self.why_off(load_tuning(session))
-
-    async def _listed(self, tuning: Tuning) -> list[str]:
-        if self._listing is None or self._clock() - self._listing[0] > _LISTING_LIFE:
-            try:
-                return await self.offered(tuning)
-            except ChatError:
-                self._listing = self._clock(), []
-        return self._listing[1]
+            return self.why_off(session, load_tuning(session))
 
     def _options(self, tuning: Tuning) -> RequestOptions:
         headers = self._vault.open_all(tuning.extra_headers)

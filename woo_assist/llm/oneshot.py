@@ -14,13 +14,15 @@ from woo_assist.llm.usage import PROMPT_CUT_ADVICE
 
 M = TypeVar("M", bound=BaseModel)
 
+AS_JSON = "Answer with one JSON object and nothing else. Its JSON Schema: {schema}"
+CORRECTION = "That cannot be used: {problems}. Answer again with only the corrected JSON object."
 _OBJECT = re.compile(r"\{.*\}", re.DOTALL)
 _MAX_PROBLEMS = 5
 
 
 async def ask(service: ChatService, instructions: str, text: str) -> str:
     """The model's whole answer. Raises `ChatError`, also for an empty or unfinished one."""
-    answer = await _answer(service, [SystemMessage(instructions), UserMessage(text)])
+    answer = await _answer(service, [SystemMessage(instructions.strip()), UserMessage(text)])
     if not answer:
         raise ChatError(ErrorKind.INVALID_STREAM, "The model gave an empty answer. Try again.")
     return answer
@@ -31,14 +33,13 @@ async def structured(service: ChatService, instructions: str, text: str, shape: 
 
     The schema goes in the prompt, because many endpoints refuse or ignore `response_format`.
     """
-    form = f"Answer with one JSON object and nothing else. Its JSON Schema: {compact_json(shape.model_json_schema())}"
+    form = AS_JSON.format(schema=compact_json(shape.model_json_schema()))
     messages: list[Message] = [SystemMessage(f"{instructions}\n\n{form}"), UserMessage(text)]
     answer = await _answer(service, messages)
     try:
         return _parse(answer, shape)
     except ValidationError as error:
-        correction = f"That cannot be used: {_problems(error)}. Answer again with only the corrected JSON object."
-        messages += [AssistantMessage(answer), UserMessage(correction)]
+        messages += [AssistantMessage(answer), UserMessage(CORRECTION.format(problems=_problems(error)))]
     try:
         return _parse(await _answer(service, messages), shape)
     except ValidationError as error:

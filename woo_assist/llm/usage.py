@@ -1,10 +1,12 @@
 """Reads an endpoint's token counts, and tells from them whether it dropped part of the prompt."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 
 from woo_assist.agent.chat_service import Usage
-from woo_assist.agent.values import JsonObject, compact_json
+from woo_assist.agent.messages import Message, ToolMessage
+from woo_assist.agent.tools import ToolSpec
+from woo_assist.agent.values import compact_json
 
 PROMPT_CUT_ADVICE = (
     "The model's server dropped part of the prompt, so answers will be unreliable. Give the model a context of at "
@@ -16,38 +18,31 @@ _MANY_BYTES_PER_TOKEN = 6
 _FULL_CONTEXTS = {size + slack for size in (2048, 4096, 8192, 16384, 32768) for slack in (-1, 0, 1, 2)}
 
 
-def read_usage(usage: JsonObject) -> Usage | None:
-    counted = Usage(_count(usage, "prompt_tokens"), _count(usage, "completion_tokens"))
-    return counted if counted != Usage(0, 0) else None
+def count(counts: object, *names: str) -> int:
+    """The first of these that the endpoint gave as a count above zero."""
+    values = map(counts.get, names) if isinstance(counts, dict) else ()
+    return next((value for value in values if isinstance(value, int) and value > 0), 0)
 
 
-def was_prompt_cut(usage: JsonObject, fingerprint: str, request: JsonObject, request_bytes: int) -> bool:
-    counted = _count(usage, "prompt_tokens")
+def usage_of(sent: int, output: int, cached: int, cache_written: int) -> Usage | None:
+    """An endpoint that does not count gives zeros."""
+    return Usage(sent, output, cached, cache_written) if sent or output else None
+
+
+def was_prompt_cut(
+    counted: int, messages: Sequence[Message], tools: Sequence[ToolSpec], request_bytes: int, *, may_cut: bool
+) -> bool:
     if not counted or counted * _USUAL_BYTES_PER_TOKEN >= request_bytes:
         return False
-    # A prompt a little too long is cut to the context's size, which no ratio shows. Servers that itemise their count
-    # refuse such a prompt instead, and may land on that number honestly.
-    if counted in _FULL_CONTEXTS and (fingerprint == "fp_ollama" or "prompt_tokens_details" not in usage):
+    # A prompt a little too long is cut to the context's size, which no ratio shows. Other servers may land on that
+    # number honestly.
+    if may_cut and counted in _FULL_CONTEXTS:
         return True
-    # Some gateways leave cached tokens out of the count. Adding them twice can only miss an alarm.
-    cached = _count(usage.get("prompt_tokens_details"), "cached_tokens") + sum(
-        _count(usage, name) for name in ("cache_read_input_tokens", "cache_creation_input_tokens")
-    )
     # Counting words costs a millisecond, so it is done only for a count that looks low.
-    looks_low = (counted + cached) * _MANY_BYTES_PER_TOKEN < request_bytes
-    return looks_low and counted + cached < _fewest_tokens(request)
+    return counted * _MANY_BYTES_PER_TOKEN < request_bytes and counted < _fewest_tokens(messages, tools)
 
 
-def _fewest_tokens(request: JsonObject) -> float:
+def _fewest_tokens(messages: Sequence[Message], tools: Sequence[ToolSpec]) -> float:
     """Hardly any token spans two words. OpenAI rewrites schemas tersely, so their words count half."""
-    said = sum(len(_WORD.findall(text)) for text in _texts(request))
-    return 0.9 * said + 0.5 * len(_WORD.findall(compact_json(request.get("tools", []))))
-
-
-def _texts(request: JsonObject) -> Iterator[str]:
-    return (message["content"] or "" for message in request["messages"])
-
-
-def _count(counts: object, name: str) -> int:
-    value = counts.get(name) if isinstance(counts, dict) else None
-    return value if isinstance(value, int) and value > 0 else 0
+    said = sum(len(_WORD.findall(each.content if isinstance(each, ToolMessage) else each.text)) for each in messages)
+    return 0.9 * said + 0.5 * len(_WORD.findall(compact_json([tool.as_function() for tool in tools])))

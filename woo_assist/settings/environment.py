@@ -1,11 +1,11 @@
 """Addresses and keys, from `WOO_ASSIST_*` variables and from `.env`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
-from pydantic import AfterValidator, Field, SecretStr, ValidationError, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 from sqlalchemy import URL
 
@@ -20,6 +20,7 @@ def _web_address(url: str) -> str:
 
 
 WebAddress = Annotated[str, AfterValidator(_web_address)]
+ChatApi = Literal["chat", "responses", "messages"]
 
 
 class Environment(BaseSettings):
@@ -37,7 +38,10 @@ class Environment(BaseSettings):
     chat_url: WebAddress = Field(
         "http://127.0.0.1:11434/v1", description="The model's base URL, up to `/chat/completions`: a local Ollama."
     )
-    chat_key: SecretStr | None = Field(None, description="The model's bearer token.")
+    chat_api: Annotated[ChatApi, BeforeValidator(str.lower)] = Field(
+        "chat", description="The model's protocol: `chat` (chat completions), `responses` or `messages`."
+    )
+    chat_key: SecretStr | None = Field(None, description="The model's key.")
     enabled: bool = Field(True, description="The local switch: `false` stops every use of a model in this process.")
     public_url: WebAddress | None = Field(None, description="The address at which staff open the console.")
     webhook_url: WebAddress | None = Field(

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 from sqlmodel import Session, select
 
+from woo_assist.agent.chat_service import Usage
 from woo_assist.db.tables.settings import SettingRow
 
 Feature = Literal["chat", "summary", "draft_reply"]
@@ -23,6 +24,20 @@ class Price(BaseModel):
 
     prompt: Decimal = Field(ge=0)
     completion: Decimal = Field(ge=0)
+    cached: Decimal | None = Field(None, ge=0)
+    cache_written: Decimal | None = Field(None, ge=0)
+    """Where unset, these two cost what the rest of the prompt does."""
+
+    def __str__(self) -> str:
+        named = {"in": self.prompt, "out": self.completion, "cached": self.cached, "to cache": self.cache_written}
+        return ", ".join(f"${price.normalize():f} {name}" for name, price in named.items() if price is not None)
+
+    def of(self, usage: Usage) -> Decimal:
+        """In US dollars."""
+        cached, written = (self.prompt if price is None else price for price in (self.cached, self.cache_written))
+        fresh = usage.prompt_tokens - usage.cached_tokens - usage.cache_written_tokens
+        sent = fresh * self.prompt + usage.cached_tokens * cached + usage.cache_written_tokens * written
+        return (sent + usage.completion_tokens * self.completion) / 10**6
 
 
 class Tuning(BaseModel):
@@ -49,7 +64,10 @@ class Tuning(BaseModel):
     summaries: bool = Field(False, description="Summarise long conversations in the background.")
     summary_threshold: int = Field(20, ge=2, description="How many new messages call for a summary.")
 
-    prices: dict[str, Price] = Field({}, description="For each model, US dollars for a million tokens in and out.")
+    prices: dict[str, Price] = Field({}, description="For each model, US dollars for a million tokens of each kind.")
+    monthly_cap: Decimal | None = Field(
+        None, gt=0, description="US dollars that models may cost in a calendar month (UTC). At it, only commands work."
+    )
     event_retention_days: int | None = Field(None, ge=1, description="Delete older telemetry. Unset keeps it all.")
     transcript_retention_days: int | None = Field(
         None, ge=1, description="Delete conversations idle for longer. Unset keeps them all."

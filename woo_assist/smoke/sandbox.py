@@ -74,8 +74,8 @@ class Sandbox:
     def require_model(self) -> None:
         services = self._console.services
         with services.db.read() as session:
-            tuning = load_tuning(session)
-        if reason := services.models.why_off(tuning):
+            reason = services.models.why_off(session, load_tuning(session))
+        if reason:
             raise Unavailable(f"A smoke run needs a model. {reason}")
 
     def _send(self, request: Request, where: str) -> None:

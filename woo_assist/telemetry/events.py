@@ -3,8 +3,13 @@
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from typing import Literal
 
 from woo_assist.agent.values import Family
+from woo_assist.settings.tuning import Feature
+
+Purpose = Feature | Literal["check"]
+"""Why a model was called outside a turn."""
 
 UNKNOWN_TOOL = "unknown"
 
@@ -42,6 +47,10 @@ class Scope:
     turn_id: str | None = None
 
 
+NO_STORE = Scope("")
+"""For a check of a model, or a script's call. Only users who see all stores see these."""
+
+
 @dataclass(frozen=True)
 class TurnFacts:
     scope: Scope
@@ -51,7 +60,7 @@ class TurnFacts:
     tools: frozenset[str]
     """The names that may be stored. Any other is stored as `unknown`."""
     model_fell_back: bool = False
-    """The store's preferred model was not on offer, so the default answered."""
+    """The endpoint had no model of the chosen name, so another answered."""
     extra_tools_version: str | None = None
 
 
@@ -111,6 +120,7 @@ class Kind(StrEnum):
     CONVERSATION_STARTED = "conversation_started"
     TURN_STARTED = "turn_started"
     MODEL_CALL = "model_call"
+    ONE_SHOT = "one_shot"
     TOOL_RESULT = "tool_result"
     CARD_SHOWN = "card_shown"
     CARD_OPENED = "card_opened"

@@ -7,12 +7,13 @@ from sqlalchemy import ColumnElement, Table, case, func, select
 from woo_assist.csv_text import MAX_ROWS, check_size, to_csv
 from woo_assist.telemetry.events import Kind
 from woo_assist.telemetry.selection import EVENTS, TURNS, Conditions, Query
+from woo_assist.telemetry.spending import TOKEN_COLUMNS
 
 
 def turns_csv(query: Query) -> str:
     turn = TURNS.c
     columns: dict[str, ColumnElement[Any]] = {"id": turn.id} | dict(turn.items())
-    for name in ("prompt_tokens", "completion_tokens"):
+    for name in TOKEN_COLUMNS:
         columns[name] = case((~turn.usage_missing, turn[name]))
     for name in ("model_ms", "store_ms", "model_calls", "tool_calls", "tool_failures"):
         columns[name] = case((turn.total_ms.is_not(None), turn[name]))

@@ -71,7 +71,7 @@ def rounded(ms: ColumnElement[int]) -> ColumnElement[int]:
 class Amount:
     known: float = 0
     unknown_turns: int = 0
-    """Turns whose share of it is not known. If there are any, `known` is only a lower bound."""
+    """Turns and one-shot calls whose share of it is not known. If there are any, `known` is only a lower bound."""
 
     def __add__(self, other: Self) -> "Amount":
         return Amount(self.known + other.known, self.unknown_turns + other.unknown_turns)

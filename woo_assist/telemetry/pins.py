@@ -3,10 +3,9 @@
 import difflib
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -14,29 +13,32 @@ from woo_assist.agent.values import JsonObject, compact_json
 from woo_assist.errors import Conflict, InvalidInput
 from woo_assist.resources import data_path
 
-STACK = "woo-assist/1"
+STACK = "woo-assist/2"
 """Our chat client and loop. Raise the number when a change to either could change how turns go."""
 
-Part = Literal["prompt", "catalog"]
-PARTS: tuple[Part, ...] = ("prompt", "catalog")
-_NAMES = {"prompt": "prompt", "catalog": "tool catalog"}
-_TEXT_FILES = {"prompt": "pinned-prompt.txt", "catalog": "pinned-catalog.json"}
+PARTS = ("prompt", "catalog")
+"""These two move together, stamp every event, and are what another client must match."""
 _BUMP = "Run `woo-assist pins bump` to release it as a new version."
 
 
 @dataclass(frozen=True)
 class Content:
-    """The fixed prompt and the full built-in catalog, in the form that they are sent in."""
+    """The fixed prompts and the full built-in catalog, in the form that they are sent in."""
 
     prompt: str
     catalog: Sequence[JsonObject]
+    others: Mapping[str, str] = field(default_factory=dict)
+    """The other fixed prompts, by name. Each has versions of its own."""
 
-    def sha256(self, part: Part) -> str:
-        return hashlib.sha256((self.prompt if part == "prompt" else compact_json(self.catalog)).encode()).hexdigest()
+    def sha256(self, part: str) -> str:
+        sent = compact_json(self.catalog) if part == "catalog" else self.text(part)
+        return hashlib.sha256(sent.encode()).hexdigest()
 
-    def text(self, part: Part) -> str:
+    def text(self, part: str) -> str:
         """Laid out in lines, for a diff."""
-        return self.prompt if part == "prompt" else json.dumps(self.catalog, ensure_ascii=False, indent=2) + "\n"
+        if part == "catalog":
+            return json.dumps(self.catalog, ensure_ascii=False, indent=2) + "\n"
+        return self.prompt if part == "prompt" else self.others[part]
 
 
 @dataclass(frozen=True)
@@ -63,9 +65,10 @@ class Pins(BaseModel, frozen=True):
 
     prompt: tuple[Pin, ...] = Field(min_length=1)
     catalog: tuple[Pin, ...] = Field(min_length=1)
+    others: dict[str, tuple[Pin, ...]] = {}
 
-    def of(self, part: Part) -> tuple[Pin, ...]:
-        return self.prompt if part == "prompt" else self.catalog
+    def of(self, part: str) -> tuple[Pin, ...]:
+        return {**self.others, "prompt": self.prompt, "catalog": self.catalog}.get(part, ())
 
     def lists(self, version: Version) -> bool:
         prompts, catalogs = ({str(pin.version) for pin in self.of(part)} for part in PARTS)
@@ -105,7 +108,7 @@ def version_of(content: Content, path: Path | None = None) -> Version:
     """Content that differs from its pin is named by its hash, so that its turns never count toward a release."""
     pins = released_pins(path)
 
-    def name(part: Part) -> str:
+    def name(part: str) -> str:
         digest = content.sha256(part)
         pin = pins.of(part)[-1] if pins else None
         return str(pin.version) if pin and pin.sha256 == digest else f"unpinned-{digest[:6]}"
@@ -119,7 +122,8 @@ def check_pins(content: Content, path: Path | None = None) -> list[Problem]:
         pins = load_pins(path)
     except InvalidInput as error:
         return [Problem(str(error))]
-    return [*_numbering(pins), *(problem for part in PARTS for problem in _drift(content, part, pins, path))]
+    parts = (*PARTS, *content.others)
+    return [*_numbering(pins), *(problem for part in parts for problem in _drift(content, part, pins, path))]
 
 
 def compare_pins(ours: Pins, theirs: Pins) -> list[Problem]:
@@ -128,11 +132,11 @@ def compare_pins(ours: Pins, theirs: Pins) -> list[Problem]:
     for part in PARTS:
         here, there = ours.of(part)[-1].version, theirs.of(part)[-1].version
         if here != there:
-            problems.append(Problem(f"The {_NAMES[part]} is at version {here} here and {there} in the other client."))
+            problems.append(Problem(f"The {title_of(part)} is at version {here} here and {there} in the other client."))
         their_hashes = {pin.version: pin.sha256 for pin in theirs.of(part)}
         problems += [
             Problem(
-                f"Version {pin.version} of the {_NAMES[part]} has other content in the other client.",
+                f"Version {pin.version} of the {title_of(part)} has other content in the other client.",
                 f"-{pin.sha256} (here)\n+{their_hashes[pin.version]} (the other client)",
             )
             for pin in ours.of(part)
@@ -141,29 +145,44 @@ def compare_pins(ours: Pins, theirs: Pins) -> list[Problem]:
     return problems
 
 
-def bump_pins(content: Content, path: Path | None = None) -> int:
-    """Release the content as the next version of both parts, and give its number."""
+def bump_pins(content: Content, path: Path | None = None) -> dict[str, int]:
+    """Release what has changed, and give each part that was released with its new version."""
     path = path or pins_path()
     pins = load_pins(path) if path.exists() else None
     if pins and not check_pins(content, path):
         raise Conflict(f"Nothing has changed since version {pins.prompt[-1].version}, so there is nothing to release.")
-    earlier = {part: pins.of(part) if pins else () for part in PARTS}
-    number = 1 + max((pin.version for released in earlier.values() for pin in released), default=0)
-    bumped = Pins(**{part: (*earlier[part], Pin(version=number, sha256=content.sha256(part))) for part in PARTS})
+    history = {part: pins.of(part) if pins else () for part in (*PARTS, *content.others)}
+    released: dict[str, int] = {}
+    for together in (PARTS, *((name,) for name in content.others)):
+        problems = (problem for part in together for problem in _drift(content, part, pins, path)) if pins else ()
+        if not pins or any(problems) or (together == PARTS and any(_numbering(pins))):
+            number = 1 + max((pin.version for part in together for pin in history[part]), default=0)
+            released |= dict.fromkeys(together, number)
+    for part, number in released.items():
+        history[part] += (Pin(version=number, sha256=content.sha256(part)),)
+    bumped = Pins(prompt=history.pop("prompt"), catalog=history.pop("catalog"), others=history)
     try:
-        for part in PARTS:
-            path.with_name(_TEXT_FILES[part]).write_text(content.text(part), encoding="utf-8", newline="\n")
+        for part in released:
+            _text_path(path, part).write_text(content.text(part), encoding="utf-8", newline="\n")
         path.write_text(bumped.model_dump_json(indent=2) + "\n", encoding="utf-8", newline="\n")
     except OSError as error:
         raise InvalidInput(f"{error.filename} cannot be written: {error.strerror}.") from None
-    return number
+    return released
+
+
+def title_of(part: str) -> str:
+    return {"prompt": "prompt", "catalog": "tool catalog"}.get(part, f"wording of {part}")
+
+
+def _text_path(path: Path, part: str) -> Path:
+    return path.with_name(f"pinned-{part}.{'json' if part == 'catalog' else 'txt'}")
 
 
 def _numbering(pins: Pins) -> Iterator[Problem]:
     for part in PARTS:
         numbers = [pin.version for pin in pins.of(part)]
         if numbers != sorted(set(numbers)):
-            yield Problem(f"The versions of the {_NAMES[part]} must rise, each listed once, but are {numbers}.")
+            yield Problem(f"The versions of the {title_of(part)} must rise, each listed once, but are {numbers}.")
     prompt, catalog = pins.prompt[-1].version, pins.catalog[-1].version
     if prompt != catalog:
         yield Problem(
@@ -172,14 +191,17 @@ def _numbering(pins: Pins) -> Iterator[Problem]:
         )
 
 
-def _drift(content: Content, part: Part, pins: Pins, path: Path) -> Iterator[Problem]:
-    pin, text_path = pins.of(part)[-1], path.with_name(_TEXT_FILES[part])
+def _drift(content: Content, part: str, pins: Pins, path: Path) -> Iterator[Problem]:
+    if not pins.of(part):
+        yield Problem(f"The {title_of(part)} has no pin. {_BUMP}")
+        return
+    pin, text_path = pins.of(part)[-1], _text_path(path, part)
     pinned = text_path.read_text(encoding="utf-8", errors="replace") if text_path.is_file() else ""
     current = content.text(part)
     lines = difflib.unified_diff(pinned.split("\n"), current.split("\n"), f"version {pin.version}", "now", lineterm="")
     if content.sha256(part) != pin.sha256:
         diff = "\n".join(lines) or f"-{pin.sha256}\n+{content.sha256(part)}"
-        yield Problem(f"The {_NAMES[part]} has changed since version {pin.version}. {_BUMP}", diff)
+        yield Problem(f"The {title_of(part)} has changed since version {pin.version}. {_BUMP}", diff)
     elif pinned != current:
         message = f"{text_path.name} is not the text of version {pin.version}: was the hash edited by hand? {_BUMP}"
         yield Problem(message, "\n".join(lines))

@@ -11,6 +11,7 @@ from typing import assert_never
 from sqlmodel import col, delete, insert
 
 from woo_assist.agent import events as agent
+from woo_assist.agent.chat_service import Usage
 from woo_assist.clock import Clock, to_ms
 from woo_assist.db.engine import Database, new_id
 from woo_assist.db.tables.telemetry import EventRow, SmokeScoreRow, TurnSummaryRow
@@ -26,11 +27,13 @@ from woo_assist.telemetry.events import (
     Kind,
     ProposalDecided,
     ProposalMade,
+    Purpose,
     ScenarioScore,
     Scope,
     TurnFacts,
 )
 from woo_assist.telemetry.pins import Content, Version, version_of
+from woo_assist.telemetry.spending import TOKEN_COLUMNS, CapLevel, Spending, add_usage
 
 log = logging.getLogger(__name__)
 
@@ -75,6 +78,20 @@ class Recorder:
             with self._db.write(durable=False) as session:
                 session.connection().execute(insert(TurnSummaryRow), turn)
                 session.connection().execute(insert(EventRow), rows)
+                crossed = add_usage(session, facts.model, _usage(entries), self._clock())
+            _alert(crossed)
+
+    def record_one_shot(self, scope: Scope, purpose: Purpose, model: str, usages: Sequence[Usage | None]) -> None:
+        """The model calls of a draft, a summary, a check or a script."""
+        if not usages:
+            return
+        with _never_failing():
+            entries = [Entry(Kind.ONE_SHOT, purpose, **(vars(usage) if usage else {})) for usage in usages]
+            shared = self._stamp(self._clock()) | vars(scope) | {"answerer": Answerer.MODEL, "model": model}
+            with self._db.write(durable=False) as session:
+                session.connection().execute(insert(EventRow), [shared | vars(entry) for entry in entries])
+                crossed = add_usage(session, model, _usage(entries), self._clock())
+            _alert(crossed)
 
     def record_smoke_run(self, run_id: str, model: str | None, repeats: int, scores: Sequence[ScenarioScore]) -> None:
         """`model` is None where commands answered."""
@@ -93,6 +110,13 @@ class Recorder:
             "catalog_version": version.catalog,
             "stack": version.stack,
         }
+
+
+def _alert(crossed: Spending | None) -> None:
+    """The one place that learns of the month's costs coming near the cap, or reaching it."""
+    if crossed:
+        how_far = "have reached" if crossed.level is CapLevel.REACHED else "are near"
+        log.warning("Model costs %s the monthly cap: $%.2f of $%.2f", how_far, crossed.dollars, crossed.cap)
 
 
 @contextmanager
@@ -114,6 +138,8 @@ class Entry:
     tool: str | None = None
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    cached_tokens: int | None = None
+    cache_written_tokens: int | None = None
     proposal_id: str | None = None
 
 
@@ -130,6 +156,8 @@ class TurnSummary:
     tool_failures: int
     prompt_tokens: int
     completion_tokens: int
+    cached_tokens: int
+    cache_written_tokens: int
     usage_missing: bool
 
 
@@ -188,8 +216,7 @@ def summarise(facts: TurnFacts, timeline: Timeline, entries: Sequence[Entry]) ->
         model_calls=len(calls),
         tool_calls=len(steps),
         tool_failures=sum(step.detail is not None for step in steps),
-        prompt_tokens=sum(call.prompt_tokens or 0 for call in calls),
-        completion_tokens=sum(call.completion_tokens or 0 for call in calls),
+        **vars(_usage(calls)),
         usage_missing=calls_lost or any(call.prompt_tokens is None for call in calls),
     )
 
@@ -198,14 +225,7 @@ def _model_call(call: agent.ModelCalled) -> Iterator[Entry]:
     start, end = _ms(call.started), _ms(call.started + call.seconds)
     reply = call.reply
     usage = reply.usage if reply else None
-    yield Entry(
-        Kind.MODEL_CALL,
-        call.error_kind,
-        start,
-        end - start,
-        prompt_tokens=usage.prompt_tokens if usage else None,
-        completion_tokens=usage.completion_tokens if usage else None,
-    )
+    yield Entry(Kind.MODEL_CALL, call.error_kind, start, end - start, **(vars(usage) if usage else {}))
     if reply:
         flags = {Guard.CALL_WAS_TEXT: reply.call_was_text, Guard.PROMPT_CUT: reply.prompt_cut}
         flags[Guard.CUT_OFF] = reply.cut_off
@@ -224,6 +244,10 @@ def _step(step: agent.StepFinished, tool: str) -> Iterator[Entry]:
         yield Entry(Kind.GUARD, guard, end, tool=tool)
     for card in step.result.shown:
         yield Entry(Kind.CARD_SHOWN, card.family, end)
+
+
+def _usage(entries: Sequence[Entry]) -> Usage:
+    return Usage(*(sum(getattr(entry, name) or 0 for entry in entries) for name in TOKEN_COLUMNS))
 
 
 def _length(seconds: float, end: agent.TurnEnded) -> int | None:

@@ -7,11 +7,13 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Row, func, select
 
+from woo_assist.agent.chat_service import Usage
 from woo_assist.agent.events import Outcome
 from woo_assist.settings.tuning import Price, load_tuning
-from woo_assist.telemetry.events import Answerer
+from woo_assist.telemetry.events import Answerer, Kind
 from woo_assist.telemetry.measures import Amount, Histogram, Share, Spread, rounded
-from woo_assist.telemetry.selection import TURNS, Query
+from woo_assist.telemetry.selection import EVENTS, TURNS, Query
+from woo_assist.telemetry.spending import TOKEN_COLUMNS
 
 turn = TURNS.c
 Group = Row[*tuple[Any, ...]]
@@ -21,8 +23,9 @@ Group = Row[*tuple[Any, ...]]
 class ModelUse:
     model: str
     turns: int
-    prompt_tokens: int
-    completion_tokens: int
+    one_shots: int
+    """Calls outside turns: drafts, summaries, checks and scripts."""
+    usage: Usage
     tokens: Amount
     cost: Amount
     """US dollars, at today's prices."""
@@ -92,7 +95,8 @@ class StoreHealth:
 
 
 def figures(query: Query) -> TurnFigures:
-    return _figures(query, _groups(query), _latencies(query))
+    """Of turns alone, to be compared turn for turn."""
+    return _figures(query, _groups(query), _latencies(query), ())
 
 
 def overview(query: Query, before: Query) -> Overview:
@@ -106,7 +110,8 @@ def overview(query: Query, before: Query) -> Overview:
     for number, _, ms, count in latencies:
         slot_times[number][ms] += count
     slots = [_slot(slot_groups[number], slot_times[number]) for number in range(len(period.slots))]
-    return Overview(_figures(query, groups, latencies), figures(before), slots)
+    earlier = _figures(before, _groups(before), _latencies(before), _one_shots(before))
+    return Overview(_figures(query, groups, latencies, _one_shots(query)), earlier, slots)
 
 
 def iterations(query: Query) -> dict[int, int]:
@@ -140,7 +145,7 @@ def store_health(query: Query) -> list[StoreHealth]:
 
 def _groups(query: Query, *by: ColumnElement[int]) -> Sequence[Group]:
     keys = (*by, turn.model, turn.outcome, turn.error_kind)
-    summed = "total_ms", "model_ms", "store_ms", "tool_calls", "tool_failures", "prompt_tokens", "completion_tokens"
+    summed = "total_ms", "model_ms", "store_ms", "tool_calls", "tool_failures", *TOKEN_COLUMNS
     statement = select(
         *keys,
         func.count().label("turns"),
@@ -150,12 +155,25 @@ def _groups(query: Query, *by: ColumnElement[int]) -> Sequence[Group]:
     return query.rows(statement.where(*query.turns()).group_by(*keys))
 
 
+def _one_shots(query: Query) -> Sequence[Group]:
+    event = EVENTS.c
+    statement = select(
+        event.model,
+        func.count().label("calls"),
+        func.count().filter(event.prompt_tokens.is_(None)).label("unmetered"),
+        *(func.coalesce(func.sum(event[name]), 0).label(name) for name in TOKEN_COLUMNS),
+    )
+    return query.rows(statement.where(*query.events_in_turns(Kind.ONE_SHOT)).group_by(event.model))
+
+
 def _latencies(query: Query, *by: ColumnElement[int]) -> Sequence[Group]:
     keys = (*by, turn.model.is_not(None).label("by_model"), rounded(turn.total_ms).label("ms"))
     return query.rows(select(*keys, func.count()).where(*query.turns()).group_by(*keys))
 
 
-def _figures(query: Query, groups: Sequence[Group], latencies: Sequence[Group]) -> TurnFigures:
+def _figures(
+    query: Query, groups: Sequence[Group], latencies: Sequence[Group], one_shots: Sequence[Group]
+) -> TurnFigures:
     all_times: Histogram = Counter()
     model_times: Histogram = Counter()
     for *_, by_model, ms, count in latencies:
@@ -166,8 +184,8 @@ def _figures(query: Query, groups: Sequence[Group], latencies: Sequence[Group]) 
     first_texts = query.rows(select(first_text, func.count()).where(*query.turns()).group_by(first_text))
     prices = load_tuning(query.session).prices
     models = [
-        _model_use(model, [group for group in groups if group.model == model], prices.get(model))
-        for model in sorted({group.model for group in groups} - {None})
+        _model_use(model, groups, one_shots, prices.get(model))
+        for model in sorted({group.model for group in (*groups, *one_shots)} - {None})
     ]
     return TurnFigures(
         turns=_total(groups, "turns"),
@@ -181,16 +199,17 @@ def _figures(query: Query, groups: Sequence[Group], latencies: Sequence[Group]) 
     )
 
 
-def _model_use(model: str, groups: Sequence[Group], price: Price | None) -> ModelUse:
-    turns, unmetered, sent, written = (
-        _total(groups, name) for name in ("turns", "unmetered", "prompt_tokens", "completion_tokens")
-    )
+def _model_use(model: str, groups: Sequence[Group], one_shots: Sequence[Group], price: Price | None) -> ModelUse:
+    groups, one_shots = ([row for row in rows if row.model == model] for rows in (groups, one_shots))
+    turns, calls = _total(groups, "turns"), _total(one_shots, "calls")
+    unmetered = _total([*groups, *one_shots], "unmetered")
+    usage = Usage(*(_total([*groups, *one_shots], name) for name in TOKEN_COLUMNS))
     if price is None:
-        cost = Amount(unknown_turns=turns)
+        cost = Amount(unknown_turns=turns + calls)
     else:
-        is_free = not (price.prompt or price.completion)
-        cost = Amount(float((sent * price.prompt + written * price.completion) / 10**6), 0 if is_free else unmetered)
-    return ModelUse(model, turns, sent, written, Amount(sent + written, unmetered), cost, price is not None)
+        cost = Amount(float(price.of(usage)), unmetered if price.prompt or price.completion else 0)
+    tokens = Amount(usage.prompt_tokens + usage.completion_tokens, unmetered)
+    return ModelUse(model, turns, calls, usage, tokens, cost, price is not None)
 
 
 def _slot(groups: Sequence[Group], times: Histogram) -> Slot:

@@ -7,6 +7,7 @@ import streamlit as st
 from woo_assist.access.account import Switches
 from woo_assist.access.actor import Actor, Role
 from woo_assist.errors import DatabaseDown
+from woo_assist.telemetry.spending import CapLevel
 from woo_assist.ui.account_menu import account_pages
 from woo_assist.ui.session import actor, guarded, is_signed_out, page, staff
 from woo_assist.ui.streamlit_internals import forget_old_widgets
@@ -83,16 +84,20 @@ def _watch(drawn_for: Actor) -> None:
         st.rerun()
     if waiting := staff().approvals.waiting_count():
         st.html(_COUNT.substitute(waiting=waiting))
-    for icon, notice in _notices(staff().account.switches()):
+    for icon, notice in _notices(staff().account.switches(), staff().models.cap_level()):
         st.warning(notice, icon=f":material/{icon}:")
 
 
-def _notices(switches: Switches) -> list[tuple[str, str]]:
+def _notices(switches: Switches, cap: CapLevel) -> list[tuple[str, str]]:
     notices = []
     if switches.killed:
         notices.append(("power_off", "**Models are off:** an admin has used the kill switch. Commands still work."))
     if switches.locally_off:
         notices.append(("power_off", "**Models are off** by this server's local switch. Commands still work."))
+    if cap is CapLevel.REACHED:
+        notices.append(("payments", "**Models are off:** this month's cap on costs is reached. Commands still work."))
+    if cap is CapLevel.NEAR:
+        notices.append(("payments", "**Model costs are near this month's cap.** See Settings, under Models."))
     if switches.writes_paused or switches.paused_stores:
         where = "all stores" if switches.writes_paused else literal(", ".join(switches.paused_stores))
         notices.append(("pause_circle", f"**Writes are paused** for {where}. Proposals wait, and reading goes on."))

@@ -124,6 +124,18 @@ def test_a_model_is_chosen_and_checked(with_model, endpoint):
     assert at.success[0].value == "small can be used."
 
 
+def test_the_monthly_cap_is_set_and_cleared(with_model):
+    at = open_tab(with_model, "Models")
+    for typed, answer, cap in (
+        ("0", "greater than 0", None),
+        ("$19,99", "Saved", Decimal("19.99")),
+        (" ", "Saved", None),
+    ):
+        field(at.text_input, "monthly-cap:monthly_cap").set_value(typed)
+        assert answer in click(at, "monthly-cap:save")
+        assert settings(with_model).monthly_cap == cap
+
+
 def test_prices_fields_and_headers(with_model):
     at = open_tab(with_model, "Models")
     at.selectbox(key="price-model").select("large")
@@ -133,8 +145,9 @@ def test_prices_fields_and_headers(with_model):
     at.text_input(key="price-out").set_value("€10")
     assert "is not in USD" in click(at, "set-price")
     at.text_input(key="price-out").set_value(" $10 ")
+    at.text_input(key="price-cached").set_value("0.01")
     click(at, "set-price")
-    assert settings(with_model).prices == {"large": Price(prompt=Decimal("0.075"), completion=Decimal(10))}
+    assert settings(with_model).prices == {"large": Price(prompt="0.075", completion=10, cached="0.01")}
 
     for typed, answer in (
         ("{top: 1}", "not JSON"),

@@ -42,6 +42,8 @@ class EventRow(Stamped, table=True):
     """Since the turn began."""
     prompt_tokens: int | None = Field(default=None, sa_type=BigInteger)
     completion_tokens: int | None = Field(default=None, sa_type=BigInteger)
+    cached_tokens: int | None = Field(default=None, sa_type=BigInteger)
+    cache_written_tokens: int | None = Field(default=None, sa_type=BigInteger)
     conversation_id: str | None = None
     turn_id: str | None = None
     proposal_id: str | None = None
@@ -74,10 +76,26 @@ class TurnSummaryRow(Stamped, table=True):
     prompt_tokens: int = Field(sa_type=BigInteger)
     completion_tokens: int = Field(sa_type=BigInteger)
     usage_missing: bool
-    """A model call reported no usage, so the two counts are only a lower bound."""
+    """A model call reported no usage, so the token counts are only a lower bound."""
     extra_tools_version: str | None = None
     conversation_id: str | None = None
     id: str = Field(primary_key=True)
+    cached_tokens: int = Field(sa_type=BigInteger, sa_column_kwargs={"server_default": "0"})
+    cache_written_tokens: int = Field(sa_type=BigInteger, sa_column_kwargs={"server_default": "0"})
+
+
+class MonthlyUsageRow(SQLModel, table=True):
+    """A running total for the monthly cap, which is read before every turn and must outlast pruning."""
+
+    __tablename__ = "monthly_usage"
+
+    month: str = Field(primary_key=True)
+    """Such as 2026-03, in UTC."""
+    model: str = Field(primary_key=True)
+    prompt_tokens: int = Field(sa_type=BigInteger)
+    completion_tokens: int = Field(sa_type=BigInteger)
+    cached_tokens: int = Field(sa_type=BigInteger)
+    cache_written_tokens: int = Field(sa_type=BigInteger)
 
 
 class SmokeScoreRow(Stamped, table=True):

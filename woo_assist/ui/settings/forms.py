@@ -58,6 +58,13 @@ def save_entries(setting: str, changes: Changes) -> None:
     save_settings({setting: merged(getattr(staff().admin.settings(), setting), changes)})
 
 
+def show_entry(setting: str, name: str, shown: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.text(shown, width="stretch")
+        removal = setting, {name: None}
+        st.button("Remove", key=f"remove:{setting}:{name}", on_click=guarded(save_entries), args=removal)
+
+
 def merged(entries: Mapping[str, Any], changes: Changes) -> Changes:
     return {name: value for name, value in {**entries, **changes}.items() if value is not None}
 

@@ -8,8 +8,9 @@ from woo_assist.errors import Unavailable
 from woo_assist.llm.model_check import Grade, ModelReport
 from woo_assist.settings.tuning import Feature, Tuning
 from woo_assist.ui.session import guarded, staff
+from woo_assist.ui.settings.costs import show_costs
 from woo_assist.ui.settings.forms import WIDTH, Changes, Edits, heading, save_entries, save_settings
-from woo_assist.ui.settings.model_extras import show_extra_fields, show_extra_headers, show_prices
+from woo_assist.ui.settings.model_extras import show_extra_fields, show_extra_headers
 from woo_assist.ui.text import literal
 
 _OFFERED = "offered-models"
@@ -33,7 +34,7 @@ def show_models() -> None:
     with st.container(border=True, width=WIDTH):
         _check(names, tuning.feature_models.get("chat") or default, possible=not why_off)
     _limits(tuning)
-    show_prices(tuning, names)
+    show_costs(tuning, names)
     show_extra_fields(tuning)
     show_extra_headers(tuning)
 
@@ -78,7 +79,7 @@ def _feature_models(tuning: Tuning, names: list[str], default: str | None, offer
                 accept_new_options=True,
             )
             if stored and offered and not {stored, f"{stored}:latest"} & set(offered):
-                column.caption(":orange[The endpoint does not offer this one, so the default answers.]")
+                column.caption(":orange[Not listed. If the endpoint refuses the name, the default answers.]")
         edits.save_button(_save_feature_models)
 
 
@@ -88,7 +89,7 @@ def _save_feature_models(changes: Changes) -> None:
 
 @guarded
 def _check(names: list[str], usual: str | None, *, possible: bool) -> None:
-    heading("Check a model", "Tries one look-up with the real prompt and tools. No store is touched.")
+    heading("Check a model", "Tries one look-up, sent as a real turn sends it. No store is touched.")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         model = st.selectbox(
             "Model", names, names.index(usual) if usual else None, key="model-to-check", accept_new_options=True

@@ -70,7 +70,7 @@ _HEADLINES = (
     ),
     _Headline(
         "Cost",
-        "In US dollars, at the prices now in Settings.",
+        "Of turns, drafts, summaries and checks. In US dollars, at the prices now in Settings.",
         lambda f: words.amount(f.cost, money=True),
         lambda f: f.cost.comparable(f.model_turns),
         words.dollars,
@@ -84,6 +84,7 @@ def show_overview(view: View) -> None:
     overview = staff().telemetry.overview(view.selection)
     if not overview.figures.turns:
         st.info(NO_TURNS, icon=":material/filter_alt_off:")
+        _models(overview.figures)
         return
     with st.grid(7, min_column_width=150):
         for headline in _HEADLINES:
@@ -98,9 +99,7 @@ def show_overview(view: View) -> None:
             _latency(overview, period)
         with st.card("Where the time goes", caption="In the mean turn. Store reads that ran together count once."):
             _time_split(overview, period)
-    if overview.figures.models:
-        with st.card("Tokens and cost by model"):
-            _models(overview.figures)
+    _models(overview.figures)
 
 
 def _show_headline(headline: _Headline, overview: Overview) -> None:
@@ -124,7 +123,9 @@ def _footnotes(overview: Overview, period: Period) -> list[str]:
             note += f" Without them, p50 is {duration(alone.p50)} and p95 is {duration(alone.p95)}."
         notes.append(note)
     if figures.tokens.unknown_turns:
-        notes.append(f"Usage is unknown for {plural(figures.tokens.unknown_turns, 'turn')}.")
+        unknown = figures.tokens.unknown_turns
+        others = f" or other call{'s' * (unknown != 1)}" if any(use.one_shots for use in figures.models) else ""
+        notes.append(f"Usage is unknown for {plural(unknown, 'turn')}{others}.")
     if unpriced := [use.model for use in figures.models if not use.priced]:
         notes.append(f"Settings has no price for {', '.join(unpriced)}.")
     return notes
@@ -191,11 +192,15 @@ def _models(figures: TurnFigures) -> None:
         {
             "Model": use.model,
             "Turns": f"{use.turns:,}",
-            "Tokens in": words.amount(Amount(use.prompt_tokens, use.tokens.unknown_turns)),
-            "Tokens out": words.amount(Amount(use.completion_tokens, use.tokens.unknown_turns)),
-            "Turns without usage": f"{use.tokens.unknown_turns:,}",
+            "Other calls": f"{use.one_shots:,}",
+            "Tokens in": words.amount(Amount(use.usage.prompt_tokens, use.tokens.unknown_turns)),
+            "Of those, cached": words.amount(Amount(use.usage.cached_tokens, use.tokens.unknown_turns)),
+            "Tokens out": words.amount(Amount(use.usage.completion_tokens, use.tokens.unknown_turns)),
+            "Without usage": f"{use.tokens.unknown_turns:,}",
             "Cost": words.amount(use.cost, money=True) if use.priced else "Unknown: no price",
         }
         for use in figures.models
     ]
-    st.dataframe(rows, hide_index=True, alt="Tokens and cost by model")
+    if rows:
+        with st.card("Tokens and cost by model", caption="Other calls are drafts, summaries, checks and scripts."):
+            st.dataframe(rows, hide_index=True, alt="Tokens and cost by model")

@@ -1,7 +1,7 @@
-"""The chat service that streams from a chat-completions endpoint."""
+"""The chat service that asks a model: one way of sending, retrying and reading, for every protocol."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import aclosing, suppress
 from dataclasses import replace
 from email.utils import parsedate_to_datetime
@@ -10,78 +10,104 @@ from itertools import count
 import httpx
 from httpx_sse import EventSource
 
-from woo_assist.agent.chat_service import ChatError, ChatEvent, TextDelta
+from woo_assist.agent.chat_service import ChatError, ChatEvent, TextDelta, Usage
 from woo_assist.agent.messages import Message
 from woo_assist.agent.tools import ToolSpec
 from woo_assist.agent.values import JsonObject, compact_json
 from woo_assist.clock import Clock, utc_now
+from woo_assist.llm.apis.base import ModelRequest, Reply
 from woo_assist.llm.endpoint import Answer, Endpoint, RequestOptions
-from woo_assist.llm.failures import Transient, UsageOptionRefused, decode, invalid_stream, is_error
-from woo_assist.llm.reply import StreamedReply
-from woo_assist.llm.usage import read_usage, was_prompt_cut
-from woo_assist.llm.wire import wire_messages
+from woo_assist.llm.failures import (
+    MalformedCall,
+    NoSuchModel,
+    Quirk,
+    QuirkRevealed,
+    Transient,
+    decode,
+    invalid_stream,
+    is_error,
+)
+from woo_assist.llm.usage import was_prompt_cut
+from woo_assist.llm.wire import for_the_wire
 
 RETRY_DELAYS = (0.5, 2.0)
 LONGEST_WAIT = 30.0
 _CLOSING_GRACE = 0.25
 
 
-class CompletionsChat:
+class ModelChat:
+    """Serves one turn or one-shot call."""
+
     def __init__(
         self,
         endpoint: Endpoint,
         model: str,
         options: RequestOptions,
         *,
+        stand_ins: Sequence[str] = (),
         sleep: Callable[[float], Awaitable[object]] = asyncio.sleep,
         clock: Clock = utc_now,
     ) -> None:
+        """A stand-in answers only if the endpoint says that it has no such model. Its list of models proves nothing."""
+        self.model = model
+        self.usages: list[Usage | None] = []
+        """One for each call so far: None where it is not known."""
         self._endpoint = endpoint
-        self._model = model
+        self._stand_ins = list(stand_ins)
         self._options = options
         self._sleep = sleep
         self._clock = clock
+        self._last_tools: Sequence[ToolSpec] = ()
 
     async def stream(self, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> AsyncGenerator[ChatEvent, None]:
-        retries = count()
+        api, retries, usage = self._endpoint.api, count(), Usage(0, 0)
+        self._last_tools = tools or self._last_tools
+        self.usages.append(None)
         while True:
-            request = self._request(messages, tools)
-            body = compact_json(request).encode(errors="replace")
-            reply = StreamedReply({tool.name for tool in tools})
+            quirks = set(self._endpoint.quirks[self.model])
+            body = compact_json(self._body(messages, quirks, may_call=bool(tools))).encode(errors="replace")
+            reply, shown = api.reply({tool.name for tool in tools}), False
             try:
                 async with (
-                    self._endpoint.open("chat/completions", self._options, body) as answer,
+                    self._endpoint.open(api.route, self._options, body) as answer,
                     aclosing(_read(answer, reply)) as deltas,
                 ):
                     async for delta in deltas:
+                        shown = True
                         yield delta
+                usage += reply.usage or Usage(0, 0)  # A reply that is asked for again was paid for too.
+                text, finished = reply.finish()
                 break
-            except UsageOptionRefused:
-                if reply.begun or "stream_options" not in request or "stream_options" in self._options.extra_fields:
+            except ChatError as failure:
+                if shown or (reply.begun and not isinstance(failure, MalformedCall)):
                     raise
-                self._endpoint.takes_usage_option = False
-            except Transient as failure:
-                if reply.begun:
-                    raise
-                await self._sleep(self._delay(failure, next(retries)))
+                await self._prepare_retry(failure, quirks, retries)
 
-        text, finished = reply.finish()
         if text:
             yield TextDelta(text)
-        prompt_cut = was_prompt_cut(reply.usage, reply.fingerprint, request, len(body))
-        yield replace(finished, usage=read_usage(reply.usage), prompt_cut=prompt_cut)
+        counted = reply.usage.prompt_tokens if reply.usage else 0
+        prompt_cut = was_prompt_cut(counted, messages, tools, len(body), may_cut=reply.may_cut_prompts)
+        self.usages[-1] = usage if reply.usage else None
+        yield replace(finished, usage=self.usages[-1], prompt_cut=prompt_cut)
 
-    def _request(self, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> JsonObject:
-        # No max_tokens and no temperature: newer OpenAI models refuse them.
-        fields: JsonObject = {"stream": True}
+    def _body(self, messages: Sequence[Message], quirks: set[Quirk], *, may_call: bool) -> JsonObject:
         extra = self._options.extra_fields
-        if self._endpoint.takes_usage_option and extra.get("stream", True):
-            fields["stream_options"] = {"include_usage": True}
-        fields |= extra | {"model": self._model, "messages": wire_messages(messages)}
-        fields["tools"] = [tool.as_function() for tool in tools]
-        if not tools:  # OpenAI refuses an empty list, and these two without one.
-            fields |= dict.fromkeys(("tools", "tool_choice", "parallel_tool_calls"))
+        request = ModelRequest(self.model, *for_the_wire(messages), self._last_tools, may_call, extra, quirks)
+        fields = self._endpoint.api.body(request)
+        if not fields["tools"]:  # These two are refused without tools.
+            fields |= dict.fromkeys(("tool_choice", "parallel_tool_calls"))
         return {name: value for name, value in fields.items() if value is not None}
+
+    async def _prepare_retry(self, failure: ChatError, allowed_for: set[Quirk], retries: Iterator[int]) -> None:
+        """Raises the failure if another try would not help."""
+        if isinstance(failure, QuirkRevealed) and failure.quirk not in allowed_for:
+            self._endpoint.quirks[self.model].add(failure.quirk)
+        elif isinstance(failure, NoSuchModel) and self._stand_ins and len(self.usages) == 1:
+            self.model = self._stand_ins.pop(0)
+        elif isinstance(failure, Transient):
+            await self._sleep(self._delay(failure, next(retries)))
+        else:
+            raise failure
 
     def _delay(self, failure: Transient, retries: int) -> float:
         """How long to wait before trying again. Raises the failure if that is not worth it."""
@@ -100,7 +126,7 @@ class CompletionsChat:
         return None
 
 
-async def _read(answer: Answer, reply: StreamedReply) -> AsyncGenerator[TextDelta, None]:
+async def _read(answer: Answer, reply: Reply) -> AsyncGenerator[TextDelta, None]:
     """Feed the body to the reply. It is read as events whatever its content type, which proxies get wrong."""
     unframed = bytearray()
     chunks, done = 0, False
@@ -112,7 +138,7 @@ async def _read(answer: Answer, reply: StreamedReply) -> AsyncGenerator[TextDelt
                     unframed.extend(piece)
                 yield piece
         except httpx.TransportError:
-            if not reply.finish_reason:  # After that, only the token counts are lost.
+            if not reply.ending:  # After that, only the token counts are lost.
                 raise
         else:
             yield b"\n\n"  # The last event may lack its blank line.
@@ -135,16 +161,19 @@ async def _read(answer: Answer, reply: StreamedReply) -> AsyncGenerator[TextDelt
             chunks += 1
             if text := reply.add(chunk):
                 yield TextDelta(text)
+            if done := reply.closed:
+                await _drain(events)
+                break
 
     if not chunks:
         whole = decode(unframed)
         if is_error(whole):
             raise answer.error(whole)
-        if not (isinstance(whole, dict) and whole.get("choices")):
+        if not isinstance(whole, dict):
             raise invalid_stream("was empty" if done or not unframed.strip() else "was not a chat stream")
-        if text := reply.add(whole):
+        if text := reply.add(whole, whole=True):
             yield TextDelta(text)
-    elif not (reply.finish_reason or (done and reply.begun)):
+    elif not (reply.ending or (done and reply.begun)):
         raise invalid_stream("stopped before it was finished")
 
 

@@ -1,0 +1,19 @@
+"""What the version pins cover."""
+
+from woo_assist.agent.loop import HINTS, LAST_CALL
+from woo_assist.agent.prompt import fixed_prompt
+from woo_assist.conversations import drafts, summaries
+from woo_assist.llm import oneshot, wire
+from woo_assist.telemetry.pins import Content
+from woo_assist.tools.catalog import CATALOG
+from woo_assist.tools.definition import spec_of
+
+
+def pinned_content() -> Content:
+    others = {
+        "drafts": [drafts.INSTRUCTIONS],
+        "summaries": [summaries.INSTRUCTIONS, oneshot.AS_JSON, oneshot.CORRECTION, summaries.PREFACE],
+        "nudges": [*HINTS.values(), LAST_CALL, wire.NO_ANSWER, wire.LEFT_OUT],
+    }
+    catalog = [spec_of(definition).as_function() for definition in CATALOG]
+    return Content(fixed_prompt(), catalog, {name: "\n".join(texts) + "\n" for name, texts in others.items()})
