@@ -1,13 +1,22 @@
-"""Every release's database opens whole."""
+"""Every release's database opens whole, its waiting proposals can be approved, and its programs still run."""
 
 import json
 import shutil
+import sqlite3
+import subprocess
+import sys
+import tarfile
+from contextlib import closing
 
 import pytest
 
+from tests.releases.leave_waiting import REPLIES, store_api
+from tests.support.endpoint import ScriptedEndpoint, fail, say
+from tests.support.plugins import Helpdesk
 from tests.support.releases import FOLDER, PASSWORD, SECRET_KEY, contents, frozen_at
-from tests.support.team import make_environment
+from tests.support.team import make_environment, variables_of
 from woo_assist.console import Console
+from woo_assist.settings.vault import Vault
 
 
 def as_far_as(then, now):
@@ -33,3 +42,62 @@ def test_a_release_s_database_opens_whole_and_its_work_goes_on(release, tmp_path
         assert admin.approvals.approve(price.id).state == "applied"
         for conversation in agent.chat.conversations("demo"):
             assert agent.chat.ask("demo", "/order 1043", conversation=conversation.id).cards
+
+
+def move_mcp_server(environment, old, new):
+    """The port that it had then may be another program's now."""
+    vault = Vault(SECRET_KEY)
+    with closing(sqlite3.connect(environment.sqlite_file)) as database, database:
+        (sealed,) = database.execute("SELECT server FROM tool_source WHERE name = 'helpdesk'").fetchone()
+        moved = vault.seal(vault.open(sealed).replace(old, new))
+        assert new in vault.open(moved)
+        database.execute("UPDATE tool_source SET server = ? WHERE name = 'helpdesk'", [moved])
+
+
+def holds(found, wanted):
+    if isinstance(wanted, dict):
+        return all(holds(found[key], value) for key, value in wanted.items())
+    if isinstance(wanted, list):
+        return all(any(holds(item, each) for item in found) for each in wanted)
+    return found == wanted
+
+
+@pytest.mark.parametrize("release", ["0.1.0"])
+def test_a_proposal_of_every_kind_that_a_release_left_waiting_lands_in_the_store(release, tmp_path):
+    with tarfile.open(FOLDER / f"{release}-waiting.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    record = json.loads((tmp_path / "waiting.json").read_text())
+    environment = make_environment(tmp_path, secret_key=SECRET_KEY)
+    with Helpdesk() as helpdesk:
+        move_mcp_server(environment, record["helpdesk"], helpdesk.url)
+        with Console(environment=environment, clock=frozen_at(record)) as console, store_api(console) as api:
+            agent, admin = console.as_user("agent").approvals, console.as_user("admin").approvals
+
+            def landed(one):
+                return {
+                    holds(helpdesk.replies if route == REPLIES else api.get(route).raise_for_status().json(), wanted)
+                    for route, wanted in one["lands"].items()
+                }
+
+            assert len(record["proposals"]) == 26
+            for one in record["proposals"]:
+                proposal = admin.get(one["id"])
+                assert (proposal.state, landed(one)) == (one["state"], {False}), one
+                if proposal.state == "pending":
+                    proposal = agent.approve(proposal.id)
+                if proposal.state == "awaiting_review":
+                    proposal = admin.approve(proposal.id)
+                assert (proposal.state, landed(one)) == ("applied", {True}), (one, proposal.detail)
+
+
+def test_a_program_written_for_0_1_0_runs_unchanged(environment, shop, host):
+    host.on("WRITE", "/orders/1043").reply(502)
+    ticket = '{"order_number": "1042", "wants_refund": true}'
+    replies = say("Hello."), fail(401), say("On its way."), say('{"order_number": 1042}'), say(ticket), fail(401)
+    with ScriptedEndpoint().script(*replies) as endpoint:
+        printed = subprocess.check_output(
+            [sys.executable, FOLDER / "program_for_0_1_0.py", shop.url, shop.key, shop.secret],
+            env=variables_of(environment, chat_model="a-model", chat_url=endpoint.url),
+            text=True,
+        )
+    assert printed == "It all still works.\n"
