@@ -254,7 +254,9 @@ def test_the_table_has_every_public_method():
     assert public == ACTIONS.keys()
 
 
-@pytest.mark.parametrize("caller", CALLERS)
+@pytest.mark.parametrize(
+    "caller", [name if name == "admin" else pytest.param(name, marks=pytest.mark.sqlite_is_enough) for name in CALLERS]
+)
 def test_every_action(caller, console, shop, host, endpoint):
     with back_office(shop, host) as office:
         order = Reference("order", office.order())

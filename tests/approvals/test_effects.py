@@ -1,7 +1,11 @@
 """Once a proposal is decided, no effect is listed that did not come about."""
 
+import pytest
+
 from tests.support.approvals import change_store, propose
 from woo_assist.approvals.proposal import effect_lines
+
+pytestmark = pytest.mark.sqlite_is_enough
 
 
 def complete_all(actions, orders):

@@ -2,11 +2,15 @@
 
 import json
 
+import pytest
+
 from tests.support.approvals import change_account, propose
 from tests.support.pages import open_page, run_as
 from tests.support.team import tune
 from woo_assist.approvals.proposal import State
 from woo_assist.db.tables.approvals import ProposalRow
+
+pytestmark = pytest.mark.sqlite_is_enough
 
 
 def restock(agent, office):

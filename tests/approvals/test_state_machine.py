@@ -9,6 +9,7 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 
+import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
@@ -18,6 +19,8 @@ from tests.support.team import tune
 from woo_assist.approvals.proposal import OPEN
 from woo_assist.approvals.queries import Filters
 from woo_assist.errors import WooAssistError
+
+pytestmark = pytest.mark.sqlite_is_enough
 
 ROLES = {"agent": "agent", "approver": "approver", "admin": "admin"}
 USERS = st.sampled_from(list(ROLES))

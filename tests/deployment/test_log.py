@@ -12,7 +12,7 @@ from tests.support.waiting import eventually
 from woo_assist.web.sign_in_page import COOKIE
 from woo_assist.woo.connection import Credentials
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, pytest.mark.sqlite_is_enough]
 
 CHAT_KEY = "sk-the-key-of-the-model"
 NOTE = "She is in hospital until Friday."

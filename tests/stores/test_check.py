@@ -19,6 +19,8 @@ from woo_assist.stores.check import check_unsaved
 from woo_assist.stores.report import Fault, Finding
 from woo_assist.woo.connection import Credentials
 
+pytestmark = pytest.mark.sqlite_is_enough
+
 INDEX = "^/wp-json/$"
 NO_ROUTE = {"code": "rest_no_route", "message": "No route was found.", "data": {"status": 404}}
 KEY_REFUSED = {"code": "woocommerce_rest_authentication_error", "message": "Keine Leserechte.", "data": {"status": 401}}

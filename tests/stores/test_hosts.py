@@ -9,6 +9,8 @@ from tests.support.orders import call
 from woo_assist.agent.tools import ToolError
 from woo_assist.woo.orders import OrderNumber
 
+pytestmark = pytest.mark.sqlite_is_enough
+
 
 @pytest.mark.parametrize("noise", [BOM, PHP_NOTICE])
 def test_orders_are_the_same_behind_noise(toolbox, host, noise):

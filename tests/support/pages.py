@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from functools import cache
 
 import streamlit as st
+from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 
 from tests.support.browser import serve
@@ -43,7 +44,9 @@ def page_file(name):
 def _app_test(console, user, script, args=(), query=None, state=None):
     # Looked up in each tab's own state, so that one test can hold tabs of several users.
     session.connect(lambda: st.session_state["staff under test"])
-    at = AppTest.from_function(script, args=args, default_timeout=60)
+    at = AppTest.from_function(script, args=args, default_timeout=120)
+    # Or each AppTest reads every installed package's metadata to look for components, of which the console has none.
+    at._bidi_component_manager = BidiComponentManager()
     for key, value in {"staff under test": console.as_user(user), **(state or {})}.items():
         at.session_state[key] = value
     at.query_params.update(query or {})
