@@ -31,6 +31,10 @@ def as_far_as(then, now):
 @pytest.mark.parametrize("release", ["0.1.0"])
 def test_a_release_s_database_opens_whole_and_its_work_goes_on(release, tmp_path):
     record = json.loads((FOLDER / f"{release}.json").read_text(encoding="utf-8"))
+    # Which tool changes a product is now asked of the catalog, so a card's own word on it is no longer read.
+    for card in record["contents"]["cards"]:
+        for item in (card, *card.get("variations", ())):
+            item.pop("update", None)
     environment = make_environment(tmp_path, secret_key=SECRET_KEY)
     shutil.copy(FOLDER / f"{release}.sqlite", environment.sqlite_file)
     with Console(environment=environment, clock=frozen_at(record)) as console:
