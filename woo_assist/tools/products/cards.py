@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any, Literal
 
+from woo_assist.agent.plan import Call
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.agent.values import Reference
 from woo_assist.tools.cards.base import Card, Headline
@@ -47,6 +48,8 @@ class ItemCard(Card):
     stock: str
     """Such as "12 in stock", "Out of stock"."""
 
+    update: Call | None = None
+    """Only in cards stored by 0.1.0, which open whole. A form now gets its call from the catalog."""
     has_price_form: bool
     regular_price: str
     """This and `sale_price` are what a price form starts with: "18.00", or empty."""
