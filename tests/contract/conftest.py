@@ -9,7 +9,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.api import Api, as_meta
+from tests.support.orders import make_order
 from tests.support.toolbox import Toolbox
+from woo_assist.demo.shop.extensions import PLUGINS
 from woo_assist.woo.connection import Credentials
 
 REAL_STORE = os.environ.get("WOO_CONTRACT_URL")
@@ -66,3 +69,95 @@ def mail_to(request):
     return lambda address: [
         mail["subject"] for mail in map(json.loads, log.read_text().splitlines()) if address in mail["to"]
     ]
+
+
+@pytest.fixture
+def auth(credentials):
+    return lambda kind: (credentials(kind).key, credentials(kind).secret)
+
+
+@pytest.fixture
+def api(store_url, auth):
+    with Api(store_url, auth("key")) as api:
+        yield api
+
+
+@pytest.fixture
+def needs(request, api):
+    """Switches a plugin or feature on in the demo store, and skips the test on a real store that lacks it."""
+
+    def check(extension):
+        if not REAL_STORE:
+            request.getfixturevalue("shop").switch(extension, on=True)
+        status = api.read("system_status", _fields="active_plugins,settings.enabled_features")
+        running = [plugin["plugin"] for plugin in status["active_plugins"]] + status["settings"]["enabled_features"]
+        if (PLUGINS[extension][0] if extension in PLUGINS else extension) not in running:
+            assert REAL_STORE
+            pytest.skip(f"the store does not run {extension}")
+
+    return check
+
+
+@pytest.fixture
+def gateway(api):
+    """Gives the id of a gateway by what it supports and what it does not."""
+
+    def find(supports, lacks=None):
+        for each in api.read("payment_gateways", _fields="id,method_supports"):
+            if supports in each["method_supports"] and lacks not in each["method_supports"]:
+                return each["id"]
+        return pytest.skip(f"the store has no such gateway for {supports}")
+
+    return find
+
+
+@pytest.fixture
+def mug(goods):
+    """The id of a product at 20.00, with 50 in stock."""
+    return goods.product(stock=50)
+
+
+@pytest.fixture
+def account(goods):
+    return goods.make("customers", email=f"{goods.tag}@example.com")["id"]
+
+
+@pytest.fixture
+def buy(toolbox, mug):
+    """Places an order of two mugs for a new buyer in California: 42.90 with tax."""
+    return lambda status="processing", **fields: make_order(
+        toolbox, status, {"id": mug}, **{"shipping_lines": []} | fields
+    )
+
+
+@pytest.fixture
+def subscribe(api, needs, account, gateway, buy, mug):
+    """Gives the paths of a new monthly subscription, next due on 10 January 2099, and of its first order."""
+    needs("subscriptions")
+
+    def make(supports="subscription_date_changes", lacks=None):
+        paid_by = {"customer_id": account, "payment_method": gateway(supports, lacks)}
+        parent = buy("completed", **paid_by)
+        subscription = api.create(
+            "subscriptions",
+            **paid_by,
+            **{name: parent[name] for name in ("billing", "shipping")},
+            parent_id=parent["id"],
+            status="active",
+            billing_period="month",
+            billing_interval=1,
+            next_payment_date="2099-01-10 10:00:00",
+            line_items=[{"product_id": mug, "quantity": 2}],
+        )
+        return f"subscriptions/{subscription['id']}", f"orders/{parent['id']}"
+
+    return make
+
+
+@pytest.fixture
+def renew(buy, account):
+    def place(subscription, status):
+        tie = as_meta({"_subscription_renewal": subscription.partition("/")[2]})
+        return f"orders/{buy(status, customer_id=account, meta_data=tie)['id']}"
+
+    return place

@@ -43,6 +43,12 @@ def test_revenue_adds_up(api, goods, buy, sell):
     assert totals(api, "orders_count", **period, date_type="date_created") == (3,)
 
 
+def test_an_order_with_a_parent_adds_its_items_and_is_not_counted(api, buy, sell):
+    first = sell()
+    buy(parent_id=first["id"])
+    assert totals(api, "orders_count", "num_items_sold", "net_revenue", **since(first)) == (1, 4, 80)
+
+
 def test_bounds_are_inclusive_and_in_store_time(api, sell):
     order = sell()
     paid, later = order["date_paid"], (datetime.fromisoformat(order["date_paid"]) + timedelta(seconds=1)).isoformat()

@@ -54,7 +54,8 @@ def test_only_the_status_fulfils_and_only_a_flag_mails(api, parcel, path, new_ma
     id = api.create(f"{path}/fulfillments", **body, status="unfulfilled")["id"]
     assert pick(api.read(f"{path}/fulfillments/{id}"), "status", "is_fulfilled") == ("unfulfilled", "0")
     assert progress(api, path) == ("processing", "unfulfilled")
-    api.change(f"{path}/fulfillments/{id}", status="fulfilled")
+    assert api.put(f"{path}/fulfillments/{id}", json={"status": "fulfilled"}).json()["data"]["params"] == ["meta_data"]
+    api.change(f"{path}/fulfillments/{id}", status="fulfilled", meta_data=parcel(2))
     assert (progress(api, path), new_mail()) == (("processing", "fulfilled"), [])
     api.delete(f"{path}/fulfillments/{id}").raise_for_status()
     assert (api.read(f"{path}/fulfillments"), progress(api, path)) == ([], ("processing", None))
@@ -108,6 +109,7 @@ def test_tracking_is_repeated_replaced_and_deleted_without_mail(api, trackings, 
     assert [entry["tracking_number"] for entry in api.read(trackings)] == ["1ZNEW"]
     api.delete(f"{trackings}/{only['tracking_id']}").raise_for_status()
     assert (api.read(trackings), api.read(path)["status"], new_mail()) == ([], "processing", [])
+    assert "_wc_shipment_tracking_items" not in meta(api.read(path))
 
 
 def test_tracking_completes_even_a_cancelled_order(api, trackings, path, new_mail):

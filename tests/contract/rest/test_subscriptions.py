@@ -9,39 +9,6 @@ from tests.support.api import as_meta, pick, refused
 DUE = "2099-01-10T10:00:00"
 
 
-@pytest.fixture
-def subscribe(api, needs, account, gateway, buy, mug):
-    """Gives the paths of a new monthly subscription and of its first order."""
-    needs("subscriptions")
-
-    def make(supports="subscription_date_changes", lacks=None):
-        paid_by = {"customer_id": account, "payment_method": gateway(supports, lacks)}
-        parent = buy("completed", **paid_by)
-        subscription = api.create(
-            "subscriptions",
-            **paid_by,
-            **{name: parent[name] for name in ("billing", "shipping")},
-            parent_id=parent["id"],
-            status="active",
-            billing_period="month",
-            billing_interval=1,
-            next_payment_date=DUE.replace("T", " "),
-            line_items=[{"product_id": mug, "quantity": 2}],
-        )
-        return f"subscriptions/{subscription['id']}", f"orders/{parent['id']}"
-
-    return make
-
-
-@pytest.fixture
-def renew(buy, account):
-    def place(subscription, status):
-        tie = as_meta({"_subscription_renewal": subscription.partition("/")[2]})
-        return f"orders/{buy(status, customer_id=account, meta_data=tie)['id']}"
-
-    return place
-
-
 def state(subscription):
     return pick(subscription, "status", "next_payment_date_gmt", "end_date_gmt")
 
@@ -50,6 +17,8 @@ def test_they_are_found_by_customer_and_by_order(api, account, subscribe, renew)
     path, parent = subscribe()
     renewal, subscription = renew(path, "processing"), api.read(path)
     assert pick(subscription, "total", "billing_period", "billing_interval") == ("42.90", "month", "1")
+    assert subscription["date_paid"] == api.read(renewal)["date_paid"]
+    assert not subscription.keys() & {"refunds", "currency_symbol", "transaction_id"}
     assert api.ids("subscriptions", customer=account) == [subscription["id"]]
     assert api.ids(f"{parent}/subscriptions") == api.ids(f"{renewal}/subscriptions") == [subscription["id"]]
     orders = [(f"orders/{order['id']}", order["order_type"]) for order in api.read(f"{path}/orders")]

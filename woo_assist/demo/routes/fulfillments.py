@@ -11,7 +11,7 @@ from woo_assist.demo.shop.errors import RestError
 from woo_assist.demo.shop.records import Json, StoredFulfillment, StoredOrder
 
 routes = Routes("/wc/v3/orders/{id}/fulfillments", needs="fulfillments")
-_FIELDS = {"status": STRING, "meta_data": OBJECTS, "notify_customer": BOOLEAN}
+_FIELDS = {"status": STRING, "meta_data": OBJECTS | {"required": True}, "notify_customer": BOOLEAN}
 _NUMBERS = {"ups": r"1Z\w{16}", "usps": r"9[2-5]\d{20}"}
 
 
@@ -23,7 +23,7 @@ def _find(call: RestRequest) -> StoredFulfillment:
     for fulfillment in _order(call).fulfillments:
         if fulfillment.id == call.args["fulfillment_id"]:
             return fulfillment
-    raise RestError(400, 0, "Fulfillment not found.")
+    raise RestError(400, 404, "Fulfillment not found.")
 
 
 def _shape(call: RestRequest, fulfillment: StoredFulfillment) -> Json:
@@ -41,18 +41,18 @@ def _shape(call: RestRequest, fulfillment: StoredFulfillment) -> Json:
     }
 
 
-def _written(call: RestRequest, present: Json) -> tuple[str, Json]:
+def _written(call: RestRequest, present_status: str = "") -> tuple[str, Json]:
     """The status and meta data that a request asks for. `is_fulfilled` is ignored."""
-    args = present | call.args
-    if not args.get("status"):
+    status = call.args.get("status", present_status)
+    if not status:
         raise RestError(400, 0, "Invalid fulfillment status.")
-    meta = {entry.get("key"): entry.get("value") for entry in args.get("meta_data", [])}
+    meta = {entry.get("key"): entry.get("value") for entry in call.args["meta_data"]}
     if not meta.get("_items"):
         raise RestError(400, 0, "The fulfillment should contain at least one item.")
     numbers = [item.get(name) for item in meta["_items"] for name in ("item_id", "qty")]
     if not all(isinstance(number, int) and number > 0 for number in numbers):
         raise RestError(400, 0, "Invalid item.")
-    return "fulfilled" if args["status"] == "fulfilled" else "unfulfilled", meta
+    return "fulfilled" if status == "fulfilled" else "unfulfilled", meta
 
 
 def _notify(call: RestRequest, fulfillment: StoredFulfillment, event: str) -> None:
@@ -67,7 +67,7 @@ def list_fulfillments(call: RestRequest) -> list[Json]:
 
 @routes.on("POST", args=_FIELDS)
 def create_fulfillment(call: RestRequest) -> RestReply:
-    fulfillment = shipments.add_fulfillment(call.shop, _order(call), *_written(call, {}))
+    fulfillment = shipments.add_fulfillment(call.shop, _order(call), *_written(call))
     _notify(call, fulfillment, "created")
     return RestReply(_shape(call, fulfillment), 201)
 
@@ -81,12 +81,12 @@ def get_fulfillment(call: RestRequest) -> Json:
 def update_fulfillment(call: RestRequest) -> Json:
     fulfillment = _find(call)
     event = "updated" if fulfillment.status == "fulfilled" else "created"
-    shipments.change_fulfillment(call.shop, _order(call), fulfillment, *_written(call, _shape(call, fulfillment)))
+    shipments.change_fulfillment(call.shop, _order(call), fulfillment, *_written(call, fulfillment.status))
     _notify(call, fulfillment, event)
     return _shape(call, fulfillment)
 
 
-@routes.on("DELETE", "/{fulfillment_id}", _FIELDS)
+@routes.on("DELETE", "/{fulfillment_id}", {"notify_customer": BOOLEAN})
 def delete_fulfillment(call: RestRequest) -> Json:
     fulfillment = _find(call)
     shipments.remove_fulfillment(call.shop, _order(call), fulfillment)

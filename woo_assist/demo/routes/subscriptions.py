@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from woo_assist.demo.rest.dates import wall_time
+from woo_assist.demo.rest.dates import date_fields, wall_time
 from woo_assist.demo.rest.params import BOOLEAN, INTEGER, one_of
 from woo_assist.demo.rest.replies import created, links, page_of
 from woo_assist.demo.rest.routing import EDIT, RestReply, RestRequest, Routes
@@ -37,8 +37,9 @@ def _shape(call: RestRequest, subscription: StoredSubscription) -> Json:
     last_order = next((order.created for order in orders if order), None)
     dates = {name: getattr(subscription, name) for name in _DATES} | {"trial_end": None, "last_payment": last_order}
     shape = order_shape(call, subscription)
-    del shape["cart_hash"], shape["transaction_id"]
+    del shape["cart_hash"], shape["transaction_id"], shape["refunds"], shape["currency_symbol"]
     return shape | {
+        **date_fields(call.shop, paid=next((order.paid for order in orders if order and order.paid), None)),
         "billing_period": subscription.period,
         "billing_interval": str(subscription.interval),
         "suspension_count": subscription.suspensions,

@@ -48,7 +48,7 @@ def _shape(call: RestRequest, order: StoredOrder, entry: Json) -> Json:
 
 
 def _save(shop: Shop, order: StoredOrder, entries: list[Json]) -> None:
-    shop.set_meta(order.meta, TRACKING_KEY, entries)
+    shop.set_meta(order.meta, TRACKING_KEY, entries or None)
     order.modified = shop.now
 
 
