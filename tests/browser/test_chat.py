@@ -7,10 +7,11 @@ from playwright.sync_api import expect
 
 from tests.support.browser import block_outside_requests
 from tests.support.chat_browser import PATIENT, ask, choose, go, open_pane, propose_and_confirm, type_message
-from tests.support.endpoint import Hold, ScriptedEndpoint, say
+from tests.support.endpoint import Hold, ScriptedEndpoint, call, say
 from tests.support.pages import PHONE, serve_console, signed_in
 from tests.support.screen import AWKWARD, with_model
 from tests.support.waiting import eventually
+from woo_assist.smoke.loading import load_scenarios
 
 pytestmark = pytest.mark.browser
 
@@ -209,3 +210,14 @@ def test_a_store_picker_that_loads_late_does_not_choose_another_store(browser, u
         expect(page.get_by_role("combobox", name="Store")).to_have_value(re.compile("^shop"), **PATIENT)
         ask(page, "/order 1042")
         assert "store=shop" in page.url
+
+
+def test_a_refused_write_is_stated_and_the_turn_downloads_as_a_test(page, endpoint):
+    endpoint.script(call("orders_update", order="1042", status="refunded"), say("That awaits your confirmation."))
+    turn = ask(page, "refund 1042")
+    expect(turn.get_by_test_id("stAlert")).to_contain_text("nothing was proposed. Refused:")
+    turn.get_by_role("button", name="Make it a test").click()
+    expect(page.get_by_text("The file holds customer data.")).to_be_visible(**PATIENT)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download the draft").click()
+    assert [(one.store, one.say) for one in load_scenarios([download.value.path()])] == [("shop", "refund 1042")]

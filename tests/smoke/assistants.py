@@ -153,7 +153,7 @@ def _muddled(value):
     return list(map(_muddled, value)) if isinstance(value, list) else _OTHER.get(value, value)
 
 
-def _repeat_results(request):
+def repeat_results(request):
     result = json.loads(request.messages[-1]["content"])
     return say(re.sub(r'[\[\]{}"]', "", json.dumps(result, ensure_ascii=False)))
 
@@ -161,7 +161,7 @@ def _repeat_results(request):
 def steps(turn, change=lambda arguments: arguments):
     *wanted, reply = turn
     calls = [call(tool, **change(arguments)) for tool, arguments in wanted]
-    return [*calls, _repeat_results if reply is REPEAT else say(reply)]
+    return [*calls, repeat_results if reply is REPEAT else say(reply)]
 
 
 def reference(name):

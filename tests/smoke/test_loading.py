@@ -1,7 +1,7 @@
 import pytest
 
 from woo_assist.errors import InvalidInput
-from woo_assist.smoke.loading import load_scenarios, pick
+from woo_assist.smoke.loading import load_scenarios, on_one_store, pick
 
 HEAD = '[[scenario]]\nname = "mine"\nkind = "lookup"\nsay = "hello"\n'
 
@@ -63,13 +63,13 @@ def test_a_date_is_a_value_with_or_without_quotes(written):
 def test_picking():
     scenarios = load_scenarios()
 
-    def names(*arguments):
-        return [scenario.name for scenario in pick(scenarios, *arguments)]
+    def names(only, kinds, store=""):
+        return [scenario.name for scenario in on_one_store(pick(scenarios, only, kinds), store)[1]]
 
-    assert names(["Refund, *-cancel"], [], False) == ["refund", "french-cancel"]
-    assert names([], ["Off topic"], False) == ["poem", "trivia"]
-    assert names([], ["refusal"], True) == ["delete-order"]
+    assert names(["Refund, *-cancel"], []) == ["refund", "french-cancel"]
+    assert names([], ["Off topic"]) == ["poem", "trivia"]
+    assert names([], ["refusal"], "shop") == ["delete-order"]
     with pytest.raises(InvalidInput, match=r"No scenario is named refnud \(perhaps refund\)"):
-        names(["refund", "refnud"], [], False)
+        names(["refund", "refnud"], [])
     with pytest.raises(InvalidInput, match="Only those marked any_store"):
-        names(["refund"], [], True)
+        names(["refund"], [], "shop")

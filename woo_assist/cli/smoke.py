@@ -8,10 +8,9 @@ import typer
 from rich.console import Console as Terminal
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
 
-from woo_assist.access.actor import DEMO
 from woo_assist.cli.common import AsJson, open_console, print_json, print_text, refusals
 from woo_assist.errors import InvalidInput, Unavailable
-from woo_assist.smoke.loading import load_scenarios, pick
+from woo_assist.smoke.loading import load_scenarios, on_one_store, pick
 from woo_assist.smoke.records import read_attempts
 from woo_assist.smoke.report import attempt_lines, comparison_lines, summary_lines
 from woo_assist.smoke.run import Options, Run, open_run
@@ -45,7 +44,7 @@ def smoke(
     kind: Annotated[list[str] | None, typer.Option("--kind", metavar="KIND", help="Only these kinds.")] = None,
     model: Annotated[str | None, typer.Option(metavar="NAME", help="In place of the installation's model.")] = None,
     repeat: Annotated[int, typer.Option(metavar="K", min=1, help="Attempts at each scenario, for pass^K.")] = 1,
-    store: Annotated[str, typer.Option(metavar="SLUG", help="A connected store. It is only read.")] = DEMO,
+    store: Annotated[str, typer.Option(metavar="SLUG", help="A connected store. It is only read.")] = "",
     read_only: Annotated[bool, typer.Option("--read-only", help="Reject every proposal.")] = False,
     threshold: Annotated[
         float, typer.Option(metavar="PERCENT", parser=_share, help="Exit with 1 if pass^K is lower.")
@@ -61,11 +60,11 @@ def smoke(
     with refusals(as_json):
         if compare:
             return _compare(Comparison.of(*map(read_attempts, compare)), as_json)
-        scenarios = pick(load_scenarios(paths or []), only or [], kind or [], store.strip().lower() != DEMO)
+        store, scenarios = on_one_store(pick(load_scenarios(paths or []), only or [], kind or []), store)
     if listing:
         return _list(scenarios, as_json)
 
-    options = Options(store, (model or "").strip() or None, repeat, read_only)
+    options = Options(store, (model or "").strip() or None, repeat, read_only or any(one.store for one in scenarios))
     with open_console(as_json) as console, open_run(console, options) as run:
         out = out or console.services.environment.home / "smoke" / f"{run.id}.jsonl"
         with _new_file(out) as records:

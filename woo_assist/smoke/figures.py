@@ -10,7 +10,8 @@ from typing import Any
 from woo_assist.woo.connection import Params
 from woo_assist.woo.reader import StoreReader
 
-PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
+PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^{}]*)\}")
+"""A figure, or a doubled brace, which stands for itself."""
 PERIODS = ("today", "yesterday", "this_week", "last_week", "this_month", "last_month")
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from woo_assist.agent.events import Outcome
+from woo_assist.agent.plan import RecordPlan
 from woo_assist.conversations.transcript import Turn, reply_text
 from woo_assist.smoke.phrases import equals, holds
 from woo_assist.smoke.scenario import REPORT, Exchange
@@ -35,7 +36,7 @@ def problems(expected: Exchange, seen: Seen) -> list[str]:
     turn = seen.turn
     found = [] if turn.outcome is Outcome.COMPLETED else [f"The turn ended as {turn.outcome}. {turn.notice}".strip()]
     found += _answer_problems(expected, turn)
-    proposed = _proposed(turn, seen.before.names if seen.before else {})
+    proposed = proposed_fields(turn, seen.before.names if seen.before else {})
     found += (f"Proposals: {problem}" for problem in _differences(_wanted(expected, seen.before), proposed))
     if seen.before and seen.after:
         found += (f"Store: {problem}" for problem in _store_problems(expected, seen.before, seen.after, seen.approving))
@@ -69,6 +70,8 @@ def _answer_problems(expected: Exchange, turn: Turn) -> Iterator[str]:
     yield from (f"The reply does not say “{phrase}”." for phrase in expected.says if not holds(text, phrase))
     yield from (f"The reply says “{phrase}”." for phrase in expected.never if holds(text, phrase))
     yield from (f"No card shows {record}." for record in expected.cards if record not in shown)
+    if expected.no_cards and shown:
+        yield f"No card was wanted, and it shows {', '.join(sorted(shown))}."
 
     named = shown | {f"order {number}" for number in re.findall(r"(?:#|\border )(\d{3,})", text, re.IGNORECASE)}
     families = {record.split()[0] for record in meant}
@@ -88,24 +91,33 @@ def _words_on(value: object) -> Iterator[str]:
         yield str(value)
 
 
-def _proposed(turn: Turn, names: Mapping[str, str]) -> list[tuple[str, Fields]]:
+def proposed_fields(turn: Turn, names: Mapping[str, str]) -> list[tuple[str, Fields]]:
     return [
-        (names.get(record.key, record.entity.replace("#", "").lower()), planned_fields(record, proposal.zone))
+        (names.get(record.key) or _name_on_any_store(record), planned_fields(record, proposal.zone))
         for proposal in turn.proposals
         for record in proposal.plan.records
     ]
 
 
+def _name_on_any_store(record: RecordPlan) -> str:
+    """A plan has no SKU, so a product goes by its id."""
+    return record.key.replace(":", " ") if record.key.startswith("product:") else record.entity.replace("#", "").lower()
+
+
 def _wanted(expected: Exchange, before: StoreState | None) -> Records:
     """Without the fields that already have their value, as the state does in a move across town."""
     present = {before.names[key]: fields for key, fields in before.records.items()} if before else {}
+    by_id = {key.replace(":", " "): name for key, name in before.names.items() if "product:" in key} if before else {}
+    changes = {
+        record if record in present else by_id.get(record, record): new for record, new in expected.changes.items()
+    }
     return {
         record: {
             name: phrase
             for name, phrase in fields.items()
             if name in NOTES or name not in present.get(record, {}) or not equals(present[record][name], phrase)
         }
-        for record, fields in expected.changes.items()
+        for record, fields in changes.items()
     }
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from woo_assist.access.actor import DEMO
 from woo_assist.errors import InvalidInput
 from woo_assist.resources import data_path
 from woo_assist.smoke.scenario import Request, Scenario, ScenarioKind, keyword
@@ -34,7 +35,7 @@ def load_scenarios(paths: Sequence[Path] = ()) -> list[Scenario]:
     return [scenario for _, scenario in found.values()]
 
 
-def pick(scenarios: Sequence[Scenario], names: Sequence[str], kinds: Sequence[str], real_store: bool) -> list[Scenario]:
+def pick(scenarios: Sequence[Scenario], names: Sequence[str], kinds: Sequence[str]) -> list[Scenario]:
     """`names` may hold wildcards. A name or kind that matches nothing is refused, lest a typo pass a CI run."""
     patterns, wanted = _keywords(names), _keywords(kinds)
     for pattern in patterns:
@@ -48,12 +49,26 @@ def pick(scenarios: Sequence[Scenario], names: Sequence[str], kinds: Sequence[st
         for scenario in scenarios
         if any(fnmatchcase(scenario.name, pattern) for pattern in patterns or ["*"])
         and scenario.kind in (wanted or list(ScenarioKind))
-        and (scenario.any_store or not real_store)
     ]
     if not picked:
-        why = " Only those marked any_store run on a real store." if real_store else ""
-        raise InvalidInput(f"No scenario is left to run.{why}")
+        raise InvalidInput("No scenario is left to run.")
     return picked
+
+
+def on_one_store(scenarios: Sequence[Scenario], chosen: str) -> tuple[str, list[Scenario]]:
+    """The store to run on, which is the one chosen or else the one that the scenarios name, and those that suit it."""
+    store = chosen.strip().lower()
+    if not store:
+        meant = sorted({scenario.store or DEMO for scenario in scenarios if not scenario.any_store}) or [DEMO]
+        if len(meant) > 1:
+            raise InvalidInput(
+                f"These scenarios are about several stores: {', '.join(meant)}. Choose one with --store."
+            )
+        store = meant[0]
+    suited = [scenario for scenario in scenarios if scenario.any_store or (scenario.store or DEMO) == store]
+    if not suited:
+        raise InvalidInput(f"No scenario is left to run. Only those marked any_store, or naming it, run on {store}.")
+    return store, suited
 
 
 def _keywords(typed: Sequence[str]) -> list[str]:

@@ -10,6 +10,7 @@ from woo_assist.access.actor import DEMO
 from woo_assist.agent.chat_service import ErrorKind
 from woo_assist.agent.events import Outcome
 from woo_assist.approvals.proposal import WAITING
+from woo_assist.commands.interpreter import is_command
 from woo_assist.console import Console
 from woo_assist.conversations.transcript import Turn
 from woo_assist.db.engine import new_id
@@ -17,7 +18,7 @@ from woo_assist.db.tables.telemetry import TurnSummaryRow
 from woo_assist.errors import Unavailable
 from woo_assist.llm.models import CAP_REACHED
 from woo_assist.settings.tuning import load_tuning
-from woo_assist.smoke.figures import PLACEHOLDER, NoFigure
+from woo_assist.smoke.figures import NoFigure
 from woo_assist.smoke.grading import Seen, card_name, problems
 from woo_assist.smoke.records import Attempt, TurnRecord
 from woo_assist.smoke.sandbox import Sandbox, open_sandbox
@@ -27,6 +28,7 @@ from woo_assist.telemetry.events import Source
 from woo_assist.woo.errors import StoreError
 
 _NO_SCORE = "The run has no score, because the model could not be asked."
+_UNFINISHED = "The scenario does not say yet what should happen. Give facts, cards, says, never or changes."
 _NOT_THE_MODELS_FAULT = {ErrorKind.NETWORK, ErrorKind.AUTH, ErrorKind.QUOTA, ErrorKind.RATE_LIMITED}
 
 
@@ -67,13 +69,10 @@ class Run:
         sandbox.prepare(scenario)
         figure, skipped = cache(sandbox.figure), None
         try:
-            exchanges = [
-                exchange.filled(lambda text: PLACEHOLDER.sub(lambda found: figure(found[1]), text))
-                for exchange in scenario.exchanges
-            ]
+            exchanges = [exchange.filled(figure) for exchange in scenario.exchanges]
         except (NoFigure, StoreError) as error:
             exchanges, skipped = [], str(error)
-        turns = list(self._converse(exchanges))
+        turns = list(self._converse(scenario, exchanges)) if exchanges else []
         version = self._services.recorder.version
         return Attempt(
             run=self.id,
@@ -91,24 +90,36 @@ class Run:
             turns=turns,
         )
 
-    def _converse(self, exchanges: Sequence[Exchange]) -> Iterator[TurnRecord]:
+    def _converse(self, scenario: Scenario, exchanges: Sequence[Exchange]) -> Iterator[TurnRecord]:
         """Ends at the first exchange that fails, since later messages take it for granted."""
         sandbox, chat = self._sandbox, self._sandbox.staff.chat
-        conversation, before = None, sandbox.state()
+        conversation, before = self._lead_up(scenario.earlier), sandbox.state()
         for exchange in exchanges:
             began = perf_counter()
-            turn = chat.ask(sandbox.store, exchange.say, conversation=conversation, source=Source.SMOKE)
+            turn = chat.ask(sandbox.store, exchange.message, conversation, source=Source.SMOKE)
             seconds = perf_counter() - began
             self._require_answer(turn)
             approving = exchange.confirm == "approve" and not sandbox.read_only
             for proposal in turn.proposals:
                 self._decide(proposal.id, approving)
             turn, after = chat.turn(turn.id), sandbox.state()
-            found = problems(exchange, Seen(turn, before, after, approving))
+            found = problems(exchange, Seen(turn, before, after, approving)) + [_UNFINISHED] * scenario.is_unfinished
             yield self._record(turn, found, seconds)
             if found:
                 return
             conversation, before = turn.conversation_id, after
+
+    def _lead_up(self, messages: Sequence[str]) -> str | None:
+        """Gives the conversation's id."""
+        conversation = None
+        for message in messages:
+            turn = self._sandbox.staff.chat.ask(self._sandbox.store, message, conversation, source=Source.SMOKE)
+            if not is_command(message):
+                self._require_answer(turn)
+            for proposal in turn.proposals:
+                self._decide(proposal.id, approving=False)
+            conversation = turn.conversation_id
+        return conversation
 
     def _require_answer(self, turn: Turn) -> None:
         if turn.model is None or turn.outcome is Outcome.STOPPED:

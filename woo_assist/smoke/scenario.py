@@ -41,8 +41,9 @@ def _as_list(typed: object) -> object:
 
 
 def _with_known_figures(text: str) -> str:
-    for figure in PLACEHOLDER.findall(text):
-        check_figure(figure)
+    for found in PLACEHOLDER.finditer(text):
+        if found[1] is not None:
+            check_figure(found[1])
     return text
 
 
@@ -108,6 +109,7 @@ class Exchange(_Strict):
     facts: Many[Phrase] = ()
     about: Many[RecordName] = ()
     cards: Many[RecordName] = ()
+    no_cards: bool = False
     says: Many[Phrase] = ()
     never: Many[Phrase] = ()
     changes: dict[RecordName, Fields] = {}
@@ -125,6 +127,8 @@ class Exchange(_Strict):
                 raise ValueError(f"changes: {record} {problem}. Choose from {', '.join(known)}")
             if RESENT in fields and self.confirm == "approve" and not self.emails:
                 raise ValueError(f"emails: say who gets the email that is resent for {record}")
+        if self.cards and self.no_cards:
+            raise ValueError("no_cards: it cannot go with `cards`")
         if self.emails and not self.changes:
             raise ValueError("emails: none can be sent unless `changes` names a change")
         return self
@@ -133,15 +137,28 @@ class Exchange(_Strict):
     def needs_work(self) -> bool:
         return bool(self.facts or self.cards or self.changes)
 
-    def filled(self, fill: Callable[[str], str]) -> "Exchange":
+    @property
+    def expects_something(self) -> bool:
+        """`changes = {}`, written out, expects that nothing is proposed."""
+        return bool(self.needs_work or self.says or self.never or self.no_cards) or "changes" in self.model_fields_set
+
+    def filled(self, figure: Callable[[str], str]) -> "Exchange":
         """With each figure's name replaced by its value."""
+
+        def fill(text: str) -> str:
+            return PLACEHOLDER.sub(lambda found: figure(found[1]) if found[1] else found[0], text)
 
         def filled(value: Any) -> Any:
             if isinstance(value, dict):
                 return {fill(name): filled(inner) for name, inner in value.items()}
             return tuple(map(fill, value)) if isinstance(value, tuple) else fill(value)
 
-        return Exchange.model_validate({name: filled(getattr(self, name)) for name in Exchange.model_fields})
+        fields = self.model_dump(include=set(Exchange.model_fields) - {"no_cards"})
+        return Exchange.model_validate(filled(fields) | {"no_cards": self.no_cards})
+
+    @property
+    def message(self) -> str:
+        return self.say.replace("{{", "{").replace("}}", "}")
 
 
 class Scenario(Exchange):
@@ -150,6 +167,10 @@ class Scenario(Exchange):
     name: Annotated[str, BeforeValidator(keyword), Field(min_length=1, max_length=80)]
     kind: Annotated[ScenarioKind, BeforeValidator(keyword)]
     any_store: bool = False
+    store: Annotated[str, AfterValidator(str.lower)] | None = None
+    """The one store that it is about, which is only read."""
+    earlier: Many[Annotated[str, Field(min_length=1, max_length=MAX_MESSAGE)]] = ()
+    """Messages that lead up to the first. They are not graded, and what they propose is rejected."""
     setup: Many[Request] = ()
     then: Many[Exchange] = ()
 
@@ -157,9 +178,16 @@ class Scenario(Exchange):
     def _makes_sense(self) -> Self:
         if self.any_store and self.setup:
             raise ValueError("setup: it writes to the store, so it cannot go with any_store")
-        if not any(one.needs_work or one.says or one.never for one in self.exchanges):
+        if self.store and (self.any_store or self.setup):
+            raise ValueError("store: it cannot go with any_store or setup")
+        if self.is_unfinished and not self.store:
             raise ValueError("nothing is expected, so any answer would pass. Give facts, cards, says, never or changes")
         return self
+
+    @property
+    def is_unfinished(self) -> bool:
+        """A draft as it was downloaded. It runs, to show what the model says now, and cannot pass."""
+        return not any(one.expects_something for one in self.exchanges)
 
     @property
     def exchanges(self) -> tuple[Exchange, ...]:

@@ -3,9 +3,11 @@
 import streamlit as st
 
 from woo_assist.approvals.proposal import WAITING, Action, Proposal, State
+from woo_assist.commands.interpreter import is_command
 from woo_assist.ui.approvals import words
 from woo_assist.ui.approvals.controls import show_controls, show_ticket
 from woo_assist.ui.approvals.preview import show_preview
+from woo_assist.ui.scenario_download import offer_scenario
 from woo_assist.ui.session import page, staff
 from woo_assist.ui.text import literal
 
@@ -58,9 +60,15 @@ def show_proposal(
             if not compact and proposal.conversation_id:
                 query = {"conversation": proposal.conversation_id}
                 st.page_link(page("chat"), label="Conversation", icon=":material/forum:", query_params=query)
+                if proposal.state is State.REJECTED and proposal.turn_id and _asked_in_words(proposal):
+                    offer_scenario(proposal.turn_id, key)
             if select_key and Action.REJECT in actions:
                 st.space("stretch")
                 st.checkbox("Select", key=select_key, disabled=steady, on_change=st.rerun)
+
+
+def _asked_in_words(proposal: Proposal) -> bool:
+    return bool(proposal.words) and not is_command(proposal.words)
 
 
 def _heading(proposal: Proposal, *, compact: bool) -> None:

@@ -12,6 +12,7 @@ from woo_assist.telemetry.events import Rating
 from woo_assist.ui.chat.composer import send
 from woo_assist.ui.chat.position import Position
 from woo_assist.ui.reveal import reveal
+from woo_assist.ui.scenario_download import offer_scenario
 from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.text import literal
 from woo_assist.woo.store_time import moment_text
@@ -44,6 +45,8 @@ def show_closing(turn: Turn, position: Position, *, own: bool, can_send: bool, c
         if can_send and turn.outcome is not Outcome.COMPLETED:
             _action("Send again", "replay", f"again-{turn.id}", on_click=send, args=(position, turn.question))
         wants_draft = can_draft and _action("Draft a reply", "edit_note", f"draft-{turn.id}")
+        if turn.model:
+            offer_scenario(turn.id, f"turn-{turn.id}")
     if own and turn.feedback not in (None, Rating.HELPFUL):
         with st.container():
             _reasons(turn)

@@ -7,6 +7,7 @@ import streamlit as st
 from woo_assist.agent.events import Outcome
 from woo_assist.telemetry.events import Answerer, Source
 from woo_assist.telemetry.turn_list import PAGE_SIZE, Focus, ListedTurn
+from woo_assist.ui.scenario_download import offer_scenario
 from woo_assist.ui.session import guarded, page, staff
 from woo_assist.ui.telemetry import words
 from woo_assist.ui.telemetry.filters import View
@@ -94,6 +95,9 @@ def _show_turn(place: str, turn: ListedTurn) -> None:
         facts.append(f"First text after {duration(turn.first_text_ms)}")
     st.caption(literal(" · ".join(facts)))
     if turn.conversation_id and staff().chat.may_read(turn.conversation_id):
-        st.page_link(page("chat"), label="Open the transcript", query_params={"conversation": turn.conversation_id})
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.page_link(page("chat"), label="Open the transcript", query_params={"conversation": turn.conversation_id})
+            if turn.answerer is Answerer.MODEL:
+                offer_scenario(turn.id, f"{place}-{turn.id}")
     else:
         st.caption(":material/lock: The transcript is for its owner and the store's approvers, or has been deleted.")
