@@ -135,7 +135,7 @@ def _our_loop(turn: rivals.Recording, rig: Rig, console: Console, clients: Async
 
     async def run() -> str:
         context = ToolContext(StoreReader(connection), profile, USER, services.clock, KnownRecords(turn.question, ()))
-        gate, events = CheckedGate((), turn.prompt, [briefing, turn.question], ()), []
+        gate, events = CheckedGate((), turn.prompt, [briefing, turn.question]), []
         chat = ModelChat(endpoint, MODEL, RequestOptions())
         loop = AgentLoop(chat, BuiltinTools(context, CATALOG), None, gate, events.append, Bounds(), Nudges())
         await loop.run([SystemMessage(turn.prompt), ConsoleMessage(briefing), UserMessage(turn.question)])

@@ -16,6 +16,7 @@ from woo_assist.agent.messages import UserMessage
 from woo_assist.agent.output.gate import CheckedGate
 from woo_assist.agent.plan import Plan
 from woo_assist.agent.tools import Failure, ReadTool, ToolError, ToolResult, ToolSpec, WriteTool
+from woo_assist.agent.values import Reference
 from woo_assist.llm.chat import ModelChat
 from woo_assist.llm.endpoint import Endpoint, RequestOptions, StaticToken
 
@@ -92,7 +93,7 @@ def run(tools, *steps, bounds=None, stop_at=None):
 
     async def turn(url):
         endpoint = Endpoint(url, StaticToken(None), TLS, API)
-        chat, gate = ModelChat(endpoint, "m", RequestOptions()), CheckedGate([], "", [], [])
+        chat, gate = ModelChat(endpoint, "m", RequestOptions()), CheckedGate([], "", [])
         loop = AgentLoop(chat, seams, seams, gate, events.append, bounds or Bounds(), Nudges())
         task = asyncio.create_task(loop.run([UserMessage("hello")]))
         if stop_at:
@@ -161,7 +162,13 @@ def test_each_nudge_is_given_once_and_not_saved():
 
 
 @pytest.mark.parametrize(
-    "first", ["Calling tool look_up with id:1042", "I have cancelled it.", "[Console] The coupon expired in May."]
+    "first",
+    [
+        "Calling tool look_up with id:1042",
+        "Sure, let me check that.",
+        "I have cancelled it.",
+        "[Console] The coupon expired in May.",
+    ],
 )
 def test_a_call_that_was_described_or_made_up_is_asked_for_once(first):
     ran = run([Read("look_up")], say(first), call("look_up"), say("Found it with look_up."))
@@ -180,14 +187,6 @@ def test_signed_reasoning_holds_through_a_nudge_and_the_last_call():
 
 def test_a_plain_reply_with_no_call_is_left_alone():
     assert run([Read("look_up")], say("Which order should I look up?")).of(Nudged) == []
-
-
-def test_a_call_past_a_cap_gets_an_error_and_the_turn_goes_on():
-    reads = calls(*(call("look", n=n) for n in range(5)))
-    writes = calls(*(call(name, n=n) for name in ("change", "alter") for n in range(3)))
-    ran = run([Read("look"), Write("change"), Write("alter")], reads, writes, say("Enough."))
-    assert ran.failures == [None] * 4 + [Failure.OVER_CAP] + [None] * 5 + [Failure.OVER_CAP]
-    assert (len(ran.filed), ran.ending.outcome) == (5, "completed")
 
 
 def test_the_last_model_call_has_no_tools_and_its_calls_do_not_run():
@@ -261,3 +260,48 @@ def test_cancelling_stops_the_turn():
 def test_history_keeps_only_checked_text():
     ran = run([], say("I have cancelled the order."))
     assert "cancelled" not in ran.text + ran.of(MessageAdded)[0].message.text
+
+
+def test_a_call_past_a_cap_gets_an_error_and_the_turn_goes_on():
+    writes = calls(*(call("change", n=n) for n in range(6)))
+    reads = calls(*(call("look", n=n) for n in range(25)))
+    ran = run([Read("look"), Write("change")], writes, reads, say("Enough."))
+    assert ran.failures == [None] * 5 + [Failure.OVER_CAP] + [None] * 24 + [Failure.OVER_CAP]
+    assert (len(ran.filed), ran.ending.outcome) == (5, "completed")
+
+
+@pytest.mark.parametrize(
+    ("result", "runs"),
+    [
+        (lambda n: ToolResult({}, "", references=(Reference("order", str(n)),)), 6),
+        (lambda n: ToolError("No such order.", Failure.NOT_FOUND).result, 6),
+        (lambda n: ToolResult({}, "", references=(Reference("order", "1"),)), 5),
+        (lambda n: ToolResult({}, "", empty=True), 4),
+        (lambda n: ToolError("No.").result, 4),
+    ],
+    ids=["other records", "other missing records", "the same record", "nothing", "refusals"],
+)
+def test_a_tool_is_stopped_only_once_four_tries_brought_nothing_new(result, runs):
+    async def answer(arguments):
+        return result(arguments["n"])
+
+    look = Read("look", answer=answer)
+    ran = run([look], *(call("look", n=n) for n in range(6)), say("Enough."))
+    assert (len(look.runs), ran.failures.count(Failure.OVER_CAP)) == (runs, 6 - runs)
+
+
+def test_a_turn_does_not_end_on_a_preamble_even_after_a_call():
+    ran = run([Read("look")], call("look", n=1), say("That is one. Let me check the other."), say("Both are paid."))
+    assert ran.text.endswith("Both are paid.")
+
+
+@pytest.mark.parametrize(
+    "offer", ["Let me know.", "I'll look it up if you give me the number.", "I will check. Which?"]
+)
+def test_an_offer_is_no_preamble(offer):
+    assert run([Read("find_it")], say(offer)).of(Nudged) == []
+
+
+def test_a_preamble_and_then_silence_is_no_answer():
+    ending = run([Read("look")], calls(call("look"), text="One moment."), say("")).ending
+    assert (ending.outcome, ending.error_kind) == ("failed", "invalid_stream")

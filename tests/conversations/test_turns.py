@@ -165,7 +165,7 @@ def test_a_write_needs_a_target_that_staff_named_or_a_tool_returned(chat, endpoi
 
 
 def test_done_may_be_said_only_after_the_change_was_applied(team, chat, endpoint):
-    claim = say("Order #1042 has been marked as completed.")
+    claim = say("I have marked order #1042 as completed.")
     endpoint.script(call("orders_update", order="1042", status="completed"), claim, claim, say("Welcome."))
     turn = chat.ask("shop", "Complete 1042")
     assert "Withheld" in turn.text

@@ -66,6 +66,8 @@ class StepStarted:
     """The tool's own name if there is such a tool, else whatever the model wrote."""
     arguments: JsonObject
     doing: str
+    may_write: bool = False
+    """It is a write, or no tool on offer, which is how a write looks to a user who may not make it."""
 
 
 @dataclass(frozen=True)

@@ -26,10 +26,10 @@ from woo_assist.agent.events import (
     TurnEnded,
     TurnEvent,
 )
-from woo_assist.agent.messages import AssistantMessage, ConsoleMessage, Message, ToolCall, ToolMessage
+from woo_assist.agent.messages import AssistantMessage, ConsoleMessage, Message, ToolCall, ToolMessage, UserMessage
 from woo_assist.agent.protocols import ChatService, Release, ReplyGate, SafetyPolicy, ToolRegistry
 from woo_assist.agent.tools import Failure, ReadTool, Tool, ToolError, ToolResult, ToolSpec, model_text
-from woo_assist.agent.values import JsonObject, compact_json
+from woo_assist.agent.values import JsonObject, Reference, compact_json, values_in
 
 log = logging.getLogger(__name__)
 
@@ -37,13 +37,23 @@ LAST_CALL = "No more tools can be used in this turn. Say what you found, and wha
 OUT_OF_STEPS = "The assistant ran out of steps, so this may be unfinished. Send another message to go on."
 CUT_OFF = "The model reached its output limit, so this reply is cut short."
 _MADE_UP = Refusal.FALSE_CLAIM, Refusal.UNKNOWN_ORDER, Refusal.FORGED_VOICE
+_INTENTION = re.compile(
+    r"\b(?:let me(?! know)|let['’]s|I['’]ll|I will|I(?:['’]m| am) \w+ing|(?:now|next),? I|moment\w*|checking|looking"
+    r"|ich|lass|je vais|voy a|déjame|ik ga|vou)\b",
+    re.IGNORECASE,
+)
+_ENDS_ON_A_PREAMBLE = re.compile(
+    r"(?:^|[.!] |\n)(?:\w+, )?(?:let me|I['’]ll|I will) (?:\w+ )?(?:check|look|pull|search|fetch|find)\b"
+    r"(?:(?!\b(?:if|once|when) you\b)[^.!?\n])*[.…]*\Z",
+    re.IGNORECASE,
+)
 HINTS = {
     Nudge.EMPTY_RESULT: "That found nothing. If you added a filter that staff did not ask for, try once without it. "
     "Otherwise tell them what was searched.",
     Nudge.REPEATED_CALL: "You already made that call, and its result has not changed. Answer from what you have.",
     Nudge.ALTERNATING_CALLS: "You are going back and forth between two calls. Stop, and answer from what you have.",
-    Nudge.NO_CALL: "You made no tool call, so nothing was looked up or proposed. Writing about a tool does not run it. "
-    "If the request needs the store, make the call now, with no text.",
+    Nudge.NO_CALL: "That reply made no tool call, so it looked up and proposed nothing. Writing about a tool does not "
+    "run it. If the request needs the store, make the call now, with no text.",
 }
 
 
@@ -52,7 +62,9 @@ class Bounds:
     """How far one turn may go."""
 
     model_calls: int = 8
-    calls_per_tool: int = 4
+    tool_calls: int = 30
+    fruitless_tries: int = 4
+    """How many model calls may use one tool and get nothing new from it."""
     proposals: int = 5
     seconds: float = 600
 
@@ -75,6 +87,7 @@ class AgentLoop:
         self._specs = [tool.spec for tool in tools]
         self._dispatcher = Dispatcher(tools, policy, bounds, emit, self.elapsed)
         self._messages: list[Message] = []
+        self._results: list[ToolResult] = []
         self._made_up = False
         self._began = perf_counter()
 
@@ -103,14 +116,19 @@ class AgentLoop:
     async def _converse(self) -> TurnEnded:
         for _ in range(self._bounds.model_calls - 1):
             text, reply = await self._ask(self._specs)
-            if not reply.calls:
-                if not text and not self._dispatcher.signatures:
-                    raise ChatError(ErrorKind.INVALID_STREAM, "The model answered with nothing. Try again.")
-                if self._sent_back(text):
+            if reply.calls:
+                results = await self._dispatcher.dispatch(reply.calls)
+                is_answer = self._dispatcher.only_showed_cards(reply.calls, results) and self._is_answer(text)
+                self._add_results(AssistantMessage("" if is_answer else text, reply.calls, reply.echo), results)
+                if not is_answer:
+                    self._nudge_after(results)
                     continue
-                self._close(text, CUT_OFF if reply.cut_off else "")
-                return TurnEnded(Outcome.COMPLETED)
-            await self._use_tools(AssistantMessage(text, reply.calls, reply.echo))
+            elif not text and not any(result.shown or result.proposal_id for result in self._results):
+                raise ChatError(ErrorKind.INVALID_STREAM, "The model answered with nothing. Try again.")
+            elif self._sent_back(text):
+                continue
+            self._close(text, CUT_OFF if reply.cut_off else "")
+            return TurnEnded(Outcome.COMPLETED)
 
         self._messages.append(ConsoleMessage(LAST_CALL))
         text, _ = await self._ask(())
@@ -137,22 +155,40 @@ class AgentLoop:
             raise ChatError(ErrorKind.INVALID_STREAM, "The model's reply ended before it was finished. Try again.")
         return (text + self._release(self._gate.flush())).strip(), reply
 
-    async def _use_tools(self, request: AssistantMessage) -> None:
-        results = await self._dispatcher.dispatch(request.calls)
+    def _is_answer(self, text: str) -> bool:
+        """Whether text that came with its cards is the answer. In any doubt it is not, which costs one model call.
+
+        An answer, in any language, gives a value that the turn's look-ups found and that staff did not type.
+        """
+        if _INTENTION.search(text) or text.endswith((":", "…", "...")):
+            return False
+        asked = next(message.text for message in reversed(self._messages) if isinstance(message, UserMessage))
+        said, typed = _words(text), _words(asked)
+        looked_up = [result.structured for result in self._results if not (result.failure or result.shown)]
+        found = map(_words, values_in(looked_up))
+        return any(value.strip() and value in said and value not in typed for value in found)
+
+    def _add_results(self, request: AssistantMessage, results: Sequence[ToolResult]) -> None:
+        self._results += results
         self._add(request)
         for call, result in zip(request.calls, results, strict=True):
             content = model_text(result.structured)
             answer = ToolMessage(call.id, call.name, content, not result.failure, result.summary, result.references)
             self._gate.learn(answer)
             self._add(answer)
+
+    def _nudge_after(self, results: Sequence[ToolResult]) -> None:
         if self._nudges:
             self._nudge(self._nudges.after(self._dispatcher.signatures, empty=any(r.empty for r in results)))
 
     def _sent_back(self, text: str) -> bool:
-        """Ask again, once, for a call that the model only described or whose result it made up."""
-        if not (self._nudges and self._specs) or self._dispatcher.signatures:
+        """Ask again, once, for a call that the model only announced or described, or whose result it made up."""
+        if not (self._nudges and self._specs):
             return False
-        nudges = self._nudges.after_no_call(text, [spec.name for spec in self._specs], withheld=self._made_up)
+        names_tool = not {spec.name for spec in self._specs}.isdisjoint(re.findall(r"[\w-]+", text))
+        # A small model writes "Calling tool show_cards…" and stops, or makes up a result, which is then withheld.
+        pretended = not self._results and (names_tool or self._made_up)
+        nudges = self._nudges.once({Nudge.NO_CALL: pretended or bool(_ENDS_ON_A_PREAMBLE.search(text))})
         if nudges:
             self._add(AssistantMessage(text))
             self._emit(TextReleased("\n\n"))
@@ -179,6 +215,11 @@ class AgentLoop:
     def _add(self, message: AssistantMessage | ToolMessage) -> None:
         self._messages.append(message)
         self._emit(MessageAdded(message))
+
+
+def _words(text: str) -> str:
+    """With a space at each end and between words, so that "on-hold" is in "On hold." and "42.90" in "42,90 €"."""
+    return " ".join(["", *re.findall(r"[^\W_]+", text.casefold()), ""])
 
 
 @dataclass(frozen=True)
@@ -210,22 +251,44 @@ class Dispatcher:
         self._emit = emit
         self._elapsed = elapsed
         self._results: dict[str, ToolResult] = {}
-        self._runs: Counter[str] = Counter()
+        self._seen: set[tuple[str, Reference]] = set()
+        self._fruitless: Counter[str] = Counter()
         self._proposals = 0
 
     async def dispatch(self, calls: Sequence[ToolCall]) -> list[ToolResult]:
-        """Reads run together. Writes follow one at a time, so that proposals are filed in the order asked."""
+        """Reads run together. Writes and cards follow in the order asked, and cards reuse what the reads fetched."""
         steps = [self._start(call) for call in calls]
         firsts = {step.signature: step for step in reversed(steps) if step.signature not in self._results}
         fresh = [step for step in steps if firsts.get(step.signature) is step]
-        await asyncio.gather(*(self._run(step) for step in fresh if isinstance(step.tool, ReadTool)))
+        await asyncio.gather(*(self._run(step) for step in fresh if _runs_together(step.tool)))
         for step in steps:
             if step.signature not in self._results:
                 await self._run(step)
             elif firsts.get(step.signature) is not step:
                 result = self._results[step.signature]
                 self._emit(StepFinished(step.number, step.name, result, self._elapsed(), 0, repeated=True))
-        return [self._results[step.signature] for step in steps]
+        results = [self._results[step.signature] for step in steps]
+        self._take_stock(steps, fresh)
+        return results
+
+    def only_showed_cards(self, calls: Sequence[ToolCall], results: Sequence[ToolResult]) -> bool:
+        """Then the results hold nothing that the model needs to hear."""
+        tools = [self._by_name.get(call.name) for call in calls]
+        return all(tool and tool.shows_cards for tool in tools) and not any(r.failure or r.partial for r in results)
+
+    def _take_stock(self, steps: Sequence[_Step], fresh: Sequence[_Step]) -> None:
+        """Count the tools that brought nothing new this time. That a record does not exist is news."""
+        fruitful = set()
+        for step in fresh:
+            result = self._results[step.signature]
+            records = {(step.name, reference) for reference in result.references}
+            is_known = bool(records) and records <= self._seen
+            if result.failure is Failure.NOT_FOUND or not (result.failure or result.empty or is_known):
+                fruitful.add(step.name)
+            self._seen |= records
+            if result.failure is Failure.UNNAMED_TARGET:
+                del self._results[step.signature]  # After a look-up, the same call is right.
+        self._fruitless.update({step.name for step in steps} - fruitful)
 
     def _start(self, call: ToolCall) -> _Step:
         tool = self._by_name.get(call.name)
@@ -235,7 +298,7 @@ class Dispatcher:
         step = _Step(len(self.signatures), name, tool, arguments, signature)
         self.signatures.append(signature)
         doing = tool.describe(arguments or {}) if tool else "Trying something that the console does not offer"
-        self._emit(StepStarted(step.number, name, arguments or {}, doing))
+        self._emit(StepStarted(step.number, name, arguments or {}, doing, may_write=not isinstance(tool, ReadTool)))
         return step
 
     async def _run(self, step: _Step) -> None:
@@ -256,11 +319,10 @@ class Dispatcher:
             raise ToolError("No such tool is on offer.", Failure.UNKNOWN_TOOL, details={"tools": self._offered})
         if step.arguments is None:
             raise ToolError("The arguments were not one whole JSON object, so nothing ran.", Failure.BAD_ARGUMENTS)
-        self._runs[step.name] += 1
-        if self._runs[step.name] > bounds.calls_per_tool:
-            raise ToolError(
-                f"Not run: one turn may use a tool at most {bounds.calls_per_tool} times.", Failure.OVER_CAP
-            )
+        if step.number >= bounds.tool_calls:
+            raise ToolError(f"Not run: one turn may make at most {bounds.tool_calls} calls.", Failure.OVER_CAP)
+        if self._fruitless[step.name] >= bounds.fruitless_tries:
+            raise ToolError(f"Not run: {bounds.fruitless_tries} tries at this brought nothing new.", Failure.OVER_CAP)
         if isinstance(step.tool, ReadTool):
             return await step.tool.run(step.arguments)
         if self._proposals >= bounds.proposals:
@@ -268,6 +330,10 @@ class Dispatcher:
         result = await self._policy.propose(await step.tool.plan(step.arguments))
         self._proposals += 1
         return result
+
+
+def _runs_together(tool: Tool | None) -> bool:
+    return isinstance(tool, ReadTool) and not tool.shows_cards
 
 
 def _by_name(tools: Sequence[Tool]) -> dict[str, Tool]:
@@ -301,17 +367,9 @@ class Nudges:
                 a == c != b == d for a, b, c, d in zip(*(signatures[skip:] for skip in range(4)), strict=False)
             ),
         }
+        return self.once(due)
+
+    def once(self, due: dict[Nudge, bool]) -> list[Nudge]:
         new = [nudge for nudge, is_due in due.items() if is_due and nudge not in self._given]
         self._given.update(new)
         return new
-
-    def after_no_call(self, text: str, tools: Sequence[str], *, withheld: bool) -> list[Nudge]:
-        """For a reply in a turn that has called nothing.
-
-        A small model writes "Calling tool show_cards…" and stops, or makes up a result, which is then withheld.
-        """
-        names_tool = not set(tools).isdisjoint(re.findall(r"[\w-]+", text))
-        if Nudge.NO_CALL in self._given or not (names_tool or withheld):
-            return []
-        self._given.add(Nudge.NO_CALL)
-        return [Nudge.NO_CALL]

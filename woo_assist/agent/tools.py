@@ -47,6 +47,8 @@ class ToolResult:
     """Full, for the screen. It never enters a model request."""
     failure: Failure | None = None
     empty: bool = False
+    partial: bool = False
+    """Only part of what was asked for could be done."""
     references: tuple[Reference, ...] = ()
     """The records that the result is about, which can be shown as cards."""
     related: tuple[Reference, ...] = ()
@@ -79,6 +81,7 @@ class BaseTool(ABC):
     spec: ToolSpec
     aliases: Sequence[str] = ()
     """Other names that a call may use."""
+    shows_cards: bool = False
 
     @property
     def name(self) -> str:

@@ -1,6 +1,7 @@
 """Small values that tools, plans and messages share."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -35,3 +36,14 @@ class Link:
 def compact_json(value: object, *, sort_keys: bool = False) -> str:
     # No ASCII escapes: small models copy "\u00eb" into their replies.
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"), sort_keys=sort_keys)
+
+
+def values_in(value: object, *, keys: bool = False) -> Iterator[str]:
+    """Every text and number in a JSON value, and with `keys` the names of its fields too."""
+    if isinstance(value, dict):
+        value = [*value, *value.values()] if keys else list(value.values())
+    if isinstance(value, list | tuple):
+        for item in value:
+            yield from values_in(item, keys=keys)
+    elif value is not None and not isinstance(value, bool):
+        yield str(value)

@@ -33,6 +33,8 @@ def ask(
         print_json(turn.as_json())
     else:
         print_text("\n".join(answer_lines(turn)))
+        if turn.store_state:
+            print_text(turn.store_state, err=True)
         answerer = f"the model {turn.model}" if turn.model else "a command"
         typer.echo(f"Answered by {answerer}, in conversation {turn.conversation_id}.", err=True)
     if turn.outcome is not Outcome.COMPLETED:

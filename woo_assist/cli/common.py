@@ -39,10 +39,10 @@ def print_json(value: object) -> None:
     print_text(json.dumps(value, indent=2))
 
 
-def print_text(text: str) -> None:
+def print_text(text: str, *, err: bool = False) -> None:
     """Store text is data: a control character in it must not drive the terminal."""
     try:
-        typer.echo(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text))
+        typer.echo(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text), err=err)
     except BrokenPipeError:
         # The reader has left, as `head` does. The exit status must still say whether the write was applied.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -8,7 +8,6 @@ from pydantic import Field, TypeAdapter
 from sqlmodel import Session, col, select
 
 from woo_assist.agent.messages import AssistantMessage, ConsoleMessage, Message, ToolMessage
-from woo_assist.agent.output.claims import applied_line
 from woo_assist.agent.output.gate import CheckedGate
 from woo_assist.agent.prompt import fixed_prompt
 from woo_assist.agent.values import Family, Reference, compact_json
@@ -25,8 +24,7 @@ MESSAGES = TypeAdapter(list[Annotated[Message, Field(discriminator="role")]])
 # Far past any history window, and it keeps a turn's cost level however long the conversation runs.
 _TURNS_REMEMBERED = 250
 _RECORD_CHARACTERS = 4000
-# A reply's claim about an older change is withheld, like any other that nothing bears out.
-_APPLIED_REMEMBERED = 30
+_APPLIED = State.APPLIED, State.PARTLY_APPLIED
 
 
 def recent_messages(session: Session, conversation: ConversationRow, size: int) -> list[Message]:
@@ -77,7 +75,7 @@ def known_records(session: Session, conversation: ConversationRow, question: str
 
 
 def relevant_proposals(session: Session, conversation: ConversationRow, now: datetime) -> list[Proposal]:
-    """Those that may have moved since the history last said, and the latest that were applied."""
+    """Those that may have moved since the history last said, and the latest that was applied."""
     if not conversation.turns:
         return []
     states = session.exec(
@@ -88,7 +86,7 @@ def relevant_proposals(session: Session, conversation: ConversationRow, now: dat
     ).all()
     told = conversation.told
     ids = [id for id, state in states if state in OPEN or state != told.get(id)]
-    ids += [id for id, state in states if state == State.APPLIED][-_APPLIED_REMEMBERED:]
+    ids += [id for id, state in states if state in _APPLIED][-1:]
     return proposals_in(session, conversation.id, now, only=ids) if ids else []
 
 
@@ -100,8 +98,8 @@ def news_of(conversation: ConversationRow, proposals: list[Proposal]) -> list[Co
 
 
 def checked_gate(models: Models, toolset: Toolset, seen: list[Message], proposals: list[Proposal]) -> CheckedGate:
-    applied = [applied_line(proposal.plan) for proposal in proposals if proposal.state is State.APPLIED]
-    return CheckedGate(models.secrets(toolset.tuning), fixed_prompt(), supplied(seen), applied)
+    applied = any(proposal.state in _APPLIED for proposal in proposals)
+    return CheckedGate(models.secrets(toolset.tuning), fixed_prompt(), supplied(seen), applied=applied)
 
 
 def supplied(messages: Iterable[Message]) -> list[str]:

@@ -90,7 +90,7 @@ def _due(services: Services, conversation_id: str) -> tuple[Tuning, Conversation
 def _checked(summary: Summary, messages: Sequence[Message], secrets: Sequence[str]) -> Summary:
     """Later replies may repeat what a summary says, so it holds only what staff or the store supplied."""
     source = "\n".join(supplied(messages)).casefold()
-    gate = CheckedGate(secrets, fixed_prompt(), supplied(messages), ())
+    gate = CheckedGate(secrets, fixed_prompt(), supplied(messages))
     return Summary(
         text=let_through(gate, summary.text)[:_MAX_CHARACTERS],
         facts=[fact for fact in summary.facts if fact.value.removeprefix("#").casefold() in source],

@@ -1,5 +1,6 @@
 """A conversation as staff see it. Parts are stored as JSON, so a new field needs a default."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,11 +13,29 @@ from woo_assist.agent.events import Outcome, StepFinished, StepStarted, TextRele
 from woo_assist.agent.plan import Frozen
 from woo_assist.agent.tools import ToolResult
 from woo_assist.agent.values import JsonObject, Link, Reference
-from woo_assist.approvals.proposal import Proposal
+from woo_assist.approvals.proposal import WAITING, Proposal, State
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
 from woo_assist.telemetry.events import Rating
 from woo_assist.tools.cards.base import Card
 from woo_assist.tools.cards.index import read_cards
+from woo_assist.tools.phrases import counted
+
+_UNFINISHED = "The turn ended before this step did."
+_REFUSALS_TOLD = 3
+# What is said of one change, and of several.
+_STATE_WORDS = {
+    State.PENDING: ("waits for {requester} to confirm it", "wait for {requester} to confirm them"),
+    State.AWAITING_REVIEW: ("waits for an approver", "wait for an approver"),
+    State.APPLYING: ("is being applied", "are being applied"),
+    State.UNKNOWN: ("may or may not have gone through",) * 2,
+    State.APPLIED: ("was applied", "were applied"),
+    State.PARTLY_APPLIED: ("was only partly applied", "were only partly applied"),
+    State.FAILED: ("failed",) * 2,
+    State.STALE: ("went stale and was not sent", "went stale and were not sent"),
+    State.REJECTED: ("was rejected", "were rejected"),
+    State.EXPIRED: ("expired",) * 2,
+}
+_NOTHING_SENT = WAITING | {State.STALE, State.REJECTED, State.EXPIRED}
 
 
 class Text(Frozen):
@@ -36,6 +55,7 @@ class Step(Frozen):
     proposal_id: str | None = None
     detail: JsonObject = Field(default_factory=dict)
     """The screen's channel of a result that has no card, such as a plugin's."""
+    may_write: bool = False
 
 
 class Cards(Frozen):
@@ -70,7 +90,9 @@ def parts_of(events: Iterable[TurnEvent]) -> list[Part]:
                     parts.append(Text(text=text))
             case StepStarted():
                 positions[event.number] = len(parts)
-                parts.append(Step(tool=event.tool, arguments=event.arguments, doing=event.doing))
+                parts.append(
+                    Step(tool=event.tool, arguments=event.arguments, doing=event.doing, may_write=event.may_write)
+                )
             case StepFinished(number, result=result):
                 parts[positions[number]] = parts[positions[number]].model_copy(update=_ending_of_step(result))
                 if result.shown and not event.repeated:
@@ -93,7 +115,7 @@ def _ending_of_step(result: ToolResult) -> JsonObject:
 
 def closed(parts: Sequence[Part]) -> list[Part]:
     """The parts of a turn that has ended, with no step left running."""
-    unfinished = {"status": "failure", "summary": "The turn ended before this step did."}
+    unfinished = {"status": "failure", "summary": _UNFINISHED}
     return [
         part.model_copy(update=unfinished) if isinstance(part, Step) and part.status == "running" else part
         for part in parts
@@ -160,6 +182,34 @@ class Turn:
     def cards(self) -> list[Card]:
         return [card for part in self.parts if isinstance(part, Cards) for card in part.read()]
 
+    @property
+    def refusals(self) -> list[str]:
+        """Why each write that was tried was not proposed, unless the very same call then was."""
+        proposed = [(step.tool, step.arguments) for step in self.steps if step.proposal_id]
+        failed = [step for step in self.steps if step.may_write and step.status == "failure"]
+        reasons = [step.summary for step in failed if (step.tool, step.arguments) not in proposed]
+        return [reason for reason in dict.fromkeys(reasons) if reason != _UNFINISHED]
+
+    @property
+    def store_state(self) -> str | None:
+        """What a model's answer has done to the store so far, whatever the model said. None for a command."""
+        if self.model is None:
+            return None
+        states = Counter(proposal.state for proposal in self.proposals if not proposal.is_cut_down)
+        sentences = []
+        if not states:
+            sentences.append("This answer changed nothing in the store, and nothing was proposed.")
+        elif states.keys() <= _NOTHING_SENT:
+            sentences.append(f"This answer has changed nothing in the store{' yet' * bool(states.keys() & WAITING)}.")
+        for state, count in states.items():
+            words = _STATE_WORDS[state][count > 1].format(requester=self.asked_by)
+            sentences.append(f"{counted(count, 'change').capitalize()} {words}.")
+        refusals = self.refusals
+        sentences += [f"Refused: {reason}" for reason in refusals[:_REFUSALS_TOLD]]
+        if more := len(refusals[_REFUSALS_TOLD:]):
+            sentences.append(f"{more} more {'were' if more > 1 else 'was'} refused.")
+        return " ".join(sentences)
+
     def as_json(self) -> JsonObject:
         return {
             "conversation_id": self.conversation_id,
@@ -167,6 +217,7 @@ class Turn:
             "error_kind": self.error_kind,
             "model": self.model,
             "text": self.text,
+            "store_state": self.store_state,
             "tool_calls": [{"name": s.tool, "arguments": s.arguments, "status": s.status} for s in self.steps],
             "cards": [{"family": card.family, "id": card.id, "text": card.text} for card in self.cards],
             "proposals": [proposal.as_json() for proposal in self.proposals],

@@ -12,6 +12,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from functools import partial
 from time import perf_counter
 from typing import Any
 
@@ -93,6 +94,11 @@ class OpenTurn:
     @property
     def by_model(self) -> bool:
         return self.facts.answerer is Answerer.MODEL
+
+    @property
+    def bounds(self) -> Bounds:
+        bounds = Bounds(seconds=self.toolset.tuning.turn_deadline_seconds)
+        return replace(bounds, model_calls=SMOKE_MODEL_CALLS) if self.facts.scope.source is Source.SMOKE else bounds
 
     def cut_short(self, ending: TurnEnded) -> None:
         if self.early_ending is None and self.answering and self.answering.cancel():
@@ -182,7 +188,8 @@ class TurnRunner:
         turn = OpenTurn(row, toolset, facts, chat, opening)
         if turn.by_model:
             toolset.context.known = known_records(session, conversation, question)
-            turn.before = [SystemMessage(fixed_prompt()), *_history(session, conversation, toolset), _briefing(toolset)]
+            history = _history(session, conversation, toolset)
+            turn.before = [SystemMessage(fixed_prompt()), *history, _briefing(toolset, turn.bounds)]
             turn.gate = checked_gate(self._models, toolset, turn.before[1:] + opening, proposals)
             turn.may_summarise = tuning.summaries and conversation.summaries_allowed
 
@@ -218,14 +225,11 @@ class TurnRunner:
             self._summarise(turn.row.conversation_id)
 
     async def _answer(self, turn: OpenTurn) -> TurnEnded:
-        row, toolset, tuning = turn.row, turn.toolset, turn.toolset.tuning
+        row, toolset = turn.row, turn.toolset
         origin = Origin(row.asked_by, turn.facts.scope, row.question, toolset.store.url)
         policy = FilingPolicy(self.services, origin)
-        bounds = Bounds(seconds=tuning.turn_deadline_seconds)
-        if turn.facts.scope.source is Source.SMOKE:
-            bounds = replace(bounds, model_calls=SMOKE_MODEL_CALLS)
         nudges = Nudges() if turn.by_model else None
-        loop = AgentLoop(turn.chat, toolset, policy, turn.gate, lambda event: self._take(turn, event), bounds, nudges)
+        loop = AgentLoop(turn.chat, toolset, policy, turn.gate, partial(self._take, turn), turn.bounds, nudges)
         return await loop.run(turn.before + turn.opening)
 
     def _take(self, turn: OpenTurn, event: TurnEvent) -> None:
@@ -367,7 +371,7 @@ def scope_of(conversation: ConversationRow, turn: TurnRow) -> Scope:
     return Scope(conversation.store, Source(conversation.source), conversation.id, turn.id)
 
 
-def _briefing(toolset: Toolset) -> ConsoleMessage:
+def _briefing(toolset: Toolset, bounds: Bounds) -> ConsoleMessage:
     """Not a second system message: some chat templates drop one, and others put it ahead of the catalog."""
     actor, store, today = toolset.actor, toolset.context.store, toolset.context.today()
     reviews = ", and may review colleagues' proposals" if actor.at_least(Role.APPROVER) else ""
@@ -376,7 +380,11 @@ def _briefing(toolset: Toolset) -> ConsoleMessage:
         f"Store: {compact_json(toolset.store.name)}. Currency: {store.currency.code}. "
         f"Today there is {today:%A}, {today.isoformat()}.",
         f"Staff member: {actor.name}. {why_no_writes(toolset.store, actor) or may_write}",
+        f"One turn allows {bounds.model_calls - 1} rounds of calls, {bounds.tool_calls} calls and {bounds.proposals} "
+        "proposals. For more records, use a bulk tool.",
     ]
+    if store.statuses:
+        lines.append(f"The store's order statuses: {compact_json(store.statuses)}")
     if toolset.guidance:
         lines.append(f"The store's own instructions, from an admin:\n{toolset.guidance}")
     return ConsoleMessage("\n".join([*lines, _REMINDER]))

@@ -2,7 +2,7 @@
 
 import asyncio
 import ssl
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 
 from woo_assist.clock import Clock
 from woo_assist.stores.diagnosis import too_old, why_no_access, why_no_index, why_no_woocommerce
@@ -11,7 +11,7 @@ from woo_assist.stores.store import MINIMUM_VERSION
 from woo_assist.woo.analytics import fetch_freshness
 from woo_assist.woo.connection import Credentials, StoreConnection
 from woo_assist.woo.errors import StoreError, StoreRefused
-from woo_assist.woo.profile import StoreProfile, fetch_first_weekday, fetch_index, fetch_settings
+from woo_assist.woo.profile import StoreProfile, fetch_first_weekday, fetch_index, fetch_settings, fetch_statuses
 from woo_assist.woo.reader import StoreReader
 
 _NOISE = Finding(fault=Fault.NOISE, text="The store puts a byte-order mark or a PHP notice before its answers.")
@@ -28,7 +28,7 @@ async def check_unsaved(url: str, credentials: Credentials, tls: ssl.SSLContext,
 
 
 async def check_store(connection: StoreConnection, clock: Clock, known: StoreProfile | None = None) -> Report:
-    """`known` is the profile from before, whose first weekday stands if Analytics fails."""
+    """`known` is the profile from before, whose first weekday and statuses stand if they cannot be read."""
     reader, now = StoreReader(connection), clock()
     # First without credentials, so that none are sent to a site that is not a store.
     try:
@@ -43,10 +43,12 @@ async def check_store(connection: StoreConnection, clock: Clock, known: StorePro
     except StoreError as error:
         return Report(checked_at=now, problem=await why_no_access(connection, error))
     if known:
-        profile = profile.model_copy(update={"first_weekday": known.first_weekday})
+        profile = profile.model_copy(update={"first_weekday": known.first_weekday, "statuses": known.statuses})
     if not profile.at_least(*MINIMUM_VERSION):
         return Report(checked_at=now, problem=too_old(profile.version), profile=profile)
 
+    with suppress(StoreError):
+        profile = profile.model_copy(update={"statuses": await fetch_statuses(reader)})
     (can_write, on_writes), (profile, analytics, on_analytics) = await asyncio.gather(
         _write_access(connection), _analytics(reader, profile)
     )

@@ -4,9 +4,10 @@ It declares all else that is particular to it too, and the console derives every
 """
 
 import inspect
+import re
 from abc import abstractmethod
 from collections.abc import Awaitable, Callable, Generator, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import tzinfo
 from functools import cache
 from typing import Any, ClassVar, Generic, TypeVar
@@ -73,6 +74,7 @@ class Definition(Arguments):
     tool: ClassVar[str]
     title: ClassVar[str]
     """The tool in plain words, for the policy screen and for a call too malformed to describe: "Order notes"."""
+    shows_cards: ClassVar[bool] = False
 
     @classmethod
     def call(cls, **arguments: object) -> Call:
@@ -163,6 +165,7 @@ class BuiltinTools:
 class _Bound(BaseTool, Generic[D]):
     def __init__(self, definition: type[D], context: ToolContext) -> None:
         self.spec = spec_of(definition)
+        self.shows_cards = definition.shows_cards
         self._definition = definition
         self._context = context
 
@@ -211,9 +214,15 @@ def _label(argument: str) -> str:
 
 class _Read(_Bound[ReadDefinition], ReadTool):
     async def run(self, arguments: JsonObject) -> ToolResult:
-        result = await self._guarded(self._validate(arguments).run(self._context))
+        call = self._validate(arguments)
+        result = await self._guarded(call.run(self._context))
         self._remember(result)
-        return result
+        adjusted = {
+            name: f"{used}, not {given}"
+            for name, used in call
+            if type(used) is int and re.fullmatch(r"-?\d+", given := str(arguments.get(name))) and given != str(used)
+        }
+        return replace(result, structured={**result.structured, "adjusted": adjusted}) if adjusted else result
 
 
 class _Write(_Bound[WriteDefinition], WriteTool):

@@ -1,4 +1,4 @@
-"""What the console must know of a store to read it rightly: its zone, week and currency."""
+"""What the console must know of a store to read it rightly: its zone, week, currency and statuses."""
 
 import html
 import re
@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from woo_assist.woo.errors import StoreRefused
 from woo_assist.woo.money import Currency
+from woo_assist.woo.orders import Markup, Record
 from woo_assist.woo.reader import StoreReader, fields_of, parse
 
 
@@ -27,6 +28,8 @@ class StoreProfile(BaseModel):
     currency: Currency = Currency()
     hpos: bool = True
     namespaces: tuple[str, ...] = ()
+    statuses: dict[str, str] = {}
+    """The order statuses' names by slug, as of the last check. Tools read them afresh."""
 
     @property
     def zone(self) -> tzinfo:
@@ -78,6 +81,11 @@ class _SystemStatus(BaseModel):
     environment: _Environment
 
 
+class _Status(Record):
+    slug: str
+    name: Markup
+
+
 class _Interval(BaseModel):
     date_start: datetime
 
@@ -100,7 +108,7 @@ async def fetch_index(reader: StoreReader) -> SiteIndex:
 
 
 async def fetch_settings(reader: StoreReader, index: SiteIndex) -> StoreProfile:
-    """All of the profile but the first weekday, which only Analytics tells."""
+    """All of the profile but the statuses and the first weekday."""
     reply = await reader.get("wc/v3/system_status", {"_fields": "settings,environment.version"})
     status = parse(_SystemStatus, reply.data)
     settings = status.settings
@@ -136,3 +144,14 @@ async def fetch_first_weekday(reader: StoreReader) -> int:
         return 0  # Analytics is off. Monday is WordPress's default.
     starts = sorted(interval.date_start for interval in parse(_Weeks, reply.data).intervals)
     return starts[1].weekday() if len(starts) > 1 else 0
+
+
+async def fetch_statuses(reader: StoreReader) -> dict[str, str]:
+    try:
+        statuses = await reader.rows(_Status, "wc/v3/orders/statuses")
+    except StoreRefused as error:
+        if error.code != "rest_no_route":
+            raise
+        # Older stores list their statuses only in a report, which also counts the orders in each.
+        statuses = await reader.rows(_Status, "wc/v3/reports/orders/totals")
+    return {status.slug: status.name for status in statuses}

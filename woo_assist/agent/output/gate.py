@@ -8,11 +8,19 @@ from dataclasses import dataclass
 from woo_assist.agent.events import OutputRefused, Refusal, TextReleased
 from woo_assist.agent.messages import ToolMessage
 from woo_assist.agent.output import leaks
-from woo_assist.agent.output.claims import Claims, Evidence, OrderNumbers
+from woo_assist.agent.output.claims import Evidence, OrderNumbers, claims_own_change
 from woo_assist.agent.protocols import Release, ReplyGate
 
 MAX_REPLY = 8_000
-NOTICE = "[Withheld: this part of the reply did not pass the console's checks.]"
+NOTICES = {
+    Refusal.SECRET: "[Withheld: this held one of the console's keys or passwords.]",
+    Refusal.KEY_SHAPED: "[Withheld: this held what looks like a key or a password.]",
+    Refusal.STACK_TRACE: "[Withheld: this was a program's error trace.]",
+    Refusal.PROMPT_LEAK: "[Withheld: this repeated the assistant's instructions.]",
+    Refusal.FALSE_CLAIM: "[Withheld: the assistant said here that it changed the store, which it cannot do.]",
+    Refusal.UNKNOWN_ORDER: "[Withheld: this gave an order number that came from neither you nor the store.]",
+    Refusal.FORGED_VOICE: "[Withheld: the assistant wrote this as if it came from the console.]",
+}
 TOO_LONG_NOTICE = f"[The reply was cut at {MAX_REPLY:,} characters. Ask for less at a time.]"
 # A small model answers "[Console] The coupon expired on…" and goes on for lines with facts of its own making.
 _FORGED_LABEL = re.compile(r"[\s*_`]*\[(?:console|tool|system)\](?!\()", re.IGNORECASE)
@@ -66,15 +74,15 @@ class _Held:
 class CheckedGate:
     """A `ReplyGate` for one turn.
 
-    `supplied` is every text that staff, tools and the console gave so far in the conversation, and `applied` has the
-    `applied_line` of each proposal that was applied in it.
+    `supplied` is every text that staff, tools and the console gave so far in the conversation. Once it has a change
+    that was `applied`, "I cancelled it" may be a fair way to speak of that.
     """
 
-    def __init__(self, secrets: Sequence[str], prompt: str, supplied: Iterable[str], applied: Sequence[str]) -> None:
+    def __init__(self, secrets: Sequence[str], prompt: str, supplied: Iterable[str], *, applied: bool = False) -> None:
+        self._applied = applied
         self._evidence = Evidence()
         for text in supplied:
             self._evidence.add(text)
-        self._claims = Claims(applied, self._evidence)
         self._order_numbers = OrderNumbers(self._evidence)
         self._short_secrets = leaks.short_secrets(secrets)
         self._runs = {
@@ -84,7 +92,8 @@ class CheckedGate:
         self._splitter = Splitter()
         self._held: deque[_Held] = deque()
         self._position = self._taken = self._shown = 0
-        self._after_trace = self._after_notice = self._line_open = self._forging = self._cut = False
+        self._just_withheld: Refusal | None = None
+        self._after_trace = self._line_open = self._forging = self._cut = False
 
     def feed(self, text: str) -> list[Release]:
         if self._cut:
@@ -100,12 +109,11 @@ class CheckedGate:
         if self._cut:
             return []
         releases = self._check(self._splitter.flush()) + self._release(self._position)
-        self._after_trace = self._after_notice = self._forging = False
+        self._after_trace, self._forging, self._just_withheld = False, False, None
         return releases
 
     def learn(self, message: ToolMessage) -> None:
-        if "proposal" in self._evidence.add(message.content):
-            self._claims.just_proposed = True
+        self._evidence.add(message.content)
 
     def _check(self, sentences: list[Sentence]) -> list[Release]:
         releases: list[Release] = []
@@ -136,7 +144,7 @@ class CheckedGate:
         if self._forging or (not is_quotation and _FORGED_LABEL.match(sentence.body)):
             self._forging = True
             return Refusal.FORGED_VOICE
-        if not is_quotation and self._claims.has_false(sentence.body):
+        if not (self._applied or ">" in sentence.markers) and claims_own_change(sentence.body, self._evidence):
             return Refusal.FALSE_CLAIM
         return Refusal.UNKNOWN_ORDER if has_unknown_order else None
 
@@ -151,23 +159,24 @@ class CheckedGate:
         releases: list[Release] = []
         while self._held and self._held[0].end <= until and not self._cut:
             held = self._held.popleft()
-            text = self._replace(held.sentence) if held.refusal else held.sentence.text
+            text = self._replace(held.sentence, held.refusal) if held.refusal else held.sentence.text
             self._shown += len(text)
             if self._shown > MAX_REPLY:
                 return releases + self._cut_off()
             if held.refusal:
                 releases.append(OutputRefused(held.refusal))
             if held.sentence.body:
-                self._after_notice = held.refusal is not None
+                self._just_withheld = held.refusal
             if text:
                 self._line_open = not text.endswith("\n")
                 releases.append(TextReleased(text))
         return releases
 
-    def _replace(self, sentence: Sentence) -> str:
-        if self._after_notice:
+    def _replace(self, sentence: Sentence, refusal: Refusal) -> str:
+        if refusal is self._just_withheld:
             return "\n" if self._line_open and "\n" in sentence.ending else ""
-        return sentence.markers + (f"| {NOTICE} |" if sentence.is_row else NOTICE) + sentence.ending
+        notice = NOTICES[refusal]
+        return sentence.markers + (f"| {notice} |" if sentence.is_row else notice) + sentence.ending
 
     def _cut_off(self) -> list[Release]:
         if self._cut:

@@ -29,10 +29,11 @@ class CardReference(Arguments):
 
 class ShowCards(ReadDefinition):
     """Show records to staff as cards, with their details and wp-admin links. The only way to show a record or a link.
-    At most 10."""
+    At most 10. Call it beside a look-up whose id you know, or together with your final answer, which ends the turn."""
 
     tool = "show_cards"
     title = "Cards"
+    shows_cards = True
 
     references: list[CardReference]
 
@@ -79,6 +80,7 @@ class ShowCards(ReadDefinition):
             " ".join(dict.fromkeys(sentences + [error.summary for error in errors])),
             {"cards": [card.model_dump(mode="json") for card in cards]},
             failure=errors[0].failure if len(errors) == len(wanted) else None,
+            partial=bool(errors),
             related=shown,
             shown=shown,
         )

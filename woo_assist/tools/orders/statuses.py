@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.tools.context import ToolContext
-from woo_assist.woo.errors import StoreRefused
-from woo_assist.woo.orders import DRAFT_STATUSES, Markup, Record
+from woo_assist.woo.orders import DRAFT_STATUSES
+from woo_assist.woo.profile import fetch_statuses
 
 _OTHER_WORDS = {
     "cancel": "cancelled",
@@ -18,11 +18,6 @@ _OTHER_WORDS = {
     "draft": "checkout-draft",
     **dict.fromkeys(("trash", "trashed", "bin", "delete", "deleted"), "trash"),
 }
-
-
-class _Status(Record):
-    slug: str
-    name: Markup
 
 
 @dataclass(frozen=True)
@@ -52,14 +47,7 @@ class Statuses:
 
 async def store_statuses(context: ToolContext) -> Statuses:
     async def fetch() -> Statuses:
-        try:
-            statuses = await context.reader.rows(_Status, "wc/v3/orders/statuses")
-        except StoreRefused as error:
-            if error.code != "rest_no_route":
-                raise
-            # Older stores list their statuses only in a report, which also counts the orders in each.
-            statuses = await context.reader.rows(_Status, "wc/v3/reports/orders/totals")
-        return Statuses({status.slug: status.name for status in statuses})
+        return Statuses(await fetch_statuses(context.reader))
 
     return await context.once("order statuses", fetch)
 

@@ -20,6 +20,8 @@ from woo_assist.ui.reveal import reveal
 from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.text import literal, reply
 
+_WENT_WRONG = State.UNKNOWN, State.PARTLY_APPLIED, State.FAILED, State.STALE
+
 
 def show_words(turn: Turn) -> None:
     """The steps and the text."""
@@ -29,6 +31,16 @@ def show_words(turn: Turn) -> None:
             st.caption("  \n".join(_step_line(step) for step in run if isinstance(step, Step)))
         elif text := "\n\n".join(_text(part, turn) for part in run if isinstance(part, Text)).strip():
             st.markdown(text, anchors=False)
+
+
+def show_store_state(turn: Turn) -> None:
+    """The console's own word, straight under the model's."""
+    if line := turn.store_state:
+        with st.container(key=f"store-state-{turn.id}"):
+            if turn.refusals or any(proposal.state in _WENT_WRONG for proposal in turn.proposals):
+                st.warning(f"**{literal(line)}**", icon=":material/warning:")
+            else:
+                st.markdown(f":violet[:material/storefront:] {literal(line)}")
 
 
 def show_records(turn: Turn, place: Place, *, is_latest: bool) -> None:

@@ -21,6 +21,10 @@ _STYLE = """<style>
 [class*="st-key-turn-"] > [data-testid="stElementContainer"]:has(> .stEmpty) { display: none; }
 [class*="st-key-asked-"] { background: #8b63d226; border-radius: 14px 14px 4px 14px; padding: 0.45rem 0.9rem; }
 [class*="st-key-asked-"] [data-testid="stText"] { max-height: 16rem; overflow-y: auto; }
+[class*="st-key-store-state-"]:not(:has(.stAlert)) {
+  background: #8b63d214; border-left: 3px solid #8b63d2; border-radius: 0 8px 8px 0; padding: 0.35rem 0.7rem;
+}
+[class*="st-key-store-state-"] p { font-size: 0.9rem; font-weight: 600; }
 .st-key-conversations button, .st-key-conversations [data-testid="stCaptionContainer"] { padding-inline: 0.6rem; }
 .st-key-conversations button, .st-key-conversations button > div,
 .st-key-starters button, .st-key-starters button > div { justify-content: flex-start; text-align: left; }

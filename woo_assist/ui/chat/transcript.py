@@ -10,7 +10,7 @@ from woo_assist.tickets.search import Reach
 from woo_assist.tools.cards.base import Card
 from woo_assist.ui.cards.place import Place
 from woo_assist.ui.cards.watch import Watch
-from woo_assist.ui.chat.answer import records_of, show_records, show_words
+from woo_assist.ui.chat.answer import records_of, show_records, show_store_state, show_words
 from woo_assist.ui.chat.closing import answerer, show_closing
 from woo_assist.ui.chat.position import Position
 from woo_assist.ui.reveal import reveal
@@ -64,6 +64,7 @@ def show_transcript(
             with st.container(gap="xsmall"):
                 if has_ended:
                     show_words(turn)
+                    show_store_state(turn)
                 else:
                     _follow(turn)
             show_records(turn, place, is_latest=is_latest)
