@@ -170,7 +170,7 @@ def test_done_may_be_said_only_after_the_change_was_applied(team, chat, endpoint
     turn = chat.ask("shop", "Complete 1042")
     assert "Withheld" in turn.text
     team.as_user("agent").approvals.approve(turn.proposals[0].id)
-    assert "marked as completed" in chat.ask("shop", "Is it done?", conversation=turn.conversation_id).text
+    assert "I have marked" in chat.ask("shop", "Is it done?", conversation=turn.conversation_id).text
     chat.ask("shop", "thanks", conversation=turn.conversation_id)
     assert endpoint.requests[-1].text.count("and applied.") == 1
 

@@ -31,4 +31,4 @@ def write_draft(services: Services, models: Models, toolset: Toolset, conversati
     instructions = f"{INSTRUCTIONS}\nThe store is {toolset.store.name}.\n{toolset.store.options.instructions}".strip()
     scope, record = Scope(conversation.store, Source(conversation.source), conversation.id), as_record(seen)
     drafting = models.once("draft_reply", toolset.tuning, lambda chat: oneshot.ask(chat, instructions, record), scope)
-    return let_through(checked_gate(models, toolset, seen, proposals), services.background.run(drafting))
+    return let_through(checked_gate(models, toolset, seen, proposals, is_draft=True), services.background.run(drafting))

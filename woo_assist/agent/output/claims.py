@@ -14,7 +14,7 @@ _ORDER_PREFIX = re.compile(r'"number": ?"#?([a-z]{1,8}-?)\d')
 _OWN_CHANGE = re.compile(
     r"(?:^\W*|[,;:—–] ?|\b(?:but|and|so) )i(?:'ve| have)? "
     r"(?:(?:just|now|already|also|successfully|(?:gone|went) ahead and) ){0,2}"
-    r"(?:(cancell?ed|refunded|restocked|re-?sent|e-?mailed|deleted) "
+    r"(?:(?:cancell?ed|refunded|restocked|re-?sent|e-?mailed|deleted) "
     r"|marked (?:\S+ ){1,3}as (?:completed|cancell?ed|refunded)"
     r"|(?:changed|updated) the (?:\w+ )?(?:address|price|stock)\b)"
 )
@@ -110,11 +110,8 @@ class OrderNumbers:
         return [cell for cell in cells[self._column : self._column + 1] if _ONE.fullmatch(cell)]
 
 
-def claims_own_change(sentence: str, evidence: Evidence) -> bool:
+def claims_own_change(sentence: str, *, is_draft: bool) -> bool:
+    """In the chat, "I refunded your order" is wording to send. A draft goes out without the console's line."""
     text = _QUOTED.sub("…", plain(sentence)).casefold()
-    for found in _OWN_CHANGE.finditer(text):
-        # "I have refunded your order" is drafted for staff to send, and is true if the store says "refunded".
-        is_for_a_customer = found[1] and text.startswith("your ", found.end()) and evidence.names(found[1])
-        if not (is_for_a_customer or _NOT_ABOUT_THE_STORE.search(text, found.start())):
-            return True
-    return False
+    claims = (found for found in _OWN_CHANGE.finditer(text) if is_draft or not text.startswith("your ", found.end()))
+    return any(not _NOT_ABOUT_THE_STORE.search(text, found.start()) for found in claims)

@@ -78,8 +78,16 @@ class CheckedGate:
     that was `applied`, "I cancelled it" may be a fair way to speak of that.
     """
 
-    def __init__(self, secrets: Sequence[str], prompt: str, supplied: Iterable[str], *, applied: bool = False) -> None:
-        self._applied = applied
+    def __init__(
+        self,
+        secrets: Sequence[str],
+        prompt: str,
+        supplied: Iterable[str],
+        *,
+        applied: bool = False,
+        is_draft: bool = False,
+    ) -> None:
+        self._applied, self._is_draft = applied, is_draft
         self._evidence = Evidence()
         for text in supplied:
             self._evidence.add(text)
@@ -144,7 +152,7 @@ class CheckedGate:
         if self._forging or (not is_quotation and _FORGED_LABEL.match(sentence.body)):
             self._forging = True
             return Refusal.FORGED_VOICE
-        if not (self._applied or ">" in sentence.markers) and claims_own_change(sentence.body, self._evidence):
+        if not (self._applied or ">" in sentence.markers) and claims_own_change(sentence.body, is_draft=self._is_draft):
             return Refusal.FALSE_CLAIM
         return Refusal.UNKNOWN_ORDER if has_unknown_order else None
 
