@@ -145,7 +145,7 @@ class Console:
         connect_demo_store(db, directory, background, clock)
 
         self._discovery = Discovery(db, directory, vault, clock, lambda gone: close_proposals_of(self.services, gone))
-        toolsets = Toolsets(directory, self._discovery, clock)
+        toolsets = Toolsets(db, directory, self._discovery, clock)
         recorder = self._recorder or Recorder(db, clock, pinned_content)
         models = Models(environment, db, vault, tls, clock, recorder)
         closing.callback(lambda: background.run(models.aclose()))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from sqlmodel import Session
 
@@ -9,6 +10,7 @@ from woo_assist.access.actor import Actor, Role
 from woo_assist.agent.plan import Call, Plan
 from woo_assist.agent.tools import Failure, ReadTool, Tool, ToolError, ToolResult, WriteTool
 from woo_assist.clock import Clock
+from woo_assist.db.engine import Database
 from woo_assist.errors import NotAllowed
 from woo_assist.extensions.discovery import Discovery
 from woo_assist.extensions.inventory import enabled_tools
@@ -16,6 +18,7 @@ from woo_assist.extensions.operation import OPERATION, PluginOperation
 from woo_assist.extensions.registry import PluginTools
 from woo_assist.settings.tuning import Tuning, WriteRule, load_tuning
 from woo_assist.stores.directory import StoreDirectory, find_row
+from woo_assist.stores.status import keep_setup
 from woo_assist.stores.store import Store, why_ineligible
 from woo_assist.tools.catalog import CATALOG, OPERATIONS, write_rule
 from woo_assist.tools.context import KnownRecords, ToolContext
@@ -58,7 +61,7 @@ class Toolset:
 
     def why_not(self, name: str) -> str:
         """Why a tool is not on offer."""
-        return self._why_withheld(name) or f"{self.store.name} has no tool named {name}."
+        return self._why_withheld(name) or self._why_absent(name)
 
     async def run(self, call: Call) -> ToolResult:
         """A read with no turn around it. Raises `ToolError`."""
@@ -83,14 +86,19 @@ class Toolset:
         for tool in self.all_tools:
             if tool.name == name:
                 return tool
-        raise ToolError(f"{self.store.name} has no tool named {name}.", Failure.UNKNOWN_TOOL)
+        raise ToolError(self._why_absent(name), Failure.UNKNOWN_TOOL)
+
+    def _why_absent(self, name: str) -> str:
+        unserved = next((each.why_unserved(self.context.store) for each in CATALOG if each.tool == name), None)
+        return unserved or f"{self.store.name} has no tool named {name}."
 
     def _why_withheld(self, name: str) -> str | None:
         return why_withheld(name, self.store, self.tuning, self.actor)
 
 
 class Toolsets:
-    def __init__(self, directory: StoreDirectory, discovery: Discovery, clock: Clock) -> None:
+    def __init__(self, db: Database, directory: StoreDirectory, discovery: Discovery, clock: Clock) -> None:
+        self._db = db
         self._discovery = discovery
         self._directory = directory
         self._clock = clock
@@ -102,7 +110,7 @@ class Toolsets:
         if reason := why_ineligible(store, actor):
             raise NotAllowed(reason)
         context = self.context(session, slug, actor.name, known)
-        tools = BuiltinTools(context, CATALOG).tools()
+        tools = BuiltinTools(context, [each for each in CATALOG if not each.why_unserved(context.store)]).tools()
         toolset = Toolset(actor, store, load_tuning(session), context, tools, store.options.instructions)
         enabled = enabled_tools(session, store.slug)
         return self._with_plugins(toolset, PluginTools(enabled, self._discovery, context)) if enabled else toolset
@@ -117,11 +125,19 @@ class Toolsets:
     def context(self, session: Session, slug: str, user: str, known: KnownRecords | None = None) -> ToolContext:
         """A way to read a store that checks no authority. Settling a lost write needs one, whoever has left since."""
         row = find_row(session, slug)
-        profile = Store.of(row).profile
-        if profile is None:
+        store = Store.of(row)
+        if store.profile is None:
             raise NotAllowed(f"The store {slug} has never passed a connection check.")
         reader = StoreReader(self._directory.connection(row))
-        return ToolContext(reader, profile.model_copy(update={"url": reader.url}), user, self._clock, known)
+        return ToolContext(
+            reader,
+            store.profile.model_copy(update={"url": reader.url}),
+            user,
+            self._clock,
+            known,
+            status_meanings=store.options.status_meanings,
+            keep_setup=partial(keep_setup, self._db, store.slug),
+        )
 
     def operation(self, session: Session, slug: str, name: str) -> Operation:
         return PluginOperation(self._discovery, slug) if name == OPERATION else OPERATIONS[name]

@@ -11,6 +11,7 @@ from woo_assist.settings.tuning import save_tuning
 from woo_assist.woo.connection import Credentials
 from woo_assist.woo.profile import fetch_first_weekday, fetch_index, fetch_settings
 from woo_assist.woo.reader import StoreReader
+from woo_assist.woo.setup import fetch_setup
 
 POSTGRES = os.environ.get("TEST_POSTGRES_URL")
 """Set to run the tests on that server, each in a database of its own."""
@@ -50,7 +51,9 @@ def add_account(console, name, role, stores=None):
 
 async def fetch_profile(reader):
     profile = await fetch_settings(reader, await fetch_index(reader))
-    return profile.model_copy(update={"first_weekday": await fetch_first_weekday(reader)})
+    return profile.model_copy(
+        update={"first_weekday": await fetch_first_weekday(reader), "setup": await fetch_setup(reader)}
+    )
 
 
 def add_store(console, slug, shop, *, can_write=True, credentials=None, **options):

@@ -10,8 +10,8 @@ def test_a_coupon_that_could_not_work_is_refused(goods):
     for arguments, reason in [
         ({"amount": 0}, "above zero"),
         ({"amount": "101%"}, "over 100"),
-        ({"amount": "$10", "kind": "percent"}, "does not go with"),
-        ({"amount": "10%", "kind": "fixed_cart"}, "does not go with"),
+        ({"amount": "$10", "kind": "percent"}, "but the kind of discount is"),
+        ({"amount": "10%", "kind": "fixed_cart"}, "but the kind of discount is"),
         ({"amount": "£10"}, "£10 is not in USD"),
         ({"amount": "5.1234"}, "too many decimals"),
         ({"expires": "2020-01-01"}, "has passed"),

@@ -26,7 +26,7 @@ def proposed(team):
 
 def test_every_family_has_a_card(team):
     at = card(team, "/order 1042")
-    assert "Paid $42.90 Refunded $0.00" in words(at)
+    assert "Refunded $0.00" in words(at)
     assert "Refund in wp-admin" in [link.proto.label for link in at.get("link_button")]
     assert "1042" in form(at, "text").code[0].value
     assert "The store's own notes" in words(form(at, "notes"))

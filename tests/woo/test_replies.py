@@ -36,6 +36,13 @@ def test_json_is_read_past_noise(noise, data, indent):
     assert (reply.data, reply.noisy) == (data, True)
 
 
+@pytest.mark.parametrize("trailer", [b"\n<!-- cached in 0.2s -->", b'<!-- {"hit": 1} --><!-- [] -->', PHP_NOTICE])
+@pytest.mark.parametrize("noise", [b"", PHP_NOTICE])
+@pytest.mark.parametrize("data", [ORDERS, ORDERS[0]])
+def test_json_is_read_before_a_trailer(noise, data, trailer):
+    assert read_reply(response(), noise + json.dumps(data).encode() + trailer).data == data
+
+
 @pytest.mark.parametrize("noise", [b"", *NOISES[:2]])
 @pytest.mark.parametrize("indent", [None, 2])
 def test_a_list_cut_short_anywhere_is_an_error(noise, indent):

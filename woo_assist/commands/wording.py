@@ -4,9 +4,10 @@ import re
 from contextlib import suppress
 
 from woo_assist.clock import Clock
-from woo_assist.tools.commands import CORE_STATUSES, EMAIL, ORDER_LINK, WrongUse
+from woo_assist.tools.commands import EMAIL, ORDER_LINK, WrongUse
 from woo_assist.tools.orders.listing import order_filters
 from woo_assist.tools.periods import read_period
+from woo_assist.woo.orders import CORE_STATUSES
 
 _LONGEST = 200
 _FILLER = re.compile(

@@ -11,7 +11,8 @@ from woo_assist.extensions.definition import LONGEST_NAME, NoTools, PluginDefini
 from woo_assist.woo.connection import StoreConnection
 from woo_assist.woo.errors import StoreMisshapen, StoreRefused
 from woo_assist.woo.reader import StoreReader, Writer
-from woo_assist.woo.replies import Reply, plain
+from woo_assist.woo.records import plain
+from woo_assist.woo.replies import Reply
 
 ROUTE = "wp-abilities/v1/abilities"
 BY_REST_KEY = (

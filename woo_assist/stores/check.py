@@ -13,8 +13,11 @@ from woo_assist.woo.connection import Credentials, StoreConnection
 from woo_assist.woo.errors import StoreError, StoreRefused
 from woo_assist.woo.profile import StoreProfile, fetch_first_weekday, fetch_index, fetch_settings, fetch_statuses
 from woo_assist.woo.reader import StoreReader
+from woo_assist.woo.setup import fetch_setup
 
-_NOISE = Finding(fault=Fault.NOISE, text="The store puts a byte-order mark or a PHP notice before its answers.")
+_NOISE = Finding(
+    fault=Fault.NOISE, text="The store puts a byte-order mark, a PHP notice or a comment round its answers."
+)
 _NO_COUNTS = Finding(
     fault=Fault.NO_COUNTS,
     text="The store's lists come without their totals, so the console counts them itself, which is slower.",
@@ -28,7 +31,7 @@ async def check_unsaved(url: str, credentials: Credentials, tls: ssl.SSLContext,
 
 
 async def check_store(connection: StoreConnection, clock: Clock, known: StoreProfile | None = None) -> Report:
-    """`known` is the profile from before, whose first weekday and statuses stand if they cannot be read."""
+    """`known` is the profile from before, whose first weekday, statuses and setup stand if they cannot be read."""
     reader, now = StoreReader(connection), clock()
     # First without credentials, so that none are sent to a site that is not a store.
     try:
@@ -43,12 +46,16 @@ async def check_store(connection: StoreConnection, clock: Clock, known: StorePro
     except StoreError as error:
         return Report(checked_at=now, problem=await why_no_access(connection, error))
     if known:
-        profile = profile.model_copy(update={"first_weekday": known.first_weekday, "statuses": known.statuses})
+        profile = profile.model_copy(
+            update={name: getattr(known, name) for name in ("first_weekday", "statuses", "setup")}
+        )
     if not profile.at_least(*MINIMUM_VERSION):
         return Report(checked_at=now, problem=too_old(profile.version), profile=profile)
 
     with suppress(StoreError):
         profile = profile.model_copy(update={"statuses": await fetch_statuses(reader)})
+    with suppress(StoreError):
+        profile = profile.model_copy(update={"setup": await fetch_setup(reader)})
     (can_write, on_writes), (profile, analytics, on_analytics) = await asyncio.gather(
         _write_access(connection), _analytics(reader, profile)
     )

@@ -132,7 +132,11 @@ class Report(BaseModel):
 
 
 def profile_facts(profile: StoreProfile) -> list[tuple[str, str]]:
-    return [("WooCommerce", profile.version), ("Time zone", str(profile.zone)), ("Currency", profile.currency.code)]
+    version = profile.version + ", newer than the console has been tested on" * profile.is_newer_than_tested
+    found = (
+        [("Also runs", ", ".join(profile.setup.capabilities))] if profile.setup and profile.setup.capabilities else []
+    )
+    return [("WooCommerce", version), ("Time zone", str(profile.zone)), ("Currency", profile.currency.code), *found]
 
 
 class CheckFailed(InvalidInput):

@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from woo_assist.db.engine import Database
 from woo_assist.db.tables.stores import StoreRow
+from woo_assist.stores.directory import find_row
 from woo_assist.stores.report import Report
 from woo_assist.stores.store import Store
+from woo_assist.woo.setup import Setup
 
 
 class ConnectionState(StrEnum):
@@ -54,6 +57,13 @@ def keep_report(row: StoreRow, report: Report, *, routine: bool = False) -> None
         row.problem = None
     elif not (routine and report.problem.may_pass):
         row.problem = str(report.problem)
+
+
+def keep_setup(db: Database, slug: str, setup: Setup) -> None:
+    with db.write() as session:
+        row = find_row(session, slug, lock=True)
+        if row.profile and not row.profile.get("setup"):
+            row.profile = row.profile | {"setup": setup.model_dump(mode="json")}
 
 
 def access_summary(row: StoreRow) -> str:

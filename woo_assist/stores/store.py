@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from woo_assist.access.actor import DEMO, Actor
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.settings.tuning import WriteRule
+from woo_assist.woo.orders import StatusMeaning
 from woo_assist.woo.profile import StoreProfile
 
 MINIMUM_VERSION = (9, 8)
@@ -19,6 +20,7 @@ class StoreOptions(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     write_rules: dict[str, WriteRule] = {}
+    status_meanings: dict[str, StatusMeaning] = Field({}, title="Meanings of custom statuses")
     two_person: bool = False
     writes_paused: bool = False
     preferred_model: str | None = None

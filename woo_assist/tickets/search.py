@@ -72,7 +72,7 @@ class Reach:
     def rebased(self, link: Link) -> str:
         """A stored link to the demo store holds the port of the process that made it."""
         _, admin, screen = link.url.partition("/wp-admin/")
-        return self.address + admin + screen if self.address else link.url
+        return self.address + admin + screen if self.address and admin else link.url
 
 
 class SearchActions:

@@ -13,7 +13,6 @@ MAX_CALLS = 4
 BY_PERSON = "For a person's orders, use /find with their name, email or phone."
 
 EMAIL = re.compile(r"[\w.+'%-]+@[\w-]+(?:\.[\w-]+)+")
-CORE_STATUSES = ("pending", "processing", "on-hold", "completed", "cancelled", "refunded", "failed")
 _STATUS_SPELLINGS = {
     "complete": "completed",
     "cancel": "cancelled",
@@ -80,7 +79,9 @@ def orders_and_words(typed: str) -> tuple[list[str], list[str]]:
     """Whatever has a digit is an order."""
     orders = list(dict.fromkeys(_tidy(order) for order in _ORDER.findall(typed)))
     words = re.findall(r"[\w-]*\w", _ORDER.sub(" ", typed).lower())
-    return orders, [word for word in words if word not in ("and", "order", "orders")]
+    # Between two words they are part of a name, as in the status "Pick and pack".
+    named = [index for index, word in enumerate(words) if word not in ("and", "order", "orders")]
+    return orders, words[named[0] : named[-1] + 1] if named else []
 
 
 def status_slug(words: list[str]) -> str:

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable, Hashable, Iterable
+from collections.abc import Awaitable, Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any, TypeVar
@@ -11,8 +11,10 @@ from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.agent.values import Link, Reference
 from woo_assist.clock import Clock
 from woo_assist.woo.links import Screen, admin_url
+from woo_assist.woo.orders import StatusMeaning
 from woo_assist.woo.profile import StoreProfile
 from woo_assist.woo.reader import StoreReader
+from woo_assist.woo.setup import Setup, fetch_setup
 
 T = TypeVar("T")
 
@@ -41,6 +43,9 @@ class ToolContext:
     clock: Clock
     known: KnownRecords | None = None
     """None where a person chose the target: a form, a command, an undo."""
+    status_meanings: Mapping[str, StatusMeaning] = field(default_factory=dict)
+    """What an admin has said of the store's custom statuses, by slug."""
+    keep_setup: Callable[[Setup], None] = lambda _: None
     shown: set[Reference] = field(default_factory=set)
     """The cards already in this message."""
     fetched: dict[Reference, Any] = field(default_factory=dict)
@@ -62,6 +67,16 @@ class ToolContext:
             self._once[key] = asyncio.ensure_future(fetch())
         result: T = await self._once[key]
         return result
+
+    async def setup(self) -> Setup:
+        """What the store runs. A store that no check has yet asked for that is looked at now."""
+
+        async def look() -> Setup:
+            found = await fetch_setup(self.reader)
+            await asyncio.to_thread(self.keep_setup, found)
+            return found
+
+        return self.store.setup or await self.once("setup", look)
 
     def require_known(self, reference: Reference, entity: str, *names: str) -> None:
         """Refuse a model's write to a record that nobody has mentioned. `names` are what staff might call it."""

@@ -24,7 +24,10 @@ from woo_assist.tools.cards.base import Card
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.forms import Form
 from woo_assist.tools.operations import Operation
+from woo_assist.tools.phrases import counted
 from woo_assist.woo.errors import StoreError
+from woo_assist.woo.profile import StoreProfile
+from woo_assist.woo.setup import Capability
 
 Script = Generator[Sequence[Call], Sequence[ToolMessage], str]
 """A command at work: it yields batches of calls, is sent their results, and returns its answer."""
@@ -75,6 +78,13 @@ class Definition(Arguments):
     title: ClassVar[str]
     """The tool in plain words, for the policy screen and for a call too malformed to describe: "Order notes"."""
     shows_cards: ClassVar[bool] = False
+    needs: ClassVar[Capability | None] = None
+    """It is not offered on a store that lacks this, nor are its forms and commands."""
+
+    @classmethod
+    def why_unserved(cls, store: StoreProfile) -> str | None:
+        lacks = cls.needs and store.setup and not store.setup.has(cls.needs)
+        return f"The last check of {store.name} found no {cls.needs} there." if lacks else None
 
     @classmethod
     def call(cls, **arguments: object) -> Call:
@@ -193,9 +203,12 @@ class _Bound(BaseTool, Generic[D]):
                 problems.append(f"{reason[0].upper()}{reason[1:]}." if not where else f"{_label(where)}: {reason}.")
         return " ".join(problems)
 
-    async def _guarded(self, work: Awaitable[T]) -> T:
+    async def _guarded(self, work: Callable[[ToolContext], Awaitable[T]]) -> T:
         try:
-            return await work
+            store = self._context.store.model_copy(update={"setup": await self._context.setup()})
+            if reason := self._definition.why_unserved(store):
+                raise ToolError(reason)
+            return await work(self._context)
         except StoreError as error:
             raise ToolError(str(error), Failure.STORE) from error
         except ToolError as error:
@@ -214,9 +227,14 @@ def _label(argument: str) -> str:
 
 class _Read(_Bound[ReadDefinition], ReadTool):
     async def run(self, arguments: JsonObject) -> ToolResult:
-        call = self._validate(arguments)
-        result = await self._guarded(call.run(self._context))
+        call, unreadable = self._validate(arguments), self._context.reader.left_out
+        result = await self._guarded(call.run)
         self._remember(result)
+        if left_out := self._context.reader.left_out - unreadable:
+            caveat = f"Left out, because the store's answer could not be read: {counted(left_out, 'record')}."
+            result = replace(
+                result, structured=result.structured | {"caveat": caveat}, summary=f"{result.summary} {caveat}"
+            )
         adjusted = {
             name: f"{used}, not {given}"
             for name, used in call
@@ -227,7 +245,7 @@ class _Read(_Bound[ReadDefinition], ReadTool):
 
 class _Write(_Bound[WriteDefinition], WriteTool):
     async def plan(self, arguments: JsonObject) -> Plan:
-        plan = await self._guarded(self._validate(arguments).plan(self._context))
+        plan = await self._guarded(self._validate(arguments).plan)
         if undeclared := {record.operation for record in plan.records} - self._definition.operations.keys():
             raise TypeError(f"{self.name} does not declare {min(undeclared)}, so its plan could never be applied.")
         return plan

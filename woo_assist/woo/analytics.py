@@ -12,9 +12,9 @@ from pydantic import BaseModel, BeforeValidator
 from woo_assist.woo.connection import Params
 from woo_assist.woo.errors import StoreMisshapen, StoreRefused
 from woo_assist.woo.options import fetch_option
-from woo_assist.woo.products import Name
 from woo_assist.woo.profile import StoreProfile
 from woo_assist.woo.reader import PAGE, StoreReader, parse
+from woo_assist.woo.records import Text
 from woo_assist.woo.replies import Reply
 from woo_assist.woo.store_time import Days, moment_text
 
@@ -58,7 +58,7 @@ class Revenue(BaseModel):
 
 
 class _SellerInfo(BaseModel):
-    name: Name = ""
+    name: Text = ""
     sku: str = ""
 
 

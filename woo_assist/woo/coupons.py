@@ -2,42 +2,35 @@
 
 from datetime import datetime
 from decimal import Decimal
-from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
-
-from woo_assist.woo.products import Name
 from woo_assist.woo.reader import StoreReader
+from woo_assist.woo.records import Listed, Money, Record, Text
 from woo_assist.woo.store_time import GmtTime
 
 COUPONS = "wc/v3/coupons"
 
-_Money = Annotated[Decimal, BeforeValidator(lambda amount: amount or 0)]
 
-
-class Coupon(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+class Coupon(Record):
     id: int
-    code: Name
+    code: Text
     status: str = "publish"
-    description: Name = ""
+    description: Text = ""
     discount_type: str
-    amount: _Money
+    amount: Money
     date_expires_gmt: GmtTime | None = None
     usage_count: int = 0
     usage_limit: int | None = None
     usage_limit_per_user: int | None = None
-    minimum_amount: _Money = Decimal(0)
-    maximum_amount: _Money = Decimal(0)
-    email_restrictions: tuple[str, ...] = ()
+    minimum_amount: Money = Decimal(0)
+    maximum_amount: Money = Decimal(0)
+    email_restrictions: Listed[str] = ()
     individual_use: bool = False
     exclude_sale_items: bool = False
     free_shipping: bool = False
-    product_ids: tuple[int, ...] = ()
-    excluded_product_ids: tuple[int, ...] = ()
-    product_categories: tuple[int, ...] = ()
-    excluded_product_categories: tuple[int, ...] = ()
+    product_ids: Listed[int] = ()
+    excluded_product_ids: Listed[int] = ()
+    product_categories: Listed[int] = ()
+    excluded_product_categories: Listed[int] = ()
 
     def is_expired(self, now: datetime) -> bool:
         """An expired coupon keeps the status `publish`."""

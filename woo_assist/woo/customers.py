@@ -1,6 +1,7 @@
 """Customer accounts as a store sends them. Guests have none."""
 
-from woo_assist.woo.orders import Address, Markup, Record, Text
+from woo_assist.woo.orders import Address
+from woo_assist.woo.records import Markup, Record, Text
 from woo_assist.woo.store_time import GmtTime
 
 

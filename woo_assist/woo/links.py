@@ -1,8 +1,14 @@
-"""The one place where links are built: from the store's address and a typed reference, never from text."""
+"""The one place where links are built: to the store's own host, or over HTTPS to a carrier in our table."""
 
+from contextlib import suppress
 from typing import Literal
+from urllib.parse import quote
 
+import httpx
+
+from woo_assist.woo.carriers import CARRIERS, find_carrier
 from woo_assist.woo.profile import StoreProfile
+from woo_assist.woo.shipments import Shipment
 
 Screen = Literal["order", "product", "coupon", "customer", "orders", "customers", "revenue", "top_sellers", "dashboard"]
 
@@ -21,8 +27,21 @@ _POST_STORAGE_PATHS: dict[Screen, str] = {
     "order": "post.php?post={id}&action=edit",
     "orders": "edit.php?post_type=shop_order",
 }
+_CARRIER_HOSTS = {httpx.URL(carrier.page).host.removeprefix("www.") for carrier in CARRIERS}
 
 
 def admin_url(store: StoreProfile, screen: Screen, id: int = 0) -> str:
     paths = _PATHS if store.hpos else _PATHS | _POST_STORAGE_PATHS
     return f"{store.url}/wp-admin/{paths[screen].format(id=int(id))}"
+
+
+def tracking_url(store: StoreProfile, shipment: Shipment) -> str | None:
+    """Whoever can edit an order chooses the address on record, so it is a link only where it is trusted."""
+    with suppress(httpx.InvalidURL):
+        url, home = httpx.URL(shipment.address), httpx.URL(store.url)
+        is_own = (url.scheme, url.netloc) == (home.scheme, home.netloc)
+        is_carriers = url.scheme == "https" and url.netloc.decode().removeprefix("www.") in _CARRIER_HOSTS
+        if (is_own or is_carriers) and not url.userinfo:
+            return str(url)
+    carrier = find_carrier(shipment.carrier)
+    return carrier.page + quote("".join(shipment.number.split()), safe="") if carrier and shipment.number else None

@@ -88,6 +88,8 @@ def parse_amount(typed: str, currency: Currency | None = None) -> Decimal:
     if grouped := _GROUPED.fullmatch(digits):
         whole = digits.replace(grouped["group"], "")
         if not grouped["fraction"] and digits.count(grouped["group"]) == 1:
+            if currency and grouped["group"] == currency.decimal_separator == ".":
+                return Decimal(digits)
             small = digits.replace(",", ".")
             raise ValueError(f"{typed} is ambiguous: it could mean {whole} or {small}; write {whole} or {small}0")
         return Decimal(whole.replace(",", "."))

@@ -2,25 +2,17 @@
 
 import re
 from decimal import Decimal
-from typing import Annotated, Any
+from typing import Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
-
-from woo_assist.woo.replies import plain
+from woo_assist.woo.records import Listed, Markup, Money, Record, Text, plain
 from woo_assist.woo.store_time import GmtTime
 
-Text = Annotated[str, BeforeValidator(lambda text: "" if text is None else text)]
-"""The store sends null for some empty texts, such as the SKU of a deleted product."""
-Markup = Annotated[Text, AfterValidator(plain)]
-
+StatusMeaning = Literal["paid", "shipped", "closed"]
+CORE_STATUSES = ("pending", "processing", "on-hold", "completed", "cancelled", "refunded", "failed")
 DRAFT_STATUSES = frozenset({"checkout-draft", "auto-draft", "draft"})
 
 # WooCommerce credits these to whoever made the request, though nobody wrote them.
 _CREDITED_SYSTEM_NOTE = re.compile(r'Order status changed from |Order details (manually )?sent to |Email template "')
-
-
-class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
 
 class Address(Record):
@@ -54,20 +46,28 @@ class Meta(Record):
     display_value: Any = None
 
 
-class LineItem(Record):
+class WithMeta(Record):
+    meta_data: Listed[Meta] = ()
+
+    @property
+    def meta(self) -> dict[str, Any]:
+        return {entry.key: entry.value for entry in self.meta_data}
+
+
+class LineItem(WithMeta):
+    id: int = 0
     name: Markup
     product_id: int = 0
     variation_id: int = 0
     quantity: Decimal
-    subtotal: Decimal
+    subtotal: Money
+    """Before coupons. Like every amount of a line, it leaves out tax even where the shop's prices include it."""
+    subtotal_tax: Money = Decimal()
     sku: Text = ""
-    meta_data: tuple[Meta, ...] = ()
 
     @property
     def stock_taken(self) -> Decimal:
-        return next(
-            (Decimal(str(meta.value or 0)) for meta in self.meta_data if meta.key == "_reduced_stock"), Decimal()
-        )
+        return Decimal(str(self.meta.get("_reduced_stock") or 0))
 
     @property
     def options(self) -> str:
@@ -85,7 +85,13 @@ class ShippingLine(Record):
 
 class FeeLine(Record):
     name: Markup = ""
-    total: Decimal
+    total: Money
+    total_tax: Money = Decimal()
+
+
+class GiftCard(Record):
+    code: Text = ""
+    amount: Money
 
 
 class CouponLine(Record):
@@ -118,7 +124,7 @@ class OrderBrief(OrderNumber):
     billing: Address
     date_created_gmt: GmtTime
     date_paid_gmt: GmtTime | None = None
-    refunds: tuple[RefundLine, ...] = ()
+    refunds: Listed[RefundLine] = ()
 
     @property
     def buyer(self) -> str:
@@ -126,6 +132,7 @@ class OrderBrief(OrderNumber):
 
     @property
     def paid(self) -> Decimal:
+        """The present total of a paid order. No field keeps the amount that was paid, and an edit moves the total."""
         return self.total if self.date_paid_gmt else Decimal()
 
     @property
@@ -138,11 +145,15 @@ class OrderBrief(OrderNumber):
         return self.status != "trash" and self.status not in DRAFT_STATUSES
 
 
-class Order(OrderBrief):
+class Order(OrderBrief, WithMeta):
     shipping: Address
-    discount_total: Decimal
-    shipping_total: Decimal
-    total_tax: Decimal
+    created_via: Text = ""
+    prices_include_tax: bool = False
+    discount_total: Money
+    discount_tax: Money = Decimal()
+    shipping_total: Money
+    shipping_tax: Money = Decimal()
+    total_tax: Money
     payment_method: Text = ""
     payment_method_title: Markup = ""
     transaction_id: Text = ""
@@ -150,11 +161,25 @@ class Order(OrderBrief):
     date_completed_gmt: GmtTime | None = None
     needs_processing: bool = True
     """False when every item is a download."""
-    line_items: tuple[LineItem, ...]
-    shipping_lines: tuple[ShippingLine, ...] = ()
-    fee_lines: tuple[FeeLine, ...] = ()
-    coupon_lines: tuple[CouponLine, ...] = ()
-    meta_data: tuple[Meta, ...] = ()
+    line_items: Listed[LineItem]
+    shipping_lines: Listed[ShippingLine] = ()
+    fee_lines: Listed[FeeLine] = ()
+    coupon_lines: Listed[CouponLine] = ()
+    gift_cards: Listed[GiftCard] = ()
+
+    @property
+    def renews(self) -> str:
+        """The id of the subscription of which it is a renewal, if it is one."""
+        return str(self.meta.get("_subscription_renewal") or "")
+
+    @property
+    def is_point_of_sale(self) -> bool:
+        channels = self.meta.get("_wcpay_ipp_channel"), self.meta.get("_stripe_ipp_channel")
+        return self.created_via == "pos-rest-api" or "mobile_pos" in channels or "_cash_change_amount" in self.meta
+
+    def as_priced(self, amount: Decimal, tax: Decimal) -> Decimal:
+        """An amount as the buyer saw it."""
+        return amount + tax if self.prices_include_tax else amount
 
 
 class Note(Record):
@@ -169,8 +194,19 @@ class Note(Record):
         return self.customer_note or (self.author != "WooCommerce" and not _CREDITED_SYSTEM_NOTE.match(self.note))
 
 
+class RefundedItem(WithMeta):
+    name: Markup = ""
+    quantity: Money = Decimal()
+    """Negative, or 0 where only an amount of the line was refunded."""
+
+    @property
+    def refunded_item_id(self) -> int:
+        return int(self.meta.get("_refunded_item_id") or 0)
+
+
 class Refund(Record):
     id: int
     date_created_gmt: GmtTime
     refunded_payment: bool
     """Whether the gateway returned the money. If not, the refund is only a record."""
+    line_items: Listed[RefundedItem] = ()

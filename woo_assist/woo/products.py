@@ -1,53 +1,51 @@
 """Products and variations, and the ways to read them."""
 
 import asyncio
-import html
 from collections.abc import Sequence
 from datetime import datetime
 from decimal import Decimal
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
+from pydantic import BeforeValidator
 
 from woo_assist.woo.connection import Params
 from woo_assist.woo.reader import PAGE, StoreReader
+from woo_assist.woo.records import Listed, Record, Text
 from woo_assist.woo.store_time import GmtTime
 
 PRODUCTS = "wc/v3/products"
 
-# A name saved in wp-admin is raw, and one saved through the API is escaped.
-Name = Annotated[str, AfterValidator(html.unescape)]
-Price = Annotated[Decimal | None, BeforeValidator(lambda price: None if price == "" else price)]
+Price = Annotated[Decimal | None, BeforeValidator(lambda price: None if price == "" or price is False else price)]
 StockKeeper = Literal["own", "parent", "none"]
 
 
-class Attribute(BaseModel):
-    option: Name = ""
+class Attribute(Record):
+    option: Text = ""
 
 
-class Product(BaseModel):
+class Product(Record):
     """A product or a variation: the product routes return both, with the same price and stock fields."""
-
-    model_config = ConfigDict(frozen=True)
 
     id: int
     parent_id: int = 0
     type: str = "variation"
-    name: Name = ""
-    sku: str = ""
+    name: Text = ""
+    sku: Text = ""
     status: str
     price: Price = None
     regular_price: Price = None
     sale_price: Price = None
     on_sale: bool = False
+    virtual: bool = False
+    downloadable: bool = False
     date_on_sale_from_gmt: GmtTime | None = None
     date_on_sale_to_gmt: GmtTime | None = None
     manage_stock: bool | Literal["parent"] = False
     stock_quantity: int | float | None = None
     stock_status: str
     backorders: str = "no"
-    attributes: tuple[Attribute, ...] = ()
-    variations: tuple[int, ...] = ()
+    attributes: Listed[Attribute] = ()
+    variations: Listed[int] = ()
 
     @property
     def is_variation(self) -> bool:
@@ -93,21 +91,21 @@ class Product(BaseModel):
         return self.model_copy(update={"parent_id": parent_id, "name": name})
 
 
-class Category(BaseModel):
-    name: Name
+class Category(Record):
+    name: Text
 
 
 class ProductDetails(Product):
     short_description: str = ""
     description: str = ""
-    categories: tuple[Category, ...] = ()
+    categories: Listed[Category] = ()
     total_sales: int = 0
 
 
-class _LowStockRow(BaseModel):
+class _LowStockRow(Record):
     id: int
     parent_id: int = 0
-    name: Name
+    name: Text
 
 
 def variations_route(parent_id: int) -> str:

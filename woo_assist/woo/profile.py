@@ -10,8 +10,11 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from woo_assist.woo.errors import StoreRefused
 from woo_assist.woo.money import Currency
-from woo_assist.woo.orders import Markup, Record
 from woo_assist.woo.reader import StoreReader, fields_of, parse
+from woo_assist.woo.records import Markup, Record
+from woo_assist.woo.setup import Setup
+
+TESTED_UP_TO = (10, 9)
 
 
 class StoreProfile(BaseModel):
@@ -30,6 +33,8 @@ class StoreProfile(BaseModel):
     namespaces: tuple[str, ...] = ()
     statuses: dict[str, str] = {}
     """The order statuses' names by slug, as of the last check. Tools read them afresh."""
+    setup: Setup | None = None
+    """None until it has been looked at."""
 
     @property
     def zone(self) -> tzinfo:
@@ -40,6 +45,10 @@ class StoreProfile(BaseModel):
 
     def at_least(self, major: int, minor: int) -> bool:
         return [int(part) for part in re.findall(r"\d+", self.version)[:2]] >= [major, minor]
+
+    @property
+    def is_newer_than_tested(self) -> bool:
+        return self.at_least(TESTED_UP_TO[0], TESTED_UP_TO[1] + 1)
 
 
 def _known_zone(name: str) -> str:
@@ -108,7 +117,7 @@ async def fetch_index(reader: StoreReader) -> SiteIndex:
 
 
 async def fetch_settings(reader: StoreReader, index: SiteIndex) -> StoreProfile:
-    """All of the profile but the statuses and the first weekday."""
+    """All of the profile but the statuses, the setup and the first weekday."""
     reply = await reader.get("wc/v3/system_status", {"_fields": "settings,environment.version"})
     status = parse(_SystemStatus, reply.data)
     settings = status.settings

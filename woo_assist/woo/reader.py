@@ -23,6 +23,8 @@ class StoreReader:
         self.url = connection.url
         self.met_noise = False
         """Whether any answer so far had something before its JSON."""
+        self.left_out = 0
+        """How many rows of lists so far could not be read."""
 
     async def get(self, route: str, params: Params | None = None, *, anonymous: bool = False) -> Reply:
         reply = await self._connection.get(route, uncached(params or {}), anonymous=anonymous)
@@ -42,7 +44,7 @@ class StoreReader:
     async def rows(self, entity: type[Entity], route: str, params: Params | None = None) -> list[Entity]:
         """One page of a list, where it does not matter how many records match in all."""
         rows, _ = await self._list(route, {"_fields": fields_of(entity), **(params or {})})
-        return [parse(entity, row) for row in rows]
+        return self._readable(entity, rows)
 
     async def page(self, entity: type[Entity], route: str, params: Params) -> tuple[list[Entity], int]:
         """One page of a list, and how many records match in all."""
@@ -54,7 +56,20 @@ class StoreReader:
             total = total or (await self.page(entity, route, {**params, "page": 1}))[1]
         elif total is None:
             total = (page - 1) * size + len(rows) if len(rows) < size else await self._count(route, query)
-        return [parse(entity, row) for row in rows], total
+        return self._readable(entity, rows), total
+
+    def _readable(self, entity: type[Entity], rows: list[Any]) -> list[Entity]:
+        """One row that a plugin has bent does not cost the others."""
+        read, errors = [], []
+        for row in rows:
+            try:
+                read.append(parse(entity, row))
+            except StoreMisshapen as error:
+                errors.append(error)
+        if errors and not read:
+            raise errors[0]
+        self.left_out += len(errors)
+        return read
 
     async def _list(self, route: str, params: Params) -> tuple[list[Any], int | None]:
         reply = await self.get(route, params)

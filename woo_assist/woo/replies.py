@@ -1,6 +1,5 @@
 """Turns a store's HTTP response into data or into the right error."""
 
-import html
 import json
 import math
 import re
@@ -12,11 +11,13 @@ from typing import Any
 import httpx
 
 from woo_assist.woo.errors import StoreBlocked, StoreBusy, StoreError, StoreRedirected, StoreRefused, StoreSilent
+from woo_assist.woo.records import plain
 
 _JSON_START = re.compile(r'(?:\[\s*)?\{\s*"|\[\]|\{\}|\["')
 _RECORD_START = re.compile(r'\{\s*"')
 _WEB_PAGE = re.compile(r"<!doctype|<html", re.IGNORECASE)
-_TAG = re.compile(r"</?[a-zA-Z][^>]*>")
+_TRAILER = re.compile(r"\s*(<!--|<br|<script|(PHP )?(Notice|Warning|Deprecated):)")
+"""How a cache's comment begins, or what PHP prints as it shuts down."""
 _MOST_FALSE_STARTS = 200
 
 
@@ -27,12 +28,7 @@ class Reply:
     """How many records match in all, for a list."""
     pages: int | None = None
     noisy: bool = False
-    """The host put a byte-order mark or a PHP notice before the JSON."""
-
-
-def plain(markup: str) -> str:
-    """Store text that WordPress holds as HTML, as a person reads it."""
-    return html.unescape(_TAG.sub("", markup))
+    """The host put a byte-order mark, a PHP notice or a comment round the JSON."""
 
 
 def read_reply(response: httpx.Response, body: bytes) -> Reply:
@@ -128,8 +124,9 @@ def _json_after_noise(text: str, total: int | None) -> tuple[Any, bool]:
 
 
 def _last_value(text: str) -> tuple[Any, str]:
-    """The JSON that ends the text, and what comes before it, which may hold brackets of its own."""
+    """The JSON that ends the text or has a trailer after it, and the noise, which may hold brackets of its own."""
     decoder, text, position = json.JSONDecoder(), text.rstrip(), 0
+    before_trailer = None
     for _ in range(_MOST_FALSE_STARTS):
         if not (start := _JSON_START.search(text, position)):
             break
@@ -137,11 +134,18 @@ def _last_value(text: str) -> tuple[Any, str]:
             data, position = decoder.raw_decode(text, start.start())
         except json.JSONDecodeError as error:
             # Never look inside a broken value: a list of orders cut short can end in an order's `"refunds":[]`.
+            before_trailer = None
             position = len(text) if error.msg.startswith("Unterminated") else max(error.pos, start.end())
         else:
             if position == len(text):
                 return data, text[: start.start()]
-    raise ValueError("no JSON")
+            if trailer := _TRAILER.match(text, position):
+                before_trailer = data, text[: start.start()] + text[position:]
+                if trailer[1] == "<!--" and text.endswith("-->"):
+                    break
+    if before_trailer is None:
+        raise ValueError("no JSON")
+    return before_trailer
 
 
 def _status_within(data: Any) -> int | None:

@@ -50,12 +50,24 @@ async def read_sales(query: SalesQuery, context: ToolContext) -> SalesReport:
         "Total sales are after refunds and coupons, with tax and shipping; net sales leave out tax and shipping. "
         "Pending, failed and cancelled orders are left out, unless the store's Analytics settings differ."
     )
+    definition += _gap(revenue.totals, context)
     lag = _scheduled_lag(query.days, freshness) or _observed_lag(revenue, sale_times)
     if earlier and query.earlier and not earlier.totals.orders_count:
         _, earlier_times = await _sale_times(query.earlier, context)
         if earlier_times:
             lag = f"{lag} The comparison is not reliable: Analytics lacks the orders of {query.earlier}.".strip()
     return SalesReport(query, revenue, earlier, definition, freshness.text, lag)
+
+
+def _gap(totals: analytics.Figures, context: ToolContext) -> str:
+    """Why gross sales less returns and coupons are not the net sales, where they are not."""
+    currency = context.store.currency
+    gap = currency.round(totals.net_revenue - (totals.gross_sales - totals.refunds - totals.coupons))
+    side = "above" if gap > 0 else "below"
+    lead = f" Net sales are {currency.text(abs(gap))} {side} gross sales less returns and coupons"
+    if 0 < gap <= totals.refunds:
+        return f"{lead}, because returns include refunded tax and shipping."
+    return f"{lead}, and the store does not say why." if gap else ""
 
 
 async def read_top_sellers(query: TopQuery, context: ToolContext) -> TopReport:

@@ -58,7 +58,7 @@ def reference_to(code: str) -> Reference:
     return Reference("coupon", code.lower())
 
 
-def card_of(coupon: Coupon, context: ToolContext) -> CouponCard:
+async def card_of(coupon: Coupon, context: ToolContext) -> CouponCard:
     tense = "Was valid" if coupon.is_expired(context.now()) else "Valid"
     return CouponCard(
         family="coupon",
@@ -71,7 +71,7 @@ def card_of(coupon: Coupon, context: ToolContext) -> CouponCard:
         validity=f"{tense} {terms.validity_text(coupon.date_expires_gmt, context)}",
         usage=terms.usage_text(coupon),
         refusals=tuple(terms.refusals(coupon, context)),
-        conditions=tuple(terms.conditions(coupon, context)),
+        conditions=tuple(await terms.conditions(coupon, context)),
     )
 
 
@@ -83,4 +83,4 @@ async def _resolve(code: str, context: ToolContext) -> Card | ToolError:
     coupon = context.fetched.get(reference_to(code)) or await fetch_coupon(context.reader, code)
     if coupon is None:
         return ToolError(f"There is no coupon with the code {code}.", Failure.NOT_FOUND)
-    return card_of(coupon, context)
+    return await card_of(coupon, context)

@@ -95,7 +95,8 @@ class CouponsCreate(WriteDefinition):
         if amount.endswith("%") and kind in ("", "percent"):
             return given | {"amount": amount.removesuffix("%"), "kind": "percent"}
         if amount.endswith("%") or (kind == "percent" and re.search(r"[^\d.,\s-]", amount)):
-            raise ValueError(f"the amount {amount} does not go with the kind {kind}")
+            is_one, chosen = ("a percentage", "money off") if amount.endswith("%") else ("money", "percent off")
+            raise ValueError(f"{amount} is {is_one}, but the kind of discount is {chosen}; change one of them")
         return given | {"kind": kind} if kind else given
 
     @field_validator("code")
@@ -142,7 +143,7 @@ class CouponsCreate(WriteDefinition):
             FormField("email", "Only for", suggested=card.email, hint="Anyone"),
             FormField("expires", "Last valid day", "day"),
         )
-        return [Form("coupon", "Goodwill coupon", cls.call(), fields)]
+        return [Form("coupon", "Goodwill coupon", cls.call(), fields, _as_typed)]
 
     @classmethod
     def graded_values(cls, record: RecordPlan, zone: tzinfo) -> dict[str, str]:
@@ -227,3 +228,8 @@ class CouponsCreate(WriteDefinition):
         if self.kind == "percent" and self.amount == 100:
             effects.append("It makes the goods in an order free, however many they are.")
         return tuple(effects)
+
+
+def _as_typed(fields: JsonObject) -> JsonObject:
+    """The form starts on money off, so a typed % says more than the choice does."""
+    return fields | {"kind": "percent"} if str(fields.get("amount", "")).strip().endswith("%") else fields

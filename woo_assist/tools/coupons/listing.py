@@ -1,5 +1,6 @@
 """`coupons_list`."""
 
+import asyncio
 import re
 
 from pydantic import Field
@@ -48,7 +49,7 @@ class CouponsList(ReadDefinition):
         await refuse_if_coupons_are_off(context)
         coupons, total = await self._find(context)
         context.fetched.update({reference_to(coupon.code): coupon for coupon in coupons})
-        cards = [card_of(coupon, context) for coupon in coupons]
+        cards = await asyncio.gather(*(card_of(coupon, context) for coupon in coupons))
         filters = {"code": self.code} if self.code else self.model_dump(include={"search"}, exclude_none=True)
         return ToolResult(
             {"total": total, "page": self.page, "filters": filters, "coupons": [_row(card) for card in cards]},

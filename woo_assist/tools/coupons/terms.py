@@ -1,5 +1,6 @@
-"""Creating a coupon, and checking it afterwards."""
+"""A coupon's terms, in words and as the values that a write sets."""
 
+import asyncio
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from decimal import Decimal
 
@@ -11,6 +12,7 @@ from woo_assist.tools.phrases import counted
 from woo_assist.woo.coupons import Coupon
 from woo_assist.woo.money import Currency, shortest
 from woo_assist.woo.options import fetch_option
+from woo_assist.woo.products import fetch_products
 from woo_assist.woo.store_time import day_text, moment_text
 
 LABELS = {"code": "Code", "amount": "Discount", "email": "Only for", "expires": "Valid", "usage_limit": "Can be used"}
@@ -81,9 +83,12 @@ def refusals(coupon: Coupon, context: ToolContext) -> list[str]:
     return reasons
 
 
-def conditions(coupon: Coupon, context: ToolContext) -> list[str]:
+async def conditions(coupon: Coupon, context: ToolContext) -> list[str]:
     """Why one cart or one customer might be refused."""
     money = context.store.currency.text
+    only, excluded = await asyncio.gather(
+        _named(coupon.product_ids, context), _named(coupon.excluded_product_ids, context)
+    )
     rules = [
         (coupon.minimum_amount, f"It needs a minimum spend of {money(coupon.minimum_amount)}."),
         (coupon.maximum_amount, f"It allows a maximum spend of {money(coupon.maximum_amount)}."),
@@ -91,12 +96,18 @@ def conditions(coupon: Coupon, context: ToolContext) -> list[str]:
         (coupon.usage_limit_per_user, f"Each customer can use it {counted(coupon.usage_limit_per_user or 0, 'time')}."),
         (coupon.individual_use, "It cannot be combined with other coupons."),
         (coupon.exclude_sale_items, "It does not apply to items on sale."),
-        (coupon.product_ids, f"It is only for the products with the ids {_listed(coupon.product_ids)}."),
-        (coupon.excluded_product_ids, f"It excludes the products with the ids {_listed(coupon.excluded_product_ids)}."),
+        (coupon.product_ids, f"It is only for {only}."),
+        (coupon.excluded_product_ids, f"It excludes {excluded}."),
         (coupon.product_categories, "It is only for some product categories."),
         (coupon.excluded_product_categories, "It excludes some product categories."),
     ]
     return [sentence for applies, sentence in rules if applies]
+
+
+async def _named(ids: tuple[int, ...], context: ToolContext) -> str:
+    shown = ids[:_MAX_LISTED]
+    found = await context.once(("products", shown), lambda: fetch_products(context.reader, shown))
+    return _listed(tuple(found[id].full_name if id in found else f"a deleted product (id {id})" for id in ids))
 
 
 def _listed(values: tuple[object, ...]) -> str:

@@ -13,8 +13,9 @@ from woo_assist.tools.orders.search import FoundOrders, by_account, by_email, sc
 from woo_assist.woo.connection import Params
 from woo_assist.woo.customers import Account
 from woo_assist.woo.errors import StoreRefused
-from woo_assist.woo.orders import Address, OrderBrief, Record
+from woo_assist.woo.orders import Address, OrderBrief
 from woo_assist.woo.reader import PAGE
+from woo_assist.woo.records import Record
 
 CUSTOMERS = "wc/v3/customers"
 

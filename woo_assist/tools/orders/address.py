@@ -7,7 +7,8 @@ from babel import Locale
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import Arguments
-from woo_assist.woo.orders import Address, Markup, Record
+from woo_assist.woo.orders import Address
+from woo_assist.woo.records import Markup, Record
 
 LABELS = {
     "first_name": "First name",

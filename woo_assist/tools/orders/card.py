@@ -1,7 +1,7 @@
 """The order card, which answers "where is my order" at a glance."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 from woo_assist.agent.plan import Frozen
@@ -22,14 +22,17 @@ from woo_assist.tools.cards.markup import (
 )
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.orders.address import LABELS
-from woo_assist.tools.orders.display import day, money, when
+from woo_assist.tools.orders.delivery import Delivery, read_delivery
+from woo_assist.tools.orders.display import amounts_of, day, money, refunded_items, units, when
 from woo_assist.tools.orders.lookup import History, find_orders, read_history
 from woo_assist.tools.orders.mail import TITLES, usual_templates
 from woo_assist.tools.orders.status_text import status_text
 from woo_assist.tools.orders.statuses import Statuses, store_statuses
-from woo_assist.woo.orders import Note, Order, Refund, RefundLine
+from woo_assist.woo.links import tracking_url
+from woo_assist.woo.money import shortest
+from woo_assist.woo.orders import LineItem, Note, Order, Refund, RefundLine
+from woo_assist.woo.shipments import Shipment
 from woo_assist.woo.store_time import day_text, moment_text
-from woo_assist.woo.tracking import parcels
 
 MAX_CARDS_WITH_NOTES = 3
 """Notes cost a request an order, so a longer run of cards goes without them."""
@@ -59,17 +62,27 @@ class Milestone(Frozen):
     label: str
     reached: bool
     when: str = ""
+    lacking: str = ""
+    """What to say while it is not reached."""
 
     def markup(self) -> Markup:
         if self.reached:
             return phrase("div.reached", tag("b", self.label), quiet(self.when))
-        return tag("div", f"Not {self.label.lower()}")
+        return tag("div", self.lacking or f"Not {self.label.lower()}")
 
 
 class TrackingRow(Frozen):
     carrier: str
     number: str
     shipped: str
+    link: Link | None = None
+    address: str = ""
+    """A tracking page that is not trusted as a link."""
+    items: str = ""
+
+    def markup(self) -> Markup:
+        name = tag("b", dotted(self.carrier, self.number or "No tracking number"))
+        return tag("div", name, quiet(self.shipped, self.items), quiet(self.address))
 
 
 class ItemRow(Frozen):
@@ -95,6 +108,7 @@ class RefundRow(Frozen):
     when: str = ""
     how: str = ""
     """Whether the gateway returned the money, in words. Empty where `notes_read` is false."""
+    items: str = ""
 
 
 class NoteRow(Frozen):
@@ -131,12 +145,18 @@ class OrderCard(Card):
     timeline: tuple[Milestone, ...]
     shipping_method: str
     tracking: tuple[TrackingRow, ...]
+    to_ship: tuple[str, ...] = ()
+    renews: str = ""
+    """The id of the subscription of which it is a renewal."""
     items: tuple[ItemRow, ...]
     totals: tuple[TotalRow, ...]
     """The lines above the total."""
     total: str
+    included_tax: str = ""
+    """Set where the amounts include tax."""
     payment_method: str
     paid: str
+    """What follows "Paid": a day, never an amount, which the store does not keep. Empty with no payment recorded."""
     refunded: str
     refunds: tuple[RefundRow, ...]
     refund_link: Link | None
@@ -166,8 +186,9 @@ class OrderCard(Card):
         return Headline(self.title, self.status.label, status_colour(self.status.value), details)
 
     def body(self) -> Markup:
-        numbers = [tag("b", dotted(each.carrier, each.number)) for each in self.tracking]
-        refunds = [quiet(each.amount, each.when, each.reason, each.how) for each in self.refunds]
+        parcels = [each.markup() for each in self.tracking] or [quiet("No tracking number")]
+        paid = f"Paid {self.paid}" if self.paid else "No payment recorded"
+        refunds = [quiet(each.amount, each.when, each.items, each.reason, each.how) for each in self.refunds]
         message = fact("The buyer's message at checkout", self.customer_note)
         return tag(
             "div.card",
@@ -178,14 +199,17 @@ class OrderCard(Card):
                 fact("Ship to", lines(self.shipping_address))
                 if self.shipping_address
                 else fact("Billing address", lines(self.billing_address)),
-                fact("Delivery", self.shipping_method, *numbers or [quiet("No tracking number")]),
-                fact("Payment", self.payment_method, f"Paid {self.paid}", f"Refunded {self.refunded}", *refunds),
+                fact("Delivery", self.shipping_method, *parcels),
+                fact("Still to ship", *self.to_ship),
+                fact("Payment", self.payment_method, paid, f"Refunded {self.refunded}", *refunds),
+                fact("Renewal", self.renews and f"Renews subscription #{self.renews}"),
             ),
             table(("Item", "SKU", "Qty", "Amount"), (item.cells() for item in self.items)),
             tag(
                 "div.totals",
                 *(tag("span.quiet", f"{line.label} {line.amount}") for line in self.totals),
                 tag("b", f"Total {self.total}"),
+                tag("span.quiet", self.included_tax and f"Amounts include {self.included_tax} tax"),
             ),
             tag("div.notes", tag("div.note", message), *(note.markup() for note in self.notes[:1])),
         )
@@ -194,7 +218,7 @@ class OrderCard(Card):
         return [Fold("text", "Status text", self.status_text), *([self._all_notes()] if self.notes_read else [])]
 
     def links(self) -> Sequence[Link]:
-        return [link for link in (self.link, self.refund_link) if link]
+        return [link for link in (self.link, self.refund_link, *(each.link for each in self.tracking)) if link]
 
     def _all_notes(self) -> Fold:
         count = len(self.notes) + len(self.system_notes)
@@ -207,15 +231,23 @@ async def resolve_orders(ids: Sequence[str], context: ToolContext) -> Sequence[C
     found, statuses = await asyncio.gather(find_orders(ids, context, reuse=True), store_statuses(context))
     orders = [order for order in found if isinstance(order, Order)]
     detailed = orders if len(orders) <= MAX_CARDS_WITH_NOTES else []
-    read = await asyncio.gather(*(read_history(order, context) for order in detailed))
+    read, shipped = await asyncio.gather(
+        asyncio.gather(*(read_history(order, context) for order in detailed)),
+        asyncio.gather(*(read_delivery(order, context) for order in orders)),
+    )
+    deliveries = {order.id: delivery for order, delivery in zip(orders, shipped, strict=True)}
     histories = {order.id: history for order, history in zip(detailed, read, strict=True)}
     return [
-        _card(order, histories.get(order.id), statuses, context) if isinstance(order, Order) else order
+        _card(order, histories.get(order.id), deliveries[order.id], statuses, context)
+        if isinstance(order, Order)
+        else order
         for order in found
     ]
 
 
-def _card(order: Order, history: History | None, statuses: Statuses, context: ToolContext) -> OrderCard:
+def _card(
+    order: Order, history: History | None, delivery: Delivery, statuses: Statuses, context: ToolContext
+) -> OrderCard:
     notes, refunds = (history.notes, history.refunds) if history else ([], {})
     return OrderCard(
         family="order",
@@ -230,19 +262,19 @@ def _card(order: Order, history: History | None, statuses: Statuses, context: To
         phone=order.billing.phone or order.shipping.phone,
         customer=str(order.customer_id or order.billing.email.lower()),
         guest=not order.customer_id,
-        timeline=_timeline(order, context),
+        timeline=_timeline(order, delivery, context),
         shipping_method=", ".join(line.method_title for line in order.shipping_lines),
-        tracking=tuple(
-            TrackingRow(
-                carrier=each.carrier, number=each.number, shipped=day_text(each.shipped) if each.shipped else ""
-            )
-            for each in parcels(order)
+        tracking=tuple(_tracking(shipment, order, context) for shipment in delivery.shipments),
+        to_ship=tuple(delivery.left_to_ship),
+        renews=order.renews,
+        items=_items(order, refunds.values(), context),
+        totals=tuple(
+            TotalRow(label=label, amount=money(order, amount, context)) for label, amount in amounts_of(order, context)
         ),
-        items=_items(order, context),
-        totals=_totals(order, context),
+        included_tax=money(order, order.total_tax, context) if order.prices_include_tax and order.total_tax else "",
         total=money(order, order.total, context),
         payment_method=order.payment_method_title,
-        paid=money(order, order.paid, context),
+        paid=_paid(order, context),
         refunded=money(order, order.refunded, context),
         refunds=tuple(_refund(order, line, refunds.get(line.id), context) for line in order.refunds),
         refund_link=context.link("Refund in wp-admin", "order", order.id) if order.paid > order.refunded else None,
@@ -265,52 +297,70 @@ def _card(order: Order, history: History | None, statuses: Statuses, context: To
     )
 
 
-def _timeline(order: Order, context: ToolContext) -> tuple[Milestone, ...]:
-    paid = when(order.date_paid_gmt, context) if order.date_paid_gmt else ""
-    last = Milestone(label="Shipped", reached=False)
-    if shipped := [parcel.shipped for parcel in parcels(order) if parcel.shipped]:
-        last = Milestone(label="Shipped", reached=True, when=day_text(min(shipped)))
-    elif order.status in ("completed", "refunded") and order.date_completed_gmt:
-        # Completed need not mean shipped: the order may be a download, or collected.
-        last = Milestone(label="Completed", reached=True, when=when(order.date_completed_gmt, context))
-    return (
-        Milestone(label="Placed", reached=True, when=when(order.date_created_gmt, context)),
-        Milestone(label="Paid", reached=bool(paid), when=paid),
-        last,
+def _timeline(order: Order, delivery: Delivery, context: ToolContext) -> tuple[Milestone, ...]:
+    placed = Milestone(label="Placed", reached=True, when=when(order.date_created_gmt, context))
+    paid_at = when(order.date_paid_gmt, context) if order.date_paid_gmt else ""
+    paid = Milestone(label="Paid", reached=bool(_paid(order, context)), when=paid_at, lacking="No payment recorded")
+    if delivery.has_left:
+        shipped = day_text(delivery.last_day) if delivery.last_day else ""
+        return placed, paid, Milestone(label=delivery.state.capitalize(), reached=True, when=shipped)
+    if order.status in ("completed", "refunded") and order.date_completed_gmt:
+        return placed, paid, Milestone(label="Completed", reached=True, when=when(order.date_completed_gmt, context))
+    lacking = "No shipment recorded" if order.needs_processing else "Nothing to ship"
+    return placed, paid, Milestone(label="Shipped", reached=False, lacking=lacking)
+
+
+def _paid(order: Order, context: ToolContext) -> str:
+    if order.date_paid_gmt:
+        return f"on {day(order.date_paid_gmt, context)}"
+    return "according to its status" if context.status_meanings.get(order.status) == "paid" else ""
+
+
+def _tracking(shipment: Shipment, order: Order, context: ToolContext) -> TrackingRow:
+    url = tracking_url(context.store, shipment)
+    held = [units(shipment.items[item.id], item.name) for item in order.line_items if item.id in shipment.items]
+    return TrackingRow(
+        carrier=shipment.carrier,
+        number=shipment.number,
+        shipped=day_text(shipment.shipped) if shipment.shipped else "",
+        link=Link(f"Track {shipment}", url) if url else None,
+        address="" if url else shipment.address,
+        items=", ".join(held),
     )
 
 
-def _items(order: Order, context: ToolContext) -> tuple[ItemRow, ...]:
+def _items(order: Order, refunds: Iterable[Refund], context: ToolContext) -> tuple[ItemRow, ...]:
+    refunded = [line for refund in refunds for line in refund.line_items]
+
+    def quantity(item: LineItem) -> str:
+        back = sum((abs(line.quantity) for line in refunded if line.refunded_item_id == item.id), Decimal())
+        return shortest(item.quantity) + (f" ({shortest(back)} refunded)" if back else "")
+
     return tuple(
         ItemRow(
             name=item.name,
             options=item.options,
             sku=item.sku,
-            quantity=f"{item.quantity.normalize():f}",
-            total=money(order, item.subtotal, context),
+            quantity=quantity(item),
+            total=money(order, order.as_priced(item.subtotal, item.subtotal_tax), context),
         )
         for item in order.line_items
     )
-
-
-def _totals(order: Order, context: ToolContext) -> tuple[TotalRow, ...]:
-    codes = ", ".join(coupon.code for coupon in order.coupon_lines)
-    lines = [
-        ("Items", sum((item.subtotal for item in order.line_items), Decimal())),
-        (f"Discount ({codes})" if codes else "Discount", -order.discount_total),
-        *((fee.name or "Fee", fee.total) for fee in order.fee_lines),
-        ("Shipping", order.shipping_total),
-        ("Tax", order.total_tax),
-    ]
-    return tuple(TotalRow(label=label, amount=money(order, amount, context)) for label, amount in lines if amount)
 
 
 def _refund(order: Order, line: RefundLine, refund: Refund | None, context: ToolContext) -> RefundRow:
     amount = money(order, abs(line.total), context)
     if not refund:
         return RefundRow(amount=amount, reason=line.reason)
-    how = "Returned through the gateway" if refund.refunded_payment else "Recorded only: the gateway returned no money"
-    return RefundRow(amount=amount, reason=line.reason, when=day(refund.date_created_gmt, context), how=how)
+    return RefundRow(
+        amount=amount,
+        reason=line.reason,
+        when=day(refund.date_created_gmt, context),
+        how="Returned through the gateway"
+        if refund.refunded_payment
+        else "Recorded only: the gateway returned no money",
+        items=", ".join(refunded_items(refund)),
+    )
 
 
 def _note(note: Note, context: ToolContext) -> NoteRow:
@@ -322,6 +372,8 @@ def _warning(order: Order, context: ToolContext) -> str:
     if not order.is_live:
         return "This order is in the trash." if order.status == "trash" else "This is a checkout that was not finished."
     if order.status in ("cancelled", "failed") and order.paid > order.refunded:
-        paid, refunded = money(order, order.paid, context), money(order, order.refunded, context)
-        return f"Paid {paid}, refunded {refunded}. Changing the status returned no money."
+        total, refunded = money(order, order.total, context), money(order, order.refunded, context)
+        return (
+            f"It was paid, and {refunded} of its total of {total} is refunded. Changing the status returned no money."
+        )
     return ""

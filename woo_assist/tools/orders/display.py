@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from woo_assist.agent.values import Reference
 from woo_assist.tools.context import ToolContext
-from woo_assist.woo.orders import OrderBrief, OrderNumber
+from woo_assist.woo.orders import Order, OrderBrief, OrderNumber, Refund
 from woo_assist.woo.store_time import day_text, moment_text
 
 
@@ -42,6 +42,29 @@ def title(order: OrderBrief, context: ToolContext) -> str:
 
 def units(quantity: Decimal, name: str) -> str:
     return f"{quantity.normalize():f} × {name}"
+
+
+def refunded_items(refund: Refund) -> list[str]:
+    return [units(abs(item.quantity), item.name) if item.quantity else item.name for item in refund.line_items]
+
+
+def amounts_of(order: Order, context: ToolContext) -> list[tuple[str, Decimal]]:
+    """Lines that add up to the total, as the buyer saw them."""
+    priced, currency = order.as_priced, context.store.currency.for_code(order.currency)
+    codes = ", ".join(coupon.code for coupon in order.coupon_lines)
+    lines = [
+        ("Items", sum((priced(item.subtotal, item.subtotal_tax) for item in order.line_items), Decimal())),
+        (f"Discount ({codes})" if codes else "Discount", -priced(order.discount_total, order.discount_tax)),
+        *((fee.name or "Fee", priced(fee.total, fee.total_tax)) for fee in order.fee_lines),
+        ("Shipping", priced(order.shipping_total, order.shipping_tax)),
+        ("Tax", Decimal() if order.prices_include_tax else order.total_tax),
+        # Whoever has the whole code can spend what is left on it.
+        *((f"Gift card …{card.code[-4:]}".rstrip(" …"), -abs(card.amount)) for card in order.gift_cards),
+    ]
+    gap = currency.round(order.total - sum(amount for _, amount in lines))
+    is_rounding = abs(gap).scaleb(currency.decimals) <= len(order.line_items)
+    lines.append(("Rounding" if is_rounding else "Unexplained difference", gap))
+    return [(label, amount) for label, amount in lines if amount]
 
 
 def clip(text: str, size: int) -> str:

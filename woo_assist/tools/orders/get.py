@@ -1,7 +1,6 @@
 """`orders_get`."""
 
 import asyncio
-from decimal import Decimal
 
 from pydantic import Field
 
@@ -11,11 +10,11 @@ from woo_assist.clock import Clock
 from woo_assist.tools.commands import BY_PERSON, MAX_CALLS, WrongUse, orders_and_words, present
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import Command, ReadDefinition, Script
-from woo_assist.tools.orders.display import clip, day, figure, money, reference_to, stamp
+from woo_assist.tools.orders.delivery import Delivery, read_delivery
+from woo_assist.tools.orders.display import amounts_of, clip, day, figure, money, reference_to, refunded_items, stamp
 from woo_assist.tools.orders.lookup import History, find_order, read_history
 from woo_assist.tools.orders.statuses import store_statuses
 from woo_assist.woo.orders import LineItem, Note, Order
-from woo_assist.woo.tracking import parcels
 
 # Together these keep the largest order within what a model may be sent.
 MAX_ITEMS = 30
@@ -40,23 +39,29 @@ class OrdersGet(ReadDefinition):
 
     async def run(self, context: ToolContext) -> ToolResult:
         order = await find_order(self.order, context)
-        history, statuses = await asyncio.gather(read_history(order, context), store_statuses(context))
+        history, delivery, statuses = await asyncio.gather(
+            read_history(order, context), read_delivery(order, context), store_statuses(context)
+        )
         summary = (
             f"Order #{order.number} is {statuses.name(order.status)}: {order.buyer}, "
             f"{money(order, order.total, context)}, placed {day(order.date_created_gmt, context)}."
         )
         if order.refunded:
             summary += f" Refunded: {money(order, order.refunded, context)}."
-        if tracking := parcels(order):
-            summary += f" Tracking: {', '.join(map(str, tracking))}."
-        structured = _details(order, context) | _payment(order, history, context) | _notes(history.notes, context)
+        if delivery.numbers:
+            summary += f" Tracking: {delivery.numbers}."
+        if delivery.to_ship:
+            summary += f" Still to ship: {clip(', '.join(delivery.left_to_ship), 300)}."
+        structured = (
+            _details(order, delivery, context) | _payment(order, history, context) | _notes(history.notes, context)
+        )
         return ToolResult(_filled(structured), summary, references=(reference_to(order),), related=_related(order))
 
 
-def _details(order: Order, context: ToolContext) -> JsonObject:
+def _details(order: Order, delivery: Delivery, context: ToolContext) -> JsonObject:
     tracking = [
         _filled({"carrier": parcel.carrier, "tracking_number": parcel.number, "shipped": str(parcel.shipped or "")})
-        for parcel in parcels(order)
+        for parcel in delivery.shipments
     ]
     return {
         "number": order.number,
@@ -73,7 +78,10 @@ def _details(order: Order, context: ToolContext) -> JsonObject:
         "billing_address": ", ".join(order.billing.lines),
         "shipping": _filled(order.shipping.model_dump()),
         "shipping_method": ", ".join(line.method_title for line in order.shipping_lines),
+        "delivery": delivery.state,
         "tracking": tracking or "none recorded",
+        "still_to_ship": [clip(item, 80) for item in delivery.left_to_ship[:MAX_NOTES]],
+        "renewal_of_subscription": order.renews,
         "items": [_item(item, order, context) for item in order.line_items[:MAX_ITEMS]],
         "items_left_out": max(len(order.line_items) - MAX_ITEMS, 0),
         "customer_note": clip(order.customer_note, 2 * MAX_NOTE_BYTES),
@@ -89,7 +97,7 @@ def _item(item: LineItem, order: Order, context: ToolContext) -> JsonObject:
             "product_id": item.product_id,
             "variation_id": item.variation_id,
             "quantity": f"{item.quantity.normalize():f}",
-            "subtotal": figure(order, item.subtotal, context),
+            "subtotal": figure(order, order.as_priced(item.subtotal, item.subtotal_tax), context),
         }
     )
 
@@ -100,21 +108,19 @@ def _payment(order: Order, history: History, context: ToolContext) -> JsonObject
         refund: JsonObject = {"amount": figure(order, abs(line.total), context), "reason": clip(line.reason, 120)}
         if detail := history.refunds.get(line.id):
             refund |= {"date": stamp(detail.date_created_gmt, context), "through_gateway": detail.refunded_payment}
+            refund |= _filled({"items": clip(", ".join(refunded_items(detail)), 200)})
         refunds.append(refund)
-    parts = {
-        "discount": order.discount_total,
-        "shipping_cost": order.shipping_total,
-        "fees": sum((fee.total for fee in order.fee_lines), Decimal()),
-        "tax": order.total_tax,
-    }
     return {
         "currency": order.currency,
-        "coupons": [coupon.code for coupon in order.coupon_lines],
-        **{name: figure(order, amount, context) for name, amount in parts.items() if amount},
+        "amounts": [
+            f"{clip(label, 80)}: {figure(order, amount, context)}" for label, amount in amounts_of(order, context)
+        ],
+        "tax_included": order.prices_include_tax and figure(order, order.total_tax, context),
         "total": figure(order, order.total, context),
         "payment": order.payment_method_title,
         "transaction_id": order.transaction_id,
         "paid": stamp(order.date_paid_gmt, context) if order.date_paid_gmt else "no payment recorded",
+        "status_means": context.status_meanings.get(order.status),
         "refunded": figure(order, order.refunded, context),
         "refunds": refunds,
     }

@@ -12,7 +12,7 @@ from woo_assist.agent.values import JsonObject, Reference
 from woo_assist.clock import Clock
 from woo_assist.tools.arguments import Dated, PageNumber, PerPage
 from woo_assist.tools.cards.show import MAX_CARDS
-from woo_assist.tools.commands import BY_PERSON, CORE_STATUSES, WrongUse, present, status_slug
+from woo_assist.tools.commands import BY_PERSON, WrongUse, present, status_slug
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import Command, ReadDefinition, Script
 from woo_assist.tools.matching import Email
@@ -32,7 +32,8 @@ from woo_assist.tools.periods import PERIOD_HELP, read_period
 from woo_assist.tools.phrases import joined, page_sentence
 from woo_assist.woo.connection import Params
 from woo_assist.woo.customers import Account
-from woo_assist.woo.orders import Markup, Order, Record
+from woo_assist.woo.orders import CORE_STATUSES, Order
+from woo_assist.woo.records import Markup, Record
 from woo_assist.woo.store_time import day_text
 
 ITEMS_IN_A_ROW = 3

@@ -16,6 +16,8 @@ from woo_assist.tools.orders.display import reference_to, title
 from woo_assist.woo.connection import Params
 from woo_assist.woo.orders import Note, Order, OrderNumber, Refund
 from woo_assist.woo.reader import PAGE
+from woo_assist.woo.setup import Capability
+from woo_assist.woo.subscriptions import fetch_subscription
 
 ORDERS = "wc/v3/orders"
 SAMPLE = 20
@@ -84,7 +86,11 @@ async def find_orders(typed: Sequence[str], context: ToolContext, *, reuse: bool
             wanted[text] = one
 
     for text, (matches, note) in zip(wanted, await look_up(list(wanted.values()), context), strict=True):
-        answers[text] = matches[0] if len(matches) == 1 else _not_one(wanted[text], matches, note, context)
+        id = wanted[text].id
+        if not matches and id and await _is_subscription(id, context):
+            answers[text] = ToolError(f"That is a subscription: #{id} is not an order.", Failure.NOT_FOUND)
+        else:
+            answers[text] = matches[0] if len(matches) == 1 else _not_one(wanted[text], matches, note, context)
     return [answers[text] for text in typed]
 
 
@@ -129,8 +135,22 @@ async def _read(ids: Sequence[int], context: ToolContext) -> dict[int, Order]:
         orders = await context.reader.rows(Order, ORDERS, {"include": ",".join(map(str, ids)), "per_page": PAGE})
         found = {order.id: order for order in orders}
     # A list leaves out drafts and the trash.
-    rest = await asyncio.gather(*(context.reader.one(Order, f"{ORDERS}/{id}") for id in ids if id not in found))
+    rest = await asyncio.gather(*(_read_one(id, context) for id in ids if id not in found))
     return found | {order.id: order for order in rest if order}
+
+
+async def _read_one(id: int, context: ToolContext) -> Order | None:
+    order, is_subscription = await asyncio.gather(
+        context.reader.one(Order, f"{ORDERS}/{id}"), _is_subscription(id, context)
+    )
+    return None if is_subscription else order
+
+
+async def _is_subscription(id: int, context: ToolContext) -> bool:
+    """The order route answers for a subscription too, with nothing to tell it by."""
+    if not (await context.setup()).has(Capability.SUBSCRIPTIONS):
+        return False
+    return bool(await context.once(("subscription", id), lambda: fetch_subscription(context.reader, id)))
 
 
 async def _ids(
@@ -217,14 +237,16 @@ async def read_notes(order_id: int, context: ToolContext) -> list[Note]:
     return sorted(notes, key=lambda note: note.id, reverse=True)
 
 
-async def read_history(order: Order, context: ToolContext) -> History:
-    async def refunds() -> dict[int, Refund]:
-        if not order.refunds:
-            return {}
+async def read_refunds(order: Order, context: ToolContext) -> dict[int, Refund]:
+    async def fetch() -> dict[int, Refund]:
         found = await context.reader.rows(Refund, f"{ORDERS}/{order.id}/refunds", {"per_page": PAGE})
         return {refund.id: refund for refund in found}
 
+    return await context.once(("refunds", order.refunds), fetch) if order.refunds else {}
+
+
+async def read_history(order: Order, context: ToolContext) -> History:
     async def fetch() -> History:
-        return History(*await asyncio.gather(read_notes(order.id, context), refunds()))
+        return History(*await asyncio.gather(read_notes(order.id, context), read_refunds(order, context)))
 
     return await context.once(("history", reference_to(order)), fetch)

@@ -7,7 +7,8 @@ from woo_assist.agent.plan import Value
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.orders.writing import Effect
 from woo_assist.woo.errors import StoreRefused
-from woo_assist.woo.orders import Note, Order, Record
+from woo_assist.woo.orders import Note, Order
+from woo_assist.woo.records import Record
 
 ORDER_DETAILS = "customer_invoice"
 TITLES = {

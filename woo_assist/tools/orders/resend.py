@@ -31,7 +31,8 @@ from woo_assist.tools.orders.writing import (
     text_value,
 )
 from woo_assist.tools.phrases import joined
-from woo_assist.woo.orders import Markup, Note, Order, Record
+from woo_assist.woo.orders import Note, Order
+from woo_assist.woo.records import Markup, Record
 
 OPERATION = "order_email"
 RESENT = "resent"

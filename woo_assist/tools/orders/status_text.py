@@ -4,8 +4,8 @@ from woo_assist.tools.context import ToolContext
 from woo_assist.tools.orders.display import day, money
 from woo_assist.tools.orders.statuses import Statuses
 from woo_assist.woo.orders import Order
+from woo_assist.woo.shipments import shipments_in_meta
 from woo_assist.woo.store_time import day_text
-from woo_assist.woo.tracking import parcels
 
 _STATES = {
     "pending": "is awaiting payment",
@@ -25,9 +25,8 @@ def status_text(order: Order, statuses: Statuses, context: ToolContext) -> str:
     sentences = [f"Your order #{order.number}, placed on {day(order.date_created_gmt, context)}, {state}."]
     # A paid date is also set by a mere change of status, and is never cleared.
     if order.date_paid_gmt and order.total and order.status not in ("pending", "failed"):
-        paid = money(order, order.paid, context)
-        sentences.append(f"Your payment of {paid} was recorded on {day(order.date_paid_gmt, context)}.")
-    for parcel in parcels(order):
+        sentences.append(f"Your payment was recorded on {day(order.date_paid_gmt, context)}.")
+    for parcel in shipments_in_meta(order, context.store.zone):
         carrier = f" with {parcel.carrier}" if parcel.carrier else ""
         if parcel.shipped:
             sentences.append(

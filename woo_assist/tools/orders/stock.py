@@ -9,8 +9,9 @@ from woo_assist.tools.context import ToolContext
 from woo_assist.tools.orders.display import units
 from woo_assist.tools.orders.writing import Effect
 from woo_assist.tools.phrases import joined
-from woo_assist.woo.orders import LineItem, Order, Record
+from woo_assist.woo.orders import LineItem, Order
 from woo_assist.woo.reader import PAGE
+from woo_assist.woo.records import Record
 
 _HOLD_STOCK = ("on-hold", "processing", "completed")
 _RETURN_STOCK = ("cancelled", "pending")

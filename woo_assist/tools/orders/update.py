@@ -41,7 +41,7 @@ from woo_assist.tools.orders.writing import (
 from woo_assist.tools.phrases import joined, not_undone
 from woo_assist.woo.orders import DRAFT_STATUSES, Order
 from woo_assist.woo.reader import fields_of, parse
-from woo_assist.woo.tracking import parcels
+from woo_assist.woo.shipments import shipments_in_meta
 
 OPERATION = "order_update"
 _GOES_WITH = {"address_2": "address_1", "state": "country"}
@@ -346,7 +346,7 @@ def _address_effects(order: Order, changes: dict[str, str], context: ToolContext
     if changes.keys() & {"city", "state", "postcode", "country"}:
         effects.append(Effect("Tax is not recalculated for the new region, nor is the shipping cost."))
     effects.append(Effect(f"The total stays {money(order, order.total, context)}."))
-    if order.status == "completed" or parcels(order):
+    if order.status == "completed" or shipments_in_meta(order, context.store.zone):
         effects.append(Effect("The order may have been shipped already. This does not redirect a parcel."))
     return effects
 

@@ -9,7 +9,7 @@ from woo_assist.tools.products.arguments import ProductId
 from woo_assist.tools.products.lookup import first_variations, no_such_product, parents_of, remember
 from woo_assist.tools.products.wording import row_of, sentence_of
 from woo_assist.woo.products import PRODUCTS, ProductDetails
-from woo_assist.woo.replies import plain
+from woo_assist.woo.records import plain
 
 _DESCRIPTION_LENGTH = 600
 

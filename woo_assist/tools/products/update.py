@@ -464,6 +464,8 @@ def _stock(changed: JsonObject) -> JsonObject:
 
 
 def _stock_command(typed: str, _: Clock) -> Script:
+    if fraction := re.search(r"(?<!\S)[+−-]?\d*[.,]\d+$", typed.strip()):
+        raise WrongUse(f"Stock is set in whole units, and {fraction[0]} is not a whole number in plain digits.")
     found = _STOCK_COMMAND.fullmatch(" ".join(typed.split()))
     if not found:
         raise WrongUse

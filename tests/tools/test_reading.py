@@ -1,0 +1,142 @@
+"""Stores with plugins, and records in the shapes that they really send."""
+
+import json
+
+import pytest
+
+from tests.support.team import add_store
+from woo_assist.db.tables.stores import StoreRow
+from woo_assist.woo.links import tracking_url
+from woo_assist.woo.money import Currency, parse_amount
+from woo_assist.woo.profile import StoreProfile
+from woo_assist.woo.records import unescaped
+from woo_assist.woo.setup import Capability
+from woo_assist.woo.shipments import Shipment
+
+HOME = StoreProfile(name="Shop", url="https://shop.example", version="10.9.1")
+
+
+@pytest.fixture
+def ask(team):
+    return lambda command: team.as_user("agent").chat.ask("shop", command)
+
+
+@pytest.fixture
+def card(ask):
+    return lambda command: ask(command).cards[0].text
+
+
+def bend(host, route, change):
+    """The store's answers at this route are changed in place, as a plugin's filter would."""
+
+    def rewrite(data):
+        change(data)
+        return data
+
+    host.on("GET", route).rewrite(rewrite)
+
+
+def test_the_check_finds_what_a_store_runs(team, shop):
+    stores = team.as_user("admin").stores
+    setup = stores.check("shop").profile.setup
+    assert set(setup.capabilities) == set(Capability)
+    assert "WooCommerce Subscriptions" in [plugin.name for plugin in setup.plugins]
+    assert not setup.gateway("bacs").can_refund
+    shop.switch("fulfillments", "subscriptions", on=False)
+    assert ("Also runs", "Shipment Tracking") in stores.check("shop").facts()
+
+
+def test_a_store_that_was_never_looked_at_is_on_first_use(team, ask):
+    with team.services.db.write() as session:
+        row = session.get_one(StoreRow, "shop")
+        row.profile = {name: value for name, value in row.profile.items() if name != "setup"}
+    assert "That is a subscription" in ask("/order 401").text
+    assert team.as_user("admin").stores.get("shop").profile.setup.has(Capability.FULFILLMENTS)
+
+
+@pytest.mark.parametrize("command", ["/cancel 401", "/note 401 Hello", "/status 1042 401 on-hold"])
+def test_a_subscription_is_no_order(ask, command):
+    turn = ask(command)
+    assert ("That is a subscription" in turn.text, turn.proposals) == (True, [])
+
+
+def test_a_custom_status_is_no_evidence_until_an_admin_says_what_it_means(team, shop, card):
+    assert "No shipment recorded" in card("/order 1390")
+    add_store(team, "shop", shop, status_meanings={"awaiting-pickup": "shipped"})
+    assert "\nShipped\n" in card("/order 1390")
+
+
+@pytest.mark.parametrize(("stamp", "day"), [(1772503200, "2 Mar 2026"), (1772496000, "3 Mar 2026")])
+def test_a_shipment_has_its_carriers_name_and_link_and_the_stores_day(toolbox, card, stamp, day):
+    entry = {"tracking_provider": "royal-mail", "tracking_number": "AB1GB", "date_shipped": str(stamp)}
+    toolbox.api.put("wc/v3/orders/1042", json={"meta_data": [{"key": "_wc_shipment_tracking_items", "value": [entry]}]})
+    text = card("/order 1042")
+    assert f"Shipped {day}" in text
+    assert "Track Royal Mail AB1GB: https://www.royalmail.com/track-your-item#/tracking-results/AB1GB" in text
+
+
+@pytest.mark.parametrize(
+    ("address", "is_link"),
+    [
+        ("https://shop.example/track?n=1", True),
+        ("https://ups.com/t/1", True),
+        ("http://www.ups.com/t/1", False),
+        ("https://www.ups.com.parcel.example/t/1", False),
+        ("https://www.ups.com@parcel.example/t/1", False),
+        ("https://parcel.example\\@www.ups.com/t/1", False),
+        ("javascript:alert(1)", False),
+        ("https://[", False),
+    ],
+)
+def test_only_a_trusted_address_is_a_link(address, is_link):
+    assert tracking_url(HOME, Shipment("Pigeon Post", "1", address=address)) == (address if is_link else None)
+
+
+def test_a_gift_card_has_a_line_and_any_other_gap_is_named(host, card):
+    assert "Gift card …" in (text := card("/order 1374")) and "Unexplained" not in text
+    bend(host, "/orders/1042$", lambda order: order.update(total="40.00"))
+    assert "Unexplained difference -$2.90" in card("/order 1042")
+
+
+def test_no_amount_is_called_paid(card):
+    assert "Paid on " in (text := card("/order 1042")) and "aid $" not in text and "payment of" not in text
+
+
+def test_refunded_items_are_named_to_staff_and_model(toolbox, card):
+    (refund,) = toolbox.run("orders_get", order="1045").structured["refunds"]
+    assert refund["items"].startswith("1 × ")
+    assert refund["items"] in (text := card("/order 1045")) and "(1 refunded)" in text
+
+
+@pytest.mark.parametrize(
+    ("saved", "read"), [("D&#8217;Arcy", "D’Arcy"), ("Hale &amp; Sons", "Hale & Sons"), ("Smith&regan", "Smith&regan")]
+)
+def test_text_is_read_as_a_person_sees_it(saved, read):
+    assert unescaped(saved) == read
+
+
+def test_bent_types_are_read_and_an_unreadable_row_costs_no_other(toolbox, host):
+    def bend_products(rows):
+        rows[0].update(sku=1234, sale_price=False)
+        rows[1].update(price="call us")
+
+    bend(host, "/products$", bend_products)
+    bend(host, "/coupons$", lambda rows: rows[0].update(email_restrictions={"1": "ann@example.com"}, product_ids=[101]))
+    products = toolbox.run("products_list", per_page=5)
+    assert len(products.references) == 4 and '"1234"' in json.dumps(products.structured)
+    assert products.summary.endswith("could not be read: 1 record.")
+    summary = toolbox.run("coupons_list", code="welcome10").summary
+    assert "only for ann@example.com" in summary and "only for Enamel Camp Mug" in summary
+
+
+def test_sales_figures_reconcile_or_say_why_not(card):
+    assert "because returns include refunded tax and shipping" in card("/sales last 120 days")
+
+
+def test_what_is_typed_is_done_or_refused_for_its_real_reason(toolbox, host, ask):
+    assert "whole units" in ask("/stock MUG-ENAMEL 7.5").text
+    assert "too many decimals" in ask("/price MUG-ENAMEL 1.125").text
+    with pytest.raises(ValueError, match="ambiguous"):
+        parse_amount("1.125", Currency(code="EUR", decimal_separator=",", thousand_separator="."))
+    bend(host, "/orders/statuses$", lambda rows: rows.append({"slug": "picking", "name": "Pick and pack"}))
+    assert ask("/status 1042 Pick and pack").proposals[0].plan.summary == "Change order #1042 to Pick and pack"

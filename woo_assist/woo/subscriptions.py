@@ -1,0 +1,43 @@
+"""Subscriptions, and their ties to orders."""
+
+from typing import Annotated
+
+from pydantic import BeforeValidator
+
+from woo_assist.woo.errors import StoreRefused
+from woo_assist.woo.reader import StoreReader
+from woo_assist.woo.records import Record
+from woo_assist.woo.store_time import GmtTime
+
+SUBSCRIPTIONS = "wc/v3/subscriptions"
+
+_TimeOrNone = Annotated[GmtTime | None, BeforeValidator(lambda time: time or None)]
+
+
+class Subscription(Record):
+    id: int
+    status: str
+    parent_id: int = 0
+    """Its first order. Any other order that is tied to it is a renewal."""
+    next_payment_date_gmt: _TimeOrNone = None
+    end_date_gmt: _TimeOrNone = None
+
+
+async def fetch_subscription(reader: StoreReader, id: int) -> Subscription | None:
+    """None for an order's id, though the order routes answer for a subscription's."""
+    try:
+        return await reader.one(Subscription, f"{SUBSCRIPTIONS}/{id}")
+    except StoreRefused as error:
+        if error.status >= 500:
+            raise
+        return None
+
+
+async def fetch_subscriptions_of(reader: StoreReader, order_id: int) -> list[Subscription]:
+    """Those that the order began or renews."""
+    try:
+        return await reader.rows(Subscription, f"wc/v3/orders/{order_id}/subscriptions")
+    except StoreRefused as error:
+        if error.code != "rest_no_route":
+            raise
+        return []
