@@ -219,6 +219,15 @@ def test_a_check_of_a_model_sends_what_a_turn_sends(team, endpoint):
     assert check.messages[-1]["content"].startswith("[Console] Store:")
 
 
+def test_the_environment_names_the_protocol_in_any_case(environment, endpoint):
+    endpoint.script(say("Hello."))
+    with Console(
+        environment=type(environment)(_env_file=None, **environment.model_dump() | {"chat_api": " Messages"})
+    ) as console:
+        assert console.as_user().chat.ask("demo", "hi").text == "Hello."
+    assert endpoint.requests[0].path == "/v1/messages"
+
+
 def test_the_briefing_goes_with_the_newest_question_which_a_server_cuts_last(chat, endpoint):
     first = chat.ask("shop", "/order 1042")
     endpoint.script(say("Hello."))

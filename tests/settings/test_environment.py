@@ -29,6 +29,7 @@ def test_a_dot_env_is_read_as_people_save_it(dot_env, saved):
 @pytest.mark.parametrize(
     ("saved", "cause"),
     [
+        (b"WOO_ASSIST_CHAT_API=anthropic", "WOO_ASSIST_CHAT_API: .*'chat', 'responses' or 'messages'"),
         (b"WOO_ASSIST_ENABLED=maybe", "WOO_ASSIST_ENABLED"),
         (b"WOO_ASSIST_CHAT_URL=api.example.com/v1", "WOO_ASSIST_CHAT_URL: it must be an address"),
         ("WOO_ASSIST_CHAT_MODEL=qwen".encode("utf-16"), "not UTF-8"),

@@ -24,7 +24,9 @@ def selection(console, **more):
 
 def contents(console):
     with console.services.db.read() as session:
-        tables = [table for name, table in METADATA.tables.items() if not name.startswith("telemetry")]
+        tables = [
+            table for name, table in METADATA.tables.items() if not name.startswith(("telemetry", "monthly_usage"))
+        ]
         counts = {table.name: session.exec(select(func.count()).select_from(table)).one() for table in tables}
     return counts, console.demo_store().data_file.read_bytes()
 
@@ -118,6 +120,14 @@ def test_the_kill_switch_stops_a_turn_in_flight(console, endpoint, smoke):
     result = smoke("--only", "poem", "--threshold", 0)
     assert result.exit_code == 1
     assert "switched models off" in result.stderr
+
+
+def test_a_run_counts_toward_the_monthly_cap_and_stops_at_it(console, endpoint, smoke):
+    tune(console, prices={"test-model": {"prompt": 1000, "completion": 1000}}, monthly_cap=1)
+    endpoint.script(DECLINES)
+    result = smoke("--only", "poem", "--repeat", 2, "--threshold", 0)
+    assert (result.exit_code, len(endpoint.requests)) == (1, 1)
+    assert "cap on model costs" in result.stderr
 
 
 def test_a_real_store_is_only_read(console, shop, host, endpoint, smoke, tmp_path):

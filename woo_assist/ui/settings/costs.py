@@ -17,8 +17,8 @@ from woo_assist.woo.money import Currency, parse_amount, shortest
 _PRICE_FIELDS = {
     "prompt": ("price-in", "Tokens in", "0.15"),
     "completion": ("price-out", "Tokens out", "0.60"),
-    "cached": ("price-cached", "From cache", "As in"),
-    "cache_written": ("price-to-cache", "To cache", "As in"),
+    "cached": ("price-cached", "From cache", "Same as in"),
+    "cache_written": ("price-to-cache", "To cache", "Same as in"),
 }
 
 
