@@ -11,10 +11,27 @@ from woo_assist.errors import InvalidInput
 
 
 @dataclass(frozen=True)
+class Pick:
+    """One row of an `items` field. The field's value is a list of `{"sku", "quantity"}`, for the rows that are used."""
+
+    sku: str
+    label: str
+    most: int
+    swaps_within: str = ""
+    """The id of a product, one of whose variations can be chosen. The item then has its SKU as `instead`."""
+
+    def item(self, quantity: int, instead: str | None) -> JsonObject | None:
+        """A variation that is chosen with no quantity is meant for the whole line."""
+        if instead:
+            return {"sku": self.sku, "quantity": quantity or self.most, "instead": instead}
+        return {"sku": self.sku, "quantity": quantity} if quantity else None
+
+
+@dataclass(frozen=True)
 class FormField:
     name: str
     label: str
-    kind: Literal["line", "text", "choice", "tick", "count", "day"] = "line"
+    kind: Literal["line", "text", "choice", "tick", "count", "day", "items"] = "line"
     present: str = ""
     """What the record holds. The field starts with it, and is sent only if it then differs."""
     suggested: str = ""
@@ -22,6 +39,7 @@ class FormField:
     needed: bool = False
     clearable: bool = False
     choices: Mapping[str, str] = field(default_factory=dict)
+    picks: tuple[Pick, ...] = ()
     hint: str | None = None
 
 
@@ -40,7 +58,7 @@ class Form:
     def call(self, typed: Mapping[str, Any]) -> Call:
         changed = {}
         for each in self.fields:
-            value = "" if typed[each.name] is None else typed[each.name]
+            value = "" if typed[each.name] in (None, []) else typed[each.name]
             value = value.isoformat() if isinstance(value, date) else value
             value = value.strip() if isinstance(value, str) else value
             if value == "" and (each.needed or (each.present and not each.clearable)):

@@ -66,6 +66,18 @@ class LineItem(WithMeta):
     sku: Text = ""
 
     @property
+    def goods_id(self) -> int:
+        """The id of the variation, or else of the product. 0 once that has been deleted."""
+        return self.variation_id or self.product_id
+
+    @property
+    def handle(self) -> str:
+        """How an argument names it. A variation with no SKU of its own shows its product's, so it goes by its id."""
+        if self.sku and not self.variation_id:
+            return self.sku
+        return f"id:{self.goods_id}" if self.goods_id else ""
+
+    @property
     def stock_taken(self) -> Decimal:
         return Decimal(str(self.meta.get("_reduced_stock") or 0))
 

@@ -21,6 +21,7 @@ from woo_assist.tools.cards.markup import (
     warning,
 )
 from woo_assist.tools.context import ToolContext
+from woo_assist.tools.forms import Pick
 from woo_assist.tools.orders.address import LABELS
 from woo_assist.tools.orders.delivery import Delivery, read_delivery
 from woo_assist.tools.orders.display import amounts_of, day, money, refunded_items, units, when
@@ -91,6 +92,11 @@ class ItemRow(Frozen):
     sku: str
     quantity: str
     total: str
+    item: str = ""
+    """As a tool takes it: the SKU, or `id:123`. Empty where the product has been deleted."""
+    count: int = 0
+    variation_of: str = ""
+    """The product's id, where the line is a variation."""
 
     def cells(self) -> Sequence[Markup | str]:
         name = tag("div", self.name, tag("span.quiet", self.options and f"  {self.options}"))
@@ -220,6 +226,16 @@ class OrderCard(Card):
     def links(self) -> Sequence[Link]:
         return [link for link in (self.link, self.refund_link, *(each.link for each in self.tracking)) if link]
 
+    def picks(self, *, swaps: bool = False) -> tuple[Pick, ...]:
+        """Its items, for a form. With `swaps`, a variation can be changed for another."""
+        rows: dict[str, list[ItemRow]] = {}
+        for row in (row for row in self.items if row.item and row.count > 0):
+            rows.setdefault(row.item, []).append(row)
+        return tuple(
+            Pick(item, same[0].name, sum(row.count for row in same), same[0].variation_of if swaps else "")
+            for item, same in rows.items()
+        )
+
     def _all_notes(self) -> Fold:
         count = len(self.notes) + len(self.system_notes)
         own = table(("The store's own notes", "When"), ((note.text, quiet(note.when)) for note in self.system_notes))
@@ -342,6 +358,9 @@ def _items(order: Order, refunds: Iterable[Refund], context: ToolContext) -> tup
             options=item.options,
             sku=item.sku,
             quantity=quantity(item),
+            item=item.handle,
+            count=int(item.quantity),
+            variation_of=str(item.product_id) if item.variation_id and item.product_id else "",
             total=money(order, order.as_priced(item.subtotal, item.subtotal_tax), context),
         )
         for item in order.line_items

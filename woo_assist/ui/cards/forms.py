@@ -9,6 +9,7 @@ from woo_assist.approvals.follow_ups import CannotPropose
 from woo_assist.errors import SignedOut, WooAssistError
 from woo_assist.tools.cards.base import Card
 from woo_assist.tools.forms import Form, FormField
+from woo_assist.ui.cards.picks import picked, show_picks
 from woo_assist.ui.cards.place import Place
 from woo_assist.ui.cards.proposing import made_on
 from woo_assist.ui.session import guarded, staff
@@ -21,6 +22,9 @@ def show_form(form: Form, target: Card, place: Place, card_key: str) -> None:
     # With the present value in its key, a field follows a refreshed card, and never sends an old value back.
     keys = {each.name: f"{key}-{each.name}-{crc32(each.present.encode())}" for each in form.fields}
     with st.form(key, border=False):
+        for each in form.fields:
+            if each.kind == "items":
+                show_picks(each, keys[each.name], place)
         is_wide = any(each.kind == "text" for each in form.fields)
         with st.container(gap="xsmall") if is_wide else st.grid(max(2, min(len(form.fields), 5)), min_column_width=130):
             for each in form.fields:
@@ -45,7 +49,7 @@ def _propose(form: Form, keys: dict[str, str], target: Card, place: Place, card_
     try:
         proposal = staff().approvals.propose(
             place.store.slug,
-            form.call({name: st.session_state[key] for name, key in keys.items()}),
+            form.call({each.name: _typed(each, keys[each.name]) for each in form.fields}),
             words=f"“{form.label}” on the card of {target.title}",
             conversation_id=place.conversation_id,
             turn_id=place.turn_id,
@@ -58,6 +62,10 @@ def _propose(form: Form, keys: dict[str, str], target: Card, place: Place, card_
     if proposal.id not in made_on(card_key):
         made_on(card_key).append(proposal.id)
     st.session_state[f"{card_key}-pane"] = None
+
+
+def _typed(field: FormField, key: str) -> object:
+    return picked(field, key) if field.kind == "items" else st.session_state[key]
 
 
 def _field(field: FormField, key: str) -> None:
@@ -77,5 +85,7 @@ def _field(field: FormField, key: str) -> None:
             st.number_input(label, min_value=0, value=None, step=1, key=key)
         case "day":
             st.date_input(label, None, key=key)
+        case "items":
+            pass  # It takes the form's whole width, above the others.
         case _:
             assert_never(field.kind)

@@ -1,0 +1,70 @@
+"""A form's list of items: how many of each line, and in which other size."""
+
+from zlib import crc32
+
+import streamlit as st
+
+from woo_assist.agent.values import JsonObject, Reference
+from woo_assist.errors import NotAllowed, Unavailable
+from woo_assist.tools.cards.markup import dotted
+from woo_assist.tools.forms import FormField, Pick
+from woo_assist.tools.products.cards import ProductCard
+from woo_assist.ui.cards.place import Place
+from woo_assist.ui.session import staff
+from woo_assist.ui.text import literal
+
+
+def show_picks(field: FormField, key: str, place: Place) -> None:
+    st.caption(literal(field.label))
+    for pick in field.picks:
+        row, label = _row_key(pick, key), literal(pick.label)
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            st.number_input(
+                f"How many of {label}",
+                0,
+                pick.most,
+                step=1,
+                key=f"{row}-count",
+                label_visibility="collapsed",
+                width=130,
+            )
+            st.markdown(f"of {pick.most} × {label}", width=260)
+            if others := _others(pick, place):
+                st.selectbox(
+                    f"Instead of {label}",
+                    others,
+                    None,
+                    others.__getitem__,
+                    key=f"{row}-instead",
+                    placeholder="Another size or kind",
+                    label_visibility="collapsed",
+                    width=260,
+                )
+
+
+def picked(field: FormField, key: str) -> list[JsonObject]:
+    state, rows = st.session_state, [(pick, _row_key(pick, key)) for pick in field.picks]
+    return [item for pick, row in rows if (item := pick.item(state[f"{row}-count"], state.get(f"{row}-instead")))]
+
+
+def _row_key(pick: Pick, key: str) -> str:
+    return f"{key}-{crc32(f'{pick.sku} {pick.most}'.encode())}"
+
+
+def _others(pick: Pick, place: Place) -> dict[str, str]:
+    """Read when the form is first opened, and kept: so a label holds no stock, which the preview checks."""
+    if not pick.swaps_within:
+        return {}
+    kept = f"variations-{place.key}-{pick.swaps_within}"
+    if kept not in st.session_state:
+        try:
+            card = staff().search.card(place.store.slug, Reference("product", pick.swaps_within))
+        except (Unavailable, NotAllowed) as error:
+            st.caption(literal(f"Its other sizes could not be read. {error}"))
+            return {}
+        st.session_state[kept] = {
+            f"id:{each.id.rpartition('/')[2]}": dotted(each.options, each.sku)
+            for each in (card.variations if isinstance(card, ProductCard) else ())
+            if each.is_published
+        }
+    return {sku: label for sku, label in st.session_state[kept].items() if sku != pick.sku}
