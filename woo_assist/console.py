@@ -13,7 +13,7 @@ from woo_assist.access.actor import DEMO, Who, load_actor
 from woo_assist.access.admin import AdminActions
 from woo_assist.access.sign_in import SignIns
 from woo_assist.approvals.actions import ApprovalActions, Approvals
-from woo_assist.approvals.unattended import close_proposals_of
+from woo_assist.approvals.unattended import close_waiting
 from woo_assist.background import Background
 from woo_assist.clock import Clock, utc_now
 from woo_assist.conversations.actions import ChatActions
@@ -96,7 +96,15 @@ class Console:
             search=SearchActions(services, who),
             approvals=ApprovalActions(self.approvals, who),
             models=ModelActions(db, services.models, services.background, who),
-            stores=StoreActions(db, services.directory, services.background, clock, who, self._reset_demo),
+            stores=StoreActions(
+                db,
+                services.directory,
+                services.background,
+                clock,
+                who,
+                self._reset_demo,
+                partial(close_waiting, services),
+            ),
             tools=ToolActions(db, self._discovery, services.background, clock, who),
             telemetry=TelemetryActions(db, clock, who, pinned_content),
             admin=AdminActions(db, services.vault, clock, who),
@@ -144,7 +152,9 @@ class Console:
         closing.callback(lambda: background.run(directory.aclose()))
         connect_demo_store(db, directory, background, clock)
 
-        self._discovery = Discovery(db, directory, vault, clock, lambda gone: close_proposals_of(self.services, gone))
+        self._discovery = Discovery(
+            db, directory, vault, clock, lambda gone: close_waiting(self.services, gone.store, gone.reason, gone.name)
+        )
         toolsets = Toolsets(db, directory, self._discovery, clock)
         recorder = self._recorder or Recorder(db, clock, pinned_content)
         models = Models(environment, db, vault, tls, clock, recorder)

@@ -9,7 +9,7 @@ from tests.support.approvals import audit_trail, change_account, from_console, p
 from tests.support.team import tune
 from tests.support.waiting import eventually
 from woo_assist.agent.plan import Value
-from woo_assist.approvals.apply import why_stale
+from woo_assist.approvals.comparing import why_stale
 from woo_assist.approvals.proposal import State
 from woo_assist.db.tables.approvals import ProposalRow
 from woo_assist.db.tables.telemetry import EventRow

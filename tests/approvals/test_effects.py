@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.approvals import change_store, propose
-from woo_assist.approvals.proposal import effect_lines
+from woo_assist.approvals.proposal import NOTE_EFFECT, effect_lines
 
 pytestmark = pytest.mark.sqlite_is_enough
 
@@ -29,11 +29,11 @@ def test_nothing_is_listed_for_a_proposal_that_was_never_sent(team, agent, offic
     change_store(team, url=f"{shop.url}/moved")
     stale = agent.approve(made.id)
     assert (stale.state, effect_lines(stale)) == ("stale", [])
-    assert effect_lines(stale, as_planned=True) == effect_lines(made) == list(made.plan.records[0].effects) != []
+    assert effect_lines(stale, as_planned=True) == effect_lines(made) == [*made.plan.records[0].effects, NOTE_EFFECT]
 
 
 def test_the_effects_of_an_unknown_write_are_not_stated_as_fact(agent, office, host):
     made = propose(agent, "orders_update", order=office.order(), status="completed")
     host.on("PUT").drop(apply=False)
     lines = effect_lines(agent.approve(made.id))
-    assert lines == [f"{effect} (Only if it went through in full.)" for effect in made.plan.records[0].effects]
+    assert lines == [f"{effect} (Only if it went through in full.)" for effect in effect_lines(made)]

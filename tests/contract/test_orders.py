@@ -15,6 +15,7 @@ def found(box, **arguments):
 def applied(box, plan):
     verdicts = box.apply(plan)
     assert {verdict.state for verdict in verdicts} == {"applied"}, verdicts
+    assert [each.text for verdict in verdicts for each in verdict.observed] == []
     return verdicts[0].detail
 
 

@@ -135,5 +135,4 @@ def test_waiting_proposals_go_stale_at_once_and_can_be_proposed_afresh(team, too
 def test_a_tool_disabled_during_the_apply_is_not_sent(team, tools, approvals, host):
     id = propose(team, ADD, **GIFT).id
     host.on("GET", LIST).once().rewrite(lambda listed: tools.disable("shop", ADD) and listed)
-    assert "Nothing was sent" in approvals.approve(id).detail
     assert (approvals.approve(id).state, host.writes) == ("stale", [])

@@ -35,6 +35,10 @@ def test_a_release_s_database_opens_whole_and_its_work_goes_on(release, tmp_path
     for card in record["contents"]["cards"]:
         for item in (card, *card.get("variations", ())):
             item.pop("update", None)
+    # A proposal that changed nothing no longer lists effects. Its plan, which is compared too, still holds them.
+    for proposal in (proposal for turn in record["contents"]["turns"] for proposal in turn["proposals"]):
+        if proposal["state"] == "rejected":
+            proposal["effects"] = []
     environment = make_environment(tmp_path, secret_key=SECRET_KEY)
     shutil.copy(FOLDER / f"{release}.sqlite", environment.sqlite_file)
     with Console(environment=environment, clock=frozen_at(record)) as console:

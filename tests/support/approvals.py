@@ -25,6 +25,14 @@ class BackOffice:
     def put(self, route, **body):
         return self._api.put(route, json=body).raise_for_status().json()
 
+    def post(self, route, **body):
+        return self._api.post(route, json=body).raise_for_status().json()
+
+    def unshipped_order(self):
+        address = {"address_1": "1 Oak St", "state": "OR", "country": "US"}
+        items = [{"product_id": self.product(stock=5), "quantity": 1}]
+        return str(self.post("orders", status="processing", shipping=address, line_items=items)["id"])
+
     def orders(self, count):
         """The numbers of orders in Processing, which on the demo store are their ids."""
         rows = self.get("orders", status="processing,completed", per_page=count, _fields="id,status")
@@ -51,7 +59,12 @@ class BackOffice:
 
     @property
     def console_writes(self):
-        return [request for request in self._host.writes if from_console(request)]
+        """Without the notes that say who made a change."""
+        return [request for request in self._host.writes if from_console(request) and not is_console_note(request)]
+
+
+def is_console_note(request):
+    return b"[Woo Assist]" in request.body
 
 
 def from_console(request):
@@ -83,6 +96,11 @@ def change_store(console, slug="shop", **values):
 def change_account(console, name, **values):
     with console.services.db.write() as session:
         session.get_one(AccountRow, name).sqlmodel_update(values)
+
+
+def audit_text(console):
+    with console.services.db.read() as session:
+        return "\n".join(session.exec(select(AuditRow.detail).where(AuditRow.action.startswith("proposal."))))
 
 
 def audit_trail(console, proposal):

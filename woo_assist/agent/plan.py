@@ -3,7 +3,10 @@
 Plans are stored as JSON with their proposals, so a new field needs a default.
 """
 
-from pydantic import BaseModel, ConfigDict, JsonValue
+from collections.abc import Iterable
+from copy import deepcopy
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from woo_assist.agent.values import JsonObject, Link, Reference
 
@@ -22,6 +25,17 @@ class Value(Frozen):
 class Call(Frozen):
     tool: str
     arguments: JsonObject
+
+    def without(self, paths: Iterable[str]) -> "Call":
+        """Each path is an argument's name, or a dotted way into one."""
+        arguments = deepcopy(self.arguments)
+        for path in paths:
+            *parents, name = path.split(".")
+            holder = arguments
+            for parent in parents:
+                holder = holder.get(parent, {})
+            holder.pop(name, None)
+        return Call(tool=self.tool, arguments=arguments)
 
 
 class Change(Frozen):
@@ -44,6 +58,23 @@ class Expectation(Frozen):
     value: Value
 
 
+class Sign(Frozen):
+    """How something that the preview foretells will show in the record. What no sign explains is `observed`."""
+
+    field: str
+    """A path in a `Snapshot`, with * for any part."""
+    becomes: str = ".*"
+    """A pattern for its new value or text."""
+    effect: str = ""
+    """The effect that it bears out. Empty for the store's own bookkeeping."""
+    denies: bool = False
+    """It shows instead that the effect did not come about."""
+
+    @property
+    def is_note(self) -> bool:
+        return self.field.startswith("notes.")
+
+
 class RecordPlan(Frozen):
     key: str
     """Names the record within its store, such as `order:5310`. One apply at a time holds a key."""
@@ -55,16 +86,21 @@ class RecordPlan(Frozen):
     link: Link | None = None
     changes: tuple[Change, ...]
     effects: tuple[str, ...] = ()
+    causes: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    """By effect, the changed fields that it follows from, where that is not just any of them."""
+    signs: tuple[Sign, ...] = ()
     expects: tuple[Expectation, ...] = ()
     operation: str
     """Names the `Operation` that observes, sends and judges this record."""
     route: str
     payload: JsonObject
     call: Call
-    """Plans this record alone. Proposing afresh and dropping a field run it again."""
+    """Plans this record alone. The stale check, proposing afresh and dropping a field run it again."""
     undo: Call | None = None
     irreversible: tuple[str, ...] = ()
     """What an undo cannot take back, such as an email."""
+    note_on: int | None = None
+    """The id of the order on which the console notes who did this."""
 
 
 class Plan(Frozen):
@@ -74,3 +110,5 @@ class Plan(Frozen):
     records: tuple[RecordPlan, ...]
     remarks: tuple[str, ...] = ()
     """Said of the whole plan, such as a record left out because it already has the value."""
+    release: str = ""
+    """The release that filed it. Another may word the same effects differently."""

@@ -18,7 +18,7 @@ from woo_assist.agent.plan import Call
 from woo_assist.agent.tools import ToolError
 from woo_assist.agent.values import Reference
 from woo_assist.approvals import queries
-from woo_assist.approvals.apply import Apply, conclude, say_yes
+from woo_assist.approvals.apply import Apply, conclude, leave_notes, say_yes
 from woo_assist.approvals.filing import Origin, file_plan, filing
 from woo_assist.approvals.follow_ups import FollowUps, refusal_of
 from woo_assist.approvals.ledger import Ledger, open_ledger
@@ -213,9 +213,7 @@ class ApprovalActions:
             row = say_yes(ledger, actor, id)
         if row.state == State.APPLYING:
             self._approvals.apply(row)
-        # Whoever approved is told the result, even if their access ended in the meantime.
-        with self._services.db.read() as session:
-            proposal = queries.view(session, session.get_one(ProposalRow, row.id), self._clock(), actor)
+        proposal = self._result(row.id, actor)
         if row.state == State.AWAITING_REVIEW:
             self._approvals.announce(proposal)
         return proposal
@@ -276,12 +274,17 @@ class ApprovalActions:
             actor = self._who(ledger.session)
             row = _find_unknown(ledger, actor, id)
             progress = load_progress(row.progress)
-            word = RecordProgress(
-                state=RecordState(outcome), detail=f"{actor.name} checked the store and settled it as {outcome}."
-            )
-            ledger.audit(row, actor.name, "settled", word.detail)
-            conclude(ledger, row, progress | dict.fromkeys(unknown_keys(progress), word), actor.name)
-            return queries.view(ledger.session, row, ledger.now, actor)
+            said = f"{actor.name} checked the store and settled it as {outcome}."
+            ledger.audit(row, actor.name, "settled", said)
+            settled = {key: _settled(progress[key], outcome, said) for key in unknown_keys(progress)}
+            conclude(ledger, row, progress | settled, actor.name)
+        self._services.background.run(leave_notes(self._services, row.id))
+        return self._result(row.id, actor)
+
+    def _result(self, id: str, actor: Actor) -> Proposal:
+        """Whoever decided is told the result, even if their access ended in the meantime."""
+        with self._services.db.read() as session:
+            return queries.view(session, session.get_one(ProposalRow, id), self._clock(), actor)
 
     @contextmanager
     def _reading(self, *, current: bool = False) -> Iterator[tuple[Session, Actor]]:
@@ -311,6 +314,16 @@ def _find_unknown(ledger: Ledger, actor: Actor, id: str) -> ProposalRow:
         proposal = queries.view(ledger.session, row, ledger.now)
         raise Conflict(f"There is nothing to settle: this proposal {proposal.state_sentence()}")
     return row
+
+
+def _settled(step: RecordProgress, outcome: str, said: str) -> RecordProgress:
+    """Fields that the store was seen to take stay written, or proposing the rest would send them again."""
+    if outcome == "failed" and step.written:
+        detail = f"{said} The store does show part of it. {step.last_reading}".strip()
+        return RecordProgress(
+            state=RecordState.PARTLY_APPLIED, detail=detail, written=step.written, observed=step.observed
+        )
+    return RecordProgress(state=RecordState(outcome), detail=said, observed=step.observed)
 
 
 def _source_of(session: Session, actor: Actor, store: str, conversation_id: str | None) -> Source:

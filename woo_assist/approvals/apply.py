@@ -1,7 +1,8 @@
 """A proposal from claim to result. This is the only code that holds a writer.
 
 `say_yes` claims it. `Apply` takes its records, checks that the preview still holds, sends it once and reads it back,
-all under a `Lease`. `conclude` adds the records up to one result, and `recover` does so for an apply that died.
+all under a `Lease`. `conclude` adds the records up to one result, and `recover` does so for an apply that died. Last,
+`leave_notes` tells the store who did it.
 """
 
 import asyncio
@@ -11,12 +12,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 
 from sqlalchemy.exc import IntegrityError, SQLAlchemyError
 from sqlmodel import Session, col, delete, select, update
 
-from woo_assist.access.actor import Actor, Role
-from woo_assist.agent.plan import Expectation, Plan, RecordPlan, Value
+from woo_assist.access.actor import Actor, Role, load_actor
+from woo_assist.agent.plan import Plan, RecordPlan
+from woo_assist.approvals.comparing import judged, plan_again, read, why_stale
 from woo_assist.approvals.ledger import SYSTEM, Ledger, open_ledger
 from woo_assist.approvals.proposal import (
     Progress,
@@ -36,9 +39,14 @@ from woo_assist.db.tables.approvals import ProposalRow, RecordLeaseRow
 from woo_assist.errors import Conflict, DatabaseDown, NotAllowed, WooAssistError
 from woo_assist.services import Services
 from woo_assist.stores.directory import find_row
+from woo_assist.stores.store import Store
 from woo_assist.tools.context import ToolContext
-from woo_assist.tools.operations import Operation, Receipt, Values
+from woo_assist.tools.operations import Operation
+from woo_assist.tools.orders.lookup import ORDERS
+from woo_assist.tools.orders.notes import as_markup
+from woo_assist.toolset import Toolset
 from woo_assist.woo.errors import NotSent, StoreError, StoreUnreachable
+from woo_assist.woo.orders import CONSOLE_NOTE
 from woo_assist.woo.writer import StoreWriter
 
 log = logging.getLogger(__name__)
@@ -48,6 +56,8 @@ LEASE = timedelta(seconds=20)
 RENEW_SECONDS = 4
 POLL_SECONDS = 0.1
 MAX_WAIT = timedelta(minutes=3)
+READ_AFTER_ERROR_SECONDS = 10
+NOTES_AT_ONCE = 3
 
 
 # The claim
@@ -108,7 +118,7 @@ def _claim(ledger: Ledger, row: ProposalRow, state: State) -> str:
 
 @dataclass(frozen=True)
 class _Target:
-    context: ToolContext
+    toolset: Toolset
     writer: StoreWriter
     operations: dict[str, Operation]
 
@@ -130,14 +140,17 @@ class Apply:
                 await asyncio.to_thread(self._conclude, await self._attempt())
         finally:
             renewing.cancel()
+        await leave_notes(self._services, self._row.id)
 
     async def _attempt(self) -> str:
         """Gives the reason if it stopped short."""
         try:
             await self._lease.take_records(self._row.store, [record.key for record in self._plan.records])
             target = await asyncio.to_thread(self._target)
-            for chunk in chunks(self._plan.records):
-                await self._apply_chunk(chunk, target)
+            # All at once, since the first chunk's own effects, on stock for one, must not make the next stale.
+            again = await asyncio.gather(*(plan_again(each, self._plan, target.toolset) for each in self._plan.records))
+            for chunk in chunks(record for record, _ in again):
+                await self._apply_chunk(chunk, {record.key: reason for record, reason in again}, target)
                 if unknown_keys(self._progress):
                     break
         except (StoreError, WooAssistError) as error:
@@ -149,65 +162,62 @@ class Apply:
             return "The console hit a fault of its own, which is in its log."
         return ""
 
-    async def _apply_chunk(self, chunk: Sequence[RecordPlan], target: _Target) -> None:
-        operation = target.operations[chunk[0].operation]
-        before: dict[str, Values] = {}
-        for record, values in zip(chunk, await operation.observe(chunk, target.context), strict=True):
-            if reason := why_stale(record, values):
+    async def _apply_chunk(
+        self, chunk: Sequence[RecordPlan], differing: dict[str, str | None], target: _Target
+    ) -> None:
+        operation, context = target.operations[chunk[0].operation], target.toolset.context
+        sending: Progress = {}
+        for record, now in zip(chunk, await read(chunk, operation, context), strict=True):
+            if reason := why_stale(record, now.values) or differing[record.key]:
                 self._progress[record.key] = RecordProgress(state=RecordState.STALE, detail=reason)
             else:
-                before[record.key] = values or {}
-        if records := [record for record in chunk if record.key in before]:
-            receipts = await self._send(records, before, operation, target)
-            await self._read_back(receipts, before, operation, target.context)
+                sending[record.key] = RecordProgress(
+                    state=RecordState.UNKNOWN, before=now.values or {}, snapshot=now.snapshot
+                )
+        if records := [record for record in chunk if record.key in sending]:
+            await self._send(records, sending, operation, target)
+            await asyncio.to_thread(self._store_progress)
+            await self._read_back(records, operation, context)
             await asyncio.to_thread(self._store_progress)
 
     async def _send(
-        self, records: Sequence[RecordPlan], before: dict[str, Values], operation: Operation, target: _Target
-    ) -> list[tuple[RecordPlan, Receipt]]:
-        """Gives the records that the store answered for."""
-        sending = {key: RecordProgress(state=RecordState.UNKNOWN, before=values) for key, values in before.items()}
+        self, records: Sequence[RecordPlan], sending: Progress, operation: Operation, target: _Target
+    ) -> None:
         await asyncio.to_thread(self._store_intent, sending)
         self._progress |= sending
+        answers: list[dict[str, object]]
         try:
-            return list(zip(records, await operation.send(records, target.context, target.writer), strict=True))
+            answers = [
+                {"state": RecordState.FAILED, "detail": receipt.error} if receipt.error else {"receipt": receipt}
+                for receipt in await operation.send(records, target.toolset.context, target.writer)
+            ]
         except StoreUnreachable:
             self._progress = {key: step for key, step in self._progress.items() if key not in sending}
             raise
         except StoreError as error:
             state = RecordState.UNKNOWN if error.may_have_written else RecordState.FAILED
-            self._progress |= {
-                key: RecordProgress(state=state, detail=str(error), before=before[key]) for key in before
-            }
-            return []
+            answers = [{"state": state, "detail": str(error)}] * len(records)
+        for record, answer in zip(records, answers, strict=True):
+            self._progress[record.key] = sending[record.key].model_copy(update=answer)
 
-    async def _read_back(
-        self,
-        receipts: Sequence[tuple[RecordPlan, Receipt]],
-        before: dict[str, Values],
-        operation: Operation,
-        context: ToolContext,
-    ) -> None:
-        for record, receipt in receipts:
-            self._progress[record.key] = (
-                RecordProgress(state=RecordState.FAILED, detail=receipt.error)
-                if receipt.error
-                else RecordProgress(state=RecordState.UNKNOWN, before=before[record.key], receipt=receipt)
-            )
-        taken = [(record, receipt) for record, receipt in receipts if not receipt.error]
-        if not taken:
-            return
-        await asyncio.to_thread(self._store_progress)
+    async def _read_back(self, records: Sequence[RecordPlan], operation: Operation, context: ToolContext) -> None:
+        """After an error too: a request that is refused midway keeps what it has done so far."""
+        answered = any(self._progress[record.key].receipt for record in records)
         try:
-            after = await operation.observe([record for record, _ in taken], context)
-        except StoreError as error:
-            detail = f"The store took the change, but it could not be read back to check. {error}"
-            for record, _ in taken:
-                self._progress[record.key] = self._progress[record.key].model_copy(update={"detail": detail})
+            async with asyncio.timeout(None if answered else READ_AFTER_ERROR_SECONDS):
+                readings = await read(records, operation, context)
+        except (StoreError, TimeoutError) as error:
+            for record in records:
+                sent = self._progress[record.key]
+                if sent.receipt:
+                    detail = f"The store took the change, but it could not be read back to check. {error}"
+                    self._progress[record.key] = sent.model_copy(update={"last_reading": detail})
+                elif sent.state is RecordState.FAILED and sent.snapshot:
+                    detail = f"{sent.detail} The record could not be read afterwards, to see that none of it was kept."
+                    self._progress[record.key] = RecordProgress(state=sent.state, detail=detail)
             return
-        for (record, receipt), values in zip(taken, after, strict=True):
-            verdict = operation.judge(record, before[record.key], receipt, values)
-            self._progress[record.key] = RecordProgress(state=RecordState(verdict.state), detail=verdict.detail)
+        for record, now in zip(records, readings, strict=True):
+            self._progress[record.key] = judged(record, self._progress[record.key], operation, now)
 
     def _target(self) -> _Target:
         toolsets, slug = self._services.toolsets, self._row.store
@@ -218,10 +228,15 @@ class Apply:
                 raise NotSent(reason)
             names = {record.operation for record in self._plan.records}
             return _Target(
-                toolsets.context(session, slug, self._row.requester),
-                StoreWriter(self._services.directory.connection(store), self._lease.check),
+                toolsets.of(session, load_actor(session, self._row.requester), slug),
+                StoreWriter(self._services.directory.connection(store), self._last_check),
                 {name: toolsets.operation(session, slug, name) for name in names},
             )
+
+    async def _last_check(self) -> None:
+        """As the request leaves. It may have waited a minute for its turn, and a process can be suspended."""
+        await asyncio.to_thread(_require_sendable, self._services, self._row.id, self._row.lease)
+        self._lease.check()
 
     def _store_intent(self, sending: Progress) -> None:
         with self._lease.held() as (ledger, row):
@@ -247,18 +262,13 @@ def chunks(records: Iterable[RecordPlan]) -> Iterator[list[RecordPlan]]:
         yield from (group[start : start + CHUNK] for start in range(0, len(group), CHUNK))
 
 
-def why_stale(record: RecordPlan, now: Values | None) -> str | None:
-    if now is None:
-        return "The record is no longer in the store."
-    moved = [_how_moved(each, now[each.field]) for each in record.expects if now[each.field].raw != each.value.raw]
-    return " ".join(moved) or None
-
-
-def _how_moved(expected: Expectation, now: Value) -> str:
-    # The text need not show all of a value: not the stock that an order's items hold, nor the end of a long list.
-    if now.text == expected.value.text:
-        return f"{expected.label} changed in the store after this was proposed."
-    return f"{expected.label} was {expected.value.text} when this was proposed, and is now {now.text}."
+def _require_sendable(services: Services, proposal_id: str, lease: str | None) -> None:
+    with services.db.read() as session:
+        row = session.get_one(ProposalRow, proposal_id)
+        if row.lease != lease:
+            raise NotSent("Another process has taken this over.")
+        if reason := why_not_sendable(session, row):
+            raise NotSent(reason)
 
 
 # The lease
@@ -288,8 +298,7 @@ class Lease:
             yield ledger, row
         self._until = until
 
-    async def check(self) -> None:
-        """The last thing before a send: a process can be suspended for any time after it has stored its progress."""
+    def check(self) -> None:
         if self._services.clock() >= self._until:
             raise NotSent("The console stalled for too long to send it safely.")
 
@@ -422,3 +431,69 @@ def _describe(results: tuple[RecordResult, ...]) -> str:
         notes = [f"For {result.entity}: {result.detail}" for result in noted[:3]]
         notes += [f"{len(noted) - 3} more have a remark of their own."] * (len(noted) > 3)
     return " ".join([f"Of {len(results)} records: {tally}.", *notes])
+
+
+# The note on the order
+
+
+async def leave_notes(services: Services, proposal_id: str) -> None:
+    """A send of its own for each order written, tried once. Whatever becomes of it, the proposal's state stands."""
+    try:
+        notes, writer = await asyncio.to_thread(_claim_notes, services, proposal_id)
+        if writer:
+            slots = asyncio.Semaphore(NOTES_AT_ONCE)
+            outcomes = await asyncio.gather(*(_send_note(*note, writer, slots) for note in notes.values()))
+            await asyncio.to_thread(_store_noted, services, proposal_id, dict(zip(notes, outcomes, strict=True)))
+    except Exception:
+        log.exception("Leaving the notes of proposal %s failed", proposal_id)
+
+
+def _claim_notes(services: Services, proposal_id: str) -> tuple[dict[str, tuple[int, str]], StoreWriter | None]:
+    """Gives each note's order and text, by its record's key."""
+    with open_ledger(services) as ledger:
+        row = ledger.locked(proposal_id)
+        store, plan = find_row(ledger.session, row.store), Plan.model_validate(row.plan)
+        # With no decider it was restored from a backup, and may have its note already.
+        if row.lease or not row.decided_by or store.removed or not Store.of(store).options.order_notes:
+            return {}, None
+        notes = {
+            record.key: (record.note_on, _note_text(row, record, result))
+            for record, result in zip(plan.records, results_of(plan, load_progress(row.progress)), strict=True)
+            if record.note_on and result.state.written and not result.noted
+        }
+        if not notes:
+            return {}, None
+        _mark_noted(row, dict.fromkeys(notes, "maybe"))
+        last_check = partial(asyncio.to_thread, _require_sendable, services, proposal_id, None)
+        return notes, StoreWriter(services.directory.connection(store), last_check)
+
+
+def _note_text(row: ProposalRow, record: RecordPlan, result: RecordResult) -> str:
+    changes = [
+        f"{change.label}: {'' if change.before.raw is None else f'{change.before.text} → '}{change.after.text}."
+        for change in record.changes
+        if change.field in result.written
+    ]
+    lead = [] if record.key == f"order:{record.note_on}" else [f"For this order, {record.entity}."]
+    ticket = [f"Ticket: {row.ticket}."] if row.ticket else []
+    return " ".join(
+        [CONSOLE_NOTE, *lead, *changes, f"Asked by {row.requester}, approved by {row.decided_by}.", *ticket]
+    )
+
+
+async def _send_note(order_id: int, text: str, writer: StoreWriter, slots: asyncio.Semaphore) -> str:
+    try:
+        async with slots:
+            await writer.send("POST", f"{ORDERS}/{order_id}/notes", {"note": as_markup(text), "customer_note": False})
+    except StoreError as error:
+        return "maybe" if error.may_have_written else "no"
+    return "yes"
+
+
+def _store_noted(services: Services, proposal_id: str, outcomes: dict[str, str]) -> None:
+    with open_ledger(services) as ledger:
+        _mark_noted(ledger.locked(proposal_id), outcomes)
+
+
+def _mark_noted(row: ProposalRow, outcomes: dict[str, str]) -> None:
+    row.progress = row.progress | {key: row.progress[key] | {"noted": noted} for key, noted in outcomes.items()}

@@ -9,25 +9,28 @@ from datetime import timedelta
 from typing import TypeVar
 
 from sqlalchemy.exc import IntegrityError
-from sqlmodel import select
+from sqlmodel import col, select
 
 from woo_assist.access.actor import load_actor
-from woo_assist.agent.plan import Plan
+from woo_assist.agent.plan import Plan, RecordPlan
 from woo_assist.agent.tools import ToolError, ToolResult
 from woo_assist.agent.values import JsonObject, compact_json
 from woo_assist.approvals.ledger import Ledger, open_ledger
-from woo_assist.approvals.proposal import Action, Proposal, State
+from woo_assist.approvals.proposal import CUT_DOWN, Action, Proposal, State, release
 from woo_assist.approvals.queries import reference_text, search_name, state_of, view
 from woo_assist.approvals.rules import Rules
 from woo_assist.db.engine import new_id, storable
 from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRecordRow, ProposalRow
 from woo_assist.errors import NotAllowed, WooAssistError
 from woo_assist.services import Services
+from woo_assist.stores.store import Store
 from woo_assist.telemetry.events import Scope
+from woo_assist.woo.store_time import moment_text
 
 T = TypeVar("T")
 MAX_WORDS = 2000
 CHANGES_TOLD = 10
+REJECTIONS_REMEMBERED = timedelta(days=30)
 
 
 @dataclass(frozen=True)
@@ -98,7 +101,7 @@ def file_plan(ledger: Ledger, origin: Origin, plan: Plan, *, by: str | None = No
         row = None
     filed = Filed(row or _insert(ledger, origin, plan, rules, signature), is_new=row is None)
     if filed.is_new:
-        ledger.made(filed.row, by or origin.requester, f"{how} {_changes_text(plan)}".strip())
+        ledger.made(filed.row, by or origin.requester, how)
     if scope.conversation_id:
         session.merge(
             ProposalAskRow(
@@ -123,12 +126,13 @@ def _signature(requester: str, rules: Rules, plan: Plan) -> str:
 
 def _insert(ledger: Ledger, origin: Origin, plan: Plan, rules: Rules, signature: str) -> ProposalRow:
     expires_at = ledger.now + timedelta(minutes=rules.tuning.confirm_minutes)
+    remarks = (*_rejections(ledger, plan, rules.store), *plan.remarks)
     row = ProposalRow(
         id=new_id(),
         store=rules.store.slug,
         store_url=rules.store.url,
         tool=plan.tool,
-        plan=plan.model_dump(mode="json"),
+        plan=plan.model_copy(update={"remarks": remarks, "release": release()}).model_dump(mode="json"),
         state=State.PENDING.value,
         open_signature=signature,
         requester=origin.requester,
@@ -147,19 +151,49 @@ def _insert(ledger: Ledger, origin: Origin, plan: Plan, rules: Rules, signature:
             proposal_id=row.id,
             key=record.key,
             reference=reference_text(record.reference) if record.reference else None,
-            name=search_name(record.entity)[:200],
+            name=_name(record),
         )
         for record in plan.records
     )
     return row
 
 
-def _changes_text(plan: Plan) -> str:
-    return " ".join(
-        f"{record.entity}, {change.label}: {change.before.text} → {change.after.text}."
+def _rejections(ledger: Ledger, plan: Plan, store: Store) -> list[str]:
+    """Who last turned down any of the same changes, when and why."""
+    rows = ledger.session.exec(
+        select(ProposalRow)
+        .where(
+            col(ProposalRow.id).in_(
+                select(ProposalRecordRow.proposal_id).where(
+                    col(ProposalRecordRow.name).in_([_name(record) for record in plan.records])
+                )
+            )
+        )
+        .where(ProposalRow.store == store.slug, ProposalRow.state == State.REJECTED, ProposalRow.detail != CUT_DOWN)
+        .where(col(ProposalRow.closed_at) > ledger.now - REJECTIONS_REMEMBERED)
+        .order_by(col(ProposalRow.closed_at).desc())
+    ).all()
+    for row in rows:
+        if _asked(Plan.model_validate(row.plan)) & _asked(plan):
+            at = moment_text((row.decided_at or ledger.now).astimezone(store.zone))
+            return [f"{row.decided_by} rejected the same change on {at}. {row.detail or 'No reason was given.'}"]
+    return []
+
+
+def _asked(plan: Plan) -> set[tuple[str, str]]:
+    """Each record's payload, and each value that was asked for."""
+    return {
+        (record.key, compact_json(what, sort_keys=True))
         for record in plan.records
-        for change in record.changes
-    )
+        for what in (
+            record.payload or record.route,
+            *([each.field, each.after.raw] for each in record.changes if each.argument),
+        )
+    }
+
+
+def _name(record: RecordPlan) -> str:
+    return search_name(record.entity)[:200]
 
 
 def _next_step(proposal: Proposal) -> str:

@@ -5,7 +5,6 @@ Each is a new proposal with an id of its own, so a yes given to one preview can 
 
 import asyncio
 from collections.abc import Callable, Collection, Coroutine, Sequence
-from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,8 +16,18 @@ from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.agent.values import Link
 from woo_assist.approvals.filing import Filed, Origin, file_plan, filing
 from woo_assist.approvals.ledger import Ledger
-from woo_assist.approvals.proposal import CUT_DOWN, WAITING, Action, Proposal, RecordState, State
-from woo_assist.approvals.queries import find, state_of, view
+from woo_assist.approvals.proposal import (
+    CUT_DOWN,
+    WAITING,
+    Action,
+    Proposal,
+    RecordResult,
+    RecordState,
+    State,
+    rest_call,
+    undo_call,
+)
+from woo_assist.approvals.queries import find, state_of, undos_of, view
 from woo_assist.approvals.rules import Rules, why_not_backed
 from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRow
 from woo_assist.errors import Conflict, InvalidInput, NotAllowed, Unavailable, WooAssistError
@@ -82,10 +91,15 @@ class FollowUps:
 
         def reverse(ledger: Ledger) -> str:
             actor, old = self._allowed(ledger.session, id, Action.UNDO, lock=True)
+            # Locked, so that an earlier undo that came to nothing is not being proposed afresh at this moment.
+            earlier = [ledger.locked(undo.id) for undo in undos_of(ledger.session, old)]
+            self._allowed(ledger.session, id, Action.UNDO)
             filed = _file(ledger, actor, old, draft, f"Undoes {old.id}.")
             # Two additions of 10 have the same undo, and one proposal to take 10 away cannot stand for both.
             if not filed.is_new:
                 raise Conflict(f"The same change is already open, as proposal {filed.row.id}. Decide that one first.")
+            for undo in earlier[-1:]:
+                undo.replaced_by = filed.row.id
             old.undone_by = filed.row.id
             return old.undone_by
 
@@ -120,7 +134,7 @@ class FollowUps:
 
 def _why_not(action: Action, proposal: Proposal, actor: Actor) -> str:
     if action is Action.UNDO and proposal.undone_by:
-        return f"An undo has already been proposed: {proposal.undone_by}."
+        return f"An undo has already been proposed: {proposal.undone_by}. {proposal.detail}".strip()
     if action is Action.UNDO and proposal.state in (State.APPLIED, State.PARTLY_APPLIED):
         lasting = dict.fromkeys(what for record in proposal.plan.records for what in record.irreversible)
         return " ".join(["This change cannot be undone from the console.", *lasting])
@@ -177,16 +191,7 @@ def _call_without(record: RecordPlan, fields: Collection[tuple[str, str]]) -> Ca
     """None if no change is left."""
     paths = {change.argument for change in record.changes if change.argument}
     dropped = {change.argument for change in record.changes if change.argument and (record.key, change.field) in fields}
-    if dropped and dropped == paths:
-        return None
-    arguments = deepcopy(record.call.arguments)
-    for path in dropped:
-        *parents, name = path.split(".")
-        holder = arguments
-        for parent in parents:
-            holder = holder[parent]
-        del holder[name]
-    return Call(tool=record.call.tool, arguments=arguments)
+    return None if dropped and dropped == paths else record.call.without(dropped)
 
 
 def _is_within(plan: Plan, confirmed: Plan) -> bool:
@@ -207,20 +212,21 @@ def _is_within(plan: Plan, confirmed: Plan) -> bool:
 
 
 async def _plan_afresh(toolset: Toolset, proposal: Proposal) -> Plan:
-    """The records that were never written."""
+    """The records and fields that were never written."""
     records = zip(proposal.plan.records, proposal.results, strict=True)
-    calls = [(record, record.call) for record, result in records if not result.state.written]
+    calls = [(record, call) for record, result in records if (call := rest_call(record, result))]
     return await _plan_all(toolset, proposal.tool, calls)
 
 
 async def _plan_undo(toolset: Toolset, proposal: Proposal) -> Plan:
     records = zip(proposal.plan.records, proposal.results, strict=True)
-    written = [record for record, result in records if result.state.written]
-    plan = await _plan_all(toolset, proposal.tool, [(record, record.undo) for record in written if record.undo])
-    lasting = [not_undone(what) for record in written for what in record.irreversible]
-    lasting += [f"The change to {record.entity} cannot be undone." for record in written if not record.undo]
+    written = [(record, result) for record, result in records if result.state.written]
+    calls = [(record, call) for record, result in written if (call := undo_call(record, result))]
+    plan = await _plan_all(toolset, proposal.tool, calls)
+    lasting = [not_undone(what) for record, _ in written for what in record.irreversible]
+    lasting += [f"The change to {record.entity} cannot be undone." for record, _ in written if not record.undo]
     partial = [
-        f"The change to {result.entity} was only partly applied: {result.detail}"
+        f"The change to {result.entity} was only partly applied, and only that part is undone. {result.detail}"
         for result in proposal.results
         if result.state is RecordState.PARTLY_APPLIED
     ]
@@ -228,8 +234,13 @@ async def _plan_undo(toolset: Toolset, proposal: Proposal) -> Plan:
     return plan.model_copy(update={"summary": f"Undo: {plan.summary}", "remarks": remarks})
 
 
-def _moved_since(written: Sequence[RecordPlan], undo: Plan) -> list[str]:
-    left = {(record.key, change.field): change.after for record in written for change in record.changes}
+def _moved_since(written: Sequence[tuple[RecordPlan, RecordResult]], undo: Plan) -> list[str]:
+    left = {
+        (record.key, change.field): change.after
+        for record, result in written
+        for change in record.changes
+        if change.field in result.written
+    }
     return [
         f"{change.label} of {record.entity} was to be {then.text} after the change being undone, and is now "
         f"{change.before.text}."

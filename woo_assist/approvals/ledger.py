@@ -9,7 +9,8 @@ from datetime import datetime
 from sqlmodel import Session
 
 from woo_assist.access.audit import audit
-from woo_assist.approvals.proposal import State
+from woo_assist.agent.plan import Plan
+from woo_assist.approvals.proposal import State, kind_title, load_progress, results_of
 from woo_assist.approvals.queries import require_waiting, search_name, why_expired
 from woo_assist.db.engine import storable
 from woo_assist.db.tables.approvals import ProposalRecordRow, ProposalRow
@@ -20,6 +21,11 @@ log = logging.getLogger(__name__)
 
 SYSTEM = "(console)"
 """The actor in the audit log where no person acted."""
+_IMPERSONAL = {
+    *("status", "name", "sku", "regular_price", "sale_price", "sale_dates", "stock_quantity", "stock_status"),
+    *("amount", "expires", "usage_limit"),
+}
+"""The fields whose values the audit log keeps, since they say nothing of a customer."""
 
 
 @dataclass
@@ -34,14 +40,14 @@ class Ledger:
         return self.session.get_one(ProposalRow, id, with_for_update=True, populate_existing=True)
 
     def audit(self, row: ProposalRow, actor: str, step: str, detail: str = "") -> None:
-        # A plugin words its own summary, so its tool is named in full.
-        tool = f" ({row.tool})" if "/" in row.tool else ""
-        text = f"{row.plan['summary']}{tool}. {detail}".strip()
+        """The log cannot be erased, so it names records and fields. `detail` must hold nothing about a customer."""
+        records = ", ".join(record["entity"] for record in row.plan["records"])
+        text = f"{kind_title(row.tool)}: {records}. {detail}".strip()
         audit(self.session, self.now, actor, f"proposal.{step}", row.id, text, store=row.store)
         self.steps.append((step, {"proposal_id": row.id, "store": row.store, "turn_id": row.turn_id}))
 
-    def made(self, row: ProposalRow, actor: str, detail: str) -> None:
-        self.audit(row, actor, "made", detail)
+    def made(self, row: ProposalRow, actor: str, how: str) -> None:
+        self.audit(row, actor, "made", f"{how} {_changes_text(row)}".strip())
         self._tell(row, ProposalMade(row.id, row.tool))
 
     def decided(self, row: ProposalRow, actor: str, step: str, detail: str = "") -> None:
@@ -68,10 +74,35 @@ class Ledger:
     def report(self, row: ProposalRow, state: State, actor: str, detail: str) -> None:
         row.state, row.detail = state.value, storable(detail)
         row.news_for = None if actor == row.requester else row.requester
-        self.decided(row, actor, state.value, detail)
+        self.decided(row, actor, state.value, _results_text(row))
 
     def _tell(self, row: ProposalRow, event: Event) -> None:
         self.events.append((Scope(row.store, Source(row.source), row.conversation_id, row.turn_id), event))
+
+
+def _changes_text(row: ProposalRow) -> str:
+    # A plugin's tool may call anything "status".
+    shown = () if "/" in row.tool else _IMPERSONAL
+    return " ".join(
+        f"{record.entity}, {change.label}"
+        + (f": {change.before.text} → {change.after.text}." if change.field in shown else ".")
+        for record in Plan.model_validate(row.plan).records
+        for change in record.changes
+    )
+
+
+def _results_text(row: ProposalRow) -> str:
+    plan, sentences = Plan.model_validate(row.plan), []
+    for record, result in zip(plan.records, results_of(plan, load_progress(row.progress)), strict=True):
+        written = ", ".join(change.label for change in record.changes if change.field in result.written)
+        observed = ", ".join(dict.fromkeys(each.label for each in result.observed))
+        parts = [
+            result.state.replace("_", " "),
+            written and f"wrote {written}",
+            observed and f"not foretold: {observed}",
+        ]
+        sentences.append(f"{result.entity}: {'; '.join(filter(None, parts))}.")
+    return " ".join(sentences) if row.progress else ""
 
 
 @contextmanager

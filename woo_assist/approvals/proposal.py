@@ -4,14 +4,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from enum import StrEnum
-from typing import assert_never
+from functools import cache
+from importlib.metadata import version
+from typing import Literal, assert_never
 
 from pydantic import Field, TypeAdapter
 
-from woo_assist.agent.plan import Frozen, Plan, RecordPlan
+from woo_assist.agent.plan import Call, Frozen, Plan, RecordPlan
 from woo_assist.agent.values import JsonObject
 from woo_assist.tools.catalog import WRITES
 from woo_assist.tools.operations import Receipt, Values
+from woo_assist.tools.snapshots import Snapshot
+from woo_assist.woo.orders import CONSOLE_NOTE
 
 
 class State(StrEnum):
@@ -31,6 +35,7 @@ WAITING = frozenset({State.PENDING, State.AWAITING_REVIEW})
 OPEN = WAITING | {State.APPLYING, State.UNKNOWN}
 CLOSED = frozenset(State) - OPEN
 CUT_DOWN = "Part of it was dropped, and the rest is a new proposal."
+NOTE_EFFECT = f"Leaves a private {CONSOLE_NOTE} note on the order: what changed, who asked and who approved."
 
 
 class Action(StrEnum):
@@ -63,14 +68,32 @@ class RecordState(StrEnum):
         return self in (RecordState.APPLIED, RecordState.PARTLY_APPLIED)
 
 
+class Observation(Frozen):
+    """Something that changed, and that the preview did not foretell."""
+
+    label: str
+    """Names the field, and holds no value."""
+    text: str
+
+
 class RecordProgress(Frozen):
     """How far one record has come, as it is stored."""
 
     state: RecordState
     detail: str = ""
+    written: tuple[str, ...] | None = None
+    """The fields that the store took. None where only the state is known."""
+    effects: tuple[str, ...] | None = None
+    """Those that came about. None where only the state is known."""
+    observed: tuple[Observation, ...] = ()
+    noted: Literal["", "maybe", "yes", "no"] = ""
+    """Whether the console's note is on the order. Empty until it is tried, which happens once."""
+
+    # Kept while the outcome is unknown: reading the store settles it from these.
     before: Values = Field(default_factory=dict)
-    """Kept, with the receipt, while the outcome is unknown: reading the store settles it from these."""
+    snapshot: Snapshot = Field(default_factory=dict)
     receipt: Receipt | None = None
+    last_reading: str = ""
 
 
 Progress = dict[str, RecordProgress]
@@ -96,12 +119,53 @@ class RecordResult:
     key: str
     entity: str
     state: RecordState
-    detail: str = ""
+    detail: str
+    written: frozenset[str]
+    observed: tuple[Observation, ...]
+    effects: tuple[str, ...]
+    """Those that came about, or may have."""
+    effects_in_doubt: bool
+    noted: str
 
 
 def results_of(plan: Plan, progress: Mapping[str, RecordProgress]) -> tuple[RecordResult, ...]:
-    steps = ((record, progress.get(record.key, _NOT_SENT)) for record in plan.records)
-    return tuple(RecordResult(record.key, record.entity, step.state, step.detail) for record, step in steps)
+    return tuple(_result(record, progress.get(record.key, _NOT_SENT)) for record in plan.records)
+
+
+def _result(record: RecordPlan, step: RecordProgress) -> RecordResult:
+    written = [change.field for change in record.changes if step.state.written]
+    possible = record.effects if step.state.written or step.state is RecordState.UNKNOWN else ()
+    return RecordResult(
+        record.key,
+        record.entity,
+        step.state,
+        f"{step.detail} {step.last_reading}".strip(),
+        frozenset(written if step.written is None else step.written),
+        step.observed,
+        possible if step.effects is None else step.effects,
+        effects_in_doubt=step.effects is None and step.state is not RecordState.APPLIED,
+        noted=step.noted,
+    )
+
+
+def undo_call(record: RecordPlan, result: RecordResult) -> Call | None:
+    """The call that takes back the fields that were written, and no others."""
+    if not record.undo or not result.state.written:
+        return None
+    # An undo sets the field itself, whichever argument changed it, except that it reverses an addition by another.
+    paths = {change.field: {change.field, change.argument or ""} for change in record.changes}
+    call = record.undo.without(path for field in paths.keys() - result.written for path in paths[field])
+    sets_something = call != call.without(path for each in paths.values() for path in each)
+    return call if sets_something or result.written >= paths.keys() else None
+
+
+def rest_call(record: RecordPlan, result: RecordResult) -> Call | None:
+    """The call that proposes what was not written."""
+    if not result.written:
+        return record.call
+    arguments = {change.argument for change in record.changes if change.argument}
+    done = {change.argument for change in record.changes if change.argument and change.field in result.written}
+    return record.call.without(done) if done != arguments else None
 
 
 @dataclass(frozen=True)
@@ -133,7 +197,10 @@ class Proposal:
     follows: str | None
     replaced_by: str | None
     undone_by: str | None
+    """The undo that is open or was applied."""
     two_person: bool
+    order_notes: bool
+    """Whether its store is given a note of who changed an order."""
     actions: frozenset[Action] = frozenset()
     """What the user who asked for this view may do."""
     obstacle: str | None = None
@@ -143,6 +210,23 @@ class Proposal:
     def is_cut_down(self) -> bool:
         """Dropping a part rejects the whole, and files the rest as the proposal that replaces it."""
         return self.state is State.REJECTED and self.detail == CUT_DOWN
+
+    @property
+    def observed(self) -> list[str]:
+        """What changed that the preview did not foretell."""
+        several = len(self.results) > 1
+        return [
+            f"For {result.entity}: {each.text}" if several else each.text
+            for result in self.results
+            for each in result.observed
+        ]
+
+    def effects_of(self, record: RecordPlan, result: RecordResult, *, as_planned: bool = False) -> tuple[str, ...]:
+        """Those to come while it waits, and afterwards only those that came about or may have."""
+        is_ahead = as_planned or self.state in (*WAITING, State.APPLYING)
+        note_is_due = self.order_notes and record.note_on and (is_ahead or result.state is RecordState.UNKNOWN)
+        note = (NOTE_EFFECT,) if note_is_due or result.noted in ("maybe", "yes") else ()
+        return (*(record.effects if is_ahead else result.effects), *note)
 
     def as_json(self) -> JsonObject:
         records = self.plan.records
@@ -157,7 +241,12 @@ class Proposal:
                 for record in records
                 for change in record.changes
             ],
-            "effects": list(dict.fromkeys(effect for record in records for effect in record.effects)),
+            "effects": list(
+                dict.fromkeys(
+                    effect for pair in zip(records, self.results, strict=True) for effect in self.effects_of(*pair)
+                )
+            ),
+            "observed": self.observed,
             "summary": self.plan.summary,
             "remarks": list(self.plan.remarks),
             "results": [
@@ -174,7 +263,10 @@ class Proposal:
 
     def fact(self) -> str:
         """The sentence that tells a model where it stands."""
-        return f"Proposal {self.id} ({self.plan.summary}) {self.state_sentence()}"
+        # Labels alone, since a plugin's fields can hold keys and tokens.
+        labels = dict.fromkeys(each.label for result in self.results for each in result.observed)
+        also = f" Not foretold, and also changed in the store: {'; '.join(list(labels)[:20])}." if labels else ""
+        return f"Proposal {self.id} ({self.plan.summary}) {self.state_sentence()}{also}"
 
     def state_sentence(self) -> str:
         """The rest of a sentence that starts by naming the proposal."""
@@ -217,33 +309,36 @@ class Proposal:
 
 
 def effect_lines(proposal: Proposal, *, as_planned: bool = False) -> list[str]:
-    """Those to come while it waits, and afterwards only those that came about, unless `as_planned`."""
-    records = proposal.plan.records
-    if as_planned or proposal.state in (*WAITING, State.APPLYING):
-        return _lines(records, len(records), "each one")
-
-    def ended(*states: RecordState) -> list[RecordPlan]:
-        return [record for record, result in zip(records, proposal.results, strict=True) if result.state in states]
-
-    applied, doubtful = ended(RecordState.APPLIED), ended(RecordState.PARTLY_APPLIED, RecordState.UNKNOWN)
-    certain = _lines(applied, len(records), "each one" if len(applied) == len(records) else "each one applied")
-    return certain + [
-        f"{line} (Only if it went through in full.)" for line in _lines(doubtful, len(records), "each one in doubt")
+    """`as_planned` gives all of them, whatever became of it."""
+    is_ahead, count = as_planned or proposal.state in (*WAITING, State.APPLYING), len(proposal.results)
+    certain: list[tuple[str, tuple[str, ...]]] = []
+    doubtful: list[tuple[str, tuple[str, ...]]] = []
+    for record, result in zip(proposal.plan.records, proposal.results, strict=True):
+        if effects := proposal.effects_of(record, result, as_planned=as_planned):
+            (doubtful if result.effects_in_doubt and not is_ahead else certain).append((record.entity, effects))
+    lines = _lines(certain, count, "each one" if len(certain) == count else "each one applied")
+    return lines + [
+        f"{line} (Only if it went through in full.)" for line in _lines(doubtful, count, "each one in doubt")
     ]
 
 
-def _lines(records: Sequence[RecordPlan], planned: int, all_of_them: str) -> list[str]:
+def _lines(records: Sequence[tuple[str, tuple[str, ...]]], planned: int, all_of_them: str) -> list[str]:
     """Each effect once, the most widely shared first."""
     holds_for: dict[str, list[str]] = {}
-    for record in records:
-        for effect in dict.fromkeys(record.effects):
-            holds_for.setdefault(effect, []).append(record.entity)
+    for entity, effects in records:
+        for effect in dict.fromkeys(effects):
+            holds_for.setdefault(effect, []).append(entity)
     if planned == 1:
         return list(holds_for)
     return [
         f"For {all_of_them if len(entities) == len(records) > 1 else ', '.join(entities)}: {effect}"
         for effect, entities in sorted(holds_for.items(), key=lambda pair: -len(pair[1]))
     ]
+
+
+@cache
+def release() -> str:
+    return version("woo-assist")
 
 
 def kind_title(tool: str) -> str:

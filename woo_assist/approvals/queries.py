@@ -1,6 +1,6 @@
 """Reading proposals: one, a conversation's, or a user's queue. Authority is checked only where an actor is given."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -10,7 +10,17 @@ from sqlmodel import Session, col, select
 from woo_assist.access.actor import Actor, Role
 from woo_assist.agent.plan import Plan
 from woo_assist.agent.values import Reference
-from woo_assist.approvals.proposal import CLOSED, OPEN, WAITING, Proposal, State, kind_title, load_progress, results_of
+from woo_assist.approvals.proposal import (
+    CLOSED,
+    CUT_DOWN,
+    OPEN,
+    WAITING,
+    Proposal,
+    State,
+    kind_title,
+    load_progress,
+    results_of,
+)
 from woo_assist.approvals.rules import Rules, actions_of, may_see
 from woo_assist.db.tables.access import AccountRow
 from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRecordRow, ProposalRow
@@ -43,23 +53,29 @@ def views(session: Session, rows: Sequence[ProposalRow], now: datetime, actor: A
         return []
     tuning = load_tuning(session)
     rules = {slug: Rules(find_store(session, slug), tuning) for slug in {row.store for row in rows}}
-    return [_view(row, rules[row.store], now, actor) for row in rows]
+    return [_view(session, row, rules[row.store], now, actor) for row in rows]
 
 
-def _view(row: ProposalRow, rules: Rules, now: datetime, actor: Actor | None) -> Proposal:
+def _view(session: Session, row: ProposalRow, rules: Rules, now: datetime, actor: Actor | None) -> Proposal:
     plan, state = Plan.model_validate(row.plan), state_of(row, now)
     results, overdue = results_of(plan, load_progress(row.progress)), state != row.state
     obstacle = rules.why_paused()
     if actor and actor.at_least(Role.AGENT):
         obstacle = rules.why_not_proposable(row.tool, actor) or obstacle
-    return Proposal(
+    undo, whole = standing_undo(session, row, now)
+    detail = [why_expired(row) if overdue else row.detail]
+    if any(result.noted == "no" for result in results):
+        detail.append("The note of who made this change could not be left in the store.")
+    if undo and undo.state in (State.APPLIED, State.PARTLY_APPLIED):
+        detail.append(f"It has since been {'undone' if whole else 'partly undone'}, by proposal {undo.id}.")
+    proposal = Proposal(
         id=row.id,
         store=row.store,
         store_name=rules.store.name,
         zone=rules.store.zone,
         tool=row.tool,
         state=state,
-        detail=why_expired(row) if overdue else row.detail,
+        detail=" ".join(detail).strip(),
         plan=plan,
         results=results,
         requester=row.requester,
@@ -76,11 +92,30 @@ def _view(row: ProposalRow, rules: Rules, now: datetime, actor: Actor | None) ->
         seconds_left=(row.expires_at - now).total_seconds() if state in WAITING else 0,
         follows=row.follows,
         replaced_by=row.replaced_by,
-        undone_by=row.undone_by,
+        undone_by=undo.id if undo else None,
         two_person=rules.store.options.two_person,
-        actions=actions_of(actor, rules, row, state, results) if actor else frozenset(),
+        order_notes=rules.store.options.order_notes,
         obstacle=obstacle if state in WAITING else None,
     )
+
+    return replace(proposal, actions=actions_of(actor, rules, row, proposal)) if actor else proposal
+
+
+def undos_of(session: Session, row: ProposalRow) -> Iterator[ProposalRow]:
+    """Its undo, and each proposal that replaced that."""
+    id = row.undone_by
+    while id:
+        yield (undo := session.get_one(ProposalRow, id))
+        id = undo.replaced_by
+
+
+def standing_undo(session: Session, row: ProposalRow, now: datetime) -> tuple[ProposalRow | None, bool]:
+    """The undo that is open or has written something, if any, and whether it took back all that it could."""
+    undos = list(undos_of(session, row))
+    standing = [undo for undo in undos if state_of(undo, now) in (*OPEN, State.APPLIED, State.PARTLY_APPLIED)]
+    if not standing:
+        return None, False
+    return standing[-1], standing[-1].state == State.APPLIED and all(undo.detail != CUT_DOWN for undo in undos)
 
 
 def state_of(row: ProposalRow, now: datetime) -> State:

@@ -1,13 +1,15 @@
 """The team's policy: who may do what to a proposal, and what stands in the way of applying it."""
 
 from dataclasses import dataclass
+from itertools import starmap
 
 from sqlmodel import Session
 
 from woo_assist.access.actor import Actor, Role, load_actor
-from woo_assist.approvals.proposal import WAITING, Action, RecordResult, State
+from woo_assist.approvals.proposal import CLOSED, WAITING, Action, Proposal, State, rest_call, undo_call
 from woo_assist.db.tables.approvals import ProposalRow
 from woo_assist.errors import SignedOut
+from woo_assist.extensions.inventory import enabled_tools
 from woo_assist.settings.tuning import Tuning, WriteRule, load_tuning
 from woo_assist.stores.directory import find_store
 from woo_assist.stores.store import Store, why_ineligible
@@ -64,7 +66,7 @@ def why_not_backed(session: Session, rules: Rules, tool: str, name: str) -> str 
 
 
 def why_not_sendable(session: Session, row: ProposalRow) -> str | None:
-    """Asked of a claimed proposal before every send, since any of this can change while it waits for a record."""
+    """Asked of a claimed proposal as each request leaves, since any of this can change while that waits."""
     rules, decider = Rules.load(session, row.store), row.decided_by or ""
     return (
         why_not_backed(session, rules, row.tool, row.requester)
@@ -72,23 +74,26 @@ def why_not_sendable(session: Session, row: ProposalRow) -> str | None:
         or rules.why_not_enough(row.tool, row.requester, load_actor(session, decider))
         or rules.why_paused()
         or rules.why_moved(row)
+        or _why_tool_off(session, row)
     )
+
+
+def _why_tool_off(session: Session, row: ProposalRow) -> str | None:
+    is_off = "/" in row.tool and row.tool not in [tool.name for tool in enabled_tools(session, row.store)]
+    return "The tool has been turned off." if is_off else None
 
 
 def may_see(actor: Actor, row: ProposalRow) -> bool:
     return actor.sees(row.store) and (row.requester == actor.name or actor.at_least(Role.APPROVER))
 
 
-def actions_of(
-    actor: Actor, rules: Rules, row: ProposalRow, state: State, results: tuple[RecordResult, ...]
-) -> frozenset[Action]:
+def actions_of(actor: Actor, rules: Rules, row: ProposalRow, proposal: Proposal) -> frozenset[Action]:
     if not may_see(actor, row) or not actor.at_least(Role.AGENT):
         return frozenset()
-    own, records = row.requester == actor.name, row.plan["records"]
+    own, state = row.requester == actor.name, proposal.state
+    records = list(zip(proposal.plan.records, proposal.results, strict=True))
     enough = rules.why_not_enough(row.tool, row.requester, actor) is None
-    parts = sum(len({change["argument"] for change in record["changes"]} - {None}) or 1 for record in records)
-    written = [result.state.written for result in results]
-    undoable = any(was_written and record["undo"] for was_written, record in zip(written, records, strict=True))
+    parts = sum(len({change.argument for change in record.changes} - {None}) or 1 for record, _ in records)
     allowed = {
         Action.CONFIRM: state is State.PENDING and own and enough,
         Action.SEND_FOR_REVIEW: state is State.PENDING and own and not enough,
@@ -97,7 +102,7 @@ def actions_of(
         Action.DROP: state in WAITING and (own or state is State.AWAITING_REVIEW) and parts > 1,
         Action.SET_TICKET: True,
         Action.SETTLE: state is State.UNKNOWN,
-        Action.AFRESH: (row.closed_at is not None or state is State.EXPIRED) and not (row.replaced_by or all(written)),
-        Action.UNDO: row.closed_at is not None and undoable and not row.undone_by,
+        Action.AFRESH: state in CLOSED and not row.replaced_by and any(starmap(rest_call, records)),
+        Action.UNDO: state in CLOSED and not proposal.undone_by and any(starmap(undo_call, records)),
     }
     return frozenset(action for action, is_allowed in allowed.items() if is_allowed)

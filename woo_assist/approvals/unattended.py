@@ -1,6 +1,6 @@
 """What happens to a proposal while nobody decides.
 
-It expires, its apply dies, a write in doubt turns out to have landed, its tool goes off, or a backup brings it back.
+It expires, its apply dies, a write in doubt shows up, its tool or store goes, or a backup brings it back.
 """
 
 import asyncio
@@ -10,7 +10,8 @@ from datetime import timedelta
 from sqlmodel import col, select
 
 from woo_assist.agent.plan import Plan
-from woo_assist.approvals.apply import chunks, conclude, recover
+from woo_assist.approvals.apply import chunks, conclude, leave_notes, recover
+from woo_assist.approvals.comparing import judged, read
 from woo_assist.approvals.ledger import SYSTEM, Ledger, open_ledger
 from woo_assist.approvals.proposal import (
     WAITING,
@@ -25,7 +26,6 @@ from woo_assist.approvals.queries import state_of
 from woo_assist.approvals.rules import Rules
 from woo_assist.db.tables.approvals import ProposalRow
 from woo_assist.errors import Conflict, Unavailable, WooAssistError
-from woo_assist.extensions.inventory import Withdrawal
 from woo_assist.services import Services
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.operations import Operation
@@ -99,19 +99,21 @@ async def look(services: Services, proposal_id: str) -> None:
         operation = operations[chunk[0].operation]
         try:
             async with asyncio.timeout(LOOK_TIMEOUT_SECONDS):
-                after = await operation.observe(chunk, context)
+                readings = await read(chunk, operation, context)
         except StoreError as error:
             raise Unavailable(str(error)) from error
         except TimeoutError:
             raise Unavailable(f"The store did not answer within {LOOK_TIMEOUT_SECONDS} seconds.") from None
-        for record, values in zip(chunk, after, strict=True):
-            step = progress[record.key]
-            verdict = operation.judge(record, step.before, step.receipt, values)
-            if verdict.state == "applied":
-                detail = f"A later reading of the store showed that it went through. {verdict.detail}".strip()
-                found[record.key] = RecordProgress(state=RecordState.APPLIED, detail=detail)
+        for record, now in zip(chunk, readings, strict=True):
+            step = judged(record, progress[record.key], operation, now, settling=True)
+            if step.state.written:
+                detail = f"A later reading of the store showed that it went through. {step.detail}".strip()
+                step = step.model_copy(update={"detail": detail})
+            if step != progress[record.key]:
+                found[record.key] = step
     if found:
         await asyncio.to_thread(_settle, services, proposal_id, found)
+        await leave_notes(services, proposal_id)
 
 
 def _unsettled(services: Services, proposal_id: str) -> tuple[Plan, Progress, ToolContext, dict[str, Operation]]:
@@ -130,20 +132,21 @@ def _settle(services: Services, proposal_id: str, found: Progress) -> None:
     with open_ledger(services) as ledger:
         row = ledger.locked(proposal_id)
         if row.state == State.UNKNOWN:
-            conclude(ledger, row, load_progress(row.progress) | found, SYSTEM)
+            progress = load_progress(row.progress)
+            # Another look may have settled some since.
+            fresh = {key: found[key] for key in unknown_keys(progress) if key in found}
+            conclude(ledger, row, progress | fresh, SYSTEM)
 
 
-def close_proposals_of(services: Services, withdrawal: Withdrawal) -> None:
-    """They go stale with their plugin's tool. One being filed or claimed just now is caught before it is sent."""
-    is_open = col(ProposalRow.closed_at).is_(None)
-    ids = select(ProposalRow.id).where(
-        ProposalRow.tool == withdrawal.name, ProposalRow.store == withdrawal.store, is_open
-    )
+def close_waiting(services: Services, store: str, reason: str, tool: str | None = None) -> None:
+    """They go stale with their store, or with their plugin's tool. One that this misses is caught before it is sent."""
+    ids = select(ProposalRow.id).where(ProposalRow.store == store, col(ProposalRow.closed_at).is_(None))
+    ids = ids.where(ProposalRow.tool == tool) if tool else ids
     with open_ledger(services) as ledger:
         for id in sorted(ledger.session.exec(ids)):
             row = ledger.locked(id)
             if state_of(row, ledger.now) in WAITING:
-                ledger.close(row, State.STALE, SYSTEM, withdrawal.reason)
+                ledger.close(row, State.STALE, SYSTEM, reason)
 
 
 def doubt_open_proposals(ledger: Ledger) -> int:

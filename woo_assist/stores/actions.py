@@ -28,6 +28,7 @@ ACCOUNT_FIRST = (
     "Create the admin account before connecting a real store: until then, anyone at this computer is an admin. "
     "Use Settings > Users, or run: woo-assist user add NAME --role admin"
 )
+_REMOVED = "The store was removed from the console."
 Record = Callable[[str, str], None]
 """Audits an action on the store, with its detail."""
 
@@ -41,19 +42,22 @@ class StoreActions:
         clock: Clock,
         who: Who,
         reset_demo: Callable[[], None],
+        close_waiting: Callable[[str, str], None],
     ) -> None:
+        """`close_waiting` closes a store's waiting proposals, with a reason."""
         self._db = db
         self._directory = directory
         self._background = background
         self._clock = clock
         self._who = who
         self._reset_demo = reset_demo
+        self._close_waiting = close_waiting
 
-    def list(self) -> Sequence[Store]:
-        """The stores that the user may see, by name. Removed ones are left out."""
+    def list(self, *, removed: bool = False) -> Sequence[Store]:
+        """The stores that the user may see, by name. Removed ones are listed apart."""
         with self._db.read() as session:
             actor = self._who(session)
-            rows = session.exec(select(StoreRow).where(~col(StoreRow.removed))).all()
+            rows = session.exec(select(StoreRow).where(StoreRow.removed == removed)).all()
         return sorted((Store.of(row) for row in rows if actor.sees(row.slug)), key=_by_name)
 
     def get(self, slug: str) -> Store:
@@ -91,8 +95,11 @@ class StoreActions:
                 raise Conflict(ACCOUNT_FIRST)
             address = store_address(url)
             slug = store_slug(slug.strip() or slug_for(address))
-            _require_free(session.get(StoreRow, slug), address)
+            _require_free(removed := session.get(StoreRow, slug), address)
             _require_unconnected(session, address)
+        if removed:
+            # One that was being applied at the removal may have gone back to waiting.
+            self._close_waiting(slug, _REMOVED)
         credentials = store_credentials(key, secret, key_in_query)
         report = self._passed_check(address, credentials)
         try:
@@ -161,7 +168,7 @@ class StoreActions:
         return Store.of(row)
 
     def remove(self, slug: str) -> None:
-        """Erase the credentials, and its MCP servers' too. Conversations, proposals and the audit log stay."""
+        """Erase the credentials, and its MCP servers' too. Waiting proposals are closed, and all history stays."""
         with self._db.write() as session:
             actor = self._admin(session, "Removing a store")
             row = _not_removed(find_row(session, slug, lock=True))
@@ -171,6 +178,7 @@ class StoreActions:
             session.exec(delete(ToolSourceRow).where(col(ToolSourceRow.store) == row.slug))
             audit(session, self._clock(), actor.name, "store.removed", row.slug, row.url, store=row.slug)
             self._directory.forget_replaced(session)
+        self._close_waiting(row.slug, _REMOVED)
 
     def reset_demo(self) -> None:
         """Put the demo store's orders, products and settings back as they first were."""

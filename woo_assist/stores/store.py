@@ -22,6 +22,7 @@ class StoreOptions(BaseModel):
     write_rules: dict[str, WriteRule] = {}
     status_meanings: dict[str, StatusMeaning] = Field({}, title="Meanings of custom statuses")
     two_person: bool = False
+    order_notes: bool = Field(True, title="Notes of who changed an order")
     writes_paused: bool = False
     preferred_model: str | None = None
     instructions: str = Field("", max_length=MAX_INSTRUCTIONS)

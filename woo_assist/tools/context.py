@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable, Hashable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any, TypeVar
@@ -18,6 +18,14 @@ from woo_assist.woo.setup import Setup, fetch_setup
 
 T = TypeVar("T")
 
+_BEFORE_A_NAME = re.compile(r"(#|\b(id|sku|order|product|variation|number)s?[:=]?) ?$", re.IGNORECASE)
+_BEFORE_AN_AMOUNT = re.compile(
+    r"([$£¥€+×] ?|\b(stock|price|quantity|qty|limit|discount)\b[^.;\n]*\b(to|by|at) )$", re.IGNORECASE
+)
+_AFTER_AN_AMOUNT = re.compile(
+    r" ?([%$£¥€×]|(units?|pcs|pieces?|in stock|dollars?|euros?|pounds?|usd|eur|gbp)\b)|,\d\d\b", re.IGNORECASE
+)
+
 
 class KnownRecords:
     """The records that staff have named or a tool has returned in a conversation. Small models invent ids."""
@@ -26,13 +34,20 @@ class KnownRecords:
         self._staff_text = staff_text
         self.returned = set(returned)
 
-    def knows(self, reference: Reference, names: Iterable[str]) -> bool:
+    def knows(self, reference: Reference, names: Iterable[str], amounts: Collection[str] = ()) -> bool:
+        """`amounts` are the write's own quantities and prices, which in any language were typed as just that."""
+        return reference in self.returned or any(self._is_named(name, name in amounts) for name in names if name)
+
+    def _is_named(self, name: str, is_amount: bool) -> bool:
+        text = self._staff_text
         # "19" in the price 19.99 names nothing, but each number in "1042,1043" does.
-        return reference in self.returned or any(
-            re.search(rf"(?<!\w)(?<!\d\.){re.escape(name)}(?!\w|\.\d)", self._staff_text, re.IGNORECASE)
-            for name in names
-            if name
-        )
+        for found in re.finditer(rf"(?<!\w)(?<!\d\.){re.escape(name)}(?!\w|\.\d)", text, re.IGNORECASE):
+            before, after = text[max(found.start() - 80, 0) : found.start()], text[found.end() : found.end() + 20]
+            if not name.isdecimal() or _BEFORE_A_NAME.search(before):
+                return True
+            if not (is_amount or _BEFORE_AN_AMOUNT.search(before) or _AFTER_AN_AMOUNT.match(after)):
+                return True
+        return False
 
 
 @dataclass
@@ -78,9 +93,9 @@ class ToolContext:
 
         return self.store.setup or await self.once("setup", look)
 
-    def require_known(self, reference: Reference, entity: str, *names: str) -> None:
+    def require_known(self, reference: Reference, entity: str, *names: str, amounts: Collection[str] = ()) -> None:
         """Refuse a model's write to a record that nobody has mentioned. `names` are what staff might call it."""
-        if self.known and not self.known.knows(reference, names):
+        if self.known and not self.known.knows(reference, names, amounts):
             raise ToolError(
                 f"Nothing was proposed: nobody named {entity} and no look-up returned it. "
                 "Look it up first, or ask which one is meant.",

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, Protocol
 
 from woo_assist.agent.plan import Change, RecordPlan, Value
@@ -27,9 +27,18 @@ class Receipt:
 
 @dataclass(frozen=True)
 class Verdict:
-    state: Literal["applied", "partly_applied", "failed"]
+    state: Literal["applied", "partly_applied", "failed", "unknown"]
     detail: str = ""
     """What happened, in sentences, where it is not simply what the preview said."""
+    written: tuple[str, ...] | None = None
+    """The fields that the store took. By default all of them, unless it failed or is unknown."""
+    moved: dict[str, str] = field(default_factory=dict)
+    """By label, a sentence for each written field that does not hold the value sent."""
+
+    def fields_written(self, record: RecordPlan) -> tuple[str, ...]:
+        if self.written is not None:
+            return self.written
+        return () if self.state in ("failed", "unknown") else tuple(change.field for change in record.changes)
 
 
 class Operation(Protocol):
@@ -47,8 +56,8 @@ class Operation(Protocol):
     def judge(self, record: RecordPlan, before: Values, receipt: Receipt | None, after: Values | None) -> Verdict:
         """Say what became of a write, from the values before it, the store's answer and the read-back.
 
-        With no receipt the answer was lost, and only a verdict of `applied` is believed. `after` is None if the
-        record has gone since. A receipt with an error is not judged.
+        With no receipt the answer was an error or was lost, and `failed` means only that nothing shows yet. `after`
+        is None if the record has gone since. Whatever else changed is found without the operation's help.
         """
 
 
@@ -85,7 +94,7 @@ class FieldUpdate(ABC):
         return [self._receipt(items[payload["id"]], context) for payload in payloads]
 
     def judge(self, record: RecordPlan, before: Values, receipt: Receipt | None, after: Values | None) -> Verdict:
-        return judge_changes(record.changes, after)
+        return judge_changes(record.changes, after, receipt)
 
     def _receipt(self, item: dict[str, Any], context: ToolContext) -> Receipt:
         if "error" in item:
@@ -93,16 +102,31 @@ class FieldUpdate(ABC):
         return Receipt(self.values(item, context))
 
 
-def judge_changes(changes: Sequence[Change], after: Values | None) -> Verdict:
-    """Compare every field: WooCommerce answers 200 to many writes that it ignores."""
+def judge_changes(changes: Sequence[Change], after: Values | None, receipt: Receipt | None = None) -> Verdict:
+    """Compare every field: WooCommerce answers 200 to many writes that it ignores, and a plugin may put one back."""
+    replied = receipt.values if receipt else {}
+    taken = [change for change in changes if replied.get(change.field, change.before).raw != change.before.raw]
     if after is None:
+        if taken:
+            return Verdict("partly_applied", "The store took the change.", tuple(change.field for change in taken))
         return Verdict("failed", "The record is no longer in the store.")
     missed = [change for change in changes if after[change.field].raw != change.after.raw]
     if not missed:
         return Verdict("applied")
-    untouched = all(after[change.field].raw == change.before.raw for change in changes)
-    detail = " ".join(f"{change.label} is {after[change.field].text}, not {change.after.text}." for change in missed)
-    return Verdict("failed" if untouched else "partly_applied", detail)
+
+    def instead(change: Change) -> str:
+        now = after[change.field].text
+        if change in taken and replied[change.field].raw == change.after.raw:
+            return f"The store took the change to {change.after.text}, but {change.label} has since moved to {now}."
+        return f"{change.label} is {now}, not {change.after.text}."
+
+    written = tuple(change.field for change in changes if change in taken or change not in missed)
+    return Verdict(
+        "partly_applied" if written else "failed",
+        " ".join(instead(change) for change in missed if change not in taken),
+        written,
+        {change.label: instead(change) for change in missed if change in taken},
+    )
 
 
 def _by_id(rows: Any) -> dict[int, dict[str, Any]]:

@@ -9,6 +9,7 @@ from woo_assist.woo.store_time import GmtTime
 
 StatusMeaning = Literal["paid", "shipped", "closed"]
 CORE_STATUSES = ("pending", "processing", "on-hold", "completed", "cancelled", "refunded", "failed")
+CONSOLE_NOTE = "[Woo Assist]"
 DRAFT_STATUSES = frozenset({"checkout-draft", "auto-draft", "draft"})
 
 # WooCommerce credits these to whoever made the request, though nobody wrote them.
@@ -202,7 +203,14 @@ class Note(Record):
     customer_note: bool
 
     @property
+    def by_console(self) -> bool:
+        """Whether it only says who made a change from here."""
+        return not self.customer_note and self.note.startswith(CONSOLE_NOTE)
+
+    @property
     def by_person(self) -> bool:
+        if self.by_console:
+            return False
         return self.customer_note or (self.author != "WooCommerce" and not _CREDITED_SYSTEM_NOTE.match(self.note))
 
 

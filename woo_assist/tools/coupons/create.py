@@ -30,6 +30,8 @@ from woo_assist.tools.forms import Form, FormField
 from woo_assist.tools.matching import email_in
 from woo_assist.tools.operations import NONE, Receipt, Values, Verdict, judge_changes
 from woo_assist.tools.orders.card import OrderCard
+from woo_assist.tools.orders.lookup import find_order
+from woo_assist.tools.orders.writing import check_target
 from woo_assist.woo.coupons import COUPONS, Coupon, fetch_coupon
 from woo_assist.woo.money import Currency
 from woo_assist.woo.reader import Writer, parse
@@ -83,6 +85,7 @@ class CouponsCreate(WriteDefinition):
     email: str | None = Field(None, description="Only this buyer may use it")
     expires: date | None = Field(None, description="Last valid day, YYYY-MM-DD")
     usage_limit: int = Field(1, ge=1, le=1_000_000, description="Default 1")
+    order: str | None = Field(None, description="The order that it makes up for")
 
     @model_validator(mode="before")
     @classmethod
@@ -130,9 +133,9 @@ class CouponsCreate(WriteDefinition):
     @classmethod
     def forms(cls, card: Card) -> list[Form]:
         if isinstance(card, OrderCard) and card.editable:
-            code = f"sorry-{card.number}".lower()
+            code, call = f"sorry-{card.number}".lower(), cls.call(order=f"id:{card.id}")
         elif isinstance(card, CustomerCard):
-            code = ""
+            code, call = "", cls.call()
         else:
             return []
         kinds = {"fixed_cart": "Money off the order", "percent": "Percent off"}
@@ -143,7 +146,7 @@ class CouponsCreate(WriteDefinition):
             FormField("email", "Only for", suggested=card.email, hint="Anyone"),
             FormField("expires", "Last valid day", "day"),
         )
-        return [Form("coupon", "Goodwill coupon", cls.call(), fields, _as_typed)]
+        return [Form("coupon", "Goodwill coupon", call, fields, _as_typed)]
 
     @classmethod
     def graded_values(cls, record: RecordPlan, zone: tzinfo) -> dict[str, str]:
@@ -155,6 +158,9 @@ class CouponsCreate(WriteDefinition):
 
     async def plan(self, context: ToolContext) -> Plan:
         await self._refuse_what_cannot_work(context)
+        order = await find_order(self.order, context) if self.order else None
+        if order and self.order:
+            check_target(order, self.order, context)
         after = values_of(self._as_coupon(context), context)
         changes = tuple(
             Change(field=name, label=label, before=NONE, after=after[name], argument=self._argument(name))
@@ -163,7 +169,8 @@ class CouponsCreate(WriteDefinition):
         record = RecordPlan(
             key=f"coupon:{self.code}",
             entity=f"coupon {self.code}",
-            title=f"New coupon {self.code} · {after['amount'].text}",
+            title=f"New coupon {self.code} · {after['amount'].text}"
+            + (f" · for order #{order.number}" if order else ""),
             reference=reference_to(self.code),
             changes=changes,
             effects=self._effects(),
@@ -171,8 +178,12 @@ class CouponsCreate(WriteDefinition):
             operation=OPERATION,
             route=COUPONS,
             payload=self._payload(context.store.currency),
-            call=Call(tool=self.tool, arguments=self._arguments(context.store.currency)),
+            call=Call(
+                tool=self.tool,
+                arguments=self._arguments(context.store.currency) | ({"order": f"id:{order.id}"} if order else {}),
+            ),
             irreversible=("A coupon can be deleted only in wp-admin.",),
+            note_on=order.id if order else None,
         )
         return Plan(tool=self.tool, summary=f"Create coupon {self.code}: {after['amount'].text}", records=(record,))
 

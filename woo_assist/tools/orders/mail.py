@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from woo_assist.agent.plan import Value
+from woo_assist.agent.plan import Sign, Value
 from woo_assist.tools.context import ToolContext
-from woo_assist.tools.orders.writing import Effect
+from woo_assist.tools.orders.writing import Effect, note_sign
 from woo_assist.woo.errors import StoreRefused
 from woo_assist.woo.orders import Note, Order
 from woo_assist.woo.records import Record
@@ -24,6 +24,7 @@ TITLES = {
     "cancelled_order": "Cancelled order",
     "failed_order": "Failed order",
 }
+NO_MAIL = (note_sign('Email ".*" sent.', denies=True),)
 _UNPAID = ("pending", "failed", "cancelled")
 
 
@@ -95,6 +96,11 @@ def delivery(notes: Sequence[Note], title: str) -> dict[str, Value]:
     return {"mail_sent": newest(notes, f"{email} sent"), "mail_failed": newest(notes, f"{email} failed to send")}
 
 
+def mail_signs(title: str) -> tuple[Sign, ...]:
+    email = f'Email "{re.escape(title)}"'
+    return note_sign(f"{email} sent."), note_sign(f"{email} failed to send.*", denies=True)
+
+
 def is_newer(field: str, before: dict[str, Value], after: dict[str, Value]) -> bool:
     was, now = before[field].raw, after[field].raw
     return isinstance(was, int) and isinstance(now, int) and now > was
@@ -102,7 +108,7 @@ def is_newer(field: str, before: dict[str, Value], after: dict[str, Value]) -> b
 
 async def customer_mail(template: str | None, email: str, context: ToolContext) -> Effect:
     if not template:
-        return Effect("The customer is not emailed.")
+        return Effect("The customer is not emailed.", signs=NO_MAIL)
     title, on = TITLES[template], await is_on(template, context)
     if on is False:
         return Effect(f"The customer is not emailed: the store's “{title}” email is switched off.")
@@ -113,4 +119,5 @@ async def customer_mail(template: str | None, email: str, context: ToolContext) 
         f"Emails the customer at {email} (“{title}”){unless}.",
         ("billing_email",),
         f"The “{title}” email to {email} cannot be taken back.",
+        signs=mail_signs(title),
     )

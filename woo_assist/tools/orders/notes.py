@@ -1,6 +1,7 @@
 """`order_notes_add`."""
 
 import html
+import re
 from datetime import tzinfo
 
 from pydantic import Field
@@ -17,7 +18,7 @@ from woo_assist.tools.operations import Receipt, Values, Verdict
 from woo_assist.tools.orders.card import OrderCard
 from woo_assist.tools.orders.display import when
 from woo_assist.tools.orders.lookup import ORDERS, find_order, read_notes
-from woo_assist.tools.orders.mail import TITLES, customer_mail, delivery, is_newer
+from woo_assist.tools.orders.mail import NO_MAIL, TITLES, customer_mail, delivery, is_newer
 from woo_assist.tools.orders.statuses import Statuses
 from woo_assist.tools.orders.writing import (
     Effect,
@@ -25,6 +26,7 @@ from woo_assist.tools.orders.writing import (
     call_for,
     check_target,
     expectations,
+    note_sign,
     order_values,
     record_plan,
     text_value,
@@ -94,7 +96,7 @@ class OrderNotesAdd(WriteDefinition):
         text = self.note if self.to_customer else f"{self.note}\n— {context.user}"
         same = _same_note(await read_notes(order.id, context), text, self.to_customer, context)
 
-        effects = [Effect("Only staff see this note. Nobody is emailed.", irreversible=_KEPT)]
+        effects = [Effect("Only staff see this note. Nobody is emailed.", irreversible=_KEPT, signs=NO_MAIL)]
         if self.to_customer:
             mail = await customer_mail("customer_note", order.billing.email, context)
             effects = [mail, Effect("The customer can read this note on the order's page.", irreversible=_KEPT)]
@@ -113,13 +115,15 @@ class OrderNotesAdd(WriteDefinition):
             ],
             operation=OPERATION,
             route=f"{ORDERS}/{order.id}/notes",
-            payload={"note": _as_markup(text), "customer_note": self.to_customer, "added_by_user": True},
+            payload={"note": as_markup(text), "customer_note": self.to_customer, "added_by_user": True},
             call=call_for(order, self.tool, {"note": self.note, "to_customer": self.to_customer}),
+            bookkeeping=[note_sign(r"\s+".join(map(re.escape, _words(text))))],
+            noted=False,
         )
         return Plan(tool=self.tool, summary=f"Add a {label.lower()} on order #{order.number}", records=(record,))
 
 
-def _as_markup(text: str) -> str:
+def as_markup(text: str) -> str:
     """The store holds a note as HTML, and drops backslashes and whatever looks like an unknown tag."""
     return html.escape(text, quote=False).replace("\\", "&#092;")
 

@@ -18,7 +18,7 @@ from woo_assist.tools.forms import Form, FormField
 from woo_assist.tools.operations import Receipt, Values, Verdict
 from woo_assist.tools.orders.card import OrderCard
 from woo_assist.tools.orders.lookup import ORDERS, find_order, read_notes
-from woo_assist.tools.orders.mail import ORDER_DETAILS, delivery, is_newer, is_on, newest
+from woo_assist.tools.orders.mail import ORDER_DETAILS, delivery, is_newer, is_on, mail_signs, newest
 from woo_assist.tools.orders.statuses import store_statuses
 from woo_assist.tools.orders.writing import (
     Effect,
@@ -26,6 +26,7 @@ from woo_assist.tools.orders.writing import (
     call_for,
     check_target,
     expectations,
+    note_sign,
     order_values,
     record_plan,
     text_value,
@@ -123,7 +124,12 @@ class OrdersResendEmail(WriteDefinition):
             context,
             changes=[Change(field="email", label="Email", before=text_value(""), after=text_value(template.title))],
             effects=[
-                Effect(f"Emails the customer at {email} (“{template.title}”).", (), "An email cannot be taken back."),
+                Effect(
+                    f"Emails the customer at {email} (“{template.title}”).",
+                    (),
+                    "An email cannot be taken back.",
+                    mail_signs(template.title),
+                ),
                 *([Effect("The order is unpaid, so the email asks the customer to pay.")] if asks_to_pay else []),
             ],
             expects=[
@@ -137,6 +143,8 @@ class OrdersResendEmail(WriteDefinition):
             route=f"{ORDERS}/{order.id}/actions/{'send_order_details' if details else 'send_email'}",
             payload={} if details else {"template_id": template.id},
             call=call_for(order, self.tool, {"template": template.id}),
+            bookkeeping=[note_sign(f".* {re.escape(email)}\\b[^.]*\\.?")],
+            noted=False,
         )
         summary = f"Send the “{template.title}” email of order #{order.number} to {email}"
         return Plan(tool=self.tool, summary=summary, records=(record,))

@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
+from woo_assist.agent.plan import Sign
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.orders.display import units
-from woo_assist.tools.orders.writing import Effect
+from woo_assist.tools.orders.writing import Effect, note_sign
 from woo_assist.tools.phrases import joined
 from woo_assist.woo.orders import LineItem, Order
 from woo_assist.woo.reader import PAGE
@@ -48,12 +49,14 @@ def stock_effects(order: Order, status: str, stock: Stock) -> list[Effect]:
     if not items:
         kept = status == "failed" and any(item.stock_taken for item in order.line_items)
         return [Effect("Its items are not returned to stock.", ("items",))] if kept else []
-    if status in _RETURN_STOCK:
-        return [Effect(f"Returns {joined(units(item.stock_taken, item.name) for item in items)} to stock.", ("items",))]
-    return [
-        Effect(f"Takes {joined(units(item.quantity, item.name) for item in items)} from stock.", ("items",)),
-        *map(Effect, shortages([order], status, stock)),
-    ]
+    returns = status in _RETURN_STOCK
+    signs = (
+        Sign(field="line_items.*.meta._reduced_stock"),
+        note_sign(f"Stock levels {'increased' if returns else 'reduced'}: .*"),
+    )
+    moved = joined(units(item.stock_taken if returns else item.quantity, item.name) for item in items)
+    text = f"Returns {moved} to stock." if returns else f"Takes {moved} from stock."
+    return [Effect(text, ("items",), signs=signs), *map(Effect, shortages([order], status, stock))]
 
 
 def shortages(orders: Sequence[Order], status: str, stock: Stock) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from pydantic import Field
 
-from woo_assist.agent.plan import Change, Plan, RecordPlan, Value
+from woo_assist.agent.plan import Change, Plan, RecordPlan, Sign, Value
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.agent.values import JsonObject
 from woo_assist.clock import Clock
@@ -24,7 +24,15 @@ from woo_assist.tools.orders.address import LABELS, Shipping, address_changes, w
 from woo_assist.tools.orders.card import OrderCard
 from woo_assist.tools.orders.display import money
 from woo_assist.tools.orders.lookup import ORDERS, find_order
-from woo_assist.tools.orders.mail import TITLES, customer_mail, customer_template, is_on, staff_template
+from woo_assist.tools.orders.mail import (
+    NO_MAIL,
+    TITLES,
+    customer_mail,
+    customer_template,
+    is_on,
+    mail_signs,
+    staff_template,
+)
 from woo_assist.tools.orders.statuses import Statuses, store_statuses
 from woo_assist.tools.orders.stock import Stock, read_stock, stock_effects
 from woo_assist.tools.orders.writing import (
@@ -33,10 +41,10 @@ from woo_assist.tools.orders.writing import (
     call_for,
     check_target,
     expectations,
+    note_sign,
     order_values,
     record_plan,
     text_value,
-    with_total,
 )
 from woo_assist.tools.phrases import joined, not_undone
 from woo_assist.woo.orders import DRAFT_STATUSES, Order
@@ -67,7 +75,7 @@ class OrderUpdate(FieldUpdate):
             # A request that PHP ended midway leaves the status without its stock change or email.
             lost = "The status is set, but the answer was lost. The order's notes show if stock and email followed."
             verdict = replace(verdict, detail=lost)
-        return with_total(verdict, before, after)
+        return verdict
 
 
 class OrdersUpdate(WriteDefinition):
@@ -259,20 +267,33 @@ async def plan_edit(order: Order, edit: Edit, statuses: Statuses, stock: Stock, 
         payload={"id": order.id, **edit.payload},
         call=call_for(order, OrdersUpdate.tool, edit.arguments),
         undo=call_for(order, OrdersUpdate.tool, reverse.arguments) if reverse.fields else None,
+        bookkeeping=_bookkeeping(order, edit.status, statuses) if edit.status else (),
     )
 
 
 async def _effects(order: Order, edit: Edit, stock: Stock, context: ToolContext) -> list[Effect]:
+    email = edit.billing_email or order.billing.email
+    by_argument = {
+        "status": await _status_effects(order, edit.status, email, stock, context) if edit.status else [],
+        "shipping": _address_effects(order, edit.shipping, context) if edit.shipping else [],
+        "billing_email": _email_effects(order, edit.billing_email) if edit.billing_email else [],
+        "customer_note": _note_effects(order) if edit.customer_note is not None else [],
+    }
     effects = [
-        *(_address_effects(order, edit.shipping, context) if edit.shipping else []),
-        *(_email_effects(order, edit.billing_email) if edit.billing_email else []),
-        *(_note_effects(order) if edit.customer_note is not None else []),
+        replace(effect, causes=tuple(name for name in edit.fields if name.startswith(argument)))
+        for argument, effects in by_argument.items()
+        for effect in effects
     ]
-    if not edit.status:
-        return [*effects, Effect("Nobody is emailed.")]
-    return (
-        await _status_effects(order, edit.status, edit.billing_email or order.billing.email, stock, context) + effects
-    )
+    return effects if edit.status else [*effects, Effect("Nobody is emailed.", signs=NO_MAIL)]
+
+
+def _bookkeeping(order: Order, status: str, statuses: Statuses) -> list[Sign]:
+    # The note is in the store's language, and so are the names of its statuses.
+    was, now = (re.escape(statuses.name(slug)) for slug in (order.status, status))
+    note = note_sign(rf"[^.]*{was}[^.]*{now}[^.]*\.?")
+    # Fulfillments marks each order that it has looked at for downloads.
+    signs = [note, Sign(field="meta._auto_fulfill_processed")]
+    return [*signs, Sign(field="date_completed")] if status == "completed" else signs
 
 
 async def _reverse(order: Order, edit: Edit, statuses: Statuses, context: ToolContext) -> Edit:
@@ -319,7 +340,8 @@ async def _staff_mail(template: str | None, context: ToolContext) -> list[Effect
     if not template or (on := await is_on(template, context)) is False:
         return []
     once = ", if that was not sent for this order before" if template == "new_order" else ""
-    return [Effect(f"{'Emails' if on else 'May email'} the store's staff (“{TITLES[template]}”){once}.")]
+    text = f"{'Emails' if on else 'May email'} the store's staff (“{TITLES[template]}”){once}."
+    return [Effect(text, signs=mail_signs(TITLES[template]))]
 
 
 def _money(order: Order, status: str, context: ToolContext) -> Effect:
@@ -330,6 +352,7 @@ def _money(order: Order, status: str, context: ToolContext) -> Effect:
             f"Marks the order as paid. No money moves: the {money(order, order.total, context)} is not collected.",
             ("paid",),
             "The paid date stays, whatever the status becomes.",
+            signs=(Sign(field="date_paid"),),
         )
     if status in ("cancelled", "failed", "pending") and order.paid > order.refunded:
         kept = money(order, order.paid - order.refunded, context)
@@ -345,7 +368,9 @@ def _address_effects(order: Order, changes: dict[str, str], context: ToolContext
         effects.append(Effect(f"“{result.address_2}” stays from the old address."))
     if changes.keys() & {"city", "state", "postcode", "country"}:
         effects.append(Effect("Tax is not recalculated for the new region, nor is the shipping cost."))
-    effects.append(Effect(f"The total stays {money(order, order.total, context)}."))
+    effects.append(
+        Effect(f"The total stays {money(order, order.total, context)}.", signs=(Sign(field="total", denies=True),))
+    )
     if order.status == "completed" or shipments_in_meta(order, context.store.zone):
         effects.append(Effect("The order may have been shipped already. This does not redirect a parcel."))
     return effects

@@ -3,9 +3,9 @@
 import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from woo_assist.agent.plan import Call, Change, Expectation, RecordPlan, Value
+from woo_assist.agent.plan import Call, Change, Expectation, RecordPlan, Sign, Value
 from woo_assist.agent.tools import ToolError
 from woo_assist.agent.values import JsonObject
 from woo_assist.tools.context import ToolContext
@@ -35,6 +35,14 @@ class Effect:
     depends_on: tuple[str, ...] = ()
     """The fields whose moving would make it untrue."""
     irreversible: str = ""
+    signs: tuple[Sign, ...] = ()
+    """How it will show in the order."""
+    causes: tuple[str, ...] = ()
+    """The changed fields that it follows from, where that is not just any of them."""
+
+
+def note_sign(pattern: str, *, denies: bool = False) -> Sign:
+    return Sign(field="notes.*", becomes=pattern, denies=denies)
 
 
 def check_target(order: Order, typed: str, context: ToolContext) -> None:
@@ -91,7 +99,11 @@ def record_plan(
     payload: JsonObject,
     call: Call,
     undo: Call | None = None,
+    bookkeeping: Iterable[Sign] = (),
+    noted: bool = True,
 ) -> RecordPlan:
+    """`bookkeeping` is what the store records of any such change. Without `noted`, the console leaves no note of it."""
+    foretold = [sign.model_copy(update={"effect": effect.text}) for effect in effects for sign in effect.signs]
     return RecordPlan(
         key=f"order:{order.id}",
         entity=f"order #{order.number}",
@@ -100,6 +112,8 @@ def record_plan(
         link=context.link("Open in wp-admin", "order", order.id),
         changes=tuple(changes),
         effects=tuple(effect.text for effect in effects),
+        causes={effect.text: effect.causes for effect in effects if effect.causes},
+        signs=(*foretold, *bookkeeping),
         expects=tuple(expects),
         operation=operation,
         route=route,
@@ -107,15 +121,8 @@ def record_plan(
         call=call,
         undo=undo,
         irreversible=tuple(effect.irreversible for effect in effects if effect.irreversible),
+        note_on=order.id if noted else None,
     )
-
-
-def with_total(verdict: Verdict, before: Values, after: Values | None) -> Verdict:
-    """No write here should move the total, so say so if it has."""
-    if after is None or after["total"].raw == before["total"].raw:
-        return verdict
-    moved = f"The order's total changed from {before['total'].text} to {after['total'].text}. Check it in wp-admin."
-    return replace(verdict, detail=f"{verdict.detail} {moved}".strip())
 
 
 class NotedWrite(ABC):
@@ -142,7 +149,7 @@ class NotedWrite(ABC):
             return None
         notes, statuses = await asyncio.gather(read_notes(id, context), store_statuses(context))
         values = order_values(order, statuses, context)
-        kept = {field: values[field] for field in ("status", "billing_email", "total")}
+        kept = {field: values[field] for field in ("status", "billing_email")}
         return kept | self.traces(record, notes, context)
 
     async def send(self, records: Sequence[RecordPlan], context: ToolContext, writer: Writer) -> list[Receipt]:
@@ -158,4 +165,4 @@ class NotedWrite(ABC):
                 if receipt
                 else Verdict("failed", gone)
             )
-        return with_total(self.outcome(record, before, receipt, after), before, after)
+        return self.outcome(record, before, receipt, after)

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from pydantic import JsonValue
 
-from woo_assist.agent.plan import Call, Change, Expectation, RecordPlan, Value
+from woo_assist.agent.plan import Call, Change, Expectation, RecordPlan, Sign, Value
 from woo_assist.agent.tools import ToolError
 from woo_assist.agent.values import JsonObject, Reference
 from woo_assist.tools.context import ToolContext
@@ -39,6 +39,13 @@ LABELS = {
     "stock_status": "Stock status",
 }
 _KEEPERS = {"own": "counted", "parent": "counted on the parent product", "none": "not counted"}
+
+_FOLLOWING = {
+    "stock_quantity": ("stock_status",),
+    "sale_dates": ("date_on_sale_*",),
+    "status": ("slug", "date_created"),
+}
+"""What the store changes by itself along with a field."""
 
 
 def price_value(price: Decimal | None, context: ToolContext) -> Value:
@@ -73,13 +80,13 @@ class ProductDraft:
     item: Product
     context: ToolContext
     changes: list[Change] = field(default_factory=list)
-    effects: list[str] = field(default_factory=list)
     payload: JsonObject = field(default_factory=dict)
     unchanged: list[str] = field(default_factory=list)
     """A sentence for each value asked for that the record already has."""
     left_out: list[str] = field(default_factory=list)
     """What the arguments that were taken for padding would have done to the record."""
     _expects: dict[str, Expectation] = field(default_factory=dict)
+    _effects: dict[str, tuple[str, ...]] = field(default_factory=dict)
     _arguments: JsonObject = field(default_factory=dict)
     _undo: JsonObject = field(default_factory=dict)
     _irreversible: list[str] = field(default_factory=list)
@@ -108,6 +115,10 @@ class ProductDraft:
         self.expect(name)
         self.undo_with(name, restore)
 
+    def foretell(self, effect: str) -> None:
+        """An effect of the change that was added last."""
+        self._effects[effect] = (self.changes[-1].field,)
+
     def expect(self, *names: str) -> None:
         self._expects |= {name: Expectation(field=name, label=LABELS[name], value=self.now[name]) for name in names}
 
@@ -134,7 +145,9 @@ class ProductDraft:
             reference=reference,
             link=link_to(item, self.context),
             changes=tuple(self.changes),
-            effects=(*self.effects, *map(not_undone, self._irreversible)),
+            effects=(*self._effects, *map(not_undone, self._irreversible)),
+            causes=self._effects,
+            signs=tuple(Sign(field=name) for change in self.changes for name in _FOLLOWING.get(change.field, ())),
             expects=tuple(self._expects.values()),
             operation=OPERATION,
             route=variations_route(item.parent_id) if item.is_variation else PRODUCTS,

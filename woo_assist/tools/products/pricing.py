@@ -59,10 +59,10 @@ def _set_regular(draft: ProductDraft, price: Decimal) -> None:
     # Whether a sale survives the new price depends on it.
     draft.expect("sale_price")
     if price == 0:
-        draft.effects.append("It becomes free.")
+        draft.foretell("It becomes free.")
     elif was and max(price, was) >= _FAR * min(price, was) > 0:
         how = f"{1 - price / was:.0%} below" if price < was else f"{price / was:.0f} times"
-        draft.effects.append(f"Check the amount: it is about {how} the price that it replaces.")
+        draft.foretell(f"Check the amount: it is about {how} the price that it replaces.")
 
 
 def _set_sale(draft: ProductDraft, edit: PriceAndStock, regular: Decimal | None, sale: Decimal | None) -> None:
@@ -77,23 +77,23 @@ def _set_sale(draft: ProductDraft, edit: PriceAndStock, regular: Decimal | None,
         draft.change("sale_price", price_value(sale, context), "sale_price", currency.typeable(sale) if sale else "")
     _write_sale(draft, sale)
     if sale is None:
-        draft.effects.append("The sale ends at once." if item.on_sale else "The sale price is removed.")
+        draft.foretell("The sale ends at once." if item.on_sale else "The sale price is removed.")
         return
     draft.expect("regular_price", "sale_dates")
     if regular and regular >= _FAR * sale and not edit.discount_percent:
-        draft.effects.append(f"Check the amount: it is about {1 - sale / regular:.0%} below the regular price.")
+        draft.foretell(f"Check the amount: it is about {1 - sale / regular:.0%} below the regular price.")
     if revives:
         draft.change("sale_dates", NONE)
         draft.payload |= {"date_on_sale_from": "", "date_on_sale_to": ""}
         draft.cannot_undo("sale_dates")
     if revives or not sale_dates_text(item, context):
-        draft.effects.append("The sale price applies at once, with no end date.")
+        draft.foretell("The sale price applies at once, with no end date.")
     elif item.date_on_sale_from_gmt and item.date_on_sale_from_gmt > context.now():
-        draft.effects.append(
+        draft.foretell(
             f"The sale is scheduled {sale_dates_text(item, context)}. Customers pay the regular price until it starts."
         )
     else:
-        draft.effects.append(f"The sale keeps its dates: {sale_dates_text(item, context)}.")
+        draft.foretell(f"The sale keeps its dates: {sale_dates_text(item, context)}.")
 
 
 def _keep_or_end_sale(draft: ProductDraft, regular: Decimal, sale: Decimal) -> None:
@@ -101,9 +101,9 @@ def _keep_or_end_sale(draft: ProductDraft, regular: Decimal, sale: Decimal) -> N
     if sale >= regular:
         draft.change("sale_price", NONE)
         _write_sale(draft, None)
-        draft.effects.append(f"The sale price of {shown} is removed, since it is not below the new regular price.")
+        draft.foretell(f"The sale price of {shown} is removed, since it is not below the new regular price.")
     elif draft.item.on_sale:
-        draft.effects.append(f"It stays on sale, so customers still pay {shown}.")
+        draft.foretell(f"It stays on sale, so customers still pay {shown}.")
 
 
 def _write_sale(draft: ProductDraft, sale: Decimal | None) -> None:

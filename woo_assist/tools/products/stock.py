@@ -41,7 +41,7 @@ async def plan_stock(draft: ProductDraft, edit: PriceAndStock) -> None:
         if draft.differs("stock_status", status):
             was = item.stock_status if item.stock_status in _CONSEQUENCES else None
             draft.set("stock_status", status, edit.stock_status, restore=was)
-            draft.effects.append(_CONSEQUENCES[edit.stock_status])
+            draft.foretell(_CONSEQUENCES[edit.stock_status])
 
 
 async def _plan_counted(draft: ProductDraft, edit: PriceAndStock) -> None:
@@ -61,7 +61,7 @@ async def _plan_counted(draft: ProductDraft, edit: PriceAndStock) -> None:
         draft.payload["inventory_delta"] = edit.stock_change
         draft.undo_with("stock_change", -edit.stock_change)
         moves = f"Adds {edit.stock_change} to" if edit.stock_change > 0 else f"Takes {-edit.stock_change} from"
-        draft.effects.append(f"{moves} the stock as it is when this is applied, so sales until then still count.")
+        draft.foretell(f"{moves} the stock as it is when this is applied, so sales until then still count.")
     elif quantity is not None and draft.differs("stock_quantity", quantity_value(quantity)):
         was = item.stock_quantity if isinstance(item.stock_quantity, int) else None
         draft.set("stock_quantity", quantity_value(quantity), quantity, restore=was)
@@ -70,11 +70,12 @@ async def _plan_counted(draft: ProductDraft, edit: PriceAndStock) -> None:
             draft.differs("stock_status", draft.now["stock_status"])
         return
     if item.is_variable:
-        draft.effects.append("This stock is shared by the variations that have no count of their own.")
-    elif status != item.stock_status:
-        draft.effects.append(_CONSEQUENCES[status])
+        draft.foretell("This stock is shared by the variations that have no count of their own.")
+    elif status != item.stock_status or edit.stock_change:
+        # Said of every addition, so that its preview reads the same whatever sells while it waits.
+        draft.foretell(_CONSEQUENCES[status])
     if after < 0:
-        draft.effects.append("The stock will be below zero.")
+        draft.foretell("The stock will be below zero.")
 
 
 async def _status_at(draft: ProductDraft, quantity: float) -> str:

@@ -3,12 +3,12 @@
 import html
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from decimal import Decimal
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from woo_assist.agent.plan import Call, Plan, RecordPlan, Value
+from woo_assist.agent.plan import Call, Change, Plan, RecordPlan, Value
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.agent.values import JsonObject, Reference
 from woo_assist.clock import Clock
@@ -43,6 +43,7 @@ from woo_assist.tools.products.lookup import (
 from woo_assist.tools.products.pricing import plan_prices
 from woo_assist.tools.products.stock import plan_stock
 from woo_assist.tools.products.wording import link_to, reference_of, row_of, status_text, title_of
+from woo_assist.woo.money import shortest
 from woo_assist.woo.products import Product, fetch_by_sku, fetch_products, fetch_variations, only
 from woo_assist.woo.reader import fields_of, parse
 
@@ -61,45 +62,54 @@ class ProductUpdate(FieldUpdate):
         return values_of(parse(Product, data), context)
 
     def judge(self, record: RecordPlan, before: Values, receipt: Receipt | None, after: Values | None) -> Verdict:
-        others = [change for change in record.changes if change.field != "stock_quantity"]
-        if after is None or len(others) == len(record.changes):
-            return judge_changes(record.changes, after)
-        judge_stock = _judge_relative if "inventory_delta" in record.payload else _judge_absolute
-        stock = judge_stock(record, before, receipt, after)
+        stock = [change for change in record.changes if change.field == "stock_quantity"]
+        others = [change for change in record.changes if change not in stock]
+        if after is None or not stock:
+            return judge_changes(record.changes, after, receipt)
+        count = _judge_stock(stock[0], record.payload.get("inventory_delta"), before, receipt, after)
         if not others:
-            return stock
-        rest = judge_changes(others, after)
-        state = stock.state if stock.state == rest.state else "partly_applied"
-        return Verdict(state, f"{rest.detail} {stock.detail}".strip())
-
-
-def _judge_absolute(record: RecordPlan, before: Values, receipt: Receipt | None, after: Values) -> Verdict:
-    change = next(change for change in record.changes if change.field == "stock_quantity")
-    now = after["stock_quantity"]
-    verdict = judge_changes([change], after)
-    # A sale can come between the write and the read-back.
-    if receipt and receipt.values["stock_quantity"] == change.after and verdict.state == "partly_applied":
-        return Verdict("applied", f"Stock was set to {change.after.text} and has since moved to {now.text}.")
-    return verdict if verdict.state == "applied" else replace(verdict, state="failed")
-
-
-def _judge_relative(record: RecordPlan, before: Values, receipt: Receipt | None, after: Values) -> Verdict:
-    """Sales move the stock too, so only the store's reply can show that this write did."""
-    was, now = before["stock_quantity"], after["stock_quantity"]
-    if receipt is None:
+            return count
+        rest = judge_changes(others, after, receipt)
+        written = rest.written if rest.written is not None else tuple(change.field for change in others)
         return Verdict(
-            "failed", f"Stock was {was.text} and is now {now.text}, but that cannot show whether this change arrived."
+            count.state if count.state in (rest.state, "unknown") else "partly_applied",
+            f"{rest.detail} {count.detail}".strip(),
+            written + (("stock_quantity",) if count.state == "applied" else ()),
+            rest.moved | count.moved,
         )
-    replied = receipt.values["stock_quantity"]
+
+
+def _judge_stock(change: Change, delta: int | None, before: Values, receipt: Receipt | None, after: Values) -> Verdict:
+    """Sales move the stock too, so the store's reply and the read-back are weighed against each other."""
+    was, now = before[change.field], after[change.field]
+    if delta is None and now.raw == change.after.raw:
+        return Verdict("applied")
+    if receipt is None and delta is not None:
+        if now == was:
+            return Verdict("failed", f"Stock is still {now.text}, though sales could hide a change.")
+        why = "That cannot prove whether this change arrived, since sales and returns move the same number."
+        is_that_way = (_count(now) - _count(was)) * delta > 0
+        return Verdict("unknown" if is_that_way else "failed", f"Stock was {was.text} and is now {now.text}. {why}")
+    replied = receipt.values[change.field] if receipt else was
+    if delta is None and replied.raw != change.after.raw:
+        return Verdict("failed", f"Stock is {now.text}, not {change.after.text}.")
     if replied.raw is None or replied == was:
         return Verdict("failed", f"The store answered that the stock is {replied.text}, so it did not change.")
-    delta = record.payload["inventory_delta"]
-    start = was.raw if isinstance(was.raw, int | float) else 0
-    if replied.raw == start + delta:
+    if abs(_count(now) - _count(was)) < abs(_count(now) - _count(replied)):
+        return Verdict(
+            "unknown", f"Stock was {was.text}. The store answered that it is {replied.text}, but now shows {now.text}."
+        )
+    if delta is None or _count(replied) == _count(was) + delta:
         detail = f"Stock went from {was.text} to {replied.text}."
     else:
         detail = f"Stock was {was.text} just before and {replied.text} after {delta:+}, so something else moved it too."
-    return Verdict("applied", detail if now == replied else f"{detail} It has since moved to {now.text}.")
+    return Verdict(
+        "applied", detail, moved={} if now == replied else {"Stock": f"Stock has since moved to {now.text}."}
+    )
+
+
+def _count(stock: Value) -> float:
+    return stock.raw if isinstance(stock.raw, int | float) else 0
 
 
 def _distinct(ids: list[int]) -> list[int]:
@@ -158,7 +168,7 @@ class ProductsUpdate(_ProductWrite):
     async def plan(self, context: ToolContext) -> Plan:
         # A variation's id can mean nothing else, so its change is planned as the variation tool would plan it.
         item = await find_product(self.id, context)
-        _require_named(item, context)
+        _require_named(item, self, context)
         draft = await _draft_for(item, self, context, self.status)
         if self.name:
             _plan_name(draft, self.name)
@@ -180,7 +190,7 @@ class ProductsBulkUpdate(_ProductWrite):
     async def plan(self, context: ToolContext) -> Plan:
         found = await fetch_products(context.reader, self.ids)
         for item in found.values():
-            _require_named(item, context)
+            _require_named(item, self, context)
         outcomes = [await self._outcome(id, found.get(id), context) for id in self.ids]
         return _bulk_plan(self.tool, outcomes, "product")
 
@@ -211,7 +221,7 @@ class ProductVariationsUpdate(_ProductWrite):
         found, _ = await fetch_variations(context.reader, parent, only([self.id]))
         if not found:
             raise no_such_variation(parent, self.id)
-        _require_variation_named(found[0], parent, context)
+        _require_variation_named(found[0], parent, self, context)
         draft = await _draft_for(found[0], self, context, self.status)
         if self.sku:
             await _plan_sku(draft, self.sku, parent)
@@ -240,16 +250,14 @@ class ProductVariationsBulkUpdate(_ProductWrite):
         ]
         return _bulk_plan(self.tool, outcomes, "variation", parent.name)
 
-    @staticmethod
-    async def _chosen(ids: list[int], parent: Product, context: ToolContext) -> list[Product]:
+    async def _chosen(self, ids: list[int], parent: Product, context: ToolContext) -> list[Product]:
         variations, _ = await fetch_variations(context.reader, parent, only(ids))
         for variation in variations:
-            _require_variation_named(variation, parent, context)
+            _require_variation_named(variation, parent, self, context)
         return variations
 
-    @staticmethod
-    async def _all(parent: Product, context: ToolContext) -> list[Product]:
-        _require_named(parent, context)
+    async def _all(self, parent: Product, context: ToolContext) -> list[Product]:
+        _require_named(parent, self, context)
         variations, total = await fetch_variations(context.reader, parent, {"per_page": MAX_BULK_RECORDS})
         if not 0 < total <= MAX_BULK_RECORDS:
             raise ToolError(
@@ -268,9 +276,11 @@ async def _writable_parent(id: int, context: ToolContext) -> Product:
     return parent
 
 
-def _require_variation_named(variation: Product, parent: Product, context: ToolContext) -> None:
+def _require_variation_named(variation: Product, parent: Product, edit: PriceAndStock, context: ToolContext) -> None:
     # A variation with no SKU of its own shows its parent's, which does not single it out.
-    _require_named(variation.model_copy(update={"sku": ""}) if variation.sku == parent.sku else variation, context)
+    _require_named(
+        variation.model_copy(update={"sku": ""}) if variation.sku == parent.sku else variation, edit, context
+    )
 
 
 async def _attempt(
@@ -282,10 +292,12 @@ async def _attempt(
         return error
 
 
-def _require_named(item: Product, context: ToolContext) -> None:
+def _require_named(item: Product, edit: PriceAndStock, context: ToolContext) -> None:
     # The message gives only the id, or a model that made one up would learn a name to go with it.
     entity = f"{'variation' if item.is_variation else 'product'} {item.id}"
-    context.require_known(reference_of(item), entity, str(item.id), item.sku, item.full_name)
+    given = edit.regular_price, edit.sale_price, edit.discount_percent, edit.stock_quantity, edit.stock_change
+    amounts = [shortest(abs(Decimal(amount))) for amount in given if amount]
+    context.require_known(reference_of(item), entity, str(item.id), item.sku, item.full_name, amounts=amounts)
 
 
 async def _draft_for(
@@ -314,7 +326,7 @@ def _plan_name(draft: ProductDraft, typed: str) -> None:
     if draft.differs("name", text_value(name)):
         _refuse_mangled(draft, "name", name)
         draft.set("name", text_value(name), name, restore=None if _MANGLED.search(draft.item.name) else draft.item.name)
-        draft.effects.append("Orders already placed keep the old name.")
+        draft.foretell("Orders already placed keep the old name.")
 
 
 async def _plan_sku(draft: ProductDraft, typed: str, parent: Product) -> None:
@@ -389,7 +401,7 @@ def _plan_status(draft: ProductDraft, status: str) -> None:
     if draft.differs("status", after):
         draft.set("status", after, status, restore=item.status if item.status in allowed else None)
         if "publish" in (status, item.status):
-            draft.effects.append(f"Customers can {'now' if status == 'publish' else 'no longer'} see it in the shop.")
+            draft.foretell(f"Customers can {'now' if status == 'publish' else 'no longer'} see it in the shop.")
 
 
 async def _refuse_what_variations_hold(product: Product, edit: PriceAndStock, context: ToolContext) -> None:

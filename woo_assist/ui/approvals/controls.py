@@ -130,4 +130,4 @@ def _settle(id: str, key: str, outcome: Literal["applied", "failed"], label: str
 
 def _look_again(actions: ApprovalActions, id: str) -> None:
     if actions.look_again(id).state is State.UNKNOWN:
-        notify("The store does not show the change at present.", icon="help")
+        notify("The store was read again, and the outcome is still unknown.", icon="help")

@@ -11,8 +11,9 @@ from woo_assist.ui.scenario_download import offer_scenario
 from woo_assist.ui.session import page, staff
 from woo_assist.ui.text import literal
 
+_OBSERVED_IN_VIEW = 8
 _OUTCOMES = {
-    State.PARTLY_APPLIED: (st.warning, "Only part of this was applied."),
+    State.PARTLY_APPLIED: (st.warning, "This did not go fully as previewed."),
     State.FAILED: (st.error, "This was not applied."),
     State.STALE: (st.warning, "Nothing was sent, because something has changed since."),
     State.UNKNOWN: (
@@ -52,6 +53,7 @@ def show_proposal(
                 show_preview(proposal, as_planned=True)
         if not steady:
             _outcome(proposal)
+            _observed(proposal)
         st.caption(literal(words.status(proposal)), wrap=compact)
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             show_controls(proposal, key, actions, disabled=steady)
@@ -96,3 +98,12 @@ def _outcome(proposal: Proposal) -> None:
             st.warning(literal(notice))
     elif proposal.detail:
         st.markdown(literal(proposal.detail))
+
+
+def _observed(proposal: Proposal) -> None:
+    if lines := [f"- {literal(line)}" for line in proposal.observed if line not in proposal.detail]:
+        with st.container(height=240 if len(lines) > _OBSERVED_IN_VIEW else "content", border=False):
+            st.warning(
+                "\n".join(["**Also changed, which the preview did not foretell**", *lines]),
+                icon=":material/visibility:",
+            )

@@ -35,7 +35,9 @@ _STYLE = """<style>
 @guarded
 def show_chat() -> None:
     st.html(card_style() + _STYLE)
-    user, stores = actor(), staff().stores.list()
+    # A removed store stays for as long as the user has conversations about it.
+    removed = [store for store in staff().stores.list(removed=True) if staff().chat.conversations(store.slug, limit=1)]
+    user, stores = actor(), [*staff().stores.list(), *removed]
     with st.container(key="notices-position"):
         position = find_position(stores)
     if position is None:

@@ -65,4 +65,7 @@ def _on_store(stores: Sequence[Store], slug: str | None) -> Position | None:
 
 def _likeliest(stores: Sequence[Store]) -> Store:
     last = staff().chat.last_store()
-    return min(stores, key=lambda store: (not store.enabled or bool(store.problem), store.is_demo, store.slug != last))
+    return min(
+        stores,
+        key=lambda store: (store.removed, not store.enabled or bool(store.problem), store.is_demo, store.slug != last),
+    )

@@ -1,0 +1,123 @@
+"""A preview holds until it is applied."""
+
+import pytest
+
+from tests.support.approvals import change_account, change_store, propose, set_options
+from tests.support.team import tune
+from tests.support.waiting import eventually
+from woo_assist.agent.values import Reference
+from woo_assist.approvals.proposal import State
+from woo_assist.db.tables.approvals import ProposalRow
+from woo_assist.db.tables.stores import StoreRow
+from woo_assist.errors import Conflict
+from woo_assist.tools.context import KnownRecords
+from woo_assist.woo.connection import MAX_CONCURRENT_REQUESTS
+
+TRACKED = {"meta_data": [{"key": "_tracking_number", "value": "1Z999"}]}
+
+
+def move(actions, order):
+    return propose(actions, "orders_update", order=order, shipping={"address_1": "9 Elm St"})
+
+
+@pytest.mark.parametrize("shipped", [{"status": "completed"}, TRACKED])
+def test_an_order_that_ships_while_its_address_waits_makes_it_stale(agent, office, shipped):
+    order = office.unshipped_order()
+    made = move(agent, order)
+    office.put(f"orders/{order}", **shipped)
+    done = agent.approve(made.id)
+    assert done.state is State.STALE and done.detail.startswith("The preview would now say")
+    assert office.console_writes == []
+    assert agent.approve(agent.propose_afresh(made.id).id).state is State.APPLIED
+
+
+def test_a_mail_that_is_switched_off_meanwhile_makes_it_stale(agent, office):
+    made = propose(agent, "orders_update", order=office.order(), status="completed")
+    office.put("settings/email_customer_completed_order/enabled", value="no")
+    assert "is switched off" in agent.approve(made.id).detail
+    assert office.console_writes == []
+
+
+def test_what_does_not_alter_the_preview_does_not_make_it_stale(approver, office):
+    order, mug = office.unshipped_order(), office.product(stock=1)
+    made = [move(approver, order), propose(approver, "products_update", id=mug, stock_change=10)]
+    office.put(f"orders/{order}", status="on-hold", customer_note="Hurry", meta_data=[{"key": "_sync", "value": "1"}])
+    office.post(f"orders/{order}/notes", note="Synced")
+    office.put(f"products/{mug}", stock_quantity=0, name="Tin mug")
+    assert [(done.state, done.observed) for done in map(approver.approve, [each.id for each in made])] == [
+        (State.APPLIED, [])
+    ] * 2
+
+
+def test_a_proposal_that_another_release_worded_is_not_stale_for_that(team, agent, office):
+    made = propose(agent, "orders_update", order=office.order(), status="completed")
+    with team.services.db.write() as session:
+        row = session.get_one(ProposalRow, made.id)
+        (record,) = row.plan["records"]
+        row.plan = row.plan | {
+            "release": "",
+            "records": [record | {"signs": [], "effects": [*record["effects"], "Old."]}],
+        }
+    done = agent.approve(made.id)
+    assert (done.state, done.observed) == (State.APPLIED, [])
+
+
+@pytest.mark.parametrize(
+    "switch",
+    [
+        lambda team: tune(team, writes_paused=True),
+        lambda team: change_store(team, enabled=False),
+        lambda team: set_options(team, write_rules={"orders_update": "off"}),
+        lambda team: change_account(team, "agent", role="viewer"),
+    ],
+)
+def test_the_last_check_comes_after_the_wait_for_a_slot(team, agent, office, host, meanwhile, switch):
+    made, background = move(agent, office.order()), team.services.background
+    with team.services.db.read() as session:
+        connection = team.services.directory.connection(session.get_one(StoreRow, "shop"))
+    reading, others = host.on("GET", "/notes").hold_after(), host.on("GET", "/coupons").hold_before()
+    applying = meanwhile(agent.approve, made.id)
+    reading.wait()
+    busy = [background.spawn(connection.get("wc/v3/coupons")) for _ in range(2 * MAX_CONCURRENT_REQUESTS)]
+    others.wait()
+    reading.release()
+    eventually(lambda: agent.get(made.id).results[0].state == "unknown")
+    switch(team)
+    others.release()
+    done = applying.result()
+    assert (done.state, done.detail[:17], office.console_writes) == (State.PENDING, "Nothing was sent.", [])
+    assert all(each.result() for each in busy)
+
+
+def test_a_change_that_was_rejected_says_so_when_it_is_proposed_again(agent, approver, office):
+    order = office.order()
+    approver.reject(propose(agent, "orders_update", order=order, status="cancelled").id, "It has been packed")
+    (remark,) = propose(agent, "orders_bulk_update", orders=[order], status="cancelled").plan.remarks
+    assert remark.startswith("approver rejected the same change on ") and remark.endswith("Reason: It has been packed")
+    assert propose(agent, "orders_update", order=order, status="completed").plan.remarks == ()
+
+
+def test_removing_a_store_closes_what_waits_for_good(team, agent, office, shop):
+    made, stores = move(agent, office.order()), team.as_user("admin").stores
+    stores.remove("shop")
+    assert (agent.get(made.id).state, agent.waiting_count()) == (State.STALE, 0)
+    stores.add("shop", shop.url, shop.key, shop.secret)
+    with pytest.raises(Conflict, match="removed from the console"):
+        agent.approve(made.id)
+
+
+@pytest.mark.parametrize(
+    ("typed", "amounts", "is_named"),
+    [
+        ("Set the beanie stock to 101", ["101"], False),
+        ("Set the beanie stock to 101", ["55"], False),
+        ("Setze den Bestand der Mütze auf 101", ["101"], False),
+        ("The beanie is $101, and we got 101 units, or 101,50 €", [], False),
+        ("Set the stock of 101 to 5", ["5"], True),
+        ("Set the stock of product 101 to 101", ["101"], True),
+        ("Add a note to 101", [], True),
+        ("Complete 101,102", [], True),
+    ],
+)
+def test_a_quantity_or_a_price_names_no_record(typed, amounts, is_named):
+    assert KnownRecords(typed, []).knows(Reference("product", "101"), ["101"], amounts) is is_named

@@ -1,0 +1,175 @@
+"""A preview against the store: before sending, whether it still holds, and afterwards, what really happened."""
+
+import asyncio
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+
+from woo_assist.agent.plan import Expectation, Plan, RecordPlan, Sign, Value
+from woo_assist.agent.tools import Failure, ToolError
+from woo_assist.approvals.proposal import Observation, RecordProgress, RecordState, release
+from woo_assist.tools.context import ToolContext
+from woo_assist.tools.operations import Operation, Values, Verdict
+from woo_assist.tools.snapshots import Fact, Snapshot, take_snapshots
+from woo_assist.toolset import Toolset
+from woo_assist.woo.errors import NotSent
+
+_GONE = "The record is no longer in the store."
+
+
+@dataclass(frozen=True)
+class Reading:
+    values: Values | None
+    """What its operation looks at. None if the record is gone."""
+    snapshot: Snapshot
+
+
+async def read(records: Sequence[RecordPlan], operation: Operation, context: ToolContext) -> list[Reading]:
+    """Raises `StoreError`."""
+    values, snapshots = await asyncio.gather(operation.observe(records, context), take_snapshots(records, context))
+    return [Reading(each, snapshots[record.key]) for record, each in zip(records, values, strict=True)]
+
+
+# Before sending
+
+
+def why_stale(record: RecordPlan, now: Values | None) -> str | None:
+    if now is None:
+        return _GONE
+    moved = [_how_moved(each, now[each.field]) for each in record.expects if now[each.field].raw != each.value.raw]
+    return " ".join(moved) or None
+
+
+def _how_moved(expected: Expectation, now: Value) -> str:
+    # The text need not show all of a value: not the stock that an order's items hold, nor the end of a long list.
+    if now.text == expected.value.text:
+        return f"{expected.label} changed in the store after this was proposed."
+    return f"{expected.label} was {expected.value.text} when this was proposed, and is now {now.text}."
+
+
+async def plan_again(record: RecordPlan, plan: Plan, toolset: Toolset) -> tuple[RecordPlan, str | None]:
+    """Planned again, a record must have the same effects. So each warning is checked, whatever it was drawn from.
+
+    Gives the record to apply, and why it is stale, if it is.
+    """
+    is_comparable = plan.release == release()
+    try:
+        (fresh,) = (await toolset.plan(record.call, kind=plan.tool)).records
+    except ToolError as error:
+        if error.result.failure is Failure.STORE:
+            raise NotSent(str(error)) from error
+        return record, f"It could not be proposed now. {error}" if is_comparable else None
+    if not is_comparable:
+        signs = tuple(sign for sign in fresh.signs if sign.effect in ("", *record.effects))
+        return record.model_copy(update={"signs": signs}), None
+    if new := [effect for effect in fresh.effects if effect not in record.effects]:
+        return record, f"The preview would now say: {' '.join(new)}"
+    if gone := [effect for effect in record.effects if effect not in fresh.effects]:
+        return record, f"The preview would no longer say: {' '.join(gone)}"
+    return record, None
+
+
+# Afterwards
+
+
+@dataclass(frozen=True)
+class _Difference:
+    field: str
+    before: Fact | None
+    after: Fact | None
+
+    def shows(self, sign: Sign) -> bool:
+        texts = (self.after.raw, self.after.text) if self.after else ("",)
+        return fnmatchcase(self.field, sign.field) and any(re.fullmatch(sign.becomes, text, re.S) for text in texts)
+
+    def observation(self) -> Observation:
+        was, now = self.before, self.after
+        fact = now or was
+        assert fact
+        if not (was and now):
+            text = f"“{fact.text}”" if self.field.startswith("notes.") else f"{fact.text}."
+            how = f"was {'added' if now else 'removed'}: {text}"
+        else:
+            how = "changed." if was.text == now.text else f"changed from {was.text} to {now.text}."
+        return Observation(label=fact.label, text=f"{fact.label} {how}")
+
+
+def judged(
+    record: RecordPlan, sent: RecordProgress, operation: Operation, now: Reading, *, settling: bool = False
+) -> RecordProgress:
+    """What a reading makes of a record that was sent: taken with a receipt, refused, or with its answer lost."""
+    verdict = operation.judge(record, sent.before, sent.receipt, now.values)
+    if sent.state is RecordState.FAILED:
+        if verdict.state == "unknown" or verdict.fields_written(record):
+            shows = "The store has changed all the same."
+            verdict = replace(verdict, detail=f"{sent.detail} {shows} {verdict.detail}".strip())
+        else:
+            verdict = Verdict("failed", sent.detail)
+        sent = sent.model_copy(update={"state": RecordState.UNKNOWN, "detail": ""})
+    elif (settling and verdict.state == "failed") or not (sent.receipt or (settling and verdict.state == "applied")):
+        # The store may still be working on it.
+        verdict = replace(verdict, state="unknown", written=verdict.fields_written(record))
+    step = _account_for(record, verdict, sent.snapshot, now.snapshot)
+    if step.state is not RecordState.UNKNOWN:
+        return step
+    return sent.model_copy(update={"last_reading": step.detail, "written": step.written, "observed": step.observed})
+
+
+def _account_for(record: RecordPlan, verdict: Verdict, before: Snapshot, after: Snapshot) -> RecordProgress:
+    """Sort all that differs into what the write set, what its preview foretold, and the rest, which is `observed`."""
+    state, written = RecordState(verdict.state), verdict.fields_written(record)
+    planned = {change.field: change.after.text for change in record.changes if state is RecordState.UNKNOWN}
+    rest = [
+        each
+        for each in _differences(before, after)
+        if each.field not in written and not (each.after and each.after.text == planned.get(each.field))
+    ]
+    seen: dict[Sign, list[_Difference]] = {}
+    for sign in (sign for sign in record.signs if not sign.denies and (sign.effect or written or planned)):
+        seen[sign] = [each for each in rest if each.shows(sign)]
+        if sign.is_note:
+            # One note, the plainest: a second mail is news.
+            seen[sign] = sorted(seen[sign], key=lambda each: len(each.observation().text))[:1]
+        rest = [each for each in rest if each not in seen[sign]]
+
+    proven = {sign.effect: found for sign, found in seen.items() if sign.effect and found}
+    due = [effect for effect in record.effects if written and set(record.causes.get(effect, ())) <= set(written)]
+    # Older stores leave no note of a mail, so only a field can show that an effect did not come about.
+    missing = {sign.effect for sign in seen if not sign.is_note} - proven.keys()
+    denied = {sign.effect for sign in record.signs if sign.denies and any(each.shows(sign) for each in rest)}
+    effects = [effect for effect in record.effects if effect in proven or effect in set(due) - missing - denied]
+
+    if proven and state is RecordState.FAILED:
+        state = RecordState.PARTLY_APPLIED
+    confirmed = [
+        each.observation().text
+        for found in proven.values()
+        for each in found
+        if state is not RecordState.APPLIED or each.field.startswith("subscriptions.")
+    ]
+    observed = [
+        *(Observation(label=label, text=text) for label, text in verdict.moved.items()),
+        *([Observation(label="The record", text=_GONE)] if before and not after else []),
+        *(each.observation() for each in rest),
+        *(
+            Observation(label="An effect", text=f"The store shows no sign of this, which was foretold: {effect}")
+            for effect in due
+            if effect in missing and state is RecordState.APPLIED
+        ),
+    ]
+    detail = " ".join(filter(None, [verdict.detail, *verdict.moved.values(), *confirmed]))
+    return RecordProgress(state=state, detail=detail, written=written, effects=effects, observed=observed)
+
+
+def _differences(before: Mapping[str, Fact], after: Mapping[str, Fact]) -> list[_Difference]:
+    """A line that came or went is one difference, and not one for each of its fields."""
+    if not before or not after:
+        return []
+    whole = tuple(f"{field}." for field in before.keys() ^ after.keys() if re.search(r"(?<!meta)\.\d+$", field))
+    return [
+        _Difference(field, was, now)
+        for field in {**before, **after}
+        for was, now in [(before.get(field), after.get(field))]
+        if not (was and now and was.raw == now.raw) and not field.startswith(whole)
+    ]
