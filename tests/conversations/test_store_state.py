@@ -27,7 +27,7 @@ def test_it_says_that_nothing_changed_whatever_the_model_says(chat, endpoint, re
 def test_it_says_what_was_refused(team, endpoint, user):
     endpoint.script(REFUND, say("That awaits your confirmation."))
     turn = team.as_user(user).chat.ask("shop", "refund 1043")
-    assert turn.store_state == f"{NOTHING} Refused: {turn.steps[0].summary}"
+    assert turn.store_state == f"{NOTHING} Refused: {turn.steps[0].summary.removesuffix(' Nothing was proposed.')}"
 
 
 def test_a_failed_read_is_no_refusal(chat, endpoint):

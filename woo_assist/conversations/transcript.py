@@ -1,5 +1,6 @@
 """A conversation as staff see it. Parts are stored as JSON, so a new field needs a default."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ from woo_assist.tools.phrases import counted
 
 _UNFINISHED = "The turn ended before this step did."
 _REFUSALS_TOLD = 3
+_NOT_PROPOSED = re.compile(r"Nothing was proposed[.:] ?")
 # What is said of one change, and of several.
 _STATE_WORDS = {
     State.PENDING: ("waits for {requester} to confirm it", "wait for {requester} to confirm them"),
@@ -205,7 +207,8 @@ class Turn:
             words = _STATE_WORDS[state][count > 1].format(requester=self.asked_by)
             sentences.append(f"{counted(count, 'change').capitalize()} {words}.")
         refusals = self.refusals
-        sentences += [f"Refused: {reason}" for reason in refusals[:_REFUSALS_TOLD]]
+        # A reason's "Nothing was proposed" speaks of its own call, and other calls may have been.
+        sentences += [f"Refused: {_NOT_PROPOSED.sub('', reason).strip()}" for reason in refusals[:_REFUSALS_TOLD]]
         if more := len(refusals[_REFUSALS_TOLD:]):
             sentences.append(f"{more} more {'were' if more > 1 else 'was'} refused.")
         return " ".join(sentences)

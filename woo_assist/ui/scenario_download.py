@@ -27,11 +27,7 @@ def offer_scenario(turn_id: str, key: str) -> None:
         except WooAssistError as refusal:
             st.markdown(literal(str(refusal)))
             return
-        st.markdown(
-            "A draft of what was said and the records concerned. Write in what should have happened, and "
-            "`woo-assist smoke` tries a model on it. That only reads the store."
-        )
-        st.warning("The file holds customer data.", icon=":material/privacy_tip:")
+        st.markdown(":orange[:material/privacy_tip:] **The file holds customer data.**")
         st.download_button(
             "Download the draft",
             draft,
@@ -41,3 +37,4 @@ def offer_scenario(turn_id: str, key: str) -> None:
             on_click="ignore",
             icon=":material/download:",
         )
+        st.caption("Write in what should have happened, and `woo-assist smoke` tries a model on it, read-only.")
