@@ -123,16 +123,18 @@ def test_a_bulk_change_leaves_out_what_is_done_and_keeps_the_money(toolbox):
 def test_notes_and_emails(toolbox, mail_to):
     order, text = make_order(toolbox), "R&D said 2 < 3, <foo> C:\\new &amp;"
     email = order["billing"]["email"]
+    # With sequential numbers, a resend gives an order that was made over REST its number.
+    by_id = f"id:{order['id']}"
     mails = len(mail_to(email))
-    applied(toolbox, toolbox.plan("order_notes_add", order=order["id"], note=text))
+    applied(toolbox, toolbox.plan("order_notes_add", order=by_id, note=text))
     assert len(mail_to(email)) == mails
     noted, resent = ("sent to", "was sent") if toolbox.store.at_least(10, 9) else ("did not confirm", "requested")
-    assert noted in applied(toolbox, toolbox.plan("order_notes_add", order=order["id"], note="Hi", to_customer=True))
+    assert noted in applied(toolbox, toolbox.plan("order_notes_add", order=by_id, note="Hi", to_customer=True))
     for template in ("", "processing"):
-        assert resent in applied(toolbox, toolbox.plan("orders_resend_email", order=order["id"], template=template))
+        assert resent in applied(toolbox, toolbox.plan("orders_resend_email", order=by_id, template=template))
     assert len(mail_to(email)) == mails + 3
-    assert "offers no" in refusal(toolbox.plan, "orders_resend_email", order=order["id"], template="completed").summary
-    shown = card(toolbox, "order", order["id"])
+    assert "offers no" in refusal(toolbox.plan, "orders_resend_email", order=by_id, template="completed").summary
+    shown = card(toolbox, "order", by_id)
     assert [note["text"] for note in shown["notes"]] == ["Hi", f"{text}\n— staff"]
     assert "R&D" not in shown["status_text"]
 
