@@ -18,7 +18,7 @@ from woo_assist.background import Background
 from woo_assist.clock import Clock, utc_now
 from woo_assist.conversations.actions import ChatActions
 from woo_assist.conversations.library import prune_transcripts
-from woo_assist.conversations.pinned import pinned_content
+from woo_assist.conversations.pinned import content_on_disk, pinned_content
 from woo_assist.conversations.turn import TurnRunner
 from woo_assist.db.engine import Database
 from woo_assist.db.migrate import migrate
@@ -106,8 +106,8 @@ class Console:
                 partial(close_waiting, services),
             ),
             tools=ToolActions(db, self._discovery, services.background, clock, who),
-            telemetry=TelemetryActions(db, clock, who, pinned_content),
-            admin=AdminActions(db, services.vault, clock, who),
+            telemetry=TelemetryActions(db, clock, who, content_on_disk, services.recorder),
+            admin=AdminActions(db, services.vault, clock, who, single_sign_on=bool(services.environment.oidc_issuer)),
             account=AccountActions(db, clock, who, local_switch=services.environment.enabled),
         )
 
@@ -119,6 +119,7 @@ class Console:
     def keep_house(self) -> None:
         """Start the chores of a process that stays up."""
         background, db, clock = self.services.background, self.services.db, self._clock
+        self.services.recorder.version  # noqa: B018  Fixed now, before the prompt or the pins can be edited.
         background.every(2, self.approvals.sweep)
         background.every(2, partial(asyncio.to_thread, self._runner.recover))
         background.every(3600, partial(asyncio.to_thread, prune_transcripts, self.services))

@@ -17,7 +17,7 @@ from woo_assist.extensions.inventory import enabled_tools
 from woo_assist.extensions.operation import OPERATION, PluginOperation
 from woo_assist.extensions.registry import PluginTools
 from woo_assist.settings.tuning import Tuning, WriteRule, load_tuning
-from woo_assist.stores.directory import StoreDirectory, find_row
+from woo_assist.stores.directory import StoreDirectory, find_row, find_store
 from woo_assist.stores.status import keep_setup
 from woo_assist.stores.store import Store, why_ineligible
 from woo_assist.tools.catalog import CATALOG, OPERATIONS, write_rule
@@ -105,8 +105,7 @@ class Toolsets:
 
     def of(self, session: Session, actor: Actor, slug: str, known: KnownRecords | None = None) -> Toolset:
         """Raises `NotAllowed`, with the reason, if the store is not eligible."""
-        row = find_row(session, slug)
-        store = Store.of(row)
+        store = find_store(session, slug)
         if reason := why_ineligible(store, actor):
             raise NotAllowed(reason)
         context = self.context(session, slug, actor.name, known)

@@ -204,6 +204,8 @@ ACTIONS = {
     "admin.audit_choices": Action(APPROVER, lambda do, _: shown("shop" in do().stores)),
     "admin.audit_csv": Action(APPROVER, lambda do, w: shown(w.applied in do(AuditFilter()))),
     "admin.list_users": admin(),
+    "admin.unlink": admin(lambda do, _: do("colleague")),
+    "admin.has_single_sign_on": admin(),
     "admin.add_user": admin(lambda do, _: do("new", "viewer", None, email="new@example.com")),
     "admin.set_access": admin(lambda do, _: do("colleague", "admin", None)),
     "admin.set_email": admin(lambda do, _: do("colleague", "colleague@example.com")),

@@ -5,6 +5,7 @@ from sqlmodel import select
 
 from tests.support.pages import PASSWORD
 from woo_assist.access.audit_log import AuditFilter
+from woo_assist.access.sign_in import ProviderIdentity
 from woo_assist.access.throttle import FOR_ADDRESS, FOR_NAME, TooManyAttempts, count_attempt
 from woo_assist.console import Console
 from woo_assist.db.tables.access import AccountRow, AttemptRow, SignInRow
@@ -135,12 +136,38 @@ def test_the_provider_signs_in_only_a_verified_address_of_an_enabled_account(tea
         ("", True),
     ):
         with pytest.raises(NotAllowed):
-            sign_ins.with_provider(email, verified, HERE)
-    token = sign_ins.with_provider("ANN@example.com", True, HERE)
+            sign_ins.with_provider(ProviderIdentity("https://id.example", "1", email, verified), HERE)
+    token = sign_ins.with_provider(ProviderIdentity("https://id.example", "1", "ANN@example.com", True), HERE)
     assert account(team, token).me().name == "agent"
     clock.advance(hours=12)
     with pytest.raises(SignedOut):
         account(team, token).me()
+
+
+def test_an_account_belongs_to_the_identity_that_signed_in_first_until_it_is_unlinked(team, sign_ins):
+    def sign_on(issuer="https://id.example", subject="1", email="ann@example.com"):
+        return sign_ins.with_provider(ProviderIdentity(issuer, subject, email, True), HERE)
+
+    admin = team.as_user("admin").admin
+    admin.set_email("agent", "ann@example.com")
+    admin.set_email("approver", "bob@example.com")
+    sign_on()
+    token = sign_on(email="bob@example.com")
+    assert account(team, token).me().name == "agent"
+    for other in {"subject": "2"}, {"issuer": "https://other.example"}:
+        with pytest.raises(NotAllowed, match="linked to another identity"):
+            sign_on(**other)
+    admin.unlink("agent")
+    with pytest.raises(SignedOut):
+        account(team, token).me()
+    assert account(team, sign_on(subject="2")).me().name == "agent"
+    admin.set_email("agent", "cat@example.com")
+    with pytest.raises(NotAllowed, match="No account here"):
+        sign_on(subject="2")
+    sign_on(subject="3", email="cat@example.com")
+    admin.set_enabled("agent", False)
+    with pytest.raises(NotAllowed, match="disabled"):
+        sign_on(subject="3")
 
 
 def test_the_sweep_forgets_only_what_has_run_out(team, sign_ins, clock):

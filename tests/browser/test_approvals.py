@@ -33,11 +33,14 @@ def test_an_agent_confirms_and_an_approver_in_another_browser_approves(browser, 
             reviewing.get_by_text(AWKWARD).wait_for()
             assert office.stock(mug) == 2
 
-            place = approve.bounding_box()
+            devtools = reviewing.context.new_cdp_session(reviewing)
+            expect(approve).to_have_css("pointer-events", "auto", **PATIENT)
+            devtools.send("Animation.setPlaybackRate", {"playbackRate": 0})
             agent.approvals.approve(note.id)
             propose(agent.approvals, "products_update", id=mug, regular_price="5")
             reviewing.get_by_role("button", name="Show 1 new and 1 decided elsewhere").wait_for()
-            assert approve.bounding_box() == place
+            expect(approve, "a yes that may have moved is held").to_have_css("pointer-events", "none", **PATIENT)
+            devtools.send("Animation.setPlaybackRate", {"playbackRate": 1})
 
             approve.click()
             asking.get_by_text("Approved by approver").wait_for()

@@ -46,3 +46,21 @@ def test_from_a_chart_to_a_waterfall_then_a_filter_and_the_export(browser, conso
         with page.expect_download() as download:
             page.get_by_role("button", name="Download CSV").click()
         assert len(download.value.path().read_text(encoding="utf-8").splitlines()) == 1 + 3
+
+
+def test_the_filters_hold_after_a_transcript_and_back(browser, environment, team):
+    team.as_user("admin").chat.ask("shop", "/order 1042")
+    path = "/telemetry?report=Turns&period=Today"
+    with serve_console(environment) as url, signed_in(browser, url, team, "admin", path) as page:
+        page.get_by_role("combobox", name="Store").click()
+        page.get_by_role("option", name="(shop)").click()
+        page.wait_for_url("**in_store=shop**")
+        page.get_by_test_id("stButtonGroup").get_by_text("Completed").click()
+        page.wait_for_url("**outcome=Completed**")
+        filtered = parse_qs(urlsplit(page.url).query)
+        page.get_by_test_id("stExpander").get_by_text("Command").click()
+        page.get_by_text("Open the transcript").click()
+        page.get_by_test_id("stChatInputTextArea").wait_for()
+        page.go_back()
+        page.get_by_text("1 turn, newest first.").wait_for()
+        assert parse_qs(urlsplit(page.url).query) == filtered

@@ -103,11 +103,12 @@ def test_a_dead_process_s_turn_is_interrupted_once_its_lease_runs_out(team, chat
     assert [turn.outcome for turn in chat.turns(conversation.id)] == ["interrupted", "completed"]
 
 
-def test_a_model_that_is_down_fails_the_turn_and_not_the_conversation(chat, endpoint):
-    endpoint.script(fail(401), say("Hello."))
+def test_a_model_that_is_down_fails_the_turn_and_not_the_conversation(team, chat, endpoint):
+    endpoint.script(fail(401), fail(401), say("Hello."))
+    assert "WOO_ASSIST_CHAT_KEY" in team.as_user("admin").chat.ask("shop", "hi").text
     failed = chat.ask("shop", "hi")
     assert (failed.outcome, failed.error_kind) == ("failed", "auth")
-    assert "WOO_ASSIST_CHAT_KEY" in failed.text
+    assert failed.text.endswith(". An admin can look into it.") and "WOO_ASSIST" not in failed.text
     assert chat.ask("shop", "again", conversation=failed.conversation_id).text == "Hello."
 
 
@@ -237,12 +238,12 @@ def test_the_briefing_goes_with_the_newest_question_which_a_server_cuts_last(cha
     assert last.endswith("\n\n[Staff] And now?")
 
 
-def test_starters_name_real_orders_and_one_is_a_write(team, chat):
+def test_starters_name_real_orders_and_only_the_demo_has_a_write(team, chat):
     tune(team, models_enabled=False)
-    turns = [chat.ask("shop", starter.message) for starter in chat.starters("shop")]
+    turns = [chat.ask("demo", starter.message) for starter in chat.starters("demo")]
     assert all(step.status == "success" for turn in turns for step in turn.steps)
     assert [len(turn.proposals) for turn in turns] == [0, 0, 0, 0, 1]
-    assert not any(starter.writes for starter in team.as_user("viewer").chat.starters("shop"))
+    assert not any(starter.writes for starter in team.as_user("viewer").chat.starters("demo") + chat.starters("shop"))
 
 
 def test_extra_headers_are_stored_encrypted_and_sent_as_typed(team, chat, endpoint):

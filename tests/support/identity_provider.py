@@ -1,4 +1,4 @@
-"""An OpenID Connect provider on loopback, which vouches for whatever is in `claims`."""
+"""An OpenID Connect provider on loopback, which vouches for whatever is in `claims` and `userinfo`."""
 
 import base64
 import json
@@ -21,6 +21,8 @@ class IdentityProvider(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.published_key = self.signing_key = new_key()
         self.claims = {}
+        self.userinfo = {}
+        self.refusal = None
         self.nonces = {}
         self.down = False
 
@@ -46,15 +48,18 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(503, {})
         elif address.path == "/.well-known/openid-configuration":
             routes = {"authorization_endpoint": "/authorize", "token_endpoint": "/token", "jwks_uri": "/keys"}
+            routes["userinfo_endpoint"] = "/userinfo"
             self._send(200, {"issuer": provider.url} | {name: provider.url + path for name, path in routes.items()})
         elif address.path == "/keys":
             self._send(200, {"keys": [provider.published_key.as_dict(private=False)]})
+        elif address.path == "/userinfo":
+            self._send(200, {"sub": "1"} | provider.userinfo)
         else:
             asked, code = dict(parse_qsl(address.query)), secrets.token_hex(8)
             provider.nonces[code] = asked["nonce"]
-            self._send(
-                302, {}, Location=f"{asked['redirect_uri']}?{urlencode({'code': code, 'state': asked['state']})}"
-            )
+            refusal = "unsupported prompt" if "prompt" in asked else provider.refusal
+            answer = {"error": "invalid_request", "error_description": refusal} if refusal else {"code": code}
+            self._send(302, {}, Location=f"{asked['redirect_uri']}?{urlencode(answer | {'state': asked['state']})}")
 
     def do_POST(self):
         provider, now = self.server, int(time.time())

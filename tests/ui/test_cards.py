@@ -68,6 +68,16 @@ def test_a_refusal_names_its_cause_and_keeps_what_was_typed(team, host):
     assert not team.as_user("agent").approvals.list().proposals
 
 
+def test_what_was_typed_is_kept_until_it_has_reached_the_store(team):
+    at = form(card(team, "/order 1042"), "note")
+    labelled(at.text_area, "Note").set_value("Rang about the mugs")
+    assert form(form(at, "notes"), "note").text_area[0].value == "Rang about the mugs"
+    press(press(at, "Propose on"), "Reject")
+    assert form(at, "note").text_area[0].value == "Rang about the mugs"
+    press(press(at, "Propose on"), "Confirm on")
+    assert form(at, "note").text_area[0].value == ""
+
+
 @pytest.mark.parametrize(("typed", "price"), [("15,50", "$15.50"), ("25 %", "$15.00")])
 def test_a_sale_is_a_price_or_a_percentage(team, typed, price):
     at = form(card(team, "/product MUG-ENAMEL"), "price")

@@ -18,7 +18,7 @@ def conversation_of(at):
 
 
 def test_a_first_visit_says_how_to_connect_a_model_and_offers_real_first_messages(team, host):
-    at = chat_page(team)
+    at = chat_page(team, "admin")
     assert "WOO_ASSIST_CHAT_MODEL" in words(at)
     asked = len(host.requests)
     at.run()
@@ -26,6 +26,17 @@ def test_a_first_visit_says_how_to_connect_a_model_and_offers_real_first_message
     press(at, "Where is order")
     assert "Ship to" in words(at)
     assert ":material/terminal: Command" in words(at)
+
+
+def test_an_agent_is_not_told_how_to_set_a_model_up(team):
+    at = chat_page(team)
+    for said in words(at), words(send(at, "be nice to the customer")):
+        assert ("No model is connected" in said, "WOO_ASSIST" in said) == (True, False)
+
+
+def test_a_search_that_is_too_long_names_the_limit_and_leaves_the_page(team):
+    at = chat_page(team).text_input(key="chat-search").set_value("word " * 4000).run()
+    assert ("at most 200 characters" in at.sidebar.error[0].value, len(at.chat_input)) == (True, 1)
 
 
 def test_a_store_that_does_not_answer_does_not_hold_up_the_page(team, host):

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.pages import open_page
-from tests.support.team import add_account
+from tests.support.team import add_account, add_store
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.ui.stores.listing import PAGE_SIZE
 from woo_assist.ui.text import literal
@@ -104,3 +104,46 @@ def test_plugin_tools_are_asked_for_again_after_a_change_of_credentials(team, sh
     team.as_user("admin").stores.edit("shop", key=shop.user, secret=shop.application_password)
     at = plugin_tools()
     assert (list(at.info), "Turn on" in [button.label for button in at.button]) == ([], True)
+
+
+def on_tab(at, tab):
+    """AppTest forgets the open tab at each run."""
+    at.session_state["stores:tab:shop"] = tab
+    return at
+
+
+def test_instructions_saved_meanwhile_are_shown_beside_what_was_typed(team, shop_page):
+    stores, at = team.as_user("admin").stores, on_tab(shop_page(), "Instructions").run()
+    stores.set_options("shop", instructions="Returns are free.")
+    at.text_area[0].set_value("Be brief.")
+    submit(on_tab(at, "Instructions"), "Save")
+    assert (at.code[0].value, at.text_area[0].value) == ("Returns are free.", "Be brief.")
+    assert stores.get("shop").options.instructions == "Returns are free."
+    at.text_area[0].set_value("Returns are free. Be brief.")
+    submit(on_tab(at, "Instructions"), "Save")
+    assert stores.get("shop").options.instructions == "Returns are free. Be brief."
+
+
+def test_another_kind_of_credentials_has_to_be_typed(shop_page):
+    tab = "Address and credentials"
+    at = on_tab(shop_page(), tab).run()
+    on_tab(at, tab).segmented_control[0].set_value("Application password").run()
+    assert field(at, "WordPress user").placeholder != "Unchanged"
+    submit(on_tab(at, tab), "Check and save")
+    assert ("type the new user and application password" in at.error[0].value, list(at.toast)) == (True, [])
+
+
+def test_stores_that_share_a_name_are_told_apart_wherever_they_are_named(team, shop):
+    add_store(team, "twin", shop, writes_paused=True)
+    admin = team.as_user("admin")
+    own = admin.stores.get("twin").own_name
+    names = {slug: f"{own} ({slug})" for slug in ("demo", "shop", "twin")}
+    assert {store.slug: store.name for store in admin.stores.list()} == names
+    assert admin.approvals.overview().stores == admin.telemetry.inventory().stores == names
+    assert admin.account.switches().paused_stores == (names["twin"],)
+    assert admin.chat.ask("shop", "/note 1042 Rang").proposals[0].store_name == names["shop"]
+    searched = admin.search.progress(admin.search.start("1042"), wait_seconds=60)
+    assert {answer.store.name for answer in searched.answers} == set(names.values())
+    admin.stores.remove("twin")
+    admin.stores.remove("shop")
+    assert (admin.stores.get("demo").name, admin.stores.get("twin").name) == (own, names["twin"])

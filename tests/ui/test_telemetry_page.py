@@ -9,8 +9,11 @@ from tests.support.team import add_account
 from tests.support.telemetry import ended, record_three_days, record_turn
 from woo_assist.access.actor import Actor, Role
 from woo_assist.conversations.pinned import pinned_content
+from woo_assist.db.tables.stores import StoreRow
 from woo_assist.telemetry.actions import TelemetryActions
+from woo_assist.telemetry.recorder import Recorder
 from woo_assist.telemetry.selection import EVENTS
+from woo_assist.ui.text import literal
 
 DAYS = {"period": "Choose dates", "from": "2026-10-24", "to": "2026-10-26", "zone": "Europe/Berlin"}
 
@@ -108,3 +111,34 @@ def test_an_export_past_the_limit_names_it_and_offers_no_file(recorded):
     assert ("at most 200,000 rows" in at.error[0].value, len(at.get("download_button"))) == (True, 0)
     at.menu_button("export").click("Turns").run()
     assert (len(at.error), len(at.get("download_button"))) == (0, 1)
+
+
+def test_a_link_keeps_its_store_through_a_rename_and_never_widens(recorded):
+    at = open_page(recorded, "telemetry", query=DAYS)
+    next(box for box in at.selectbox if box.label == "Store").select("demo").run()
+    assert at.query_params["in_store"] in ("demo", ["demo"])
+    with recorded.services.db.write() as session:
+        row = session.get_one(StoreRow, "demo")
+        row.profile = row.profile | {"name": "Renamed"}
+    for linked in "demo", "Renamed":
+        at = open_page(recorded, "telemetry", query=DAYS | {"in_store": linked})
+        assert (at.info[0].value, list(at.metric)) == ("No turns match these filters.", [])
+    for name in "in_store", "model", "version":
+        at = open_page(recorded, "telemetry", query=DAYS | {name: "gone"})
+        assert ("gone" in at.error[0].value, list(at.metric)) == (True, [])
+
+
+def test_the_export_from_the_turns_tab_follows_its_filter(recorded):
+    at = open_page(recorded, "telemetry", query=DAYS | {"report": "Turns", "outcome": "Failed"})
+    at.menu_button("export").click("Turns").run()
+    assert any("with the outcome **Failed**" in line.value for line in at.markdown)
+
+
+def test_the_page_names_the_version_that_turns_are_stamped_with_and_asks_for_a_restart(console, clock):
+    db, started_with = console.services.db, replace(pinned_content(), prompt="Always rhyme.")
+    recorder = Recorder(db, clock, lambda: started_with)
+    bumped = TelemetryActions(db, clock, lambda _: Actor("demo", Role.ADMIN), pinned_content, recorder)
+    staff = replace(console.as_user(), telemetry=bumped)
+    at = open_page(console, "telemetry", query={"report": "Versions"}, state={"staff under test": staff})
+    assert "needs a restart" in at.warning[0].value
+    assert (literal(recorder.version.label) in at.info[0].value, list(at.success)) == (True, [])

@@ -16,6 +16,7 @@ from woo_assist.console import Console
 from woo_assist.web.sign_in_page import COOKIE, own_page
 
 PUBLIC = "console.example"
+VERIFIED = {"email": "ann@example.com", "email_verified": True}
 ANN = {"name": "ann", "password": PASSWORD}
 
 
@@ -110,7 +111,9 @@ def test_probes_need_no_sign_in_and_no_known_host(client):
         assert client.get(path, headers={"Host": "replica-1"}).status_code == 200
 
 
-def single_sign_on(site, client, **claims):
+def single_sign_on(site, client, userinfo=None, **claims):
+    site.console.as_user("ann").admin.unlink("ann")
+    site.provider.userinfo = userinfo or {}
     site.provider.claims = {"email": "Ann@example.com", "email_verified": True} | claims
     return client.get("/sign-in/provider", params={"next": "/approvals?proposal=ab12"}, follow_redirects=True)
 
@@ -129,10 +132,15 @@ def test_single_sign_on_ends_in_a_sign_in_that_can_be_ended(site, client):
 @pytest.mark.parametrize(
     ("claims", "reason"),
     [
-        ({"email_verified": False}, "did not give a verified email"),
-        ({"email_verified": "false"}, "did not give a verified email"),
-        ({"email_verified": None}, "did not give a verified email"),
-        ({"email": "eve@example.com"}, "No enabled account here has the address eve@example.com"),
+        ({"email_verified": False, "xms_edov": True}, "is not verified"),
+        ({"email_verified": "false", "userinfo": VERIFIED}, "is not verified"),
+        ({"email_verified": None}, "did not say whether ann@example.com is verified"),
+        ({"email_verified": None, "xms_edov": False}, "is not verified"),
+        ({"email_verified": None, "userinfo": {"email_verified": True}}, "did not say whether"),
+        ({"email_verified": None, "userinfo": VERIFIED | {"email": "eve@example.com"}}, "No account here"),
+        ({"email_verified": None, "userinfo": VERIFIED | {"sub": "2"}}, "did not finish"),
+        ({"email": None}, "gave no email address"),
+        ({"email": "eve@example.com"}, "No account here has the address eve@example.com"),
         ({"aud": "another-client"}, "did not finish"),
         ({"nonce": "another"}, "did not finish"),
         ({"exp": 1}, "did not finish"),
@@ -155,6 +163,16 @@ def test_only_the_browser_that_began_single_sign_on_can_finish_it_in_any_of_its_
     with visitor(site.url) as other:
         assert "did not finish" in other.get(first).text
     assert [client.get(back).headers["location"] for back in (first, second)] == ["/search", "/"]
+
+
+@pytest.mark.parametrize("proof", [{"userinfo": VERIFIED}, {"xms_edov": True}], ids=["Okta", "Entra ID"])
+def test_an_address_is_proved_as_other_providers_do_it(site, client, proof):
+    assert single_sign_on(site, client, email_verified=None, **proof).url.path == "/approvals"
+
+
+def test_the_providers_own_refusal_is_passed_on(site, client, monkeypatch):
+    monkeypatch.setattr(site.provider, "refusal", "User is not <b>assigned")
+    assert "refused: User is not &lt;b&gt;assigned" in single_sign_on(site, client).text
 
 
 def test_a_provider_that_is_down_is_named(site, client, monkeypatch):

@@ -8,6 +8,7 @@ from woo_assist.access.actor import DEMO, Actor, Who
 from woo_assist.access.audit import audit
 from woo_assist.access.passwords import hash_password, is_password
 from woo_assist.access.sign_in import end_sign_in, end_sign_ins
+from woo_assist.access.store_names import store_names
 from woo_assist.access.throttle import count_attempt, forgive_attempts
 from woo_assist.clock import Clock
 from woo_assist.db.engine import Database
@@ -44,11 +45,12 @@ class AccountActions:
             actor = self._who(session)
             tuning = load_tuning(session)
             paused = session.exec(
-                select(StoreRow.slug, StoreRow.profile)
+                select(StoreRow.slug)
                 .where(col(StoreRow.options)["writes_paused"].as_boolean(), ~col(StoreRow.removed))
                 .order_by(StoreRow.slug)
-            )
-            names = tuple((profile or {}).get("name") or slug for slug, profile in paused if actor.sees(slug))
+            ).all()
+            named = store_names(session) if paused else {}
+            names = tuple(named[slug] for slug in paused if actor.sees(slug))
         return Switches(not tuning.models_enabled, not self._local_switch, tuning.writes_paused, names)
 
     def has_password(self) -> bool:

@@ -26,11 +26,17 @@ _NO_WAY_IN = "Give a password, or an email address for single sign-on."
 
 
 class AdminActions:
-    def __init__(self, db: Database, vault: Vault, clock: Clock, who: Who) -> None:
+    def __init__(self, db: Database, vault: Vault, clock: Clock, who: Who, *, single_sign_on: bool) -> None:
         self._db = db
         self._vault = vault
         self._clock = clock
         self._who = who
+        self._single_sign_on = single_sign_on
+
+    def has_single_sign_on(self) -> bool:
+        with self._db.read() as session:
+            self._admin(session, "Managing users")
+        return self._single_sign_on
 
     def list_users(self) -> list[User]:
         with self._db.read() as session:
@@ -83,7 +89,7 @@ class AdminActions:
         return after
 
     def set_email(self, name: str, email: str | None) -> None:
-        """Replacing an address ends the user's sign-ins, since whoever had the old one may hold some."""
+        """Replacing an address unlinks the account and ends its sign-ins: whoever had the old one may hold both."""
         with self._changing_accounts() as (session, actor):
             account = users.find_account(session, name)
             before, account.email = account.email, users.free_email(session, email, account.name)
@@ -92,9 +98,17 @@ class AdminActions:
             if not (account.email or account.password_hash):
                 raise InvalidInput(_NO_WAY_IN)
             if before:
-                end_sign_ins(session, account.name)
+                _unlink(session, account)
             detail = f"{before or 'none'} → {account.email or 'none'}"
             audit(session, self._clock(), actor.name, "user.email_changed", account.name, detail)
+
+    def unlink(self, name: str) -> None:
+        """The next single sign-on with the account's verified address links it anew."""
+        with self._changing_accounts() as (session, actor):
+            account = users.find_account(session, name)
+            if issuer := account.provider_issuer:
+                _unlink(session, account)
+                audit(session, self._clock(), actor.name, "user.unlinked", account.name, issuer)
 
     def set_enabled(self, name: str, enabled: bool) -> None:
         with self._changing_accounts() as (session, actor):
@@ -168,3 +182,8 @@ class AdminActions:
         with self._db.write() as session:
             users.lock_accounts(session)
             yield session, self._admin(session, "Managing users")
+
+
+def _unlink(session: Session, account: AccountRow) -> None:
+    account.provider_issuer = account.provider_subject = None
+    end_sign_ins(session, account.name)

@@ -9,6 +9,7 @@ from sqlmodel import Session, col, func, or_, select
 from woo_assist.access.actor import Actor, Role
 from woo_assist.csv_text import check_size, to_csv
 from woo_assist.db.tables.access import AuditRow
+from woo_assist.db.tables.approvals import ProposalRecordRow
 
 PAGE_SIZE = 50
 _MOST_WORDS = 12
@@ -24,6 +25,8 @@ class AuditFilter:
     store: str | None = None
     since: datetime | None = None
     before: datetime | None = None
+    up_to: int | None = None
+    """The id of the newest entry wanted."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,7 @@ class AuditChoices:
     actors: tuple[str, ...]
     actions: tuple[str, ...]
     stores: tuple[str, ...]
+    newest: int | None
 
 
 def read_page(session: Session, reader: Actor, wanted: AuditFilter, page: int) -> AuditPage:
@@ -65,7 +69,8 @@ def read_choices(session: Session, reader: Actor) -> AuditChoices:
     seen = session.exec(
         select(AuditRow.actor, AuditRow.action, AuditRow.store).where(*_visible(reader)).distinct()
     ).all()
-    return AuditChoices(*(tuple(sorted({row[at] or "" for row in seen} - {""})) for at in range(3)))
+    actors, actions, stores = (tuple(sorted({row[at] or "" for row in seen} - {""})) for at in range(3))
+    return AuditChoices(actors, actions, stores, session.exec(select(func.max(AuditRow.id))).one())
 
 
 def export_csv(session: Session, reader: Actor, wanted: AuditFilter) -> str:
@@ -101,6 +106,8 @@ def _matching(wanted: AuditFilter) -> list[ColumnElement[bool]]:
         conditions.append(col(AuditRow.at) >= wanted.since)
     if wanted.before:
         conditions.append(col(AuditRow.at) < wanted.before)
+    if wanted.up_to:
+        conditions.append(col(AuditRow.id) <= wanted.up_to)
     words = wanted.words.replace("\0", " ").split()[:_MOST_WORDS]
     return conditions + [_holding(word.lstrip("#")) for word in words]
 
@@ -110,6 +117,8 @@ def _holding(word: str) -> ColumnElement[bool]:
     spellings = {word} if word.isascii() else {word, word.lower(), word.upper(), word.title()}
     texts = AuditRow.actor, AuditRow.store, AuditRow.subject, AuditRow.detail
     return or_(
+        # A proposal's entries hold neither its ticket nor its SKUs, and older ones not each of its records.
+        col(AuditRow.subject).in_(select(ProposalRecordRow.proposal_id).where(ProposalRecordRow.goes_by(word))),
         col(AuditRow.action).icontains(word.replace("-", "_"), autoescape=True),
         *(col(text).icontains(spelling, autoescape=True) for text in texts for spelling in spellings),
     )

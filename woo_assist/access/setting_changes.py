@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from sqlmodel import Session
 
 from woo_assist.errors import InvalidInput
-from woo_assist.settings.tuning import Tuning, save_tuning
+from woo_assist.settings.tuning import Tuning, WriteRule, save_tuning
 
 LABELS = {
     "models_enabled": "Use of models",
@@ -95,5 +95,7 @@ def _in_words(value: object) -> str:
             return "unset"
         case bool():
             return "on" if value else "off"
+        case WriteRule():
+            return value.replace("_", " ")
         case _:
             return str(value)

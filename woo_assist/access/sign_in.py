@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from dataclasses import dataclass
 from datetime import timedelta
 
 from sqlmodel import Session, bindparam, col, delete, select
@@ -10,8 +11,9 @@ from woo_assist.access.actor import ACCOUNTS, DEMO, Actor, Role, Who, actor_of, 
 from woo_assist.access.audit import audit
 from woo_assist.access.passwords import is_password
 from woo_assist.access.throttle import count_attempt, forget_old_attempts, forgive_attempts
+from woo_assist.access.users import lock_accounts
 from woo_assist.clock import Clock
-from woo_assist.db.engine import Database
+from woo_assist.db.engine import Database, storable
 from woo_assist.db.tables.access import AccountRow, SignInRow
 from woo_assist.errors import NotAllowed, SignedOut
 
@@ -20,9 +22,23 @@ PASSWORD_LIFETIME = timedelta(days=14)
 PROVIDER_LIFETIME = timedelta(hours=12)
 _NOBODY = "(unknown)"
 _WRONG = "That name and password do not match an account."
+_DISABLED = "This account is disabled. An admin can enable it."
 _HOLDER = ACCOUNTS.join(SignInRow).where(
     SignInRow.token_hash == bindparam("token_hash"), col(SignInRow.expires_at) > bindparam("now")
 )
+
+
+@dataclass(frozen=True)
+class ProviderIdentity:
+    issuer: str
+    subject: str
+    email: str = ""
+    verified: bool | None = None
+    """None where the provider did not say."""
+
+    @property
+    def link(self) -> dict[str, str]:
+        return {"provider_issuer": self.issuer, "provider_subject": self.subject}
 
 
 class SignIns:
@@ -60,24 +76,32 @@ class SignIns:
             if account.enabled and account.password_hash == checked:
                 forgive_attempts(session, name)
                 return self._start(session, account, PASSWORD_LIFETIME, f"With a password, from {address}")
-        message = _WRONG if account.enabled else "This account is disabled. An admin can enable it."
+        message = _WRONG if account.enabled else _DISABLED
         raise self._refusal(name, f"The account is disabled or was just reset, from {address}", message)
 
-    def with_provider(self, email: str, verified: bool, address: str) -> str:
+    def with_provider(self, identity: ProviderIdentity, address: str) -> str:
         """For someone whom the identity provider has just vouched for. Never makes an account."""
-        email = email.strip().lower()
-        if not email or not verified:
-            message = "Your identity provider did not give a verified email address, so it cannot sign you in here."
-            raise self._refusal(_NOBODY, f"Single sign-on without a verified address, from {address}", message)
+        email = storable(identity.email).strip().lower()
         with self._db.write() as session:
-            account = session.exec(select(AccountRow).where(AccountRow.email == email).with_for_update()).first()
-            if account and account.enabled:
+            lock_accounts(session)
+            account = session.exec(select(AccountRow).filter_by(**identity.link)).first()
+            is_linked = account is not None
+            if not is_linked and email and identity.verified:
+                account = session.exec(select(AccountRow).where(AccountRow.email == email)).first()
+            if account and account.enabled and (is_linked or account.provider_subject is None):
+                if not is_linked:
+                    account.sqlmodel_update(identity.link)
+                    audit(
+                        session,
+                        self._clock(),
+                        account.name,
+                        "user.linked",
+                        account.name,
+                        f"{email} at {identity.issuer}",
+                    )
                 return self._start(session, account, PROVIDER_LIFETIME, f"With single sign-on, from {address}")
-        raise self._refusal(
-            account.name if account else _NOBODY,
-            f"Single sign-on as {email}, which no enabled account has, from {address}",
-            f"No enabled account here has the address {email}. An admin can add it in Settings.",
-        )
+        why = _why_not_let_in(account, email, identity.verified)
+        raise self._refusal(account.name if account else _NOBODY, f"Single sign-on from {address}. {why}", why)
 
     def sweep(self) -> None:
         """Forget sign-ins and failed attempts that have run out."""
@@ -96,6 +120,26 @@ class SignIns:
         with self._db.write() as session:
             audit(session, self._clock(), name, "sign_in.failed", name, why)
         return NotAllowed(message)
+
+
+def _why_not_let_in(account: AccountRow | None, email: str, verified: bool | None) -> str:
+    if account and not account.enabled:
+        return _DISABLED
+    if account:
+        return (
+            f"The account with the address {email} is linked to another identity at the provider. "
+            "If it is yours, an admin can unlink it in Settings."
+        )
+    if not email:
+        return "The identity provider gave no email address. An admin can have it send the claim “email”."
+    if verified is None:
+        return (
+            f"The identity provider did not say whether {email} is verified. "
+            "An admin can have it send the claim “email_verified”, or on Entra ID “xms_edov”."
+        )
+    if not verified:
+        return f"The identity provider says that {email} is not verified. Verify it there, and try again."
+    return f"No account here has the address {email}. An admin can add it in Settings."
 
 
 def end_sign_in(session: Session, token: str) -> None:

@@ -17,6 +17,7 @@ from woo_assist.errors import Conflict, InvalidInput, NotFound
 
 _NAME = re.compile(r"[^\W_][\w.@+-]{0,63}")
 _EMAIL = re.compile(r"[^\s@<>,;]{1,64}@[^\s@<>,;]{1,255}")
+NEEDS_PASSWORD = "They cannot sign in until they have a password, or single sign-on is set up."
 _ACCOUNTS_LOCK = 0x576F6F55
 
 
@@ -30,11 +31,25 @@ class User:
     enabled: bool
     has_password: bool
     signed_in_at: datetime | None
+    linked_to: str | None
+    """The issuer of the identity that single sign-on has bound it to."""
 
     @classmethod
     def of(cls, row: AccountRow) -> "User":
         stores = None if row.stores is None else tuple(row.stores)
-        return cls(row.name, Role(row.role), stores, row.email, row.enabled, bool(row.password_hash), row.signed_in_at)
+        return cls(
+            row.name,
+            Role(row.role),
+            stores,
+            row.email,
+            row.enabled,
+            bool(row.password_hash),
+            row.signed_in_at,
+            row.provider_issuer,
+        )
+
+    def can_sign_in(self, has_single_sign_on: bool) -> bool:
+        return self.enabled and (self.has_password or (has_single_sign_on and bool(self.email)))
 
     @property
     def grants(self) -> str:

@@ -82,6 +82,7 @@ class RecordPlan(Frozen):
     """The record's short name: "order #1042"."""
     title: str
     """What identifies it to a person: "Order #1042 · Ann Lee · $42.90 · 3 Mar 2026"."""
+    sku: str = ""
     reference: Reference | None = None
     link: Link | None = None
     changes: tuple[Change, ...]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import builtins
 from collections.abc import Callable, Collection, Coroutine, Iterator, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -73,9 +73,11 @@ class Approvals:
         self.services = services
         self._under_way: set[Future[None]] = set()
 
-    def apply(self, claimed: ProposalRow) -> None:
-        """Wait for the apply of a proposal that this process has claimed. It goes on if the caller is interrupted."""
-        self._start(Apply(self.services, claimed).run()).result()
+    def apply(self, claimed: ProposalRow, wait_seconds: float | None = None) -> None:
+        """Wait for the apply of a proposal that this process has claimed. It goes on if the caller stops waiting."""
+        applying = self._start(Apply(self.services, claimed).run())
+        if wait([applying], wait_seconds).done:
+            applying.result()
 
     def announce(self, proposal: Proposal) -> None:
         self._start(announce(proposal, self.services.environment, self.services.tls))
@@ -203,16 +205,17 @@ class ApprovalActions:
         )
         return self.get(filing(self._services, lambda ledger: file_plan(ledger, origin, plan)).row.id)
 
-    def approve(self, id: str) -> Proposal:
+    def approve(self, id: str, *, wait_seconds: float | None = None) -> Proposal:
         """The requester's confirmation, or an approver's review. Where that applies it, this waits for the result.
 
-        If nothing could be sent, it comes back still waiting, with the reason in `detail`.
+        If nothing could be sent, it comes back still waiting, with the reason in `detail`. After
+        `wait_seconds` it comes back as `applying`.
         """
         with open_ledger(self._services) as ledger:
             actor = self._who(ledger.session)
             row = say_yes(ledger, actor, id)
         if row.state == State.APPLYING:
-            self._approvals.apply(row)
+            self._approvals.apply(row, wait_seconds)
         proposal = self._result(row.id, actor)
         if row.state == State.AWAITING_REVIEW:
             self._approvals.announce(proposal)
@@ -227,9 +230,10 @@ class ApprovalActions:
             ledger.reject(row, actor.name, reason and f"Reason: {reason}")
             return queries.view(ledger.session, row, ledger.now, actor)
 
-    def approve_many(self, ids: Sequence[str]) -> builtins.list[Decision]:
-        """One after another, in the order given. A refusal of one does not stop the rest."""
-        return [self._decision(id, self.approve) for id in dict.fromkeys(ids)]
+    def approve_many(self, ids: Sequence[str], *, wait_seconds: float | None = None) -> builtins.list[Decision]:
+        """In the order given, and within `wait_seconds` in all. A refusal of one does not stop the rest."""
+        each = wait_seconds and wait_seconds / max(len(ids), 1)
+        return [self._decision(id, lambda id: self.approve(id, wait_seconds=each)) for id in dict.fromkeys(ids)]
 
     def reject_many(self, ids: Sequence[str], reason: str = "") -> builtins.list[Decision]:
         return [self._decision(id, lambda id: self.reject(id, reason)) for id in dict.fromkeys(ids)]

@@ -15,13 +15,14 @@ from datetime import timedelta
 from functools import partial
 
 from sqlalchemy.exc import IntegrityError, SQLAlchemyError
-from sqlmodel import Session, col, delete, select, update
+from sqlmodel import col, delete, select, update
 
 from woo_assist.access.actor import Actor, Role, load_actor
 from woo_assist.agent.plan import Plan, RecordPlan
 from woo_assist.approvals.comparing import judged, plan_again, read, why_stale
 from woo_assist.approvals.ledger import SYSTEM, Ledger, open_ledger
 from woo_assist.approvals.proposal import (
+    NOTHING_SENT,
     Progress,
     RecordProgress,
     RecordResult,
@@ -33,7 +34,7 @@ from woo_assist.approvals.proposal import (
     unknown_keys,
 )
 from woo_assist.approvals.queries import find, require_waiting, too_late
-from woo_assist.approvals.rules import Rules, why_not_backed, why_not_sendable
+from woo_assist.approvals.rules import Rules, why_held_up, why_not_backed, why_not_sendable, why_unsettled
 from woo_assist.db.engine import new_id, storable
 from woo_assist.db.tables.approvals import ProposalRow, RecordLeaseRow
 from woo_assist.errors import Conflict, DatabaseDown, NotAllowed, WooAssistError
@@ -325,11 +326,8 @@ class Lease:
 
     def _try_records(self, store: str, keys: Sequence[str]) -> bool:
         with self._services.db.read() as session:
-            if earlier := _unsettled_write(session, store, keys):
-                raise NotSent(
-                    f"It is not yet known whether an earlier change to the same record (proposal {earlier}) went "
-                    "through. That must be settled first, on the Approvals page."
-                )
+            if reason := why_unsettled(session, store, keys):
+                raise NotSent(reason)
             holders = session.exec(
                 select(ProposalRow.id, ProposalRow.due_at)
                 .join(RecordLeaseRow)
@@ -348,17 +346,6 @@ class Lease:
         except IntegrityError:
             return False
         return True
-
-
-def _unsettled_write(session: Session, store: str, keys: Sequence[str]) -> str | None:
-    """Not judged by leases: a restore can leave several proposals in doubt about one record, and none holds one."""
-    unknown = select(ProposalRow.id, ProposalRow.progress).where(
-        ProposalRow.state == State.UNKNOWN, col(ProposalRow.closed_at).is_(None), ProposalRow.store == store
-    )
-    for id, progress in session.exec(unknown).all():
-        if set(keys).intersection(unknown_keys(load_progress(dict(progress)))):
-            return id
-    return None
 
 
 # The result
@@ -411,7 +398,10 @@ def _outcome(results: tuple[RecordResult, ...]) -> State | None:
 
 
 def _go_back_to_waiting(ledger: Ledger, row: ProposalRow, actor: str, reason: str) -> None:
-    row.state, row.detail = row.state_before or State.PENDING, storable(f"Nothing was sent. {reason}")
+    # What holds it up now is looked at again whenever it is read. Stored, it would outlast its cause.
+    is_held_up = why_held_up(ledger.session, Rules.load(ledger.session, row.store), row)
+    row.detail = NOTHING_SENT if is_held_up else storable(f"{NOTHING_SENT} {reason}")
+    row.state = row.state_before or State.PENDING
     row.due_at, row.progress = row.expires_at, {}
     row.decided_by = row.decided_at = None
     if row.state == State.PENDING:

@@ -193,7 +193,7 @@ def _asked(plan: Plan) -> set[tuple[str, str]]:
 
 
 def _name(record: RecordPlan) -> str:
-    return search_name(record.entity)[:200]
+    return search_name(f"{record.sku} {record.entity}")[:200]
 
 
 def _next_step(proposal: Proposal) -> str:

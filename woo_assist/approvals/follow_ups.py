@@ -17,7 +17,6 @@ from woo_assist.agent.values import Link
 from woo_assist.approvals.filing import Filed, Origin, file_plan, filing
 from woo_assist.approvals.ledger import Ledger
 from woo_assist.approvals.proposal import (
-    CUT_DOWN,
     WAITING,
     Action,
     Proposal,
@@ -60,7 +59,7 @@ class FollowUps:
         def replace(ledger: Ledger) -> str:
             actor, old = self._allowed(ledger.session, id, Action.DROP, lock=True)
             confirmed = old.state == State.AWAITING_REVIEW
-            ledger.reject(old, actor.name, CUT_DOWN)
+            ledger.cut_down(old, actor.name, _named(Plan.model_validate(old.plan), records, fields))
             ledger.session.flush()
             filed = _file(ledger, actor, old, draft, f"Replaces {old.id}, with a part dropped.")
             new, old.replaced_by = filed.row, filed.row.id
@@ -192,6 +191,13 @@ def _call_without(record: RecordPlan, fields: Collection[tuple[str, str]]) -> Ca
     paths = {change.argument for change in record.changes if change.argument}
     dropped = {change.argument for change in record.changes if change.argument and (record.key, change.field) in fields}
     return None if dropped and dropped == paths else record.call.without(dropped)
+
+
+def _named(plan: Plan, records: Collection[str], fields: Collection[tuple[str, str]]) -> str:
+    names = [record.entity for record in plan.records if record.key in records]
+    for record in plan.records:
+        names += [f"{each.label} of {record.entity}" for each in record.changes if (record.key, each.field) in fields]
+    return ", ".join(names)
 
 
 def _is_within(plan: Plan, confirmed: Plan) -> bool:

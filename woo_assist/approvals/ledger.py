@@ -10,7 +10,7 @@ from sqlmodel import Session
 
 from woo_assist.access.audit import audit
 from woo_assist.agent.plan import Plan
-from woo_assist.approvals.proposal import State, kind_title, load_progress, results_of
+from woo_assist.approvals.proposal import CUT_DOWN, State, kind_title, load_progress, results_of
 from woo_assist.approvals.queries import require_waiting, search_name, why_expired
 from woo_assist.db.engine import storable
 from woo_assist.db.tables.approvals import ProposalRecordRow, ProposalRow
@@ -66,6 +66,16 @@ class Ledger:
         require_waiting(self.session, row, self.now)
         row.decided_by, row.decided_at = actor, self.now
         self.close(row, State.REJECTED, actor, detail)
+
+    def cut_down(self, row: ProposalRow, actor: str, left_out: str) -> None:
+        """It closes as a rejected one does, but nobody has said no to the rest, so the log must not say so."""
+        require_waiting(self.session, row, self.now)
+        row.state, row.detail, row.decided_by = State.REJECTED.value, CUT_DOWN, actor
+        row.decided_at = row.closed_at = self.now
+        row.due_at = row.open_signature = None
+        row.news_for = None if actor == row.requester else row.requester
+        self.audit(row, actor, "part_left_out", f"Left out: {left_out}.")
+        self._tell(row, ProposalDecided(row.id, row.tool, row.state, (self.now - row.created_at).total_seconds()))
 
     def expire(self, row: ProposalRow) -> None:
         self.close(row, State.EXPIRED, SYSTEM, why_expired(row))

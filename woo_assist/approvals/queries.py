@@ -8,11 +8,13 @@ from sqlalchemy import ColumnElement, case, func
 from sqlmodel import Session, col, select
 
 from woo_assist.access.actor import Actor, Role
+from woo_assist.access.store_names import store_names
 from woo_assist.agent.plan import Plan
 from woo_assist.agent.values import Reference
 from woo_assist.approvals.proposal import (
     CLOSED,
     CUT_DOWN,
+    NOTHING_SENT,
     OPEN,
     WAITING,
     Proposal,
@@ -21,14 +23,12 @@ from woo_assist.approvals.proposal import (
     load_progress,
     results_of,
 )
-from woo_assist.approvals.rules import Rules, actions_of, may_see
+from woo_assist.approvals.rules import Rules, actions_of, may_see, why_held_up
 from woo_assist.db.tables.access import AccountRow
 from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRecordRow, ProposalRow
-from woo_assist.db.tables.stores import StoreRow
 from woo_assist.errors import Conflict, NotFound
 from woo_assist.settings.tuning import load_tuning
 from woo_assist.stores.directory import find_store
-from woo_assist.stores.store import Store
 from woo_assist.tools.catalog import WRITES
 
 RECENT = 500
@@ -59,11 +59,13 @@ def views(session: Session, rows: Sequence[ProposalRow], now: datetime, actor: A
 def _view(session: Session, row: ProposalRow, rules: Rules, now: datetime, actor: Actor | None) -> Proposal:
     plan, state = Plan.model_validate(row.plan), state_of(row, now)
     results, overdue = results_of(plan, load_progress(row.progress)), state != row.state
-    obstacle = rules.why_paused()
+    obstacle = why_held_up(session, rules, row) if state in WAITING else None
+    detail = [why_expired(row) if overdue else row.detail]
+    if state in WAITING and row.detail == NOTHING_SENT:
+        detail = [NOTHING_SENT, obstacle] if obstacle else []
     if actor and actor.at_least(Role.AGENT):
         obstacle = rules.why_not_proposable(row.tool, actor) or obstacle
     undo, whole = standing_undo(session, row, now)
-    detail = [why_expired(row) if overdue else row.detail]
     if any(result.noted == "no" for result in results):
         detail.append("The note of who made this change could not be left in the store.")
     if undo and undo.state in (State.APPLIED, State.PARTLY_APPLIED):
@@ -164,7 +166,9 @@ class Filters:
     requester: str | None = None
     tool: str | None = None
     search: str = ""
-    """An order number, a ticket reference, a proposal's id, or part of another record's name."""
+    """An order number, a ticket reference, a proposal's id, a SKU, or part of another record's name."""
+    without: Collection[str] = ()
+    """The ids of proposals to pass over."""
 
 
 def matching(session: Session, actor: Actor, filters: Filters, offset: int, limit: int) -> list[ProposalRow]:
@@ -229,11 +233,9 @@ class QueueOverview:
 
 
 def load_overview(session: Session, actor: Actor) -> QueueOverview:
-    rows = session.exec(select(StoreRow).order_by(col(StoreRow.slug)))
-    stores = [Store.of(row) for row in rows if actor.sees(row.slug)]
     names = session.exec(select(AccountRow.name).order_by(col(AccountRow.name))).all()
     return QueueOverview(
-        stores={store.slug: store.name for store in stores},
+        stores={slug: name for slug, name in sorted(store_names(session).items()) if actor.sees(slug)},
         requesters=tuple(names) if actor.at_least(Role.APPROVER) else (),
         kinds={tool: kind_title(tool) for tool in [*(write.tool for write in WRITES), *_tools_in_use(session, actor)]},
     )
@@ -267,10 +269,10 @@ def _conditions(filters: Filters) -> list[ColumnElement[bool]]:
         "tool": filters.tool,
     }
     conditions = [getattr(ProposalRow, name) == given.strip() for name, given in exact.items() if given]
+    if filters.without:
+        conditions.append(col(ProposalRow.id).not_in(filters.without))
     if term := search_name("".join(filter(str.isprintable, filters.search))):
-        name = col(ProposalRecordRow.name)
-        # Order 104 is not order 1042.
-        named = name == term if term.isdecimal() else name.contains(term, autoescape=True)
+        named = ProposalRecordRow.goes_by(term)
         found = select(ProposalRecordRow.proposal_id).where(named | (col(ProposalRecordRow.proposal_id) == term))
         conditions.append(col(ProposalRow.id).in_(found))
     return conditions

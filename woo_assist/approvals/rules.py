@@ -1,12 +1,23 @@
 """The team's policy: who may do what to a proposal, and what stands in the way of applying it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import starmap
 
-from sqlmodel import Session
+from sqlmodel import Session, col, select
 
 from woo_assist.access.actor import Actor, Role, load_actor
-from woo_assist.approvals.proposal import CLOSED, WAITING, Action, Proposal, State, rest_call, undo_call
+from woo_assist.approvals.proposal import (
+    CLOSED,
+    WAITING,
+    Action,
+    Proposal,
+    State,
+    load_progress,
+    rest_call,
+    undo_call,
+    unknown_keys,
+)
 from woo_assist.db.tables.approvals import ProposalRow
 from woo_assist.errors import SignedOut
 from woo_assist.extensions.inventory import enabled_tools
@@ -63,6 +74,29 @@ def why_not_backed(session: Session, rules: Rules, tool: str, name: str) -> str 
         return rules.why_not_proposable(tool, load_actor(session, name))
     except SignedOut as error:
         return str(error)
+
+
+def why_held_up(session: Session, rules: Rules, row: ProposalRow) -> str | None:
+    """Why nobody's yes could apply this waiting proposal at present."""
+    return (
+        why_not_backed(session, rules, row.tool, row.requester)
+        or rules.why_paused()
+        or why_unsettled(session, row.store, [record["key"] for record in row.plan["records"]])
+    )
+
+
+def why_unsettled(session: Session, store: str, keys: Collection[str]) -> str | None:
+    """Not judged by leases: a restore can leave several proposals in doubt about one record, and none holds one."""
+    unknown = select(ProposalRow.id, ProposalRow.progress).where(
+        ProposalRow.state == State.UNKNOWN, col(ProposalRow.closed_at).is_(None), ProposalRow.store == store
+    )
+    for id, progress in session.exec(unknown).all():
+        if set(keys).intersection(unknown_keys(load_progress(dict(progress)))):
+            return (
+                f"It is not yet known whether an earlier change to the same record (proposal {id}) went through. "
+                "That must be settled first, on the Approvals page."
+            )
+    return None
 
 
 def why_not_sendable(session: Session, row: ProposalRow) -> str | None:

@@ -88,7 +88,7 @@ def _as_json(details: StoreDetails) -> dict[str, object]:
     store, report, profile = details.store, details.report, details.store.profile
     return {
         "slug": store.slug,
-        "name": store.name,
+        "name": store.own_name,
         "url": store.url,
         "enabled": store.enabled,
         "usable": details.why_ineligible is None,

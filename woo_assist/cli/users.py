@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from woo_assist.access.actor import Role
+from woo_assist.access.users import NEEDS_PASSWORD
 from woo_assist.cli.common import AsJson, as_shell, open_console, print_json
 
 app = typer.Typer(help="Add and list accounts, and reset passwords.", no_args_is_help=True)
@@ -30,8 +31,11 @@ def add(
         raise typer.BadParameter("--no-password and --password-stdin cannot be used together.")
     password = None if no_password else _read_password(password_stdin)
     with open_console() as console:
-        user = as_shell(console).admin.add_user(name, role, password, stores=stores or None, email=email)
-    typer.echo(f"Added {user.name}: {user.role}, {user.grants}.")
+        admin = as_shell(console).admin
+        user = admin.add_user(name, role, password, stores=stores or None, email=email)
+        typer.echo(f"Added {user.name}: {user.role}, {user.grants}.")
+        if not user.can_sign_in(admin.has_single_sign_on()):
+            typer.echo(NEEDS_PASSWORD, err=True)
 
 
 @app.command("list")

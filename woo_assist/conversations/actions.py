@@ -12,7 +12,8 @@ from woo_assist.conversations.starters import SAMPLES, Starter, starters
 from woo_assist.conversations.transcript import PARTS, Cards, Draft, Part, Turn
 from woo_assist.conversations.turn import TurnRunner, scope_of, update_running
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
-from woo_assist.errors import Conflict, NotAllowed
+from woo_assist.errors import Conflict, NotAllowed, Unavailable
+from woo_assist.llm.advice import told_to
 from woo_assist.telemetry.events import (
     CardOpened,
     CardShown,
@@ -70,7 +71,10 @@ class ChatActions(Library):
         with self._services.db.read() as session:
             turn, scope = self._own_turn(session, turn_id)
             toolset = self._services.toolsets.of(session, self._who(session), scope.store)
-        draft = write_draft(self._services, self._services.models, toolset, turn.conversation_id)
+        try:
+            draft = write_draft(self._services, self._services.models, toolset, turn.conversation_id)
+        except Unavailable as error:
+            raise Unavailable(told_to(toolset.actor, str(error))) from None
         self._edit(turn_id, lambda parts: [*(p for p in parts if not isinstance(p, Draft)), Draft(text=draft)])
         return draft
 
@@ -109,6 +113,7 @@ class ChatActions(Library):
             turn, _ = self._own_turn(session, turn_id, lock=True)
             if turn.outcome is None:
                 raise Conflict("Wait for the answer to finish.")
+            turn.folded = None
             turn.parts = PARTS.dump_python(change(PARTS.validate_python(turn.parts)), mode="json")
 
 

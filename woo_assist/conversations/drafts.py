@@ -28,7 +28,9 @@ def write_draft(services: Services, models: Models, toolset: Toolset, conversati
         proposals = proposals_in(session, conversation_id, services.clock())
         seen = summary_messages(conversation) + recent_messages(session, conversation, _MESSAGES)
     seen += [ConsoleMessage(proposal.fact()) for proposal in proposals[-_MESSAGES:]]
-    instructions = f"{INSTRUCTIONS}\nThe store is {toolset.store.name}.\n{toolset.store.options.instructions}".strip()
+    instructions = (
+        f"{INSTRUCTIONS}\nThe store is {toolset.store.own_name}.\n{toolset.store.options.instructions}".strip()
+    )
     scope, record = Scope(conversation.store, Source(conversation.source), conversation.id), as_record(seen)
     drafting = models.once("draft_reply", toolset.tuning, lambda chat: oneshot.ask(chat, instructions, record), scope)
     return let_through(checked_gate(models, toolset, seen, proposals, is_draft=True), services.background.run(drafting))

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from textwrap import indent
 from typing import assert_never
 
+from woo_assist.approvals.proposal import Proposal, effect_lines
 from woo_assist.conversations.transcript import Cards, Conversation, Draft, Step, Text, Turn
 from woo_assist.stores.store import Store
 from woo_assist.woo.store_time import moment_text
@@ -15,7 +16,7 @@ def as_text(conversation: Conversation, store: Store, turns: Sequence[Turn]) -> 
         asked = moment_text(turn.started_at.astimezone(store.zone))
         blocks.append(f"{turn.asked_by}, {asked}\n{indent(turn.question, '  ')}")
         answerer = f"Assistant ({turn.model})" if turn.model else "Command"
-        blocks.append(f"{answerer}\n{indent(chr(10).join(answer_lines(turn, whole_cards=True)), '  ')}")
+        blocks.append(f"{answerer}\n{indent(chr(10).join(filter(None, answer_lines(turn, whole_cards=True))), '  ')}")
     return "\n\n".join(blocks) + "\n"
 
 
@@ -23,11 +24,11 @@ def answer_lines(turn: Turn, *, whole_cards: bool = False) -> Iterator[str]:
     for part in turn.parts:
         match part:
             case Text():
-                yield part.text.strip()
+                yield turn.shown_text(part).strip()
             case Step():
                 # A command's text is made of its steps' summaries.
                 if turn.model:
-                    yield f"· {part.doing}: {part.summary}"
+                    yield f"· {part.doing}" + ("" if part.proposal_id else f": {part.summary}")
                 if part.link:
                     yield f"{part.link.label}: {part.link.url}"
             case Cards() if whole_cards:
@@ -38,6 +39,16 @@ def answer_lines(turn: Turn, *, whole_cards: bool = False) -> Iterator[str]:
                 yield f"Draft reply:\n{part.text}"
             case _:
                 assert_never(part)
-    yield from (proposal.fact() for proposal in turn.proposals)
+    for proposal in turn.proposals:
+        yield proposal.fact()
+        if whole_cards:
+            yield from (f"| {line}" for line in _preview(proposal))
     if turn.notice:
         yield turn.notice
+
+
+def _preview(proposal: Proposal) -> Iterator[str]:
+    for record in proposal.plan.records:
+        yield record.title
+        yield from (f"  {change.label}: {change.before.text} → {change.after.text}" for change in record.changes)
+    yield from effect_lines(proposal)

@@ -3,13 +3,14 @@
 from collections.abc import Collection
 from datetime import datetime, timedelta
 
-from sqlmodel import Session, col, delete, exists, or_, select
+from sqlmodel import Session, col, delete, select
 
 from woo_assist.access.actor import Actor, Role, Who
 from woo_assist.access.audit import audit
 from woo_assist.approvals.proposal import Proposal
 from woo_assist.approvals.queries import proposals_in
 from woo_assist.conversations.export import as_text
+from woo_assist.conversations.search import ids_holding
 from woo_assist.conversations.transcript import Conversation, Turn
 from woo_assist.db.engine import storable
 from woo_assist.db.tables.approvals import ProposalAskRow
@@ -34,15 +35,15 @@ class Library:
         """The user's own on this store, the latest first."""
         with self._services.db.read() as session:
             actor = self._who(session)
-            query = select(ConversationRow).where(
-                ConversationRow.owner == actor.name,
-                ConversationRow.store == store,
-                ConversationRow.source == Source.STAFF,
-            )
-            for word in search.replace("\0", "").split():
-                said = or_(*(col(text).icontains(word, autoescape=True) for text in (TurnRow.question, TurnRow.reply)))
-                in_turns = exists().where(col(TurnRow.conversation_id) == ConversationRow.id, said)
-                query = query.where(or_(col(ConversationRow.title).icontains(word, autoescape=True), in_turns))
+        own = (
+            col(ConversationRow.owner) == actor.name,
+            col(ConversationRow.store) == store,
+            col(ConversationRow.source) == Source.STAFF,
+        )
+        query = select(ConversationRow).where(*own)
+        if search.strip():
+            query = query.where(col(ConversationRow.id).in_(ids_holding(self._services.db, search, *own)[:limit]))
+        with self._services.db.read() as session:
             rows = session.exec(query.order_by(col(ConversationRow.updated_at).desc()).limit(limit))
             return [Conversation.of(row) for row in rows if may_read(actor, row)]
 

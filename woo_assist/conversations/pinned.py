@@ -1,7 +1,9 @@
 """What the version pins cover."""
 
+from dataclasses import replace
+
 from woo_assist.agent.loop import HINTS, LAST_CALL
-from woo_assist.agent.prompt import fixed_prompt
+from woo_assist.agent.prompt import fixed_prompt, read_prompt
 from woo_assist.conversations import drafts, summaries
 from woo_assist.llm import oneshot, wire
 from woo_assist.telemetry.pins import Content
@@ -17,3 +19,8 @@ def pinned_content() -> Content:
     }
     catalog = [spec_of(definition).as_function() for definition in CATALOG]
     return Content(fixed_prompt(), catalog, {name: "\n".join(texts) + "\n" for name, texts in others.items()})
+
+
+def content_on_disk() -> Content:
+    """With the prompt that a restart would load."""
+    return replace(pinned_content(), prompt=read_prompt())

@@ -46,7 +46,8 @@ async def starters(toolset: Toolset, *, plain: bool) -> list[Starter]:
         starter("How were sales last week?", "/sales last week"),
         starter("What is low on stock?", "/low-stock"),
     ]
-    if orders and any(tool.name == OrdersUpdate.tool for tool in toolset.tools()):
+    # On a real store it would be one click from completing a customer's order.
+    if orders and toolset.store.is_demo and any(tool.name == OrdersUpdate.tool for tool in toolset.tools()):
         number = orders[-1].number
         found.append(starter(f"Mark order #{number} as completed", f"/status {number} completed", writes=True))
     return found

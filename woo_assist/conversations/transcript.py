@@ -176,6 +176,13 @@ class Turn:
         """The reply, and after it the reason if the turn did not complete."""
         return "\n\n".join(filter(None, [reply_text(self.parts), self.notice]))
 
+    def shown_text(self, part: Text) -> str:
+        """A command repeats its steps' summaries, and a proposal's stops being true once it is decided."""
+        text = part.text
+        for step in self.steps if self.model is None else ():
+            text = text.replace(step.summary, "") if step.proposal_id else text
+        return text
+
     @property
     def steps(self) -> list[Step]:
         return [part for part in self.parts if isinstance(part, Step)]

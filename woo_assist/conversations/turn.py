@@ -44,6 +44,7 @@ from woo_assist.db.tables.access import AccountRow
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.errors import Conflict, InvalidInput, NotAllowed
+from woo_assist.llm.advice import told_to
 from woo_assist.llm.chat import ModelChat
 from woo_assist.llm.models import SWITCH_POLL_SECONDS
 from woo_assist.logs import turn_id
@@ -203,7 +204,7 @@ class TurnRunner:
         models_off = self._models.why_off(session, toolset.tuning)
         if not (models_off or is_command(question)):
             return Answerer.MODEL, self._models.choose("chat", toolset.tuning, toolset.store.options.preferred_model)
-        commands = CommandChat(toolset.why_not, models_off or "", clock=toolset.context.now)
+        commands = CommandChat(toolset.why_not, told_to(toolset.actor, models_off or ""), clock=toolset.context.now)
         return Answerer.COMMAND if is_command(question) else Answerer.KEYWORDS, commands
 
     # 2. Answering
@@ -216,6 +217,7 @@ class TurnRunner:
         try:
             await asyncio.wait([turn.answering])
             ending = turn.early_ending or turn.answering.result()
+            ending = replace(ending, message=told_to(turn.toolset.actor, ending.message))
             self._take(turn, ending)
             self._unsaved.discard(turn.row.id)
             await asyncio.to_thread(self._end, turn, ending)
@@ -377,7 +379,7 @@ def _briefing(toolset: Toolset, bounds: Bounds) -> ConsoleMessage:
     reviews = ", and may review colleagues' proposals" if actor.at_least(Role.APPROVER) else ""
     may_write = f"They have the {actor.role} role: they may look things up and propose changes{reviews}."
     lines = [
-        f"Store: {compact_json(toolset.store.name)}. Currency: {store.currency.code}. "
+        f"Store: {compact_json(toolset.store.own_name)}. Currency: {store.currency.code}. "
         f"Today there is {today:%A}, {today.isoformat()}.",
         f"Staff member: {actor.name}. {why_no_writes(toolset.store, actor) or may_write}",
         f"One turn allows {bounds.model_calls - 1} rounds of calls, {bounds.tool_calls} calls and {bounds.proposals} "

@@ -12,6 +12,7 @@ from woo_assist.background import Background
 from woo_assist.db.engine import Database
 from woo_assist.errors import InvalidInput
 from woo_assist.llm import oneshot
+from woo_assist.llm.advice import told_to
 from woo_assist.llm.model_check import ModelReport, check_model
 from woo_assist.llm.models import Models
 from woo_assist.settings.tuning import Feature, Tuning, load_tuning
@@ -42,8 +43,8 @@ class ModelActions:
     def why_off(self) -> str | None:
         """Why no model can answer now, if none can."""
         with self._db.read() as session:
-            self._who(session)
-            return self._models.why_off(session, load_tuning(session))
+            actor, reason = self._who(session), self._models.why_off(session, load_tuning(session))
+        return reason and told_to(actor, reason)
 
     def spending(self) -> Spending:
         """What models have cost this month, over all stores."""

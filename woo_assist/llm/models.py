@@ -27,7 +27,7 @@ NO_MODEL = (
     "No model is connected, so only commands work. Whoever runs the console can connect one: set WOO_ASSIST_CHAT_MODEL "
     "(and for a hosted model WOO_ASSIST_CHAT_URL and WOO_ASSIST_CHAT_KEY) in the environment or in .env, and restart."
 )
-LOCAL_SWITCH = "Models are switched off on this server (WOO_ASSIST_ENABLED), so only commands work."
+LOCAL_SWITCH = "Models are switched off on this server, so only commands work. WOO_ASSIST_ENABLED sets that."
 KILL_SWITCH = "An admin has switched models off in Settings, so only commands work."
 CAP_REACHED = "This month's cap on model costs is reached, so only commands work. An admin can raise it in Settings."
 SWITCH_POLL_SECONDS = 0.5

@@ -17,7 +17,7 @@ from woo_assist.db.tables.extensions import ToolSourceRow
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.errors import Conflict, InvalidInput, NotFound
 from woo_assist.stores.check import check_store, check_unsaved
-from woo_assist.stores.directory import StoreDirectory, find_row, find_store
+from woo_assist.stores.directory import StoreDirectory, all_stores, find_row, find_store
 from woo_assist.stores.report import CheckFailed, Report
 from woo_assist.stores.status import StoreDetails, access_summary, is_same_connection, keep_report, last_report
 from woo_assist.stores.store import Store, StoreOptions, why_ineligible
@@ -57,8 +57,7 @@ class StoreActions:
         """The stores that the user may see, by name. Removed ones are listed apart."""
         with self._db.read() as session:
             actor = self._who(session)
-            rows = session.exec(select(StoreRow).where(StoreRow.removed == removed)).all()
-        return sorted((Store.of(row) for row in rows if actor.sees(row.slug)), key=_by_name)
+            return [store for store in all_stores(session) if actor.sees(store.slug) and store.removed == removed]
 
     def get(self, slug: str) -> Store:
         """Also a removed store, whose history stays."""
@@ -79,13 +78,13 @@ class StoreActions:
         """Every store, removed ones too, by name."""
         with self._db.read() as session:
             actor = self._admin(session, "Managing stores")
-            rows = session.exec(select(StoreRow)).all()
-        return sorted((self._details(row, actor) for row in rows), key=lambda details: _by_name(details.store))
+            rows = {row.slug: row for row in session.exec(select(StoreRow))}
+            return [self._details(rows[store.slug], store, actor) for store in all_stores(session)]
 
     def details(self, slug: str) -> StoreDetails:
         with self._db.read() as session:
             actor = self._admin(session, "Managing stores")
-            return self._details(find_row(session, slug), actor)
+            return self._details(find_row(session, slug), find_store(session, slug), actor)
 
     def add(self, slug: str, url: str, key: str, secret: str, *, key_in_query: bool = False) -> StoreDetails:
         """Check a store and save it, or raise `CheckFailed`. With an empty `slug` it is named after its address."""
@@ -116,7 +115,7 @@ class StoreActions:
                 audit(session, self._clock(), actor.name, "store.added", slug, detail, store=slug)
         except IntegrityError:
             raise Conflict(f"Someone has just connected a store named {slug}.") from None
-        return self._details(row, actor)
+        return self.details(slug)
 
     def edit(
         self, slug: str, *, url: str | None = None, key: str = "", secret: str = "", key_in_query: bool | None = None
@@ -165,7 +164,7 @@ class StoreActions:
             if row.enabled != enabled:
                 row.enabled = enabled
                 record("store.enabled" if enabled else "store.disabled", "")
-        return Store.of(row)
+        return self.get(slug)
 
     def remove(self, slug: str) -> None:
         """Erase the credentials, and its MCP servers' too. Waiting proposals are closed, and all history stays."""
@@ -200,7 +199,7 @@ class StoreActions:
             if changed := after.changes_from(before):
                 row.options = after.model_dump(mode="json")
                 record("store.options_changed", changed)
-        return Store.of(row)
+        return self.get(slug)
 
     def _admin(self, session: Session, doing: str) -> Actor:
         actor = self._who(session)
@@ -229,8 +228,7 @@ class StoreActions:
             raise CheckFailed(report.problem)
         return report
 
-    def _details(self, row: StoreRow, actor: Actor) -> StoreDetails:
-        store = Store.of(row)
+    def _details(self, row: StoreRow, store: Store, actor: Actor) -> StoreDetails:
         credentials = self._directory.unseal(row.credentials) if row.credentials else None
         return StoreDetails(
             store,
@@ -239,10 +237,6 @@ class StoreActions:
             uses_rest_key=credentials is None or credentials.is_rest_key,
             key_in_query=credentials is not None and credentials.in_query,
         )
-
-
-def _by_name(store: Store) -> tuple[str, str]:
-    return store.name.casefold(), store.slug
 
 
 def _kind(credentials: Credentials) -> str:

@@ -10,6 +10,7 @@ from dataclasses import asdict
 from sqlmodel import Session, select
 
 from woo_assist.access.actor import DEMO
+from woo_assist.access.store_names import store_names
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.errors import NotFound
 from woo_assist.settings.vault import Vault
@@ -29,7 +30,14 @@ def find_row(session: Session, slug: str, *, lock: bool = False) -> StoreRow:
 
 
 def find_store(session: Session, slug: str) -> Store:
-    return Store.of(find_row(session, slug))
+    return Store.of(find_row(session, slug), store_names(session))
+
+
+def all_stores(session: Session) -> list[Store]:
+    """By name, removed ones too."""
+    names = store_names(session)
+    stores = (Store.of(row, names) for row in session.exec(select(StoreRow)))
+    return sorted(stores, key=lambda store: (store.own_name.casefold(), store.slug))
 
 
 class StoreDirectory:

@@ -1,11 +1,13 @@
 """A connected store as the rest of the console sees it: never with its credentials."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from woo_assist.access.actor import DEMO, Actor
+from woo_assist.access.setting_changes import describe
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.settings.tuning import WriteRule
 from woo_assist.woo.orders import StatusMeaning
@@ -19,21 +21,20 @@ MAX_INSTRUCTIONS = 4000
 class StoreOptions(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    write_rules: dict[str, WriteRule] = {}
+    write_rules: dict[str, WriteRule] = Field({}, title="Rules for writes")
     status_meanings: dict[str, StatusMeaning] = Field({}, title="Meanings of custom statuses")
-    two_person: bool = False
+    two_person: bool = Field(False, title="Two people")
     order_notes: bool = Field(True, title="Notes of who changed an order")
-    writes_paused: bool = False
-    preferred_model: str | None = None
-    instructions: str = Field("", max_length=MAX_INSTRUCTIONS)
+    writes_paused: bool = Field(False, title="Pause of writes")
+    preferred_model: str | None = Field(None, title="Model")
+    instructions: str = Field("", max_length=MAX_INSTRUCTIONS, title="Instructions")
 
     def changes_from(self, before: "StoreOptions") -> str:
         """For the audit log. Empty if nothing differs."""
-        old, new = before.model_dump(mode="json"), self.model_dump(mode="json")
         return "; ".join(
-            "instructions changed" if name == "instructions" else f"{name}: {old[name]} → {value}"
-            for name, value in new.items()
-            if value != old[name]
+            f"{field.title} changed" if name == "instructions" else f"{field.title}: {describe(name, old, new)}"
+            for name, field in StoreOptions.model_fields.items()
+            if (old := getattr(before, name)) != (new := getattr(self, name))
         )
 
 
@@ -48,17 +49,31 @@ class Store:
     problem: str | None
     checked_at: datetime | None
     options: StoreOptions
+    name: str
+    """What staff see: with the slug, where another store has the same name."""
 
     @classmethod
-    def of(cls, row: StoreRow) -> "Store":
+    def of(cls, row: StoreRow, names: Mapping[str, str] | None = None) -> "Store":
+        """Wherever the name is shown, pass `store_names`."""
         profile = StoreProfile.model_validate(row.profile) if row.profile else None
         options = StoreOptions.model_validate(row.options)
+        name = names[row.slug] if names else (profile and profile.name) or row.slug
         return cls(
-            row.slug, row.url, row.enabled, row.removed, profile, row.can_write, row.problem, row.checked_at, options
+            row.slug,
+            row.url,
+            row.enabled,
+            row.removed,
+            profile,
+            row.can_write,
+            row.problem,
+            row.checked_at,
+            options,
+            name,
         )
 
     @property
-    def name(self) -> str:
+    def own_name(self) -> str:
+        """What its customers know it by."""
         return self.profile.name if self.profile and self.profile.name else self.slug
 
     @property

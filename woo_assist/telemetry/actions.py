@@ -11,6 +11,7 @@ from woo_assist.errors import NotFound
 from woo_assist.telemetry import event_figures, export, proposal_figures, turn_figures, turn_list
 from woo_assist.telemetry.inventory import Inventory, take_inventory
 from woo_assist.telemetry.pins import Content, Problem, check_pins, released_pins, version_of
+from woo_assist.telemetry.recorder import Recorder
 from woo_assist.telemetry.selection import Query, Selection
 from woo_assist.telemetry.smoke_runs import SmokeRun, smoke_runs
 
@@ -26,16 +27,21 @@ class Side:
 
 
 class TelemetryActions:
-    def __init__(self, db: Database, clock: Clock, who: Who, content: Callable[[], Content]) -> None:
+    def __init__(
+        self, db: Database, clock: Clock, who: Who, content: Callable[[], Content], recorder: Recorder | None = None
+    ) -> None:
+        """`content` is what is on disk by now, and `recorder` what stamps this process's turns, if it runs any."""
         self._db = db
         self._clock = clock
         self._who = who
+        self._recorder = recorder
         self._content = content
 
     def inventory(self) -> Inventory:
         with self._db.read() as session:
-            actor = self._who(session)
-            return take_inventory(session, actor, version_of(self._content()), released_pins(), self._clock())
+            actor, installed = self._who(session), version_of(self._content())
+            running = self._recorder.version if self._recorder else installed
+            return take_inventory(session, actor, running, installed, released_pins(), self._clock())
 
     def pin_problems(self) -> list[Problem]:
         with self._db.read() as session:
@@ -98,13 +104,13 @@ class TelemetryActions:
         with self._query(selection) as query:
             return smoke_runs(query.session, selection)
 
-    def turns_csv(self, selection: Selection) -> str:
+    def turns_csv(self, selection: Selection, focus: turn_list.Focus = turn_list.EVERY_TURN) -> str:
         with self._query(selection) as query:
-            return export.turns_csv(query)
+            return export.turns_csv(query, focus)
 
-    def events_csv(self, selection: Selection) -> str:
+    def events_csv(self, selection: Selection, focus: turn_list.Focus = turn_list.EVERY_TURN) -> str:
         with self._query(selection) as query:
-            return export.events_csv(query)
+            return export.events_csv(query, focus)
 
     @contextmanager
     def _query(self, selection: Selection) -> Iterator[Query]:

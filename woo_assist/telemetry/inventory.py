@@ -8,9 +8,10 @@ from enum import StrEnum
 
 from sqlalchemy import func
 from sqlalchemy import select as core_select
-from sqlmodel import Session, select
+from sqlmodel import Session, col, select
 
 from woo_assist.access.actor import Actor
+from woo_assist.access.store_names import store_names
 from woo_assist.clock import from_ms
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.telemetry.events import Source
@@ -40,6 +41,9 @@ class VersionSeen:
 class Inventory:
     now: datetime
     running: Version
+    """What this process stamps its turns with."""
+    installed: Version
+    """What it would run after a restart."""
     stores: Mapping[str, str]
     """The name of each store that the user may see, by its slug."""
     models: Sequence[str]
@@ -60,7 +64,9 @@ class Inventory:
         ]
 
 
-def take_inventory(session: Session, actor: Actor, running: Version, pins: Pins | None, now: datetime) -> Inventory:
+def take_inventory(
+    session: Session, actor: Actor, running: Version, installed: Version, pins: Pins | None, now: datetime
+) -> Inventory:
     turn = TURNS.c
     keys = turn.source, turn.store, turn.model, turn.prompt_version, turn.catalog_version, turn.stack
     statement = core_select(*keys, func.count(), func.min(turn.at_ms), func.max(turn.at_ms)).group_by(*keys)
@@ -78,7 +84,9 @@ def take_inventory(session: Session, actor: Actor, running: Version, pins: Pins 
         state = _state(version, running, pins)
         versions.append(VersionSeen(version, state, sum(counts), from_ms(min(firsts)), from_ms(max(lasts))))
     versions.sort(key=lambda seen: seen.first_at, reverse=True)
-    return Inventory(now, running, _store_names(session, actor, slugs), sorted(models - {None}), versions, samples)
+    return Inventory(
+        now, running, installed, _store_names(session, actor, slugs), sorted(models - {None}), versions, samples
+    )
 
 
 def _state(version: Version, running: Version, pins: Pins | None) -> VersionState:
@@ -89,10 +97,6 @@ def _state(version: Version, running: Version, pins: Pins | None) -> VersionStat
 
 
 def _store_names(session: Session, actor: Actor, seen: set[str]) -> dict[str, str]:
-    names = {slug: slug for slug in seen}
-    for slug, profile, removed in session.exec(select(StoreRow.slug, StoreRow.profile, StoreRow.removed)):
-        if actor.sees(slug) and (slug in seen or not removed):
-            names[slug] = (profile or {}).get("name") or slug
-    taken = list(names.values())
-    distinct = {slug: f"{name} ({slug})" if taken.count(name) > 1 else name for slug, name in names.items()}
-    return dict(sorted(distinct.items(), key=lambda item: item[1].casefold()))
+    names = store_names(session)
+    slugs = seen | set(filter(actor.sees, session.exec(select(StoreRow.slug).where(~col(StoreRow.removed)))))
+    return dict(sorted(((slug, names.get(slug, slug)) for slug in slugs), key=lambda item: item[1].casefold()))

@@ -9,7 +9,7 @@ from sqlalchemy import Row, func, select
 from sqlmodel import Session, col
 
 from woo_assist.agent.events import Outcome
-from woo_assist.clock import from_ms
+from woo_assist.clock import from_ms, to_ms
 from woo_assist.db.tables.telemetry import EventRow, TurnSummaryRow
 from woo_assist.telemetry.events import Answerer, Kind, Source
 from woo_assist.telemetry.measures import Amount
@@ -52,6 +52,10 @@ class Focus:
     had: Had | None = None
     proposed: Proposed | None = None
     slowest_first: bool = False
+    begun_by: datetime | None = None
+
+
+EVERY_TURN = Focus()
 
 
 @dataclass(frozen=True)
@@ -94,7 +98,7 @@ class TraceStep:
 
 
 def list_turns(query: Query, focus: Focus, page: int) -> TurnPage:
-    conditions = [*query.turns(), *_focused(query, focus)]
+    conditions = [*query.turns(), *focused(query, focus)]
     [(total,)] = query.rows(select(func.count()).select_from(TURNS).where(*conditions))
     order = (turn.total_ms.desc().nulls_last(), turn.id) if focus.slowest_first else (turn.at_ms.desc(), turn.id)
     statement = select(TURNS).where(*conditions).order_by(*order).limit(PAGE_SIZE).offset(max(0, page - 1) * PAGE_SIZE)
@@ -122,7 +126,7 @@ def steps_of(session: Session, turn_id: str) -> list[TraceStep]:
     ]
 
 
-def _focused(query: Query, focus: Focus) -> Conditions:
+def focused(query: Query, focus: Focus) -> Conditions:
     wanted = {
         turn.store: focus.store,
         turn.outcome: focus.outcome,
@@ -132,6 +136,8 @@ def _focused(query: Query, focus: Focus) -> Conditions:
     conditions: Conditions = [column == value for column, value in wanted.items() if value is not None]
     if focus.went_wrong:
         conditions.append(turn.outcome.not_in((Outcome.COMPLETED, Outcome.STOPPED)))
+    if focus.begun_by:
+        conditions.append(turn.at_ms <= to_ms(focus.begun_by))
     if focus.span:
         conditions += [turn.at_ms >= focus.span.start_ms, turn.at_ms < focus.span.end_ms]
     if had := focus.had:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from sqlmodel import col, select
 
 from woo_assist.access.actor import Who
+from woo_assist.access.store_names import store_names
 from woo_assist.agent.tools import ToolError, WriteTool
 from woo_assist.agent.values import Link, Reference
 from woo_assist.db.tables.stores import StoreRow
@@ -90,7 +91,8 @@ class SearchActions:
         with self._services.db.read() as session:
             actor = self._who(session)
             rows = session.exec(select(StoreRow).where(~col(StoreRow.removed)).order_by(StoreRow.slug)).all()
-            search = Search(text, actor.name, [Store.of(row) for row in rows if actor.sees(row.slug)])
+            names = store_names(session)
+            search = Search(text, actor.name, [Store.of(row, names) for row in rows if actor.sees(row.slug)])
             for store in search.stores:
                 if reason := why_ineligible(store, actor):
                     search._answers.append(StoreAnswer(store, problem=reason))

@@ -22,8 +22,8 @@ _STYLE = """<style>
 [data-testid="stElementToolbarButton"]:has([aria-label="Download as CSV"]) { display: none; }
 /* Streamlit's own Stop ends the drawing of the page, and would be taken for the one that stops a turn. */
 [data-testid="stStatusWidget"] button { display: none; }
-/* The watcher has to be on the page even when it has nothing to say, and would leave a gap there. */
-[data-testid="stLayoutWrapper"]:has(> .st-key-switches):not(:has([data-testid="stAlert"])) { display: none; }
+/* A place for notices has to be on the page even when it has nothing to say, and would leave a gap there. */
+[data-testid="stLayoutWrapper"]:has(> [class*="st-key-notices-"]):not(:has([data-testid="stAlert"])) { display: none; }
 /* A table's code loads after a button's, and nobody may say yes to a preview that is not drawn yet. */
 [data-testid="stVerticalBlock"]:has(> [data-testid="stElementContainer"] [data-testid="stSkeleton"])
   > [data-testid="stLayoutWrapper"] > [data-testid="stHorizontalBlock"] > [class*="-approve"] { visibility: hidden; }
@@ -66,7 +66,7 @@ def _show_page() -> None:
     current = st.navigation({"": _pages(user), literal(user.name): account_pages(user)}, position="top")
     st.set_page_config(page_title=f"{current.title} · Woo Assist")
     st.html(_STYLE)
-    with st.container(key="switches", gap="xsmall"):
+    with st.container(key="notices-switches", gap="xsmall"):
         _watch(user)
     current.run()
 

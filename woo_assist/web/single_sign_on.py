@@ -1,6 +1,7 @@
 """Single sign-on with an OpenID Connect provider, through Authlib. It ends in a sign-in of the console's own."""
 
 import logging
+from collections.abc import Mapping
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urljoin
@@ -11,6 +12,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
+from woo_assist.access.sign_in import ProviderIdentity
 from woo_assist.console import Console
 from woo_assist.errors import CannotStart, NotAllowed
 from woo_assist.settings.environment import Environment
@@ -27,6 +29,10 @@ _DISCOVERY = "/.well-known/openid-configuration"
 _ATTEMPT_SECONDS = 3600
 _UNREACHABLE = "The identity provider could not be reached. Try again, or ask an admin to check its address."
 _UNFINISHED = "Single sign-on did not finish. Try again."
+_FAULTS_OF_SET_UP = {
+    "mismatching_issuer": "The identity provider goes by another address. An admin can correct the issuer.",
+    "invalid_client": "The identity provider refused the console's client id or secret. An admin can correct them.",
+}
 
 
 class SignOnAttempt(BaseModel):
@@ -56,10 +62,14 @@ async def start(console: Console, request: Request) -> Response:
     if not environment.oidc_issuer:
         return RedirectResponse("/sign-in", 303)
     try:
-        begun = await _client(environment).create_authorization_url(_callback(environment), prompt="select_account")
-    except Exception:
+        client = _client(environment)
+        # Several providers refuse a prompt that they do not know.
+        can_choose = "select_account" in ((await client.load_server_metadata()).get("prompt_values_supported") or ())
+        more = {"prompt": "select_account"} if can_choose else {}
+        begun = await client.create_authorization_url(_callback(environment), **more)
+    except Exception as error:
         log.warning("The identity provider's configuration could not be read", exc_info=True)
-        return form(environment, destination, problem=_UNREACHABLE, status=502)
+        return form(environment, destination, problem=_in_words(error, _UNREACHABLE), status=502)
     attempt = SignOnAttempt.model_validate(begun | {"destination": destination})
     response = RedirectResponse(begun["url"], 303)
     response.set_cookie(
@@ -79,10 +89,8 @@ async def finish(console: Console, request: Request) -> Response:
     if attempt is None:
         return form(environment, "/", problem=_UNFINISHED, status=403)
     try:
-        claims = await _claims(environment, attempt, request.query_params.get("code", ""))
-        # Amazon Cognito gives the claim as text.
-        email, verified = str(claims.get("email") or ""), claims.get("email_verified") in (True, "true")
-        token = await run_in_threadpool(console.sign_ins.with_provider, email, verified, client_address(request))
+        identity = await _identity(environment, attempt, request.query_params)
+        token = await run_in_threadpool(console.sign_ins.with_provider, identity, client_address(request))
         response = admit(environment, request, token, attempt.destination)
     except NotAllowed as error:
         response = form(environment, attempt.destination, problem=str(error), status=403)
@@ -99,18 +107,36 @@ def _attempt_of(console: Console, request: Request) -> SignOnAttempt | None:
     return attempt if attempt.state == state else None
 
 
-async def _claims(environment: Environment, attempt: SignOnAttempt, code: str) -> dict[str, Any]:
-    """Those of the ID token, once Authlib has checked its signature, issuer, audience, nonce and age."""
-    client = _client(environment)
+async def _identity(environment: Environment, attempt: SignOnAttempt, answer: Mapping[str, str]) -> ProviderIdentity:
+    if "error" in answer:
+        raise NotAllowed(f"The identity provider refused: {(answer.get('error_description') or answer['error'])[:300]}")
+    client, code = _client(environment), answer.get("code", "")
     try:
         token = await client.fetch_access_token(_callback(environment), code=code, code_verifier=attempt.code_verifier)
-        claims = await client.parse_id_token(token, nonce=attempt.nonce)
-    except Exception:
-        log.warning("The identity provider gave no valid ID token", exc_info=True)
-        claims = None
-    if not claims:
-        raise NotAllowed(_UNFINISHED)
-    return claims
+        # Authlib checks its signature, issuer, audience, nonce and age.
+        claims = token["userinfo"] = await client.parse_id_token(token, nonce=attempt.nonce)
+        if claims is None:
+            raise ValueError("There is no ID token.")
+        email, verified = _address_in(claims)
+        if (not email or verified is None) and "userinfo_endpoint" in client.server_metadata:
+            # Okta says it only here. Authlib checks that it is about the token's subject.
+            listed = _address_in(await client.userinfo(token=token))
+            email, verified = listed if listed[0] else (email, verified)
+    except Exception as error:
+        log.warning("The identity provider gave no valid identity", exc_info=True)
+        raise NotAllowed(_in_words(error, _UNFINISHED)) from None
+    return ProviderIdentity(claims["iss"], str(claims["sub"]), email, verified)
+
+
+def _address_in(claims: Mapping[str, Any]) -> tuple[str, bool | None]:
+    """Taken together, so that one address never borrows another's proof. Entra ID's claim is `xms_edov`."""
+    said = next((claims[name] for name in ("email_verified", "xms_edov") if claims.get(name) is not None), None)
+    # Amazon Cognito gives the claim as text.
+    return str(claims.get("email") or ""), None if said is None else str(said).lower() in ("true", "1")
+
+
+def _in_words(error: Exception, otherwise: str) -> str:
+    return _FAULTS_OF_SET_UP.get(getattr(error, "error", ""), otherwise)
 
 
 def _client(environment: Environment) -> "StarletteOAuth2App":

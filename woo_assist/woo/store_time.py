@@ -2,7 +2,7 @@
 
 from calendar import monthrange
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from typing import Annotated, Literal, assert_never
 
 from pydantic import AfterValidator
@@ -86,3 +86,9 @@ def day_text(day: date) -> str:
 
 def moment_text(moment: datetime) -> str:
     return f"{day_text(moment)}, {moment:%H:%M}"
+
+
+def zoned_text(moment: datetime, zone: tzinfo) -> str:
+    """With the zone named, for a time that may stand beside those of other stores."""
+    there = moment.astimezone(zone)
+    return f"{moment_text(there)} {there:%Z}"

@@ -1,10 +1,13 @@
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 
+import woo_assist
 from tests.support.endpoint import ScriptedEndpoint, call, say
 from tests.support.pages import PASSWORD, open_page, run_as
 from tests.support.team import add_account, make_environment, tune
+from woo_assist.access.audit_log import AuditFilter
 from woo_assist.console import Console
 from woo_assist.settings.tuning import Price
 from woo_assist.ui.text import literal
@@ -74,13 +77,85 @@ def test_a_form_left_open_does_not_undo_a_colleagues_change(team):
     at = open_tab(team, "Policy")
     tune(team, review_hours=24, write_rules={"coupons_create": "off"})
     field(at.number_input, "time-limits:confirm_minutes").set_value(45)
+    assert "changed meanwhile in its other fields stays" in click(at, "time-limits:save")
     field(at.button_group, "team-rules:products_update").set_value("straight_through")
-    at.button(key="team-rules:save").click()
-    click(at, "time-limits:save")
+    click(at, "team-rules:save")
     now = settings(team)
     assert (now.confirm_minutes, now.review_hours) == (45, 24)
     assert now.write_rules == {"coupons_create": "off", "products_update": "straight_through"}
     assert field(at.number_input, "time-limits:review_hours").value == 24
+
+
+def test_a_save_over_a_colleagues_change_shows_both_and_takes_a_second_press(team):
+    at = open_tab(team, "Policy")
+    tune(team, review_hours=24)
+    field(at.number_input, "time-limits:review_hours").set_value(48)
+    assert "Nothing was saved" in click(at, "time-limits:save")
+    assert "“Hours to review” was changed" in at.warning[0].value
+    assert (at.code[0].value, field(at.number_input, "time-limits:review_hours").value) == ("24", 48)
+    tune(team, review_hours=12)
+    assert "Nothing was saved" in click(at, "time-limits:save")
+    assert (at.code[0].value, settings(team).review_hours) == ("12", 12)
+    assert "Saved" in click(at, "time-limits:save")
+    assert (settings(team).review_hours, list(at.warning)) == (48, [])
+
+
+def test_a_form_that_is_come_back_to_opens_on_what_is_stored(team):
+    at = open_tab(team, "Policy")
+    at.selectbox(key="policy-scope").select("shop").run()
+    tune(team, review_hours=24)
+    at.selectbox(key="policy-scope").select("(team)").run()
+    assert (field(at.number_input, "time-limits:review_hours").value, list(at.warning)) == (24, [])
+
+
+def test_two_people_alone_is_saved_and_logged_in_plain_words(team):
+    at = open_tab(team, "Policy")
+    at.selectbox(key="policy-scope").select("shop").run()
+    field(at.toggle, "rules-of-shop:two_person").set_value(True)
+    assert click(at, "rules-of-shop:save").startswith("Saved")
+    team.as_user("admin").stores.set_options(
+        "shop", writes_paused=True, write_rules={"coupons_create": "straight_through"}
+    )
+    newest, first = open_tab(team, "Audit log").dataframe[0].value.to_dict("records")[:2]
+    assert (first["Detail"], first["When"][-4:]) == ("Two people: off → on", " UTC")
+    assert newest["Detail"].endswith(": unset → straight through; Pause of writes: off → on")
+    assert "_" not in newest["Detail"]
+
+
+def test_a_dialog_opens_on_what_is_stored(team):
+    at = open_tab(team, "Users")
+    click(at, "edit:viewer")
+    at.radio[0].set_value("approver")
+    click(at, "edit:viewer")
+    assert at.radio[0].value == "viewer"
+    click(at, "add-user")
+    field(at.text_input, "new-password").set_value(PASSWORD)
+    click(at, "add-user")
+    assert field(at.text_input, "new-password").value == ""
+
+
+def test_no_dialog_is_made_without_the_helper_that_opens_it_afresh():
+    sources = Path(woo_assist.__file__).parent.rglob("*.py")
+    assert [path.name for path in sources if "st.dialog" in path.read_text()] == ["dialogs.py"]
+
+
+def test_a_user_with_no_way_in_is_marked(team):
+    admin = team.as_user("admin").admin
+    admin.add_user("bob", "agent", None, email="bob@example.com")
+    admin.add_user("cat", "agent", PASSWORD)
+    marked = {line.value[2:5] for line in open_tab(team, "Users").markdown if "Needs a password" in line.value}
+    assert marked & {"bob", "cat"} == {"bob"}
+
+
+def test_new_entries_do_not_push_what_was_read_onto_the_audit_logs_next_page(team):
+    admin = team.as_user("admin").admin
+    for hours in range(1, 53):
+        admin.change_settings(review_hours=hours)
+    at = open_tab(team, "Audit log")
+    assert at.dataframe[0].value["Detail"].iloc[-1] == "2 → 3"
+    admin.change_settings(review_hours=99)
+    at.session_state[f"audit-page:{AuditFilter()}"] = 2
+    assert at.run().dataframe[0].value["Detail"].iloc[0] == "1 → 2"
 
 
 def test_a_value_out_of_range_is_named_and_kept_in_the_form(team):

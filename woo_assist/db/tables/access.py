@@ -17,7 +17,10 @@ class AccountRow(SQLModel, table=True):
     """The slugs granted. None is all stores."""
     password_hash: str | None = None
     email: str | None = None
-    """The address by which single sign-on finds the account."""
+    """The address by which single sign-on first finds the account."""
+    provider_issuer: str | None = None
+    provider_subject: str | None = None
+    """With the issuer, who signed in first. An address can pass to someone else, and a subject cannot."""
     enabled: bool = True
     created_at: datetime
     signed_in_at: datetime | None = None

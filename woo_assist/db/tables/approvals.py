@@ -3,7 +3,8 @@
 from datetime import datetime
 from typing import Any
 
-from sqlmodel import JSON, Field, Index, SQLModel, UniqueConstraint
+from sqlalchemy import ColumnElement
+from sqlmodel import JSON, Field, Index, SQLModel, UniqueConstraint, col
 
 
 class ProposalRow(SQLModel, table=True):
@@ -81,7 +82,13 @@ class ProposalRecordRow(SQLModel, table=True):
     key: str = Field(primary_key=True)
     reference: str | None = Field(default=None, index=True)
     name: str = Field(index=True)
-    """In lower case: an order's number, or another record's short name."""
+    """In lower case: an order's number, or another record's SKU and short name."""
+
+    @classmethod
+    def goes_by(cls, term: str) -> ColumnElement[bool]:
+        """A number must stand whole: 104 is not order 1042, and 4821 is in the ticket ZD-4821."""
+        holds = col(cls.name).contains(term.lower(), autoescape=True)
+        return holds & col(cls.name).regexp_match(f"(^|[^0-9]){term}([^0-9]|$)") if term.isdecimal() else holds
 
 
 class RecordLeaseRow(SQLModel, table=True):

@@ -58,3 +58,5 @@ class TurnRow(SQLModel, table=True):
     records: list[list[str]] = Field(default=[], sa_type=JSON)
     """The family and id of each record that its tools returned."""
     feedback: str | None = None
+    folded: str | None = None
+    """All that it showed, for searching. Whoever changes that sets this to None, and the next search makes it anew."""

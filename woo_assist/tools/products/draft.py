@@ -139,6 +139,7 @@ class ProductDraft:
         return RecordPlan(
             key=f"product:{item.id}",
             entity=item.full_name,
+            sku=item.sku,
             title=" · ".join(
                 filter(None, [item.full_name, item.sku, price_text(item, self.context), stock_text(item)])
             ),

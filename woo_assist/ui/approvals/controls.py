@@ -8,9 +8,12 @@ import streamlit as st
 from woo_assist.approvals.actions import MAX_REASON, MAX_TICKET, ApprovalActions
 from woo_assist.approvals.proposal import SAYING_YES, Action, Proposal, State
 from woo_assist.errors import InvalidInput
+from woo_assist.ui.edits import Changes, Edits
 from woo_assist.ui.session import actor, guarded, notify, staff
 from woo_assist.ui.text import literal
 
+PATIENCE = 0.7
+"""Seconds that a click waits for its result. After that the proposal is drawn as being applied."""
 _ACTED_ON = "approvals.acted_on"
 _YES = {Action.CONFIRM: "Confirm on", Action.SEND_FOR_REVIEW: "Confirm for review on", Action.APPROVE: "Approve on"}
 
@@ -21,24 +24,28 @@ def acted_on() -> set[str]:
     return ids
 
 
-def show_controls(proposal: Proposal, key: str, actions: frozenset[Action], *, disabled: bool = False) -> None:
+def is_held_up(proposal: Proposal) -> bool:
+    """What stands in the way of applying it does not stop its being sent for review."""
+    return proposal.obstacle is not None and Action.SEND_FOR_REVIEW not in proposal.actions
+
+
+def show_controls(proposal: Proposal, key: str) -> None:
     """Drawn into the caller's row."""
-    id = proposal.id
+    id, actions = proposal.id, proposal.actions
     for yes in actions & SAYING_YES:
-        held_up = proposal.obstacle is not None and yes is not Action.SEND_FOR_REVIEW
         st.button(
             f"{_YES[yes]} {literal(proposal.store_name)}",
             key=f"{key}-approve",
             type="primary",
             icon=":material/check:",
-            disabled=disabled or held_up,
+            disabled=is_held_up(proposal),
             on_click=_act,
-            args=(id, lambda actions: actions.approve(id)),
+            args=(id, lambda actions: actions.approve(id, wait_seconds=PATIENCE)),
         )
     if Action.REJECT in actions:
-        _reject(id, key, disabled=disabled, with_reason=proposal.requester != actor().name)
+        _reject(id, key, with_reason=proposal.requester != actor().name)
     if Action.DROP in actions:
-        _drop(proposal, key, disabled=disabled)
+        _drop(proposal, key)
     if Action.SETTLE in actions:
         _button("Look again", f"{key}-look", "refresh", id, lambda actions: _look_again(actions, id))
         _settle(id, key, "applied", "It went through")
@@ -51,18 +58,17 @@ def show_controls(proposal: Proposal, key: str, actions: frozenset[Action], *, d
 
 
 def show_ticket(proposal: Proposal, key: str) -> None:
-    id, field = proposal.id, f"{key}-ticket"
+    def save(changes: Changes) -> str:
+        staff().approvals.set_ticket(proposal.id, changes["ticket"])
+        return "The ticket reference is saved."
+
+    edits = Edits(f"{key}-ticket")
     with (
-        st.popover("Ticket", icon=":material/sell:", type="tertiary", key=f"{field}-popover"),
-        st.form(f"{field}-form", border=False),
+        st.popover("Ticket", icon=":material/sell:", type="tertiary", key=f"{key}-ticket-popover"),
+        st.form(f"{key}-ticket-form", border=False),
     ):
-        st.text_input("Ticket reference", proposal.ticket, max_chars=MAX_TICKET, key=field)
-        st.form_submit_button(
-            "Save",
-            key=f"{field}-save",
-            on_click=_act,
-            args=(id, lambda actions: actions.set_ticket(id, st.session_state[field])),
-        )
+        edits.add(st.text_input, "ticket", "Ticket reference", proposal.ticket, max_chars=MAX_TICKET)
+        edits.save_button(save)
 
 
 @guarded
@@ -77,19 +83,19 @@ def _button(label: str, key: str, icon: str, id: str, action: Callable[[Approval
     st.button(label, key=key, icon=f":material/{icon}:", on_click=_act, args=(id, action))
 
 
-def _reject(id: str, key: str, *, disabled: bool, with_reason: bool) -> None:
+def _reject(id: str, key: str, *, with_reason: bool) -> None:
     """People who turn down their own request owe nobody a reason."""
     field = f"{key}-reason"
     args = (id, lambda actions: actions.reject(id, st.session_state.get(field, "")))
     if not with_reason:
-        st.button("Reject", key=f"{key}-reject", disabled=disabled, on_click=_act, args=args)
+        st.button("Reject", key=f"{key}-reject", on_click=_act, args=args)
         return
-    with st.popover("Reject", key=f"{field}-popover", disabled=disabled), st.form(f"{field}-form", border=False):
+    with st.popover("Reject", key=f"{field}-popover"), st.form(f"{field}-form", border=False):
         st.text_input("Reason, for the person who asked", max_chars=MAX_REASON, key=field, placeholder="Optional")
         st.form_submit_button("Reject this change", key=f"{key}-reject", on_click=_act, args=args)
 
 
-def _drop(proposal: Proposal, key: str, *, disabled: bool) -> None:
+def _drop(proposal: Proposal, key: str) -> None:
     parts, field = dict(_parts(proposal)), f"{key}-parts"
 
     def drop(actions: ApprovalActions) -> None:
@@ -100,7 +106,7 @@ def _drop(proposal: Proposal, key: str, *, disabled: bool) -> None:
         actions.drop(proposal.id, records=whole, fields=[(record, name) for record, name in chosen if name])
 
     with (
-        st.popover("Leave out", key=f"{field}-popover", disabled=disabled),
+        st.popover("Leave out", key=f"{field}-popover"),
         st.form(f"{field}-form", border=False, width=460),
     ):
         st.caption("The rest is planned again, and you see its preview before anything is applied.")

@@ -50,7 +50,7 @@ def _choose_filters() -> Filters:
         search = st.text_input(
             "Search",
             key=_SEARCH,
-            placeholder="Order number or ticket",
+            placeholder="Order number, ticket or SKU",
             icon=":material/search:",
             max_chars=200,
             label_visibility="collapsed",

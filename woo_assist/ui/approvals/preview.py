@@ -4,7 +4,7 @@ import streamlit as st
 
 from woo_assist.access.actor import DEMO
 from woo_assist.agent.plan import Change, RecordPlan
-from woo_assist.approvals.proposal import Proposal, RecordResult, RecordState, effect_lines
+from woo_assist.approvals.proposal import WAITING, Proposal, RecordResult, RecordState, State, effect_lines
 from woo_assist.extensions.operation import OPERATION as PLUGIN_OPERATION
 from woo_assist.tickets.search import Reach
 from woo_assist.ui.approvals.words import record_badge
@@ -19,17 +19,18 @@ def show_preview(proposal: Proposal, *, as_planned: bool) -> None:
     """`as_planned` leaves out what became of it."""
     records = proposal.plan.records
     with_results = not as_planned and any(result.state is not RecordState.NOT_SENT for result in proposal.results)
+    after = "After" if proposal.state in (*WAITING, State.APPLIED) else "Proposed"
     # A real store's links stay as they were made.
     reach = staff().search.reach(DEMO) if proposal.store == DEMO else Reach(None)
     if len(records) == 1:
         st.markdown(_title(records[0], reach))
-        cells = _argument_cells if records[0].operation == PLUGIN_OPERATION else _cells
-        _table([cells(change) for change in records[0].changes])
+        is_plugin = records[0].operation == PLUGIN_OPERATION
+        _table([_argument_cells(change) if is_plugin else _cells(change, after) for change in records[0].changes])
     else:
         _table(
             [
                 {"Record": _title(record, reach) if change is record.changes[0] else ""}
-                | _cells(change)
+                | _cells(change, after)
                 | ({"Result": _result(result) if change is record.changes[0] else ""} if with_results else {})
                 for record, result in zip(records, proposal.results, strict=True)
                 for change in record.changes
@@ -48,8 +49,8 @@ def _table(rows: list[dict[str, str]]) -> None:
         st.table(rows, border="horizontal", hide_index=True, height=height or "content")
 
 
-def _cells(change: Change) -> dict[str, str]:
-    return {"Field": literal(change.label), "Before": literal(change.before.text), "After": literal(change.after.text)}
+def _cells(change: Change, after: str) -> dict[str, str]:
+    return {"Field": literal(change.label), "Before": literal(change.before.text), after: literal(change.after.text)}
 
 
 def _argument_cells(change: Change) -> dict[str, str]:

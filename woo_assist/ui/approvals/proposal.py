@@ -8,10 +8,11 @@ from woo_assist.ui.approvals import words
 from woo_assist.ui.approvals.controls import show_controls, show_ticket
 from woo_assist.ui.approvals.preview import show_preview
 from woo_assist.ui.scenario_download import offer_scenario
-from woo_assist.ui.session import page, staff
+from woo_assist.ui.session import guarded, page, staff
 from woo_assist.ui.text import literal
 
 _OBSERVED_IN_VIEW = 8
+_APPLY_POLL_SECONDS = 0.5
 _OUTCOMES = {
     State.PARTLY_APPLIED: (st.warning, "This did not go fully as previewed."),
     State.FAILED: (st.error, "This was not applied."),
@@ -33,30 +34,20 @@ def proposal_panel(proposal: Proposal, *, key: str, compact: bool = False) -> No
     show_proposal(current, key=key, compact=compact)
 
 
-def show_proposal(
-    proposal: Proposal,
-    *,
-    key: str,
-    compact: bool = False,
-    select_key: str | None = None,
-    as_drawn_with: frozenset[Action] | None = None,
-) -> None:
-    """`as_drawn_with` keeps the shape that it had with those buttons, so that nothing below it moves."""
-    key, steady = f"{key}-{proposal.id}", as_drawn_with is not None
-    actions = proposal.actions if as_drawn_with is None else as_drawn_with
+def show_proposal(proposal: Proposal, *, key: str, compact: bool = False, select_key: str | None = None) -> None:
+    key, actions = f"{key}-{proposal.id}", proposal.actions
     with st.container(border=True, key=key, gap="xsmall"):
         _heading(proposal, compact=compact)
-        if steady or proposal.state not in (State.REJECTED, State.EXPIRED):
-            show_preview(proposal, as_planned=steady)
-        else:
+        if proposal.state in (State.REJECTED, State.EXPIRED):
             with st.expander("What it would have changed", type="compact", key=f"{key}-preview"):
                 show_preview(proposal, as_planned=True)
-        if not steady:
-            _outcome(proposal)
-            _observed(proposal)
-        st.caption(literal(words.status(proposal)), wrap=compact)
+        else:
+            show_preview(proposal, as_planned=False)
+        _outcome(proposal)
+        _observed(proposal)
+        st.caption(literal(words.status(proposal)))
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            show_controls(proposal, key, actions, disabled=steady)
+            show_controls(proposal, key)
             if Action.SET_TICKET in actions and (proposal.state in WAITING or not compact):
                 show_ticket(proposal, key)
             if not compact and proposal.conversation_id:
@@ -66,7 +57,7 @@ def show_proposal(
                     offer_scenario(proposal.turn_id, key)
             if select_key and Action.REJECT in actions:
                 st.space("stretch")
-                st.checkbox("Select", key=select_key, disabled=steady, on_change=st.rerun)
+                st.checkbox("Select", key=select_key, on_change=st.rerun)
 
 
 def _asked_in_words(proposal: Proposal) -> bool:
@@ -93,6 +84,8 @@ def _outcome(proposal: Proposal) -> None:
     elif proposal.state in _OUTCOMES:
         alert, lead = _OUTCOMES[proposal.state]
         alert(f"{lead} {literal(proposal.detail)}")
+    elif proposal.state is State.APPLYING:
+        _follow_apply(proposal.id)
     elif proposal.state in WAITING:
         if notice := proposal.obstacle or proposal.detail:
             st.warning(literal(notice))
@@ -107,3 +100,11 @@ def _observed(proposal: Proposal) -> None:
                 "\n".join(["**Also changed, which the preview did not foretell**", *lines]),
                 icon=":material/visibility:",
             )
+
+
+@st.fragment(run_every=_APPLY_POLL_SECONDS)
+@guarded
+def _follow_apply(id: str) -> None:
+    if any(proposal.state is not State.APPLYING for proposal in staff().approvals.get_many([id])):
+        st.rerun()
+    st.markdown(":material/progress_activity: :shimmer[Applying. The store may already have the change.]")

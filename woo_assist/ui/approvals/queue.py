@@ -1,10 +1,12 @@
 """The list of proposals. It updates in place: nothing is added, removed or reordered until the user asks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from string import Template
+from zlib import crc32
 
 import streamlit as st
 
-from woo_assist.approvals.proposal import OPEN, WAITING, Action, Proposal, State
+from woo_assist.approvals.proposal import OPEN, WAITING, Proposal, State
 from woo_assist.approvals.queries import Filters
 from woo_assist.ui.approvals.controls import acted_on
 from woo_assist.ui.approvals.proposal import show_proposal
@@ -12,23 +14,31 @@ from woo_assist.ui.session import guarded, staff
 
 PAGE_SIZE = 10
 POLL_SECONDS = 3
+# A result is taller or shorter than its preview, so another proposal's yes can slide under the pointer. The animation
+# is named after what is shown, and so starts again whenever that changes.
+_HOLD = Template("""<span class="hold"></span><style>
+[data-testid="stElementContainer"]:has(.hold) { display: none; }
+[class*="st-key-queue-"][class*="-approve "] { animation: $shape 1s step-end; }
+@keyframes $shape { from { pointer-events: none; opacity: 0.5; } }
+</style>""")
 _LISTING = "approvals.listing"
 
 
 @dataclass(frozen=True)
 class QueuePlace:
-    """Where a proposal was put when the list was drawn, and the buttons that it had if it was waiting."""
+    """Where a proposal was put when the list was drawn, and whether it was waiting then."""
 
     id: str
     heading: str
-    actions: frozenset[Action] | None
+    was_waiting: bool = False
 
 
 @dataclass
 class QueuePage:
     filters: Filters
     linked: str | None
-    page: int
+    earlier: tuple[tuple[str, ...], ...]
+    """What each page before this one showed. Deciding reorders the list, so a count of them would skip others."""
     places: list[QueuePlace]
     has_more: bool
     known: set[str]
@@ -38,7 +48,7 @@ class QueuePage:
 def current_listing(filters: Filters, linked: str | None, *, afresh: bool) -> QueuePage:
     listing: QueuePage | None = st.session_state.get(_LISTING)
     if afresh or listing is None or (listing.filters, listing.linked) != (filters, linked):
-        return _list(filters, linked, 0)
+        return _list(filters, linked, ())
     return listing
 
 
@@ -53,35 +63,32 @@ def show_queue() -> None:
     proposals = _read_with_follow_ups(listing)
     if listing.linked is None:
         _show_changes(listing, proposals)
+    # In a span, or Streamlit moves the style out of its fragment.
+    shapes = [(each.id, each.state, each.obstacle, each.detail) for each in proposals.values()]
+    st.html(_HOLD.substitute(shape=f"shape-{crc32(repr(shapes).encode())}"))
     heading = ""
     for place in listing.places:
         if proposal := proposals.get(place.id):
             if place.heading != heading:
                 st.subheader(heading := place.heading, anchor=False)
-            show_proposal(
-                proposal,
-                key="queue",
-                select_key=None if listing.linked else selection_key(place.id),
-                as_drawn_with=place.actions if _was_decided_elsewhere(place, proposal) else None,
-            )
+            show_proposal(proposal, key="queue", select_key=None if listing.linked else selection_key(place.id))
     if not proposals and listing.linked is None:
         _show_empty(listing.filters)
-    if listing.page or listing.has_more:
+    if listing.earlier or listing.has_more:
         _show_pager(listing)
 
 
-def _list(filters: Filters, linked: str | None, page: int) -> QueuePage:
+def _list(filters: Filters, linked: str | None, earlier: tuple[tuple[str, ...], ...]) -> QueuePage:
     actions = staff().approvals
     if linked:
-        listing = QueuePage(filters, linked, 0, [QueuePlace(actions.get(linked).id, "", None)], False, set())
+        listing = QueuePage(filters, linked, (), [QueuePlace(actions.get(linked).id, "")], False, set())
     else:
         known = set(actions.open_ids(filters))
-        found = actions.list(page * PAGE_SIZE, PAGE_SIZE, filters=filters)
+        found = actions.list(limit=PAGE_SIZE, filters=replace(filters, without=[id for page in earlier for id in page]))
         places = [
-            QueuePlace(proposal.id, _heading(proposal), proposal.actions if proposal.state in WAITING else None)
-            for proposal in found.proposals
+            QueuePlace(proposal.id, _heading(proposal), proposal.state in WAITING) for proposal in found.proposals
         ]
-        listing = QueuePage(filters, None, page, places, found.has_more, known | {place.id for place in places})
+        listing = QueuePage(filters, None, earlier, places, found.has_more, known | {place.id for place in places})
     acted_on().clear()
     st.session_state[_LISTING] = listing
     return listing
@@ -102,13 +109,13 @@ def _read_with_follow_ups(listing: QueuePage) -> dict[str, Proposal]:
             new = [id for id in (proposal.replaced_by, proposal.undone_by) if id and id not in proposals]
             for follow_up in actions.get_many(new) if new else ():
                 proposals[follow_up.id] = follow_up
-                listing.places.insert(at + 1, QueuePlace(follow_up.id, place.heading, None))
+                listing.places.insert(at + 1, QueuePlace(follow_up.id, place.heading))
                 listing.known.add(follow_up.id)
     return proposals
 
 
 def _was_decided_elsewhere(place: QueuePlace, proposal: Proposal) -> bool:
-    return place.actions is not None and proposal.state not in WAITING and proposal.id not in acted_on()
+    return place.was_waiting and proposal.state not in WAITING and proposal.id not in acted_on()
 
 
 def _show_changes(listing: QueuePage, proposals: dict[str, Proposal]) -> None:
@@ -125,11 +132,11 @@ def _show_changes(listing: QueuePage, proposals: dict[str, Proposal]) -> None:
         icon=":material/notifications_active:" if changes else ":material/refresh:",
         wrap=False,
         on_click=_turn_to,
-        args=(listing, 0),
+        args=(listing, ()),
     )
     # With nothing listed there is nothing to move.
     if arrived and not listing.places:
-        _list(listing.filters, None, 0)
+        _list(listing.filters, None, ())
         st.rerun()
 
 
@@ -145,14 +152,22 @@ def _show_empty(filters: Filters) -> None:
 
 
 def _show_pager(listing: QueuePage) -> None:
-    page = listing.page
+    earlier, shown = listing.earlier, tuple(place.id for place in listing.places)
     with st.container(horizontal=True, horizontal_alignment="center", vertical_alignment="center"):
-        st.button("Previous", key="queue-previous", disabled=not page, on_click=_turn_to, args=(listing, page - 1))
-        st.caption(f"Page {page + 1}", width="content")
-        st.button("Next", key="queue-next", disabled=not listing.has_more, on_click=_turn_to, args=(listing, page + 1))
+        st.button(
+            "Previous", key="queue-previous", disabled=not earlier, on_click=_turn_to, args=(listing, earlier[:-1])
+        )
+        st.caption(f"Page {len(earlier) + 1}", width="content")
+        st.button(
+            "Next",
+            key="queue-next",
+            disabled=not listing.has_more,
+            on_click=_turn_to,
+            args=(listing, (*earlier, shown)),
+        )
 
 
 @guarded
-def _turn_to(listing: QueuePage, page: int) -> None:
-    _list(listing.filters, None, page)
+def _turn_to(listing: QueuePage, earlier: tuple[tuple[str, ...], ...]) -> None:
+    _list(listing.filters, None, earlier)
     st.rerun()

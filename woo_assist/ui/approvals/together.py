@@ -6,7 +6,7 @@ import streamlit as st
 
 from woo_assist.approvals.actions import MAX_REASON, Decision
 from woo_assist.approvals.proposal import SAYING_YES, Action
-from woo_assist.ui.approvals.controls import acted_on
+from woo_assist.ui.approvals.controls import PATIENCE, acted_on, is_held_up
 from woo_assist.ui.approvals.queue import QueuePage, selection_key
 from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.text import literal
@@ -19,7 +19,7 @@ def show_selection_bar(listing: QueuePage) -> None:
     selected = [proposal for proposal in staff().approvals.get_many(ids) if Action.REJECT in proposal.actions]
     if not selected:
         return
-    ready = [proposal for proposal in selected if proposal.actions & SAYING_YES]
+    ready = [proposal for proposal in selected if proposal.actions & SAYING_YES and not is_held_up(proposal)]
     verb = "Approve" if any(Action.APPROVE in proposal.actions for proposal in ready) else "Confirm"
     stores = literal(", ".join(dict.fromkeys(proposal.store_name for proposal in ready)))
     with st.bottom, st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="center"):
@@ -45,7 +45,7 @@ def show_selection_bar(listing: QueuePage) -> None:
 
 @guarded
 def _approve(ids: Sequence[str]) -> None:
-    _report(staff().approvals.approve_many(ids))
+    _report(staff().approvals.approve_many(ids, wait_seconds=PATIENCE))
 
 
 @guarded

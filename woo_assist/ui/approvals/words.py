@@ -4,7 +4,7 @@ import math
 from datetime import datetime
 
 from woo_assist.approvals.proposal import WAITING, Proposal, RecordState, State
-from woo_assist.woo.store_time import moment_text
+from woo_assist.woo.store_time import zoned_text
 
 STATES: dict[State, tuple[str, str, str]] = {
     # state: (label, colour, icon)
@@ -65,4 +65,4 @@ def time_left(seconds: float) -> str:
 
 
 def _moment(proposal: Proposal, moment: datetime) -> str:
-    return moment_text(moment.astimezone(proposal.zone))
+    return zoned_text(moment, proposal.zone)

@@ -1,11 +1,12 @@
 """Draws a card's form, and files its proposal."""
 
-from typing import assert_never
+from typing import Any, assert_never
 from zlib import crc32
 
 import streamlit as st
 
 from woo_assist.approvals.follow_ups import CannotPropose
+from woo_assist.approvals.proposal import RecordState
 from woo_assist.errors import SignedOut, WooAssistError
 from woo_assist.tools.cards.base import Card
 from woo_assist.tools.forms import Form, FormField
@@ -17,11 +18,15 @@ from woo_assist.ui.text import literal
 
 
 def show_form(form: Form, target: Card, place: Place, card_key: str) -> None:
-    """`target` is the card itself, or one of its variations."""
+    """`target` is the card itself, or one of its variations.
+
+    It is no `st.form`, whose text stays in the browser until it is submitted, and is lost when the pane is left.
+    """
     key = f"{card_key}-{target.id}-{form.name}"
+    sent = _last_sent(key)
     # With the present value in its key, a field follows a refreshed card, and never sends an old value back.
-    keys = {each.name: f"{key}-{each.name}-{crc32(each.present.encode())}" for each in form.fields}
-    with st.form(key, border=False):
+    keys = {each.name: f"{key}-{each.name}-{crc32(each.present.encode())}-{sent}" for each in form.fields}
+    with st.container(key=key):
         for each in form.fields:
             if each.kind == "items":
                 show_picks(each, keys[each.name], place)
@@ -34,18 +39,18 @@ def show_form(form: Form, target: Card, place: Place, card_key: str) -> None:
             if isinstance(refusal, CannotPropose) and refusal.link:
                 place.show_link(refusal.link, f"{key}-refusal-link")
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.form_submit_button(
+            st.button(
                 f"Propose on {literal(place.store.name)}",
                 key=f"{key}-propose",
                 type="primary",
                 on_click=_propose,
-                args=(form, keys, target, place, card_key),
+                args=(form, key, keys, target, place, card_key),
             )
             st.caption("You see a preview first. Nothing changes until it is confirmed.")
 
 
 @guarded
-def _propose(form: Form, keys: dict[str, str], target: Card, place: Place, card_key: str) -> None:
+def _propose(form: Form, key: str, keys: dict[str, str], target: Card, place: Place, card_key: str) -> None:
     try:
         proposal = staff().approvals.propose(
             place.store.slug,
@@ -61,7 +66,16 @@ def _propose(form: Form, keys: dict[str, str], target: Card, place: Place, card_
         return
     if proposal.id not in made_on(card_key):
         made_on(card_key).append(proposal.id)
-    st.session_state[f"{card_key}-pane"] = None
+    st.session_state[f"{card_key}-pane"], st.session_state[f"{key}-proposed"] = None, proposal.id
+
+
+def _last_sent(key: str) -> str:
+    """The form's last proposal that reached the store, or may have. Until then, what was typed for it is kept."""
+    if id := st.session_state.get(f"{key}-proposed"):
+        results = [result for proposal in staff().approvals.get_many([id]) for result in proposal.results]
+        if any(result.state.written or result.state is RecordState.UNKNOWN for result in results):
+            st.session_state[f"{key}-sent"] = id
+    return str(st.session_state.get(f"{key}-sent", ""))
 
 
 def _typed(field: FormField, key: str) -> object:
@@ -70,21 +84,22 @@ def _typed(field: FormField, key: str) -> object:
 
 def _field(field: FormField, key: str) -> None:
     label, start = literal(field.label), field.present or field.suggested
+    kept: dict[str, Any] = {"key": key, "persist_state": "session"}
     match field.kind:
         case "line":
-            st.text_input(label, start, key=key, placeholder=field.hint, autocomplete="off")
+            st.text_input(label, start, placeholder=field.hint, autocomplete="off", **kept)
         case "text":
-            st.text_area(label, start, key=key, height=90)
+            st.text_area(label, start, height=90, **kept)
         case "choice":
             values = list(field.choices)
             chosen = values.index(start) if start in values else None
-            st.selectbox(label, values, chosen, field.choices.__getitem__, key=key, placeholder="Choose")
+            st.selectbox(label, values, chosen, field.choices.__getitem__, placeholder="Choose", **kept)
         case "tick":
-            st.checkbox(label, key=key)
+            st.checkbox(label, **kept)
         case "count":
-            st.number_input(label, min_value=0, value=None, step=1, key=key)
+            st.number_input(label, min_value=0, value=None, step=1, **kept)
         case "day":
-            st.date_input(label, None, key=key)
+            st.date_input(label, None, **kept)
         case "items":
             pass  # It takes the form's whole width, above the others.
         case _:

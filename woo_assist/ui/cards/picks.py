@@ -25,6 +25,7 @@ def show_picks(field: FormField, key: str, place: Place) -> None:
                 pick.most,
                 step=1,
                 key=f"{row}-count",
+                persist_state="session",
                 label_visibility="collapsed",
                 width=130,
             )
@@ -36,6 +37,7 @@ def show_picks(field: FormField, key: str, place: Place) -> None:
                     None,
                     others.__getitem__,
                     key=f"{row}-instead",
+                    persist_state="session",
                     placeholder="Another size or kind",
                     label_visibility="collapsed",
                     width=260,

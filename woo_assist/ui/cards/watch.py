@@ -1,12 +1,14 @@
 """Draws the page again when a proposal in view is decided elsewhere, or expires."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 
 import streamlit as st
 
 from woo_assist.agent.values import Reference
 from woo_assist.approvals.proposal import OPEN, Proposal, State
+from woo_assist.clock import utc_now
 from woo_assist.ui.session import guarded, staff
 
 _SECONDS = 3
@@ -16,11 +18,15 @@ _SECONDS = 3
 class Watch:
     """Collects the open proposals of one run of the page."""
 
+    _began: datetime = field(default_factory=utc_now)
     _states: dict[str, State] = field(default_factory=dict)
     _on_records: dict[tuple[str, Reference], dict[str, State]] = field(default_factory=dict)
 
-    def add(self, proposals: Iterable[Proposal]) -> None:
+    def add(self, proposals: Sequence[Proposal]) -> None:
         self._states |= _open_states(proposals)
+        # One that ended during this run may have changed a card that is already drawn.
+        just_ended = (each.id for each in proposals if each.closed_at and self._began < each.closed_at <= utc_now())
+        self._states |= dict.fromkeys(just_ended, State.APPLYING)
 
     def add_record(self, store: str, reference: Reference, proposals: Iterable[Proposal]) -> None:
         """For colleagues' proposals, which can be asked for only by their record."""

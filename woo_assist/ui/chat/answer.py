@@ -86,12 +86,7 @@ def _step_line(step: Step) -> str:
 
 
 def _text(part: Text, turn: Turn) -> str:
-    if turn.model:
-        return reply(part.text)
-    text = part.text
-    for step in turn.steps:
-        text = text.replace(step.summary, "") if step.proposal_id else text
-    return literal(text)
+    return reply(part.text) if turn.model else literal(turn.shown_text(part))
 
 
 def _offers(turn: Turn, cards: Sequence[Card], place: Place) -> None:

@@ -15,7 +15,7 @@ from woo_assist.ui.reveal import reveal
 from woo_assist.ui.scenario_download import offer_scenario
 from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.text import literal
-from woo_assist.woo.store_time import moment_text
+from woo_assist.woo.store_time import zoned_text
 
 _REASONS = {
     Rating.WRONG_ANSWER: "Wrong answer",
@@ -29,7 +29,7 @@ _REASONS = {
 
 def answerer(turn: Turn, store: Store) -> str:
     who = f":material/auto_awesome: Model {literal(turn.model)}" if turn.model else ":material/terminal: Command"
-    return f"{who} · {literal(moment_text(turn.started_at.astimezone(store.zone)))}"
+    return f"{who} · {literal(zoned_text(turn.started_at, store.zone))}"
 
 
 def show_closing(turn: Turn, position: Position, *, own: bool, can_send: bool, can_draft: bool) -> None:

@@ -8,6 +8,7 @@ from woo_assist.conversations.library import MAX_TITLE
 from woo_assist.conversations.transcript import Conversation
 from woo_assist.stores.store import Store
 from woo_assist.ui.chat.position import Position, go_to
+from woo_assist.ui.dialogs import dialog
 from woo_assist.ui.session import guarded, notify, staff
 from woo_assist.ui.text import literal
 
@@ -31,7 +32,8 @@ def show_heading(position: Position, *, own: bool) -> None:
 def _menu(conversation: Conversation, *, own: bool) -> None:
     id, chat = conversation.id, staff().chat
     if own:
-        title, summaries = f"title-{id}", f"summaries-{id}"
+        # With what is stored in their keys, they follow a change made in another tab.
+        title, summaries = f"title-{id}-{conversation.title}", f"summaries-{id}-{conversation.summaries_allowed}"
         st.text_input("Title", conversation.title, MAX_TITLE, title, on_change=_rename, args=(id, title), width=300)
         st.toggle(
             "Allow a summary",
@@ -63,8 +65,7 @@ def _ask_first(conversation: Conversation) -> None:
     _confirm_deletion(conversation)
 
 
-@st.dialog("Delete this conversation?")
-@guarded
+@dialog("Delete this conversation?")
 def _confirm_deletion(conversation: Conversation) -> None:
     st.markdown(f"**{literal(conversation.title)}**")
     st.markdown("Its messages cannot be brought back. Its proposals stay on the Approvals page.")

@@ -1,6 +1,5 @@
 """The store picker and the list of conversations."""
 
-from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -34,8 +33,7 @@ def show_sidebar(stores: Sequence[Store], position: Position, user: Actor) -> No
 
 def _store_picker(stores: Sequence[Store], current: Store, user: Actor) -> None:
     by_slug = {store.slug: store for store in (*stores, current)}
-    uses = Counter(store.name for store in by_slug.values())
-    labels = {slug: _store_label(store, user, is_namesake=uses[store.name] > 1) for slug, store in by_slug.items()}
+    labels = {slug: _store_label(store, user) for slug, store in by_slug.items()}
     # The store is the box's default. A value set through its state is sent once, and a box that was still loading
     # then would start on the first store, and report that as a choice.
     key = f"chat-store-{current.slug}"
@@ -50,12 +48,13 @@ def _store_picker(stores: Sequence[Store], current: Store, user: Actor) -> None:
     )
 
 
-def _store_label(store: Store, user: Actor, *, is_namesake: bool) -> str:
+def _store_label(store: Store, user: Actor) -> str:
     # A namesake's short name goes first, since the box cuts off the end of a long label.
-    label = f"{store.slug} · {store.name}" if is_namesake else store.name
+    label = store.name if store.name == store.own_name else f"{store.slug} · {store.own_name}"
     return label + (" · unavailable" if why_ineligible(store, user) else "")
 
 
+@guarded
 def _conversations(position: Position) -> None:
     slug, zone, listed = position.store.slug, position.store.zone, st.session_state.get(_LISTED, PAGE_SIZE)
     search = st.text_input(

@@ -4,19 +4,25 @@ import streamlit as st
 
 from woo_assist.extensions.names import names_used
 from woo_assist.stores.store import MAX_INSTRUCTIONS, Store
-from woo_assist.ui.session import guarded, notify, staff
+from woo_assist.ui.edits import Changes, Edits
+from woo_assist.ui.session import staff
 from woo_assist.ui.text import literal
 
 _EXAMPLE = "Returns are free for 30 days. For a late parcel, offer 100 loyalty points with add_points."
 
 
 def show_instructions(store: Store) -> None:
-    key = f"instructions:{store.slug}"
-    with st.form(key):
-        st.text_area(
+    def save(changes: Changes) -> str:
+        staff().stores.set_options(store.slug, instructions=changes["text"].strip())
+        return "Saved, and in force from the next message."
+
+    edits = Edits(f"instructions:{store.slug}")
+    with st.form(f"instructions:{store.slug}"):
+        edits.add(
+            st.text_area,
+            "text",
             "What the assistant should know about this store",
             store.options.instructions,
-            key=f"{key}:text",
             height=220,
             placeholder=_EXAMPLE,
         )
@@ -24,9 +30,7 @@ def show_instructions(store: Store) -> None:
             f"Its returns policy, its tone, which tool to use for what: up to {MAX_INSTRUCTIONS:,} characters, sent to "
             "the model with every message. Instructions cannot allow what the console forbids."
         )
-        st.form_submit_button(
-            "Save", key=f"{key}:save", type="primary", on_click=_save, args=(store.slug, f"{key}:text")
-        )
+        edits.save_button(save)
     _tool_names(store)
 
 
@@ -43,9 +47,3 @@ def _tool_names(store: Store) -> None:
         if tool.short_name not in usable and names_used(store.options.instructions, tool.name)
     ]:
         st.warning(literal(f"These are named above, but are off: {', '.join(off)}."), icon=":material/warning:")
-
-
-@guarded
-def _save(slug: str, key: str) -> None:
-    staff().stores.set_options(slug, instructions=st.session_state[key].strip())
-    notify("Saved, and in force from the next message.")

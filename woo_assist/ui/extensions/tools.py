@@ -8,7 +8,7 @@ from woo_assist.stores.store import Store
 from woo_assist.ui.extensions.servers import show_add_server, show_server_actions
 from woo_assist.ui.session import guarded, notify, staff
 from woo_assist.ui.text import literal
-from woo_assist.woo.store_time import moment_text
+from woo_assist.woo.store_time import zoned_text
 
 _BADGES = {
     ToolState.ON: ":green-badge[On]",
@@ -47,7 +47,7 @@ def _total(listing: ToolListing) -> str:
 def _source(store: Store, source: SourceView, tools: list[ToolView]) -> None:
     about = [source.host] if source.host else []
     if source.checked_at:
-        about.append(f"last asked {moment_text(source.checked_at.astimezone(store.zone))}")
+        about.append(f"last asked {zoned_text(source.checked_at, store.zone)}")
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(gap=None):
             heading = "The store's plugins" if source.name == WORDPRESS else f"MCP server: {source.name}"

@@ -97,7 +97,9 @@ def _hits(search: Search, progress: SearchProgress) -> list[Hit]:
 
 def _choose_store(hits: Sequence[Hit], opened: Opened) -> str | None:
     by_name = sorted(hits, key=lambda hit: hit[0].name.casefold())
-    labels = {store.slug: f"{store.name} · {store.slug} · {counted(found.total, 'order')}" for store, found in by_name}
+    labels = {
+        store.slug: f"{store.own_name} · {store.slug} · {counted(found.total, 'order')}" for store, found in by_name
+    }
     return st.selectbox(
         f"Only {_STORES_DRAWN} stores are listed at once. Choose any of the {len(hits)} to see its orders.",
         labels,

@@ -1,27 +1,34 @@
 """The audit log: search, filters and export."""
 
+import re
+from dataclasses import replace
 from datetime import datetime, time, timedelta
 from functools import partial
 from math import ceil
 
 import streamlit as st
 
-from woo_assist.access.audit_log import PAGE_SIZE, AuditEntry, AuditFilter
+from woo_assist.access.audit_log import PAGE_SIZE, AuditChoices, AuditEntry, AuditFilter
 from woo_assist.csv_text import MAX_ROWS, TOO_MANY_ROWS
+from woo_assist.tools.catalog import WRITES
+from woo_assist.ui.paging import steady_page
 from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.settings.viewer_time import viewer_zone
 from woo_assist.ui.text import literal
 
 _ROWS_IN_VIEW = 11
+_NAMING_TOOLS = ("setting.changed", "store.options_changed")
 
 
 @guarded
 def show_audit_log() -> None:
     admin = staff().admin
-    wanted = _filters()
+    choices = admin.audit_choices()
+    wanted = _filters(choices)
     # Keyed by the filter, so that a new search starts on its first page.
     page_key = f"audit-page:{wanted}"
-    page = admin.audit_page(wanted, st.session_state.get(page_key, 1))
+    number, newest = steady_page(page_key, choices.newest)
+    page = admin.audit_page(replace(wanted, up_to=newest), number)
     if not page.total:
         st.info("Nothing is recorded yet." if wanted == AuditFilter() else "No entry matches these filters.")
         return
@@ -45,8 +52,7 @@ def show_audit_log() -> None:
         )
 
 
-def _filters() -> AuditFilter:
-    choices = staff().admin.audit_choices()
+def _filters(choices: AuditChoices) -> AuditFilter:
     search, who, what, where, when = st.columns([3, 2, 2, 2, 2.4])
     words = search.text_input("Search", key="audit-words", placeholder="An order number, a name, any word")
     actor = who.selectbox("Who", choices.actors, None, key="audit-actor", placeholder="Anyone")
@@ -60,14 +66,19 @@ def _filters() -> AuditFilter:
 
 def _row(entry: AuditEntry) -> dict[str, str]:
     return {
-        "When": f"{entry.at.astimezone(viewer_zone()):%Y-%m-%d %H:%M:%S}",
+        "When": f"{entry.at.astimezone(viewer_zone()):%Y-%m-%d %H:%M:%S %Z}",
         "Who": entry.actor,
         "What": _in_words(entry.action),
         "Store": entry.store or "",
         "Subject": entry.subject,
-        "Detail": entry.detail,
+        "Detail": _with_titles(entry.detail) if entry.action in _NAMING_TOOLS else entry.detail,
     }
 
 
 def _in_words(action: str) -> str:
     return action.replace("sign_in", "sign-in").replace(".", " ").replace("_", " ").capitalize()
+
+
+def _with_titles(detail: str) -> str:
+    titles = {write.tool: write.title for write in WRITES}
+    return re.sub(r"[\w/]+(?=:)", lambda name: titles.get(name[0], name[0]), detail)

@@ -7,8 +7,9 @@ import streamlit as st
 from woo_assist.errors import InvalidInput
 from woo_assist.settings.tuning import Tuning
 from woo_assist.telemetry.spending import WARNING_SHARE
+from woo_assist.ui.edits import Changes, Edits
 from woo_assist.ui.session import guarded, notify, staff
-from woo_assist.ui.settings.forms import WIDTH, Changes, Edits, heading, save_entries, save_settings, show_entry
+from woo_assist.ui.settings.forms import WIDTH, heading, save_entries, save_settings, show_entry
 from woo_assist.ui.telemetry.words import dollars
 from woo_assist.ui.text import literal
 from woo_assist.woo.money import Currency, parse_amount, shortest
@@ -50,8 +51,7 @@ def _cap(tuning: Tuning) -> None:
         used = {*spending.unpriced, *tuning.feature_models.values(), *filter(None, [staff().models.default()])}
         if unpriced := sorted(used - tuning.prices.keys()):
             st.caption(f":orange[Not counted until it has a price below:] {literal(', '.join(unpriced))}")
-        key = edits.key("monthly_cap", stored)
-        st.text_input("US dollars a month", stored, key=key, placeholder="No cap", width=240)
+        edits.add(st.text_input, "monthly_cap", "US dollars a month", stored, placeholder="No cap", width=240)
         edits.save_button(_save_cap)
 
 
@@ -66,9 +66,11 @@ def _set_price() -> None:
     for name in ("prompt", "completion"):
         if price[name] is None:
             raise InvalidInput(f"{_PRICE_FIELDS[name][1]}: give a price, or 0 if they are free.")
-    save_entries("prices", {(state["price-model"] or "").strip(): price})
+    model = (state["price-model"] or "").strip()
+    before = staff().admin.settings().prices.get(model)
+    save_entries("prices", {model: price})
     state.update({"price-model": None} | {key: "" for key, *_ in _PRICE_FIELDS.values()})
-    notify("The price is set.")
+    notify(f"The price is set, in place of {before}." if before else "The price is set.")
 
 
 def _dollars(field: str, typed: str) -> Decimal | None:

@@ -3,8 +3,9 @@
 import streamlit as st
 
 from woo_assist.access.setting_changes import LABELS
+from woo_assist.ui.edits import Edits
 from woo_assist.ui.session import guarded, staff
-from woo_assist.ui.settings.forms import WIDTH, Edits, heading, save_settings
+from woo_assist.ui.settings.forms import WIDTH, add_number, heading, save_settings
 
 
 @guarded
@@ -13,10 +14,10 @@ def show_memory() -> None:
     edits = Edits("memory")
     with st.form("memory", width=WIDTH):
         heading("Memory", "A model sees the latest messages. A summary can carry the older ones, for one more call.")
-        st.toggle(LABELS["summaries"], tuning.summaries, key=edits.key("summaries", tuning.summaries))
+        edits.add(st.toggle, "summaries", LABELS["summaries"], tuning.summaries)
         for column, name in zip(st.columns(2), ("history_messages", "summary_threshold"), strict=True):
             with column:
-                edits.number(tuning, name)
+                add_number(edits, tuning, name)
         edits.save_button(save_settings)
 
     edits = Edits("retention")
@@ -24,5 +25,5 @@ def show_memory() -> None:
         heading("Retention", "What is older is deleted for good, within the hour. The audit log is always kept.")
         for column, name in zip(st.columns(2), ("transcript_retention_days", "event_retention_days"), strict=True):
             with column:
-                edits.number(tuning, name, empty="Keep everything")
+                add_number(edits, tuning, name, empty="Keep everything")
         edits.save_button(save_settings)

@@ -7,8 +7,9 @@ import streamlit as st
 
 from woo_assist.errors import InvalidInput
 from woo_assist.settings.tuning import Tuning
+from woo_assist.ui.edits import Changes, Edits
 from woo_assist.ui.session import guarded, notify, staff
-from woo_assist.ui.settings.forms import WIDTH, Changes, Edits, save_entries, save_settings, show_entry
+from woo_assist.ui.settings.forms import WIDTH, save_entries, save_settings, show_entry
 
 _EXAMPLE = '{"temperature": 0.2}'
 
@@ -17,12 +18,8 @@ def show_extra_fields(tuning: Tuning) -> None:
     edits = Edits("extra-fields")
     stored = json.dumps(tuning.extra_fields, indent=2, ensure_ascii=False) if tuning.extra_fields else ""
     with st.expander("Extra request fields", width=WIDTH), st.form("extra-fields", border=False):
-        st.text_area(
-            "A JSON object that is added to every model request. A null removes a field.",
-            stored,
-            key=edits.key("extra_fields", stored),
-            placeholder=_EXAMPLE,
-        )
+        st.caption("A JSON object that is added to every model request. A null removes a field.")
+        edits.add(st.text_area, "extra_fields", "Fields", stored, placeholder=_EXAMPLE, label_visibility="collapsed")
         edits.save_button(_save_extra_fields)
 
 
@@ -61,4 +58,4 @@ def _set_header() -> None:
     other_spellings = {known: None for known in staff().admin.settings().extra_headers if known.lower() == name.lower()}
     save_entries("extra_headers", {**other_spellings, name: state["header-value"].strip()})
     state.update({"header-name": "", "header-value": ""})
-    notify("The header is set.")
+    notify("The header is set, in place of its earlier value." if other_spellings else "The header is set.")

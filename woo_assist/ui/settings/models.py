@@ -7,9 +7,10 @@ import streamlit as st
 from woo_assist.errors import Unavailable
 from woo_assist.llm.model_check import Grade, ModelReport
 from woo_assist.settings.tuning import Feature, Tuning
+from woo_assist.ui.edits import Changes, Edits
 from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.settings.costs import show_costs
-from woo_assist.ui.settings.forms import WIDTH, Changes, Edits, heading, save_entries, save_settings
+from woo_assist.ui.settings.forms import WIDTH, add_number, heading, save_entries, save_settings
 from woo_assist.ui.settings.model_extras import show_extra_fields, show_extra_headers
 from woo_assist.ui.text import literal
 
@@ -68,13 +69,13 @@ def _feature_models(tuning: Tuning, names: list[str], default: str | None, offer
         heading("A model for each feature", "Choose one or type its name. Left empty, the default model answers.")
         for column, feature in zip(st.columns(len(_FEATURES)), get_args(Feature), strict=True):
             stored = tuning.feature_models.get(feature)
-            key = edits.key(feature, stored)
-            st.session_state.setdefault(key, stored)
-            column.selectbox(
+            edits.add(
+                column.selectbox,
+                feature,
                 _FEATURES[feature],
-                names,
-                None,
-                key=key,
+                stored,
+                clearable=True,
+                options=names,
                 placeholder=f"Default: {default or 'none'}",
                 accept_new_options=True,
             )
@@ -120,5 +121,5 @@ def _limits(tuning: Tuning) -> None:
         names = "read_timeout_seconds", "turn_deadline_seconds", "turns_per_minute"
         for column, name in zip(st.columns(len(names), vertical_alignment="bottom"), names, strict=True):
             with column:
-                edits.number(tuning, name)
+                add_number(edits, tuning, name)
         edits.save_button(save_settings)

@@ -7,11 +7,11 @@ import streamlit as st
 from woo_assist.settings.tuning import Tuning, WriteRule
 from woo_assist.stores.store import Store
 from woo_assist.tools.catalog import WRITES, write_rule
+from woo_assist.ui.edits import Changes, Edits
 from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.settings.forms import (
     WIDTH,
-    Changes,
-    Edits,
+    add_number,
     heading,
     merged,
     save_entries,
@@ -61,19 +61,19 @@ def _team_rules(tuning: Tuning, differing: list[Store]) -> None:
 def _store_policy(store: Store, tuning: Tuning) -> None:
     edits = Edits(f"rules-of-{store.slug}")
     with st.form(f"rules-of-{store.slug}", width=WIDTH):
-        two_person = store.options.two_person
-        st.toggle(
+        edits.add(
+            st.toggle,
+            "two_person",
             "Two people: every change is reviewed, by someone other than who asked",
-            two_person,
-            key=edits.key("two_person", two_person),
+            store.options.two_person,
             help="This holds for straight-through writes too. Otherwise an approver's own confirmation is the review.",
         )
         heading("Each kind of write", _MEANING)
         with st.container(gap="xsmall"):
             for tool, name in _writes_of(store).items():
                 choices = {_TEAM: "As the team"} | _RULES
-                title = f"{name} :gray[:small[· team: {_RULES[write_rule(tool, tuning.write_rules)].lower()}]]"
-                _rule(edits, tool, title, choices, store.options.write_rules.get(tool, _TEAM))
+                aside = f":gray[:small[· team: {_RULES[write_rule(tool, tuning.write_rules)].lower()}]]"
+                _rule(edits, tool, name, choices, store.options.write_rules.get(tool, _TEAM), aside)
         edits.save_button(partial(_save_store_policy, store.slug))
 
 
@@ -83,23 +83,24 @@ def _writes_of(store: Store) -> dict[str, str]:
     return {write.tool: write.title for write in WRITES} | titles
 
 
-def _rule(edits: Edits, tool: str, title: str, choices: dict[str, str], stored: str) -> None:
+def _rule(edits: Edits, tool: str, title: str, choices: dict[str, str], stored: str, aside: str = "") -> None:
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute", gap="xxsmall"):
-        st.markdown(title, width=340)
-        st.segmented_control(
+        st.markdown(f"{title} {aside}", width=340)
+        edits.add(
+            st.segmented_control,
+            tool,
             title,
-            choices,
-            default=stored,
+            stored,
+            options=choices,
             required=True,
             format_func=choices.__getitem__,
-            key=edits.key(tool, stored),
             label_visibility="collapsed",
         )
 
 
 def _save_store_policy(slug: str, changes: Changes) -> None:
-    options = {"two_person": changes.pop("two_person")} if "two_person" in changes else {}
-    rules = {tool: None if rule == _TEAM else rule for tool, rule in changes.items()}
+    options = {name: value for name, value in changes.items() if name == "two_person"}
+    rules = {tool: None if rule == _TEAM else rule for tool, rule in changes.items() if tool not in options}
     stores = staff().stores
     stores.set_options(slug, write_rules=merged(stores.get(slug).options.write_rules, rules), **options)
 
@@ -110,5 +111,5 @@ def _time_limits(tuning: Tuning) -> None:
         heading("Time limits", "A proposal that nobody decides in time expires, and changes nothing.")
         for column, name in zip(st.columns(2), ("confirm_minutes", "review_hours"), strict=True):
             with column:
-                edits.number(tuning, name)
+                add_number(edits, tuning, name)
         edits.save_button(save_settings)

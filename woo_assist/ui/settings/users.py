@@ -4,8 +4,10 @@ import streamlit as st
 
 from woo_assist.access.actor import DEMO, Role
 from woo_assist.access.passwords import SHORTEST
-from woo_assist.access.users import User
+from woo_assist.access.users import NEEDS_PASSWORD, User
 from woo_assist.errors import NotFound
+from woo_assist.ui.dialogs import dialog, field_key
+from woo_assist.ui.edits import Changes, Edits
 from woo_assist.ui.session import actor, guarded, notify, staff
 from woo_assist.ui.settings.forms import WIDTH, heading, store_label, typed_twice
 from woo_assist.ui.settings.viewer_time import viewer_zone
@@ -36,9 +38,10 @@ def show_users() -> None:
         for user in staff().admin.list_users()
         if all(word in f"{user.name} {user.role} {user.grants} {user.email or ''}" for word in words)
     ]
+    has_single_sign_on = staff().admin.has_single_sign_on()
     with st.container(gap="xsmall", width=WIDTH):
         for user in sorted(users, key=lambda user: not user.enabled):
-            _row(user)
+            _row(user, can_sign_in=user.can_sign_in(has_single_sign_on))
     if not users:
         st.caption("No user matches that.")
 
@@ -58,8 +61,9 @@ def _first_account() -> None:
         st.rerun()
 
 
-def _row(user: User) -> None:
-    badges = f":violet-badge[{user.role.capitalize()}]" + ("" if user.enabled else " :gray-badge[Disabled]")
+def _row(user: User, *, can_sign_in: bool) -> None:
+    lack = "" if can_sign_in else " :orange-badge[Needs a password]" if user.enabled else " :gray-badge[Disabled]"
+    badges = f":violet-badge[{user.role.capitalize()}]{lack}"
     stores = f"Stores: {user.grants}" if user.stores else user.grants.capitalize()
     last = user.signed_in_at
     seen = f"Last signed in {last.astimezone(viewer_zone()):%d %b %Y}" if last else "Has not signed in"
@@ -71,20 +75,21 @@ def _row(user: User) -> None:
             _edit_dialog(user.name)
 
 
-@st.dialog("Add a user")
-@guarded
+@dialog("Add a user")
 def _add_dialog() -> None:
-    name = st.text_input("Name", key="new-name", autocomplete="off")
-    role, stores = _access_fields("new", Role.AGENT, None)
+    name = st.text_input("Name", key=field_key("new-name"), autocomplete="off")
+    role, stores = _access_fields(Edits("new-user", in_form=False), Role.AGENT, None)
     typed = _password_fields("new")
-    email = st.text_input(_EMAIL, key="new-email", placeholder="Optional", help="With this, a password is optional.")
+    has_single_sign_on = staff().admin.has_single_sign_on()
+    about = "With this, a password is optional." if has_single_sign_on else "Single sign-on is not set up yet."
+    email = st.text_input(_EMAIL, key=field_key("new-email"), placeholder="Optional", help=about)
     if st.button("Add", key="add", type="primary"):
         user = staff().admin.add_user(name, role, typed_twice(*typed) or None, stores=stores, email=email)
-        _done(f"{user.name} can sign in now.")
+        is_in = user.can_sign_in(has_single_sign_on)
+        _done(f"{user.name} can sign in now." if is_in else f"{user.name} is added. {NEEDS_PASSWORD}")
 
 
-@st.dialog("Edit a user")
-@guarded
+@dialog("Edit a user")
 def _edit_dialog(name: str) -> None:
     user = next((user for user in staff().admin.list_users() if user.name == name), None)
     if user is None:
@@ -96,15 +101,22 @@ def _edit_dialog(name: str) -> None:
     with signing_in:
         _reset_password(user)
         _edit_email(user)
+        _edit_link(user)
         _edit_enabled(user)
 
 
 @guarded
 def _edit_access(user: User) -> None:
-    role, stores = _access_fields(user.name, user.role, user.stores)
-    if st.button("Save", key=f"save-access:{user.name}", type="primary"):
-        after = staff().admin.set_access(user.name, role, stores)
-        _done(f"{after.name} now has the {after.role} role, for {after.grants}.")
+    edits = Edits(f"access-of-{user.name}", in_form=False)
+    _access_fields(edits, user.role, user.stores)
+
+    def save(changes: Changes) -> str:
+        role = changes.get("role", user.role)
+        has_all = role is Role.ADMIN or changes.get("all", user.stores is None)
+        after = staff().admin.set_access(user.name, role, None if has_all else changes.get("stores", user.stores or ()))
+        return f"{after.name} now has the {after.role} role, for {after.grants}."
+
+    edits.save_button(save)
 
 
 @guarded
@@ -119,12 +131,25 @@ def _reset_password(user: User) -> None:
 
 @guarded
 def _edit_email(user: User) -> None:
-    with st.form(f"email:{user.name}"), st.container(horizontal=True, vertical_alignment="bottom"):
-        email = st.text_input(_EMAIL, user.email or "", key=f"{user.name}-email")
-        submitted = st.form_submit_button("Save", key=f"save-email:{user.name}")
-    if submitted:
-        staff().admin.set_email(user.name, email)
-        _done(f"The address of {user.name} is saved.")
+    def save(changes: Changes) -> str:
+        staff().admin.set_email(user.name, changes["email"])
+        return f"The address of {user.name} is saved."
+
+    edits = Edits(f"email-of-{user.name}")
+    with st.form(f"email:{user.name}"):
+        edits.add(st.text_input, "email", _EMAIL, user.email or "")
+        edits.save_button(save)
+
+
+@guarded
+def _edit_link(user: User) -> None:
+    if not user.linked_to:
+        return
+    with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
+        st.caption(literal(f"Linked to their identity at {user.linked_to}. Unlink it if that has been replaced."))
+        if st.button("Unlink", key=f"unlink:{user.name}"):
+            staff().admin.unlink(user.name)
+            _done(f"{user.name} is signed out everywhere, and is linked anew at their next single sign-on.")
 
 
 @guarded
@@ -136,21 +161,22 @@ def _edit_enabled(user: User) -> None:
         _done(f"{user.name} is {action.lower()}d.")
 
 
-def _access_fields(key: str, role: Role, stores: tuple[str, ...] | None) -> tuple[Role, list[str] | None]:
-    roles = list(_ROLES)
-    role = st.radio("Role", roles, roles.index(role), str.capitalize, key=f"{key}-role", captions=[*_ROLES.values()])
-    if role is Role.ADMIN or st.toggle("All stores, those added later too", stores is None, key=f"{key}-all-stores"):
+def _access_fields(edits: Edits, role: Role, stores: tuple[str, ...] | None) -> tuple[Role, list[str] | None]:
+    about = list(_ROLES.values())
+    role = edits.add(st.radio, "role", "Role", role, options=_ROLES, format_func=str.capitalize, captions=about)
+    if role is Role.ADMIN or edits.add(st.toggle, "all", "All stores, those added later too", stores is None):
         return role, None
-    labels = {slug: slug for slug in stores or ()} | {store.slug: store_label(store) for store in staff().stores.list()}
-    return role, st.multiselect("Stores", labels, stores, labels.__getitem__, key=f"{key}-stores")
+    granted = list(stores or ())
+    labels = {slug: slug for slug in granted} | {store.slug: store_label(store) for store in staff().stores.list()}
+    return role, edits.add(st.multiselect, "stores", "Stores", granted, options=labels, format_func=labels.__getitem__)
 
 
 def _password_fields(key: str) -> tuple[str, str]:
     first, second = st.columns(2)
     hint = f"At least {SHORTEST} characters"
     return (
-        first.text_input("Password", type="password", key=f"{key}-password", placeholder=hint),
-        second.text_input("Password again", type="password", key=f"{key}-password-again"),
+        first.text_input("Password", type="password", key=field_key(f"{key}-password"), placeholder=hint),
+        second.text_input("Password again", type="password", key=field_key(f"{key}-password-again")),
     )
 
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import streamlit as st
 
 from woo_assist.access.actor import DEMO
-from woo_assist.errors import SignedOut, WooAssistError
+from woo_assist.errors import InvalidInput, SignedOut, WooAssistError
 from woo_assist.stores.report import KEYS_SCREEN, CheckFailed
 from woo_assist.stores.status import StoreDetails
 from woo_assist.stores.store import Store
+from woo_assist.ui.edits import Edits
 from woo_assist.ui.session import actor, notify, page, staff
 from woo_assist.ui.stores.parts import STORE, go_to, with_fix
 from woo_assist.ui.text import literal
@@ -20,6 +21,7 @@ _WHERE_FROM = {
     _REST_KEY: f"Make one under {KEYS_SCREEN}: Read/Write to allow changes, or Read to only look things up.",
     _PASSWORD: "Make one in WordPress under Users > Profile, for a shop manager or an administrator.",
 }
+_NEEDED = {_REST_KEY: "consumer key and secret", _PASSWORD: "user and application password"}
 _ATTEMPT = "stores:attempt"
 
 
@@ -28,6 +30,7 @@ class _Typed:
     url: str
     credentials: Credentials
     slug: str
+    kind: str
 
 
 def show_new_store() -> None:
@@ -55,15 +58,21 @@ def show_edit(store: Store) -> None:
         st.caption("The demo store is built in, so it has no address or credentials to edit.")
         return
 
+    details = staff().stores.details(store.slug)
+
     def save(typed: _Typed) -> StoreDetails:
         given = typed.credentials
+        if typed.kind != _kind_of(details) and not (given.key.strip() or given.secret.strip()):
+            raise InvalidInput(f"Nothing was saved. To change how it is connected, type the new {_NEEDED[typed.kind]}.")
         return staff().stores.edit(
             store.slug, url=typed.url, key=given.key, secret=given.secret, key_in_query=given.in_query
         )
 
-    details = staff().stores.details(store.slug)
-    # Named after what is stored, so that a colleague's change replaces the form and is not undone by it.
-    _form(f"stores:edit:{store.slug}:{store.url}:{details.key_in_query}", details, "Check and save", save)
+    _form(f"stores:edit:{store.slug}", details, "Check and save", save)
+
+
+def _kind_of(stored: StoreDetails | None) -> str:
+    return _PASSWORD if stored and not stored.uses_rest_key else _REST_KEY
 
 
 def _add(slug: str, typed: _Typed) -> StoreDetails:
@@ -72,36 +81,37 @@ def _add(slug: str, typed: _Typed) -> StoreDetails:
 
 
 def _form(name: str, stored: StoreDetails | None, action: str, save: Callable[[_Typed], StoreDetails]) -> None:
-    is_password = stored is not None and not stored.uses_rest_key
     kind = st.segmented_control(
         "Connect with",
         list(_WHERE_FROM),
-        key=f"{name}:kind",
-        default=_PASSWORD if is_password else _REST_KEY,
+        key=f"{name}:kind:{_kind_of(stored)}",
+        default=_kind_of(stored),
         required=True,
     )
+    edits = Edits(name)
     with st.form(name):
-        typed = _fields(name, stored, kind)
-        is_submitted = st.form_submit_button(action, key=f"{name}:save", type="primary")
+        typed = _fields(name, edits, stored, kind)
+        is_submitted = edits.submitted(action)
         if failure := st.session_state.pop(f"{name}:failure", None):
             st.error(failure, icon=":material/error:")
         if is_submitted:
-            _submit(name, lambda: save(typed))
+            _submit(name, edits, lambda: save(typed))
 
 
-def _fields(name: str, stored: StoreDetails | None, kind: str) -> _Typed:
+def _fields(name: str, edits: Edits, stored: StoreDetails | None, kind: str) -> _Typed:
     store = stored.store if stored else None
     with st.container(horizontal=True):
-        url = st.text_input(
+        edits.add(
+            st.text_input,
+            "url",
             "Address",
             store.url if store else "",
-            key=f"{name}:url",
             placeholder="shop.example.com",
             disabled=bool(store and store.removed),
         )
         about = "For the command line and for grants. It cannot be changed later."
         slug = "" if store else st.text_input("Short name", key=f"{name}:slug", placeholder="Optional", help=about)
-    is_kept = bool(store and not store.removed)
+    is_kept = bool(store and not store.removed) and kind == _kind_of(stored)
     with st.container(horizontal=True):
         if kind == _REST_KEY:
             key = _secret_input("Consumer key", f"{name}:key", "Unchanged" if is_kept else "ck_…")
@@ -112,13 +122,16 @@ def _fields(name: str, stored: StoreDetails | None, kind: str) -> _Typed:
             secret = _secret_input("Application password", f"{name}:password", hint)
     kept = " Stored credentials are never shown, and a new address needs them typed again." if is_kept else ""
     st.caption(literal(_WHERE_FROM[kind] + kept))
-    in_query = kind == _REST_KEY and st.checkbox(
-        "Send the key in the query string",
-        bool(stored and stored.key_in_query),
-        key=f"{name}:in-query",
-        help="Only for a host that strips the Authorization header. The host's own access log will then hold the key.",
-    )
-    return _Typed(url, Credentials(key, secret, in_query), slug)
+    if kind == _REST_KEY:
+        edits.add(
+            st.checkbox,
+            "in-query",
+            "Send the key in the query string",
+            bool(stored and stored.key_in_query),
+            help="Only for a host that strips the Authorization header. Its access log will then hold the key.",
+        )
+    in_query = kind == _REST_KEY and edits.value("in-query")
+    return _Typed(edits.value("url"), Credentials(key, secret, in_query), slug, kind)
 
 
 def _secret_input(label: str, key: str, placeholder: str | None) -> str:
@@ -127,7 +140,7 @@ def _secret_input(label: str, key: str, placeholder: str | None) -> str:
     return st.text_input(label, key=key, type="password", placeholder=placeholder, autocomplete="new-password")
 
 
-def _submit(name: str, save: Callable[[], StoreDetails]) -> None:
+def _submit(name: str, edits: Edits, save: Callable[[], StoreDetails]) -> None:
     st.session_state[_ATTEMPT] = st.session_state.get(_ATTEMPT, 0) + 1
     try:
         with st.spinner("Checking the store…"):
@@ -140,5 +153,6 @@ def _submit(name: str, save: Callable[[], StoreDetails]) -> None:
         st.session_state[f"{name}:failure"] = literal(str(error))
     else:
         notify(f"{store.name} is connected, with {'read and write' if store.can_write else 'read-only'} access.")
+        edits.start_afresh()
         go_to(**{STORE: store.slug})
     st.rerun()

@@ -6,6 +6,7 @@ import streamlit as st
 
 from woo_assist.stores.status import ConnectionState, StoreDetails
 from woo_assist.stores.store import Store
+from woo_assist.ui.dialogs import dialog
 from woo_assist.ui.extensions.instructions import show_instructions
 from woo_assist.ui.extensions.tools import show_plugin_tools
 from woo_assist.ui.session import guarded, notify, staff
@@ -93,8 +94,7 @@ def _set_enabled(slug: str, enabled: bool) -> None:
     notify(f"{store.name} is {'enabled' if enabled else 'disabled'}.")
 
 
-@st.dialog("Remove this store?")
-@guarded
+@dialog("Remove this store?")
 def _confirm_removal(store: Store) -> None:
     st.markdown(
         f"The console erases its credentials for **{literal(store.name)}**, and no waiting proposal can be applied "
@@ -108,8 +108,7 @@ def _confirm_removal(store: Store) -> None:
         st.rerun()
 
 
-@st.dialog("Reset the demo store?")
-@guarded
+@dialog("Reset the demo store?")
 def _confirm_reset() -> None:
     st.write("Its orders, products and customers go back to how they first were, for everyone. Conversations stay.")
     if _confirmed("Reset the demo store", "stores:confirm-reset"):

@@ -1,5 +1,6 @@
 """The filters above the tabs. Each is kept in the page's address."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cache
@@ -7,10 +8,12 @@ from zoneinfo import ZoneInfo, available_timezones
 
 import streamlit as st
 
+from woo_assist.errors import NotFound
 from woo_assist.telemetry.events import Answerer
 from woo_assist.telemetry.inventory import Inventory
 from woo_assist.telemetry.period import Period
 from woo_assist.telemetry.selection import Selection
+from woo_assist.ui.session import guarded
 
 _DAYS = {"Today": 1, "Last 7 days": 7, "Last 30 days": 30, "Last 90 days": 90, "Last 365 days": 365}
 _CUSTOM = "Choose dates"
@@ -29,19 +32,25 @@ class View:
 
 
 def choose_view(inventory: Inventory) -> View:
-    stores = {name: slug for slug, name in inventory.stores.items()}
     versions = {seen.version.label: seen.version for seen in inventory.versions}
     with st.grid(6, min_column_width=150):
         period = st.selectbox("Period", [*_DAYS, _CUSTOM], index=1, key="period", bind="query-params")
         # Not "store": a bound key is shared by all pages, and the chat has a store of its own.
-        store = _optional("Store", list(stores), "in_store", "All stores")
-        model = _optional("Model", list(inventory.models), "model", "All models")
-        version = _optional("Version", list(versions), "version", "All versions")
-        answerer = _optional("Answered by", list(_ANSWERERS), "answered_by", "Anything")
+        store = _optional("Store", inventory.stores, "in_store", "All stores")
+        model = _optional("Model", {name: name for name in inventory.models}, "model", "All models")
+        version = _optional("Version", {label: label for label in versions}, "version", "All versions")
+        answerer = _optional("Answered by", {label: label for label in _ANSWERERS}, "answered_by", "Anything")
         zone = st.selectbox("Time zone", _zones(), _zones().index(_browser_zone()), key="zone", bind="query-params")
+    for what, chosen, known in (
+        ("store", store, inventory.stores),
+        ("model", model, inventory.models),
+        ("version", version, versions),
+    ):
+        if chosen and chosen not in known:
+            raise NotFound(f"This link is for the {what} {chosen[:80]}, of which you have no turns. Clear that filter.")
     selection = Selection(
         _period(period, ZoneInfo(zone), inventory),
-        store=stores.get(store),
+        store=store or None,
         model=model or None,
         version=versions.get(version),
         answerer=_ANSWERERS.get(answerer),
@@ -49,8 +58,24 @@ def choose_view(inventory: Inventory) -> View:
     return View(selection, inventory)
 
 
-def _optional(label: str, options: list[str], key: str, placeholder: str) -> str:
-    return st.selectbox(label, options, index=None, key=key, placeholder=placeholder, bind="query-params") or ""
+def _optional(label: str, labels: Mapping[str, str], name: str, placeholder: str) -> str:
+    """Not bound by Streamlit, which puts the label in the address and drops a filter whose label it does not find."""
+    linked = st.query_params.get(name, "")
+    chosen = linked if linked in labels else next((value for value in labels if labels[value] == linked), linked)
+    options, key = ({chosen: chosen} if chosen else {}) | dict(labels), f"{name}:{chosen}"
+    st.session_state[key] = chosen or None
+    st.selectbox(
+        label, options, None, options.__getitem__, key, on_change=_keep, args=(name, key), placeholder=placeholder
+    )
+    return chosen
+
+
+@guarded
+def _keep(name: str, key: str) -> None:
+    if chosen := st.session_state[key]:
+        st.query_params[name] = chosen
+    else:
+        st.query_params.pop(name, None)
 
 
 def _period(choice: str, zone: ZoneInfo, inventory: Inventory) -> Period:

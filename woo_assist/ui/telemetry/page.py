@@ -6,6 +6,7 @@ import streamlit as st
 
 from woo_assist.access.actor import DEMO, Role
 from woo_assist.telemetry.inventory import Inventory
+from woo_assist.telemetry.turn_list import EVERY_TURN
 from woo_assist.ui.session import actor, guarded, page, staff
 from woo_assist.ui.telemetry.charts import CLICKED
 from woo_assist.ui.telemetry.compare import show_compare
@@ -17,7 +18,7 @@ from woo_assist.ui.telemetry.proposals import show_proposals
 from woo_assist.ui.telemetry.smoke import show_smoke_runs
 from woo_assist.ui.telemetry.stores import show_stores
 from woo_assist.ui.telemetry.tools import show_tools
-from woo_assist.ui.telemetry.turns import show_drawer, show_turns
+from woo_assist.ui.telemetry.turns import show_drawer, show_turns, tab_focus
 from woo_assist.ui.telemetry.versions import show_version_alerts, show_versions
 from woo_assist.ui.telemetry.words import plural
 
@@ -51,7 +52,7 @@ def show_telemetry() -> None:
     view = choose_view(inventory)
     with top:
         _samples(inventory)
-        show_export(view)
+        export = st.container(width="content")
     tabs = st.tabs(list(_TABS), key="report", bind="query-params")
     for tab, show in zip(tabs, _TABS.values(), strict=True):
         if tab.open:
@@ -60,6 +61,8 @@ def show_telemetry() -> None:
                     show(view)
                 else:
                     _show_empty(inventory)
+            with export:
+                show_export(view, tab_focus() if show is show_turns else EVERY_TURN)
     if (mark := st.session_state.pop(CLICKED, None)) and mark.focus:
         show_drawer(view, mark.title, mark.focus)
 

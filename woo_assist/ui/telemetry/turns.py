@@ -1,14 +1,17 @@
 """Lists of turns: the Turns tab, and the drawer that a click on a chart opens."""
 
 import math
+from dataclasses import replace
 
 import streamlit as st
 
 from woo_assist.agent.events import Outcome
 from woo_assist.telemetry.events import Answerer, Source
 from woo_assist.telemetry.turn_list import PAGE_SIZE, Focus, ListedTurn
+from woo_assist.ui.dialogs import dialog
+from woo_assist.ui.paging import steady_page
 from woo_assist.ui.scenario_download import offer_scenario
-from woo_assist.ui.session import guarded, page, staff
+from woo_assist.ui.session import page, staff
 from woo_assist.ui.telemetry import words
 from woo_assist.ui.telemetry.filters import View
 from woo_assist.ui.telemetry.overview import NO_TURNS
@@ -28,8 +31,8 @@ _BADGES = {
 
 def show_turns(view: View) -> None:
     with st.container(horizontal=True, horizontal_alignment="distribute"):
-        outcome = st.pills("Outcome", list(_OUTCOMES), key="outcome", label_visibility="collapsed", bind="query-params")
-        order = st.segmented_control(
+        st.pills("Outcome", list(_OUTCOMES), key="outcome", label_visibility="collapsed", bind="query-params")
+        st.segmented_control(
             "Order",
             ["Newest", "Slowest"],
             default="Newest",
@@ -38,11 +41,16 @@ def show_turns(view: View) -> None:
             label_visibility="collapsed",
             bind="query-params",
         )
-    list_turns("tab", view, Focus(outcome=_OUTCOMES.get(outcome or ""), slowest_first=order == "Slowest"))
+    list_turns("tab", view, tab_focus())
 
 
-@st.dialog("The turns behind it", width="medium", position="right")
-@guarded
+def tab_focus() -> Focus:
+    """What the Turns tab's own filters are set to, once it has been drawn."""
+    state = st.session_state
+    return Focus(outcome=_OUTCOMES.get(state.get("outcome") or ""), slowest_first=state.get("order") == "Slowest")
+
+
+@dialog("The turns behind it", width="medium", position="right")
 def show_drawer(view: View, title: str, focus: Focus) -> None:
     st.markdown(f"**{literal(title)}**")
     if focus.proposed:
@@ -53,7 +61,8 @@ def show_drawer(view: View, title: str, focus: Focus) -> None:
 def list_turns(place: str, view: View, focus: Focus) -> None:
     # Keyed by what is listed, so that other filters start again from the first page.
     pager = f"{place}-page-{hash((view.selection, focus))}"
-    found = staff().telemetry.turns(view.selection, focus, st.session_state.get(pager, 1))
+    number, as_of = steady_page(pager, view.inventory.now)
+    found = staff().telemetry.turns(view.selection, replace(focus, begun_by=as_of if number > 1 else None), number)
     if not found.total:
         st.info(NO_TURNS, icon=":material/filter_alt_off:")
         return

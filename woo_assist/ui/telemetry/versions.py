@@ -11,6 +11,12 @@ from woo_assist.ui.text import literal
 
 def show_version_alerts(inventory: Inventory) -> None:
     """Above everything else, and only when something is wrong."""
+    if inventory.installed != inventory.running:
+        st.warning(
+            f"**This server needs a restart.** The prompt or the pins have changed since it started. Its turns are "
+            f"stamped {literal(inventory.running.label)} until then, and {literal(inventory.installed.label)} after.",
+            icon=":material/restart_alt:",
+        )
     if problems := staff().telemetry.pin_problems():
         with st.expander(":red[**The pin check fails.**] See what differs", icon=":material/error:"):
             for problem in problems:
@@ -33,7 +39,9 @@ def show_version_alerts(inventory: Inventory) -> None:
 def show_versions(view: View) -> None:
     inventory, zone = view.inventory, view.selection.period.zone
     running = literal(inventory.running.label)
-    if staff().telemetry.pin_problems():
+    if inventory.installed != inventory.running:
+        st.info(f"This server runs {running} until it is restarted.", icon=":material/restart_alt:")
+    elif staff().telemetry.pin_problems():
         st.error(f"This server runs {running}, which does not match the pins.", icon=":material/error:")
     else:
         st.success(f"The prompt and the tool catalog match their pins: {running}.", icon=":material/verified:")
@@ -44,8 +52,8 @@ def show_versions(view: View) -> None:
             "Tool catalog": seen.version.catalog,
             "Completion stack": seen.version.stack,
             "Turns": seen.turns,
-            "First turn": f"{seen.first_at.astimezone(zone):%Y-%m-%d %H:%M}",
-            "Last turn": f"{seen.last_at.astimezone(zone):%Y-%m-%d %H:%M}",
+            "First turn": f"{seen.first_at.astimezone(zone):%Y-%m-%d %H:%M %Z}",
+            "Last turn": f"{seen.last_at.astimezone(zone):%Y-%m-%d %H:%M %Z}",
         }
         for seen in inventory.versions
     ]

@@ -1,0 +1,41 @@
+"""Finding conversations by any words that they showed, on cards too."""
+
+from sqlalchemy import ColumnElement
+from sqlmodel import col, select
+
+from woo_assist.conversations.transcript import Turn
+from woo_assist.db.engine import Database, storable
+from woo_assist.db.tables.conversations import ConversationRow, TurnRow
+from woo_assist.errors import InvalidInput
+from woo_assist.folding import fold
+
+MAX_SEARCH = 200
+_BATCH = 100
+
+
+def ids_holding(db: Database, typed: str, *among: ColumnElement[bool]) -> list[str]:
+    """The conversations that hold every word, the latest first."""
+    if len(typed) > MAX_SEARCH:
+        raise InvalidInput(f"A search can have at most {MAX_SEARCH} characters, and this has {len(typed):,}.")
+    _fold_new_turns(db, *among)
+    with db.read() as session:
+        latest = select(ConversationRow.id, ConversationRow.title).order_by(col(ConversationRow.updated_at).desc())
+        titles = {id: fold(title) for id, title in session.exec(latest.where(*among))}
+        for word in set(fold(storable(typed)).split()):
+            holds = col(TurnRow.folded).contains(word, autoescape=True)
+            said = set(session.exec(select(TurnRow.conversation_id).join(ConversationRow).where(*among, holds)))
+            titles = {id: title for id, title in titles.items() if id in said or word in title}
+    return list(titles)
+
+
+def _fold_new_turns(db: Database, *among: ColumnElement[bool]) -> None:
+    """Left until someone searches, so that a turn pays nothing for it."""
+    is_new = col(TurnRow.folded).is_(None), col(TurnRow.outcome).is_not(None)
+    with db.read() as session:
+        ids = session.exec(select(TurnRow.id).join(ConversationRow).where(*among, *is_new)).all()
+    for start in range(0, len(ids), _BATCH):
+        with db.write(durable=False) as session:
+            batch = select(TurnRow).where(col(TurnRow.id).in_(ids[start : start + _BATCH])).order_by(TurnRow.id)
+            for row in session.exec(batch.with_for_update()).all():
+                texts = row.question, row.reply, *(card.text for card in Turn.of(row, ()).cards)
+                row.folded = fold(storable("\n".join(texts)))
