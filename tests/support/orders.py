@@ -4,6 +4,7 @@ import secrets
 
 import pytest
 
+from tests.support.api import Api
 from woo_assist.agent.tools import ToolError
 
 ADDRESS = {"address_1": "1 Test St", "address_2": "Apt 2", "city": "Fresno", "state": "CA", "postcode": "93701"}
@@ -33,6 +34,18 @@ def make_order(box, status="processing", product=None, billing=None, number=None
         "meta_data": [{"key": "_order_number", "value": str(number)}] if number else [],
     }
     return call(box, "POST", "orders", **body | fields)
+
+
+def check_out(store_url, product_id, **names):
+    """Places an order as the block checkout does, and gives its id."""
+    typed, route = {"first_name": "Erin", "country": "US", **ADDRESS, **names}, "/wc/store/v1"
+    addresses = {"billing_address": typed | {"email": f"{unique()}@example.com"}, "shipping_address": typed}
+    with Api(store_url, None) as browser:
+        browser.headers["Cart-Token"] = browser.get(f"{route}/cart").headers["cart-token"]
+        browser.create(f"{route}/cart/add-item", id=product_id, quantity=1)
+        form = browser.create(f"{route}/cart/update-customer", **addresses)
+        placed = browser.create(f"{route}/checkout", **{kind: form[kind] for kind in addresses}, payment_method="bacs")
+    return placed["order_id"]
 
 
 def refusal(attempt, tool, *context, **arguments):

@@ -69,18 +69,20 @@ class Words:
 
     @property
     def is_one_plain_word(self) -> bool:
-        return len(self.typed.split()) == 1 and not _APOSTROPHE.search(self.typed)
+        return len(self.typed.split()) == 1 and not _APOSTROPHE.search(self.typed) and "&" not in self.typed
 
     @property
     def needle(self) -> str:
         """The longest run of letters: "Brien" for "Pat O’Brien"."""
-        return max(re.split(r"[\s,.-]+", _APOSTROPHE.sub(" ", self.typed)), key=len) or self.typed
+        return max(re.split(r"[\s,.&-]+", _APOSTROPHE.sub(" ", self.typed)), key=len) or self.typed
 
     @property
     def phrases(self) -> list[str]:
         """The whole text, as typed and with its last word first or its first word last."""
         words = _APOSTROPHE.sub("'", self.typed).replace(",", " ").split()
-        return list(dict.fromkeys(map(" ".join, (words, words[1:] + words[:1], words[-1:] + words[:-1]))))
+        phrases = [" ".join(each) for each in (words, words[1:] + words[:1], words[-1:] + words[:-1])]
+        escaped = [phrase.replace("&", "&amp;").replace("'", "&#8217;") for phrase in phrases]
+        return list(dict.fromkeys(phrases + escaped))
 
     def matches(self, saved: str) -> bool:
         """Each typed word starts a saved one, in any order."""
