@@ -83,7 +83,7 @@ def test_each_status_change_does_what_its_preview_says(toolbox, mail_to, payment
         moved = 2 * (f"Returns 2 × {product['name']}" in said) - 2 * (f"Takes 2 × {product['name']}" in said)
         now = state()
         assert now[:2] == (mails + ("Emails the customer" in said), stock + moved), (status, said)
-        assert (bool(now[2]) and not paid) == ("as paid" in said), (status, said)
+        assert (bool(now[2]) and not paid) == ("order as paid" in said), (status, said)
         mails, stock, paid = now
 
 

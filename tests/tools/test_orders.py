@@ -125,7 +125,7 @@ def test_an_ignored_write_and_a_moved_total_are_reported(toolbox, host):
         lambda rows: [row | {"total": "1.00"} for row in rows]
     )
     [verdict] = toolbox.apply(plan)
-    assert verdict.state == "failed" and "to $1.00" in verdict.detail
+    assert verdict.state == "failed" and "to $1.00" in verdict.observed[0].text
 
 
 def test_the_card_shows_tracking(toolbox):
@@ -140,7 +140,11 @@ def test_the_card_shows_tracking(toolbox):
     ("sent", "changed", "spared"),
     [
         ({"status": "on-hold", "customer_note": ""}, {"status"}, "buyer's note"),
-        ({"status": "on-hold", "shipping": dict.fromkeys(LABELS, "")}, {"status"}, "shipping state and shipping phone"),
+        (
+            {"status": "on-hold", "shipping": dict.fromkeys(LABELS, "")},
+            {"status"},
+            "shipping postcode and shipping phone",
+        ),
         (
             {"shipping": {"address_1": "9 New St", "address_2": "", "company": ""}},
             {"shipping.address_1", "shipping.address_2"},
@@ -165,7 +169,7 @@ def test_a_person_can_clear_several_fields_at_once(toolbox):
 
 
 def test_a_zero_is_no_filter(toolbox):
-    zeros = dict.fromkeys(("search", "email", "status", "customer_id", "period", "after", "before", "page"), 0)
+    zeros = dict.fromkeys(("search", "email", "status", "customer_id", "period", "after", "before"), 0)
     assert toolbox.run("orders_list", **zeros).structured == toolbox.run("orders_list").structured
 
 

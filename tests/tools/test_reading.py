@@ -140,3 +140,84 @@ def test_what_is_typed_is_done_or_refused_for_its_real_reason(toolbox, host, ask
         parse_amount("1.125", Currency(code="EUR", decimal_separator=",", thousand_separator="."))
     bend(host, "/orders/statuses$", lambda rows: rows.append({"slug": "picking", "name": "Pick and pack"}))
     assert ask("/status 1042 Pick and pack").proposals[0].plan.summary == "Change order #1042 to Pick and pack"
+
+
+def first_line(**fields):
+    return lambda order: order["line_items"][0].update(fields)
+
+
+def pickup(order):
+    order["shipping_lines"] = [{"method_id": "pickup_location", "method_title": "Pickup (Oakland)"}]
+
+
+@pytest.mark.parametrize(
+    ("change", "said", "unsaid"),
+    [
+        (first_line(quantity=0.3), "| 0.3 |", "| 0 |"),
+        (first_line(taxes=[{"id": "stripe_tax__hst"}, {"id": ""}]), "Tax $2.90", "Unexplained"),
+        (first_line(product_id=None, variation_id=None, sku=None), "Enamel Camp Mug", "None"),
+        (lambda order: order.update(currency="EUR"), "Total €42.90", "$"),
+        (pickup, "To be collected", "Ship to"),
+    ],
+    ids=["a fraction of a unit", "a tax with no numeric id", "a deleted product", "another currency", "local pickup"],
+)
+def test_an_order_is_read_as_plugins_leave_it(host, card, change, said, unsaid):
+    bend(host, "/orders/1042$", change)
+    text = card("/order 1042").partition("\nNotes")[0]
+    assert said in text and unsaid not in text
+
+
+@pytest.mark.parametrize(
+    ("fields", "said"),
+    [
+        ({"stock_quantity": 600.5}, "600.5 in stock"),
+        ({"on_sale": None, "virtual": None, "manage_stock": None}, "$20.00"),
+        ({"on_sale": 0, "manage_stock": 1}, "48 in stock"),
+        ({"price": 19.9, "regular_price": 19.9}, "$19.90"),
+    ],
+)
+def test_a_product_is_read_as_plugins_leave_it(host, card, fields, said):
+    bend(host, "/products$", lambda rows: rows[0].update(fields))
+    assert said in card("/product MUG-ENAMEL")
+
+
+def test_a_list_from_which_a_plugin_took_a_row_is_read(host, card):
+    host.on("GET", "/products$").rewrite(lambda rows: {str(index + 1): row for index, row in enumerate(rows)})
+    assert "48 in stock" in card("/product MUG-ENAMEL")
+
+
+def effects(toolbox, order, status):
+    return " ".join(toolbox.plan("orders_update", order=order, status=status).records[0].effects)
+
+
+def test_a_preview_is_right_for_the_stores_version(toolbox):
+    assert "not returned to stock" in effects(toolbox, "1042", "failed")
+    assert "staff" not in effects(toolbox, "1397", "cancelled")
+    toolbox.store = toolbox.store.model_copy(update={"version": "11.1.1"})
+    assert "Returns 2 × Enamel Camp Mug to stock" in (said := effects(toolbox, "1042", "failed"))
+    assert "WooCommerce 11.1.1, and previews are tested up to 10.9" in said
+    assert "Emails the store's staff (“Cancelled order”)" in effects(toolbox, "1397", "cancelled")
+
+
+def test_a_gateway_or_plugin_is_named_only_where_it_can_matter(toolbox, host):
+    assert "May also act on this: the gateway" in effects(toolbox, "1042", "cancelled")
+    assert "also act" not in effects(toolbox, "1042", "completed") + effects(toolbox, "1394", "processing")
+    others = [{"plugin": "acme/sync.php", "name": "Acme Sync"}, {"plugin": "wordpress-seo/wp-seo.php", "name": "SEO"}]
+    bend(host, "/system_status", lambda report: report.get("active_plugins", []).extend(others))
+    toolbox.refresh_profile()
+    assert "May also act on this: the plugin Acme Sync." in effects(toolbox, "1042", "completed")
+    assert "Acme" not in " ".join(toolbox.plan("order_notes_add", order="1042", note="Hello").records[0].effects)
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        ("Saint Kitts and Nevis", "KN"),
+        ("Reunion", "RE"),
+        ("Czech Republic", "CZ"),
+        ("Saint Vincent and the Grenadines", "VC"),
+    ],
+)
+def test_a_country_is_taken_by_the_stores_name_for_it(toolbox, name, code):
+    (record,) = toolbox.plan("orders_update", order="1042", shipping={"country": name}).records
+    assert record.call.arguments["shipping"] == {"country": code, "state": "", "postcode": ""}

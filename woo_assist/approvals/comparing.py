@@ -133,7 +133,9 @@ def _account_for(record: RecordPlan, verdict: Verdict, before: Snapshot, after: 
             seen[sign] = sorted(seen[sign], key=lambda each: len(each.observation().text))[:1]
         rest = [each for each in rest if each not in seen[sign]]
 
-    proven = {sign.effect: found for sign, found in seen.items() if sign.effect and found}
+    proven: dict[str, list[_Difference]] = {}
+    for sign in (sign for sign, found in seen.items() if sign.effect and found):
+        proven.setdefault(sign.effect, []).extend(seen[sign])
     due = [effect for effect in record.effects if written and set(record.causes.get(effect, ())) <= set(written)]
     # Older stores leave no note of a mail, so only a field can show that an effect did not come about.
     missing = {sign.effect for sign in seen if not sign.is_note} - proven.keys()

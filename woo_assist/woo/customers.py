@@ -7,7 +7,7 @@ from woo_assist.woo.store_time import GmtTime
 
 class Account(Record):
     id: int
-    email: Text
+    email: Text = ""
     first_name: Markup = ""
     last_name: Markup = ""
     username: Text = ""

@@ -1,6 +1,7 @@
 """Orders as a store sends them, with their notes and refunds."""
 
 import re
+from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any, Literal
 
@@ -11,6 +12,7 @@ StatusMeaning = Literal["paid", "shipped", "closed"]
 CORE_STATUSES = ("pending", "processing", "on-hold", "completed", "cancelled", "refunded", "failed")
 CONSOLE_NOTE = "[Woo Assist]"
 DRAFT_STATUSES = frozenset({"checkout-draft", "auto-draft", "draft"})
+_PICKUP_METHODS = ("local_pickup", "pickup_location", "local_pickup_plus")
 
 # WooCommerce credits these to whoever made the request, though nobody wrote them.
 _CREDITED_SYSTEM_NOTE = re.compile(r'Order status changed from |Order details (manually )?sent to |Email template "')
@@ -57,11 +59,11 @@ class WithMeta(Record):
 
 class LineItem(WithMeta):
     id: int = 0
-    name: Markup
+    name: Markup = ""
     product_id: int = 0
     variation_id: int = 0
     quantity: Decimal
-    subtotal: Money
+    subtotal: Money = Decimal()
     """Before coupons. Like every amount of a line, it leaves out tax even where the shop's prices include it."""
     subtotal_tax: Money = Decimal()
     sku: Text = ""
@@ -82,6 +84,10 @@ class LineItem(WithMeta):
     def stock_taken(self) -> Decimal:
         return Decimal(str(self.meta.get("_reduced_stock") or 0))
 
+    def refunded_in(self, refunds: Iterable["Refund"]) -> Decimal:
+        lines = (line for refund in refunds for line in refund.line_items if line.refunded_item_id == self.id)
+        return sum((abs(line.quantity) for line in lines), Decimal())
+
     @property
     def options(self) -> str:
         """What the buyer chose, such as "Size: M". Keys that start with an underscore are the store's own."""
@@ -93,6 +99,7 @@ class LineItem(WithMeta):
 
 
 class ShippingLine(Record):
+    method_id: Text = ""
     method_title: Markup = ""
 
 
@@ -108,7 +115,7 @@ class GiftCard(Record):
 
 
 class CouponLine(Record):
-    code: Markup
+    code: Markup = ""
 
 
 class RefundLine(Record):
@@ -162,11 +169,11 @@ class Order(OrderBrief, WithMeta):
     shipping: Address
     created_via: Text = ""
     prices_include_tax: bool = False
-    discount_total: Money
+    discount_total: Money = Decimal()
     discount_tax: Money = Decimal()
-    shipping_total: Money
+    shipping_total: Money = Decimal()
     shipping_tax: Money = Decimal()
-    total_tax: Money
+    total_tax: Money = Decimal()
     payment_method: Text = ""
     payment_method_title: Markup = ""
     transaction_id: Text = ""
@@ -186,6 +193,11 @@ class Order(OrderBrief, WithMeta):
         return str(self.meta.get("_subscription_renewal") or "")
 
     @property
+    def is_collected(self) -> bool:
+        """The checkout saves a shipping address for local pickup too."""
+        return bool(self.shipping_lines) and all(line.method_id in _PICKUP_METHODS for line in self.shipping_lines)
+
+    @property
     def is_point_of_sale(self) -> bool:
         channels = self.meta.get("_wcpay_ipp_channel"), self.meta.get("_stripe_ipp_channel")
         return self.created_via == "pos-rest-api" or "mobile_pos" in channels or "_cash_change_amount" in self.meta
@@ -197,9 +209,9 @@ class Order(OrderBrief, WithMeta):
 
 class Note(Record):
     id: int
-    author: Markup
+    author: Markup = ""
     date_created_gmt: GmtTime
-    note: Markup
+    note: Markup = ""
     customer_note: bool
 
     @property

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ValidationError
 
 from woo_assist.woo.connection import Params, StoreConnection
 from woo_assist.woo.errors import StoreMisshapen, StoreRefused
+from woo_assist.woo.records import php_list
 from woo_assist.woo.replies import Reply
 
 Entity = TypeVar("Entity", bound=BaseModel)
@@ -73,6 +74,8 @@ class StoreReader:
 
     async def _list(self, route: str, params: Params) -> tuple[list[Any], int | None]:
         reply = await self.get(route, params)
+        if isinstance(reply.data, dict) and reply.data and all(key.isdecimal() for key in reply.data):
+            return php_list(reply.data), reply.total
         if not isinstance(reply.data, list):
             raise StoreMisshapen("The store answered with something other than a list.")
         return reply.data, reply.total

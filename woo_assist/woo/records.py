@@ -5,7 +5,7 @@ import re
 from decimal import Decimal
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
 
 T = TypeVar("T")
 
@@ -28,7 +28,7 @@ def php_list(value: Any) -> Any:
     return list(value.values()) if isinstance(value, dict) else value or []
 
 
-_AnyText = Annotated[str, BeforeValidator(lambda text: "" if text is None or text is False else text)]
+_AnyText = Annotated[str, BeforeValidator(lambda text: "" if text is False else text)]
 Text = Annotated[_AnyText, AfterValidator(unescaped)]
 """One field is raw or escaped by who saved it: the block checkout and the API escape, and wp-admin does not."""
 Markup = Annotated[_AnyText, AfterValidator(plain)]
@@ -38,3 +38,8 @@ Listed = Annotated[tuple[T, ...], BeforeValidator(php_list)]
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, data: Any) -> Any:
+        return {name: value for name, value in data.items() if value is not None} if isinstance(data, dict) else data

@@ -48,6 +48,10 @@ _ON_MOVING: dict[str, dict[str, tuple[str, ...]]] = {
     "cancelled": {"cancelled_order": _OPEN, "customer_cancelled_order": _OPEN},
     "failed": {"failed_order": ("pending", "on-hold")},
 }
+_NOT_AT_A_TILL = (
+    "new_order",
+    *(f"customer_{each}_order" for each in ("processing", "completed", "on_hold", "refunded")),
+)
 
 
 def is_enabled(shop: Shop, template: str) -> bool:
@@ -57,7 +61,7 @@ def is_enabled(shop: Shop, template: str) -> bool:
 
 def send_about_order(shop: Shop, order: StoredOrder, template: str, subject: str = "") -> None:
     to = order.billing["email"] if template.startswith("customer_") else shop.site["email"]
-    if not to or not is_enabled(shop, template):
+    if not to or not is_enabled(shop, template) or (order.created_via == "pos-rest-api" and template in _NOT_AT_A_TILL):
         return
     subject = (subject or TEMPLATES[template].subject).format(shop=shop.site["title"], number=order.number)
     shop.emails.append(Email(to, subject, template))

@@ -1,6 +1,7 @@
 """Checking a shipping address, since the store accepts anything."""
 
 import re
+import unicodedata
 
 from babel import Locale
 
@@ -25,7 +26,40 @@ LABELS = {
 MAX_FIELD_LENGTH = 100
 """The store's narrowest column for these, beyond which it would drop the whole address."""
 
-_OTHER_COUNTRY_NAMES = {"uk": "GB", "greatbritain": "GB", "usa": "US", "unitedstatesofamerica": "US"}
+_OTHER_COUNTRY_NAMES = {
+    "BQ": ("Bonaire, Saint Eustatius and Saba",),
+    "CI": ("Ivory Coast",),
+    "CZ": ("Czech Republic",),
+    "GB": ("UK", "Great Britain", "United Kingdom (UK)"),
+    "GS": ("South Georgia/Sandwich Islands",),
+    "HK": ("Hong Kong",),
+    "HM": ("Heard Island and McDonald Islands",),
+    "MF": ("Saint Martin (French part)",),
+    "MM": ("Myanmar",),
+    "MO": ("Macao", "Macau"),
+    "PN": ("Pitcairn",),
+    "PS": ("Palestinian Territory", "Palestine"),
+    "PW": ("Belau",),
+    "SH": ("Saint Helena",),
+    "SX": ("Saint Martin (Dutch part)",),
+    "TF": ("French Southern Territories",),
+    "TR": ("Turkey",),
+    "UM": ("United States (US) Minor Outlying Islands",),
+    "US": ("USA", "United States of America", "United States (US)"),
+    "VA": ("Vatican",),
+    "VG": ("Virgin Islands (British)",),
+    "VI": ("Virgin Islands (US)",),
+}
+"""What WooCommerce and people call them, where Babel differs."""
+_KNOWN_BY_CODE = ("US", "CA", "AU")
+"""Their addresses need a state, and give it by its code."""
+_MOVES_WITH = {
+    "address_1": ("city", "state", "country"),
+    "address_2": ("address_1", "city", "state", "country"),
+    "city": ("state", "country"),
+    "postcode": ("city", "state"),
+}
+"""Each of these is unlikely to stay when one of the others changes."""
 _POSTCODES = {
     "US": r"\d{5}(-\d{4})?",
     "CA": r"[A-Z]\d[A-Z] ?\d[A-Z]\d",
@@ -36,7 +70,7 @@ _POSTCODES = {
 
 
 class Shipping(Arguments):
-    clearable = frozenset({"company", "address_2", "state", "phone"})
+    clearable = frozenset({"company", "address_2", "state", "postcode", "phone"})
 
     first_name: str | None = None
     last_name: str | None = None
@@ -75,7 +109,9 @@ async def address_changes(given: Shipping, present: Address, context: ToolContex
     if {"country", "state"} & changes.keys():
         changes["state"] = await _state_code(result, present, context)
     if {"country", "postcode"} & changes.keys():
-        changes["postcode"] = _postcode(result)
+        # The old country's postcode would otherwise stay, wherever no pattern refuses it.
+        is_left_over = "postcode" not in typed and result.country not in _POSTCODES
+        changes["postcode"] = "" if is_left_over else _postcode(result)
     return _differing(changes, present)
 
 
@@ -89,22 +125,42 @@ async def way_back(changes: dict[str, str], present: Address, context: ToolConte
     return old if accepted.keys() >= old.keys() else {}
 
 
+def left_over(changes: dict[str, str], present: Address) -> list[str]:
+    """The parts of the old address that stay although their surroundings change."""
+    staying = [name for name, others in _MOVES_WITH.items() if name not in changes and changes.keys() & set(others)]
+    return [value for name in staying if (value := getattr(present, name))]
+
+
+async def in_words(address: Address, context: ToolContext) -> Address:
+    """With a state's name for its code, which in most countries means nothing to a person."""
+    if not address.state or address.country in _KNOWN_BY_CODE or not re.fullmatch("[A-Z]{2}", address.country):
+        return address
+    country = await _country(address.country, context)
+    names = {state.code: state.name for state in country.states} if country else {}
+    return address.model_copy(update={"state": names.get(address.state, address.state)})
+
+
 def _differing(fields: dict[str, str], present: Address) -> dict[str, str]:
     return {name: value for name, value in fields.items() if value != " ".join(getattr(present, name).split())}
 
 
 def _country_code(typed: str) -> str:
-    countries = {code: name for code, name in Locale("en").territories.items() if code.isalpha()}
-    codes = {_letters(word): code for code, name in countries.items() for word in (code, name)} | _OTHER_COUNTRY_NAMES
+    countries: dict[str, str] = {code: name for code, name in Locale("en").territories.items() if code.isalpha()}
+    codes = {_letters(word): code for code, name in countries.items() for word in (code, name)}
+    codes |= {_letters(name): code for code, names in _OTHER_COUNTRY_NAMES.items() for name in names}
     if _letters(typed) not in codes:
         raise _bad(f"“{typed}” is not a country. Give its name or its two-letter code, such as US.")
     return codes[_letters(typed)]
 
 
+async def _country(code: str, context: ToolContext) -> _Country | None:
+    route = f"wc/v3/data/countries/{code.lower()}"
+    return await context.once(route, lambda: context.reader.one(_Country, route))
+
+
 async def _state_code(result: Address, present: Address, context: ToolContext) -> str:
     code = _country_code(result.country)
-    route = f"wc/v3/data/countries/{code.lower()}"
-    country = await context.once(route, lambda: context.reader.one(_Country, route))
+    country = await _country(code, context)
     if not country:
         raise _bad(f"The store knows no country “{result.country}”.")
     kept = result.state == present.state
@@ -115,7 +171,7 @@ async def _state_code(result: Address, present: Address, context: ToolContext) -
         # Some countries' codes carry a prefix, as in DE-BY.
         if _letters(result.state) in map(_letters, (state.code, state.name, state.code.rpartition("-")[2])):
             return state.code
-    if not result.state and result.country != present.country and code not in ("US", "CA", "AU"):
+    if not result.state and result.country != present.country and code not in _KNOWN_BY_CODE:
         return ""
     problem = f"“{result.state}” is not a state of {country.name}" if result.state else "The address needs a state"
     raise _bad(f"{problem}. Give its name or code, such as {country.states[0].code}.")
@@ -125,13 +181,16 @@ def _postcode(result: Address) -> str:
     pattern = _POSTCODES.get(result.country)
     if not pattern:
         return result.postcode
+    if not result.postcode:
+        raise _bad(f"An address in {result.country} needs a postcode.")
     if not re.fullmatch(pattern, result.postcode.upper()):
         raise _bad(f"“{result.postcode}” is not a postcode in {result.country}.")
     return result.postcode.upper()
 
 
 def _letters(text: str) -> str:
-    return re.sub(r"\W", "", text.casefold())
+    spelt_out = re.sub(r"\bst\b\.?", "saint", text.casefold().replace("&", "and"))
+    return re.sub(r"\W|\bthe\b", "", unicodedata.normalize("NFKD", spelt_out))
 
 
 def _bad(message: str) -> ToolError:

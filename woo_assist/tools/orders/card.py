@@ -1,8 +1,7 @@
 """The order card, which answers "where is my order" at a glance."""
 
 import asyncio
-from collections.abc import Iterable, Sequence
-from decimal import Decimal
+from collections.abc import Collection, Sequence
 
 from woo_assist.agent.plan import Frozen
 from woo_assist.agent.tools import ToolError
@@ -150,6 +149,7 @@ class OrderCard(Card):
     guest: bool
     timeline: tuple[Milestone, ...]
     shipping_method: str
+    is_collected: bool = False
     tracking: tuple[TrackingRow, ...]
     to_ship: tuple[str, ...] = ()
     renews: str = ""
@@ -192,7 +192,9 @@ class OrderCard(Card):
         return Headline(self.title, self.status.label, status_colour(self.status.value), details)
 
     def body(self) -> Markup:
-        parcels = [each.markup() for each in self.tracking] or [quiet("No tracking number")]
+        parcels = [each.markup() for each in self.tracking] or [
+            quiet("To be collected" if self.is_collected else "No tracking number")
+        ]
         paid = f"Paid {self.paid}" if self.paid else "No payment recorded"
         refunds = [quiet(each.amount, each.when, each.items, each.reason, each.how) for each in self.refunds]
         message = fact("The buyer's message at checkout", self.customer_note)
@@ -203,7 +205,7 @@ class OrderCard(Card):
             facts(
                 fact("Guest" if self.guest else "Customer", self.buyer, self.email, self.phone),
                 fact("Ship to", lines(self.shipping_address))
-                if self.shipping_address
+                if self.shipping_address and not self.is_collected
                 else fact("Billing address", lines(self.billing_address)),
                 fact("Delivery", self.shipping_method, *parcels),
                 fact("Still to ship", *self.to_ship),
@@ -281,6 +283,7 @@ def _card(
         timeline=_timeline(order, delivery, context),
         shipping_method=", ".join(line.method_title for line in order.shipping_lines),
         tracking=tuple(_tracking(shipment, order, context) for shipment in delivery.shipments),
+        is_collected=order.is_collected,
         to_ship=tuple(delivery.left_to_ship),
         renews=order.renews,
         items=_items(order, refunds.values(), context),
@@ -345,11 +348,9 @@ def _tracking(shipment: Shipment, order: Order, context: ToolContext) -> Trackin
     )
 
 
-def _items(order: Order, refunds: Iterable[Refund], context: ToolContext) -> tuple[ItemRow, ...]:
-    refunded = [line for refund in refunds for line in refund.line_items]
-
+def _items(order: Order, refunds: Collection[Refund], context: ToolContext) -> tuple[ItemRow, ...]:
     def quantity(item: LineItem) -> str:
-        back = sum((abs(line.quantity) for line in refunded if line.refunded_item_id == item.id), Decimal())
+        back = item.refunded_in(refunds)
         return shortest(item.quantity) + (f" ({shortest(back)} refunded)" if back else "")
 
     return tuple(

@@ -1,7 +1,6 @@
 """What has shipped of an order and what has not, told once for the card, the model, replies and previews."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -27,6 +26,9 @@ class Delivery:
     shipments: Sequence[Shipment] = ()
     to_ship: Sequence[tuple[LineItem, Decimal]] = ()
     """What is left of a partly shipped order, where the store says what each shipment holds."""
+
+    def __str__(self) -> str:
+        return f"{self.state} ({self.numbers})" if self.numbers else self.state
 
     @property
     def has_left(self) -> bool:
@@ -87,9 +89,7 @@ async def _left(order: Order, shipments: Sequence[Shipment], context: ToolContex
     if not any(quantity > 0 for quantity in left.values()):
         return []
     products, refunds = await asyncio.gather(_products(order, context), read_refunds(order, context))
-    refunded = Counter[int]()
-    for line in (line for refund in refunds.values() for line in refund.line_items):
-        refunded[line.refunded_item_id] += abs(int(line.quantity))
+    refunded = {item.id: item.refunded_in(refunds.values()) for item in order.line_items}
     return [
         (item, left[item.id] - refunded[item.id])
         for item in order.line_items

@@ -79,6 +79,7 @@ def _details(order: Order, delivery: Delivery, context: ToolContext) -> JsonObje
         "shipping": _filled(order.shipping.model_dump()),
         "shipping_method": ", ".join(line.method_title for line in order.shipping_lines),
         "delivery": delivery.state,
+        "local_pickup": order.is_collected,
         "tracking": tracking or "none recorded",
         "still_to_ship": [clip(item, 80) for item in delivery.left_to_ship[:MAX_NOTES]],
         "renewal_of_subscription": order.renews,

@@ -1,5 +1,6 @@
 """Which emails a store sends about an order, and whether it really did."""
 
+import asyncio
 import re
 from collections.abc import Sequence
 
@@ -8,6 +9,7 @@ from woo_assist.tools.context import ToolContext
 from woo_assist.tools.orders.writing import Effect, note_sign
 from woo_assist.woo.errors import StoreRefused
 from woo_assist.woo.orders import Note, Order
+from woo_assist.woo.profile import StoreProfile
 from woo_assist.woo.records import Record
 
 ORDER_DETAILS = "customer_invoice"
@@ -25,6 +27,7 @@ TITLES = {
     "failed_order": "Failed order",
 }
 NO_MAIL = (note_sign('Email ".*" sent.', denies=True),)
+_NOT_AT_A_TILL = ("customer_processing_order", "customer_completed_order", "customer_on_hold_order", "new_order")
 _UNPAID = ("pending", "failed", "cancelled")
 
 
@@ -32,7 +35,7 @@ class _Setting(Record):
     value: str
 
 
-def customer_template(before: str, after: str) -> str | None:
+def _customer_template(before: str, after: str) -> str | None:
     """The email that a change of status sends to the buyer, if it is switched on."""
     sends = {
         "completed": True,
@@ -44,10 +47,12 @@ def customer_template(before: str, after: str) -> str | None:
     return _template_of(after) if sends.get(after) else None
 
 
-def staff_template(before: str, after: str) -> str | None:
+def _staff_template(before: str, after: str, store: StoreProfile) -> str | None:
     if before in _UNPAID and after in ("on-hold", "processing", "completed"):
         return "new_order"
-    if (before, after) in (("processing", "cancelled"), ("on-hold", "cancelled")):
+    if after == "cancelled" and (
+        before in ("processing", "on-hold") or (before == "pending" and store.at_least(11, 0))
+    ):
         return "cancelled_order"
     return "failed_order" if after == "failed" and before in ("pending", "on-hold") else None
 
@@ -121,3 +126,25 @@ async def customer_mail(template: str | None, email: str, context: ToolContext) 
         f"The “{title}” email to {email} cannot be taken back.",
         signs=mail_signs(title),
     )
+
+
+async def status_mail(order: Order, status: str, email: str, context: ToolContext) -> list[Effect]:
+    """Who is emailed when the order moves to this status."""
+    unsent = _NOT_AT_A_TILL if order.is_point_of_sale and context.store.at_least(10, 6) else ()
+    to_customer, to_staff = (
+        _customer_template(order.status, status),
+        _staff_template(order.status, status, context.store),
+    )
+    customer, staff = await asyncio.gather(
+        customer_mail(None if to_customer in unsent else to_customer, email, context),
+        _staff_mail(None if to_staff in unsent else to_staff, context),
+    )
+    return [customer, *staff]
+
+
+async def _staff_mail(template: str | None, context: ToolContext) -> list[Effect]:
+    if not template or (on := await is_on(template, context)) is False:
+        return []
+    once = ", if that was not sent for this order before" if template == "new_order" else ""
+    text = f"{'Emails' if on else 'May email'} the store's staff (“{TITLES[template]}”){once}."
+    return [Effect(text, signs=mail_signs(TITLES[template]))]

@@ -31,6 +31,7 @@ class _Stocked(Record):
 async def read_stock(orders: Sequence[Order], status: str, context: ToolContext) -> Stock:
     """The stock of whatever moving these orders to `status` may take or return."""
     routes: dict[str, set[int]] = {}
+    status = _counted_as(status, context)
     for item in (item for order in orders for item in _moving(order, status) if item.product_id):
         route = f"wc/v3/products/{item.product_id}/variations" if item.variation_id else "wc/v3/products"
         routes.setdefault(route, set()).add(_stock_id(item))
@@ -44,7 +45,8 @@ async def read_stock(orders: Sequence[Order], status: str, context: ToolContext)
     return {row.id: row.stock_quantity or Decimal() for rows in pages for row in rows if row.manage_stock}
 
 
-def stock_effects(order: Order, status: str, stock: Stock) -> list[Effect]:
+def stock_effects(order: Order, status: str, stock: Stock, context: ToolContext) -> list[Effect]:
+    status = _counted_as(status, context)
     items = [item for item in _moving(order, status) if _stock_id(item) in stock]
     if not items:
         kept = status == "failed" and any(item.stock_taken for item in order.line_items)
@@ -69,6 +71,11 @@ def shortages(orders: Sequence[Order], status: str, stock: Stock) -> list[str]:
         for id, items in taking.items()
         if id in stock and sum(item.quantity for item in items) > stock[id]
     ]
+
+
+def _counted_as(status: str, context: ToolContext) -> str:
+    """From WooCommerce 11, a failed order gives its stock back."""
+    return "cancelled" if status == "failed" and context.store.at_least(11, 0) else status
 
 
 def _moving(order: Order, status: str) -> list[LineItem]:

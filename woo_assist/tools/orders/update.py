@@ -20,18 +20,15 @@ from woo_assist.tools.definition import Command, Script, WriteDefinition
 from woo_assist.tools.forms import Form, FormField
 from woo_assist.tools.matching import Email, email_in
 from woo_assist.tools.operations import FieldUpdate, Receipt, Values, Verdict
-from woo_assist.tools.orders.address import LABELS, Shipping, address_changes, way_back
+from woo_assist.tools.orders.address import LABELS, Shipping, address_changes, in_words, left_over, way_back
 from woo_assist.tools.orders.card import OrderCard
+from woo_assist.tools.orders.cautions import note_remarks, status_cautions
+from woo_assist.tools.orders.delivery import read_delivery
 from woo_assist.tools.orders.display import money
 from woo_assist.tools.orders.lookup import ORDERS, find_order
 from woo_assist.tools.orders.mail import (
     NO_MAIL,
-    TITLES,
-    customer_mail,
-    customer_template,
-    is_on,
-    mail_signs,
-    staff_template,
+    status_mail,
 )
 from woo_assist.tools.orders.statuses import Statuses, store_statuses
 from woo_assist.tools.orders.stock import Stock, read_stock, stock_effects
@@ -49,10 +46,9 @@ from woo_assist.tools.orders.writing import (
 from woo_assist.tools.phrases import joined, not_undone
 from woo_assist.woo.orders import DRAFT_STATUSES, Order
 from woo_assist.woo.reader import fields_of, parse
-from woo_assist.woo.shipments import shipments_in_meta
 
 OPERATION = "order_update"
-_GOES_WITH = {"address_2": "address_1", "state": "country"}
+_GOES_WITH = {"address_2": "address_1", "state": "country", "postcode": "country"}
 """A blank for one of these is meant where the other changes: the new address has none."""
 
 
@@ -154,7 +150,7 @@ class OrdersUpdate(WriteDefinition):
             tool=self.tool,
             summary=edit.summary(order, statuses),
             records=(await plan_edit(order, edit, statuses, stock, context),),
-            remarks=tuple(filter(None, (already, ignored))),
+            remarks=tuple(filter(None, (already, ignored, *await note_remarks(order, edit.status or "", context)))),
         )
 
     def _without_padding(self, order: Order) -> tuple[Self, str]:
@@ -247,6 +243,13 @@ async def plan_edit(order: Order, edit: Edit, statuses: Statuses, stock: Stock, 
     values = order_values(order, statuses, context)
     reverse = await _reverse(order, edit, statuses, context)
     effects = await _effects(order, edit, stock, context) + _lasting(order, edit, reverse, statuses)
+    after = {name: text_value(value) for name, value in edit.fields.items()}
+    if edit.status:
+        after["status"] = Value(raw=edit.status, text=statuses.name(edit.status))
+    if "state" in edit.shipping:
+        was, now = order.shipping, order.shipping.model_copy(update=edit.shipping)
+        for side, address in ((values, was), (after, now)):
+            side["shipping.state"] = Value(raw=address.state, text=(await in_words(address, context)).state or "none")
     return record_plan(
         order,
         context,
@@ -255,10 +258,10 @@ async def plan_edit(order: Order, edit: Edit, statuses: Statuses, stock: Stock, 
                 field=name,
                 label=FIELD_LABELS[name],
                 before=values[name],
-                after=Value(raw=value, text=statuses.name(value)) if name == "status" else text_value(value),
+                after=after[name],
                 argument=name,
             )
-            for name, value in edit.fields.items()
+            for name in edit.fields
         ),
         effects=effects,
         expects=expectations(values, [*edit.fields, *(name for effect in effects for name in effect.depends_on)]),
@@ -275,7 +278,7 @@ async def _effects(order: Order, edit: Edit, stock: Stock, context: ToolContext)
     email = edit.billing_email or order.billing.email
     by_argument = {
         "status": await _status_effects(order, edit.status, email, stock, context) if edit.status else [],
-        "shipping": _address_effects(order, edit.shipping, context) if edit.shipping else [],
+        "shipping": await _address_effects(order, edit.shipping, context) if edit.shipping else [],
         "billing_email": _email_effects(order, edit.billing_email) if edit.billing_email else [],
         "customer_note": _note_effects(order) if edit.customer_note is not None else [],
     }
@@ -318,11 +321,10 @@ def _lasting(order: Order, edit: Edit, reverse: Edit, statuses: Statuses) -> lis
 
 async def _status_effects(order: Order, status: str, email: str, stock: Stock, context: ToolContext) -> list[Effect]:
     """`email` is the billing email that the order will have by then."""
-    to_customer, to_staff = await asyncio.gather(
-        customer_mail(customer_template(order.status, status), email, context),
-        _staff_mail(staff_template(order.status, status), context),
+    mail, cautions = await asyncio.gather(
+        status_mail(order, status, email, context), status_cautions(order, status, context)
     )
-    effects = [to_customer, *to_staff, *stock_effects(order, status, stock), _money(order, status, context)]
+    effects = [*cautions, *mail, *stock_effects(order, status, stock, context), _money(order, status, context)]
     if order.status == "refunded":
         effects.append(
             Effect(
@@ -331,17 +333,7 @@ async def _status_effects(order: Order, status: str, email: str, stock: Stock, c
                 ("refunded",),
             )
         )
-    if status not in ("pending", "on-hold", "processing", "completed", "cancelled", "failed"):
-        effects.append(Effect("This status comes from a plugin, which may send emails or act on it in its own way."))
     return effects
-
-
-async def _staff_mail(template: str | None, context: ToolContext) -> list[Effect]:
-    if not template or (on := await is_on(template, context)) is False:
-        return []
-    once = ", if that was not sent for this order before" if template == "new_order" else ""
-    text = f"{'Emails' if on else 'May email'} the store's staff (“{TITLES[template]}”){once}."
-    return [Effect(text, signs=mail_signs(TITLES[template]))]
 
 
 def _money(order: Order, status: str, context: ToolContext) -> Effect:
@@ -357,23 +349,26 @@ def _money(order: Order, status: str, context: ToolContext) -> Effect:
     if status in ("cancelled", "failed", "pending") and order.paid > order.refunded:
         kept = money(order, order.paid - order.refunded, context)
         then = "The customer can be asked to pay again." if status != "cancelled" else "Refund it in wp-admin."
-        return Effect(f"No money moves: the {kept} paid is not refunded. {then}", ("paid", "refunded"))
+        return Effect(
+            f"No money moves: it was paid, and {kept} of its total is not refunded. {then}", ("paid", "refunded")
+        )
     return Effect("No money moves.")
 
 
-def _address_effects(order: Order, changes: dict[str, str], context: ToolContext) -> list[Effect]:
-    result = order.shipping.model_copy(update=changes)
-    effects = [Effect(f"The shipping address becomes: {', '.join(result.lines)}.", ("shipping",))]
-    if "address_1" in changes and "address_2" not in changes and result.address_2:
-        effects.append(Effect(f"“{result.address_2}” stays from the old address."))
-    if changes.keys() & {"city", "state", "postcode", "country"}:
-        effects.append(Effect("Tax is not recalculated for the new region, nor is the shipping cost."))
-    effects.append(
-        Effect(f"The total stays {money(order, order.total, context)}.", signs=(Sign(field="total", denies=True),))
+async def _address_effects(order: Order, changes: dict[str, str], context: ToolContext) -> list[Effect]:
+    result, delivery = await asyncio.gather(
+        in_words(order.shipping.model_copy(update=changes), context), read_delivery(order, context)
     )
-    if order.status == "completed" or shipments_in_meta(order, context.store.zone):
-        effects.append(Effect("The order may have been shipped already. This does not redirect a parcel."))
-    return effects
+    effects = []
+    if delivery.has_left or order.status == "completed":
+        shipped = f"has {delivery}" if delivery.has_left else "may have been shipped already"
+        effects.append(Effect(f"The order {shipped}. This does not redirect a parcel."))
+    effects.append(Effect(f"The shipping address becomes: {', '.join(result.lines)}.", ("shipping",)))
+    effects += [Effect(f"“{part}” stays from the old address.") for part in left_over(changes, order.shipping)]
+    if changes.keys() & {"state", "country"}:
+        effects.append(Effect("Tax is not recalculated for the new region, nor is the shipping cost."))
+    total = Effect(f"The total stays {money(order, order.total, context)}.", signs=(Sign(field="total", denies=True),))
+    return [*effects, total]
 
 
 def _email_effects(order: Order, email: str) -> list[Effect]:

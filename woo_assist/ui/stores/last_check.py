@@ -7,7 +7,15 @@ from woo_assist.stores.store import Store
 from woo_assist.ui.session import staff
 from woo_assist.ui.stores.parts import with_fix
 from woo_assist.ui.text import literal
+from woo_assist.woo.setup import Gateway, Setup
 from woo_assist.woo.store_time import moment_text
+
+_GATEWAY_FEATURES = {
+    "refunds": "refunds",
+    "subscription_cancellation": "cancels subscriptions",
+    "subscription_suspension": "pauses them",
+    "subscription_date_changes": "moves their dates",
+}
 
 
 def show_last_check(store: Store) -> None:
@@ -22,11 +30,24 @@ def show_last_check(store: Store) -> None:
             _fact(label, value)
     if analytics:
         _fact("Analytics", analytics)
+    if store.profile and store.profile.setup:
+        _show_setup(store.profile.setup)
     for warning in report.warnings if report else ():
         st.warning(with_fix(warning), icon=":material/warning:")
     if store.checked_at:
         when = f"Last checked {moment_text(store.checked_at.astimezone(store.zone))}, store time."
         st.caption(f"{when} These details are from an earlier check." if is_older and report else when)
+
+
+def _show_setup(setup: Setup) -> None:
+    with st.grid(2, min_column_width=260):
+        _fact("Payment gateways", "\n".join(_gateway(each) for each in setup.gateways if each.enabled) or "None found")
+        _fact("Active plugins", "\n".join(f"{each.name} {each.version}" for each in setup.plugins) or "None found")
+
+
+def _gateway(gateway: Gateway) -> str:
+    can = [words for feature, words in _GATEWAY_FEATURES.items() if feature in gateway.method_supports]
+    return f"{gateway.title or gateway.id}: {', '.join(can) or 'no refunds'}"
 
 
 def _fact(label: str, value: str) -> None:

@@ -1,0 +1,32 @@
+"""What a store's custom order statuses mean."""
+
+import streamlit as st
+
+from woo_assist.stores.store import Store
+from woo_assist.ui.edits import Changes, Edits
+from woo_assist.ui.session import staff
+from woo_assist.ui.text import literal
+from woo_assist.woo.orders import CORE_STATUSES, DRAFT_STATUSES
+
+_MEANINGS = {"": "Nothing", "paid": "Paid, not shipped", "shipped": "Shipped", "closed": "Closed"}
+
+
+def show_status_meanings(store: Store) -> None:
+    def save(changes: Changes) -> None:
+        meanings = store.options.status_meanings | changes
+        staff().stores.set_options(store.slug, status_meanings={slug: one for slug, one in meanings.items() if one})
+
+    names = store.profile.statuses if store.profile else {}
+    custom = {slug: name for slug, name in names.items() if slug not in (*CORE_STATUSES, *DRAFT_STATUSES, "trash")}
+    if not custom:
+        st.info("The last check found no custom order status. After adding one, press **Check now**.")
+        return
+    edits = Edits(f"statuses:{store.slug}")
+    with st.form(f"statuses:{store.slug}"):
+        st.caption("A status's name proves nothing. Say what each one tells of an order, and its card will say so too.")
+        for slug, name in custom.items():
+            meaning = store.options.status_meanings.get(slug, "")
+            edits.add(
+                st.radio, slug, literal(name), meaning, options=_MEANINGS, format_func=_MEANINGS.get, horizontal=True
+            )
+        edits.save_button(save)
