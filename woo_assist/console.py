@@ -38,7 +38,11 @@ from woo_assist.stores.routine_checks import refresh_profiles
 from woo_assist.telemetry.actions import TelemetryActions
 from woo_assist.telemetry.recorder import Recorder
 from woo_assist.telemetry.retention import prune_events
+from woo_assist.tickets.actions import TicketActions
+from woo_assist.tickets.policies import PolicyActions, import_policies
+from woo_assist.tickets.replies import ReplyActions
 from woo_assist.tickets.search import SearchActions
+from woo_assist.tickets.texts import SavedTexts
 from woo_assist.toolset import Toolsets
 from woo_assist.woo.connection import Credentials
 
@@ -51,6 +55,9 @@ class Staff:
 
     chat: ChatActions
     search: SearchActions
+    tickets: TicketActions
+    replies: ReplyActions
+    policies: PolicyActions
     approvals: ApprovalActions
     models: ModelActions
     stores: StoreActions
@@ -94,6 +101,9 @@ class Console:
         return Staff(
             chat=ChatActions(self._runner, who),
             search=SearchActions(services, who),
+            tickets=TicketActions(services, who),
+            replies=ReplyActions(services, who),
+            policies=PolicyActions(services, who),
             approvals=ApprovalActions(self.approvals, who),
             models=ModelActions(db, services.models, services.background, who),
             stores=StoreActions(
@@ -151,16 +161,18 @@ class Console:
         tls = httpx.create_ssl_context()
         directory = StoreDirectory(vault, tls, self._demo_address)
         closing.callback(lambda: background.run(directory.aclose()))
-        connect_demo_store(db, directory, background, clock)
+        is_first_start = connect_demo_store(db, directory, background, clock)
 
         self._discovery = Discovery(
             db, directory, vault, clock, lambda gone: close_waiting(self.services, gone.store, gone.reason, gone.name)
         )
-        toolsets = Toolsets(db, directory, self._discovery, clock)
+        toolsets = Toolsets(db, directory, self._discovery, clock, partial(SavedTexts, db, clock))
         recorder = self._recorder or Recorder(db, clock, pinned_content)
         models = Models(environment, db, vault, tls, clock, recorder)
         closing.callback(lambda: background.run(models.aclose()))
         self.services = Services(environment, db, background, clock, tls, directory, toolsets, models, recorder, vault)
+        if is_first_start:
+            import_policies(self.services, DEMO)
         self.sign_ins = SignIns(db, clock)
         self.approvals = Approvals(self.services)
         closing.callback(lambda: background.run(self.approvals.drain()))

@@ -1,6 +1,6 @@
 """The tools that one user may use on one store, bound to it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -21,7 +21,7 @@ from woo_assist.stores.directory import StoreDirectory, find_row, find_store
 from woo_assist.stores.status import keep_setup
 from woo_assist.stores.store import Store, why_ineligible
 from woo_assist.tools.catalog import CATALOG, OPERATIONS, write_rule
-from woo_assist.tools.context import KnownRecords, ToolContext
+from woo_assist.tools.context import KnownRecords, StoreTexts, ToolContext
 from woo_assist.tools.definition import BuiltinTools
 from woo_assist.tools.operations import Operation
 from woo_assist.woo.reader import StoreReader
@@ -97,7 +97,15 @@ class Toolset:
 
 
 class Toolsets:
-    def __init__(self, db: Database, directory: StoreDirectory, discovery: Discovery, clock: Clock) -> None:
+    def __init__(
+        self,
+        db: Database,
+        directory: StoreDirectory,
+        discovery: Discovery,
+        clock: Clock,
+        texts: Callable[[str], StoreTexts],
+    ) -> None:
+        self._texts = texts
         self._db = db
         self._discovery = discovery
         self._directory = directory
@@ -136,6 +144,7 @@ class Toolsets:
             known,
             status_meanings=store.options.status_meanings,
             keep_setup=partial(keep_setup, self._db, store.slug),
+            texts=self._texts(store.slug),
         )
 
     def operation(self, session: Session, slug: str, name: str) -> Operation:

@@ -26,6 +26,10 @@ from woo_assist.errors import Conflict, NotAllowed, NotFound, SignedOut, Unavail
 from woo_assist.telemetry.period import Period
 from woo_assist.telemetry.selection import Selection
 from woo_assist.telemetry.turn_list import Focus
+from woo_assist.tickets.helpdesk import sealed
+from woo_assist.tickets.replies import SavedReply
+from woo_assist.tickets.ticket import Ticket
+from woo_assist.tools.orders.reply_facts import ReplyFacts
 from woo_assist.woo.connection import Credentials
 
 VIEWER, AGENT, APPROVER, ADMIN = Role
@@ -58,6 +62,8 @@ class Work:
     conversation: str
     turn: str
     search: object
+    ticket_search: object
+    link: str
     waiting: str
     unwanted: str
     applied: str
@@ -174,6 +180,21 @@ ACTIONS = {
     "approvals.approve_many": decides(lambda do, w: decided(do([w.unwanted]))),
     "approvals.reject_many": decides(lambda do, w: decided(do([w.unwanted]))),
     "approvals.propose_afresh": decides(lambda do, w: do(w.unwanted)),
+    "tickets.find": Action(VIEWER, lambda do, w: do(Ticket(order=w.order.id), "shop").search.cancel()),
+    "tickets.find_linked": anyone(lambda do, w: do(w.link).search.cancel()),
+    "tickets.matches": owns(lambda do, w: shown("shop" in [each.store.slug for each in do(w.ticket_search).matches])),
+    "tickets.link": Action(VIEWER, lambda do, _: shown(do("shop", "7"))),
+    "replies.for_order": Action(VIEWER, lambda do, w: do("shop", w.order.id, ReplyFacts())),
+    "replies.list": admin(),
+    "replies.save": admin(lambda do, _: do(SavedReply("Thanks", "Thank you."))),
+    "replies.remove": admin(lambda do, _: do("Thanks")),
+    "policies.list": admin(lambda do, _: do("shop")),
+    "policies.save": admin(lambda do, _: do("shop", "Returns", "None.")),
+    "policies.import_pages": admin(lambda do, _: do("shop")),
+    "policies.remove": admin(lambda do, _: do("shop", "shop-11")),
+    "chat.open_ticket": Action(VIEWER, lambda do, _: do("shop", Ticket(text="Hello"), None)),
+    "chat.ticket": reads(lambda do, w: do(w.conversation)),
+    "chat.set_sender": owns(lambda do, w: do(w.conversation, "ann@example.com")),
     "chat.conversations": owns(lambda do, w: among(w.conversation, do("shop"))),
     "chat.last_store": Action(VIEWER, lambda do, _: shown(do() == "shop")),
     "chat.conversation": reads(lambda do, w: do(w.conversation)),
@@ -246,7 +267,7 @@ def endpoint():
 def console(environment, endpoint, shop):
     with Console(environment=environment.model_copy(update={"chat_url": endpoint.url, "chat_model": "m"})) as console:
         add_store(console, "shop", shop, credentials=Credentials(shop.user, shop.application_password))
-        tune(console, write_rules={"order_notes_add": "review"})
+        tune(console, write_rules={"order_notes_add": "review"}, ticket_link="https://help.example/{ticket}")
         yield console
 
 
@@ -293,7 +314,7 @@ def test_every_action(caller, console, shop, host, endpoint):
 
 def work_of(staff, console, order):
     name = staff.account.me().name
-    turn = staff.chat.ask("shop", f"/order {order.id}")
+    turn = staff.chat.ask("shop", f"/order {order.id}", staff.chat.open_ticket("shop", Ticket(text="Hello"), None))
     staff.chat.rate(turn.id, "helpful")
     applied, waiting, unwanted = (
         staff.approvals.propose("shop", note(order, f"{name} {n}"), words="Do", conversation_id=turn.conversation_id).id
@@ -303,8 +324,11 @@ def work_of(staff, console, order):
     console.as_user("boss").approvals.approve(applied)
     search = staff.search.start(order.id)
     staff.search.progress(search, wait_seconds=60)
+    ticket_search = staff.tickets.find(Ticket(order=order.id))
+    staff.tickets.matches(ticket_search, wait_seconds=60)
+    tickets = {"ticket_search": ticket_search, "link": sealed({"order": "none"}, console.services.vault)}
     proposals = {"applied": applied, "waiting": waiting, "unwanted": unwanted}
-    return {"conversation": turn.conversation_id, "turn": turn.id, "search": search, **proposals}
+    return {"conversation": turn.conversation_id, "turn": turn.id, "search": search, **tickets, **proposals}
 
 
 def result_of(action, method, work):

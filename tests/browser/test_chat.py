@@ -74,7 +74,7 @@ def test_a_turn_goes_on_through_a_click_and_a_page_switch_and_the_next_is_stoppe
     order = ask(page, "/order 1042")
     type_message(page, "Tell me more")
     page.get_by_text("One moment.").wait_for()
-    open_pane(order, "Status text")
+    open_pane(order, "Reply")
     order.get_by_test_id("stCode").wait_for()
 
     for box in (1, 2):

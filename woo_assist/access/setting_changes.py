@@ -25,6 +25,8 @@ LABELS = {
     "history_messages": "Earlier messages that a model sees",
     "summaries": "Summarise long conversations",
     "summary_threshold": "New messages before a summary",
+    "own_addresses": "The team's own email addresses",
+    "ticket_link": "A ticket's address",
     "prices": "Prices",
     "monthly_cap": "Monthly cap",
     "event_retention_days": "Days to keep telemetry",
@@ -97,5 +99,7 @@ def _in_words(value: object) -> str:
             return "on" if value else "off"
         case WriteRule():
             return value.replace("_", " ")
+        case tuple():
+            return ", ".join(value) or "none"
         case _:
             return str(value)

@@ -5,6 +5,7 @@ Plans are stored as JSON with their proposals, so a new field needs a default.
 
 from collections.abc import Iterable
 from copy import deepcopy
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
@@ -75,6 +76,23 @@ class Sign(Frozen):
         return self.field.startswith("notes.")
 
 
+class Redirect(Frozen):
+    """Declares that a write sends a buyer's goods or mail somewhere new, so that a ticket's sender is checked."""
+
+    buyer: str
+    """The buyer's email address, before the write."""
+
+
+Sender = Literal["buyer", "other", "unknown"]
+
+
+def sender_of(address: str, buyer: str) -> Sender:
+    """Who a ticket's sender is to an order. With no email on the order, nobody can tell."""
+    if not address or not buyer.strip():
+        return "unknown"
+    return "buyer" if address.lower() == buyer.strip().lower() else "other"
+
+
 class RecordPlan(Frozen):
     key: str
     """Names the record within its store, such as `order:5310`. One apply at a time holds a key."""
@@ -102,6 +120,7 @@ class RecordPlan(Frozen):
     """What an undo cannot take back, such as an email."""
     note_on: int | None = None
     """The id of the order on which the console notes who did this."""
+    redirect: Redirect | None = None
 
 
 class Plan(Frozen):
@@ -113,3 +132,17 @@ class Plan(Frozen):
     """Said of the whole plan, such as a record left out because it already has the value."""
     release: str = ""
     """The release that filed it. Another may word the same effects differently."""
+    sender: Sender | None = None
+    """Set on filing, where it comes from a ticket and has a redirect. Any but the buyer needs review."""
+
+    @property
+    def sender_finding(self) -> str:
+        """It names no address, since a proposal outlives its ticket."""
+        return _FINDINGS[self.sender] if self.sender else ""
+
+
+_FINDINGS: dict[Sender, str] = {
+    "buyer": "This sends goods or mail somewhere new. The ticket came from the buyer's address, which is not proof.",
+    "other": "This sends goods or mail somewhere new, and the ticket's sender is not the buyer.",
+    "unknown": "This sends goods or mail somewhere new, and the ticket's sender is unknown.",
+}

@@ -75,7 +75,7 @@ def say_yes(ledger: Ledger, actor: Actor, id: str) -> ProposalRow:
     rules = Rules.load(session, row.store)
     if reason := rules.why_not_proposable(row.tool, actor) or why_not_backed(session, rules, row.tool, row.requester):
         raise NotAllowed(f"This cannot be applied. {reason}")
-    shortfall = rules.why_not_enough(row.tool, row.requester, actor)
+    shortfall = rules.why_not_enough(row, actor)
     if shortfall and not confirming:
         raise NotAllowed(shortfall)
 
@@ -91,7 +91,7 @@ def say_yes(ledger: Ledger, actor: Actor, id: str) -> ProposalRow:
     if confirming:
         row.confirmed_at = ledger.now
         ledger.decided(row, actor.name, "confirmed")
-    if not shortfall and (not confirming or rules.needs_review(row.tool)):
+    if not shortfall and (not confirming or rules.needs_review(row)):
         ledger.decided(row, actor.name, "approved")
     if reason := rules.why_moved(row):
         row.lease, row.decided_by, row.decided_at = None, actor.name, ledger.now

@@ -12,7 +12,7 @@ from sqlalchemy.exc import IntegrityError
 from sqlmodel import col, select
 
 from woo_assist.access.actor import load_actor
-from woo_assist.agent.plan import Plan, RecordPlan
+from woo_assist.agent.plan import Plan, RecordPlan, Sender, sender_of
 from woo_assist.agent.tools import ToolError, ToolResult
 from woo_assist.agent.values import JsonObject, compact_json
 from woo_assist.approvals.ledger import Ledger, open_ledger
@@ -21,6 +21,7 @@ from woo_assist.approvals.queries import reference_text, search_name, state_of, 
 from woo_assist.approvals.rules import Rules
 from woo_assist.db.engine import new_id, storable
 from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRecordRow, ProposalRow
+from woo_assist.db.tables.tickets import TicketRow
 from woo_assist.errors import NotAllowed, WooAssistError
 from woo_assist.services import Services
 from woo_assist.stores.store import Store
@@ -31,6 +32,7 @@ T = TypeVar("T")
 MAX_WORDS = 2000
 CHANGES_TOLD = 10
 REJECTIONS_REMEMBERED = timedelta(days=30)
+_WORST_FIRST: tuple[Sender, ...] = ("other", "unknown", "buyer")
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class Origin:
     words: str = ""
     store_url: str | None = None
     """The store's address when the tools were bound to it. None is its address at the time of filing."""
+    earlier_sender: Sender | None = None
+    """What was found for the proposal that this one comes from."""
 
 
 @dataclass(frozen=True)
@@ -93,6 +97,8 @@ def file_plan(ledger: Ledger, origin: Origin, plan: Plan, *, by: str | None = No
     if origin.store_url not in (None, rules.store.url):
         raise NotAllowed(f"The address of {rules.store.name} changed while this was being planned. Ask again.")
 
+    ticket = session.get(TicketRow, scope.conversation_id) if scope.conversation_id else None
+    plan = _with_sender(plan, ticket, origin.earlier_sender)
     signature = _signature(origin.requester, rules, plan)
     row = session.exec(select(ProposalRow).where(ProposalRow.open_signature == signature).with_for_update()).first()
     if row and state_of(row, ledger.now) is State.EXPIRED:
@@ -102,6 +108,8 @@ def file_plan(ledger: Ledger, origin: Origin, plan: Plan, *, by: str | None = No
     filed = Filed(row or _insert(ledger, origin, plan, rules, signature), is_new=row is None)
     if filed.is_new:
         ledger.made(filed.row, by or origin.requester, how)
+    if ticket and ticket.reference and not filed.row.ticket:
+        ledger.set_ticket(filed.row, ticket.reference)
     if scope.conversation_id:
         session.merge(
             ProposalAskRow(
@@ -114,13 +122,20 @@ def file_plan(ledger: Ledger, origin: Origin, plan: Plan, *, by: str | None = No
     return filed
 
 
+def _with_sender(plan: Plan, ticket: TicketRow | None, earlier: Sender | None) -> Plan:
+    """The sender check. An earlier finding holds where the ticket is gone, or is someone else's."""
+    buyers = [record.redirect.buyer for record in plan.records if record.redirect]
+    found = {sender_of(ticket.sender, buyer) if ticket else earlier for buyer in buyers}
+    return plan.model_copy(update={"sender": next((each for each in _WORST_FIRST if each in found), None)})
+
+
 def _signature(requester: str, rules: Rules, plan: Plan) -> str:
     """What would be sent and what it depends on, and not the preview: adding 10 is one change whatever has sold."""
     records = {
         record.key: [record.operation, record.route, record.payload, {e.field: e.value.raw for e in record.expects}]
         for record in plan.records
     }
-    change = [requester, rules.store.slug, rules.store.url, plan.tool, records]
+    change = [requester, rules.store.slug, rules.store.url, plan.tool, records, *filter(None, [plan.sender])]
     return hashlib.sha256(compact_json(change, sort_keys=True).encode()).hexdigest()
 
 
@@ -223,6 +238,6 @@ def _for_model(proposal: Proposal) -> JsonObject:
         "changes": changes[:CHANGES_TOLD],
         "more_changes": len(changes[CHANGES_TOLD:]),
         "effects": proposal.as_json()["effects"][:CHANGES_TOLD],
-        "remarks": list(proposal.plan.remarks[:CHANGES_TOLD]),
+        "remarks": proposal.remarks[:CHANGES_TOLD],
     }
     return {name: value for name, value in told.items() if value}

@@ -151,7 +151,7 @@ def _file(ledger: Ledger, actor: Actor, old: ProposalRow, draft: _Draft, how: st
     """It joins the old one's conversations only if it is the same person's."""
     own = draft.requester == old.requester
     scope = Scope(old.store, Source(old.source), old.conversation_id if own else None, old.turn_id if own else None)
-    origin = Origin(draft.requester, scope, draft.words, draft.store_url)
+    origin = Origin(draft.requester, scope, draft.words, draft.store_url, old.plan.get("sender"))
     filed = file_plan(ledger, origin, draft.plan, by=actor.name, how=how)
     if filed.is_new:
         filed.row.follows = old.id

@@ -213,6 +213,10 @@ class Proposal:
         return self.state is State.REJECTED and self.detail == CUT_DOWN
 
     @property
+    def remarks(self) -> list[str]:
+        return list(filter(None, [self.plan.sender_finding, *self.plan.remarks]))
+
+    @property
     def observed(self) -> list[str]:
         """What changed that the preview did not foretell."""
         several = len(self.results) > 1
@@ -249,7 +253,7 @@ class Proposal:
             ),
             "observed": self.observed,
             "summary": self.plan.summary,
-            "remarks": list(self.plan.remarks),
+            "remarks": self.remarks,
             "results": [
                 {"entity": result.entity, "state": result.state.value, "detail": result.detail}
                 for result in self.results

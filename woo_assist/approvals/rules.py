@@ -39,16 +39,18 @@ class Rules:
     def load(cls, session: Session, slug: str) -> "Rules":
         return cls(find_store(session, slug), load_tuning(session))
 
-    def needs_review(self, tool: str) -> bool:
-        rule = write_rule(tool, self.tuning.write_rules, self.store.options.write_rules)
+    def needs_review(self, row: ProposalRow) -> bool:
+        if row.plan.get("sender") in ("other", "unknown"):
+            return True
+        rule = write_rule(row.tool, self.tuning.write_rules, self.store.options.write_rules)
         return self.store.options.two_person or rule is not WriteRule.STRAIGHT_THROUGH
 
-    def why_not_enough(self, tool: str, requester: str, decider: Actor) -> str | None:
+    def why_not_enough(self, row: ProposalRow, decider: Actor) -> str | None:
         """Why this person's yes cannot apply what the requester has confirmed."""
-        own = decider.name == requester
+        own = decider.name == row.requester
         if own and self.store.options.two_person:
             return f"{self.store.name} needs two people for every change, so another approver must review this."
-        if (self.needs_review(tool) or not own) and not decider.at_least(Role.APPROVER):
+        if (self.needs_review(row) or not own) and not decider.at_least(Role.APPROVER):
             return f"Reviewing this change needs the approver role, and {decider.name} has the {decider.role} role."
         return None
 
@@ -105,7 +107,7 @@ def why_not_sendable(session: Session, row: ProposalRow) -> str | None:
     return (
         why_not_backed(session, rules, row.tool, row.requester)
         or why_not_backed(session, rules, row.tool, decider)
-        or rules.why_not_enough(row.tool, row.requester, load_actor(session, decider))
+        or rules.why_not_enough(row, load_actor(session, decider))
         or rules.why_paused()
         or rules.why_moved(row)
         or _why_tool_off(session, row)
@@ -126,7 +128,7 @@ def actions_of(actor: Actor, rules: Rules, row: ProposalRow, proposal: Proposal)
         return frozenset()
     own, state = row.requester == actor.name, proposal.state
     records = list(zip(proposal.plan.records, proposal.results, strict=True))
-    enough = rules.why_not_enough(row.tool, row.requester, actor) is None
+    enough = rules.why_not_enough(row, actor) is None
     parts = sum(len({change.argument for change in record.changes} - {None}) or 1 for record, _ in records)
     allowed = {
         Action.CONFIRM: state is State.PENDING and own and enough,

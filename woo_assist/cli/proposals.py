@@ -108,7 +108,7 @@ def _described(proposal: Proposal) -> str:
     for record in proposal.plan.records:
         lines.append(record.title)
         lines += [f"  {change.label}: {change.before.text} → {change.after.text}" for change in record.changes]
-    lines += [*effect_lines(proposal), *proposal.plan.remarks, f"It {proposal.state_sentence()}"]
+    lines += [*effect_lines(proposal), *proposal.remarks, f"It {proposal.state_sentence()}"]
     lines += [f"Not foretold: {line}" for line in proposal.observed]
     heading = f"{proposal.id}  {proposal.state}  {proposal.store}  {proposal.plan.summary}"
     return "\n".join([heading, *(f"  {line}".replace("\n", "\n      ") for line in lines)])

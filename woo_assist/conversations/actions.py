@@ -7,16 +7,19 @@ from sqlmodel import Session, col, delete
 from woo_assist.access.actor import DEMO, Role, Who
 from woo_assist.agent.values import Family, JsonObject, Reference
 from woo_assist.conversations.drafts import write_draft
-from woo_assist.conversations.library import Library, find_turn, owned, readable
+from woo_assist.conversations.library import Library, find_turn, owned, readable, title_from
 from woo_assist.conversations.starters import SAMPLES, Starter, starters
 from woo_assist.conversations.transcript import PARTS, Cards, Draft, Part, Turn
 from woo_assist.conversations.turn import TurnRunner, scope_of, update_running
+from woo_assist.db.engine import new_id
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
+from woo_assist.db.tables.tickets import TicketRow
 from woo_assist.errors import Conflict, NotAllowed, Unavailable
 from woo_assist.llm.advice import told_to
 from woo_assist.telemetry.events import (
     CardOpened,
     CardShown,
+    ConversationStarted,
     FeedbackGiven,
     Rating,
     Scope,
@@ -24,6 +27,7 @@ from woo_assist.telemetry.events import (
 )
 from woo_assist.telemetry.retention import delete_samples
 from woo_assist.tickets.search import fresh_cards
+from woo_assist.tickets.ticket import Ticket
 from woo_assist.tools.cards.base import Card
 from woo_assist.tools.cards.show import MAX_CARDS
 
@@ -42,6 +46,31 @@ class ChatActions(Library):
     def send(self, store: str, text: str, conversation: str | None = None) -> Turn:
         """Start a turn, which goes on in the background. `turn` follows it."""
         return Turn.of(self._runner.start(self._who, store, text, conversation, Source.STAFF)[0], ())
+
+    def open_ticket(self, store: str, ticket: Ticket, command: str | None) -> str:
+        """Start a conversation about a ticket, with the command that shows what it matched. Gives its id."""
+        services, id = self._services, new_id()
+        with services.db.write() as session:
+            actor, now = self._who(session), services.clock()
+            store = services.toolsets.of(session, actor, store).store.slug
+            title = title_from(ticket.title())
+            session.add(
+                ConversationRow(
+                    id=id,
+                    store=store,
+                    owner=actor.name,
+                    title=title,
+                    source=Source.STAFF,
+                    created_at=now,
+                    updated_at=now,
+                )
+            )
+            session.flush()
+            session.add(TicketRow(conversation_id=id, **ticket.model_dump()))
+        services.recorder.record(Scope(store, Source.STAFF, id), ConversationStarted())
+        if command:
+            self.send(store, command, id)
+        return id
 
     def stop(self, turn_id: str) -> None:
         with self._services.db.write() as session:

@@ -7,11 +7,15 @@ from typing import assert_never
 from woo_assist.approvals.proposal import Proposal, effect_lines
 from woo_assist.conversations.transcript import Cards, Conversation, Draft, Step, Text, Turn
 from woo_assist.stores.store import Store
+from woo_assist.tickets.ticket import Ticket
 from woo_assist.woo.store_time import moment_text
 
 
-def as_text(conversation: Conversation, store: Store, turns: Sequence[Turn]) -> str:
+def as_text(conversation: Conversation, store: Store, ticket: Ticket | None, turns: Sequence[Turn]) -> str:
     blocks = [f"{conversation.title}\n{store.name}, in the store's time"]
+    if ticket:
+        heading = " ".join(filter(None, ["Ticket", ticket.reference, f"from {ticket.sender or 'an unknown sender'}"]))
+        blocks.append(f"{heading}\n{indent(ticket.text, '  ')}".strip())
     for turn in turns:
         asked = moment_text(turn.started_at.astimezone(store.zone))
         blocks.append(f"{turn.asked_by}, {asked}\n{indent(turn.question, '  ')}")
@@ -39,6 +43,7 @@ def answer_lines(turn: Turn, *, whole_cards: bool = False) -> Iterator[str]:
                 yield f"Draft reply:\n{part.text}"
             case _:
                 assert_never(part)
+    yield from turn.source_texts
     for proposal in turn.proposals:
         yield proposal.fact()
         if whole_cards:
@@ -52,3 +57,4 @@ def _preview(proposal: Proposal) -> Iterator[str]:
         yield record.title
         yield from (f"  {change.label}: {change.before.text} → {change.after.text}" for change in record.changes)
     yield from effect_lines(proposal)
+    yield from proposal.remarks

@@ -15,11 +15,13 @@ from woo_assist.conversations.transcript import Conversation, Turn
 from woo_assist.db.engine import storable
 from woo_assist.db.tables.approvals import ProposalAskRow
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
+from woo_assist.db.tables.tickets import TicketRow
 from woo_assist.errors import Conflict, InvalidInput, NotAllowed, NotFound
 from woo_assist.services import Services
 from woo_assist.settings.tuning import load_tuning
 from woo_assist.stores.directory import find_store
 from woo_assist.telemetry.events import Source
+from woo_assist.tickets.ticket import Ticket, one_address
 
 MAX_MESSAGE = 20_000
 MAX_TITLE = 80
@@ -64,6 +66,18 @@ class Library:
         with self._services.db.read() as session:
             return may_read(self._who(session), session.get(ConversationRow, conversation_id))
 
+    def ticket(self, conversation_id: str) -> Ticket | None:
+        with self._services.db.read() as session:
+            return Ticket.of_conversation(session, readable(session, self._who(session), conversation_id).id)
+
+    def set_sender(self, conversation_id: str, address: str) -> None:
+        """Staff's word on who sent the conversation's ticket. Proposals already made keep their finding."""
+        with self._services.db.write() as session:
+            ticket = session.get(TicketRow, owned(session, self._who(session), conversation_id).id)
+            if ticket is None:
+                raise NotFound("This conversation has no ticket.")
+            ticket.sender = one_address(address)
+
     def turns(self, conversation_id: str, *, last: int | None = None) -> list[Turn]:
         """In order: all of them, or the last few."""
         with self._services.db.read() as session:
@@ -83,7 +97,7 @@ class Library:
         conversation = self.conversation(conversation_id)
         with self._services.db.read() as session:
             store = find_store(session, conversation.store)
-        return as_text(conversation, store, self.turns(conversation_id))
+        return as_text(conversation, store, self.ticket(conversation_id), self.turns(conversation_id))
 
     def rename(self, conversation_id: str, title: str) -> None:
         with self._services.db.write() as session:

@@ -16,6 +16,7 @@ from woo_assist.approvals.queries import proposals_in
 from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRow
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
 from woo_assist.llm.models import Models
+from woo_assist.tickets.ticket import Ticket
 from woo_assist.tools.context import KnownRecords
 from woo_assist.toolset import Toolset
 
@@ -88,6 +89,12 @@ def relevant_proposals(session: Session, conversation: ConversationRow, now: dat
     ids = [id for id, state in states if state in OPEN or state != told.get(id)]
     ids += [id for id, state in states if state in _APPLIED][-1:]
     return proposals_in(session, conversation.id, now, only=ids) if ids else []
+
+
+def ticket_messages(session: Session, conversation: ConversationRow) -> list[Message]:
+    """Given with every turn, and never copied into the history: the message is stored once."""
+    ticket = Ticket.of_conversation(session, conversation.id)
+    return [ticket.for_model()] if ticket else []
 
 
 def news_of(conversation: ConversationRow, proposals: list[Proposal]) -> list[ConsoleMessage]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Literal
@@ -20,6 +20,8 @@ from woo_assist.telemetry.events import Rating
 from woo_assist.tools.cards.base import Card
 from woo_assist.tools.cards.index import read_cards
 from woo_assist.tools.phrases import counted
+from woo_assist.tools.policies.passages import Passage, with_checked_citations
+from woo_assist.tools.policies.search import PoliciesSearch
 
 _UNFINISHED = "The turn ended before this step did."
 _REFUSALS_TOLD = 3
@@ -124,6 +126,18 @@ def closed(parts: Sequence[Part]) -> list[Part]:
     ]
 
 
+def _with_sources(parts: list[Part], *, by_model: bool) -> tuple[list[Part], dict[int, Passage]]:
+    """The parts with each of a model's citations checked against what this turn retrieved."""
+    searches = [part for part in parts if isinstance(part, Step) and part.tool == PoliciesSearch.tool]
+    found = list(dict.fromkeys(Passage(**each) for step in searches for each in step.detail.get("passages", ())))
+    cited: set[int] = set()
+    for at, part in enumerate(parts):
+        if by_model and isinstance(part, Text):
+            text, numbers = with_checked_citations(part.text, found)
+            parts[at], cited = Text(text=text), cited | numbers
+    return parts, {number: passage for number, passage in enumerate(found, 1) if number in cited or not cited}
+
+
 def reply_text(parts: Sequence[Part]) -> str:
     return "\n\n".join(part.text.strip() for part in parts if isinstance(part, Text) and part.text.strip())
 
@@ -148,11 +162,13 @@ class Turn:
     parts: Sequence[Part]
     proposals: Sequence[Proposal]
     feedback: Rating | None
+    sources: Mapping[int, Passage]
+    """The passages of policy that its text cites, by their number there. If it cites none, all that it found."""
 
     @classmethod
     def of(cls, row: TurnRow, proposals: Sequence[Proposal]) -> "Turn":
         """`proposals` may be those of the whole conversation."""
-        parts = PARTS.validate_python(row.parts)
+        parts, sources = _with_sources(PARTS.validate_python(row.parts), by_model=bool(row.model))
         asked_again = {part.proposal_id for part in parts if isinstance(part, Step)}
         return cls(
             id=row.id,
@@ -169,12 +185,17 @@ class Turn:
             parts=parts,
             proposals=[one for one in proposals if one.turn_id == row.id or one.id in asked_again],
             feedback=Rating(row.feedback) if row.feedback else None,
+            sources=sources,
         )
 
     @property
     def text(self) -> str:
-        """The reply, and after it the reason if the turn did not complete."""
-        return "\n\n".join(filter(None, [reply_text(self.parts), self.notice]))
+        """The reply, its sources, and the reason if the turn did not complete."""
+        return "\n\n".join(filter(None, [reply_text(self.parts), *self.source_texts, self.notice]))
+
+    @property
+    def source_texts(self) -> list[str]:
+        return [f"[{number}] {passage.source}\n{passage.text}" for number, passage in self.sources.items()]
 
     def shown_text(self, part: Text) -> str:
         """A command repeats its steps' summaries, and a proposal's stops being true once it is decided."""

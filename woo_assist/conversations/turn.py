@@ -36,6 +36,7 @@ from woo_assist.conversations.memory import (
     news_of,
     recent_messages,
     relevant_proposals,
+    ticket_messages,
 )
 from woo_assist.conversations.summaries import summarise, summary_messages
 from woo_assist.conversations.transcript import PARTS, closed, parts_of, reply_text
@@ -189,7 +190,7 @@ class TurnRunner:
         turn = OpenTurn(row, toolset, facts, chat, opening)
         if turn.by_model:
             toolset.context.known = known_records(session, conversation, question)
-            history = _history(session, conversation, toolset)
+            history = ticket_messages(session, conversation) + _history(session, conversation, toolset)
             turn.before = [SystemMessage(fixed_prompt()), *history, _briefing(toolset, turn.bounds)]
             turn.gate = checked_gate(self._models, toolset, turn.before[1:] + opening, proposals)
             turn.may_summarise = tuning.summaries and conversation.summaries_allowed

@@ -2,6 +2,6 @@
 
 from sqlmodel import SQLModel
 
-from woo_assist.db.tables import access, approvals, conversations, extensions, settings, stores, telemetry  # noqa: F401
+from woo_assist.db.tables import access, approvals, conversations, extensions, settings, stores, telemetry, tickets  # noqa: F401
 
 METADATA = SQLModel.metadata

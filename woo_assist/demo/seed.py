@@ -14,6 +14,7 @@ from woo_assist.demo.shop.records import (
     Customer,
     Json,
     StoredCoupon,
+    StoredPage,
     StoredProduct,
     TaxRate,
 )
@@ -47,6 +48,10 @@ def seed_shop(now: datetime) -> Shop:
     shop.tax_rates[rate.id] = rate
     _add_products(shop)
     _add_coupons(shop, facts["coupons"], now)
+    for page in _facts("pages")["pages"]:
+        fields = {"status": "publish", **page}
+        modified = now - timedelta(days=fields.pop("days_old"))
+        shop.pages[page["id"]] = StoredPage(created=shop.now, modified=modified, **fields)
     play_history(shop, _add_people(shop), _facts("orders"), now)
     shop.extensions = set(ON_AT_FIRST)
     shop.emails.clear()

@@ -1,6 +1,7 @@
 """The chat service that asks a model: one way of sending, retrying and reading, for every protocol."""
 
 import asyncio
+import re
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import aclosing, suppress
 from dataclasses import replace
@@ -33,6 +34,8 @@ from woo_assist.llm.wire import for_the_wire
 RETRY_DELAYS = (0.5, 2.0)
 LONGEST_WAIT = 30.0
 _CLOSING_GRACE = 0.25
+# It opens the order to whoever has it. A link that holds one can come in a note or in a customer's message.
+_ORDER_KEY = re.compile(r"(?:(?<==)|(?<=%3D))wc_order_[A-Za-z0-9]+")
 
 
 class ModelChat:
@@ -65,7 +68,8 @@ class ModelChat:
         self.usages.append(None)
         while True:
             quirks = set(self._endpoint.quirks[self.model])
-            body = compact_json(self._body(messages, quirks, may_call=bool(tools))).encode(errors="replace")
+            request = compact_json(self._body(messages, quirks, may_call=bool(tools)))
+            body = _ORDER_KEY.sub("withheld", request).encode(errors="replace")
             reply, shown = api.reply({tool.name for tool in tools}), False
             try:
                 async with (

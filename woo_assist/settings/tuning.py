@@ -1,10 +1,12 @@
 """Switches and tuning: kept in the database, edited on the Settings page, in force at once."""
 
+import re
 from decimal import Decimal
 from enum import StrEnum
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic_core import PydanticCustomError
 from sqlmodel import Session, select
 
 from woo_assist.agent.chat_service import Usage
@@ -40,6 +42,23 @@ class Price(BaseModel):
         return (sent + usage.completion_tokens * self.completion) / 10**6
 
 
+def _own_address(typed: str) -> str:
+    address = typed.strip().lower()
+    if not re.fullmatch(r"([^\s@<>]*@)?[\w-]+(\.[\w-]+)+", address):
+        raise PydanticCustomError("own_address", "{typed} is not an email address or a domain", {"typed": typed})
+    return address if "@" in address else f"@{address}"
+
+
+def _ticket_link(typed: str) -> str:
+    pattern = re.sub(r"(?i)(\{+|%7B) *ticket *(\}+|%7D)", "{ticket}", typed.strip())
+    if pattern and not re.fullmatch(r"https?://[\w.:-]+/\S*\{ticket\}\S*", pattern):
+        raise PydanticCustomError("ticket_link", "write it like https://acme.zendesk.com/agent/tickets/{ticket}")
+    return pattern
+
+
+TicketLink = Annotated[str, AfterValidator(_ticket_link)]
+
+
 class Tuning(BaseModel):
     model_config = ConfigDict(frozen=True)
 
@@ -63,6 +82,11 @@ class Tuning(BaseModel):
     history_messages: int = Field(20, ge=0, le=200, description="Earlier messages that a model sees. 0 is stateless.")
     summaries: bool = Field(False, description="Summarise long conversations in the background.")
     summary_threshold: int = Field(20, ge=2, description="How many new messages call for a summary.")
+
+    own_addresses: tuple[Annotated[str, AfterValidator(_own_address)], ...] = Field(
+        (), description="Addresses and @domains that staff forward mail from, and so are never a ticket's sender."
+    )
+    ticket_link: TicketLink = Field("", description="A ticket's address in the helpdesk, with {ticket} in it.")
 
     prices: dict[str, Price] = Field({}, description="For each model, US dollars for a million tokens of each kind.")
     monthly_cap: Decimal | None = Field(

@@ -14,11 +14,13 @@ from woo_assist.stores.directory import StoreDirectory
 from woo_assist.stores.status import keep_report
 
 
-def connect_demo_store(db: Database, directory: StoreDirectory, background: Background, clock: Clock) -> None:
+def connect_demo_store(db: Database, directory: StoreDirectory, background: Background, clock: Clock) -> bool:
+    """False if it was connected already."""
     with db.read() as session:
         if session.get(StoreRow, DEMO):
-            return
+            return False
     row = StoreRow(slug=DEMO, url="")
     keep_report(row, background.run(check_store(directory.connection(row), clock)))
     with suppress(IntegrityError), db.write() as session:
         session.add(row)
+    return True

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from woo_assist.access.actor import DEMO, Actor
 from woo_assist.access.setting_changes import describe
 from woo_assist.db.tables.stores import StoreRow
-from woo_assist.settings.tuning import WriteRule
+from woo_assist.settings.tuning import TicketLink, WriteRule
 from woo_assist.woo.orders import StatusMeaning
 from woo_assist.woo.profile import StoreProfile
 
@@ -28,6 +28,8 @@ class StoreOptions(BaseModel):
     writes_paused: bool = Field(False, title="Pause of writes")
     preferred_model: str | None = Field(None, title="Model")
     instructions: str = Field("", max_length=MAX_INSTRUCTIONS, title="Instructions")
+    sign_off: str = Field("", max_length=500, title="Sign-off")
+    ticket_link: TicketLink = Field("", title="A ticket's address")
 
     def changes_from(self, before: "StoreOptions") -> str:
         """For the audit log. Empty if nothing differs."""

@@ -2,19 +2,17 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
-
-from sqlmodel import col, select
+from typing import Generic, TypeVar
 
 from woo_assist.access.actor import Who
-from woo_assist.access.store_names import store_names
 from woo_assist.agent.tools import ToolError, WriteTool
 from woo_assist.agent.values import Link, Reference
-from woo_assist.db.tables.stores import StoreRow
-from woo_assist.errors import InvalidInput, NotAllowed, Unavailable, WooAssistError
+from woo_assist.errors import InvalidInput, NotAllowed, NotFound, Unavailable, WooAssistError
 from woo_assist.services import Services
+from woo_assist.stores.directory import all_stores
 from woo_assist.stores.store import Store, why_ineligible
 from woo_assist.tools.cards.base import Card
 from woo_assist.tools.cards.index import read_cards
@@ -28,24 +26,27 @@ log = logging.getLogger(__name__)
 
 PATIENCE_SECONDS = 30.0
 
+Found = TypeVar("Found")
+Question = Callable[[Store, ToolContext], Awaitable[Found]]
+
 
 @dataclass(frozen=True)
-class StoreAnswer:
+class StoreAnswer(Generic[Found]):
     """What one store found, or why it could not be searched."""
 
     store: Store
-    found: OrderSearch | None = None
+    found: Found | None = None
     problem: str = ""
 
 
 @dataclass(frozen=True)
-class Search:
+class Search(Generic[Found]):
     """A search under way. It is read through `SearchActions.progress`."""
 
     text: str
     user: str
     stores: Sequence[Store]
-    _answers: list[StoreAnswer] = field(default_factory=list, repr=False)
+    _answers: list[StoreAnswer[Found]] = field(default_factory=list, repr=False)
     _work: list[Future[None]] = field(default_factory=list, repr=False)
 
     def cancel(self) -> None:
@@ -54,8 +55,8 @@ class Search:
 
 
 @dataclass(frozen=True)
-class SearchProgress:
-    answers: Sequence[StoreAnswer]
+class SearchProgress(Generic[Found]):
+    answers: Sequence[StoreAnswer[Found]]
     """In the order that they came."""
     waiting_for: Sequence[Store]
 
@@ -81,27 +82,17 @@ class SearchActions:
         self._services = services
         self._who = who
 
-    def start(self, text: str, *, patience: float = PATIENCE_SECONDS) -> Search:
-        """Ask every store that the user may see at once, and give each `patience` seconds to answer."""
+    def start(self, text: str, *, patience: float = PATIENCE_SECONDS) -> Search[OrderSearch]:
         text = " ".join(text.replace("\0", "").split())
         if not text:
             raise InvalidInput("Type an order number, an email, a name or a phone number.")
         if len(text) > MAX_SEARCH_LENGTH:
             raise InvalidInput(f"That search has {len(text):,} characters, and the limit is {MAX_SEARCH_LENGTH}.")
-        with self._services.db.read() as session:
-            actor = self._who(session)
-            rows = session.exec(select(StoreRow).where(~col(StoreRow.removed)).order_by(StoreRow.slug)).all()
-            names = store_names(session)
-            search = Search(text, actor.name, [Store.of(row, names) for row in rows if actor.sees(row.slug)])
-            for store in search.stores:
-                if reason := why_ineligible(store, actor):
-                    search._answers.append(StoreAnswer(store, problem=reason))
-                    continue
-                context = self._services.toolsets.context(session, store.slug, actor.name)
-                search._work.append(self._services.background.spawn(_ask(search, store, context, patience)))
-        return search
+        return ask_stores(
+            self._services, self._who, lambda _, context: search_orders(text, context), patience, text=text
+        )
 
-    def progress(self, search: Search, *, wait_seconds: float = 0) -> SearchProgress:
+    def progress(self, search: Search[Found], *, wait_seconds: float = 0) -> SearchProgress[Found]:
         """What has come so far, after waiting at most that long for the rest."""
         wait(search._work, wait_seconds)
         with self._services.db.read() as session:
@@ -133,6 +124,29 @@ class SearchActions:
             return self._services.toolsets.of(session, self._who(session), store)
 
 
+def ask_stores(
+    services: Services, who: Who, question: Question[Found], patience: float, *, text: str = "", only: str = ""
+) -> Search[Found]:
+    """Ask every store that the user may see at once, or `only` one, and give each `patience` seconds to answer."""
+    with services.db.read() as session:
+        actor = who(session)
+        stores = [
+            one
+            for one in all_stores(session)
+            if actor.sees(one.slug) and not one.removed and only.strip().lower() in ("", one.slug)
+        ]
+        if only.strip() and not stores:
+            raise NotFound(f"{actor.name} has no store named {only.strip()}.")
+        search = Search[Found](text, actor.name, stores)
+        for store in search.stores:
+            if reason := why_ineligible(store, actor):
+                search._answers.append(StoreAnswer(store, problem=reason))
+                continue
+            context = services.toolsets.context(session, store.slug, actor.name)
+            search._work.append(services.background.spawn(_ask(search, question, store, context, patience)))
+    return search
+
+
 async def fresh_cards(toolset: Toolset, references: Sequence[Reference]) -> list[Card]:
     """The cards of those records that can be read. Raises `Unavailable` if none can."""
     began, call = toolset.context.now(), ShowCards.call(references=[each.as_argument() for each in references])
@@ -145,10 +159,13 @@ async def fresh_cards(toolset: Toolset, references: Sequence[Reference]) -> list
     return [card.model_copy(update={"read_at": began}) for card in read_cards(result.ui_structured)]
 
 
-async def _ask(search: Search, store: Store, context: ToolContext, patience: float) -> None:
+async def _ask(
+    search: Search[Found], question: Question[Found], store: Store, context: ToolContext, patience: float
+) -> None:
+    answer: StoreAnswer[Found]
     try:
         async with asyncio.timeout(patience):
-            answer = StoreAnswer(store, await search_orders(search.text, context))
+            answer = StoreAnswer(store, await question(store, context))
     except (StoreError, ToolError) as error:
         answer = StoreAnswer(store, problem=str(error))
     except TimeoutError:

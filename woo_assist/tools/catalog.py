@@ -19,6 +19,7 @@ from woo_assist.tools.orders.listing import OrdersList
 from woo_assist.tools.orders.notes import OrderNotesAdd
 from woo_assist.tools.orders.resend import OrdersResendEmail
 from woo_assist.tools.orders.update import OrdersUpdate
+from woo_assist.tools.policies.search import PoliciesSearch
 from woo_assist.tools.products.get import ProductsGet
 from woo_assist.tools.products.listing import ProductsList
 from woo_assist.tools.products.update import (
@@ -39,6 +40,7 @@ READS: tuple[type[ReadDefinition], ...] = (
     CouponsList,
     AnalyticsOrders,
     AnalyticsProducts,
+    PoliciesSearch,
     ShowCards,
 )
 WRITES: tuple[type[WriteDefinition], ...] = (

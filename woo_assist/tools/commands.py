@@ -84,6 +84,11 @@ def orders_and_words(typed: str) -> tuple[list[str], list[str]]:
     return orders, words[named[0] : named[-1] + 1] if named else []
 
 
+def order_command(number: str, id: int) -> str:
+    """The command that shows an order: by its number, where that can be typed."""
+    return f"/order {number}" if orders_and_words(number) == ([number], []) else f"/order id:{id}"
+
+
 def status_slug(words: list[str]) -> str:
     slug = "-".join(words).replace("_", "-")
     return _STATUS_SPELLINGS.get(slug, slug)

@@ -2,10 +2,10 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable, Collection, Hashable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.agent.values import Link, Reference
@@ -16,6 +16,10 @@ from woo_assist.woo.profile import StoreProfile
 from woo_assist.woo.reader import StoreReader
 from woo_assist.woo.setup import Setup, fetch_setup
 
+if TYPE_CHECKING:
+    from woo_assist.tools.orders.reply_facts import ReadyReply, ReplyFacts
+    from woo_assist.tools.policies.passages import StorePolicy
+
 T = TypeVar("T")
 
 _BEFORE_A_NAME = re.compile(r"(#|\b(id|sku|order|product|variation|number)s?[:=]?) ?$", re.IGNORECASE)
@@ -25,6 +29,14 @@ _BEFORE_AN_AMOUNT = re.compile(
 _AFTER_AN_AMOUNT = re.compile(
     r" ?([%$£¥€×]|(units?|pcs|pieces?|in stock|dollars?|euros?|pounds?|usd|eur|gbp)\b)|,\d\d\b", re.IGNORECASE
 )
+
+
+class StoreTexts(Protocol):
+    """What the team has written for a store. Both read the database, so call them on a thread."""
+
+    def policies(self) -> Sequence["StorePolicy"]: ...
+
+    def fitting_reply(self, order_id: str, facts: "ReplyFacts") -> "ReadyReply": ...
 
 
 class KnownRecords:
@@ -61,6 +73,7 @@ class ToolContext:
     status_meanings: Mapping[str, StatusMeaning] = field(default_factory=dict)
     """What an admin has said of the store's custom statuses, by slug."""
     keep_setup: Callable[[Setup], None] = lambda _: None
+    texts: StoreTexts | None = None
     shown: set[Reference] = field(default_factory=set)
     """The cards already in this message."""
     fetched: dict[Reference, Any] = field(default_factory=dict)

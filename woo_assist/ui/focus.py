@@ -1,4 +1,4 @@
-"""Puts the cursor in the message box, which Streamlit has no way to ask for."""
+"""Puts the cursor in the message box or a dialog's text area, which Streamlit has no way to ask for."""
 
 import streamlit as st
 
@@ -7,7 +7,16 @@ const box = document.querySelector('[data-testid="stChatInputTextArea"]');
 box?.focus();
 box?.setSelectionRange(box.value.length, box.value.length);
 })"""
+# The text area's code may still be loading.
+DIALOG_FOCUS_SCRIPT = """(function focus(tries) {
+const area = document.querySelector('[role="dialog"] textarea');
+if (area) area.focus(); else if (tries) setTimeout(focus, 100, tries - 1);
+})(100)"""
 
 
 def focus_message_box() -> None:
     st.html(f"<script>{FOCUS_SCRIPT}</script>", unsafe_allow_javascript=True)
+
+
+def focus_text_area() -> None:
+    st.html(f"<script>{DIALOG_FOCUS_SCRIPT}</script>", unsafe_allow_javascript=True)

@@ -16,10 +16,11 @@ from woo_assist.console import Console
 from woo_assist.errors import CannotStart, DatabaseDown
 from woo_assist.logs import adopt, log_as_json
 from woo_assist.ui import session
-from woo_assist.ui.focus import FOCUS_SCRIPT
+from woo_assist.ui.focus import DIALOG_FOCUS_SCRIPT, FOCUS_SCRIPT
 from woo_assist.ui.reveal import REVEAL_SCRIPT
 from woo_assist.ui.shell import RELOAD_SCRIPT
 from woo_assist.ui.streamlit_internals import index_page_scripts, set_up_loggers_with
+from woo_assist.ui.text_areas import TEXT_AREA_SCRIPT
 from woo_assist.web import single_sign_on
 from woo_assist.web.gate import Gate
 from woo_assist.web.routes import routes
@@ -49,7 +50,14 @@ class WebServer:
         return routes(lambda: self._console)
 
     def middleware(self) -> list[Middleware]:
-        inline_scripts = [*index_page_scripts(), FOCUS_SCRIPT, RELOAD_SCRIPT, REVEAL_SCRIPT]
+        inline_scripts = [
+            *index_page_scripts(),
+            DIALOG_FOCUS_SCRIPT,
+            FOCUS_SCRIPT,
+            RELOAD_SCRIPT,
+            REVEAL_SCRIPT,
+            TEXT_AREA_SCRIPT,
+        ]
         return [Middleware(_plain_start_failures), Middleware(Gate, lambda: self._console, inline_scripts)]
 
     def _open(self, closing: ExitStack) -> None:

@@ -14,12 +14,13 @@ from woo_assist.console import Console
 from woo_assist.errors import DatabaseDown
 from woo_assist.web import single_sign_on
 from woo_assist.web.headers import security_headers
+from woo_assist.web.helpdesk_link import OPEN
 from woo_assist.web.origins import is_known_host, is_local, is_own_origin
 from woo_assist.web.sign_in_page import COOKIE, signed_in_user
 
 # A load balancer asks these by whatever name it knows the machine.
 _PROBES = {"/healthz", "/readyz", "/_stcore/health"}
-_WAYS_IN = {"/sign-in", single_sign_on.START, single_sign_on.LOGIN, single_sign_on.CALLBACK}
+_WAYS_IN = {"/sign-in", OPEN, single_sign_on.START, single_sign_on.LOGIN, single_sign_on.CALLBACK}
 _FRONT_END = "/static/"
 _UNKNOWN_HOST = "This console does not answer to that name. Set WOO_ASSIST_PUBLIC_URL to the address that staff open."
 _FOREIGN_ORIGIN = "This request came from another site. If it did not, check WOO_ASSIST_PUBLIC_URL."

@@ -13,6 +13,7 @@ from woo_assist.console import Console
 from woo_assist.errors import DatabaseDown
 from woo_assist.web import single_sign_on
 from woo_assist.web.gate import database_down
+from woo_assist.web.helpdesk_link import OPEN, open_ticket
 from woo_assist.web.sign_in_page import sign_in
 
 log = logging.getLogger(__name__)
@@ -37,6 +38,7 @@ def routes(console: Callable[[], Console]) -> list[Route]:
         route(single_sign_on.START, single_sign_on.start),
         route(single_sign_on.LOGIN, single_sign_on.start),
         route(single_sign_on.CALLBACK, single_sign_on.finish),
+        route(OPEN, open_ticket),
         route("/chat", _to_default_page),
     ]
 

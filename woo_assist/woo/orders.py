@@ -181,6 +181,9 @@ class Order(OrderBrief, WithMeta):
     date_completed_gmt: GmtTime | None = None
     needs_processing: bool = True
     """False when every item is a download."""
+    needs_payment: bool = False
+    payment_url: Text = ""
+    """It holds the order's key, and is there even when the order cannot be paid."""
     line_items: Listed[LineItem]
     shipping_lines: Listed[ShippingLine] = ()
     fee_lines: Listed[FeeLine] = ()

@@ -110,6 +110,17 @@ class Line:
 
 
 @dataclass(kw_only=True)
+class StoredPage:
+    id: int
+    created: datetime
+    modified: datetime
+    slug: str = ""
+    title: str = ""
+    content: str = ""
+    status: str = "draft"
+
+
+@dataclass(kw_only=True)
 class TaxRate:
     id: int
     country: str = ""

@@ -15,6 +15,7 @@ from woo_assist.demo.shop.records import (
     StoredMeta,
     StoredNote,
     StoredOrder,
+    StoredPage,
     StoredProduct,
     StoredSubscription,
     TaxRate,
@@ -37,6 +38,7 @@ class Shop:
     subscriptions: dict[int, StoredSubscription] = field(default_factory=dict)
     customers: dict[int, Customer] = field(default_factory=dict)
     coupons: dict[int, StoredCoupon] = field(default_factory=dict)
+    pages: dict[int, StoredPage] = field(default_factory=dict)
     tax_rates: dict[int, TaxRate] = field(default_factory=dict)
     # By token: the quantity of each product.
     carts: dict[str, dict[int, int]] = field(default_factory=dict)

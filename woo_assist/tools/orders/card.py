@@ -26,7 +26,7 @@ from woo_assist.tools.orders.delivery import Delivery, read_delivery
 from woo_assist.tools.orders.display import amounts_of, day, money, refunded_items, units, when
 from woo_assist.tools.orders.lookup import History, find_orders, read_history
 from woo_assist.tools.orders.mail import TITLES, usual_templates
-from woo_assist.tools.orders.status_text import status_text
+from woo_assist.tools.orders.reply_facts import ReadyReply, ReplyFacts, reply_facts
 from woo_assist.tools.orders.statuses import Statuses, store_statuses
 from woo_assist.woo.links import tracking_url
 from woo_assist.woo.money import shortest
@@ -34,6 +34,7 @@ from woo_assist.woo.orders import LineItem, Note, Order, Refund, RefundLine
 from woo_assist.woo.shipments import Shipment
 from woo_assist.woo.store_time import day_text, moment_text
 
+REPLY = "reply"
 MAX_CARDS_WITH_NOTES = 3
 """Notes cost a request an order, so a longer run of cards goes without them."""
 _STATUS_COLOURS = {
@@ -178,8 +179,12 @@ class OrderCard(Card):
     notes: tuple[NoteRow, ...]
     """People's, newest first."""
     system_notes: tuple[NoteRow, ...]
-    status_text: str
-    """For the customer."""
+    status_text: str = ""
+    """What release 0.1.0 stored in place of a reply."""
+    reply_facts: ReplyFacts | None = None
+    """None for a draft or a trashed order."""
+    reply: ReadyReply | None = None
+    """The saved reply that fitted when the order was read."""
     editable: bool
     """False for a draft or a trashed order, which takes no forms."""
     status_choices: tuple[StatusChoice, ...]
@@ -223,7 +228,8 @@ class OrderCard(Card):
         )
 
     def folds(self) -> Sequence[Fold]:
-        return [Fold("text", "Status text", self.status_text), *([self._all_notes()] if self.notes_read else [])]
+        reply = self.reply.text if self.reply else self.status_text
+        return [*([Fold(REPLY, "Reply", reply)] if reply else []), *([self._all_notes()] if self.notes_read else [])]
 
     def links(self) -> Sequence[Link]:
         return [link for link in (self.link, self.refund_link, *(each.link for each in self.tracking)) if link]
@@ -256,11 +262,18 @@ async def resolve_orders(ids: Sequence[str], context: ToolContext) -> Sequence[C
     deliveries = {order.id: delivery for order, delivery in zip(orders, shipped, strict=True)}
     histories = {order.id: history for order, history in zip(detailed, read, strict=True)}
     return [
-        _card(order, histories.get(order.id), deliveries[order.id], statuses, context)
+        await _with_reply(_card(order, histories.get(order.id), deliveries[order.id], statuses, context), context)
         if isinstance(order, Order)
         else order
         for order in found
     ]
+
+
+async def _with_reply(card: OrderCard, context: ToolContext) -> OrderCard:
+    if not (context.texts and card.reply_facts and card.notes_read):
+        return card
+    reply = await asyncio.to_thread(context.texts.fitting_reply, card.id, card.reply_facts)
+    return card.model_copy(update={"reply": reply})
 
 
 def _card(
@@ -304,7 +317,9 @@ def _card(
         notes_read=history is not None,
         notes=tuple(_note(note, context) for note in notes if note.by_person),
         system_notes=tuple(_note(note, context) for note in notes if not note.by_person),
-        status_text=status_text(order, statuses, context),
+        reply_facts=reply_facts(order, delivery, statuses.name(order.status), refunds.values(), context)
+        if order.is_live
+        else None,
         editable=order.is_live,
         status_choices=tuple(
             StatusChoice(value=slug, label=statuses.name(slug)) for slug in statuses.settable if slug != order.status

@@ -271,6 +271,7 @@ async def plan_edit(order: Order, edit: Edit, statuses: Statuses, stock: Stock, 
         call=call_for(order, OrdersUpdate.tool, edit.arguments),
         undo=call_for(order, OrdersUpdate.tool, reverse.arguments) if reverse.fields else None,
         bookkeeping=_bookkeeping(order, edit.status, statuses) if edit.status else (),
+        redirects=bool(edit.shipping) or edit.billing_email is not None,
     )
 
 

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from woo_assist.agent.plan import Call, Change, Expectation, RecordPlan, Sign, Value
+from woo_assist.agent.plan import Call, Change, Expectation, RecordPlan, Redirect, Sign, Value
 from woo_assist.agent.tools import ToolError
 from woo_assist.agent.values import JsonObject
 from woo_assist.tools.context import ToolContext
@@ -101,8 +101,12 @@ def record_plan(
     undo: Call | None = None,
     bookkeeping: Iterable[Sign] = (),
     noted: bool = True,
+    redirects: bool = False,
 ) -> RecordPlan:
-    """`bookkeeping` is what the store records of any such change. Without `noted`, the console leaves no note of it."""
+    """`bookkeeping` is what the store records of any such change. Without `noted`, the console leaves no note of it.
+
+    `redirects` says that it sends the buyer's goods or mail somewhere new.
+    """
     foretold = [sign.model_copy(update={"effect": effect.text}) for effect in effects for sign in effect.signs]
     return RecordPlan(
         key=f"order:{order.id}",
@@ -115,6 +119,7 @@ def record_plan(
         causes={effect.text: effect.causes for effect in effects if effect.causes},
         signs=(*foretold, *bookkeeping),
         expects=tuple(expects),
+        redirect=Redirect(buyer=order.billing.email) if redirects else None,
         operation=operation,
         route=route,
         payload=payload,

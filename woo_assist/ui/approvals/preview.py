@@ -36,6 +36,9 @@ def show_preview(proposal: Proposal, *, as_planned: bool) -> None:
                 for change in record.changes
             ]
         )
+    if proposal.plan.sender:
+        alert = st.info if proposal.plan.sender == "buyer" else st.warning
+        alert(literal(proposal.plan.sender_finding), icon=":material/mail:")
     lines = [f":orange[:material/bolt:] {literal(effect)}" for effect in effect_lines(proposal, as_planned=as_planned)]
     lines += [f":blue[:material/info:] {literal(remark)}" for remark in proposal.plan.remarks]
     if lines:

@@ -10,6 +10,7 @@ from woo_assist.ui.approvals.preview import show_preview
 from woo_assist.ui.scenario_download import offer_scenario
 from woo_assist.ui.session import guarded, page, staff
 from woo_assist.ui.text import literal
+from woo_assist.ui.tickets.ticket import show_helpdesk_link
 
 _OBSERVED_IN_VIEW = 8
 _APPLY_POLL_SECONDS = 0.5
@@ -50,6 +51,8 @@ def show_proposal(proposal: Proposal, *, key: str, compact: bool = False, select
             show_controls(proposal, key)
             if Action.SET_TICKET in actions and (proposal.state in WAITING or not compact):
                 show_ticket(proposal, key)
+            if not compact:
+                show_helpdesk_link(proposal.store, proposal.ticket, f"{key}-helpdesk")
             if not compact and proposal.conversation_id:
                 query = {"conversation": proposal.conversation_id}
                 st.page_link(page("chat"), label="Conversation", icon=":material/forum:", query_params=query)

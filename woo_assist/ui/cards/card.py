@@ -13,17 +13,19 @@ from woo_assist.tools.analytics.cards import AnalyticsCard
 from woo_assist.tools.cards.base import Card, Fold
 from woo_assist.tools.catalog import forms_of
 from woo_assist.tools.customers.card import CustomerCard
-from woo_assist.tools.orders.card import OrderCard
+from woo_assist.tools.orders.card import REPLY, OrderCard
 from woo_assist.tools.products.cards import ProductCard
 from woo_assist.tools.products.update import ProductVariationsUpdate
 from woo_assist.ui.cards.chart import show_chart
 from woo_assist.ui.cards.forms import show_form
 from woo_assist.ui.cards.place import Place
 from woo_assist.ui.cards.proposing import show_made, show_open_proposals
+from woo_assist.ui.cards.reply import show_reply
 from woo_assist.ui.cards.row import is_open, label_of, reveal_if_just_opened, set_open, show_row
 from woo_assist.ui.reveal import REVEAL_STYLE, reveal
 from woo_assist.ui.session import guarded
 from woo_assist.ui.text import literal
+from woo_assist.ui.tickets.ticket import show_sender_check
 
 _OLDER = ":orange-badge[:material/history: Changed since]"
 
@@ -70,6 +72,8 @@ def _inside(card: Card, place: Place, footer: Callable[[], None]) -> Sequence[st
         with st.container(gap="xsmall", key=f"notices-{key}"):
             if _changed_since(card, place):
                 st.warning("This record was changed after this card was read.", icon=":material/history:")
+            if place.ticket and isinstance(card, OrderCard):
+                show_sender_check(place.ticket, card.email)
             if card.family not in ("analytics", "customer"):
                 show_open_proposals(card, place, key)
         st.html(card.body().html)
@@ -101,13 +105,22 @@ def _panes(card: Card, place: Place, key: str) -> None:
         if not labels:
             return
         pane = st.pills(
-            "More", labels, format_func=labels.__getitem__, key=f"{key}-pane", label_visibility="collapsed", wrap=True
+            "More",
+            labels,
+            default=REPLY if place.ticket and REPLY in labels else None,
+            format_func=labels.__getitem__,
+            key=f"{key}-pane",
+            label_visibility="collapsed",
+            wrap=True,
         )
     if pane:
         with st.container(key=f"{key}-pane-{pane}"):
-            reveal()
+            if not (place.ticket and pane == REPLY):
+                reveal()
             if pane in forms:
                 show_form(forms[pane], target, place, key)
+            elif pane == REPLY and isinstance(card, OrderCard) and card.reply_facts:
+                show_reply(card, card.reply_facts, place, key)
             else:
                 _show_fold(folds[pane])
 

@@ -1,10 +1,12 @@
 """Draws a card's form, and files its proposal."""
 
+from collections.abc import Callable
 from typing import Any, assert_never
 from zlib import crc32
 
 import streamlit as st
 
+from woo_assist.agent.plan import Call
 from woo_assist.approvals.follow_ups import CannotPropose
 from woo_assist.approvals.proposal import RecordState
 from woo_assist.errors import SignedOut, WooAssistError
@@ -34,10 +36,7 @@ def show_form(form: Form, target: Card, place: Place, card_key: str) -> None:
         with st.container(gap="xsmall") if is_wide else st.grid(max(2, min(len(form.fields), 5)), min_column_width=130):
             for each in form.fields:
                 _field(each, keys[each.name])
-        if refusal := st.session_state.pop(f"{card_key}-refusal", None):
-            st.error(literal(str(refusal)), icon=":material/error:")
-            if isinstance(refusal, CannotPropose) and refusal.link:
-                place.show_link(refusal.link, f"{key}-refusal-link")
+        show_refusal(place, card_key)
         with st.container(horizontal=True, vertical_alignment="center"):
             st.button(
                 f"Propose on {literal(place.store.name)}",
@@ -51,22 +50,28 @@ def show_form(form: Form, target: Card, place: Place, card_key: str) -> None:
 
 @guarded
 def _propose(form: Form, key: str, keys: dict[str, str], target: Card, place: Place, card_key: str) -> None:
+    typed = {each.name: _typed(each, keys[each.name]) for each in form.fields}
+    if id := propose_on_card(
+        lambda: form.call(typed), f"“{form.label}” on the card of {target.title}", place, card_key
+    ):
+        st.session_state[f"{key}-proposed"] = id
+
+
+def propose_on_card(call: Callable[[], Call], words: str, place: Place, card_key: str) -> str | None:
+    """Gives the proposal's id. A refusal, of the call or of the proposal, is kept for `show_refusal`."""
     try:
         proposal = staff().approvals.propose(
-            place.store.slug,
-            form.call({each.name: _typed(each, keys[each.name]) for each in form.fields}),
-            words=f"“{form.label}” on the card of {target.title}",
-            conversation_id=place.conversation_id,
-            turn_id=place.turn_id,
+            place.store.slug, call(), words=words, conversation_id=place.conversation_id, turn_id=place.turn_id
         )
     except SignedOut:
         raise
     except WooAssistError as refusal:
         st.session_state[f"{card_key}-refusal"] = refusal
-        return
+        return None
     if proposal.id not in made_on(card_key):
         made_on(card_key).append(proposal.id)
-    st.session_state[f"{card_key}-pane"], st.session_state[f"{key}-proposed"] = None, proposal.id
+    st.session_state[f"{card_key}-pane"] = None
+    return proposal.id
 
 
 def _last_sent(key: str) -> str:
@@ -80,6 +85,13 @@ def _last_sent(key: str) -> str:
 
 def _typed(field: FormField, key: str) -> object:
     return picked(field, key) if field.kind == "items" else st.session_state[key]
+
+
+def show_refusal(place: Place, card_key: str) -> None:
+    if refusal := st.session_state.pop(f"{card_key}-refusal", None):
+        st.error(literal(str(refusal)), icon=":material/error:")
+        if isinstance(refusal, CannotPropose) and refusal.link:
+            place.show_link(refusal.link, f"{card_key}-refusal-link")
 
 
 def _field(field: FormField, key: str) -> None:

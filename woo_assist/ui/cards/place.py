@@ -9,6 +9,7 @@ import streamlit as st
 from woo_assist.agent.values import Link, Reference
 from woo_assist.stores.store import Store
 from woo_assist.tickets.search import Reach
+from woo_assist.tickets.ticket import Ticket
 from woo_assist.tools.cards.base import Card
 from woo_assist.ui.cards.watch import Watch
 from woo_assist.ui.text import literal
@@ -31,6 +32,7 @@ class Place:
     turn_id: str | None = None
     proposal_ids: frozenset[str] = frozenset()
     """Proposals that are drawn beside the cards."""
+    ticket: Ticket | None = None
 
     def key_of(self, reference: Reference) -> str:
         return f"card-{self.key}-{reference.family}-{reference.id}"

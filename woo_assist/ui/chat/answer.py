@@ -11,6 +11,7 @@ from woo_assist.approvals.proposal import State
 from woo_assist.conversations.transcript import Cards, Step, Text, Turn
 from woo_assist.tools.cards.base import Card
 from woo_assist.tools.cards.show import MAX_CARDS, ShowCards
+from woo_assist.tools.policies.search import PoliciesSearch
 from woo_assist.ui.approvals.controls import acted_on
 from woo_assist.ui.approvals.proposal import proposal_panel
 from woo_assist.ui.cards.card import show_card
@@ -48,6 +49,7 @@ def show_records(turn: Turn, place: Place, *, is_latest: bool) -> None:
     cards = turn.cards
     _offers(turn, cards, place)
     _details(turn)
+    _sources(turn)
     on_cards: set[str] = set()
     if cards:
         with st.container(gap="xxsmall"):
@@ -116,11 +118,18 @@ def _offers(turn: Turn, cards: Sequence[Card], place: Place) -> None:
 def _details(turn: Turn) -> None:
     """A plugin's result has no card, and no shape that the console knows."""
     for at, step in enumerate(turn.steps):
-        if step.detail:
+        if step.detail and step.tool != PoliciesSearch.tool:
             label = f"Full result: {literal(' '.join(step.doing.split()))}"
             fold = st.expander(label, key=f"detail-{turn.id}-{at}", type="compact", on_change="rerun")
             if fold.open:
                 fold.code(json.dumps(step.detail, indent=2, ensure_ascii=False), language=None, wrap_lines=True)
+
+
+def _sources(turn: Turn) -> None:
+    for number, passage in turn.sources.items():
+        with st.container(border=True, gap="xxsmall"):
+            st.caption(f":material/policy: {literal(f'[{number}] {passage.source}')}")
+            st.text(passage.text)
 
 
 def _show_label(references: Sequence[Reference]) -> str:

@@ -1,22 +1,18 @@
 """The message box, and sending."""
 
-import time
-
 import streamlit as st
 
 from woo_assist.commands.interpreter import COMMANDS
-from woo_assist.conversations.transcript import Turn
-from woo_assist.errors import SignedOut, WooAssistError
+from woo_assist.errors import InvalidInput, SignedOut, WooAssistError
+from woo_assist.tickets.ticket import Ticket, is_ticket
 from woo_assist.ui.chat.heading import show_heading
-from woo_assist.ui.chat.position import Position, go_to
+from woo_assist.ui.chat.position import Position, go_to, wait_briefly
 from woo_assist.ui.focus import focus_message_box
 from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.text import literal
+from woo_assist.ui.tickets.finding import start_finding
 
 _BOXES, _FILLED, _REFUSAL, _COMMAND = "chat-boxes", "chat-filled", "chat-refusal", "chat-command"
-# Most commands end within this, and are then drawn in one run of the page, with no polling.
-_COMMAND_PATIENCE = 0.7
-_COMMAND_POLL = 0.02
 _COMMAND_LABELS = {command.name: f"**{literal(command.usage)}** &nbsp;{command.description}" for command in COMMANDS}
 
 
@@ -47,11 +43,13 @@ def show_composer(position: Position, *, own: bool, why_not: str | None, model_o
                 )
         if own:
             st.chat_input(
-                "Type a command, such as /order 1042" if model_off else "Ask about this store, or type a /command",
+                "Type a command, such as /order 1042, or paste a customer's message"
+                if model_off
+                else "Ask about this store, or type a /command",
                 key=_box(),
                 disabled=bool(why_not),
                 on_submit=_send_typed,
-                args=(position,),
+                args=(position, not model_off),
             )
             if st.session_state.pop(_FILLED, False):
                 with st.container(key=f"notices-{_box()}"):  # A new element for each box, so that its script runs.
@@ -75,7 +73,7 @@ def send(position: Position, text: str) -> None:
             _put_in_box(text)
     go_to(position.store.slug, turn.conversation_id)
     if turn.model is None:
-        _wait_briefly(turn)
+        wait_briefly(turn.conversation_id)
 
 
 def _helpers(model_off: str | None) -> None:
@@ -104,8 +102,21 @@ def _put_in_box(text: str) -> None:
     st.session_state[_box()], st.session_state[_FILLED] = text, True
 
 
-def _send_typed(position: Position) -> None:
-    send(position, st.session_state[_box()] or "")
+def _send_typed(position: Position, has_model: bool) -> None:
+    text = st.session_state[_box()] or ""
+    if is_ticket(text, has_model=has_model):
+        _take_as_ticket(text)
+    else:
+        send(position, text)
+
+
+@guarded
+def _take_as_ticket(text: str) -> None:
+    try:
+        start_finding(staff().tickets.find(Ticket.read(text)))
+    except InvalidInput as error:
+        st.session_state[_REFUSAL] = str(error)
+        _put_in_box(text)
 
 
 @guarded
@@ -116,9 +127,3 @@ def _start_command() -> None:
 @guarded
 def _stop(turn_id: str) -> None:
     staff().chat.stop(turn_id)
-
-
-def _wait_briefly(turn: Turn) -> None:
-    chat, deadline = staff().chat, time.monotonic() + _COMMAND_PATIENCE
-    while chat.conversation(turn.conversation_id).running_turn == turn.id and time.monotonic() < deadline:
-        time.sleep(_COMMAND_POLL)

@@ -9,6 +9,7 @@ from woo_assist.ui.chat.sidebar import show_sidebar
 from woo_assist.ui.chat.transcript import show_transcript
 from woo_assist.ui.chat.welcome import show_no_stores, show_welcome
 from woo_assist.ui.session import actor, guarded, staff
+from woo_assist.ui.tickets.finding import show_finding
 
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"], [data-testid="stBottomBlockContainer"] {
@@ -48,6 +49,8 @@ def show_chat() -> None:
     reach, model_off = staff().search.reach(position.store.slug), staff().models.why_off()
     show_sidebar(stores, position, user)
     show_composer(position, own=own, why_not=reach.why_not, model_off=model_off)
+    if show_finding(position.store):
+        return
     if conversation:
         show_transcript(position, conversation, reach, own=own, has_model=not model_off)
     else:

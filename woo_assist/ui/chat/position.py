@@ -3,6 +3,7 @@
 A refresh clears the session's state and a page switch clears the address, so they are kept in both.
 """
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,8 +15,13 @@ from woo_assist.stores.store import Store
 from woo_assist.ui.session import staff
 from woo_assist.ui.text import literal
 
+TICKET_SEARCH = "ticket-search"
+"""While a pasted ticket's order is being chosen, that is where the tab is."""
 _POSITION = "chat-position"
 _ADDRESS = "chat-address"
+# Most commands end within this, and are then drawn in one run of the page, with no polling.
+_COMMAND_PATIENCE = 0.7
+_COMMAND_POLL = 0.02
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,18 @@ class Position:
 
 def go_to(store: str, conversation_id: str | None = None) -> None:
     st.session_state[_POSITION] = store, conversation_id
+    stop_finding()
+
+
+def stop_finding() -> None:
+    if ticket_search := st.session_state.pop(TICKET_SEARCH, None):
+        ticket_search.search.cancel()
+
+
+def wait_briefly(conversation_id: str) -> None:
+    chat, deadline = staff().chat, time.monotonic() + _COMMAND_PATIENCE
+    while chat.conversation(conversation_id).running_turn and time.monotonic() < deadline:
+        time.sleep(_COMMAND_POLL)
 
 
 def find_position(stores: Sequence[Store]) -> Position | None:

@@ -15,6 +15,7 @@ from woo_assist.ui.chat.closing import answerer, show_closing
 from woo_assist.ui.chat.position import Position
 from woo_assist.ui.reveal import reveal
 from woo_assist.ui.session import guarded, staff
+from woo_assist.ui.tickets.ticket import show_ticket
 
 TURNS_DRAWN = 5
 MORE_TURNS = 10
@@ -26,6 +27,8 @@ def show_transcript(
 ) -> None:
     drawn = f"chat-drawn-{conversation.id}"
     turns = staff().chat.turns(conversation.id, last=st.session_state.get(drawn, TURNS_DRAWN))
+    if ticket := staff().chat.ticket(conversation.id):
+        show_ticket(ticket, conversation.store, conversation.id, own=own)
     with st.container(horizontal_alignment="center"):
         if turns and (earlier := turns[0].number - 1):
             st.button(
@@ -53,9 +56,11 @@ def show_transcript(
             conversation_id=conversation.id,
             turn_id=turn.id,
             proposal_ids=frozenset(proposal.id for proposal in turn.proposals),
+            ticket=ticket,
         )
         with st.container(key=f"turn-{turn.id}", gap="xsmall"):
-            if is_latest:
+            # A ticket opens on its message, which stands above the first turn.
+            if is_latest and not (ticket and turn.number == 1):
                 reveal()
             else:
                 st.empty()  # Or all that follows would move up one place, and be drawn anew.

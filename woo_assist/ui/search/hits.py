@@ -12,7 +12,7 @@ from woo_assist.stores.store import Store
 from woo_assist.tickets.search import Reach
 from woo_assist.tools.cards.base import Card, Headline
 from woo_assist.tools.cards.markup import dotted
-from woo_assist.tools.commands import orders_and_words, status_slug
+from woo_assist.tools.commands import order_command, status_slug
 from woo_assist.tools.orders.card import OrderCard, status_colour
 from woo_assist.tools.orders.search import OrderRow, OrderSearch
 from woo_assist.tools.phrases import counted
@@ -81,7 +81,6 @@ def _offer_chat(row: OrderRow, store: str, key: str) -> None:
 
 @guarded
 def _continue_in_chat(row: OrderRow, store: str) -> None:
-    can_be_typed = orders_and_words(row.number) == ([row.number], [])
-    turn = staff().chat.send(store, f"/order {row.number}" if can_be_typed else f"/order id:{row.id}")
+    turn = staff().chat.send(store, order_command(row.number, row.id))
     go_to(store, turn.conversation_id)
     st.switch_page(page("chat"))

@@ -14,6 +14,7 @@ from woo_assist.ui.chat.welcome import show_no_stores
 from woo_assist.ui.search.hits import Opened, show_hits
 from woo_assist.ui.session import actor, guarded, staff
 from woo_assist.ui.text import literal
+from woo_assist.ui.tickets.finding import paste_button, show_finding, start_finding
 
 Hit = tuple[Store, OrderSearch]
 
@@ -36,8 +37,15 @@ def show_search() -> None:
     if not stores:
         show_no_stores(actor())
         return
-    st.title("Search", anchor=False)
-    search: Search | None = st.session_state.get(_SEARCH)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title("Search", anchor=False)
+        paste_button()
+    with st.container(key="notices-link"):
+        if link := st.query_params.pop("link", None):
+            guarded(lambda: start_finding(staff().tickets.find_linked(link)))()
+    if show_finding():
+        return
+    search: Search[OrderSearch] | None = st.session_state.get(_SEARCH)
     with st.form("search", border=False), st.container(horizontal=True, wrap=False, gap="xsmall"):
         st.text_input(
             "Order number, email, name or phone",
@@ -65,7 +73,7 @@ def _start() -> None:
     staff().search.progress(search, wait_seconds=_PATIENCE)
 
 
-def _show_answers(search: Search, progress: SearchProgress, opened: Opened) -> None:
+def _show_answers(search: Search[OrderSearch], progress: SearchProgress[OrderSearch], opened: Opened) -> None:
     hits, missed = _hits(search, progress), [answer for answer in progress.answers if not answer.found]
     total, searched = sum(found.total for _, found in hits), len(progress.answers) - len(missed)
     with st.container():
@@ -88,7 +96,7 @@ def _show_answers(search: Search, progress: SearchProgress, opened: Opened) -> N
     watch.start()
 
 
-def _hits(search: Search, progress: SearchProgress) -> list[Hit]:
+def _hits(search: Search[OrderSearch], progress: SearchProgress[OrderSearch]) -> list[Hit]:
     """In the order that they came, but an order with that very number goes before a postcode that holds it."""
     hits = [(answer.store, answer.found) for answer in progress.answers if answer.found and answer.found.rows]
     number = search.text.strip("# ").casefold()
@@ -110,12 +118,12 @@ def _choose_store(hits: Sequence[Hit], opened: Opened) -> str | None:
     )
 
 
-def _in_view(search: Search, progress: SearchProgress) -> list[str]:
+def _in_view(search: Search[OrderSearch], progress: SearchProgress[OrderSearch]) -> list[str]:
     missed = [answer.store.slug for answer in progress.answers if not answer.found]
     return [store.slug for store, _ in _hits(search, progress)[:_STORES_DRAWN]] + missed
 
 
-def _show_empty(progress: SearchProgress, *, is_all: bool) -> None:
+def _show_empty(progress: SearchProgress[OrderSearch], *, is_all: bool) -> None:
     empty: dict[tuple[str, str], list[Store]] = {}
     for answer in progress.answers:
         if answer.found and not answer.found.rows:
@@ -126,7 +134,7 @@ def _show_empty(progress: SearchProgress, *, is_all: bool) -> None:
 
 @st.fragment(run_every=_POLL_SECONDS)
 @guarded
-def _follow(search: Search, drawn: list[str]) -> None:
+def _follow(search: Search[OrderSearch], drawn: list[str]) -> None:
     """Only an answer that comes into view draws the page again, as most of a hundred will not."""
     progress = staff().search.progress(search)
     if _in_view(search, progress) != drawn or not progress.waiting_for:

@@ -25,6 +25,10 @@ def save_settings(changes: Changes) -> None:
     staff().admin.change_settings(**changes)
 
 
+def save_options(store: Store, changes: Changes) -> None:
+    staff().stores.set_options(store.slug, **changes)
+
+
 def save_entries(setting: str, changes: Changes) -> None:
     """For a setting that is a table. A change to None removes the entry."""
     save_settings({setting: merged(getattr(staff().admin.settings(), setting), changes)})

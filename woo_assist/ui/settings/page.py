@@ -9,6 +9,7 @@ from woo_assist.ui.settings.memory import show_memory
 from woo_assist.ui.settings.models import show_models
 from woo_assist.ui.settings.policy import show_policy
 from woo_assist.ui.settings.switches import show_switches
+from woo_assist.ui.settings.tickets import show_tickets
 from woo_assist.ui.settings.users import show_users
 
 _TABS = {
@@ -16,6 +17,7 @@ _TABS = {
     "Policy": show_policy,
     "Models": show_models,
     "Memory": show_memory,
+    "Tickets": show_tickets,
     "Users": show_users,
     "Audit log": show_audit_log,
 }

@@ -1,0 +1,110 @@
+"""Reading pasted messages, against the demo store."""
+
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from tests.support.team import add_account, tune
+from woo_assist.errors import InvalidInput, NotFound
+from woo_assist.tickets.clues import clues_in
+from woo_assist.tickets.ticket import Ticket, is_ticket
+
+CORPUS = Path(__file__).with_name("messages")
+
+
+def matches(staff, text, store="", **given):
+    found = staff.tickets.matches(staff.tickets.find(Ticket.read(text, **given), store), wait_seconds=60)
+    assert not found.waiting_for
+    return found
+
+
+@pytest.mark.parametrize("half", ["before_the_code", "after_the_code"])
+def test_each_message_gives_its_order_and_sender(console, half):
+    messages = tomllib.loads((CORPUS / f"{half}.toml").read_text(encoding="utf-8"))
+    wrong = {}
+    for name, message in messages.items():
+        found = matches(console.as_user(), message["text"].replace("{store}", console.demo_store().url)).matches
+        read = [(match.order.number, match.sender) for match in found]
+        wanted = [(message["order"], message["sender"])] if message["order"] else []
+        if read[:1] != wanted or any(number in message.get("never", ()) for number, _ in read):
+            wrong[name] = read
+    assert len(messages) >= 30
+    assert wrong == {}
+
+
+def listed(found):
+    return [(match.store.slug, match.order.number, match.sender) for match in found.matches]
+
+
+def test_the_buyers_store_comes_first_and_a_store_that_is_down_is_named(team, toolbox, host):
+    toolbox.api.put("wc/v3/orders/1042", json={"billing": {"email": "bea@example.net"}})
+    message, agent = "From: bea@example.net\n\nWhere is order 1042?", team.as_user("agent")
+
+    found = matches(agent, message)
+    assert listed(found) == [("shop", "1042", "buyer"), ("demo", "1042", "other")]
+    assert found.clear_match == found.matches[0]
+    assert matches(agent, "Where is order 1042?").clear_match is None
+
+    limited = add_account(team, "limited", "agent", ["demo"])
+    assert listed(matches(limited, message)) == [("demo", "1042", "other")]
+    with pytest.raises(NotFound, match="no store named shop"):
+        matches(limited, message, "shop")
+
+    host.on().maintenance()
+    found = matches(agent, message)
+    assert ([answer.store.slug for answer in found.not_searched], found.clear_match) == (["shop"], None)
+
+
+def test_the_teams_own_addresses_and_a_typed_sender(console):
+    forwarded = "From: kim@help.example\n\n--- Forwarded message ---\nFrom: ann@example.com\n\nOrder 1042?"
+    assert listed(matches(console.as_user(), forwarded))[0][2] == "other"
+    tune(console, own_addresses=["Help.example"])
+    assert listed(matches(console.as_user(), forwarded)) == [("demo", "1042", "buyer")]
+    assert listed(matches(console.as_user(), "Order 1042?", sender=" Ann <ANN@example.com>"))[0][2] == "buyer"
+    assert listed(matches(console.as_user(), forwarded, sender="kit@example.net"))[0][2] == "other"
+
+
+@pytest.mark.parametrize(
+    ("text", "numbers"),
+    [
+        ("orders 1042/1043 and 1050", ("1042", "1043", "1050")),
+        ("Order JT-0931, and order 2026-00417", ("JT-0931", "2026-00417")),
+        ("order number 10000423", ("10000423",)),
+        ("Send my order to 1043 Harbor Street", ()),
+        ("my order from 2026, or my order 03/04/2026", ()),
+        ("I ordered 1000 pegs. Can I order 2 more?", ()),
+        ("12 Main St #1044", ()),
+    ],
+)
+def test_what_is_called_an_order_number(text, numbers):
+    assert clues_in(text).numbers == numbers
+
+
+@pytest.mark.parametrize(
+    ("pasted", "sender", "cause"),
+    [
+        (" \n\u200b", "", "empty"),
+        (b"\xd0\xcf\x11\xe0\0\0", "", "not a mail"),
+        ("Content-Type: text/plain; charset=nonesuch\n\nHi", "", "encoding"),
+        ("Hi", "ann at example", "not one email address"),
+    ],
+)
+def test_what_cannot_be_read_says_why(pasted, sender, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        Ticket.read(pasted, sender=sender)
+
+
+@pytest.mark.parametrize(
+    ("typed", "with_model", "without"),
+    [
+        ("From: ann@example.com\nWhere is it?", True, True),
+        ("Hello, my mugs have not come.", False, True),
+        ("From: March to May, how were sales?", False, True),
+        ("where is order number 1042", False, False),
+        ("/note 1042 From: ann@example.com", False, False),
+        ("cancel 1042", False, False),
+    ],
+)
+def test_what_the_message_box_takes_as_a_ticket(typed, with_model, without):
+    assert (is_ticket(typed, has_model=True), is_ticket(typed, has_model=False)) == (with_model, without)

@@ -1,0 +1,85 @@
+"""Finding a ticket's order in all of a user's stores, with no model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from sqlmodel import select
+
+from woo_assist.access.actor import Who
+from woo_assist.db.tables.stores import StoreRow
+from woo_assist.services import Services
+from woo_assist.settings.tuning import load_tuning
+from woo_assist.stores.directory import find_store
+from woo_assist.stores.store import Store
+from woo_assist.tickets.helpdesk import link_to_ticket, unsealed
+from woo_assist.tickets.matches import Evidence, Leads, Match, best_first
+from woo_assist.tickets.search import PATIENCE_SECONDS, Search, SearchActions, StoreAnswer, ask_stores
+from woo_assist.tickets.ticket import Ticket
+from woo_assist.tools.phrases import joined
+
+
+@dataclass(frozen=True)
+class TicketSearch:
+    ticket: Ticket
+    leads: Leads
+    search: Search[list[Match]]
+
+    def nothing_found(self) -> str:
+        if not (looked_for := self.leads.listed()):
+            return "The message has no order number, email address or phone number to look for."
+        return f"No order was found for {joined(looked_for, 'or')}."
+
+
+@dataclass(frozen=True)
+class TicketMatches:
+    matches: Sequence[Match]
+    """The likeliest first."""
+    not_searched: Sequence[StoreAnswer[list[Match]]]
+    waiting_for: Sequence[Store]
+
+    @property
+    def clear_match(self) -> Match | None:
+        """The one that staff need not choose: the only one, or the only one that its buyer names."""
+        if self.waiting_for or not self.matches:
+            return None
+        best, *rest = self.matches
+        if best.sender == "buyer" and best.evidence <= Evidence.QUOTED:
+            return None if rest and (rest[0].evidence, rest[0].sender) == (best.evidence, "buyer") else best
+        return None if rest or self.not_searched or best.evidence is Evidence.BARE_NUMBER else best
+
+
+class TicketActions:
+    def __init__(self, services: Services, who: Who) -> None:
+        self._services = services
+        self._who = who
+        self._searches = SearchActions(services, who)
+
+    def find(self, ticket: Ticket, store: str = "", *, patience: float = PATIENCE_SECONDS) -> TicketSearch:
+        """Start looking, in one store or in all. `matches` gives what has been found."""
+        with self._services.db.read() as session:
+            self._who(session)
+            sites = [urlsplit(url).hostname or "" for url in session.exec(select(StoreRow.url))]
+            own = [*load_tuning(session).own_addresses, *(f"@{site.removeprefix('www.')}" for site in sites)]
+        leads = Leads(ticket, own)
+        return TicketSearch(ticket, leads, ask_stores(self._services, self._who, leads.matches, patience, only=store))
+
+    def find_linked(self, sealed: str) -> TicketSearch:
+        """For what `/open` made of a helpdesk's link."""
+        return self.find(*unsealed(sealed, self._services.vault))
+
+    def matches(self, search: TicketSearch, *, wait_seconds: float = 0) -> TicketMatches:
+        progress = self._searches.progress(search.search, wait_seconds=wait_seconds)
+        return TicketMatches(
+            best_first(match for answer in progress.answers for match in answer.found or ()),
+            [answer for answer in progress.answers if answer.found is None],
+            progress.waiting_for,
+        )
+
+    def link(self, store: str, reference: str) -> str | None:
+        """The ticket's address in the helpdesk, if an admin has given the pattern."""
+        with self._services.db.read() as session:
+            if not self._who(session).sees(store):
+                return None
+            pattern = find_store(session, store).options.ticket_link or load_tuning(session).ticket_link
+        return link_to_ticket(pattern, reference) if pattern else None

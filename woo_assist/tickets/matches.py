@@ -1,0 +1,205 @@
+"""The orders of one store that a ticket could be about."""
+
+import asyncio
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import IntEnum
+from urllib.parse import urlsplit
+
+from woo_assist.agent.plan import Sender, sender_of
+from woo_assist.agent.tools import ToolError
+from woo_assist.stores.store import Store
+from woo_assist.tickets.clues import Clues, clues_in
+from woo_assist.tickets.message import Mail
+from woo_assist.tickets.ticket import Ticket
+from woo_assist.tools.context import ToolContext
+from woo_assist.tools.matching import Phone
+from woo_assist.tools.orders.lookup import Wanted, look_up
+from woo_assist.tools.orders.search import OrderRow, order_rows, page_of, text_query
+from woo_assist.tools.orders.statuses import store_statuses
+from woo_assist.woo.options import fetch_option
+from woo_assist.woo.orders import Order
+
+# However long the message, a store is asked about only so many numbers, addresses and phones.
+MAX_NUMBERS, MAX_EMAILS, MAX_PHONES = 6, 3, 2
+_ORDERS_OF_A_PERSON = 50
+_FORWARDS = 3
+_CLOSED = {"completed", "cancelled", "refunded", "trash", "checkout-draft"}
+
+
+class Evidence(IntEnum):
+    """Why an order matches, the strongest first."""
+
+    NAMED = 1
+    IN_SUBJECT = 2
+    QUOTED = 3
+    SENDER = 4
+    EMAIL = 5
+    PHONE = 6
+    BARE_NUMBER = 7
+
+
+_WHY = {
+    Evidence.NAMED: "Named in the message",
+    Evidence.IN_SUBJECT: "Named in the subject",
+    Evidence.QUOTED: "Named in what the message quotes",
+    Evidence.SENDER: "Placed with the sender's address",
+    Evidence.EMAIL: "Placed with an address in the message",
+    Evidence.PHONE: "Has a phone number in the message",
+    Evidence.BARE_NUMBER: "A number in the message, which may not be an order's",
+}
+
+
+@dataclass(frozen=True)
+class Match:
+    store: Store
+    order: OrderRow
+    evidence: Evidence
+    sender: Sender
+    ticket: Ticket
+    """With this order, and its sender as this store sees it."""
+    is_theirs: bool
+    """Whether the message has the buyer's address or phone anywhere. That ranks it, and proves nothing."""
+    is_open: bool
+    placed: float
+
+    @property
+    def why(self) -> str:
+        return _WHY[self.evidence] if self.ticket.text or self.evidence > Evidence.NAMED else "Named in the link"
+
+    @property
+    def rank(self) -> tuple[object, ...]:
+        return self.evidence, self.sender != "buyer", not self.is_theirs, not self.is_open, -self.placed
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """A ticket as it reads if this mail is the customer's, and those around it are the store's."""
+
+    author: str
+    own_words: Clues
+    subject: Clues
+
+    @classmethod
+    def of(cls, mail: Mail) -> "_Reading":
+        return cls(mail.author, clues_in(mail.own_words() or mail.body), clues_in(mail.headers.get("subject", "")))
+
+
+class Leads:
+    """What a ticket gives to go on. It is read once, for all stores."""
+
+    def __init__(self, ticket: Ticket, own_addresses: Collection[str]) -> None:
+        """`own_addresses` are the team's: whole addresses, and domains as `@example.com`."""
+        self._ticket = ticket
+        self._own = set(own_addresses)
+        self._stores_mail_from: set[str] = set()
+        mails = [Mail.of(ticket.text)]
+        while len(mails) <= _FORWARDS and mails[-1].author and (inner := mails[-1].forwarded()):
+            mails.append(inner)
+        self._readings = [_Reading.of(mail) for mail in mails]
+        self._anywhere = clues_in(ticket.text)
+
+    def without_order(self) -> Ticket:
+        """The ticket with its sender, for working on it where no order matched."""
+        return self._read_by(self._own | self._stores_mail_from)[1].model_copy(update={"order": ""})
+
+    def listed(self) -> list[str]:
+        """What is looked for, to tell staff when nothing is found."""
+        words, ticket, own = self._readings[0].own_words, self._ticket, self._own | self._stores_mail_from
+        numbers = [ticket.order, *self._anywhere.numbers, *words.bare_numbers][: MAX_NUMBERS + 1]
+        emails = [email for email in (ticket.sender, *self._anywhere.emails) if not _is_among(email, own)]
+        return list(dict.fromkeys(filter(None, [*numbers, *emails[: MAX_EMAILS + 1], *words.phones[:MAX_PHONES]])))
+
+    async def matches(self, store: Store, context: ToolContext) -> list[Match]:
+        """Raises `StoreError`."""
+        mails_from = (await fetch_option(context.reader, "email", "woocommerce_email_from_address")).lower()
+        self._stores_mail_from.add(mails_from)
+        own = self._own | {mails_from}
+        reading, ticket = self._read_by(own)
+        emails = [ticket.sender, *reading.own_words.emails, *self._anywhere.emails]
+        emails = [email for email in dict.fromkeys(emails) if email and not _is_among(email, own)][:MAX_EMAILS]
+        phones = reading.own_words.phones[:MAX_PHONES]
+
+        def is_theirs(order: Order) -> bool:
+            known = filter(None, map(Phone.read, phones))
+            return order.billing.email.lower() in emails or any(one.matches(order.billing.phone) for one in known)
+
+        found: list[tuple[Evidence, Order]] = [
+            (Evidence.NAMED if evidence is Evidence.BARE_NUMBER and is_theirs(order) else evidence, order)
+            for evidence, order in await _numbered(self._numbers(reading, context), context)
+        ]
+        if not any(is_theirs(order) for _, order in found):
+            for email, orders in zip(emails, await _orders_with(emails, context), strict=True):
+                found += [(Evidence.SENDER if email == ticket.sender else Evidence.EMAIL, order) for order in orders]
+        if all(evidence is Evidence.BARE_NUMBER for evidence, _ in found):
+            by_phone = await _orders_with(phones, context)
+            found += [(Evidence.PHONE, order) for orders in by_phone for order in orders]
+        if not found:
+            return []
+
+        strongest = {order.id: (evidence, order) for evidence, order in sorted(found, key=lambda one: -one[0])}.values()
+        rows = order_rows([order for _, order in strongest], await store_statuses(context), context)
+        return [
+            Match(
+                store=store,
+                order=row,
+                evidence=evidence,
+                sender=sender_of(ticket.sender, order.billing.email),
+                ticket=ticket.model_copy(update={"order": order.number, "buyer": order.billing.email}),
+                is_theirs=is_theirs(order),
+                is_open=order.status not in _CLOSED,
+                placed=order.date_created_gmt.timestamp(),
+            )
+            for (evidence, order), row in zip(strongest, rows, strict=True)
+        ]
+
+    def _read_by(self, own: Collection[str]) -> tuple[_Reading, Ticket]:
+        """The sender is the outermost author who is not the store. A mail within theirs is only their word."""
+        reading = next((each for each in self._readings if not _is_among(each.author, own)), None)
+        sender = self._ticket.sender or (reading.author if reading else "")
+        sender = "" if _is_among(sender, own) else sender
+        return reading or self._readings[0], self._ticket.model_copy(update={"sender": sender})
+
+    def _numbers(self, reading: _Reading, context: ToolContext) -> dict[str, Evidence]:
+        site = urlsplit(context.store.url).netloc.lower()
+        numbers = dict.fromkeys(filter(None, [self._ticket.order]), Evidence.NAMED)
+        for evidence, clues in (
+            (Evidence.NAMED, reading.own_words),
+            (Evidence.IN_SUBJECT, reading.subject),
+            (Evidence.QUOTED, self._anywhere),
+        ):
+            for number in (*clues.numbers, *(f"id:{id}" for host, id in clues.order_pages if host == site)):
+                numbers.setdefault(number, evidence)
+        for number in (*reading.subject.bare_numbers, *reading.own_words.bare_numbers):
+            numbers.setdefault(number, Evidence.BARE_NUMBER)
+        return dict(list(numbers.items())[:MAX_NUMBERS])
+
+
+def best_first(matches: Iterable[Match]) -> list[Match]:
+    """Of all stores. A number that could be anything counts only where nothing else was found."""
+    ranked = sorted(matches, key=lambda match: match.rank)
+    return [match for match in ranked if match.evidence is not Evidence.BARE_NUMBER] or ranked
+
+
+def _is_among(email: str, addresses: Collection[str]) -> bool:
+    return bool(email) and (email in addresses or f"@{email.rpartition('@')[2]}" in addresses)
+
+
+async def _numbered(numbers: dict[str, Evidence], context: ToolContext) -> list[tuple[Evidence, Order]]:
+    wanted = []
+    for number, evidence in numbers.items():
+        with suppress(ToolError):
+            wanted.append((evidence, Wanted.read(number, context)))
+    found = await look_up([one for _, one in wanted], context)
+    return [(evidence, order) for (evidence, _), (orders, _) in zip(wanted, found, strict=True) for order in orders]
+
+
+async def _orders_with(contacts: Sequence[str], context: ToolContext) -> list[list[Order]]:
+    """For each email or phone, its newest orders."""
+
+    async def orders(contact: str) -> list[Order]:
+        found, _ = await page_of(await text_query(contact, {}, context), 1, _ORDERS_OF_A_PERSON, context)
+        return found.orders
+
+    return await asyncio.gather(*map(orders, contacts))

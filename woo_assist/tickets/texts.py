@@ -1,0 +1,28 @@
+"""Gives one store's tools what the team has written for it."""
+
+from dataclasses import dataclass
+
+from woo_assist.clock import Clock
+from woo_assist.db.engine import Database
+from woo_assist.stores.directory import find_store
+from woo_assist.tickets.policies import policies_of
+from woo_assist.tickets.replies import ready_replies
+from woo_assist.tools.orders.reply_facts import ReadyReply, ReplyFacts
+from woo_assist.tools.policies.passages import StorePolicy
+
+
+@dataclass(frozen=True)
+class SavedTexts:
+    """The `StoreTexts` that the database holds."""
+
+    db: Database
+    clock: Clock
+    store: str
+
+    def policies(self) -> list[StorePolicy]:
+        with self.db.read() as session:
+            return policies_of(session, self.store)
+
+    def fitting_reply(self, order_id: str, facts: ReplyFacts) -> ReadyReply:
+        with self.db.read() as session:
+            return ready_replies(session, find_store(session, self.store), order_id, facts, self.clock())[0]

@@ -1,0 +1,61 @@
+"""The reply on an order's card: staff edit it, and then copy it or propose it as a note to the customer."""
+
+from zlib import crc32
+
+import streamlit as st
+
+from woo_assist.tickets.replies import HOLE
+from woo_assist.tools.orders.card import OrderCard
+from woo_assist.tools.orders.notes import OrderNotesAdd
+from woo_assist.tools.orders.reply_facts import ReplyFacts
+from woo_assist.tools.phrases import joined
+from woo_assist.ui.cards.forms import propose_on_card, show_refusal
+from woo_assist.ui.cards.place import Place
+from woo_assist.ui.session import guarded, staff
+from woo_assist.ui.text import literal
+from woo_assist.ui.text_areas import enable_text_area_scripts
+
+
+def show_reply(card: OrderCard, facts: ReplyFacts, place: Place, card_key: str) -> None:
+    replies = {reply.name: reply.text for reply in staff().replies.for_order(place.store.slug, card.id, facts)}
+    fitting = next(iter(replies))
+    with st.container(gap="xsmall", key=f"copy-from-{card_key}"):
+        name = st.selectbox(
+            "Saved reply",
+            replies,
+            format_func=lambda name: f"{name} · fits this order" if name == fitting else name,
+            key=f"{card_key}-reply-{fitting}",
+            label_visibility="collapsed",
+            width=360,
+        )
+        # With the saved text in its key, it follows a card that was read again, and otherwise keeps staff's edits.
+        key = f"{card_key}-reply-text-{crc32(replies[name].encode())}"
+        with st.container(key=f"{'live' if HOLE.search(replies[name]) else 'still'}-{key}"):
+            text = st.text_area(
+                "Reply", replies[name], "content", key=key, label_visibility="collapsed", persist_state="session"
+            )
+        if holes := dict.fromkeys(HOLE.findall(text)):
+            said = f"The order gives no {joined(holes, 'or')}. Fill in or delete what is marked as missing."
+            st.warning(literal(said), icon=":material/edit_note:")
+        show_refusal(place, card_key)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            unusable = bool(holes) or not text.strip()
+            st.button(
+                "Copy", key=f"copy-button-{card_key}", icon=":material/content_copy:", type="primary", disabled=unusable
+            )
+            if place.read and OrderNotesAdd.tool in place.reach.writes:
+                st.button(
+                    f"Propose as a note to the customer on {literal(place.store.name)}",
+                    key=f"{card_key}-reply-note",
+                    disabled=unusable,
+                    on_click=_propose,
+                    args=(card, key, place, card_key),
+                )
+        enable_text_area_scripts()
+
+
+@guarded
+def _propose(card: OrderCard, key: str, place: Place, card_key: str) -> None:
+    if not HOLE.search(text := st.session_state[key]):
+        call = OrderNotesAdd.call(order=f"id:{card.id}", note=text, to_customer=True)
+        propose_on_card(lambda: call, f"“Reply” on the card of {card.title}", place, card_key)
