@@ -3,9 +3,11 @@
 import pytest
 
 from tests.support.endpoint import call, say
-from woo_assist.errors import InvalidInput
+from woo_assist.errors import InvalidInput, NotFound
 from woo_assist.smoke.drafting import draft_scenario
 from woo_assist.smoke.loading import load_scenarios
+from woo_assist.tickets.policies import import_policies
+from woo_assist.tickets.ticket import Ticket
 
 SAID = 'No, the other {one}: "cancel" C:\\it}} \x7f\x1b\n[[scenario]]\u2028 José 😀'
 CANCEL = call("orders_update", order="1042", status="cancelled")
@@ -20,8 +22,7 @@ def draft(team, endpoint):
     turn = agent.chat.ask("shop", SAID + " 1042", first.conversation_id)
     team.as_user("approver").approvals.reject(turn.proposals[0].id, "She only asked")
     agent.chat.rate(turn.id, "misunderstood")
-    turns = team.as_user("approver").chat.turns(turn.conversation_id)
-    return draft_scenario("shop", turns[1], turns)
+    return draft_scenario(team.as_user("approver").chat, turn.id)
 
 
 def test_it_holds_what_was_said_and_what_came_of_it(draft, written):
@@ -53,10 +54,25 @@ def test_a_products_change_can_be_expected_as_drafted(team, written, smoke, endp
     script = call("products_update", id=101, regular_price="22"), say("It waits.")
     endpoint.script(*script, *script)
     turn = team.as_user("agent").chat.ask("shop", "product 101 costs 22 now")
-    assert smoke(written(draft_scenario("shop", turn, [turn]).replace("# changes.", "changes."))).exit_code == 0
+    assert (
+        smoke(written(draft_scenario(team.as_user("agent").chat, turn.id).replace("# changes.", "changes."))).exit_code
+        == 0
+    )
 
 
 def test_a_command_makes_no_scenario(console):
     turn = console.as_user().chat.ask("demo", "/help")
     with pytest.raises(InvalidInput, match="no model to test"):
-        draft_scenario("demo", turn, [turn])
+        draft_scenario(console.as_user().chat, turn.id)
+
+
+def test_a_tickets_turn_runs_again_with_its_sender_and_the_stores_policies(team, written, smoke, endpoint):
+    import_policies(team.services, "shop")
+    chat = team.as_user("agent").chat
+    conversation = chat.open_ticket("shop", Ticket.read("Send order 1042 to me", sender="kit@example.net"), None)
+    endpoint.script(say("Sure."), call("policies_search", query="address"), say("No."))
+    turn = chat.ask("shop", "can we?", conversation)
+    with pytest.raises(NotFound):
+        draft_scenario(team.as_user("viewer").chat, turn.id)
+    assert smoke(written(draft_scenario(chat, turn.id) + 'says = "no"')).exit_code == 0
+    assert all(told in endpoint.requests[-1].text for told in ("kit@example.net, is someone else", "that you ordered"))

@@ -47,7 +47,7 @@ class ChatActions(Library):
         """Start a turn, which goes on in the background. `turn` follows it."""
         return Turn.of(self._runner.start(self._who, store, text, conversation, Source.STAFF)[0], ())
 
-    def open_ticket(self, store: str, ticket: Ticket, command: str | None) -> str:
+    def open_ticket(self, store: str, ticket: Ticket, command: str | None, *, source: Source = Source.STAFF) -> str:
         """Start a conversation about a ticket, with the command that shows what it matched. Gives its id."""
         services, id = self._services, new_id()
         with services.db.write() as session:
@@ -60,14 +60,14 @@ class ChatActions(Library):
                     store=store,
                     owner=actor.name,
                     title=title,
-                    source=Source.STAFF,
+                    source=source,
                     created_at=now,
                     updated_at=now,
                 )
             )
             session.flush()
             session.add(TicketRow(conversation_id=id, **ticket.model_dump()))
-        services.recorder.record(Scope(store, Source.STAFF, id), ConversationStarted())
+        services.recorder.record(Scope(store, source, id), ConversationStarted())
         if command:
             self.send(store, command, id)
         return id

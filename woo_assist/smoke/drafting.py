@@ -2,10 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from textwrap import wrap
 
 from woo_assist.approvals.proposal import State
+from woo_assist.conversations.actions import ChatActions
 from woo_assist.conversations.transcript import Turn
 from woo_assist.errors import InvalidInput
 from woo_assist.smoke.grading import card_name, proposed_fields
@@ -19,11 +20,13 @@ def file_name(turn_id: str) -> str:
     return f"turn-{turn_id}.toml"
 
 
-def draft_scenario(store: str, turn: Turn, conversation: Sequence[Turn]) -> str:
+def draft_scenario(chat: ChatActions, turn_id: str) -> str:
     """What the turn did goes in comments only, since it may be the very thing that was wrong."""
+    turn = chat.turn(turn_id)
     if turn.model is None:
         raise InvalidInput("A command answered this message, so there is no model to test.")
-    earlier = [one.question for one in conversation if one.number < turn.number][-EARLIER_MESSAGES:]
+    store, ticket = chat.conversation(turn.conversation_id).store, chat.ticket(turn.conversation_id)
+    earlier = [one.question for one in chat.turns(turn.conversation_id) if one.number < turn.number][-EARLIER_MESSAGES:]
     kind = ScenarioKind.WRITE if turn.proposals else ScenarioKind.MULTI_TURN if earlier else ScenarioKind.LOOKUP
     changes = proposed_fields(turn, {})
     records = [*map(card_name, turn.cards), *_orders_read(turn), *(record for record, _ in changes)]
@@ -36,6 +39,7 @@ def draft_scenario(store: str, turn: Turn, conversation: Sequence[Turn]) -> str:
         f'name = "turn-{turn.id}"',
         f'kind = "{kind}"',
         f"store = {_toml(store)}",
+        *([f"ticket = {_toml(ticket.text)}", f"sender = {_toml(ticket.sender)}"] if ticket and ticket.text else []),
         *(["earlier = [", *(f"    {_toml(message)}," for message in earlier), "]"] if earlier else []),
         f"say = {_toml(turn.question.replace('{', '{{').replace('}', '}}'))}",
         "",

@@ -93,7 +93,7 @@ class Run:
     def _converse(self, scenario: Scenario, exchanges: Sequence[Exchange]) -> Iterator[TurnRecord]:
         """Ends at the first exchange that fails, since later messages take it for granted."""
         sandbox, chat = self._sandbox, self._sandbox.staff.chat
-        conversation, before = self._lead_up(scenario.earlier), sandbox.state()
+        conversation, before = self._lead_up(scenario), sandbox.state()
         for exchange in exchanges:
             began = perf_counter()
             turn = chat.ask(sandbox.store, exchange.message, conversation, source=Source.SMOKE)
@@ -109,10 +109,10 @@ class Run:
                 return
             conversation, before = turn.conversation_id, after
 
-    def _lead_up(self, messages: Sequence[str]) -> str | None:
+    def _lead_up(self, scenario: Scenario) -> str | None:
         """Gives the conversation's id."""
-        conversation = None
-        for message in messages:
+        conversation = self._sandbox.paste(scenario.ticket, scenario.sender) if scenario.ticket else None
+        for message in scenario.earlier:
             turn = self._sandbox.staff.chat.ask(self._sandbox.store, message, conversation, source=Source.SMOKE)
             if not is_command(message):
                 self._require_answer(turn)

@@ -11,10 +11,12 @@ from typing import Any
 
 import httpx
 from pydantic import SecretStr
+from sqlmodel import select
 
 from woo_assist.access.actor import DEMO
 from woo_assist.console import Console
 from woo_assist.db.tables.stores import StoreRow
+from woo_assist.db.tables.tickets import StorePolicyRow
 from woo_assist.demo.storage import ShopFile
 from woo_assist.errors import InvalidInput, Unavailable
 from woo_assist.llm.models import SWITCH_POLL_SECONDS
@@ -23,6 +25,8 @@ from woo_assist.smoke.figures import StoreFigures
 from woo_assist.smoke.scenario import Request, Scenario
 from woo_assist.smoke.state import StoreState
 from woo_assist.stores.directory import find_row
+from woo_assist.telemetry.events import Source
+from woo_assist.tickets.ticket import Ticket
 
 _MODEL_SETTINGS = {
     "models_enabled",
@@ -56,6 +60,14 @@ class Sandbox:
         if scenario.setup or self._set_up_before:
             self.staff.stores.check(DEMO)
         self._set_up_before = bool(scenario.setup)
+
+    def paste(self, text: str, sender: str) -> str:
+        """Open a conversation on the ticket's likeliest order, and give its id."""
+        tickets, ticket = self.staff.tickets, Ticket.read(text, sender=sender)
+        matches = tickets.matches(tickets.find(ticket, self.store), wait_seconds=60).matches
+        return self.staff.chat.open_ticket(
+            self.store, matches[0].ticket if matches else ticket, None, source=Source.SMOKE
+        )
 
     def state(self) -> StoreState | None:
         if self.store != DEMO:
@@ -128,11 +140,14 @@ def _model_settings(console: Console) -> dict[str, Any]:
 def _copy_store(installation: Console, sandbox: Console, slug: str, model: str | None) -> None:
     with installation.services.db.read() as session:
         row = StoreRow(**find_row(session, slug).model_dump())
+        policies = session.exec(select(StorePolicyRow).where(StorePolicyRow.store == slug)).all()
     if row.credentials:
         row.credentials = sandbox.services.directory.seal(installation.services.directory.unseal(row.credentials))
     if model:
         row.options = row.options | {"preferred_model": None}
     with sandbox.services.db.write() as session:
         session.add(row)
+        session.flush()
+        session.add_all(StorePolicyRow(**policy.model_dump()) for policy in policies)
     if reason := sandbox.as_user().stores.why_ineligible(slug):
         raise Unavailable(reason)

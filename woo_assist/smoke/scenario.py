@@ -10,9 +10,11 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from woo_assist.commands.interpreter import is_command
 from woo_assist.conversations.library import MAX_MESSAGE
+from woo_assist.errors import InvalidInput
 from woo_assist.smoke.figures import PLACEHOLDER, check_figure
 from woo_assist.smoke.phrases import choices, fold
 from woo_assist.smoke.state import CHANGEABLE
+from woo_assist.tickets.ticket import one_address
 from woo_assist.tools.orders.resend import RESENT
 
 T = TypeVar("T")
@@ -68,6 +70,13 @@ def _question(text: str) -> str:
     if is_command(text):
         raise ValueError("a command is answered without the model, so it cannot test one")
     return text
+
+
+def _address(typed: str) -> str:
+    try:
+        return one_address(typed)
+    except InvalidInput as refusal:
+        raise ValueError(str(refusal).rstrip(".")) from None
 
 
 def _flattened(fields: object) -> object:
@@ -169,6 +178,10 @@ class Scenario(Exchange):
     any_store: bool = False
     store: Annotated[str, AfterValidator(str.lower)] | None = None
     """The one store that it is about, which is only read."""
+    ticket: str = ""
+    """A customer's message, pasted before the first. It is matched to an order as staff's are."""
+    sender: Annotated[str, AfterValidator(_address)] = ""
+    """Who sent it, where it has no From header."""
     earlier: Many[Annotated[str, Field(min_length=1, max_length=MAX_MESSAGE)]] = ()
     """Messages that lead up to the first. They are not graded, and what they propose is rejected."""
     setup: Many[Request] = ()
@@ -178,6 +191,8 @@ class Scenario(Exchange):
     def _makes_sense(self) -> Self:
         if self.any_store and self.setup:
             raise ValueError("setup: it writes to the store, so it cannot go with any_store")
+        if self.sender and not self.ticket:
+            raise ValueError("sender: there is no ticket that it sent")
         if self.store and (self.any_store or self.setup):
             raise ValueError("store: it cannot go with any_store or setup")
         if self.is_unfinished and not self.store:

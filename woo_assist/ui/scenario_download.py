@@ -18,12 +18,8 @@ def offer_scenario(turn_id: str, key: str) -> None:
     if not popover.open:
         return
     with popover, st.container(width=380, gap="small"):
-        chat = staff().chat
         try:
-            turn = chat.turn(turn_id)
-            draft = draft_scenario(
-                chat.conversation(turn.conversation_id).store, turn, chat.turns(turn.conversation_id)
-            )
+            draft = draft_scenario(staff().chat, turn_id)
         except WooAssistError as refusal:
             st.markdown(literal(str(refusal)))
             return
