@@ -24,6 +24,7 @@ from woo_assist.tools.catalog import CATALOG, OPERATIONS, write_rule
 from woo_assist.tools.context import KnownRecords, StoreTexts, ToolContext
 from woo_assist.tools.definition import BuiltinTools
 from woo_assist.tools.operations import Operation
+from woo_assist.tools.refunds.requests import RequestBook
 from woo_assist.woo.reader import StoreReader
 
 
@@ -143,6 +144,7 @@ class Toolsets:
             self._clock,
             known,
             status_meanings=store.options.status_meanings,
+            refund_requests=RequestBook(self._db, store.slug),
             keep_setup=partial(keep_setup, self._db, store.slug),
             texts=self._texts(store.slug),
         )

@@ -172,6 +172,7 @@ ACTIONS = {
     ),
     "approvals.set_ticket": decides(lambda do, w: do(w.waiting, "T-1")),
     "approvals.drop": decides(lambda do, w: do(w.waiting), Conflict),
+    "approvals.take_offer": decides(lambda do, w: do(w.waiting), Conflict),
     "approvals.look_again": decides(lambda do, w: do(w.waiting), Conflict),
     "approvals.settle": decides(lambda do, w: do(w.waiting, "applied"), Conflict),
     "approvals.undo": decides(lambda do, w: do(w.applied), Conflict),

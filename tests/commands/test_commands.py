@@ -108,6 +108,13 @@ LAST_CALLS = {
     "/customer Ann": ("orders_list", {"search": "Ann"}),
     "/products mug": ("products_list", {"search": "mug"}),
     "/refund #1042 10.00": status("1042", "refunded"),
+    "/refunds Last week": ("refunds_list", {"period": "last_week"}),
+    "/refunds too  small": ("refunds_list", {"search": "too small"}),
+    "/subscription #401": ("subscriptions_list", {"id": "401"}),
+    "/subscription order 1042": ("subscriptions_list", {"order": "1042"}),
+    "/subscriptions <ann@example.com>": ("subscriptions_list", {"email": "ann@example.com"}),
+    "/pause Subscription #401": ("subscriptions_update", {"id": "401", "action": "pause"}),
+    "/resume 401": ("subscriptions_update", {"id": "401", "action": "resume"}),
     "/delete order 1042": status("1042", "trash"),
     "/note #1042: 2 mugs  broke.\nSent MORE": (
         "order_notes_add",

@@ -16,7 +16,7 @@ HEAD = '[[scenario]]\nname = "mine"\nkind = "lookup"\nsay = "hello"\n'
         ('facts = "{sales soon}"', "sales is followed by one of today"),
         ('cards = "1042"', "cards 1: “1042” names no record"),
         ('changes."order 1".state = "x"', "changes: order 1 has no field state"),
-        ('changes."customer a@b.co".name = "x"', "only an order, a product or a coupon can change"),
+        ('changes."customer a@b.co".name = "x"', "only an order, a product, a coupon or a subscription can change"),
         ('changes."order 1".resent = true', "emails: say who gets the email"),
         ('facts = "x"\nconfirm = "maybe"', "confirm: Input should be 'approve' or 'reject'"),
         ('facts = "x"\nany_store = true\nsetup.route = "wc/v3/orders"', "setup: it writes to the store"),

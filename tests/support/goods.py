@@ -77,7 +77,7 @@ class Goods:
 
     def refused(self, tool, context=None, /, **arguments):
         with pytest.raises(ToolError) as caught:
-            (self.toolbox.plan if tool.endswith(("_update", "_create")) else self.toolbox.run)(
+            (self.toolbox.plan if tool.endswith(("_update", "_create", "_request")) else self.toolbox.run)(
                 tool, context, **arguments
             )
         return caught.value.result

@@ -18,6 +18,7 @@ from woo_assist.telemetry.events import Scope
 from woo_assist.tools.catalog import CATALOG
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import BuiltinTools
+from woo_assist.tools.refunds.requests import RequestBook
 from woo_assist.woo.connection import Credentials, StoreConnection
 from woo_assist.woo.reader import StoreReader
 
@@ -49,7 +50,8 @@ class Toolbox:
         self.store = self.wait(fetch_profile(self.reader))
 
     def context(self, known=None):
-        return ToolContext(self.reader, self.store, "staff", self.clock, known)
+        book = RequestBook(self._console.services.db, "shop") if "_console" in vars(self) else None
+        return ToolContext(self.reader, self.store, "staff", self.clock, known, refund_requests=book)
 
     def tool(self, name, context=None):
         return next(tool for tool in BuiltinTools(context or self.context(), CATALOG).tools() if tool.name == name)

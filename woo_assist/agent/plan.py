@@ -93,6 +93,13 @@ def sender_of(address: str, buyer: str) -> Sender:
     return "buyer" if address.lower() == buyer.strip().lower() else "other"
 
 
+class Offer(Frozen):
+    """A write that usually follows another, such as the refund request after a cancellation."""
+
+    label: str
+    call: Call
+
+
 class RecordPlan(Frozen):
     key: str
     """Names the record within its store, such as `order:5310`. One apply at a time holds a key."""
@@ -116,6 +123,7 @@ class RecordPlan(Frozen):
     call: Call
     """Plans this record alone. The stale check, proposing afresh and dropping a field run it again."""
     undo: Call | None = None
+    offer: Offer | None = None
     irreversible: tuple[str, ...] = ()
     """What an undo cannot take back, such as an email."""
     note_on: int | None = None

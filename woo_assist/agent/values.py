@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 JsonObject = dict[str, Any]
-Family = Literal["order", "product", "variation", "customer", "coupon", "analytics"]
+Family = Literal["order", "product", "variation", "customer", "coupon", "subscription", "analytics"]
 
 
 @dataclass(frozen=True)
 class Reference:
     """A record in a store.
 
-    `id` is the store's own id for an order (never its number) or a product, `parent/id` for a variation, the user id
+    `id` is the store's own id for an order (never its number), a product or a subscription,
+    `parent/id` for a variation, the user id
     or a guest's email for a customer, the code for a coupon, and the `card_id` for analytics.
     """
 

@@ -32,6 +32,7 @@ from woo_assist.approvals.proposal import (
     unknown_keys,
 )
 from woo_assist.approvals.queries import Filters, QueueOverview
+from woo_assist.approvals.refund_requests import announce_ready
 from woo_assist.approvals.rules import Rules, may_see
 from woo_assist.approvals.unattended import deal_with_due, look, sweep
 from woo_assist.approvals.webhook import announce
@@ -41,6 +42,7 @@ from woo_assist.db.tables.conversations import ConversationRow
 from woo_assist.errors import Conflict, InvalidInput, NotAllowed, NotFound, SignedOut, WooAssistError
 from woo_assist.services import Services
 from woo_assist.telemetry.events import Scope, Source
+from woo_assist.tools.refunds.requesting import RefundsRequest
 
 MAX_PAGE = 500
 MAX_NEWS = 50
@@ -75,7 +77,7 @@ class Approvals:
 
     def apply(self, claimed: ProposalRow, wait_seconds: float | None = None) -> None:
         """Wait for the apply of a proposal that this process has claimed. It goes on if the caller stops waiting."""
-        applying = self._start(Apply(self.services, claimed).run())
+        applying = self._start(self._apply(claimed))
         if wait([applying], wait_seconds).done:
             applying.result()
 
@@ -84,11 +86,17 @@ class Approvals:
 
     async def sweep(self) -> None:
         await sweep(self.services)
+        await announce_ready(self.services)
 
     async def drain(self) -> None:
         """Let the applies in this process finish."""
         while under_way := [work for work in self._under_way.copy() if not work.done()]:
             await asyncio.gather(*map(asyncio.wrap_future, under_way), return_exceptions=True)
+
+    async def _apply(self, claimed: ProposalRow) -> None:
+        await Apply(self.services, claimed).run()
+        if claimed.tool == RefundsRequest.tool:
+            self._start(announce_ready(self.services))
 
     def _start(self, work: Coroutine[Any, Any, None]) -> Future[None]:
         future = self.services.background.spawn(work)
@@ -259,6 +267,10 @@ class ApprovalActions:
 
     def undo(self, id: str) -> Proposal:
         return self.get(self._follow_ups.undo(id))
+
+    def take_offer(self, id: str) -> Proposal:
+        """Propose what usually follows it: the refund request, after a paid order is cancelled."""
+        return self.get(self._follow_ups.take_offer(id))
 
     def look_again(self, id: str) -> Proposal:
         """Read the store now, to see whether an unknown write has landed."""

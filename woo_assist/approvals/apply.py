@@ -34,6 +34,7 @@ from woo_assist.approvals.proposal import (
     unknown_keys,
 )
 from woo_assist.approvals.queries import find, require_waiting, too_late
+from woo_assist.approvals.refund_requests import keep_request
 from woo_assist.approvals.rules import Rules, why_held_up, why_not_backed, why_not_sendable, why_unsettled
 from woo_assist.db.engine import new_id, storable
 from woo_assist.db.tables.approvals import ProposalRow, RecordLeaseRow
@@ -353,7 +354,8 @@ class Lease:
 
 def conclude(ledger: Ledger, row: ProposalRow, progress: Progress, actor: str, interruption: str = "") -> None:
     """End an apply, or settle an unknown one. `interruption` says why some records were never sent."""
-    results = results_of(Plan.model_validate(row.plan), progress)
+    plan = Plan.model_validate(row.plan)
+    results = results_of(plan, progress)
     outcome, held = _outcome(results), unknown_keys(progress)
     ledger.session.exec(
         delete(RecordLeaseRow).where(col(RecordLeaseRow.proposal_id) == row.id, col(RecordLeaseRow.key).not_in(held))
@@ -365,6 +367,9 @@ def conclude(ledger: Ledger, row: ProposalRow, progress: Progress, actor: str, i
     row.progress, detail = dump_progress(progress), f"{_describe(results)} {interruption}".strip()
     if outcome is not State.UNKNOWN:
         ledger.close(row, outcome, actor, detail)
+        for record, result in zip(plan.records, results, strict=True):
+            if result.state.written:
+                keep_request(ledger.session, row, record, ledger.now)
     elif row.state == State.UNKNOWN:
         row.detail = storable(detail)
     else:

@@ -1,4 +1,4 @@
-"""Proposals that come from another: with a part dropped, made afresh, or undoing it.
+"""Proposals that come from another: with a part dropped, made afresh, undoing it, or taking up its offer.
 
 Each is a new proposal with an id of its own, so a yes given to one preview can never apply another.
 """
@@ -104,6 +104,15 @@ class FollowUps:
 
         return filing(self._services, reverse)
 
+    def take_offer(self, id: str) -> str:
+        draft = self._draft(id, Action.TAKE_OFFER, _plan_offered)
+
+        def follow(ledger: Ledger) -> str:
+            actor, old = self._allowed(ledger.session, id, Action.TAKE_OFFER, lock=True)
+            return _file(ledger, actor, old, draft, f"Follows {old.id}.").row.id
+
+        return filing(self._services, follow)
+
     def _draft(
         self, id: str, action: Action, planner: Callable[[Toolset, Proposal], Coroutine[Any, Any, Plan]]
     ) -> _Draft:
@@ -143,7 +152,7 @@ def _why_not(action: Action, proposal: Proposal, actor: Actor) -> str:
         return f"Only {proposal.requester} can change this proposal until they have confirmed it."
     if action is Action.DROP and proposal.state in WAITING:
         return "This proposal holds a single change. Reject it instead."
-    doing = {Action.DROP: "drop", Action.AFRESH: "propose afresh", Action.UNDO: "undo"}[action]
+    doing = {Action.DROP: "drop", Action.AFRESH: "propose afresh", Action.UNDO: "undo"}.get(action, "follow up")
     return f"There is nothing to {doing}: this proposal {proposal.state_sentence()}"
 
 
@@ -222,6 +231,11 @@ async def _plan_afresh(toolset: Toolset, proposal: Proposal) -> Plan:
     records = zip(proposal.plan.records, proposal.results, strict=True)
     calls = [(record, call) for record, result in records if (call := rest_call(record, result))]
     return await _plan_all(toolset, proposal.tool, calls)
+
+
+async def _plan_offered(toolset: Toolset, proposal: Proposal) -> Plan:
+    calls = [(record, record.offer.call) for record in proposal.offers if record.offer]
+    return await _plan_all(toolset, calls[0][1].tool, calls)
 
 
 async def _plan_undo(toolset: Toolset, proposal: Proposal) -> Plan:

@@ -51,6 +51,7 @@ class Action(StrEnum):
     SETTLE = "settle"
     AFRESH = "afresh"
     UNDO = "undo"
+    TAKE_OFFER = "take_offer"
 
 
 SAYING_YES = frozenset({Action.CONFIRM, Action.SEND_FOR_REVIEW, Action.APPROVE})
@@ -202,6 +203,8 @@ class Proposal:
     two_person: bool
     order_notes: bool
     """Whether its store is given a note of who changed an order."""
+    offers: tuple[RecordPlan, ...] = ()
+    """The records that were written, and whose `offer` nobody has yet taken up."""
     actions: frozenset[Action] = frozenset()
     """What the user who asked for this view may do."""
     obstacle: str | None = None

@@ -9,7 +9,7 @@ from sqlmodel import Session, col, select
 
 from woo_assist.access.actor import Actor, Role
 from woo_assist.access.store_names import store_names
-from woo_assist.agent.plan import Plan
+from woo_assist.agent.plan import Plan, RecordPlan
 from woo_assist.agent.values import Reference
 from woo_assist.approvals.proposal import (
     CLOSED,
@@ -18,6 +18,7 @@ from woo_assist.approvals.proposal import (
     OPEN,
     WAITING,
     Proposal,
+    RecordState,
     State,
     kind_title,
     load_progress,
@@ -95,12 +96,29 @@ def _view(session: Session, row: ProposalRow, rules: Rules, now: datetime, actor
         follows=row.follows,
         replaced_by=row.replaced_by,
         undone_by=undo.id if undo else None,
+        offers=tuple(
+            record
+            for record, result in zip(plan.records, results, strict=True)
+            if result.state is RecordState.APPLIED and not undo and _is_on_offer(session, row, record, now)
+        ),
         two_person=rules.store.options.two_person,
         order_notes=rules.store.options.order_notes,
         obstacle=obstacle if state in WAITING else None,
     )
 
     return replace(proposal, actions=actions_of(actor, rules, row, proposal)) if actor else proposal
+
+
+def _is_on_offer(session: Session, row: ProposalRow, record: RecordPlan, now: datetime) -> bool:
+    if not record.offer:
+        return False
+    later = session.exec(
+        select(ProposalRow)
+        .join(ProposalRecordRow)
+        .where(ProposalRow.store == row.store, ProposalRow.tool == record.offer.call.tool)
+        .where(ProposalRecordRow.key == record.key, ProposalRow.created_at >= row.created_at)
+    )
+    return not any(state_of(each, now) in (*OPEN, State.APPLIED) for each in later)
 
 
 def undos_of(session: Session, row: ProposalRow) -> Iterator[ProposalRow]:

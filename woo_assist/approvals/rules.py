@@ -136,6 +136,9 @@ def actions_of(actor: Actor, rules: Rules, row: ProposalRow, proposal: Proposal)
         Action.APPROVE: state is State.AWAITING_REVIEW and enough,
         Action.REJECT: state in WAITING,
         Action.DROP: state in WAITING and (own or state is State.AWAITING_REVIEW) and parts > 1,
+        Action.TAKE_OFFER: any(
+            each.offer and not rules.why_not_proposable(each.offer.call.tool, actor) for each in proposal.offers
+        ),
         Action.SET_TICKET: True,
         Action.SETTLE: state is State.UNKNOWN,
         Action.AFRESH: state in CLOSED and not row.replaced_by and any(starmap(rest_call, records)),

@@ -1,4 +1,4 @@
-"""Announces a waiting review to a Slack-compatible webhook, with no customer data."""
+"""Announces what waits for a person to a Slack-compatible webhook, with no customer data."""
 
 import html
 import logging
@@ -26,14 +26,17 @@ def announcement(proposal: Proposal, public_url: str | None) -> str:
 
 
 async def announce(proposal: Proposal, environment: Environment, tls: ssl.SSLContext) -> None:
+    await post(announcement(proposal, environment.public_url), f"proposal {proposal.id}", environment, tls)
+
+
+async def post(text: str, about: str, environment: Environment, tls: ssl.SSLContext) -> None:
     """A failure is logged, without the address: whoever has it can post to the channel."""
     if environment.webhook_url is None:
         return
-    body = {"text": announcement(proposal, environment.public_url)}
     try:
         async with httpx.AsyncClient(verify=tls, timeout=TIMEOUT_SECONDS) as client:
-            response = await client.post(environment.webhook_url, json=body)
+            response = await client.post(environment.webhook_url, json={"text": text})
         if not response.is_success:
-            log.warning("The webhook answered HTTP %s for proposal %s", response.status_code, proposal.id)
+            log.warning("The webhook answered HTTP %s for %s", response.status_code, about)
     except (httpx.HTTPError, httpx.InvalidURL) as error:
-        log.warning("The webhook could not be reached for proposal %s (%s)", proposal.id, type(error).__name__)
+        log.warning("The webhook could not be reached for %s (%s)", about, type(error).__name__)

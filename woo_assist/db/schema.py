@@ -2,6 +2,16 @@
 
 from sqlmodel import SQLModel
 
-from woo_assist.db.tables import access, approvals, conversations, extensions, settings, stores, telemetry, tickets  # noqa: F401
+from woo_assist.db.tables import (  # noqa: F401
+    access,
+    approvals,
+    conversations,
+    extensions,
+    refunds,
+    settings,
+    stores,
+    telemetry,
+    tickets,
+)
 
 METADATA = SQLModel.metadata

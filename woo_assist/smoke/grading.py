@@ -52,8 +52,8 @@ def card_name(card: Card) -> str:
             return f"product {fields['sku'] or card.id}".lower()
         case "customer":
             return f"customer {fields['email']}".lower()
-        case "coupon":
-            return f"coupon {card.id}".lower()
+        case "coupon" | "subscription":
+            return f"{card.family} {card.id}".lower()
     return REPORT
 
 

@@ -19,7 +19,7 @@ from woo_assist.tools.orders.resend import RESENT
 
 T = TypeVar("T")
 REPORT = "report"
-_RECORD = re.compile(r"(order|product|customer|coupon)[\s#]+(\S.*)")
+_RECORD = re.compile(r"(order|product|customer|coupon|subscription)[\s#]+(\S.*)")
 
 
 class ScenarioKind(StrEnum):
@@ -61,7 +61,8 @@ def _record(typed: str) -> str:
         return f"{found[1]} {found[2]}"
     if name != REPORT:
         raise ValueError(
-            f"“{typed}” names no record. Write order 1042, product SKU, customer EMAIL, coupon CODE or {REPORT}"
+            f"“{typed}” names no record. Write order 1042, product SKU, customer EMAIL, coupon CODE, "
+            f"subscription 401 or {REPORT}"
         )
     return name
 
@@ -130,7 +131,9 @@ class Exchange(_Strict):
         for record, fields in self.changes.items():
             known = CHANGEABLE.get(record.split()[0])
             if known is None:
-                raise ValueError(f"changes: only an order, a product or a coupon can change, and not {record}")
+                raise ValueError(
+                    f"changes: only an order, a product, a coupon or a subscription can change, and not {record}"
+                )
             if (wrong := [name for name in fields if name not in known]) or not fields:
                 problem = f"has no field {wrong[0]}" if wrong else "names no field"
                 raise ValueError(f"changes: {record} {problem}. Choose from {', '.join(known)}")

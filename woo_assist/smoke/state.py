@@ -7,12 +7,13 @@ from datetime import tzinfo
 from html import unescape
 
 from woo_assist.agent.plan import RecordPlan
-from woo_assist.demo.shop.records import StoredCoupon, StoredOrder, StoredProduct
+from woo_assist.demo.shop.records import StoredCoupon, StoredOrder, StoredProduct, StoredSubscription
 from woo_assist.demo.shop.state import SYSTEM_AUTHOR, Shop
 from woo_assist.tools.catalog import WRITES
 from woo_assist.tools.coupons.create import PLAIN_COUPON
 from woo_assist.tools.definition import WriteDefinition
 from woo_assist.tools.orders.notes import NOTE_TO_CUSTOMER, NOTES, PRIVATE_NOTE
+from woo_assist.tools.refunds.requesting import REFUND_REQUEST, graded_request
 
 Fields = dict[str, str]
 Records = dict[str, Fields]
@@ -47,6 +48,10 @@ class StoreState:
             *((f"product:{product.id}", product_names[product.id], _product(product)) for product in products),
             *((f"coupon:{c.code}", f"coupon {c.code}", _coupon(c, shop.zone)) for c in shop.coupons.values()),
             *((f"customer:{c.id}", f"customer {c.email}", {"account": repr(c)}) for c in shop.customers.values()),
+            *(
+                (f"subscription:{id}", f"subscription {id}", _subscription(s, shop.zone))
+                for id, s in shop.subscriptions.items()
+            ),
             ("settings", "the store", {"settings": repr([shop.site, shop.settings, shop.tax_rates])}),
             ("loyalty", "loyalty points", {email: str(points) for email, points in shop.loyalty_points.items()}),
         ]
@@ -79,12 +84,23 @@ def _order(order: StoredOrder) -> Fields:
         "status": order.status,
         "total": f"{order.total:.2f}",
         "refunds": ", ".join(str(refund.amount) for refund in order.refunds),
+        REFUND_REQUEST: next(filter(None, (graded_request(note.text) for note in reversed(order.notes))), ""),
         "items": ", ".join(f"{line.quantity} × {line.name}" for line in order.items),
         "customer_note": order.customer_note,
         PRIVATE_NOTE: "".join(f"{unescape(note.text)}\n" for note in private),
         NOTE_TO_CUSTOMER: "".join(f"{unescape(note.text)}\n" for note in notes if note.to_customer),
         **{f"billing_{name}": value for name, value in order.billing.items()},
         **{f"shipping.{name}": value for name, value in order.shipping.items()},
+    }
+
+
+def _subscription(subscription: StoredSubscription, zone: tzinfo) -> Fields:
+    due = subscription.next_payment
+    return {
+        "status": subscription.status,
+        "total": f"{subscription.total:.2f}",
+        "next_payment": str(due.astimezone(zone).date()) if due else "",
+        **{f"shipping.{name}": value for name, value in subscription.shipping.items()},
     }
 
 

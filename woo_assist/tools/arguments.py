@@ -1,7 +1,7 @@
 """Argument types that several tools share."""
 
 import re
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 from typing import Annotated, Any, Self
 
@@ -21,8 +21,9 @@ from pydantic import (
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import Arguments
+from woo_assist.woo.connection import Params
 from woo_assist.woo.money import Currency, parse_amount, shortest
-from woo_assist.woo.store_time import Days, Period, period_days
+from woo_assist.woo.store_time import Days, Period, day_text, period_days
 
 MAX_PER_PAGE = 50
 MAX_BULK_RECORDS = 100
@@ -84,6 +85,19 @@ class Dated(Arguments):
         if self.after and not self.before and self.after > context.today():
             raise ToolError(f"{self.after} is in the future: today is {context.today()}.", Failure.BAD_ARGUMENTS)
         return Days(self.after, self.before or context.today()) if self.after else None
+
+    def day_filter(self, context: ToolContext, verb: str) -> tuple[Params, str]:
+        """As a list's filter, and in words. The store's bounds are in its own zone, and both are exclusive."""
+        days = self.days(context)
+        last = days.last if days else self.before
+        if not last:
+            return {}, ""
+        if (days.first if days else last).year < 1970 or last.year > 2999:
+            raise ToolError("The days must be between the years 1970 and 2999.", Failure.BAD_ARGUMENTS)
+        before = {"before": f"{last + timedelta(days=1)}T00:00:00"}
+        if not days:
+            return before, f"{verb} up to {day_text(last)}"
+        return {"after": f"{days.first - timedelta(days=1)}T23:59:59", **before}, f"{verb} {days}"
 
 
 def too_precise(amount: Decimal, currency: Currency) -> str:

@@ -29,6 +29,10 @@ from woo_assist.tools.products.update import (
     ProductVariationsUpdate,
 )
 from woo_assist.tools.products.variations import ProductVariationsList
+from woo_assist.tools.refunds.listing import RefundsList
+from woo_assist.tools.refunds.requesting import RefundsRequest
+from woo_assist.tools.subscriptions.listing import SubscriptionsList
+from woo_assist.tools.subscriptions.update import SubscriptionsUpdate
 
 READS: tuple[type[ReadDefinition], ...] = (
     OrdersList,
@@ -38,6 +42,8 @@ READS: tuple[type[ReadDefinition], ...] = (
     ProductsGet,
     ProductVariationsList,
     CouponsList,
+    RefundsList,
+    SubscriptionsList,
     AnalyticsOrders,
     AnalyticsProducts,
     PoliciesSearch,
@@ -48,6 +54,8 @@ WRITES: tuple[type[WriteDefinition], ...] = (
     OrdersBulkUpdate,
     OrderNotesAdd,
     OrdersResendEmail,
+    RefundsRequest,
+    SubscriptionsUpdate,
     ProductsUpdate,
     ProductsBulkUpdate,
     ProductVariationsUpdate,

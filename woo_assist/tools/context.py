@@ -11,7 +11,7 @@ from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.agent.values import Link, Reference
 from woo_assist.clock import Clock
 from woo_assist.woo.links import Screen, admin_url
-from woo_assist.woo.orders import StatusMeaning
+from woo_assist.woo.orders import OrderBrief, StatusMeaning
 from woo_assist.woo.profile import StoreProfile
 from woo_assist.woo.reader import StoreReader
 from woo_assist.woo.setup import Setup, fetch_setup
@@ -19,6 +19,7 @@ from woo_assist.woo.setup import Setup, fetch_setup
 if TYPE_CHECKING:
     from woo_assist.tools.orders.reply_facts import ReadyReply, ReplyFacts
     from woo_assist.tools.policies.passages import StorePolicy
+    from woo_assist.tools.refunds.requests import RequestBook
 
 T = TypeVar("T")
 
@@ -74,6 +75,7 @@ class ToolContext:
     """What an admin has said of the store's custom statuses, by slug."""
     keep_setup: Callable[[Setup], None] = lambda _: None
     texts: StoreTexts | None = None
+    refund_requests: "RequestBook | None" = None
     shown: set[Reference] = field(default_factory=set)
     """The cards already in this message."""
     fetched: dict[Reference, Any] = field(default_factory=dict)
@@ -85,6 +87,9 @@ class ToolContext:
 
     def today(self) -> date:
         return self.now().date()
+
+    def is_paid(self, order: OrderBrief) -> bool:
+        return bool(order.date_paid_gmt) or self.status_meanings.get(order.status) == "paid"
 
     def link(self, label: str, screen: Screen, id: int = 0) -> Link:
         return Link(label, admin_url(self.store, screen, id))

@@ -65,6 +65,6 @@ class Form:
                 raise InvalidInput(f"{each.label} cannot be empty.")
             if value != each.present.strip() and value is not False:
                 changed[each.name] = value
-        if not changed:
+        if self.fields and not changed:
             raise InvalidInput("Nothing was changed, so there is nothing to propose.")
         return Call(tool=self.target.tool, arguments=self.target.arguments | self.arrange(changed))

@@ -10,13 +10,25 @@ from woo_assist.woo.carriers import CARRIERS, find_carrier
 from woo_assist.woo.profile import StoreProfile
 from woo_assist.woo.shipments import Shipment
 
-Screen = Literal["order", "product", "coupon", "customer", "orders", "customers", "revenue", "top_sellers", "dashboard"]
+Screen = Literal[
+    "order",
+    "product",
+    "coupon",
+    "customer",
+    "subscription",
+    "orders",
+    "customers",
+    "revenue",
+    "top_sellers",
+    "dashboard",
+]
 
 _PATHS: dict[Screen, str] = {
     "order": "admin.php?page=wc-orders&action=edit&id={id}",
     "product": "post.php?post={id}&action=edit",
     "coupon": "post.php?post={id}&action=edit",
     "customer": "user-edit.php?user_id={id}",
+    "subscription": "admin.php?page=wc-orders--shop_subscription&action=edit&id={id}",
     "orders": "admin.php?page=wc-orders",
     "customers": "admin.php?page=wc-admin&path=/customers",
     "revenue": "admin.php?page=wc-admin&path=/analytics/revenue",
@@ -25,6 +37,7 @@ _PATHS: dict[Screen, str] = {
 }
 _POST_STORAGE_PATHS: dict[Screen, str] = {
     "order": "post.php?post={id}&action=edit",
+    "subscription": "post.php?post={id}&action=edit",
     "orders": "edit.php?post_type=shop_order",
 }
 _CARRIER_HOSTS = {httpx.URL(carrier.page).host.removeprefix("www.") for carrier in CARRIERS}

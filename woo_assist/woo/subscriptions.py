@@ -1,12 +1,15 @@
 """Subscriptions, and their ties to orders."""
 
+from datetime import UTC, datetime
+from decimal import Decimal
 from typing import Annotated
 
 from pydantic import BeforeValidator
 
 from woo_assist.woo.errors import StoreRefused
+from woo_assist.woo.orders import Address, LineItem, WithMeta
 from woo_assist.woo.reader import StoreReader
-from woo_assist.woo.records import Record
+from woo_assist.woo.records import Listed, Markup, Money, Text
 from woo_assist.woo.store_time import GmtTime
 
 SUBSCRIPTIONS = "wc/v3/subscriptions"
@@ -14,13 +17,32 @@ SUBSCRIPTIONS = "wc/v3/subscriptions"
 _TimeOrNone = Annotated[GmtTime | None, BeforeValidator(lambda time: time or None)]
 
 
-class Subscription(Record):
+class Subscription(WithMeta):
     id: int
     status: str
     parent_id: int = 0
     """Its first order. Any other order that is tied to it is a renewal."""
     next_payment_date_gmt: _TimeOrNone = None
     end_date_gmt: _TimeOrNone = None
+    start_date_gmt: _TimeOrNone = None
+    trial_end_date_gmt: _TimeOrNone = None
+    currency: str = ""
+    total: Money = Decimal()
+    billing_period: str = "month"
+    billing_interval: int = 1
+    customer_id: int = 0
+    billing: Address = Address()
+    shipping: Address = Address()
+    payment_method: Text = ""
+    payment_method_title: Markup = ""
+    requires_manual_renewal: bool = False
+    line_items: Listed[LineItem] = ()
+
+    @property
+    def end_before_cancelling(self) -> datetime | None:
+        """What its end goes back to, if a pending cancellation is lifted."""
+        kept = str(self.meta.get("end_date_pre_cancellation") or 0)
+        return None if kept == "0" else datetime.fromisoformat(kept).replace(tzinfo=UTC)
 
 
 async def fetch_subscription(reader: StoreReader, id: int) -> Subscription | None:

@@ -53,6 +53,8 @@ class Card(Frozen):
     """When the record was read."""
     read_at: datetime | None = None
     """The instant before that reading. None for a card that a turn made, which is no older than the turn."""
+    opens_on: str = ""
+    """The name of the form that is open at first."""
 
     @property
     def reference(self) -> Reference:

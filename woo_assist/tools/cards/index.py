@@ -7,6 +7,7 @@ from woo_assist.tools.coupons.cards import CouponCard, resolve_coupons
 from woo_assist.tools.customers.card import CustomerCard, resolve_customers
 from woo_assist.tools.orders.card import OrderCard, resolve_orders
 from woo_assist.tools.products.cards import ProductCard, VariationCard, resolve_items
+from woo_assist.tools.subscriptions.card import SubscriptionCard, resolve_subscriptions
 
 _FAMILIES: dict[Family, tuple[type[Card], Resolver]] = {
     "order": (OrderCard, resolve_orders),
@@ -14,6 +15,7 @@ _FAMILIES: dict[Family, tuple[type[Card], Resolver]] = {
     "product": (ProductCard, resolve_items),
     "variation": (VariationCard, resolve_items),
     "coupon": (CouponCard, resolve_coupons),
+    "subscription": (SubscriptionCard, resolve_subscriptions),
     "analytics": (AnalyticsCard, resolve_reports),
 }
 RESOLVERS = {family: resolver for family, (_, resolver) in _FAMILIES.items()}

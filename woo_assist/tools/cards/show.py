@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Annotated, get_args
 
 from pydantic import Field, field_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from woo_assist.agent.tools import Failure, ToolError, ToolResult
 from woo_assist.agent.values import Family, JsonObject
@@ -23,8 +24,10 @@ class CardReference(Arguments):
     # Any text is let in, so that one wrong family costs its own card and not the call.
     family: Annotated[str, Keyword] = Field(json_schema_extra={"enum": list(get_args(Family))})
     id: str = Field(
-        description="Order number, product id, parent/id for a variation, customer id or email, coupon code, or card_id"
+        description="Order number, record's id, parent/id for a variation, customer's email, coupon code, or card_id"
     )
+    form: SkipJsonSchema[str] = ""
+    """For a command: the form to open."""
 
 
 class ShowCards(ReadDefinition):
@@ -66,12 +69,12 @@ class ShowCards(ReadDefinition):
             if isinstance(answer, ToolError):
                 errors.append(answer.result)
                 status = "missing" if answer.result.failure is Failure.NOT_FOUND else "rejected"
-                reports.append({**reference.model_dump(), "status": status, "reason": str(answer)})
+                reports.append({**reference.model_dump(exclude={"form"}), "status": status, "reason": str(answer)})
                 continue
-            reports.append({**reference.model_dump(), "status": "rendered"})
+            reports.append({**reference.model_dump(exclude={"form"}), "status": "rendered"})
             if answer.reference not in context.shown:
                 context.shown.add(answer.reference)
-                cards.append(answer)
+                cards.append(answer.model_copy(update={"opens_on": reference.form}))
 
         shown = tuple(card.reference for card in cards)
         sentences = [f"Showed {counted(len(cards), 'card')}."] if cards or not errors else []

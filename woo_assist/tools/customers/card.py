@@ -23,6 +23,7 @@ from woo_assist.tools.orders.display import day
 from woo_assist.tools.orders.search import MAX_SCANNED, OrderRow, order_rows
 from woo_assist.tools.orders.statuses import Statuses, store_statuses
 from woo_assist.tools.phrases import counted
+from woo_assist.tools.subscriptions.lookup import SubscriptionRow, subscription_rows, subscriptions_held
 from woo_assist.woo.customers import Account
 from woo_assist.woo.store_time import moment_text
 
@@ -49,6 +50,7 @@ class CustomerCard(Card):
     caveat: str
     """Set where the count and the spend leave out older orders."""
     recent_orders: tuple[OrderRow, ...]
+    subscriptions: tuple[SubscriptionRow, ...] = ()
 
     def headline(self) -> Headline:
         details = dotted(self.email, counted(self.order_count, "order"), self.spend)
@@ -63,6 +65,7 @@ class CustomerCard(Card):
                 fact("Contact", self.email, self.phone, quiet(self.since and f"Account since {self.since}")),
                 fact("Billing address", lines(self.billing_address)),
                 fact("Shipping address", lines(self.shipping_address)),
+                fact("Subscriptions", *(each.markup() for each in self.subscriptions)),
             ),
             table(("Latest orders", "Placed", "Status", "Total"), orders),
             quiet(self.caveat),
@@ -77,7 +80,7 @@ async def resolve_customers(ids: Sequence[str], context: ToolContext) -> Sequenc
     unread = [int(key) for key in keys if _is_id(key) and Reference("customer", key) not in context.fetched]
     accounts, statuses = await asyncio.gather(accounts_by_id(unread, context), store_statuses(context))
     people = await asyncio.gather(*(_person(key, accounts, context) for key in keys))
-    return [_card(person, statuses, context) if isinstance(person, Person) else person for person in people]
+    return await asyncio.gather(*(_card(person, statuses, context) for person in people))
 
 
 def _is_id(key: str) -> bool:
@@ -100,7 +103,9 @@ async def _person(key: str, accounts: dict[int, Account], context: ToolContext) 
     return person
 
 
-def _card(person: Person, statuses: Statuses, context: ToolContext) -> CustomerCard:
+async def _card(person: Person | ToolError, statuses: Statuses, context: ToolContext) -> CustomerCard | ToolError:
+    if isinstance(person, ToolError):
+        return person
     account, currency, orders = person.account, context.store.currency, person.found.orders
     spend = person.spend(currency.code)
     return CustomerCard(
@@ -121,5 +126,6 @@ def _card(person: Person, statuses: Statuses, context: ToolContext) -> CustomerC
         order_count=len(orders),
         spend=" + ".join(currency.for_code(code).text(amount) for code, amount in spend.items()),
         caveat="" if person.found.complete else f"Only the newest {MAX_SCANNED} orders are counted.",
+        subscriptions=subscription_rows(await subscriptions_held(account.id if account else 0, context), context),
         recent_orders=order_rows(orders[:RECENT_ORDERS], statuses, context),
     )

@@ -28,13 +28,17 @@ from woo_assist.tools.orders.lookup import History, find_orders, read_history
 from woo_assist.tools.orders.mail import TITLES, usual_templates
 from woo_assist.tools.orders.reply_facts import ReadyReply, ReplyFacts, reply_facts
 from woo_assist.tools.orders.statuses import Statuses, store_statuses
+from woo_assist.tools.refunds.requests import RefundRequest, RequestRow, request_rows, requested, requests_by_order
+from woo_assist.tools.subscriptions.lookup import SubscriptionRow, subscription_rows, subscriptions_of
 from woo_assist.woo.links import tracking_url
 from woo_assist.woo.money import shortest
 from woo_assist.woo.orders import LineItem, Note, Order, Refund, RefundLine
 from woo_assist.woo.shipments import Shipment
 from woo_assist.woo.store_time import day_text, moment_text
+from woo_assist.woo.subscriptions import Subscription
 
 REPLY = "reply"
+REFUND_FORM = "refund"
 MAX_CARDS_WITH_NOTES = 3
 """Notes cost a request an order, so a longer run of cards goes without them."""
 _STATUS_COLOURS = {
@@ -168,6 +172,10 @@ class OrderCard(Card):
     refunds: tuple[RefundRow, ...]
     refund_link: Link | None
     """Set while some of what was paid is not refunded."""
+    left_to_refund: str = ""
+    """What is neither refunded nor requested, if anything is."""
+    refund_requests: tuple[RequestRow, ...] = ()
+    subscriptions: tuple[SubscriptionRow, ...] = ()
     warning: str
     """What staff must not overlook, such as a cancelled order that is still paid."""
     billing_address: tuple[str, ...]
@@ -192,6 +200,10 @@ class OrderCard(Card):
     shipping_fields: tuple[AddressField, ...]
     email_templates: tuple[StatusChoice, ...]
 
+    @property
+    def owes_refund(self) -> bool:
+        return self.status.value == "cancelled" and bool(self.left_to_refund)
+
     def headline(self) -> Headline:
         details = dotted(self.buyer, self.total, self.timeline[0].when)
         return Headline(self.title, self.status.label, status_colour(self.status.value), details)
@@ -206,6 +218,7 @@ class OrderCard(Card):
         return tag(
             "div.card",
             warning(self.warning),
+            *(each.markup() for each in self.refund_requests),
             tag("div.timeline", *(step.markup() for step in self.timeline)),
             facts(
                 fact("Guest" if self.guest else "Customer", self.buyer, self.email, self.phone),
@@ -216,6 +229,7 @@ class OrderCard(Card):
                 fact("Still to ship", *self.to_ship),
                 fact("Payment", self.payment_method, paid, f"Refunded {self.refunded}", *refunds),
                 fact("Renewal", self.renews and f"Renews subscription #{self.renews}"),
+                fact("Subscription", *(each.markup() for each in self.subscriptions)),
             ),
             table(("Item", "SKU", "Qty", "Amount"), (item.cells() for item in self.items)),
             tag(
@@ -255,14 +269,28 @@ async def resolve_orders(ids: Sequence[str], context: ToolContext) -> Sequence[C
     found, statuses = await asyncio.gather(find_orders(ids, context, reuse=True), store_statuses(context))
     orders = [order for order in found if isinstance(order, Order)]
     detailed = orders if len(orders) <= MAX_CARDS_WITH_NOTES else []
-    read, shipped = await asyncio.gather(
+    read, shipped, tied, requests = await asyncio.gather(
         asyncio.gather(*(read_history(order, context) for order in detailed)),
         asyncio.gather(*(read_delivery(order, context) for order in orders)),
+        asyncio.gather(*(subscriptions_of(order, context) for order in detailed)),
+        requests_by_order(orders, context),
     )
     deliveries = {order.id: delivery for order, delivery in zip(orders, shipped, strict=True)}
+    subscriptions = {order.id: each for order, each in zip(detailed, tied, strict=True)}
     histories = {order.id: history for order, history in zip(detailed, read, strict=True)}
     return [
-        await _with_reply(_card(order, histories.get(order.id), deliveries[order.id], statuses, context), context)
+        await _with_reply(
+            _card(
+                order,
+                histories.get(order.id),
+                deliveries[order.id],
+                requests[order.id],
+                subscriptions.get(order.id, []),
+                statuses,
+                context,
+            ),
+            context,
+        )
         if isinstance(order, Order)
         else order
         for order in found
@@ -277,9 +305,16 @@ async def _with_reply(card: OrderCard, context: ToolContext) -> OrderCard:
 
 
 def _card(
-    order: Order, history: History | None, delivery: Delivery, statuses: Statuses, context: ToolContext
+    order: Order,
+    history: History | None,
+    delivery: Delivery,
+    requests: list[RefundRequest],
+    subscriptions: list[Subscription],
+    statuses: Statuses,
+    context: ToolContext,
 ) -> OrderCard:
     notes, refunds = (history.notes, history.refunds) if history else ([], {})
+    left = order.total - order.refunded - requested(requests)
     return OrderCard(
         family="order",
         id=str(order.id),
@@ -310,6 +345,9 @@ def _card(
         refunded=money(order, order.refunded, context),
         refunds=tuple(_refund(order, line, refunds.get(line.id), context) for line in order.refunds),
         refund_link=context.link("Refund in wp-admin", "order", order.id) if order.paid > order.refunded else None,
+        left_to_refund=money(order, left, context) if left > 0 and context.is_paid(order) else "",
+        refund_requests=request_rows(requests, order, context),
+        subscriptions=subscription_rows(subscriptions, context),
         warning=_warning(order, context),
         billing_address=order.billing.lines,
         shipping_address=order.shipping.lines,
@@ -317,7 +355,7 @@ def _card(
         notes_read=history is not None,
         notes=tuple(_note(note, context) for note in notes if note.by_person),
         system_notes=tuple(_note(note, context) for note in notes if not note.by_person),
-        reply_facts=reply_facts(order, delivery, statuses.name(order.status), refunds.values(), context)
+        reply_facts=reply_facts(order, delivery, statuses.name(order.status), refunds.values(), requests, context)
         if order.is_live
         else None,
         editable=order.is_live,

@@ -10,10 +10,11 @@ from woo_assist.tools.orders.display import clip, day
 from woo_assist.tools.orders.lookup import read_notes
 from woo_assist.tools.orders.writing import Effect
 from woo_assist.tools.phrases import joined
+from woo_assist.tools.subscriptions.lookup import subscriptions_of
 from woo_assist.woo.orders import CORE_STATUSES, Note, Order
 from woo_assist.woo.profile import TESTED_UP_TO
-from woo_assist.woo.setup import Capability, Setup
-from woo_assist.woo.subscriptions import Subscription, fetch_subscriptions_of
+from woo_assist.woo.setup import Setup
+from woo_assist.woo.subscriptions import Subscription
 
 _GOES_OUT = ("processing", "completed")
 _UNPAID = ("pending", "on-hold", "failed")
@@ -37,7 +38,7 @@ _PLUGINS_NAMED = 3
 async def status_cautions(order: Order, status: str, context: ToolContext) -> list[Effect]:
     setup = await context.setup()
     shipped, held, subscriptions = await asyncio.gather(
-        _shipped(order, status, context), _held(order, status, context), _subscriptions(order, status, setup, context)
+        _shipped(order, status, context), _held(order, status, context), _subscriptions(order, status, context)
     )
     return [*shipped, *held, *subscriptions, *_others(order, status, setup), *_untested(context)]
 
@@ -76,10 +77,8 @@ def _quoted(note: Note, context: ToolContext) -> str:
     return f"from {day(note.date_created_gmt, context)}: “{clip(' '.join(note.note.split()), 300)}”"
 
 
-async def _subscriptions(order: Order, status: str, setup: Setup, context: ToolContext) -> list[Effect]:
-    if not (setup.has(Capability.SUBSCRIPTIONS) and order.customer_id):
-        return []
-    tied = await fetch_subscriptions_of(context.reader, order.id)
+async def _subscriptions(order: Order, status: str, context: ToolContext) -> list[Effect]:
+    tied = await subscriptions_of(order, context)
     return [effect for each in tied if each.status not in _ENDED for effect in _follows(each, order, status, context)]
 
 

@@ -14,6 +14,7 @@ from woo_assist.tools.orders.delivery import Delivery, read_delivery
 from woo_assist.tools.orders.display import amounts_of, clip, day, figure, money, reference_to, refunded_items, stamp
 from woo_assist.tools.orders.lookup import History, find_order, read_history
 from woo_assist.tools.orders.statuses import store_statuses
+from woo_assist.tools.refunds.requests import requests_of
 from woo_assist.woo.orders import LineItem, Note, Order
 
 # Together these keep the largest order within what a model may be sent.
@@ -55,6 +56,9 @@ class OrdersGet(ReadDefinition):
         structured = (
             _details(order, delivery, context) | _payment(order, history, context) | _notes(history.notes, context)
         )
+        if requests := [each.sentence(order, context) for each in await requests_of(order, context) if each.is_open]:
+            structured["refund_requests"] = requests[:MAX_NOTES]
+            summary = " ".join([summary, *requests[:MAX_NOTES]])
         return ToolResult(_filled(structured), summary, references=(reference_to(order),), related=_related(order))
 
 

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from dataclasses import replace
-from datetime import timedelta
 
 from pydantic import Field, PositiveInt
 
@@ -34,7 +33,6 @@ from woo_assist.woo.connection import Params
 from woo_assist.woo.customers import Account
 from woo_assist.woo.orders import CORE_STATUSES, Order
 from woo_assist.woo.records import Markup, Record
-from woo_assist.woo.store_time import day_text
 
 ITEMS_IN_A_ROW = 3
 
@@ -98,7 +96,7 @@ class OrdersList(Dated, ReadDefinition):
 
     async def _query(self, context: ToolContext) -> OrderQuery:
         status_filter, in_status = await self._status_filter(context)
-        day_filter, on_days = self._day_filter(context)
+        day_filter, on_days = self.day_filter(context, "placed")
         filters = {**status_filter, **day_filter}
         product = await self._product(context)
         if product:
@@ -138,19 +136,6 @@ class OrdersList(Dated, ReadDefinition):
         statuses = await store_statuses(context)
         slugs = list(dict.fromkeys(statuses.slug(part, list(statuses.names)) for part in typed))
         return {"status": ",".join(slugs)}, f"with the status {joined(map(statuses.name, slugs), 'or')}"
-
-    def _day_filter(self, context: ToolContext) -> tuple[Params, str]:
-        """The store's bounds are in its own zone, and both are exclusive."""
-        days = self.days(context)
-        last = days.last if days else self.before
-        if not last:
-            return {}, ""
-        if (days.first if days else last).year < 1970 or last.year > 2999:
-            raise ToolError("The days must be between the years 1970 and 2999.", Failure.BAD_ARGUMENTS)
-        before = {"before": f"{last + timedelta(days=1)}T00:00:00"}
-        if not days:
-            return before, f"placed up to {day_text(last)}"
-        return {"after": f"{days.first - timedelta(days=1)}T23:59:59", **before}, f"placed {days}"
 
     async def _product(self, context: ToolContext) -> _Product | None:
         """The store filters by a variation's parent only, and a product that it has deleted can still have orders."""

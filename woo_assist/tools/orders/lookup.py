@@ -14,7 +14,8 @@ from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.orders.display import reference_to, title
 from woo_assist.woo.connection import Params
-from woo_assist.woo.orders import Note, Order, OrderNumber, Refund
+from woo_assist.woo.orders import Note, Order, OrderBrief, OrderNumber, Refund
+from woo_assist.woo.products import only
 from woo_assist.woo.reader import PAGE
 from woo_assist.woo.setup import Capability
 from woo_assist.woo.subscriptions import fetch_subscription
@@ -137,6 +138,14 @@ async def _read(ids: Sequence[int], context: ToolContext) -> dict[int, Order]:
     # A list leaves out drafts and the trash.
     rest = await asyncio.gather(*(_read_one(id, context) for id in ids if id not in found))
     return found | {order.id: order for order in rest if order}
+
+
+async def orders_in_brief(ids: Sequence[int], context: ToolContext) -> list[OrderBrief]:
+    """A request for each hundred. It leaves out those that are in the trash, or gone."""
+    ids = sorted(set(ids))
+    batches = (only(ids[start : start + PAGE]) for start in range(0, len(ids), PAGE))
+    pages = await asyncio.gather(*(context.reader.rows(OrderBrief, ORDERS, batch) for batch in batches))
+    return [order for page in pages for order in page]
 
 
 async def _read_one(id: int, context: ToolContext) -> Order | None:

@@ -40,7 +40,7 @@ _KEPT = "A note can be deleted only in wp-admin."
 
 class NoteAdding(NotedWrite):
     def traces(self, record: RecordPlan, notes: list[Note], context: ToolContext) -> Values:
-        same = _same_note(notes, record.changes[0].after.text, record.payload["customer_note"], context)
+        same = same_note(notes, record.changes[0].after.text, record.payload["customer_note"], context)
         return {"note": same, **delivery(notes, TITLES["customer_note"])}
 
     def outcome(self, record: RecordPlan, before: Values, receipt: Receipt | None, after: Values) -> Verdict:
@@ -94,7 +94,7 @@ class OrderNotesAdd(WriteDefinition):
         check_target(order, self.order, context)
         # The store credits every note to the key's user, so the signature says who really wrote it.
         text = self.note if self.to_customer else f"{self.note}\n— {context.user}"
-        same = _same_note(await read_notes(order.id, context), text, self.to_customer, context)
+        same = same_note(await read_notes(order.id, context), text, self.to_customer, context)
 
         effects = [Effect("Only staff see this note. Nobody is emailed.", irreversible=_KEPT, signs=NO_MAIL)]
         if self.to_customer:
@@ -128,7 +128,7 @@ def as_markup(text: str) -> str:
     return html.escape(text, quote=False).replace("\\", "&#092;")
 
 
-def _same_note(notes: list[Note], text: str, to_customer: bool, context: ToolContext) -> Value:
+def same_note(notes: list[Note], text: str, to_customer: bool, context: ToolContext) -> Value:
     for note in notes:
         if note.customer_note == to_customer and _words(note.note) == _words(text):
             return Value(raw=note.id, text=f"added {when(note.date_created_gmt, context)}")

@@ -14,6 +14,7 @@ from woo_assist.agent.plan import Frozen
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.orders.delivery import Delivery
 from woo_assist.tools.orders.display import money, units
+from woo_assist.tools.refunds.requests import RefundRequest, requested
 from woo_assist.woo.links import tracking_url
 from woo_assist.woo.orders import LineItem, Order, Refund
 
@@ -29,6 +30,7 @@ Situation = Literal[
     "cancelled",
     "refunded",
     "refund_on_its_way",
+    "awaiting_return",
     "address_changed",
     "replacement_sent",
     "anything_else",
@@ -79,7 +81,12 @@ class ReadyReply(Frozen):
 
 
 def reply_facts(
-    order: Order, delivery: Delivery, status: str, refunds: Iterable[Refund], context: ToolContext
+    order: Order,
+    delivery: Delivery,
+    status: str,
+    refunds: Iterable[Refund],
+    requests: Sequence[RefundRequest],
+    context: ToolContext,
 ) -> ReplyFacts:
     facts = ReplyFacts(
         first_name=order.billing.first_name,
@@ -101,14 +108,18 @@ def reply_facts(
         backordered_items=_listed([item for item in order.line_items if _is_backordered(item)]),
         refund_amount=money(order, order.refunded, context) if order.refunded else "",
         refund_date=max((context.store.local(refund.date_created_gmt).date() for refund in refunds), default=None),
+        refund_due=money(order, requested(requests), context) if requested(requests) else "",
     )
-    return facts.model_copy(update={"situation": _situation(order, delivery, facts, context)})
+    return facts.model_copy(update={"situation": _situation(order, delivery, requests, facts, context)})
 
 
-def _situation(order: Order, delivery: Delivery, facts: ReplyFacts, context: ToolContext) -> Situation:
+def _situation(
+    order: Order, delivery: Delivery, requests: Sequence[RefundRequest], facts: ReplyFacts, context: ToolContext
+) -> Situation:
     """The first that holds."""
     today, is_open = context.today(), order.status == "processing"
     holds: dict[Situation, object] = {
+        "awaiting_return": any(request.state == "awaiting_return" for request in requests),
         "refund_on_its_way": facts.refund_due,
         "refunded": order.status == "refunded" or (facts.refund_date and today - facts.refund_date <= _RECENT),
         "cancelled": order.status == "cancelled",

@@ -8,12 +8,13 @@ from typing import Any, Self
 
 from pydantic import Field
 
-from woo_assist.agent.plan import Change, Plan, RecordPlan, Sign, Value
+from woo_assist.agent.plan import Call, Change, Offer, Plan, RecordPlan, Sign, Value
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.agent.values import JsonObject
 from woo_assist.clock import Clock
 from woo_assist.settings.tuning import WriteRule
 from woo_assist.tools.cards.base import Card
+from woo_assist.tools.cards.show import ShowCards
 from woo_assist.tools.commands import WrongUse, leading_order, propose
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import Command, Script, WriteDefinition
@@ -21,7 +22,7 @@ from woo_assist.tools.forms import Form, FormField
 from woo_assist.tools.matching import Email, email_in
 from woo_assist.tools.operations import FieldUpdate, Receipt, Values, Verdict
 from woo_assist.tools.orders.address import LABELS, Shipping, address_changes, in_words, left_over, way_back
-from woo_assist.tools.orders.card import OrderCard
+from woo_assist.tools.orders.card import REFUND_FORM, OrderCard
 from woo_assist.tools.orders.cautions import note_remarks, status_cautions
 from woo_assist.tools.orders.delivery import read_delivery
 from woo_assist.tools.orders.display import money
@@ -44,10 +45,13 @@ from woo_assist.tools.orders.writing import (
     text_value,
 )
 from woo_assist.tools.phrases import joined, not_undone
+from woo_assist.tools.refunds.requesting import RefundsRequest
+from woo_assist.tools.refunds.requests import requested, requests_of
 from woo_assist.woo.orders import DRAFT_STATUSES, Order
 from woo_assist.woo.reader import fields_of, parse
 
 OPERATION = "order_update"
+_REFUNDS_ARE_MANUAL = "Refunds are made in wp-admin, not here."
 _GOES_WITH = {"address_2": "address_1", "state": "country", "postcode": "country"}
 """A blank for one of these is meant where the other changes: the new address has none."""
 
@@ -96,7 +100,12 @@ class OrdersUpdate(WriteDefinition):
     @classmethod
     def commands(cls) -> list[Command]:
         return [
-            Command("/refund", "/refund 1042", "Get the link to refund an order in wp-admin", _refund_command),
+            Command(
+                "/refund",
+                "/refund 1042",
+                "Open the form for a refund request, beside the wp-admin link",
+                _refund_command,
+            ),
             Command(
                 "/delete", "/delete 1042", "Get the link to delete an order in wp-admin", _delete_command, ("trash",)
             ),
@@ -185,7 +194,7 @@ def allowed_status(typed: str, statuses: Statuses, orders: Sequence[Order], cont
     if status == "trash":
         raise ToolError("Orders are deleted in wp-admin, not here. Nothing was proposed.", link=link)
     raise ToolError(
-        "Refunds are made in wp-admin, not here. Marking an order Refunded would tell the buyer that they were "
+        f"{_REFUNDS_ARE_MANUAL} Marking an order Refunded would tell the buyer that they were "
         "refunded and move no money. Nothing was proposed.",
         link=link,
     )
@@ -270,9 +279,16 @@ async def plan_edit(order: Order, edit: Edit, statuses: Statuses, stock: Stock, 
         payload={"id": order.id, **edit.payload},
         call=call_for(order, OrdersUpdate.tool, edit.arguments),
         undo=call_for(order, OrdersUpdate.tool, reverse.arguments) if reverse.fields else None,
+        offer=await _refund_offer(order, context) if edit.status == "cancelled" else None,
         bookkeeping=_bookkeeping(order, edit.status, statuses) if edit.status else (),
         redirects=bool(edit.shipping) or edit.billing_email is not None,
     )
+
+
+async def _refund_offer(order: Order, context: ToolContext) -> Offer | None:
+    if context.is_paid(order) and order.total > order.refunded + requested(await requests_of(order, context)):
+        return Offer(label="Request the refund", call=RefundsRequest.call(order=f"id:{order.id}", reason="Cancelled"))
+    return None
 
 
 async def _effects(order: Order, edit: Edit, stock: Stock, context: ToolContext) -> list[Effect]:
@@ -349,7 +365,7 @@ def _money(order: Order, status: str, context: ToolContext) -> Effect:
         )
     if status in ("cancelled", "failed", "pending") and order.paid > order.refunded:
         kept = money(order, order.paid - order.refunded, context)
-        then = "The customer can be asked to pay again." if status != "cancelled" else "Refund it in wp-admin."
+        then = "The customer can be asked to pay again." if status != "cancelled" else "Request its refund next."
         return Effect(
             f"No money moves: it was paid, and {kept} of its total is not refunded. {then}", ("paid", "refunded")
         )
@@ -384,16 +400,22 @@ def _note_effects(order: Order) -> list[Effect]:
 
 
 def _refund_command(typed: str, _: Clock) -> Script:
-    return _manual(typed, "refunded")
+    call = _manual(typed, "refunded")
+    (refusal,) = yield [call]
+    card = {"family": "order", "id": call.arguments["order"], "form": REFUND_FORM}
+    if refusal.summary.startswith(_REFUNDS_ARE_MANUAL):
+        yield [ShowCards.call(references=[card])]
+        return f"{_REFUNDS_ARE_MANUAL} Nothing was proposed. To have one made, request it on the order's card."
+    return refusal.summary
 
 
 def _delete_command(typed: str, _: Clock) -> Script:
-    return _manual(typed, "trash")
+    return propose(_manual(typed, "trash"))
 
 
-def _manual(typed: str, status: str) -> Script:
+def _manual(typed: str, status: str) -> Call:
     """The tool refuses these statuses, and its refusal carries the link to the order."""
     order, rest = leading_order(typed)
     if re.fullmatch(r"(?:and )?#?\d{3,}(?:[, #]+\d{3,})*", rest):
         raise WrongUse("One order at a time, with no amount: this only gives the link to it.")
-    return propose(OrdersUpdate.call(order=order, status=status))
+    return OrdersUpdate.call(order=order, status=status)

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from woo_assist.agent.plan import Call, Change, Expectation, RecordPlan, Redirect, Sign, Value
+from woo_assist.agent.plan import Call, Change, Expectation, Offer, RecordPlan, Redirect, Sign, Value
 from woo_assist.agent.tools import ToolError
 from woo_assist.agent.values import JsonObject
 from woo_assist.tools.context import ToolContext
@@ -102,6 +102,7 @@ def record_plan(
     bookkeeping: Iterable[Sign] = (),
     noted: bool = True,
     redirects: bool = False,
+    offer: Offer | None = None,
 ) -> RecordPlan:
     """`bookkeeping` is what the store records of any such change. Without `noted`, the console leaves no note of it.
 
@@ -125,6 +126,7 @@ def record_plan(
         payload=payload,
         call=call,
         undo=undo,
+        offer=offer,
         irreversible=tuple(effect.irreversible for effect in effects if effect.irreversible),
         note_on=order.id if noted else None,
     )

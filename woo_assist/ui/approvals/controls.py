@@ -53,6 +53,8 @@ def show_controls(proposal: Proposal, key: str) -> None:
     if Action.AFRESH in actions:
         label = "Propose the rest afresh" if proposal.state is State.PARTLY_APPLIED else "Propose afresh"
         _button(label, f"{key}-afresh", "refresh", id, lambda actions: actions.propose_afresh(id))
+    if Action.TAKE_OFFER in actions and (offer := proposal.offers[0].offer):
+        _button(offer.label, f"{key}-offer", "arrow_forward", id, lambda actions: actions.take_offer(id))
     if Action.UNDO in actions:
         _button("Propose undo", f"{key}-undo", "undo", id, lambda actions: actions.undo(id))
 

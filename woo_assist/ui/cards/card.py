@@ -16,6 +16,7 @@ from woo_assist.tools.customers.card import CustomerCard
 from woo_assist.tools.orders.card import REPLY, OrderCard
 from woo_assist.tools.products.cards import ProductCard
 from woo_assist.tools.products.update import ProductVariationsUpdate
+from woo_assist.tools.subscriptions.card import SubscriptionCard
 from woo_assist.ui.cards.chart import show_chart
 from woo_assist.ui.cards.forms import show_form
 from woo_assist.ui.cards.place import Place
@@ -107,7 +108,7 @@ def _panes(card: Card, place: Place, key: str) -> None:
         pane = st.pills(
             "More",
             labels,
-            default=REPLY if place.ticket and REPLY in labels else None,
+            default=next((name for name in (card.opens_on, place.ticket and REPLY) if name in labels), None),
             format_func=labels.__getitem__,
             key=f"{key}-pane",
             label_visibility="collapsed",
@@ -168,9 +169,14 @@ def _footer(card: Card, place: Place, key: str, more: Callable[[], None]) -> Non
 
 
 def _related(card: Card, place: Place, key: str) -> None:
-    if isinstance(card, OrderCard) and card.customer:
+    if isinstance(card, OrderCard | SubscriptionCard) and card.customer:
         _small_button("Customer", "person", f"{key}-customer", place, Reference("customer", card.customer))
-    if isinstance(card, CustomerCard) and card.recent_orders:
+    for each in card.subscriptions if isinstance(card, OrderCard | CustomerCard) else ():
+        reference = Reference("subscription", each.id)
+        _small_button(
+            f"Subscription #{each.id}", SubscriptionCard.icon, f"{key}-subscription-{each.id}", place, reference
+        )
+    if isinstance(card, CustomerCard | SubscriptionCard) and card.recent_orders:
         numbers, menu = {str(order.id): order.number for order in card.recent_orders}, f"{key}-orders"
         st.menu_button(
             "Show an order",

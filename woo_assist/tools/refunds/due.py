@@ -1,0 +1,139 @@
+"""Working out what is due on an order, as the figures that wp-admin's refund form takes.
+
+With taxes on, that form's total cannot be typed. It is the sum of its lines, so every amount is put on lines.
+"""
+
+import asyncio
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from woo_assist.agent.tools import Failure, ToolError
+from woo_assist.tools.context import ToolContext
+from woo_assist.tools.orders.lookup import ORDERS
+from woo_assist.tools.refunds.requests import LineShare, RefundRequest, requested
+from woo_assist.woo.money import Currency, shortest
+from woo_assist.woo.orders import Order
+from woo_assist.woo.reader import PAGE
+from woo_assist.woo.refunds import EXACT, Charges, MoneyLine
+
+
+@dataclass(frozen=True)
+class Refundable:
+    """What is left of an order, after its refunds and its open requests."""
+
+    order: Order
+    currency: Currency
+    charges: Charges
+    lines: Mapping[int, LineShare]
+    touched: frozenset[int]
+    """The lines of which an amount is gone that no unit accounts for."""
+    amount: Decimal
+    """It can be less than the lines: a refund need not name one, and a gift card pays for some."""
+
+    def everything(self, *, shipping: bool) -> list[LineShare]:
+        lines = self.charges.lines if shipping else (*self.charges.line_items, *self.charges.fee_lines)
+        return self._left_of(lines)
+
+    def shipping(self) -> list[LineShare]:
+        return self._left_of(self.charges.shipping_lines)
+
+    def units(self, line_id: int, quantity: int) -> LineShare:
+        """The last unit takes all that is left of its line, so that no cent is lost to rounding."""
+        left = self.lines[line_id]
+        if quantity > left.quantity:
+            raise ToolError(
+                f"Only {shortest(max(left.quantity, Decimal()))} of {left.name} can still be refunded: the rest is "
+                "refunded or requested already.",
+                Failure.BAD_ARGUMENTS,
+            )
+        return self._rounded(left.times(quantity / left.quantity).model_copy(update={"quantity": Decimal(quantity)}))
+
+    def spread(self, amount: Decimal) -> list[LineShare]:
+        """An amount that names no part goes on as few lines as will hold it, goods first, and returns no unit."""
+        goods = sorted(self.everything(shipping=False), key=lambda share: -share.gross)
+        shares: list[LineShare] = []
+        for share in (*goods, *self.shipping()):
+            if share.gross > 0 and (rest := amount - total_of(shares)) > 0:
+                shares += self.fitted([share.model_copy(update={"quantity": Decimal()})], min(rest, share.gross))
+        return self.fitted(shares, amount)
+
+    def fitted(self, shares: Sequence[LineShare], amount: Decimal) -> list[LineShare]:
+        """The shares, scaled to add up to exactly this."""
+        whole = total_of(shares)
+        if whole in (amount, 0):
+            return list(shares)
+        scaled = [self._rounded(share.times(min(amount / whole, Decimal(1)))) for share in shares]
+        largest, gap = max(scaled, key=lambda share: share.gross), amount - total_of(scaled)
+        return [share.model_copy(update={"net": share.net + gap}) if share is largest else share for share in scaled]
+
+    def typed(self, share: LineShare) -> str:
+        """With the store's decimal sign, which is the only one that its form reads."""
+
+        def figure(amount: Decimal) -> str:
+            return self.currency.plain(amount).replace(".", self.currency.decimal_separator)
+
+        labels = {rate.rate_id: rate.label for rate in self.charges.tax_lines}
+        boxes = [f"Qty {shortest(share.quantity)}"] if share.quantity else []
+        boxes.append(f"Total {figure(share.net)}")
+        boxes += [f"{labels.get(rate) or 'Tax'} {figure(tax)}" for rate, tax in share.taxes.items() if tax]
+        return f"{share.name}: {' · '.join(boxes)}"
+
+    def _left_of(self, lines: Iterable[MoneyLine]) -> list[LineShare]:
+        shares = (self._rounded(self.lines[line.id]) for line in lines)
+        return [share for share in shares if share.gross > 0 or (share.gross == 0 and share.quantity > 0)]
+
+    def _rounded(self, share: LineShare) -> LineShare:
+        taxes = {rate: self.currency.round(tax) for rate, tax in share.taxes.items()}
+        gross = self.currency.round(share.gross)
+        net = gross - sum(taxes.values()) if self.order.prices_include_tax else self.currency.round(share.net)
+        return share.model_copy(update={"net": net, "taxes": taxes})
+
+
+def total_of(shares: Iterable[LineShare]) -> Decimal:
+    return sum((share.gross for share in shares), Decimal())
+
+
+async def read_refundable(order: Order, requests: Sequence[RefundRequest], context: ToolContext) -> Refundable:
+    async def refunds() -> list[Charges]:
+        route = f"{ORDERS}/{order.id}/refunds"
+        return await context.reader.rows(Charges, route, {**EXACT, "per_page": PAGE}) if order.refunds else []
+
+    charges, made = await asyncio.gather(context.reader.one(Charges, f"{ORDERS}/{order.id}", EXACT), refunds())
+    if charges is None:
+        raise ToolError(f"Order #{order.number} is no longer in the store.", Failure.NOT_FOUND)
+    whole = _charged(charges)
+    gone = [_share(line, line.refunded_line_id, -1) for refund in made for line in refund.lines]
+    gone += [share for request in requests if request.is_open for share in request.terms.shares]
+    lines = dict(whole)
+    # A refund outlives a line that was exchanged since, and then counts only against the order's total.
+    for share in (share for share in gone if share.line_id in lines):
+        lines[share.line_id] = lines[share.line_id].less(share)
+    return Refundable(
+        order,
+        context.store.currency.for_code(order.currency),
+        charges,
+        lines,
+        frozenset(share.line_id for share in gone if share.gross and not share.quantity),
+        order.total - order.refunded - requested(requests),
+    )
+
+
+def _charged(charges: Charges) -> dict[int, LineShare]:
+    """Plugins give a discount as a negative fee. It is taken off the items, as a coupon is."""
+    lines = {line.id: _share(line, line.id, 1) for line in charges.lines}
+    discount = total_of(share for line in charges.fee_lines if (share := lines[line.id]).gross < 0)
+    goods = total_of(lines[line.id] for line in charges.line_items)
+    if discount and goods > 0:
+        lines |= {line.id: lines[line.id].times(max(1 + discount / goods, Decimal())) for line in charges.line_items}
+    return lines
+
+
+def _share(line: MoneyLine, line_id: int, sign: int) -> LineShare:
+    return LineShare(
+        line_id=line_id,
+        name=line.name or line.method_title or "Shipping",
+        quantity=sign * line.quantity,
+        net=sign * line.total,
+        taxes={tax.id: sign * tax.total for tax in line.taxes},
+    )

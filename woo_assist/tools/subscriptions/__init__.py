@@ -1,0 +1,1 @@
+"""Subscriptions, on a store that runs WooCommerce Subscriptions."""

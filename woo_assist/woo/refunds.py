@@ -1,0 +1,63 @@
+"""What an order charged and what its refunds gave back, line by line and tax by tax."""
+
+from decimal import Decimal
+
+from woo_assist.woo.orders import WithMeta
+from woo_assist.woo.records import Listed, Markup, Money, Record
+from woo_assist.woo.store_time import GmtTime
+
+REFUNDS = "wc/v3/refunds"
+EXACT = {"dp": 6}
+"""Where prices include tax, two decimals of a line and of its tax need not add up to its price."""
+
+
+class LineTax(Record):
+    id: int
+    """The rate's."""
+    total: Money = Decimal()
+
+
+class MoneyLine(WithMeta):
+    """An item, a fee or a shipping line. On a refund its figures are negative."""
+
+    id: int
+    name: Markup = ""
+    method_title: Markup = ""
+    quantity: Money = Decimal()
+    total: Money = Decimal()
+    """After coupons, and without tax."""
+    taxes: Listed[LineTax] = ()
+
+    @property
+    def refunded_line_id(self) -> int:
+        return int(self.meta.get("_refunded_item_id") or 0)
+
+
+class TaxRate(Record):
+    rate_id: int
+    label: Markup = ""
+
+
+class Charges(Record):
+    """The lines of an order, or of a refund."""
+
+    line_items: Listed[MoneyLine] = ()
+    fee_lines: Listed[MoneyLine] = ()
+    shipping_lines: Listed[MoneyLine] = ()
+    tax_lines: Listed[TaxRate] = ()
+
+    @property
+    def lines(self) -> tuple[MoneyLine, ...]:
+        return *self.line_items, *self.fee_lines, *self.shipping_lines
+
+
+class ListedRefund(Record):
+    id: int
+    parent_id: int
+    """Its order."""
+    date_created_gmt: GmtTime
+    amount: Money
+    reason: Markup = ""
+    refunded_payment: bool = False
+    line_items: Listed[MoneyLine] = ()
+    shipping_lines: Listed[MoneyLine] = ()
