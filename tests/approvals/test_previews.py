@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.approvals import change_account, change_store, propose, set_options
+from tests.support.orders import refusal
 from tests.support.team import tune
 from tests.support.waiting import eventually
 from woo_assist.agent.values import Reference
@@ -104,6 +105,11 @@ def test_removing_a_store_closes_what_waits_for_good(team, agent, office, shop):
     stores.add("shop", shop.url, shop.key, shop.secret)
     with pytest.raises(Conflict, match="removed from the console"):
         agent.approve(made.id)
+
+
+def test_a_model_cannot_take_the_new_stock_for_the_product(toolbox):
+    context = toolbox.context(KnownRecords("Setze den Bestand der Mütze auf 101", []))
+    assert "nobody named" in refusal(toolbox.plan, "products_update", context, id=101, stock_quantity=101).summary
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ def confirm_and_review(page, api, host, answerer):
     expect(page.locator("[class*=st-key-asked-]")).to_have_count(0, **PATIENT)
     page.get_by_role("button", name="Confirm on").click()
     page.get_by_role("button", name="Propose undo").wait_for()
-    assert (status(), len(host.writes)) == ("completed", 1)
+    assert (status(), [each.method for each in host.writes].count("PUT")) == ("completed", 1)
 
     go(page, "Telemetry")
     page.get_by_role("tab", name="Turns").click()

@@ -11,7 +11,8 @@ def applied(box, tool, **arguments):
 
 
 def test_an_order_s_whole_life_holds_no_surprise(toolbox):
-    order = f"id:{make_order(toolbox, 'pending', make_product(toolbox))['id']}"
+    # With a number of its own, or Sequential Order Numbers gives it one at the first resend, which is rightly observed.
+    order = f"id:{make_order(toolbox, 'pending', make_product(toolbox), number=unique())['id']}"
     steps = [
         *(("orders_update", {"status": status}) for status in ("on-hold", "processing", "cancelled", "completed")),
         ("orders_update", {"shipping": {"address_1": "9 Elm St"}, "billing_email": f"{unique()}@example.com"}),
@@ -27,7 +28,7 @@ def test_an_order_s_whole_life_holds_no_surprise(toolbox):
 def test_changes_to_a_product_and_a_coupon_hold_no_surprise(toolbox):
     id, code = make_product(toolbox, status="draft")["id"], unique()
     steps = [
-        ("products_update", {"id": id, "status": "publish", "name": f"Cup {unique()}", "sku": unique()}),
+        ("products_update", {"id": id, "status": "publish", "name": f"Cup {unique()}"}),
         ("products_update", {"id": id, "regular_price": "30", "sale_price": "25", "stock_change": -10}),
         ("coupons_create", {"code": code, "amount": "5", "expires": "2099-01-01"}),
         ("coupons_update", {"code": code, "usage_limit": 3, "expires": "2099-02-01"}),
@@ -37,7 +38,6 @@ def test_changes_to_a_product_and_a_coupon_hold_no_surprise(toolbox):
 
 def test_what_becomes_of_a_subscription_is_in_the_result(toolbox, subscribe):
     subscription, order = (path.partition("/")[2] for path in subscribe())
-    toolbox.refresh_profile()
     (result,) = toolbox.apply(toolbox.plan("orders_update", order=f"id:{order}", status="cancelled"))
     said = " ".join([result.detail, *(each.text for each in result.observed)])
     number = call(toolbox, "GET", f"subscriptions/{subscription}")["number"]

@@ -63,6 +63,16 @@ def test_a_new_tab_opens_on_the_store_that_was_used_last(team, shop):
         assert settled(open_page(team, "chat", "admin")).session_state["chat-position"] == (store, None)
 
 
+def test_a_removed_store_s_conversations_can_still_be_found_and_read(team):
+    team.as_user("agent").chat.ask("shop", "/order 1042")
+    team.as_user("admin").stores.remove("shop")
+    at = chat_page(team, store="demo")
+    at.sidebar.selectbox[0].select("shop").run()
+    next(button for button in at.sidebar.button if "1042" in button.label).click().run()
+    assert "#1042" in words(at) and "has been removed" in words(at) + at.chat_input[0].placeholder
+    assert len(chat_page(team, "approver", store="demo").sidebar.selectbox[0].options) == 1
+
+
 def test_the_place_survives_a_page_switch_and_a_refresh(team):
     at = send(chat_page(team), "/order 1042")
     id = conversation_of(at)

@@ -20,11 +20,13 @@ from woo_assist.tools.orders.lookup import ORDERS, read_notes
 from woo_assist.tools.orders.statuses import store_statuses
 from woo_assist.tools.orders.writing import FIELD_LABELS
 from woo_assist.woo.coupons import COUPONS
-from woo_assist.woo.errors import StoreMisshapen, StoreRefused
+from woo_assist.woo.errors import StoreMisshapen
 from woo_assist.woo.money import Currency
+from woo_assist.woo.orders import Note
 from woo_assist.woo.products import only
 from woo_assist.woo.records import plain
-from woo_assist.woo.setup import Capability
+from woo_assist.woo.setup import is_served
+from woo_assist.woo.subscriptions import SUBSCRIPTIONS
 
 # These only follow from other fields, move on every save, or differ from one reading to the next.
 _IGNORED = {
@@ -78,6 +80,8 @@ async def take_snapshots(records: Sequence[RecordPlan], context: ToolContext) ->
     names = [record.key.partition(":")[2] for record in records]
     if kind == "order":
         found = await _orders(list(map(int, names)), context)
+    elif kind == "subscription":
+        found = {name: await _subscription(name, context) for name in names}
     elif kind == "product":
         rows = await _rows(records[0].route, only(list(map(int, names))), context)
         found = {str(row["id"]): dict(_Wording(context).facts(row)) for row in rows}
@@ -93,14 +97,9 @@ async def _orders(ids: Sequence[int], context: ToolContext) -> dict[str, Snapsho
     rows, statuses = await asyncio.gather(_rows(ORDERS, only(ids), context), store_statuses(context))
 
     async def whole(row: JsonObject) -> Snapshot:
-        notes, subscriptions = await asyncio.gather(read_notes(row["id"], context), _subscriptions(row["id"], context))
+        notes, subscriptions = await asyncio.gather(read_notes(row["id"], context), _tied_to(row["id"], context))
         wording = _Wording(context, statuses.names, str(row.get("currency") or ""))
-        facts = dict(wording.facts(row))
-        for note in (note for note in reversed(notes) if not note.by_console):
-            label = "A note to the customer" if note.customer_note else "A private note"
-            facts[f"notes.{note.id}"] = Fact(
-                label=label, text=clip(" ".join(note.note.split()), 300), raw=note.note.strip()
-            )
+        facts = dict(wording.facts(row)) | _notes(notes)
         for each in subscriptions:
             path, name = f"subscriptions.{each['id']}", f"subscription #{each.get('number') or each['id']}"
             tied = replace(wording, statuses=_SUBSCRIPTION_STATUSES)
@@ -111,15 +110,33 @@ async def _orders(ids: Sequence[int], context: ToolContext) -> dict[str, Snapsho
     return dict(zip((str(row["id"]) for row in rows), await asyncio.gather(*map(whole, rows)), strict=True))
 
 
-async def _subscriptions(order_id: int, context: ToolContext) -> list[JsonObject]:
-    if not (await context.setup()).has(Capability.SUBSCRIPTIONS):
-        return []
-    try:
+async def _tied_to(order_id: int, context: ToolContext) -> list[JsonObject]:
+    async def has_subscriptions() -> bool:
+        # Asked afresh, since the plugin may be newer than the store's last check.
+        return await is_served(context.reader, f"{SUBSCRIPTIONS}/statuses")
+
+    if await context.once("has subscriptions", has_subscriptions):
         return await _rows(f"{ORDERS}/{order_id}/subscriptions", {}, context)
-    except StoreRefused as error:
-        if error.code == "rest_no_route":
-            return []  # The plugin has been switched off since the store was last checked.
-        raise
+    return []
+
+
+async def _subscription(id: str, context: ToolContext) -> Snapshot:
+    for row in await _rows(SUBSCRIPTIONS, {"include": id}, context):
+        wording = _Wording(context, _SUBSCRIPTION_STATUSES, str(row.get("currency") or ""))
+        return dict(wording.facts(row)) | _notes(await context.reader.rows(Note, f"{SUBSCRIPTIONS}/{id}/notes"))
+    return {}
+
+
+def _notes(notes: Sequence[Note]) -> Snapshot:
+    return {
+        f"notes.{note.id}": Fact(
+            label="A note to the customer" if note.customer_note else "A private note",
+            text=clip(" ".join(note.note.split()), 300),
+            raw=note.note.strip(),
+        )
+        for note in sorted(notes, key=lambda note: note.id)
+        if not note.by_console
+    }
 
 
 async def _rows(route: str, params: Mapping[str, str | int], context: ToolContext) -> list[JsonObject]:

@@ -76,11 +76,11 @@ async def _capabilities(reader: StoreReader) -> list[Capability]:
         Capability.TRACKING: f"{order}/shipment-trackings",
         Capability.SUBSCRIPTIONS: "wc/v3/subscriptions/statuses",
     }
-    found = await asyncio.gather(*(_is_served(reader, route) for route in routes.values()))
-    return [capability for capability, is_served in zip(routes, found, strict=True) if is_served]
+    found = await asyncio.gather(*(is_served(reader, route) for route in routes.values()))
+    return [capability for capability, served in zip(routes, found, strict=True) if served]
 
 
-async def _is_served(reader: StoreReader, route: str) -> bool:
+async def is_served(reader: StoreReader, route: str) -> bool:
     try:
         await reader.get(route)
     except StoreRefused as error:

@@ -122,6 +122,14 @@ def test_two_people_alone_is_saved_and_logged_in_plain_words(team):
     assert "_" not in newest["Detail"]
 
 
+def test_a_store_s_notes_of_who_changed_an_order_are_turned_off(team):
+    at = open_tab(team, "Policy")
+    at.selectbox(key="policy-scope").select("shop").run()
+    field(at.toggle, "rules-of-shop:order_notes").set_value(False)
+    assert click(at, "rules-of-shop:save").startswith("Saved")
+    assert not team.as_user("admin").stores.get("shop").options.order_notes
+
+
 def test_a_dialog_opens_on_what_is_stored(team):
     at = open_tab(team, "Users")
     click(at, "edit:viewer")

@@ -68,6 +68,13 @@ def _store_policy(store: Store, tuning: Tuning) -> None:
             store.options.two_person,
             help="This holds for straight-through writes too. Otherwise an approver's own confirmation is the review.",
         )
+        edits.add(
+            st.toggle,
+            "order_notes",
+            "Leave a private note on each order that is changed",
+            store.options.order_notes,
+            help="It begins [Woo Assist], and says what changed, who asked, who approved and the ticket.",
+        )
         heading("Each kind of write", _MEANING)
         with st.container(gap="xsmall"):
             for tool, name in _writes_of(store).items():
@@ -99,7 +106,7 @@ def _rule(edits: Edits, tool: str, title: str, choices: dict[str, str], stored: 
 
 
 def _save_store_policy(slug: str, changes: Changes) -> None:
-    options = {name: value for name, value in changes.items() if name == "two_person"}
+    options = {name: value for name, value in changes.items() if name in ("two_person", "order_notes")}
     rules = {tool: None if rule == _TEAM else rule for tool, rule in changes.items() if tool not in options}
     stores = staff().stores
     stores.set_options(slug, write_rules=merged(stores.get(slug).options.write_rules, rules), **options)
