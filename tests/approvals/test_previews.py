@@ -32,6 +32,14 @@ def test_an_order_that_ships_while_its_address_waits_makes_it_stale(agent, offic
     assert agent.approve(agent.propose_afresh(made.id).id).state is State.APPLIED
 
 
+def test_so_does_a_fulfillment_which_moves_no_field_that_the_change_sets(agent, office):
+    order = office.unshipped_order()
+    made, (line,) = move(agent, order), office.get(f"orders/{order}")["line_items"]
+    items = {"key": "_items", "value": [{"item_id": line["id"], "qty": 1}]}
+    office.post(f"orders/{order}/fulfillments", status="fulfilled", meta_data=[items])
+    assert (agent.approve(made.id).state, office.console_writes) == (State.STALE, [])
+
+
 def test_a_mail_that_is_switched_off_meanwhile_makes_it_stale(agent, office):
     made = propose(agent, "orders_update", order=office.order(), status="completed")
     office.put("settings/email_customer_completed_order/enabled", value="no")

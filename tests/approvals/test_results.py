@@ -131,6 +131,18 @@ def test_an_effect_that_the_store_belies_is_not_listed(agent, office, host):
     assert "Total" in done.fact() and "23.00" not in done.fact()
 
 
+@pytest.mark.parametrize("obeyed", [True, False])
+def test_a_subscription_s_change_is_confirmed_or_said_to_be_missing(agent, office, host, obeyed):
+    before = office.get("subscriptions/401")
+    made = propose(agent, "orders_update", order=f"id:{before['parent_id']}", status="cancelled")
+    (foretold,) = [effect for effect in made.as_json()["effects"] if effect.startswith("Ends subscription")]
+    if not obeyed:
+        host.on("GET", "/subscriptions$").rewrite(lambda rows: [row | {"status": "active"} for row in rows])
+    done = agent.approve(made.id)
+    assert (foretold in effect_lines(done), "Active to Pending cancellation" in done.detail) == (obeyed, obeyed)
+    assert done.observed == ([] if obeyed else [f"The store shows no sign of this, which was foretold: {foretold}"])
+
+
 def test_a_proposal_that_wrote_nothing_has_no_effects(agent, office, host):
     rejected, refused = (complete(agent, order) for order in office.orders(2))
     host.on("PUT").reply(400, ERROR)

@@ -133,9 +133,11 @@ def _account_for(record: RecordPlan, verdict: Verdict, before: Snapshot, after: 
             seen[sign] = sorted(seen[sign], key=lambda each: len(each.observation().text))[:1]
         rest = [each for each in rest if each not in seen[sign]]
 
+    unmet = {sign.effect for sign, found in seen.items() if not (found or sign.is_note or sign.becomes == ".*")}
     proven: dict[str, list[_Difference]] = {}
-    for sign in (sign for sign, found in seen.items() if sign.effect and found):
-        proven.setdefault(sign.effect, []).extend(seen[sign])
+    for sign, found in seen.items():
+        if found and sign.effect and sign.effect not in unmet:
+            proven.setdefault(sign.effect, []).extend(found)
     due = [effect for effect in record.effects if written and set(record.causes.get(effect, ())) <= set(written)]
     # Older stores leave no note of a mail, so only a field can show that an effect did not come about.
     missing = {sign.effect for sign in seen if not sign.is_note} - proven.keys()
@@ -160,7 +162,12 @@ def _account_for(record: RecordPlan, verdict: Verdict, before: Snapshot, after: 
             if effect in missing and state is RecordState.APPLIED
         ),
     ]
-    detail = " ".join(filter(None, [verdict.detail, *verdict.moved.values(), *confirmed]))
+    money = [
+        f"The total changed from {each.before.text} to {each.after.text}. Check it in wp-admin."
+        for each in rest
+        if each.field == "total" and each.before and each.after
+    ]
+    detail = " ".join(filter(None, [verdict.detail, *verdict.moved.values(), *confirmed, *money]))
     return RecordProgress(state=state, detail=detail, written=written, effects=effects, observed=observed)
 
 
