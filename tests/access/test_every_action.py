@@ -153,6 +153,7 @@ ACTIONS = {
     "models.check": admin(lambda do, _: do("test-model")),
     "search.start": Action(VIEWER, lambda do, w: shown(w.staff.search.progress(do("1"), wait_seconds=60).answers)),
     "search.progress": owns(lambda do, w: shown(do(w.search).answers)),
+    "search.page": Action(VIEWER, lambda do, _: do("shop", "ann", 2)),
     "search.card": Action(VIEWER, lambda do, w: do("shop", w.order)),
     "search.reach": Action(VIEWER, lambda do, _: shown(do("shop").address)),
     "approvals.list": reads(lambda do, w: among(w.waiting, do().proposals)),

@@ -69,6 +69,15 @@ LAST_CALLS = {
     f"/status {LINK} completed": status(LINK, "completed"),
     f"/note {LINK} Rang her": ("order_notes_add", {"order": LINK, "note": "Rang her"}),
     "/orders on hold last 14 days": listed(status="on-hold", period="last_14_days"),
+    "/orders pending, on hold": listed(status="pending,on-hold"),
+    "/orders pending and failed last week": listed(status="pending,failed", period="last_week"),
+    "/orders Pick and pack": listed(status="pick-and-pack"),
+    "/orders processing older than 3 days": listed(status="processing", older_than=3),
+    "/orders largest last month": listed(sort="largest", period="last_month"),
+    "/orders 126,56 oldest first": listed(sort="oldest", total="126,56"),
+    "/policy returns": ("policies_search", {"query": "returns"}),
+    "/best-customers": ("customers_list", {"sort": "spend"}),
+    "/category Camp kitchen": ("products_list", {"category": "Camp kitchen"}),
     "/sales past 90 days": ("analytics_orders", {"period": "last_90_days", "compare": True}),
     "/order 1042": ("orders_get", {"order": "1042"}),
     "  /ORDER   # 1042. ": ("orders_get", {"order": "1042"}),
@@ -151,16 +160,21 @@ def test_a_pasted_link_alone_shows_its_order():
 
 
 def test_every_command_is_tried_above_and_listed_by_help():
-    assert {command.name for command in COMMANDS} - {typed.split()[0] for typed in LAST_CALLS} == {"/help"}
+    assert {command.name for command in COMMANDS} - {typed.split()[0] for typed in LAST_CALLS} == {"/help", "/more"}
     assert all(command.usage in turn("/help").text for command in COMMANDS)
     assert turn("/").text == turn("/help").text
     assert turn("/help /note").text.startswith("/note 1042 TEXT")
 
 
-def test_at_most_ten_cards_are_shown():
+def test_every_record_of_a_page_gets_its_card():
     done = turn("/orders", {"orders_list": [Reference("order", str(n)) for n in range(12)]})
-    assert done.calls[-1] == ("show_cards", {"references": [{"family": "order", "id": f"id:{n}"} for n in range(10)]})
-    assert done.text == "orders_list.\nThe first 10 records are shown."
+    assert [len(arguments["references"]) for _, arguments in done.calls[1:]] == [10, 2]
+
+
+@pytest.mark.parametrize("name", ["Ann Lee", "ann lee", "Mrs Ann M. Lee", "Tom and Jo Baker", "山田太郎"])
+@pytest.mark.parametrize("wording", ["{}", "find {}", "orders for {}"])
+def test_a_name_is_looked_up(wording, name):
+    assert turn(wording.format(name)).calls[0] == ("customers_list", {"search": name})
 
 
 def test_a_failure_is_the_answer():
@@ -278,7 +292,7 @@ def test_plain_wording_runs_a_command_and_says_which(typed, command):
     [
         ("cancel order 1042", "/cancel"),
         ("cancel orders", "/cancel"),
-        ("Tom Baker", "/find"),
+        ("wo bleibt mein Paket", "/find"),
         ("complete all orders today", "/status"),
         ("refund #1042", "/refund"),
         ("orders over $100 last week", "/orders"),

@@ -7,6 +7,7 @@ from woo_assist.agent.plan import Call
 from woo_assist.agent.values import Reference
 from woo_assist.demo.server import DemoStore
 from woo_assist.errors import InvalidInput, NotAllowed, SignedOut, Unavailable
+from woo_assist.woo.connection import MAX_CONCURRENT_REQUESTS
 
 ORDER = Reference("order", "1042")
 
@@ -39,6 +40,18 @@ def test_a_slow_store_holds_up_no_other(team, actions, tmp_path):
         assert [store.slug for store in actions.progress(search).waiting_for] == ["a-slow-one"]
         gate.release()
         assert actions.progress(search, wait_seconds=60).answers[-1].found.total == 1
+
+
+def test_an_abandoned_request_keeps_its_slot_until_the_store_answers(team, host):
+    actions = add_account(team, "kim", "agent", ["shop"]).search
+    host.clear()
+    gate = host.on("GET").hold_before()
+    for _ in range(5):
+        assert "did not answer" in answers(actions, "+33 6 12 34 56 78", patience=0.1)["shop"].problem
+    eventually(lambda: len(host.requests) >= MAX_CONCURRENT_REQUESTS)
+    assert len(host.requests) == MAX_CONCURRENT_REQUESTS
+    gate.release()
+    assert answers(actions, "1042")["shop"].found.total == 1
 
 
 def test_a_store_that_never_answers_is_given_up_on(team, host):

@@ -1,8 +1,10 @@
+from tests.support.crowd import add_orders, buyer
 from tests.support.pages import open_page
 from tests.support.screen import labelled, open_row, panes, press, rows, settled, words
 from tests.support.team import add_account, add_store
 from tests.support.waiting import eventually
 from woo_assist.agent.plan import Call
+from woo_assist.demo.server import DemoStore
 
 
 def search(team, text, user="agent"):
@@ -82,6 +84,28 @@ def test_results_leave_with_the_grant(team):
     eventually(lambda: len(rows(at.run())) == 4)
     add_account(team, "agent", "agent", ["demo"])
     assert len(rows(at.run())) == 2
+
+
+def test_a_list_goes_on_to_its_end_and_its_rows_make_one_proposal(team, shop, toolbox):
+    add_orders(shop, [buyer("Meg", "Okoro")] * 12)
+    add_account(team, "kim", "agent", ["shop"])
+    at = settled(search(team, "Meg Okoro", "kim"))
+    assert len(rows(press(at, "Show more (2)"))) == 12 and "Show more" not in words(at)
+    last = rows(at)[-1].label
+    assert rows(settled(at.toggle[0].set_value(True).run()))[0].label == last
+    press(at, "Select all 10")
+    labelled(at.selectbox, "Status for the selected").set_value("on-hold")
+    assert "Change 10 orders to On hold" in words(press(at, "Propose on"))
+
+
+def test_the_chooser_and_the_total_do_not_wait_for_a_store_that_hangs(team, host, tmp_path):
+    with DemoStore(tmp_path / "quick.sqlite") as quick:
+        for number in range(5):
+            add_store(team, f"s{number}", quick)
+        host.on("GET").hold_before()
+        at = search(team, "ann@example.com")
+        eventually(lambda: "12 orders found so far" in words(at.run()) and at.selectbox)
+        assert len(rows(at.selectbox[0].set_value("s4").run())) == 2 and "Waiting for" in words(at)
 
 
 def test_an_empty_search_says_what_to_type(team):

@@ -1,18 +1,20 @@
 """The chat service that answers commands, with the tool calls that a model would make."""
 
+import json
 import re
 from collections.abc import AsyncGenerator, Callable, Collection, Sequence
+from contextlib import suppress
 from difflib import get_close_matches
 
 from woo_assist.agent.chat_service import ChatEvent, ReplyFinished, TextDelta
-from woo_assist.agent.messages import Message, ToolCall, ToolMessage, UserMessage, new_call_id
+from woo_assist.agent.messages import AssistantMessage, Message, ToolCall, ToolMessage, UserMessage, new_call_id
 from woo_assist.agent.plan import Call
 from woo_assist.agent.tools import ToolSpec
 from woo_assist.agent.values import compact_json
 from woo_assist.clock import Clock, utc_now
 from woo_assist.commands.wording import as_command
 from woo_assist.tools.catalog import CATALOG
-from woo_assist.tools.commands import WrongUse
+from woo_assist.tools.commands import MAX_CALLS, WrongUse, present
 from woo_assist.tools.definition import Command, Script
 from woo_assist.tools.periods import PERIOD_HELP
 
@@ -20,6 +22,8 @@ _COMMAND = re.compile(r"\s*/\s*(low[ _-]?stock|[^\s\d#:]*)[\s:]*(.*?)\Z", re.IGN
 _MAX_QUOTED = 30
 
 _MAX_SUGGESTIONS = 3
+MORE = "/more"
+GOES_ON = f"{MORE} lists the next ones."
 
 
 def _help(typed: str, _: Clock) -> Script:
@@ -30,8 +34,14 @@ def _help(typed: str, _: Clock) -> Script:
     return f"{_listing(list(COMMANDS))}\n\n{PERIOD_HELP}\n{proposed}"
 
 
+def _nothing_more(_typed: str, _: Clock) -> Script:
+    yield from ()
+    return "There is no more to list. /more goes on with the list in the last answer."
+
+
 COMMANDS = (
     *(command for definition in CATALOG for command in definition.commands()),
+    Command(MORE, MORE, "Go on with the last list", _nothing_more, ("next", "page"), ("next",)),
     Command("/help", "/help", "List the commands", _help, ("commands",)),
 )
 
@@ -50,9 +60,12 @@ class CommandChat:
 
     async def stream(self, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> AsyncGenerator[ChatEvent, None]:
         typed, results = _this_turn(messages)
-        step = self._replay(self._script(typed), results, {tool.name for tool in tools})
+        wants_more = re.fullmatch(r"\s*/?\s*(show )?(more|next)( page)?[\s.]*", typed, re.IGNORECASE)
+        following = _next_pages(_turn_before(messages)) if wants_more else []
+        script = _go_on(following) if following else self._script(MORE if wants_more else typed)
+        step = self._replay(script, results, {tool.name for tool in tools})
         if isinstance(step, str):
-            yield TextDelta(step)
+            yield TextDelta(f"{step}\n{GOES_ON}" if any(map(_next_page, results)) else step)
             yield ReplyFinished()
         else:
             yield ReplyFinished(tuple(ToolCall(new_call_id(), one.tool, compact_json(one.arguments)) for one in step))
@@ -85,6 +98,35 @@ class CommandChat:
             return (yield from command.script(rest, self._clock))
         except WrongUse as wrong:
             return f"{wrong}\nUsage: {_listing([command])}".strip()
+
+
+def _go_on(calls: Sequence[Call]) -> Script:
+    return (yield from present((yield calls)))
+
+
+def _next_page(result: ToolMessage) -> int | None:
+    with suppress(ValueError, KeyError, TypeError):
+        listed = json.loads(result.content)
+        return int(listed["page"]) + 1 if listed["more"] else None
+    return None
+
+
+def _next_pages(turn: Sequence[Message]) -> list[Call]:
+    """The calls that go on with the turn's unfinished lists, whether a command or a model asked for them."""
+    calls = {call.id: call for message in turn if isinstance(message, AssistantMessage) for call in message.calls}
+    following: dict[str, Call | None] = {}
+    for result in turn:
+        if isinstance(result, ToolMessage) and result.ok and result.call_id in calls:
+            with suppress(ValueError, TypeError):
+                arguments, page = json.loads(calls[result.call_id].arguments) | {"page": 0}, _next_page(result)
+                call = Call(tool=result.name, arguments=arguments | {"page": page})
+                following[f"{result.name} {sorted(arguments.items())}"] = call if page else None
+    return [call for call in following.values() if call][-MAX_CALLS:]
+
+
+def _turn_before(messages: Sequence[Message]) -> Sequence[Message]:
+    starts = [0, *(at for at, message in enumerate(messages) if isinstance(message, UserMessage))]
+    return messages[starts[-2] : starts[-1]] if len(starts) > 1 else []
 
 
 def _suggestions(text: str) -> str:

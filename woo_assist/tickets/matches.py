@@ -199,7 +199,9 @@ async def _orders_with(contacts: Sequence[str], context: ToolContext) -> list[li
     """For each email or phone, its newest orders."""
 
     async def orders(contact: str) -> list[Order]:
-        found, _ = await page_of(await text_query(contact, {}, context), 1, _ORDERS_OF_A_PERSON, context)
+        found, _ = await page_of(
+            await text_query(contact, {}, context, _ORDERS_OF_A_PERSON), 1, _ORDERS_OF_A_PERSON, context
+        )
         return found.orders
 
     return await asyncio.gather(*map(orders, contacts))

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Generic, TypeVar
 
 from woo_assist.access.actor import Who
@@ -46,6 +47,7 @@ class Search(Generic[Found]):
     text: str
     user: str
     stores: Sequence[Store]
+    began: datetime
     _answers: list[StoreAnswer[Found]] = field(default_factory=list, repr=False)
     _work: list[Future[None]] = field(default_factory=list, repr=False)
 
@@ -82,14 +84,20 @@ class SearchActions:
         self._services = services
         self._who = who
 
-    def start(self, text: str, *, patience: float = PATIENCE_SECONDS) -> Search[OrderSearch]:
+    def start(
+        self, text: str, *, oldest_first: bool = False, patience: float = PATIENCE_SECONDS
+    ) -> Search[OrderSearch]:
         text = " ".join(text.replace("\0", "").split())
         if not text:
             raise InvalidInput("Type an order number, an email, a name or a phone number.")
         if len(text) > MAX_SEARCH_LENGTH:
             raise InvalidInput(f"That search has {len(text):,} characters, and the limit is {MAX_SEARCH_LENGTH}.")
         return ask_stores(
-            self._services, self._who, lambda _, context: search_orders(text, context), patience, text=text
+            self._services,
+            self._who,
+            lambda _, context: search_orders(text, context, oldest_first=oldest_first),
+            patience,
+            text=text,
         )
 
     def progress(self, search: Search[Found], *, wait_seconds: float = 0) -> SearchProgress[Found]:
@@ -104,6 +112,14 @@ class SearchActions:
         return SearchProgress(
             answers, [one for one in search.stores if one.slug not in answered and actor.sees(one.slug)]
         )
+
+    def page(self, store: str, text: str, page: int, *, oldest_first: bool = False) -> OrderSearch:
+        """A later page of what one store found."""
+        context = self._toolset(store).context
+        try:
+            return self._services.background.run(search_orders(text, context, page=page, oldest_first=oldest_first))
+        except (StoreError, ToolError) as error:
+            raise Unavailable(str(error)) from None
 
     def card(self, store: str, reference: Reference) -> Card:
         """The record as the store has it now."""
@@ -137,7 +153,7 @@ def ask_stores(
         ]
         if only.strip() and not stores:
             raise NotFound(f"{actor.name} has no store named {only.strip()}.")
-        search = Search[Found](text, actor.name, stores)
+        search = Search[Found](text, actor.name, stores, services.clock())
         for store in search.stores:
             if reason := why_ineligible(store, actor):
                 search._answers.append(StoreAnswer(store, problem=reason))

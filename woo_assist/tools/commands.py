@@ -48,12 +48,13 @@ def present(results: Sequence[ToolMessage]) -> Script:
     """Show the results' records as cards, and answer with their summaries."""
     lines = [result.summary for result in results]
     references = list(dict.fromkeys(reference for result in results for reference in result.references))
-    if references:
-        (cards,) = yield [ShowCards.call(references=[each.as_argument() for each in references[:MAX_CARDS]])]
-        if not cards.ok:
-            lines.append(cards.summary)
-        elif len(references) > MAX_CARDS:
-            lines.append(f"The first {MAX_CARDS} records are shown.")
+    most = MAX_CARDS * MAX_CALLS
+    runs = [references[start : start + MAX_CARDS] for start in range(0, min(len(references), most), MAX_CARDS)]
+    if runs:
+        shown = yield [ShowCards.call(references=[each.as_argument() for each in run]) for run in runs]
+        lines += [cards.summary for cards in shown if not cards.ok]
+    if len(references) > most:
+        lines.append(f"The first {most} records are shown.")
     return "\n".join(dict.fromkeys(lines))
 
 

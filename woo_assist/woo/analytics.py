@@ -14,7 +14,7 @@ from woo_assist.woo.errors import StoreMisshapen, StoreRefused
 from woo_assist.woo.options import fetch_option
 from woo_assist.woo.profile import StoreProfile
 from woo_assist.woo.reader import PAGE, StoreReader, parse
-from woo_assist.woo.records import Text
+from woo_assist.woo.records import Money, Record, Text
 from woo_assist.woo.replies import Reply
 from woo_assist.woo.store_time import Days, moment_text
 
@@ -69,6 +69,17 @@ class TopSeller(BaseModel):
     orders_count: int
     # PHP sends an empty object as a list.
     extended_info: Annotated[_SellerInfo, BeforeValidator(lambda info: info or {})] = _SellerInfo()
+
+
+class Buyer(Record):
+    """An account or a guest. Its figures count orders on hold, and leave out pending, failed and cancelled ones."""
+
+    user_id: int | None = None
+    name: Text = ""
+    email: Text = ""
+    orders_count: int = 0
+    total_spend: Money = Decimal()
+    date_last_order: datetime | None = None
 
 
 class _ImportStatus(BaseModel):
@@ -150,6 +161,12 @@ async def fetch_top_sellers(reader: StoreReader, days: Days, count: int) -> tupl
         return await reader.page(
             TopSeller, "wc-analytics/reports/products", {**_bounds(days), **query, "_fields": fields}
         )
+
+
+async def fetch_buyers(reader: StoreReader, params: Params) -> tuple[list[Buyer], int]:
+    with _expecting_analytics():
+        query = {"per_page": PAGE, "force_cache_refresh": True, **params}
+        return await reader.page(Buyer, "wc-analytics/reports/customers", query)
 
 
 async def fetch_recent_sale_times(reader: StoreReader, days: Days, date_type: DateType) -> list[datetime]:

@@ -4,8 +4,7 @@ import asyncio
 import re
 import ssl
 import zlib
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from dataclasses import dataclass, field
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from ipaddress import ip_address
@@ -133,8 +132,26 @@ class StoreConnection:
 
     async def _exchange(self, request: httpx.Request, auth: httpx.Auth | None) -> tuple[httpx.Response, bytes]:
         try:
+            async with asyncio.timeout(2 * self._timeout):
+                await self._slots.acquire()
+        except TimeoutError:
+            raise StoreUnreachable(
+                f"The store at {self._host} is still answering earlier requests, so this one was not sent."
+            ) from None
+        answer = asyncio.create_task(self._answer(request, auth))
+        answer.add_done_callback(self._free_slot)
+        # A store works on at a read that nobody waits for, so the slot stays taken until it answers.
+        return await (asyncio.shield(answer) if request.method == "GET" else answer)
+
+    def _free_slot(self, answer: asyncio.Task[tuple[httpx.Response, bytes]]) -> None:
+        self._slots.release()
+        if not answer.cancelled():
+            answer.exception()  # Or asyncio logs the failure of an abandoned read.
+
+    async def _answer(self, request: httpx.Request, auth: httpx.Auth | None) -> tuple[httpx.Response, bytes]:
+        try:
             # httpx times each read alone, so a host that trickles would never time out.
-            async with self._slot(), asyncio.timeout(2 * self._timeout):
+            async with asyncio.timeout(2 * self._timeout):
                 response = await self._send(request, auth)
                 try:
                     return response, await _bounded_body(response)
@@ -144,20 +161,6 @@ class StoreConnection:
             failure = self._failure(error)
         # Raised out here, with no link to httpx's error: that holds the URL, which may hold the key.
         raise failure
-
-    @asynccontextmanager
-    async def _slot(self) -> AsyncIterator[None]:
-        try:
-            async with asyncio.timeout(2 * self._timeout):
-                await self._slots.acquire()
-        except TimeoutError:
-            raise StoreUnreachable(
-                f"The store at {self._host} is still answering earlier requests, so this one was not sent."
-            ) from None
-        try:
-            yield
-        finally:
-            self._slots.release()
 
     async def _send(self, request: httpx.Request, auth: httpx.Auth | None) -> httpx.Response:
         """A host may have closed a pooled connection unseen. A read then moves on, as far as a new connection."""

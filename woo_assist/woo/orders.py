@@ -142,6 +142,7 @@ class OrderBrief(OrderNumber):
     total: Decimal
     customer_id: int
     billing: Address
+    shipping: Address = Address()
     date_created_gmt: GmtTime
     date_paid_gmt: GmtTime | None = None
     refunds: Listed[RefundLine] = ()
@@ -166,7 +167,6 @@ class OrderBrief(OrderNumber):
 
 
 class Order(OrderBrief, WithMeta):
-    shipping: Address
     created_via: Text = ""
     prices_include_tax: bool = False
     discount_total: Money = Decimal()

@@ -23,6 +23,11 @@ class Attribute(Record):
     option: Text = ""
 
 
+class Category(Record):
+    id: int
+    name: Text = ""
+
+
 class Product(Record):
     """A product or a variation: the product routes return both, with the same price and stock fields."""
 
@@ -46,6 +51,7 @@ class Product(Record):
     backorders: str = "no"
     attributes: Listed[Attribute] = ()
     variations: Listed[int] = ()
+    categories: Listed[Category] = ()
 
     @property
     def is_variation(self) -> bool:
@@ -89,10 +95,6 @@ class Product(Record):
         """A variation with its whole name, which the variation routes leave out."""
         name = f"{parent_name} - {self.options}" if self.options else parent_name
         return self.model_copy(update={"parent_id": parent_id, "name": name})
-
-
-class Category(Record):
-    name: Text
 
 
 class ProductDetails(Product):

@@ -9,7 +9,7 @@ from typing import Any
 
 from woo_assist.woo.carriers import carrier_name
 from woo_assist.woo.errors import StoreRefused
-from woo_assist.woo.orders import Order, WithMeta
+from woo_assist.woo.orders import WithMeta
 from woo_assist.woo.reader import StoreReader
 from woo_assist.woo.records import Text, php_list, plain
 
@@ -68,7 +68,7 @@ async def fetch_fulfillments(reader: StoreReader, order_id: int) -> list[Fulfill
         return []
 
 
-def shipments_in_meta(order: Order, zone: tzinfo) -> list[Shipment]:
+def shipments_in_meta(order: WithMeta, zone: tzinfo) -> list[Shipment]:
     meta = order.meta
     found = [
         Shipment(carrier_name(_text(meta.get(carrier))), _text(meta.get(number)))

@@ -65,7 +65,7 @@ def filter_orders(call: RestRequest, records: Iterable[OrderLike]) -> list[Order
         orders = [order for order in orders if order.customer_id == args["customer"]]
     if args.get("product"):
         orders = [order for order in orders if any(line.product_id == args["product"] for line in order.items)]
-    if term := fold(args.get("search", "").strip()):
+    if term := fold(args.get("search", "").strip(" \t\n")):
         orders = [order for order in orders if _matches(order, term)]
     return select(call, orders)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from woo_assist.demo.rest.params import BOOLEAN, IDS, INTEGER, OBJECTS, STRING, as_list, one_of
-from woo_assist.demo.rest.replies import LISTING, created, page_of, refuse_second_trashing, run_batch, select
+from woo_assist.demo.rest.replies import LISTING, PAGING, created, page_of, refuse_second_trashing, run_batch, select
 from woo_assist.demo.rest.routing import EDIT, RestReply, RestRequest, Routes
 from woo_assist.demo.routes.product_shapes import product_shape, variation_shape
 from woo_assist.demo.routes.product_writes import STATUSES, STOCK_STATUSES, write_product
@@ -12,7 +12,7 @@ from woo_assist.demo.shop import catalog
 from woo_assist.demo.shop.errors import RestError
 from woo_assist.demo.shop.records import Json, StoredProduct
 from woo_assist.demo.shop.state import Shop
-from woo_assist.demo.shop.text import as_decimal, as_int, fold
+from woo_assist.demo.shop.text import as_decimal, as_int, fold, slug
 
 routes = Routes("/wc/v3")
 _TYPE = one_of("simple", "grouped", "external", "variable")
@@ -120,6 +120,12 @@ def list_products(call: RestRequest) -> RestReply:
     by_sku = any(call.args.get(name) for name in ("sku", "search_sku", "search_name_or_sku"))
     products = [product for product in call.shop.products.values() if by_sku or not product.parent_id]
     return page_of(call, _select(call, products), product_shape)
+
+
+@routes.on("GET", "/products/categories", PAGING)
+def list_categories(call: RestRequest) -> RestReply:
+    named = sorted(call.shop.categories.items(), key=lambda category: category[1])
+    return page_of(call, named, lambda _, category: {"id": category[0], "name": category[1], "slug": slug(category[1])})
 
 
 @routes.on("POST", "/products", _FIELDS)

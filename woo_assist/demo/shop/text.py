@@ -29,7 +29,9 @@ def filter_html(text: str) -> str:
 @lru_cache(maxsize=4096)
 def fold(text: str) -> str:
     """Text as MySQL compares it: without case or accents. A curly apostrophe and a dotless i stay distinct."""
-    letters = unicodedata.normalize("NFD", text.lower().replace("ø", "o").replace("ß", "ss"))
+    letters = unicodedata.normalize(
+        "NFD", text.lower().replace("ø", "o").replace("ß", "ss").replace("\N{NO-BREAK SPACE}", " ")
+    )
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 

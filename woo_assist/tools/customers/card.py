@@ -20,7 +20,7 @@ from woo_assist.tools.context import ToolContext
 from woo_assist.tools.customers.people import Person, accounts_by_id, read_person
 from woo_assist.tools.matching import email_in
 from woo_assist.tools.orders.display import day
-from woo_assist.tools.orders.search import MAX_SCANNED, OrderRow, order_rows
+from woo_assist.tools.orders.search import OrderRow, order_rows
 from woo_assist.tools.orders.statuses import Statuses, store_statuses
 from woo_assist.tools.phrases import counted
 from woo_assist.tools.subscriptions.lookup import SubscriptionRow, subscription_rows, subscriptions_held
@@ -48,7 +48,7 @@ class CustomerCard(Card):
     spend: str
     """Paid less refunded."""
     caveat: str
-    """Set where the count and the spend leave out older orders."""
+    """Set where the count or the spend is not simply that of all their orders."""
     recent_orders: tuple[OrderRow, ...]
     subscriptions: tuple[SubscriptionRow, ...] = ()
 
@@ -123,9 +123,9 @@ async def _card(person: Person | ToolError, statuses: Statuses, context: ToolCon
         since=day(account.date_created_gmt, context) if account and account.date_created_gmt else "",
         billing_address=person.billing.lines,
         shipping_address=account.shipping.lines if account else (),
-        order_count=len(orders),
+        order_count=person.found.total,
         spend=" + ".join(currency.for_code(code).text(amount) for code, amount in spend.items()),
-        caveat="" if person.found.complete else f"Only the newest {MAX_SCANNED} orders are counted.",
+        caveat=person.caveat,
         subscriptions=subscription_rows(await subscriptions_held(account.id if account else 0, context), context),
         recent_orders=order_rows(orders[:RECENT_ORDERS], statuses, context),
     )

@@ -3,16 +3,19 @@
 import asyncio
 import re
 from collections.abc import Sequence
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from woo_assist.agent.tools import ToolResult
-from woo_assist.agent.values import JsonObject
+from woo_assist.agent.values import JsonObject, Reference
 from woo_assist.clock import Clock
-from woo_assist.tools.arguments import PageNumber, PerPage
+from woo_assist.tools.arguments import Keyword, PageNumber, PerPage
 from woo_assist.tools.commands import (
     EMAIL,
     MAX_CALLS,
+    WrongUse,
+    look_up,
     present,
     required,
 )
@@ -22,8 +25,8 @@ from woo_assist.tools.definition import Command, ReadDefinition, Script
 from woo_assist.tools.matching import Email
 from woo_assist.tools.orders.display import clip, reference_to, stamp
 from woo_assist.tools.orders.listing import OrdersList
-from woo_assist.tools.orders.search import MAX_SCANNED
 from woo_assist.tools.phrases import counted, page_sentence
+from woo_assist.woo.analytics import fetch_buyers, fetch_freshness
 from woo_assist.woo.customers import Account
 
 
@@ -35,8 +38,15 @@ class CustomersList(ReadDefinition):
 
     search: str | None = Field(None, max_length=200, description="Name, phone or part of an email")
     email: Email | None = Field(None, description="Exact; used in place of search")
+    sort: Annotated[Literal["spend"], Keyword] | None = Field(None, description="Best customers first")
     page: PageNumber = 1
     per_page: PerPage = 10
+
+    @model_validator(mode="after")
+    def _sorts_everyone(self) -> Self:
+        if self.sort and (self.search or self.email):
+            raise ValueError("sort ranks all customers, so give it with no search or email")
+        return self
 
     @classmethod
     def commands(cls) -> list[Command]:
@@ -48,7 +58,8 @@ class CustomersList(ReadDefinition):
                 _find_command,
                 ("customer", "search", "who", "phone"),
                 aliases=("customer", "customers", "search"),
-            )
+            ),
+            Command("/best-customers", "/best-customers", "List who has spent most", _best_command, ("spend", "vip")),
         ]
 
     def doing(self) -> str:
@@ -56,6 +67,8 @@ class CustomersList(ReadDefinition):
         return f"Searching customers for {text}" if text else "Listing customers"
 
     async def run(self, context: ToolContext) -> ToolResult:
+        if self.sort:
+            return await self._best(context)
         listed: Sequence[Account | str]
         caveats = []
         if text := self.email or self.search:
@@ -91,6 +104,40 @@ class CustomersList(ReadDefinition):
             related=tuple(reference_to(order) for person in people for order in person.found.orders[:1]),
         )
 
+    async def _best(self, context: ToolContext) -> ToolResult:
+        paging = {"page": self.page, "per_page": self.per_page}
+        (buyers, total), freshness = await asyncio.gather(
+            fetch_buyers(context.reader, {**paging, "orderby": "total_spend", "order": "desc"}),
+            fetch_freshness(context.reader, context.store),
+        )
+        currency = context.store.currency
+        source = f"The ranking is from Analytics, which also counts orders on hold. {freshness.text}"
+        rows = [
+            ({"id": buyer.user_id} if buyer.user_id else {"guest": True})
+            | {"name": clip(buyer.name, 60), "email": buyer.email, "orders": buyer.orders_count}
+            | {"spend": f"{currency.plain(buyer.total_spend)} {currency.code}"}
+            for buyer in buyers
+        ]
+        found = page_sentence("customer", "(guests included)", total, self.page, self.per_page, "by spend")
+        return ToolResult(
+            {
+                "total": total,
+                "page": self.page,
+                "more": self.page * self.per_page < total,
+                "note": source,
+                "customers": rows,
+            },
+            f"{found} {source}",
+            empty=not buyers,
+            references=tuple(Reference("customer", str(who)) for b in buyers if (who := b.user_id or b.email.lower())),
+        )
+
+
+def _best_command(typed: str, _: Clock) -> Script:
+    if typed:
+        raise WrongUse
+    return look_up(CustomersList.call(sort="spend"))
+
 
 def _row(person: Person, context: ToolContext) -> JsonObject:
     currency, orders = context.store.currency, person.found.orders
@@ -100,14 +147,14 @@ def _row(person: Person, context: ToolContext) -> JsonObject:
         "name": clip(person.name, 60),
         "email": person.email,
         "phone": clip(person.phone, 30),
-        "orders": len(orders),
+        "orders": person.found.total,
         "spend": " + ".join(f"{currency.for_code(code).plain(amount)} {code}" for code, amount in spend.items()),
     }
     if orders:
         placed = stamp(orders[0].date_created_gmt, context)
         row["last_order"] = {"number": orders[0].number, "status": orders[0].status, "placed": placed}
-    if not person.found.complete:
-        row["incomplete"] = f"Only the newest {MAX_SCANNED} orders were counted."
+    if person.caveat:
+        row["note"] = person.caveat
     return row
 
 
@@ -125,5 +172,5 @@ def _find_command(typed: str, _: Clock) -> Script:
     whose: list[JsonObject] = [{"customer_id": int(each)} if each.isdecimal() else {"email": each} for each in ids]
     # With no such buyer, the name may still be on a parcel that someone else paid for.
     theirs = yield [OrdersList.call(**person) for person in whose or [{"search": text}]]
-    is_order_number = not ids and theirs[0].references and re.fullmatch(r"#?\d+", text)
+    is_order_number = not ids and theirs[0].references and re.fullmatch(r"\S*\d\S*", text)
     return (yield from present(theirs if is_order_number else [people, *theirs]))

@@ -23,7 +23,7 @@ from woo_assist.tools.context import ToolContext
 from woo_assist.tools.forms import Pick
 from woo_assist.tools.orders.address import LABELS
 from woo_assist.tools.orders.delivery import Delivery, read_delivery
-from woo_assist.tools.orders.display import amounts_of, day, money, refunded_items, units, when
+from woo_assist.tools.orders.display import age, amounts_of, day, items_in_brief, money, refunded_items, units, when
 from woo_assist.tools.orders.lookup import History, find_orders, read_history
 from woo_assist.tools.orders.mail import TITLES, usual_templates
 from woo_assist.tools.orders.reply_facts import ReadyReply, ReplyFacts, reply_facts
@@ -157,6 +157,9 @@ class OrderCard(Card):
     is_collected: bool = False
     tracking: tuple[TrackingRow, ...]
     to_ship: tuple[str, ...] = ()
+    age: str = ""
+    """When the card was read."""
+    items_in_brief: str = ""
     renews: str = ""
     """The id of the subscription of which it is a renewal."""
     items: tuple[ItemRow, ...]
@@ -205,7 +208,7 @@ class OrderCard(Card):
         return self.status.value == "cancelled" and bool(self.left_to_refund)
 
     def headline(self) -> Headline:
-        details = dotted(self.buyer, self.total, self.timeline[0].when)
+        details = dotted(self.buyer, self.total, self.timeline[0].when, self.age, self.items_in_brief)
         return Headline(self.title, self.status.label, status_colour(self.status.value), details)
 
     def body(self) -> Markup:
@@ -333,6 +336,8 @@ def _card(
         tracking=tuple(_tracking(shipment, order, context) for shipment in delivery.shipments),
         is_collected=order.is_collected,
         to_ship=tuple(delivery.left_to_ship),
+        age=age(order.date_created_gmt, context),
+        items_in_brief=items_in_brief(order),
         renews=order.renews,
         items=_items(order, refunds.values(), context),
         totals=tuple(

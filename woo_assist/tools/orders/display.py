@@ -5,8 +5,11 @@ from decimal import Decimal
 
 from woo_assist.agent.values import Reference
 from woo_assist.tools.context import ToolContext
+from woo_assist.tools.phrases import counted
 from woo_assist.woo.orders import Order, OrderBrief, OrderNumber, Refund
 from woo_assist.woo.store_time import day_text, moment_text
+
+ITEMS_IN_A_ROW = 3
 
 
 def reference_to(order: OrderNumber) -> Reference:
@@ -30,6 +33,12 @@ def when(moment: datetime, context: ToolContext) -> str:
     return moment_text(context.store.local(moment))
 
 
+def age(moment: datetime, context: ToolContext) -> str:
+    """In the store's calendar days."""
+    days = (context.today() - context.store.local(moment).date()).days
+    return f"{counted(days, 'day')} ago" if days > 0 else "today"
+
+
 def stamp(moment: datetime, context: ToolContext) -> str:
     """A time for the model, in the store's zone."""
     return f"{context.store.local(moment):%Y-%m-%d %H:%M}"
@@ -42,6 +51,12 @@ def title(order: OrderBrief, context: ToolContext) -> str:
 
 def units(quantity: Decimal, name: str) -> str:
     return f"{quantity.normalize():f} × {name}"
+
+
+def items_in_brief(order: Order) -> str:
+    items = clip("; ".join(units(item.quantity, item.name) for item in order.line_items[:ITEMS_IN_A_ROW]), 90)
+    further = len(order.line_items) - ITEMS_IN_A_ROW
+    return f"{items}; {further} more" if further > 0 else items
 
 
 def refunded_items(refund: Refund) -> list[str]:

@@ -12,6 +12,7 @@ from urllib.parse import parse_qs
 
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.tools.context import ToolContext
+from woo_assist.tools.matching import squeezed
 from woo_assist.tools.orders.display import reference_to, title
 from woo_assist.woo.connection import Params
 from woo_assist.woo.orders import Note, Order, OrderBrief, OrderNumber, Refund
@@ -184,8 +185,9 @@ async def _ids(
 
 
 def _numbered(number: str, orders: Sequence[OrderNumber]) -> list[int]:
-    """Exact matches, or else those that 1042 stands for, such as JT-1042 and 001042."""
+    """Exact matches, or else those that 1042 or JT1042 stands for, such as JT-1042."""
     matches = [order for order in orders if order.number.casefold() == number.casefold()]
+    matches = matches or [o for o in orders if not number.isdecimal() and squeezed(o.number) == squeezed(number)]
     if not matches and number.isdecimal():
         matches = [order for order in orders if order.renumbered and _rank(order.number) == _rank(number)]
     return list(dict.fromkeys(order.id for order in matches))

@@ -19,7 +19,7 @@ from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import Command, ReadDefinition, Script
 from woo_assist.tools.phrases import page_sentence
 from woo_assist.tools.products.arguments import STATUSES, Status, StockStatus
-from woo_assist.tools.products.lookup import parents_of, remember
+from woo_assist.tools.products.lookup import find_categories, parents_of, remember
 from woo_assist.tools.products.wording import rows_of, sentence_of, stock_status_text
 from woo_assist.woo.products import PRODUCTS, Product, fetch_by_sku, fetch_low_stock
 
@@ -34,6 +34,7 @@ class ProductsList(ReadDefinition):
 
     search: str | None = Field(None, description="Words of a name or SKU")
     sku: str | None = Field(None, description="Exact SKU")
+    category: str | None = Field(None, description="Its name")
     status: Status | None = None
     stock_status: StockStatus | None = None
     low_stock: bool = Field(False, description="Running low or sold out, variations too")
@@ -45,8 +46,10 @@ class ProductsList(ReadDefinition):
     def _store_can_answer(self) -> Self:
         if self.status and self.status not in (*STATUSES, "trash", "any"):
             raise ValueError(f"status must be one of {', '.join(STATUSES)}")
-        if self.low_stock and (self.search or self.sku or self.stock_status or self.orderby):
+        if self.low_stock and (self.search or self.sku or self.category or self.stock_status or self.orderby):
             raise ValueError("the store cannot search, filter or sort its low stock list; send low_stock alone")
+        if self.sku and self.category:
+            raise ValueError("give either sku or category")
         if self.search and self.sku and self.search.casefold() != self.sku.casefold():
             raise ValueError("give either search or sku")
         # The store drops the word "0", and with no word left it returns everything.
@@ -65,6 +68,7 @@ class ProductsList(ReadDefinition):
                 ("sku", "item"),
                 ("products", "sku"),
             ),
+            Command("/category", "/category NAME", "List a category's products", _category_command, ("categories",)),
             Command("/low-stock", "/low-stock", "List what is running out", _low_stock_command, ("low", "inventory")),
         ]
 
@@ -82,7 +86,12 @@ class ProductsList(ReadDefinition):
             if not result.empty:
                 return result
         filters = self.model_dump(exclude={"page", "per_page"}, exclude_defaults=True)
-        structured: JsonObject = {"total": total, "page": self.page, "filters": filters}
+        structured: JsonObject = {
+            "total": total,
+            "page": self.page,
+            "more": self.page * self.per_page < total,
+            "filters": filters,
+        }
         if caveat := self._caveat(context, total):
             structured["note"] = caveat
         return ToolResult(
@@ -107,6 +116,8 @@ class ProductsList(ReadDefinition):
         if self.search:
             # A version that lacks the second filter would return everything, and one that has it drops the first.
             params |= dict.fromkeys(("search", "search_name_or_sku"), _search_words(self.search))
+        if self.category:
+            params["category"] = ",".join(str(each.id) for each in await find_categories(self.category, context))
         if self.stock_status:
             params["stock_status"] = self.stock_status
         if orderby := self.orderby or ("title" if self.search else None):
@@ -126,6 +137,7 @@ class ProductsList(ReadDefinition):
             stock_status_text(self.stock_status).lower() if self.stock_status else "",
             f"with the SKU {self.sku}" if self.sku else "",
             f"with “{self.search}” in the name or SKU" if self.search and not self.sku else "",
+            f"in the category {self.category}" if self.category else "",
             f"with the status {self.status}" if self.status not in (None, "any") else "",
         ]
         where = ", ".join(filter(None, conditions)) or "in the store"
@@ -154,6 +166,10 @@ def _search_words(typed: str) -> str:
 
 def _product_command(typed: str, _: Clock) -> Script:
     return look_up(ProductsList.call(search=required(typed)))
+
+
+def _category_command(typed: str, _: Clock) -> Script:
+    return look_up(ProductsList.call(category=required(typed)))
 
 
 def _low_stock_command(typed: str, _: Clock) -> Script:

@@ -4,10 +4,15 @@ from collections.abc import Iterable
 
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.agent.values import Reference
+from woo_assist.folding import fold
 from woo_assist.tools.arguments import MAX_PER_PAGE
 from woo_assist.tools.context import ToolContext
+from woo_assist.tools.matching import Words
 from woo_assist.tools.products.wording import reference_of, title_of
-from woo_assist.woo.products import Product, fetch_products, fetch_variations
+from woo_assist.woo.products import PRODUCTS, Category, Product, fetch_products, fetch_variations
+from woo_assist.woo.reader import PAGE
+
+_MAX_CATEGORIES = 2000
 
 
 def no_such_product(id: object) -> ToolError:
@@ -34,6 +39,24 @@ async def find_product(id: int, context: ToolContext) -> Product:
     if id not in found:
         raise no_such_product(id)
     return found[id]
+
+
+async def find_categories(name: str, context: ToolContext) -> list[Category]:
+    """Two parents may each have one of that name. The store itself adds those below them."""
+    categories: list[Category] = []
+    while len(categories) % PAGE == 0 and len(categories) < _MAX_CATEGORIES:
+        paging = {"per_page": PAGE, "page": len(categories) // PAGE + 1}
+        if not (page := await context.reader.rows(Category, f"{PRODUCTS}/categories", paging)):
+            break
+        categories += page
+    words = Words(name)
+    close = [each for each in categories if words.matches(each.name) or words.is_near(each.name)]
+    meant = [each for each in close if fold(each.name) == fold(name)] or close
+    if len({each.name for each in meant}) == 1:
+        return meant
+    names = ", ".join(list(dict.fromkeys(each.name for each in meant or categories))[:40])
+    problem = f"“{name}” could be several categories:" if meant else f"There is no category “{name}”. The store has:"
+    raise ToolError(f"{problem} {names}.", Failure.BAD_ARGUMENTS if meant else Failure.NOT_FOUND)
 
 
 async def find_parent(id: int, context: ToolContext) -> Product:

@@ -97,6 +97,7 @@ def row_of(item: Product, context: ToolContext) -> JsonObject:
         "name": item.full_name,
         "sku": item.sku,
         "status": item.status,
+        "categories": ", ".join(each.name for each in item.categories),
         "price" if item.has_own_price else "lowest_price": plain(item.price),
         "regular_price": plain(item.regular_price) if item.sale is not None else None,
         "sale_price": plain(item.sale),

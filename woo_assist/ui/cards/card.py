@@ -28,7 +28,7 @@ from woo_assist.ui.session import guarded
 from woo_assist.ui.text import literal
 from woo_assist.ui.tickets.ticket import show_sender_check
 
-_OLDER = ":orange-badge[:material/history: Changed since]"
+CHANGED_SINCE = ":orange-badge[:material/history: Changed since]"
 
 
 @cache
@@ -44,7 +44,7 @@ def show_card(
     key = place.key_of(card.reference)
     if is_open(key, at_first=start_open):
         card = _brought_up_to_date(card, place)
-    label = label_of(card.headline()) + (f" {_OLDER}" if _changed_since(card, place) else "")
+    label = label_of(card.headline()) + (f" {CHANGED_SINCE}" if _changed_since(card, place) else "")
     row = show_row(key, label, f":material/{card.icon}:", place.on_open and partial(place.on_open, card))
     if not is_open(key):
         return ()

@@ -11,9 +11,11 @@ from woo_assist.approvals.proposal import State
 from woo_assist.conversations.transcript import Cards, Step, Text, Turn
 from woo_assist.tools.cards.base import Card
 from woo_assist.tools.cards.show import MAX_CARDS, ShowCards
+from woo_assist.tools.orders.card import OrderCard
 from woo_assist.tools.policies.search import PoliciesSearch
 from woo_assist.ui.approvals.controls import acted_on
 from woo_assist.ui.approvals.proposal import proposal_panel
+from woo_assist.ui.cards.bulk import Selection
 from woo_assist.ui.cards.card import show_card
 from woo_assist.ui.cards.place import Place
 from woo_assist.ui.cards.row import set_open
@@ -53,8 +55,11 @@ def show_records(turn: Turn, place: Place, *, is_latest: bool) -> None:
     on_cards: set[str] = set()
     if cards:
         with st.container(gap="xxsmall"):
+            selection = Selection(place, {card.id: card.number for card in cards if isinstance(card, OrderCard)})
             for card in cards:
-                on_cards.update(show_card(card, place, start_open=is_latest and len(cards) == 1))
+                with selection.row(card.id if isinstance(card, OrderCard) else ""):
+                    on_cards.update(show_card(card, place, start_open=is_latest and len(cards) == 1))
+            on_cards.update(selection.show())
     place.watch.add(turn.proposals)
     follow_ups = {id for each in turn.proposals if each.id in acted_on() for id in (each.replaced_by, each.undone_by)}
     for proposal in turn.proposals:

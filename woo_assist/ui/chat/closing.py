@@ -5,6 +5,7 @@ from typing import Any
 import streamlit as st
 
 from woo_assist.agent.events import Outcome
+from woo_assist.commands.interpreter import GOES_ON, MORE
 from woo_assist.conversations.transcript import Draft, Turn
 from woo_assist.llm.usage import PROMPT_CUT_ADVICE
 from woo_assist.stores.store import Store
@@ -44,6 +45,8 @@ def show_closing(turn: Turn, position: Position, *, own: bool, can_send: bool, c
             _thumbs(turn)
         if can_send and turn.outcome is not Outcome.COMPLETED:
             _action("Send again", "replay", f"again-{turn.id}", on_click=send, args=(position, turn.question))
+        if can_send and turn.model is None and turn.text.endswith(GOES_ON):
+            _action("Show more", "expand_more", f"more-{turn.id}", on_click=send, args=(position, MORE))
         wants_draft = can_draft and _action("Draft a reply", "edit_note", f"draft-{turn.id}")
         if turn.model:
             offer_scenario(turn.id, f"turn-{turn.id}")

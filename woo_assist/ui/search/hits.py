@@ -1,6 +1,7 @@
 """One store's matching orders: rows that open into their cards."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from datetime import datetime
 from functools import partial
 
 import streamlit as st
@@ -9,14 +10,14 @@ from woo_assist.agent.values import Reference
 from woo_assist.db.engine import new_id
 from woo_assist.errors import SignedOut, WooAssistError
 from woo_assist.stores.store import Store
-from woo_assist.tickets.search import Reach
 from woo_assist.tools.cards.base import Card, Headline
 from woo_assist.tools.cards.markup import dotted
 from woo_assist.tools.commands import order_command, status_slug
 from woo_assist.tools.orders.card import OrderCard, status_colour
 from woo_assist.tools.orders.search import OrderRow, OrderSearch
 from woo_assist.tools.phrases import counted
-from woo_assist.ui.cards.card import show_card
+from woo_assist.ui.cards.bulk import Selection
+from woo_assist.ui.cards.card import CHANGED_SINCE, show_card
 from woo_assist.ui.cards.place import Place
 from woo_assist.ui.cards.row import is_open, label_of, set_open, show_row
 from woo_assist.ui.cards.watch import Watch
@@ -28,29 +29,47 @@ from woo_assist.ui.text import literal
 
 @dataclass
 class Opened:
-    """The cards that have been read for one search."""
+    """What has been read for one search since its first answers."""
 
+    text: str
+    oldest_first: bool
+    began: datetime
     id: str = field(default_factory=new_id)
+    later_pages: dict[str, list[OrderSearch]] = field(default_factory=dict)
     cards: dict[tuple[str, Reference], Card] = field(default_factory=dict)
 
     def read(self, store: str, reference: Reference) -> Card:
         self.cards[store, reference] = staff().search.card(store, reference)
         return self.cards[store, reference]
 
+    def read_on(self, store: str) -> None:
+        pages = self.later_pages.setdefault(store, [])
+        pages.append(staff().search.page(store, self.text, len(pages) + 2, oldest_first=self.oldest_first))
 
-def show_hits(store: Store, found: OrderSearch, opened: Opened, watch: Watch, *, start_open: bool) -> None:
-    references = [Reference("order", str(row.id)) for row in found.rows]
-    place = Place(f"{opened.id}-{store.slug}", store, Reach(None), watch, {}, read=partial(opened.read, store.slug))
-    # An order number may be found in a hundred stores, and rows that were never opened need none of this.
-    if start_open or any((store.slug, each) in opened.cards or is_open(place.key_of(each)) for each in references):
-        changed = staff().approvals.last_changed(store.slug, references)
-        place = replace(place, reach=staff().search.reach(store.slug), changed=changed)
-    newest = f" The newest {len(found.rows)} are shown." if found.total > len(found.rows) else ""
+
+def show_hits(store: Store, first: OrderSearch, opened: Opened, watch: Watch, *, start_open: bool) -> None:
+    pages = [first, *opened.later_pages.get(store.slug, ())]
+    # An order that is placed meanwhile pushes a row onto the next page too.
+    found, rows = pages[-1], {Reference("order", str(row.id)): row for each in pages for row in each.rows}
+    changed, read = staff().approvals.last_changed(store.slug, rows), partial(opened.read, store.slug)
+    place = Place(f"{opened.id}-{store.slug}", store, staff().search.reach(store.slug), watch, changed, read=read)
+    selection = Selection(place, {reference.id: row.number for reference, row in rows.items()})
     with st.container(gap="xxsmall", key=f"hits-{store.slug}"):
         st.markdown(store_title(store))
-        st.caption(literal(f"{counted(found.total, 'order')} {found.searched}.{newest} {found.caveat}"))
-        for row, reference in zip(found.rows, references, strict=True):
-            _hit(row, reference, place, opened, start_open=start_open)
+        st.caption(literal(f"{counted(found.total, 'order')} {found.searched}. {found.caveat}"))
+        for reference, row in rows.items():
+            with selection.row(reference.id):
+                _hit(row, reference, place, opened, start_open=start_open)
+        if found.rows and found.total > len(rows):
+            st.button(
+                f"Show more ({found.total - len(rows):,})",
+                key=f"more-{place.key}",
+                icon=":material/expand_more:",
+                type="tertiary",
+                on_click=guarded(opened.read_on),
+                args=(store.slug,),
+            )
+        selection.show()
 
 
 def _hit(row: OrderRow, reference: Reference, place: Place, opened: Opened, *, start_open: bool) -> None:
@@ -68,8 +87,12 @@ def _hit(row: OrderRow, reference: Reference, place: Place, opened: Opened, *, s
         show_card(card, place, footer=partial(_offer_chat, row, slug, key))
         return
     colour = status_colour(status_slug(row.status.lower().split()))
-    headline = Headline(f"Order #{row.number}", row.status, colour, dotted(row.buyer, row.total, row.date, row.email))
-    show_row(key, label_of(headline), f":material/{OrderCard.icon}:").caption("Reading the order…")
+    # The status may have moved since the search, as it does when the selected rows are changed.
+    is_old = (changed := place.changed.get(reference)) and changed > opened.began
+    headline = Headline(f"Order #{row.number}", row.status, colour, dotted(row.buyer, row.total, row.date, row.age))
+    more = f"  \n:small[:gray[{literal(dotted(row.why, row.email, row.items))}]]"
+    label = label_of(headline) + (f" {CHANGED_SINCE}" if is_old else "") + more
+    show_row(key, label, f":material/{OrderCard.icon}:").caption("Reading the order…")
     if problem:
         st.error(literal(problem), icon=":material/error:")
 

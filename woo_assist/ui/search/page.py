@@ -22,6 +22,7 @@ _TEXT, _SEARCH, _OPENED = "search-text", "search-running", "search-opened"
 # Stores that answer within this are drawn in the first run of the page.
 _PATIENCE = 0.4
 _POLL_SECONDS = 0.3
+_OLDEST = "search-oldest"
 _MAX_NAMED = 8
 # A common name is found in every store, and a hundred stores' rows took 20 seconds to draw.
 _STORES_DRAWN = 5
@@ -51,7 +52,7 @@ def show_search() -> None:
             "Order number, email, name or phone",
             search.text if search else "",
             key=_TEXT,
-            placeholder="Order number, email, name or phone",
+            placeholder="Order number, email, name, phone or tracking number",
             icon=":material/search:",
             label_visibility="collapsed",
             autocomplete="off",
@@ -65,27 +66,30 @@ def show_search() -> None:
 
 
 @guarded
-def _start() -> None:
+def _start(text: str | None = None) -> None:
     if earlier := st.session_state.pop(_SEARCH, None):
         earlier.cancel()
-    search = staff().search.start(st.session_state[_TEXT])
-    st.session_state[_SEARCH], st.session_state[_OPENED] = search, Opened()
+    oldest_first = bool(st.session_state.get(_OLDEST))
+    search = staff().search.start(text or st.session_state[_TEXT], oldest_first=oldest_first)
+    st.session_state[_SEARCH], st.session_state[_OPENED] = search, Opened(search.text, oldest_first, search.began)
     staff().search.progress(search, wait_seconds=_PATIENCE)
 
 
 def _show_answers(search: Search[OrderSearch], progress: SearchProgress[OrderSearch], opened: Opened) -> None:
     hits, missed = _hits(search, progress), [answer for answer in progress.answers if not answer.found]
     total, searched = sum(found.total for _, found in hits), len(progress.answers) - len(missed)
-    with st.container():
+    with st.container(horizontal=True, vertical_alignment="center"):
+        where = f"{len(hits)} of " * (0 < len(hits) < searched) + counted(searched, "store")
+        not_searched = f" :orange[**{counted(len(missed), 'store')} could not be searched.**]" if missed else ""
         if progress.waiting_for:
-            _follow(search, _in_view(search, progress))
+            _follow(search, _in_view(progress))
         else:
-            where = f"{len(hits)} of " * (0 < len(hits) < searched) + counted(searched, "store")
-            not_searched = f" :orange[**{counted(len(missed), 'store')} could not be searched.**]" if missed else ""
             st.caption(f"{counted(total, 'order')} found in {where}.{not_searched}")
+        if total > 1 or opened.oldest_first:
+            st.toggle("Oldest first", opened.oldest_first, key=_OLDEST, on_change=_start, args=(search.text,))
     watch = Watch()
     with st.container():
-        chosen = _choose_store(hits, opened) if len(hits) > _STORES_DRAWN and not progress.waiting_for else None
+        chosen = _choose_store(hits, opened) if len(hits) > _STORES_DRAWN else None
     for store, found in [hit for hit in hits if chosen in (None, hit[0].slug)][:_STORES_DRAWN]:
         show_hits(store, found, opened, watch, start_open=total == 1)
     for answer in missed:
@@ -118,9 +122,8 @@ def _choose_store(hits: Sequence[Hit], opened: Opened) -> str | None:
     )
 
 
-def _in_view(search: Search[OrderSearch], progress: SearchProgress[OrderSearch]) -> list[str]:
-    missed = [answer.store.slug for answer in progress.answers if not answer.found]
-    return [store.slug for store, _ in _hits(search, progress)[:_STORES_DRAWN]] + missed
+def _in_view(progress: SearchProgress[OrderSearch]) -> list[str]:
+    return [answer.store.slug for answer in progress.answers if not answer.found or answer.found.rows]
 
 
 def _show_empty(progress: SearchProgress[OrderSearch], *, is_all: bool) -> None:
@@ -135,11 +138,13 @@ def _show_empty(progress: SearchProgress[OrderSearch], *, is_all: bool) -> None:
 @st.fragment(run_every=_POLL_SECONDS)
 @guarded
 def _follow(search: Search[OrderSearch], drawn: list[str]) -> None:
-    """Only an answer that comes into view draws the page again, as most of a hundred will not."""
+    """A store that found nothing does not draw the page again."""
     progress = staff().search.progress(search)
-    if _in_view(search, progress) != drawn or not progress.waiting_for:
+    if _in_view(progress) != drawn or not progress.waiting_for:
         st.rerun()
-    st.caption(f":material/progress_activity: :shimmer[Waiting for {literal(_names(progress.waiting_for))}]")
+    total = sum(answer.found.total for answer in progress.answers if answer.found)
+    so_far = f"{counted(total, 'order')} found so far. " if total else ""
+    st.caption(f"{so_far}:material/progress_activity: :shimmer[Waiting for {literal(_names(progress.waiting_for))}]")
 
 
 def _names(stores: Sequence[Store]) -> str:
