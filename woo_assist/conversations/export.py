@@ -58,3 +58,4 @@ def _preview(proposal: Proposal) -> Iterator[str]:
         yield from (f"  {change.label}: {change.before.text} → {change.after.text}" for change in record.changes)
     yield from effect_lines(proposal)
     yield from proposal.remarks
+    yield from (f"Not foretold: {line}" for line in proposal.observed)
