@@ -73,14 +73,14 @@ def test_only_a_note_that_asks_for_a_hold_makes_completing_stale(api, toolbox, b
     applied(toolbox, plan)
 
 
-def test_a_point_of_sale_order_is_not_mailed(toolbox, buy, propose, mail_to):
+def test_a_point_of_sale_order_gets_a_receipt_and_none_of_the_usual_mail(toolbox, buy, propose, mail_to):
     if not toolbox.store.at_least(10, 6):
         pytest.skip("older stores mail these too")
     order = buy("pending", created_via="pos-rest-api")
     plan = propose(f"orders/{order['id']}", status="completed")
-    assert "The customer is not emailed." in effects(plan) and "Emails" not in effects(plan)
+    assert "(“POS completed order”)" in effects(plan) and "staff" not in effects(plan)
     applied(toolbox, plan)
-    assert mail_to(order["billing"]["email"]) == []
+    assert ["in-store" in subject for subject in mail_to(order["billing"]["email"])] == [True]
 
 
 @pytest.mark.parametrize("postcode", [{}, {"postcode": ""}])

@@ -22,6 +22,7 @@ TEMPLATES = {
     "customer_cancelled_order": Template("Cancelled order", "[{shop}]: Your order #{number} has been cancelled"),
     "customer_failed_order": Template("Failed order", "Your order at {shop} was unsuccessful"),
     "customer_refunded_order": Template("Refunded order", "Your {shop} order #{number} has been refunded"),
+    "customer_pos_completed_order": Template("POS completed order", "Your in-store purchase #{number} at {shop}"),
     "customer_invoice": Template("Order details", "Details for order #{number} on {shop}"),
     "customer_note": Template("Customer note", "A note has been added to your order from {shop}"),
     "customer_fulfillment_created": Template(
@@ -56,7 +57,7 @@ _NOT_AT_A_TILL = (
 
 def is_enabled(shop: Shop, template: str) -> bool:
     """The order details are only ever sent by hand, and have no switch."""
-    return bool(shop.settings[f"email_{template}"].get("enabled", "yes") == "yes")
+    return bool(shop.settings.get(f"email_{template}", {}).get("enabled", "yes") == "yes")
 
 
 def send_about_order(shop: Shop, order: StoredOrder, template: str, subject: str = "") -> None:
@@ -72,6 +73,8 @@ def send_about_status(shop: Shop, order: StoredOrder) -> None:
     """The mail that a status sends wherever the order came from."""
     if order.status in _ON_REACHING:
         send_about_order(shop, order, _ON_REACHING[order.status])
+    if (order.status, order.created_via) == ("completed", "pos-rest-api"):
+        send_about_order(shop, order, "customer_pos_completed_order")
 
 
 def send_about_move(shop: Shop, order: StoredOrder, previous: str) -> None:

@@ -171,7 +171,7 @@ async def _state_code(result: Address, present: Address, context: ToolContext) -
         # Some countries' codes carry a prefix, as in DE-BY.
         if _letters(result.state) in map(_letters, (state.code, state.name, state.code.rpartition("-")[2])):
             return state.code
-    if not result.state and result.country != present.country and code not in _KNOWN_BY_CODE:
+    if (kept or not result.state) and result.country != present.country and code not in _KNOWN_BY_CODE:
         return ""
     problem = f"“{result.state}” is not a state of {country.name}" if result.state else "The address needs a state"
     raise _bad(f"{problem}. Give its name or code, such as {country.states[0].code}.")

@@ -87,7 +87,7 @@ def _follows(subscription: Subscription, order: Order, status: str, context: Too
 
     def becomes(state: str, text: str, irreversible: str = "") -> list[Effect]:
         path = f"subscriptions.{subscription.id}"
-        along = (Sign(field=f"{path}.{field}") for field in ("*_date*", "suspension_count"))
+        along = (Sign(field=f"{path}.{field}") for field in ("*_date*", "suspension_count", "meta.*_pre_cancellation"))
         signs = Sign(field=f"{path}.status", becomes=state), *along
         return [Effect(text, irreversible=irreversible, signs=signs)]
 

@@ -13,11 +13,14 @@ from woo_assist.woo.profile import StoreProfile
 from woo_assist.woo.records import Record
 
 ORDER_DETAILS = "customer_invoice"
+_RECEIPT = "customer_pos_completed_order"
+"""What a point-of-sale order is sent on completion, in place of the usual emails. It has no switch."""
 TITLES = {
     ORDER_DETAILS: "Order details",
     "customer_on_hold_order": "Order on-hold",
     "customer_processing_order": "Processing order",
     "customer_completed_order": "Completed order",
+    _RECEIPT: "POS completed order",
     "customer_cancelled_order": "Cancelled order",
     "customer_failed_order": "Failed order",
     "customer_refunded_order": "Refunded order",
@@ -114,7 +117,7 @@ def is_newer(field: str, before: dict[str, Value], after: dict[str, Value]) -> b
 async def customer_mail(template: str | None, email: str, context: ToolContext) -> Effect:
     if not template:
         return Effect("The customer is not emailed.", signs=NO_MAIL)
-    title, on = TITLES[template], await is_on(template, context)
+    title, on = TITLES[template], template == _RECEIPT or await is_on(template, context)
     if on is False:
         return Effect(f"The customer is not emailed: the store's “{title}” email is switched off.")
     if not email:
@@ -135,6 +138,8 @@ async def status_mail(order: Order, status: str, email: str, context: ToolContex
         _customer_template(order.status, status),
         _staff_template(order.status, status, context.store),
     )
+    if unsent and status == "completed":
+        to_customer = _RECEIPT
     customer, staff = await asyncio.gather(
         customer_mail(None if to_customer in unsent else to_customer, email, context),
         _staff_mail(None if to_staff in unsent else to_staff, context),
