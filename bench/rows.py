@@ -14,6 +14,7 @@ ROWS = {
     "memory": "bench.growth:memory",
     "sessions": "bench.staff:sessions",
     "team": "bench.staff:team",
+    "attention": "bench.attention:measure",
     "limits": "bench.limits:measure",
     "telemetry": "bench.telemetry:measure",
 }

@@ -39,6 +39,7 @@ from woo_assist.telemetry.actions import TelemetryActions
 from woo_assist.telemetry.recorder import Recorder
 from woo_assist.telemetry.retention import prune_events
 from woo_assist.tickets.actions import TicketActions
+from woo_assist.tickets.attention import AttentionActions
 from woo_assist.tickets.policies import PolicyActions, import_policies
 from woo_assist.tickets.replies import ReplyActions
 from woo_assist.tickets.search import SearchActions
@@ -56,6 +57,7 @@ class Staff:
     chat: ChatActions
     search: SearchActions
     tickets: TicketActions
+    attention: AttentionActions
     replies: ReplyActions
     policies: PolicyActions
     approvals: ApprovalActions
@@ -102,6 +104,7 @@ class Console:
             chat=ChatActions(self._runner, who),
             search=SearchActions(services, who),
             tickets=TicketActions(services, who),
+            attention=AttentionActions(services, who),
             replies=ReplyActions(services, who),
             policies=PolicyActions(services, who),
             approvals=ApprovalActions(self.approvals, who),

@@ -24,6 +24,7 @@ from woo_assist.tools.catalog import CATALOG, OPERATIONS, write_rule
 from woo_assist.tools.context import KnownRecords, StoreTexts, ToolContext
 from woo_assist.tools.definition import BuiltinTools
 from woo_assist.tools.operations import Operation
+from woo_assist.tools.orders.attention import AttentionRules
 from woo_assist.tools.refunds.requests import RequestBook
 from woo_assist.woo.reader import StoreReader
 
@@ -145,6 +146,7 @@ class Toolsets:
             known,
             status_meanings=store.options.status_meanings,
             refund_requests=RequestBook(self._db, store.slug),
+            attention=AttentionRules(self._db, store.slug, store.options.unshipped_days, store.options.unpaid_days),
             keep_setup=partial(keep_setup, self._db, store.slug),
             texts=self._texts(store.slug),
         )

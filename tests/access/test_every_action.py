@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from datetime import date
 from typing import get_type_hints
 from zoneinfo import ZoneInfo
 
@@ -29,6 +30,7 @@ from woo_assist.telemetry.turn_list import Focus
 from woo_assist.tickets.helpdesk import sealed
 from woo_assist.tickets.replies import SavedReply
 from woo_assist.tickets.ticket import Ticket
+from woo_assist.tools.orders.attention import AttentionItem
 from woo_assist.tools.orders.reply_facts import ReplyFacts
 from woo_assist.woo.connection import Credentials
 
@@ -67,6 +69,9 @@ class Work:
     waiting: str
     unwanted: str
     applied: str
+
+
+LATE = AttentionItem(reason="unpaid", order_id=1, number="1", buyer="", status="", amount="", since=utc_now())
 
 
 class Hidden(Exception):
@@ -182,6 +187,11 @@ ACTIONS = {
     "approvals.approve_many": decides(lambda do, w: decided(do([w.unwanted]))),
     "approvals.reject_many": decides(lambda do, w: decided(do([w.unwanted]))),
     "approvals.propose_afresh": decides(lambda do, w: do(w.unwanted)),
+    "attention.list": Action(VIEWER, lambda do, _: do("shop")),
+    "attention.refresh": Action(VIEWER, lambda do, _: do("shop")),
+    "attention.read_afresh": Action(VIEWER, lambda do, _: do("shop")),
+    "attention.put_off": Action(AGENT, lambda do, _: do("shop", LATE, date.max)),
+    "attention.bring_back": Action(AGENT, lambda do, _: do("shop", LATE)),
     "tickets.find": Action(VIEWER, lambda do, w: do(Ticket(order=w.order.id), "shop").search.cancel()),
     "tickets.find_linked": anyone(lambda do, w: do(w.link).search.cancel()),
     "tickets.matches": owns(lambda do, w: shown("shop" in [each.store.slug for each in do(w.ticket_search).matches])),

@@ -17,7 +17,7 @@ PATIENCE = 180
 _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload(
     ["pytest", "pandas", "streamlit.web.cli", "woo_assist.cli.main", "woo_assist.console"]
-    + [f"woo_assist.ui.{page}.page" for page in ("chat", "approvals", "search", "settings", "telemetry")]
+    + [f"woo_assist.ui.{page}.page" for page in ("chat", "approvals", "search", "attention", "settings", "telemetry")]
 )
 
 

@@ -20,6 +20,7 @@ COMMANDS = {
     "store": ("stores", "Connect, check and list stores."),
     "ask": ("ask", "Send a message or a command, and print the answer."),
     "ticket": ("ticket", "Find the orders that a customer's message is about."),
+    "attention": ("attention", "List the orders that need attention."),
     "db": ("database", "Back up, restore or move the database."),
     "proposals": ("proposals", "List, approve, reject and settle proposals."),
     "tools": ("tools", "List a store's tools, and turn those of its plugins on and off."),

@@ -5,6 +5,7 @@ from sqlmodel import SQLModel
 from woo_assist.db.tables import (  # noqa: F401
     access,
     approvals,
+    attention,
     conversations,
     extensions,
     refunds,

@@ -23,6 +23,8 @@ class StoreOptions(BaseModel):
 
     write_rules: dict[str, WriteRule] = Field({}, title="Rules for writes")
     status_meanings: dict[str, StatusMeaning] = Field({}, title="Meanings of custom statuses")
+    unshipped_days: int = Field(3, ge=0, le=365, title="Business days to ship")
+    unpaid_days: int = Field(3, ge=0, le=365, title="Days to pay")
     two_person: bool = Field(False, title="Two people")
     order_notes: bool = Field(True, title="Notes of who changed an order")
     writes_paused: bool = Field(False, title="Pause of writes")

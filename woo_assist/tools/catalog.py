@@ -13,6 +13,7 @@ from woo_assist.tools.coupons.update import CouponsUpdate
 from woo_assist.tools.customers.listing import CustomersList
 from woo_assist.tools.definition import Definition, ReadDefinition, WriteDefinition
 from woo_assist.tools.forms import Form
+from woo_assist.tools.orders.attention import OrdersAttention
 from woo_assist.tools.orders.bulk_update import OrdersBulkUpdate
 from woo_assist.tools.orders.get import OrdersGet
 from woo_assist.tools.orders.listing import OrdersList
@@ -37,6 +38,7 @@ from woo_assist.tools.subscriptions.update import SubscriptionsUpdate
 READS: tuple[type[ReadDefinition], ...] = (
     OrdersList,
     OrdersGet,
+    OrdersAttention,
     CustomersList,
     ProductsList,
     ProductsGet,

@@ -17,6 +17,7 @@ from woo_assist.woo.reader import StoreReader
 from woo_assist.woo.setup import Setup, fetch_setup
 
 if TYPE_CHECKING:
+    from woo_assist.tools.orders.attention import AttentionRules
     from woo_assist.tools.orders.reply_facts import ReadyReply, ReplyFacts
     from woo_assist.tools.policies.passages import StorePolicy
     from woo_assist.tools.refunds.requests import RequestBook
@@ -76,6 +77,7 @@ class ToolContext:
     keep_setup: Callable[[Setup], None] = lambda _: None
     texts: StoreTexts | None = None
     refund_requests: "RequestBook | None" = None
+    attention: "AttentionRules | None" = None
     shown: set[Reference] = field(default_factory=set)
     """The cards already in this message."""
     fetched: dict[Reference, Any] = field(default_factory=dict)

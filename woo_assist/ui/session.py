@@ -17,13 +17,14 @@ from woo_assist.web.sign_in_page import COOKIE
 
 P = ParamSpec("P")
 T = TypeVar("T")
-PageName = Literal["chat", "search", "approvals", "telemetry", "stores", "settings"]
+PageName = Literal["chat", "search", "attention", "approvals", "telemetry", "stores", "settings"]
 
 UNEXPECTED = "Something went wrong in the console. The server's log has the details. Try again."
 _NOTICES = "notices"
 _ICONS: dict[PageName, str] = {
     "chat": "forum",
     "search": "search",
+    "attention": "notifications",
     "approvals": "task_alt",
     "telemetry": "monitoring",
     "stores": "storefront",

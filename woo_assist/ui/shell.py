@@ -73,7 +73,7 @@ def _show_page() -> None:
 
 def _pages(user: Actor) -> list[st.Page]:
     for_admins = [page("stores"), page("settings")] if user.at_least(Role.ADMIN) else []
-    return [page("chat"), page("search"), page("approvals"), page("telemetry"), *for_admins]
+    return [page("chat"), page("search"), page("attention"), page("approvals"), page("telemetry"), *for_admins]
 
 
 @st.fragment(run_every=_WATCH_SECONDS)

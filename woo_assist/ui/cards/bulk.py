@@ -33,6 +33,10 @@ class Selection:
     def _is_offered(self) -> bool:
         return len(self.numbers) > 1 and bool(self.place.read) and OrdersBulkUpdate.tool in self.place.reach.writes
 
+    @property
+    def is_in_use(self) -> bool:
+        return bool(made_on(self._key)) or any(st.session_state.get(f"{self._key}-{id}") for id in self.numbers)
+
     def row(self, id: str) -> DeltaGenerator:
         """Where to draw an order's row: beside its tick box."""
         if not self._is_offered or id not in self.numbers:
@@ -45,7 +49,7 @@ class Selection:
     def show(self) -> Sequence[str]:
         """Under the rows. Gives the ids of the proposals that it drew."""
         if not self._is_offered:
-            return ()
+            return show_made(self.place, self._key)
         ticked = [id for id in self.numbers if st.session_state.get(f"{self._key}-{id}")]
         with st.container(horizontal=True, vertical_alignment="center"):
             label, tick = ("Clear", False) if ticked else (f"Select all {len(self.numbers)}", True)

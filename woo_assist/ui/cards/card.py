@@ -10,7 +10,7 @@ import streamlit as st
 from woo_assist.agent.values import Reference
 from woo_assist.errors import Conflict, Unavailable
 from woo_assist.tools.analytics.cards import AnalyticsCard
-from woo_assist.tools.cards.base import Card, Fold
+from woo_assist.tools.cards.base import Card, Fold, Headline
 from woo_assist.tools.catalog import forms_of
 from woo_assist.tools.customers.card import CustomerCard
 from woo_assist.tools.orders.card import REPLY, OrderCard
@@ -38,13 +38,18 @@ def card_style() -> str:
 
 
 def show_card(
-    card: Card, place: Place, *, start_open: bool = False, footer: Callable[[], None] | None = None
+    card: Card,
+    place: Place,
+    *,
+    start_open: bool = False,
+    footer: Callable[[], None] | None = None,
+    headline: Headline | None = None,
 ) -> Sequence[str]:
     """`footer` draws more beside its links. Gives the ids of the proposals that it drew."""
     key = place.key_of(card.reference)
     if is_open(key, at_first=start_open):
         card = _brought_up_to_date(card, place)
-    label = label_of(card.headline()) + (f" {CHANGED_SINCE}" if _changed_since(card, place) else "")
+    label = label_of(headline or card.headline()) + (f" {CHANGED_SINCE}" if _changed_since(card, place) else "")
     row = show_row(key, label, f":material/{card.icon}:", place.on_open and partial(place.on_open, card))
     if not is_open(key):
         return ()

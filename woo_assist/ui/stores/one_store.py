@@ -12,13 +12,13 @@ from woo_assist.ui.extensions.tools import show_plugin_tools
 from woo_assist.ui.session import guarded, notify, staff
 from woo_assist.ui.stores.form import show_edit, show_reconnect
 from woo_assist.ui.stores.last_check import show_last_check
+from woo_assist.ui.stores.order_rules import show_order_rules
 from woo_assist.ui.stores.parts import badge, go_to, whereabouts, with_fix
-from woo_assist.ui.stores.statuses import show_status_meanings
 from woo_assist.ui.text import literal
 
 SECTIONS: dict[str, Callable[[Store], object]] = {
     "Connection": show_last_check,
-    "Order statuses": show_status_meanings,
+    "Orders": show_order_rules,
     "Plugin tools": show_plugin_tools,
     "Instructions": show_instructions,
     "Address and credentials": show_edit,

@@ -1,4 +1,4 @@
-"""What a store's custom order statuses mean."""
+"""How long a store's orders may wait, and what its custom statuses mean."""
 
 import streamlit as st
 
@@ -11,7 +11,26 @@ from woo_assist.woo.orders import CORE_STATUSES, DRAFT_STATUSES
 _MEANINGS = {"": "Nothing", "paid": "Paid, not shipped", "shipped": "Shipped", "closed": "Closed"}
 
 
-def show_status_meanings(store: Store) -> None:
+def show_order_rules(store: Store) -> None:
+    _show_limits(store)
+    _show_meanings(store)
+
+
+def _show_limits(store: Store) -> None:
+    def save(changes: Changes) -> None:
+        staff().stores.set_options(store.slug, **changes)
+        staff().attention.refresh(store.slug, asked=True)
+
+    edits = Edits(f"limits:{store.slug}")
+    with st.form(f"limits:{store.slug}"):
+        st.caption("An order that waits for longer is listed on the Attention page.")
+        with st.grid(2, min_column_width=200):
+            for name, label in (("unshipped_days", "Business days to ship"), ("unpaid_days", "Days to pay")):
+                edits.add(st.number_input, name, label, getattr(store.options, name), min_value=0, max_value=365)
+        edits.save_button(save)
+
+
+def _show_meanings(store: Store) -> None:
     def save(changes: Changes) -> None:
         meanings = store.options.status_meanings | changes
         staff().stores.set_options(store.slug, status_meanings={slug: one for slug, one in meanings.items() if one})

@@ -1,0 +1,5 @@
+"""The Attention page."""
+
+from woo_assist.ui.attention.page import show_attention
+
+show_attention()

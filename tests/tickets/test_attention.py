@@ -1,0 +1,153 @@
+import json
+from concurrent.futures import wait
+from datetime import date, timedelta
+
+import pytest
+from typer.testing import CliRunner
+
+from tests.support.orders import call, make_order, make_product
+from tests.support.pages import open_page
+from tests.support.screen import open_row, rows
+from tests.support.team import variables_of
+from woo_assist.agent.plan import Call
+from woo_assist.cli.main import app
+from woo_assist.errors import InvalidInput, NotAllowed
+from woo_assist.tools.orders.attention import MAX_REQUESTS, business_days
+
+
+@pytest.fixture
+def attention(team):
+    return team.as_user("agent").attention
+
+
+def reasons(attention):
+    found = attention.read_afresh("shop")
+    assert [reading.problem for reading in found.readings] == [""]
+    return {each.item.number: each.item.reason for each in found.items if not each.put_off}
+
+
+@pytest.mark.parametrize(("last", "days"), [(6, 0), (8, 0), (9, 1), (13, 5), (17, 7)])
+def test_business_days_from_a_friday(last, days):
+    assert business_days(date(2026, 3, 6), date(2026, 3, last)) == days
+
+
+def test_each_reason_is_listed_oldest_first_within_the_budget(attention, host):
+    host.clear()
+    listed = reasons(attention)
+    assert len(host.requests) <= MAX_REQUESTS
+    assert (listed["1042"], listed["1049"]) == ("unshipped", "refund_due")
+    assert not {"1044", "1046", "1400", "1398"} & listed.keys()
+    times = [each.item.since for each in attention.list("shop").items]
+    assert times == sorted(times)
+
+
+def test_what_needs_no_shipping_and_what_has_shipped_is_left_out(attention, toolbox, clock):
+    mug, class_ = make_product(toolbox), make_product(toolbox, virtual=True)
+    tracked = [{"key": "_tracking_number", "value": "1Z1"}]
+    late = make_order(toolbox, product=mug)
+    others = [
+        make_order(toolbox, product=class_, shipping_lines=[]),
+        make_order(toolbox, product=mug, shipping_lines=[{"method_id": "local_pickup", "method_title": "Pickup"}]),
+        make_order(toolbox, product=mug, meta_data=tracked),
+    ]
+    unpaid = make_order(toolbox, "pending", mug)
+    assert not {late["number"], unpaid["number"]} & reasons(attention).keys()
+    clock.advance(days=7)
+    listed = reasons(attention)
+    assert (listed[late["number"]], listed[unpaid["number"]]) == ("unshipped", "unpaid")
+    assert not {order["number"] for order in others} & listed.keys()
+
+
+def test_the_limits_and_meanings_are_the_stores_own(team, shop, attention, clock):
+    clock.advance(days=7)
+    assert "1390" not in reasons(attention)
+    stores = team.as_user("admin").stores
+    stores.check("shop")
+    stores.set_options("shop", unpaid_days=365, status_meanings={"awaiting-pickup": "paid", "dropped": "paid"})
+    assert "unpaid" not in reasons(attention).values()
+    stores.set_options("shop", unshipped_days=365)
+    assert "unshipped" not in reasons(attention).values()
+
+
+def test_an_item_leaves_when_the_store_shows_it_resolved(attention, toolbox):
+    failed = make_order(toolbox, "failed")
+    assert reasons(attention)[failed["number"]] == "payment_failed"
+    make_order(toolbox, billing={"email": failed["billing"]["email"].upper()})
+    call(toolbox, "POST", "orders/1049/refunds", amount=call(toolbox, "GET", "orders/1049")["total"], api_refund=False)
+    assert not {failed["number"], "1049"} & reasons(attention).keys()
+
+
+def test_closed_orders_are_looked_at_for_120_days_and_waiting_ones_for_ever(attention, clock):
+    clock.advance(days=400)
+    assert ((listed := reasons(attention))["1042"], "1049" in listed) == ("unshipped", False)
+
+
+def test_a_refund_request_takes_the_place_of_the_refund_that_is_due(team, attention):
+    approvals = team.as_user("agent").approvals
+    request = Call(tool="refunds_request", arguments={"order": "1049", "reason": "Cancelled"})
+    assert approvals.approve(approvals.propose("shop", request, words="").id).state == "applied"
+    assert reasons(attention)["1049"] == "refund_requested"
+
+
+def test_a_list_that_is_cut_short_says_so(attention, host, toolbox):
+    order = call(toolbox, "GET", "orders/1042")
+
+    def endless(_):
+        return [order | {"id": 10_000 * len(host.requests) + n} for n in range(100)]
+
+    host.clear()
+    host.on("GET", "/orders$", when=lambda request: "processing" in str(request.query)).rewrite(endless)
+    (reading,) = attention.read_afresh("shop").readings
+    assert "paid orders were looked at" in reading.caveats[0] and len(host.requests) <= MAX_REQUESTS
+
+
+def test_a_store_is_read_every_ten_minutes_by_one_server_unless_someone_asks(attention, host, clock):
+    first = attention.refresh("shop")
+    assert len(first) == 1 and not attention.refresh("shop")
+    wait(first)
+    assert not attention.refresh("shop")
+    assert len(wait(attention.refresh("shop", asked=True)).done) == 1
+    clock.advance(minutes=10)
+    assert len(wait(attention.refresh("shop")).done) == 1
+
+
+def test_a_store_that_is_down_is_named_and_keeps_its_last_list(team, attention, host):
+    before = reasons(attention)
+    host.on("GET").reply(500)
+    found = attention.read_afresh("shop")
+    assert found.readings[0].problem and len(found.items) == len(before)
+    attention.read_afresh("demo")
+    at = open_page(team, "attention", "agent")
+    assert "Not read" in at.warning[0].value and not at.success
+
+
+def test_an_item_is_put_off_until_its_day_for_the_whole_team(team, attention, clock):
+    item = next(each.item for each in attention.read_afresh("shop").items if each.item.number == "1049")
+    with pytest.raises(InvalidInput, match="after today"):
+        attention.put_off("shop", item, clock().date() - timedelta(days=1))
+    with pytest.raises(NotAllowed):
+        team.as_user("viewer").attention.put_off("shop", item, clock().date() + timedelta(days=3))
+    attention.put_off("shop", item, clock().date() + timedelta(days=3), "Bank is asked")
+    (later,) = (each.put_off for each in team.as_user("viewer").attention.list("shop").items if each.put_off)
+    assert (later.by, later.note) == ("agent", "Bank is asked")
+    turn = team.as_user("agent").chat.ask("shop", "/attention refund due")
+    assert "1 more have been put off" in turn.text and "1049" not in [card.id for card in turn.cards]
+    clock.advance(days=4)
+    assert "1049" in reasons(attention)
+
+
+def test_a_row_opens_its_card_on_the_reply(team, attention):
+    attention.read_afresh()
+    at = open_page(team, "attention", "agent")
+    at.selectbox("attention-store").set_value("shop").run()
+    index = next(index for index, row in enumerate(rows(at)) if "1042" in row.label)
+    assert "Ann" in open_row(at, index).text_area[0].value
+
+
+def test_the_command_line_reads_afresh_and_names_what_it_could_not(team, host, environment):
+    host.on("GET").reply(500)
+    found = json.loads(CliRunner().invoke(app, "attention --as agent --json", env=variables_of(environment)).stdout)
+    assert found["not_searched"] == ["shop"]
+    assert {"store": "demo", "order": "1049", "reason": "refund_due"}.items() <= next(
+        item for item in found["items"] if item["order"] == "1049"
+    ).items()
