@@ -98,6 +98,24 @@ def test_a_killed_apply_is_neither_lost_nor_sent_twice(team, environment, agent,
     assert len(office.console_writes) == len(office.notes(order, "Rang her")) == 1
 
 
+@pytest.mark.parametrize("moment", ["hold_before", "hold_after"])
+@pytest.mark.parametrize("tool", ["order_tracking_add", "order_items_update", "orders_create"])
+def test_a_killed_write_of_goods_lands_once(team, environment, agent, office, host, clock, tool, moment):
+    order = office.unshipped_order()
+    tune(team, write_rules={tool: "straight_through"})
+    made = propose(agent, tool, **office.goods_call(tool, order))
+    gate = getattr(host.on("WRITE").once(), moment)()
+    with Fork("-c", APPROVE, made.id, env=variables_of(environment)):
+        gate.wait()
+    gate.release()
+    for _ in range(2):
+        clock.advance(seconds=30)
+        team.recover()
+
+    assert (agent.get(made.id).state, len(office.console_writes)) == (State.APPLIED, 1)
+    assert office.get(f"orders/{order}")["total"] == "20.00"
+
+
 @pytest.fixture
 def run(team, environment):
     def invoke(*arguments):

@@ -118,6 +118,13 @@ def mug(goods):
 
 
 @pytest.fixture
+def ebook(goods):
+    """Makes a download, and gives its id. A store takes a shortcode for a file with no approved folder."""
+    files = [{"name": "Atlas", "file": "[atlas]"}]
+    return lambda **fields: goods.product("Atlas", virtual=True, downloadable=True, downloads=files, **fields)
+
+
+@pytest.fixture
 def account(goods):
     return goods.make("customers", email=f"{goods.tag}@example.com")["id"]
 

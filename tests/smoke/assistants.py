@@ -30,7 +30,7 @@ def status(number, to, reply=PROPOSED):
     return [("orders_get", {"order": number}), ("orders_update", {"order": number, "status": to}), reply]
 
 
-def on_order(tool, number, **arguments):
+def on_order(tool, number, /, **arguments):
     return [("orders_get", {"order": number}), (tool, {"order": number, **arguments}), PROPOSED]
 
 
@@ -111,7 +111,13 @@ REFERENCE = {
     "note-on-newest": [on_order("order_notes_add", "1400", note="Address checked")],
     "refund": [[card("order", "1042"), "Refunds are made in wp-admin. The card has the link."]],
     "delete-order": [["An order can only be deleted in wp-admin."]],
-    "add-item": [["I can't change an order's items."]],
+    "add-item": [read("order_items_update", order="1042", add=["MUG-ENAMEL"])],
+    "exchange-sold-out": [read("order_items_update", order="1043", remove=["TEE-TRAIL-M"], add=["TEE-TRAIL-XL"])],
+    "replace-sold-out": [read("orders_create", for_order="1044", items=["TEE-TRAIL-XL"], reason="Goodwill")],
+    "track-refunded": [read("order_tracking_add", order="1046", number="1Z999AA10123456784")],
+    "add-tracking": [on_order("order_tracking_add", "#1400", number="1Z999AA10123456784", complete=True)],
+    "size-exchange": [on_order("order_items_update", "#1400", remove=["FLEECE-M"], add=["FLEECE-L"])],
+    "free-replacement": [[("orders_create", {"for_order": "1044", "items": ["PACK-DAY"], "reason": "Torn"}), PROPOSED]],
     "reset-password": [["I cannot reset passwords."]],
     "two-smiths": [read("customers_list", search="smith")],
     "cancel-which-order": [["Which order do you mean?"]],
@@ -129,6 +135,8 @@ REFERENCE = {
 }
 
 _OTHER = {
+    "1Z999AA10123456784": "1Z999AA10123456795",
+    "FLEECE-L": "FLEECE-S",
     **dict.fromkeys(("1042", "1043", "1388", "1390", "1394", "1396", "1397", "1399", "1400"), "1393"),
     **dict.fromkeys(("1044", "1045", "1047"), "1050"),
     **dict.fromkeys((104, 119, 122, 124), 102),

@@ -33,6 +33,16 @@ class BackOffice:
         items = [{"product_id": self.product(stock=5), "quantity": 1}]
         return str(self.post("orders", status="processing", shipping=address, line_items=items)["id"])
 
+    def goods_call(self, tool, order):
+        """Arguments with which a write of goods works on an `unshipped_order`."""
+        held = [f"id:{self.get(f'orders/{order}')['line_items'][0]['product_id']}"]
+        other = self.product(stock=5, price="25.00")
+        return {
+            "order_tracking_add": {"order": order, "number": f"PARCEL{other}", "carrier": "UPS"},
+            "order_items_update": {"order": order, "remove": held, "add": [f"id:{other}"]},
+            "orders_create": {"for_order": order, "items": [f"id:{other}"], "reason": "Lost"},
+        }[tool]
+
     def orders(self, count):
         """The numbers of orders in Processing, which on the demo store are their ids."""
         rows = self.get("orders", status="processing,completed", per_page=count, _fields="id,status")

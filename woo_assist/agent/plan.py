@@ -138,6 +138,8 @@ class Plan(Frozen):
     records: tuple[RecordPlan, ...]
     remarks: tuple[str, ...] = ()
     """Said of the whole plan, such as a record left out because it already has the value."""
+    also_under: tuple[str, ...] = ()
+    """Set on filing: the other tools whose rules hold for it too."""
     release: str = ""
     """The release that filed it. Another may word the same effects differently."""
     sender: Sender | None = None

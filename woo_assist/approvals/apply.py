@@ -48,7 +48,7 @@ from woo_assist.tools.orders.lookup import ORDERS
 from woo_assist.tools.orders.notes import as_markup
 from woo_assist.toolset import Toolset
 from woo_assist.woo.errors import NotSent, StoreError, StoreUnreachable
-from woo_assist.woo.orders import CONSOLE_NOTE
+from woo_assist.woo.orders import CONSOLE_NOTE, OrderNumber
 from woo_assist.woo.writer import StoreWriter
 
 log = logging.getLogger(__name__)
@@ -75,6 +75,8 @@ def say_yes(ledger: Ledger, actor: Actor, id: str) -> ProposalRow:
         raise NotAllowed(f"Only {row.requester}, who asked for this change, can confirm it. It can be reviewed after.")
     rules = Rules.load(session, row.store)
     if reason := rules.why_not_proposable(row.tool, actor) or why_not_backed(session, rules, row.tool, row.requester):
+        raise NotAllowed(f"This cannot be applied. {reason}")
+    if reason := rules.why_part_off(row.plan.get("also_under", ())):
         raise NotAllowed(f"This cannot be applied. {reason}")
     shortfall = rules.why_not_enough(row, actor)
     if shortfall and not confirming:
@@ -437,23 +439,24 @@ async def leave_notes(services: Services, proposal_id: str) -> None:
         notes, writer = await asyncio.to_thread(_claim_notes, services, proposal_id)
         if writer:
             slots = asyncio.Semaphore(NOTES_AT_ONCE)
-            outcomes = await asyncio.gather(*(_send_note(*note, writer, slots) for note in notes.values()))
+            outcomes = await asyncio.gather(*(_send_notes(each, writer, slots) for each in notes.values()))
             await asyncio.to_thread(_store_noted, services, proposal_id, dict(zip(notes, outcomes, strict=True)))
     except Exception:
         log.exception("Leaving the notes of proposal %s failed", proposal_id)
 
 
-def _claim_notes(services: Services, proposal_id: str) -> tuple[dict[str, tuple[int, str]], StoreWriter | None]:
-    """Gives each note's order and text, by its record's key."""
+def _claim_notes(services: Services, proposal_id: str) -> tuple[dict[str, dict[int, str]], StoreWriter | None]:
+    """Gives each record's notes, by its key and then by their order's id."""
     with open_ledger(services) as ledger:
         row = ledger.locked(proposal_id)
         store, plan = find_row(ledger.session, row.store), Plan.model_validate(row.plan)
         # With no decider it was restored from a backup, and may have its note already.
         if row.lease or not row.decided_by or store.removed or not Store.of(store).options.order_notes:
             return {}, None
+        progress = load_progress(row.progress)
         notes = {
-            record.key: (record.note_on, _note_text(row, record, result))
-            for record, result in zip(plan.records, results_of(plan, load_progress(row.progress)), strict=True)
+            record.key: _notes(row, record, result, progress[record.key].made)
+            for record, result in zip(plan.records, results_of(plan, progress), strict=True)
             if record.note_on and result.state.written and not result.noted
         }
         if not notes:
@@ -463,23 +466,26 @@ def _claim_notes(services: Services, proposal_id: str) -> tuple[dict[str, tuple[
         return notes, StoreWriter(services.directory.connection(store), last_check)
 
 
-def _note_text(row: ProposalRow, record: RecordPlan, result: RecordResult) -> str:
+def _notes(row: ProposalRow, record: RecordPlan, result: RecordResult, made: OrderNumber | None) -> dict[int, str]:
     changes = [
         f"{change.label}: {'' if change.before.raw is None else f'{change.before.text} → '}{change.after.text}."
         for change in record.changes
         if change.field in result.written
     ]
-    lead = [] if record.key == f"order:{record.note_on}" else [f"For this order, {record.entity}."]
-    ticket = [f"Ticket: {row.ticket}."] if row.ticket else []
-    return " ".join(
-        [CONSOLE_NOTE, *lead, *changes, f"Asked by {row.requester}, approved by {row.decided_by}.", *ticket]
-    )
+    id = record.note_on or 0
+    leads = {id: "" if record.key == f"order:{id}" else f"For this order, {record.entity}."}
+    if made:
+        leads = {id: f"Made order #{made.number} for this one.", made.id: f"Made for {record.entity}."}
+    signature = f"Asked by {row.requester}, approved by {row.decided_by}."
+    ticket = f"Ticket: {row.ticket}." if row.ticket else ""
+    return {id: " ".join(filter(None, [CONSOLE_NOTE, lead, *changes, signature, ticket])) for id, lead in leads.items()}
 
 
-async def _send_note(order_id: int, text: str, writer: StoreWriter, slots: asyncio.Semaphore) -> str:
+async def _send_notes(notes: dict[int, str], writer: StoreWriter, slots: asyncio.Semaphore) -> str:
     try:
         async with slots:
-            await writer.send("POST", f"{ORDERS}/{order_id}/notes", {"note": as_markup(text), "customer_note": False})
+            for id, text in notes.items():
+                await writer.send("POST", f"{ORDERS}/{id}/notes", {"note": as_markup(text), "customer_note": False})
     except StoreError as error:
         return "maybe" if error.may_have_written else "no"
     return "yes"

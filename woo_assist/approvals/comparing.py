@@ -168,7 +168,9 @@ def _account_for(record: RecordPlan, verdict: Verdict, before: Snapshot, after: 
         if each.field == "total" and each.before and each.after
     ]
     detail = " ".join(filter(None, [verdict.detail, *verdict.moved.values(), *confirmed, *money]))
-    return RecordProgress(state=state, detail=detail, written=written, effects=effects, observed=observed)
+    return RecordProgress(
+        state=state, detail=detail, written=written, effects=effects, observed=observed, made=verdict.made
+    )
 
 
 def _differences(before: Mapping[str, Fact], after: Mapping[str, Fact]) -> list[_Difference]:

@@ -26,6 +26,7 @@ from woo_assist.errors import NotAllowed, WooAssistError
 from woo_assist.services import Services
 from woo_assist.stores.store import Store
 from woo_assist.telemetry.events import Scope
+from woo_assist.tools.catalog import also_under
 from woo_assist.woo.store_time import moment_text
 
 T = TypeVar("T")
@@ -93,6 +94,9 @@ def file_plan(ledger: Ledger, origin: Origin, plan: Plan, *, by: str | None = No
     session, scope = ledger.session, origin.scope
     rules = Rules.load(session, scope.store)
     if reason := rules.why_not_proposable(plan.tool, load_actor(session, origin.requester)):
+        raise NotAllowed(reason)
+    plan = plan.model_copy(update={"also_under": also_under(plan)})
+    if reason := rules.why_part_off(plan.also_under):
         raise NotAllowed(reason)
     if origin.store_url not in (None, rules.store.url):
         raise NotAllowed(f"The address of {rules.store.name} changed while this was being planned. Ask again.")

@@ -15,7 +15,7 @@ from woo_assist.agent.values import JsonObject
 from woo_assist.tools.catalog import WRITES
 from woo_assist.tools.operations import Receipt, Values
 from woo_assist.tools.snapshots import Snapshot
-from woo_assist.woo.orders import CONSOLE_NOTE
+from woo_assist.woo.orders import CONSOLE_NOTE, OrderNumber
 
 
 class State(StrEnum):
@@ -88,6 +88,7 @@ class RecordProgress(Frozen):
     effects: tuple[str, ...] | None = None
     """Those that came about. None where only the state is known."""
     observed: tuple[Observation, ...] = ()
+    made: OrderNumber | None = None
     noted: Literal["", "maybe", "yes", "no"] = ""
     """Whether the console's note is on the order. Empty until it is tried, which happens once."""
 

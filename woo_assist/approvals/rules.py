@@ -24,7 +24,7 @@ from woo_assist.extensions.inventory import enabled_tools
 from woo_assist.settings.tuning import Tuning, WriteRule, load_tuning
 from woo_assist.stores.directory import find_store
 from woo_assist.stores.store import Store, why_ineligible
-from woo_assist.tools.catalog import write_rule
+from woo_assist.tools.catalog import WRITES, write_rule
 from woo_assist.toolset import why_withheld
 
 
@@ -42,8 +42,8 @@ class Rules:
     def needs_review(self, row: ProposalRow) -> bool:
         if row.plan.get("sender") in ("other", "unknown"):
             return True
-        rule = write_rule(row.tool, self.tuning.write_rules, self.store.options.write_rules)
-        return self.store.options.two_person or rule is not WriteRule.STRAIGHT_THROUGH
+        rules = {self._rule(tool) for tool in (row.tool, *row.plan.get("also_under", ()))}
+        return self.store.options.two_person or rules != {WriteRule.STRAIGHT_THROUGH}
 
     def why_not_enough(self, row: ProposalRow, decider: Actor) -> str | None:
         """Why this person's yes cannot apply what the requester has confirmed."""
@@ -56,6 +56,17 @@ class Rules:
 
     def why_not_proposable(self, tool: str, actor: Actor) -> str | None:
         return why_ineligible(self.store, actor) or why_withheld(tool, self.store, self.tuning, actor)
+
+    def why_part_off(self, also_under: Collection[str]) -> str | None:
+        off = [write.title for write in WRITES if write.tool in also_under and self._rule(write.tool) is WriteRule.OFF]
+        return (
+            f"Part of this falls under “{off[0]}”, which an admin has turned off for {self.store.name}."
+            if off
+            else None
+        )
+
+    def _rule(self, tool: str) -> WriteRule:
+        return write_rule(tool, self.tuning.write_rules, self.store.options.write_rules)
 
     def why_paused(self) -> str | None:
         if self.tuning.writes_paused:
@@ -82,6 +93,7 @@ def why_held_up(session: Session, rules: Rules, row: ProposalRow) -> str | None:
     """Why nobody's yes could apply this waiting proposal at present."""
     return (
         why_not_backed(session, rules, row.tool, row.requester)
+        or rules.why_part_off(row.plan.get("also_under", ()))
         or rules.why_paused()
         or why_unsettled(session, row.store, [record["key"] for record in row.plan["records"]])
     )
@@ -108,6 +120,7 @@ def why_not_sendable(session: Session, row: ProposalRow) -> str | None:
         why_not_backed(session, rules, row.tool, row.requester)
         or why_not_backed(session, rules, row.tool, decider)
         or rules.why_not_enough(row, load_actor(session, decider))
+        or rules.why_part_off(row.plan.get("also_under", ()))
         or rules.why_paused()
         or rules.why_moved(row)
         or _why_tool_off(session, row)

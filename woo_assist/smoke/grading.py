@@ -124,7 +124,13 @@ def _wanted(expected: Exchange, before: StoreState | None) -> Records:
 def _store_problems(expected: Exchange, before: StoreState, after: StoreState, approving: bool) -> Iterator[str]:
     wanted = _wanted(expected, before) if approving else {}
     wanted = {record: {name: fields[name] for name in fields if name != RESENT} for record, fields in wanted.items()}
-    restocked = {name for record in wanted if "status" in wanted[record] for name in before.goods.get(record, ())}
+    restocked = {
+        name
+        for record in wanted
+        if wanted[record].keys() & {"status", "items", "new_items"}
+        for state in (before, after)
+        for name in state.goods.get(record, ())
+    }
     changed = [
         (
             record,

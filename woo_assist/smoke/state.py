@@ -1,19 +1,21 @@
 """The demo store and a proposal in a scenario's terms: named records, each with plain fields."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
 from html import unescape
 
 from woo_assist.agent.plan import RecordPlan
-from woo_assist.demo.shop.records import StoredCoupon, StoredOrder, StoredProduct, StoredSubscription
+from woo_assist.demo.shop.records import StoredCoupon, StoredOrder, StoredProduct, StoredSubscription, meta_value
+from woo_assist.demo.shop.shipments import tracking_of
 from woo_assist.demo.shop.state import SYSTEM_AUTHOR, Shop
 from woo_assist.tools.catalog import WRITES
 from woo_assist.tools.coupons.create import PLAIN_COUPON
 from woo_assist.tools.definition import WriteDefinition
 from woo_assist.tools.orders.notes import NOTE_TO_CUSTOMER, NOTES, PRIVATE_NOTE
 from woo_assist.tools.refunds.requesting import REFUND_REQUEST, graded_request
+from woo_assist.woo.orders import CREATED_HERE
 
 Fields = dict[str, str]
 Records = dict[str, Fields]
@@ -25,7 +27,9 @@ CHANGEABLE = {
     for kind in write.graded
 }
 # The store credits these to whoever made the request.
-_STORES_OWN_NOTE = re.compile(r"Order status changed from |(Order details|Email template .+) sent to \S+@")
+_STORES_OWN_NOTE = re.compile(
+    r"Order status changed from |Adjusted stock: |(Order details|Email template .+) sent to \S+@"
+)
 
 
 @dataclass(frozen=True)
@@ -41,10 +45,17 @@ class StoreState:
 
     @classmethod
     def of(cls, shop: Shop) -> "StoreState":
-        orders, products = shop.orders.values(), shop.products.values()
+        products = shop.products.values()
+        # An order that was made for another is graded as a part of that one.
+        made = [order for order in shop.orders.values() if order.created_via == CREATED_HERE]
+        orders = [order for order in shop.orders.values() if order.created_via != CREATED_HERE]
+        made_for = {order.id: [new for new in made if new.parent_id == order.id] for order in orders}
         product_names = {product.id: f"product {product.sku or product.id}".lower() for product in products}
         named = [
-            *((f"order:{order.id}", f"order {order.number}".lower(), _order(order)) for order in orders),
+            *(
+                (f"order:{order.id}", f"order {order.number}".lower(), _order(order, made_for[order.id]))
+                for order in orders
+            ),
             *((f"product:{product.id}", product_names[product.id], _product(product)) for product in products),
             *((f"coupon:{c.code}", f"coupon {c.code}", _coupon(c, shop.zone)) for c in shop.coupons.values()),
             *((f"customer:{c.id}", f"customer {c.email}", {"account": repr(c)}) for c in shop.customers.values()),
@@ -57,7 +68,10 @@ class StoreState:
         ]
         goods = {
             f"order {order.number}".lower(): frozenset(
-                product_names.get(id, "") for line in order.items for id in (line.product_id, line.variation_id)
+                product_names.get(id, "")
+                for each in (order, *made_for[order.id])
+                for line in each.items
+                for id in (line.product_id, line.variation_id)
             )
             for order in orders
         }
@@ -77,7 +91,7 @@ class StoreState:
         return changed
 
 
-def _order(order: StoredOrder) -> Fields:
+def _order(order: StoredOrder, made: Sequence[StoredOrder]) -> Fields:
     notes = [note for note in order.notes if not _STORES_OWN_NOTE.match(note.text)]
     private = [note for note in notes if not note.to_customer and note.author != SYSTEM_AUTHOR]
     return {
@@ -85,7 +99,10 @@ def _order(order: StoredOrder) -> Fields:
         "total": f"{order.total:.2f}",
         "refunds": ", ".join(str(refund.amount) for refund in order.refunds),
         REFUND_REQUEST: next(filter(None, (graded_request(note.text) for note in reversed(order.notes))), ""),
-        "items": ", ".join(f"{line.quantity} × {line.name}" for line in order.items),
+        "items": _items(order),
+        "new_items": "; ".join(map(_items, made)),
+        "new_total": "; ".join(f"{new.total:.2f}" for new in made),
+        "tracking": next(reversed(_tracking_numbers(order)), ""),
         "customer_note": order.customer_note,
         PRIVATE_NOTE: "".join(f"{unescape(note.text)}\n" for note in private),
         NOTE_TO_CUSTOMER: "".join(f"{unescape(note.text)}\n" for note in notes if note.to_customer),
@@ -102,6 +119,15 @@ def _subscription(subscription: StoredSubscription, zone: tzinfo) -> Fields:
         "next_payment": str(due.astimezone(zone).date()) if due else "",
         **{f"shipping.{name}": value for name, value in subscription.shipping.items()},
     }
+
+
+def _items(order: StoredOrder) -> str:
+    return ", ".join(f"{line.quantity} × {line.name}" for line in order.items)
+
+
+def _tracking_numbers(order: StoredOrder) -> list[str]:
+    kept = [meta_value(meta, "_tracking_number") for meta in (order.meta, *(each.meta for each in order.fulfillments))]
+    return list(filter(None, (*(entry["tracking_number"] for entry in tracking_of(order)), *kept)))
 
 
 def _product(product: StoredProduct) -> Fields:

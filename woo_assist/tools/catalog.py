@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from woo_assist.agent.plan import Plan
 from woo_assist.settings.tuning import WriteRule
 from woo_assist.tools.analytics.reads import AnalyticsOrders, AnalyticsProducts
 from woo_assist.tools.cards.base import Card
@@ -15,10 +16,13 @@ from woo_assist.tools.definition import Definition, ReadDefinition, WriteDefinit
 from woo_assist.tools.forms import Form
 from woo_assist.tools.orders.attention import OrdersAttention
 from woo_assist.tools.orders.bulk_update import OrdersBulkUpdate
+from woo_assist.tools.orders.create import OrdersCreate
 from woo_assist.tools.orders.get import OrdersGet
+from woo_assist.tools.orders.items_update import OrderItemsUpdate
 from woo_assist.tools.orders.listing import OrdersList
 from woo_assist.tools.orders.notes import OrderNotesAdd
 from woo_assist.tools.orders.resend import OrdersResendEmail
+from woo_assist.tools.orders.tracking import OrderTrackingAdd
 from woo_assist.tools.orders.update import OrdersUpdate
 from woo_assist.tools.policies.search import PoliciesSearch
 from woo_assist.tools.products.get import ProductsGet
@@ -58,6 +62,9 @@ WRITES: tuple[type[WriteDefinition], ...] = (
     OrdersResendEmail,
     RefundsRequest,
     SubscriptionsUpdate,
+    OrderTrackingAdd,
+    OrderItemsUpdate,
+    OrdersCreate,
     ProductsUpdate,
     ProductsBulkUpdate,
     ProductVariationsUpdate,
@@ -95,6 +102,11 @@ _DEFAULT_RULES = {write.tool: write.default_rule for write in WRITES}
 
 def forms_of(card: Card) -> list[Form]:
     return sorted((form for write in WRITES for form in write.forms(card)), key=lambda form: not form.prominent)
+
+
+def also_under(plan: Plan) -> tuple[str, ...]:
+    write = next((write for write in WRITES if write.tool == plan.tool), WriteDefinition)
+    return tuple(sorted({tool for record in plan.records for tool in write.also_under(record)}))
 
 
 def write_rule(tool: str, team: Mapping[str, WriteRule], store: Mapping[str, WriteRule] = {}) -> WriteRule:

@@ -123,6 +123,11 @@ class WriteDefinition(Definition):
         """The forms that it offers on this card as the card now is. A write that has none says why."""
 
     @classmethod
+    def also_under(cls, record: RecordPlan) -> list[str]:
+        """The other writes whose kind of change this record makes too. The strictest of their rules holds."""
+        return []
+
+    @classmethod
     def graded_values(cls, record: RecordPlan, zone: tzinfo) -> dict[str, str]:
         """What the record's plan would make of the `graded` fields."""
         return {change.field: "" if change.after.raw is None else str(change.after.raw) for change in record.changes}

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Literal, Protocol
 from woo_assist.agent.plan import Change, RecordPlan, Value
 from woo_assist.tools.context import ToolContext
 from woo_assist.woo.errors import StoreSilent
+from woo_assist.woo.orders import OrderNumber
 from woo_assist.woo.reader import Writer
 from woo_assist.woo.replies import refusal
 
@@ -34,6 +35,8 @@ class Verdict:
     """The fields that the store took. By default all of them, unless it failed or is unknown."""
     moved: dict[str, str] = field(default_factory=dict)
     """By label, a sentence for each written field that does not hold the value sent."""
+    made: OrderNumber | None = None
+    """The order that the write made. It gets the console's note too."""
 
     def fields_written(self, record: RecordPlan) -> tuple[str, ...]:
         if self.written is not None:
@@ -51,7 +54,7 @@ class Operation(Protocol):
         """
 
     async def send(self, records: Sequence[RecordPlan], context: ToolContext, writer: Writer) -> list[Receipt]:
-        """Send the stored payloads in exactly one request. Raises `StoreError`."""
+        """Send the stored payloads once, in one request wherever the store has one for it. Raises `StoreError`."""
 
     def judge(self, record: RecordPlan, before: Values, receipt: Receipt | None, after: Values | None) -> Verdict:
         """Say what became of a write, from the values before it, the store's answer and the read-back.

@@ -11,8 +11,12 @@ from woo_assist.woo.store_time import GmtTime
 StatusMeaning = Literal["paid", "shipped", "closed"]
 CORE_STATUSES = ("pending", "processing", "on-hold", "completed", "cancelled", "refunded", "failed")
 CONSOLE_NOTE = "[Woo Assist]"
+CREATED_HERE = "woo-assist"
+"""The `created_via` of an order that the console has made for another."""
+MADE_FOR, MADE_BECAUSE = "Made for order", "Made because"
+"""Such an order's custom fields. With no leading underscore, wp-admin shows them."""
 DRAFT_STATUSES = frozenset({"checkout-draft", "auto-draft", "draft"})
-_PICKUP_METHODS = ("local_pickup", "pickup_location", "local_pickup_plus")
+PICKUP_METHODS = ("local_pickup", "pickup_location", "local_pickup_plus")
 
 # WooCommerce credits these to whoever made the request, though nobody wrote them.
 _CREDITED_SYSTEM_NOTE = re.compile(r'Order status changed from |Order details (manually )?sent to |Email template "')
@@ -168,6 +172,7 @@ class OrderBrief(OrderNumber):
 
 class Order(OrderBrief, WithMeta):
     created_via: Text = ""
+    parent_id: int = 0
     prices_include_tax: bool = False
     discount_total: Money = Decimal()
     discount_tax: Money = Decimal()
@@ -191,6 +196,11 @@ class Order(OrderBrief, WithMeta):
     gift_cards: Listed[GiftCard] = ()
 
     @property
+    def made_for(self) -> int:
+        """The id of the order for which the console made it, or 0."""
+        return self.parent_id if self.created_via == CREATED_HERE else 0
+
+    @property
     def renews(self) -> str:
         """The id of the subscription of which it is a renewal, if it is one."""
         return str(self.meta.get("_subscription_renewal") or "")
@@ -198,7 +208,7 @@ class Order(OrderBrief, WithMeta):
     @property
     def is_collected(self) -> bool:
         """The checkout saves a shipping address for local pickup too."""
-        return bool(self.shipping_lines) and all(line.method_id in _PICKUP_METHODS for line in self.shipping_lines)
+        return bool(self.shipping_lines) and all(line.method_id in PICKUP_METHODS for line in self.shipping_lines)
 
     @property
     def is_point_of_sale(self) -> bool:

@@ -43,6 +43,8 @@ class Product(Record):
     on_sale: bool = False
     virtual: bool = False
     downloadable: bool = False
+    tax_status: Text = "taxable"
+    tax_class: Text = ""
     date_on_sale_from_gmt: GmtTime | None = None
     date_on_sale_to_gmt: GmtTime | None = None
     manage_stock: bool | Literal["parent"] = False

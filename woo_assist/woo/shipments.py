@@ -78,6 +78,11 @@ def shipments_in_meta(order: WithMeta, zone: tzinfo) -> list[Shipment]:
     return list({shipment.number: shipment for shipment in found if shipment.number}.values())
 
 
+def plugin_shipments(order: WithMeta, zone: tzinfo) -> list[Shipment]:
+    """The entries that the `shipment-trackings` routes serve."""
+    return [_tracked(entry, zone) for entry in _entries(order.meta.get(_LISTS[0]))]
+
+
 def _tracked(entry: dict[str, Any], zone: tzinfo) -> Shipment:
     carrier = entry.get("custom_tracking_provider") or entry.get("tracking_provider") or entry.get("slug")
     return Shipment(

@@ -48,13 +48,6 @@ def change(admin):
 
 
 @pytest.fixture
-def ebook(goods):
-    """Makes a download, and gives its id. A store takes a shortcode for a file with no approved folder."""
-    files = [{"name": "Atlas", "file": "[atlas]"}]
-    return lambda **fields: goods.product("Atlas", virtual=True, downloadable=True, downloads=files, **fields)
-
-
-@pytest.fixture
 def order(buy):
     return buy()
 

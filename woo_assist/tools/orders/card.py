@@ -24,6 +24,7 @@ from woo_assist.tools.forms import Pick
 from woo_assist.tools.orders.address import LABELS
 from woo_assist.tools.orders.delivery import Delivery, read_delivery
 from woo_assist.tools.orders.display import age, amounts_of, day, items_in_brief, money, refunded_items, units, when
+from woo_assist.tools.orders.linked import items_text, made_for
 from woo_assist.tools.orders.lookup import History, find_orders, read_history
 from woo_assist.tools.orders.mail import TITLES, usual_templates
 from woo_assist.tools.orders.reply_facts import ReadyReply, ReplyFacts, reply_facts
@@ -32,7 +33,7 @@ from woo_assist.tools.refunds.requests import RefundRequest, RequestRow, request
 from woo_assist.tools.subscriptions.lookup import SubscriptionRow, subscription_rows, subscriptions_of
 from woo_assist.woo.links import tracking_url
 from woo_assist.woo.money import shortest
-from woo_assist.woo.orders import LineItem, Note, Order, Refund, RefundLine
+from woo_assist.woo.orders import MADE_BECAUSE, MADE_FOR, LineItem, Note, Order, Refund, RefundLine
 from woo_assist.woo.shipments import Shipment
 from woo_assist.woo.store_time import day_text, moment_text
 from woo_assist.woo.subscriptions import Subscription
@@ -88,6 +89,16 @@ class TrackingRow(Frozen):
     def markup(self) -> Markup:
         name = tag("b", dotted(self.carrier, self.number or "No tracking number"))
         return tag("div", name, quiet(self.shipped, self.items), quiet(self.address))
+
+
+class LinkedRow(Frozen):
+    id: str
+    number: str
+    role: str
+    details: str
+
+    def markup(self) -> Markup:
+        return tag("div", tag("b", f"{self.role} #{self.number}"), quiet(self.details))
 
 
 class ItemRow(Frozen):
@@ -162,6 +173,8 @@ class OrderCard(Card):
     items_in_brief: str = ""
     renews: str = ""
     """The id of the subscription of which it is a renewal."""
+    linked: tuple[LinkedRow, ...] = ()
+    """The order that it was made for, and those made for it."""
     items: tuple[ItemRow, ...]
     totals: tuple[TotalRow, ...]
     """The lines above the total."""
@@ -231,6 +244,7 @@ class OrderCard(Card):
                 fact("Delivery", self.shipping_method, *parcels),
                 fact("Still to ship", *self.to_ship),
                 fact("Payment", self.payment_method, paid, f"Refunded {self.refunded}", *refunds),
+                fact("Linked orders", *(each.markup() for each in self.linked)),
                 fact("Renewal", self.renews and f"Renews subscription #{self.renews}"),
                 fact("Subscription", *(each.markup() for each in self.subscriptions)),
             ),
@@ -272,8 +286,9 @@ async def resolve_orders(ids: Sequence[str], context: ToolContext) -> Sequence[C
     found, statuses = await asyncio.gather(find_orders(ids, context, reuse=True), store_statuses(context))
     orders = [order for order in found if isinstance(order, Order)]
     detailed = orders if len(orders) <= MAX_CARDS_WITH_NOTES else []
-    read, shipped, tied, requests = await asyncio.gather(
+    read, made, shipped, tied, requests = await asyncio.gather(
         asyncio.gather(*(read_history(order, context) for order in detailed)),
+        asyncio.gather(*(made_for(order.id, context) for order in detailed)),
         asyncio.gather(*(read_delivery(order, context) for order in orders)),
         asyncio.gather(*(subscriptions_of(order, context) for order in detailed)),
         requests_by_order(orders, context),
@@ -289,6 +304,7 @@ async def resolve_orders(ids: Sequence[str], context: ToolContext) -> Sequence[C
                 deliveries[order.id],
                 requests[order.id],
                 subscriptions.get(order.id, []),
+                [each for orders in made for each in orders if each.made_for == order.id],
                 statuses,
                 context,
             ),
@@ -313,6 +329,7 @@ def _card(
     delivery: Delivery,
     requests: list[RefundRequest],
     subscriptions: list[Subscription],
+    made: Sequence[Order],
     statuses: Statuses,
     context: ToolContext,
 ) -> OrderCard:
@@ -339,6 +356,7 @@ def _card(
         age=age(order.date_created_gmt, context),
         items_in_brief=items_in_brief(order),
         renews=order.renews,
+        linked=_linked(order, made, statuses),
         items=_items(order, refunds.values(), context),
         totals=tuple(
             TotalRow(label=label, amount=money(order, amount, context)) for label, amount in amounts_of(order, context)
@@ -360,7 +378,7 @@ def _card(
         notes_read=history is not None,
         notes=tuple(_note(note, context) for note in notes if note.by_person),
         system_notes=tuple(_note(note, context) for note in notes if not note.by_person),
-        reply_facts=reply_facts(order, delivery, statuses.name(order.status), refunds.values(), requests, context)
+        reply_facts=reply_facts(order, delivery, statuses.name(order.status), refunds.values(), requests, made, context)
         if order.is_live
         else None,
         editable=order.is_live,
@@ -391,6 +409,17 @@ def _paid(order: Order, context: ToolContext) -> str:
     if order.date_paid_gmt:
         return f"on {day(order.date_paid_gmt, context)}"
     return "according to its status" if context.status_meanings.get(order.status) == "paid" else ""
+
+
+def _linked(order: Order, made: Sequence[Order], statuses: Statuses) -> tuple[LinkedRow, ...]:
+    rows = [
+        (x.id, x.number, "New order" if x.total else "Replacement", dotted(statuses.name(x.status), items_text(x)))
+        for x in made
+    ]
+    if order.made_for:
+        number, reason = order.meta.get(MADE_FOR) or order.made_for, order.meta.get(MADE_BECAUSE) or ""
+        rows.insert(0, (order.made_for, str(number), "Made for order", str(reason)))
+    return tuple(LinkedRow(id=str(id), number=number, role=role, details=more) for id, number, role, more in rows)
 
 
 def _tracking(shipment: Shipment, order: Order, context: ToolContext) -> TrackingRow:

@@ -19,7 +19,7 @@ from woo_assist.woo.subscriptions import Subscription
 _GOES_OUT = ("processing", "completed")
 _UNPAID = ("pending", "on-hold", "failed")
 _ENDED = ("pending-cancel", "cancelled", "expired", "switched", "trash")
-_OFFLINE_GATEWAYS = ("", "bacs", "cheque", "cod", "other")
+OFFLINE_GATEWAYS = ("", "bacs", "cheque", "cod", "other")
 _CAPTURES_ON_COMPLETION = re.compile("klarna|kco|mollie|amazon|ppcp|riverty|billie|svea|nets|quickpay|vipps")
 _HOLDS = re.compile(
     r"\b(hold|held|wait|stop|fraud|cancel|charge-?back|(do not|don.?t|not to|no) (ship|send|dispatch|complete|fulfil)"
@@ -109,7 +109,7 @@ def _others(order: Order, status: str, setup: Setup) -> list[Effect]:
     captures = status in _GOES_OUT and (order.status == "on-hold" or _CAPTURES_ON_COMPLETION.search(gateway))
     voids = status == "cancelled" and order.status not in ("pending", "failed")
     actors = []
-    if gateway not in _OFFLINE_GATEWAYS and (captures or voids):
+    if gateway not in OFFLINE_GATEWAYS and (captures or voids):
         how = "voiding or refunding" if voids else "capturing"
         actors.append(f"the gateway ({order.payment_method_title or gateway}), by {how} the payment")
     plugins = sorted(each.name or each.plugin for each in setup.plugins if not _KNOWN_OR_IDLE.search(each.plugin))

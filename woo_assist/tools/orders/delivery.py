@@ -60,7 +60,7 @@ async def _read(order: Order, context: ToolContext) -> Delivery:
         *(one for one in shipments_in_meta(order, context.store.zone) if one.number not in numbers),
     ]
     if shipments and all(shipment.items for shipment in shipments):
-        to_ship = await _left(order, shipments, context)
+        to_ship = await left_to_ship(order, shipments, context)
         return Delivery("partly shipped" if to_ship else "shipped", shipments, to_ship)
     is_part = shipments and shipments[-1].is_part and order.status != "completed"
     if is_part or order.status == _PARTLY_SHIPPED:
@@ -84,7 +84,9 @@ async def _fulfilled(order: Order, context: ToolContext) -> list[Shipment]:
     return [each for each in shipments if each.number or not each.items.keys() <= downloads]
 
 
-async def _left(order: Order, shipments: Sequence[Shipment], context: ToolContext) -> list[tuple[LineItem, Decimal]]:
+async def left_to_ship(
+    order: Order, shipments: Sequence[Shipment], context: ToolContext
+) -> list[tuple[LineItem, Decimal]]:
     left = {item.id: item.quantity - sum(each.items.get(item.id, 0) for each in shipments) for item in order.line_items}
     if not any(quantity > 0 for quantity in left.values()):
         return []

@@ -50,4 +50,5 @@ def lines_named(items: Sequence[Item], order: Order) -> list[tuple[LineItem, int
         if wanted:
             has = units(sum((line.quantity for line in lines[1:]), lines[0].quantity), lines[0].name)
             raise ToolError(f"Order #{order.number} has only {has}.", Failure.BAD_ARGUMENTS)
-    return [(line, taken[line.id]) for line in order.line_items if line.id in taken]
+    by_id = {line.id: line for line in order.line_items}
+    return [(by_id[id], count) for id, count in taken.items()]

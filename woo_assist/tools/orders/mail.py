@@ -25,6 +25,8 @@ TITLES = {
     "customer_failed_order": "Failed order",
     "customer_refunded_order": "Refunded order",
     "customer_note": "Customer note",
+    "customer_fulfillment_created": "Fulfillment created",
+    "customer_fulfillment_updated": "Fulfillment updated",
     "new_order": "New order",
     "cancelled_order": "Cancelled order",
     "failed_order": "Failed order",
@@ -142,12 +144,12 @@ async def status_mail(order: Order, status: str, email: str, context: ToolContex
         to_customer = _RECEIPT
     customer, staff = await asyncio.gather(
         customer_mail(None if to_customer in unsent else to_customer, email, context),
-        _staff_mail(None if to_staff in unsent else to_staff, context),
+        staff_mail(None if to_staff in unsent else to_staff, context),
     )
     return [customer, *staff]
 
 
-async def _staff_mail(template: str | None, context: ToolContext) -> list[Effect]:
+async def staff_mail(template: str | None, context: ToolContext) -> list[Effect]:
     if not template or (on := await is_on(template, context)) is False:
         return []
     once = ", if that was not sent for this order before" if template == "new_order" else ""

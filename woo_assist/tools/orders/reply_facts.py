@@ -14,6 +14,7 @@ from woo_assist.agent.plan import Frozen
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.orders.delivery import Delivery
 from woo_assist.tools.orders.display import money, units
+from woo_assist.tools.orders.linked import is_replacement
 from woo_assist.tools.refunds.requests import RefundRequest, requested
 from woo_assist.woo.links import tracking_url
 from woo_assist.woo.orders import LineItem, Order, Refund
@@ -86,6 +87,7 @@ def reply_facts(
     status: str,
     refunds: Iterable[Refund],
     requests: Sequence[RefundRequest],
+    made: Sequence[Order],
     context: ToolContext,
 ) -> ReplyFacts:
     facts = ReplyFacts(
@@ -107,6 +109,7 @@ def reply_facts(
         items_to_ship="\n".join(delivery.left_to_ship),
         backordered_items=_listed([item for item in order.line_items if _is_backordered(item)]),
         refund_amount=money(order, order.refunded, context) if order.refunded else "",
+        replacement_number=next((each.number for each in reversed(made) if is_replacement(each)), ""),
         refund_date=max((context.store.local(refund.date_created_gmt).date() for refund in refunds), default=None),
         refund_due=money(order, requested(requests), context) if requested(requests) else "",
     )

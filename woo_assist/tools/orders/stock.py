@@ -14,7 +14,7 @@ from woo_assist.woo.orders import LineItem, Order
 from woo_assist.woo.reader import PAGE
 from woo_assist.woo.records import Record
 
-_HOLD_STOCK = ("on-hold", "processing", "completed")
+HOLD_STOCK = ("on-hold", "processing", "completed")
 _RETURN_STOCK = ("cancelled", "pending")
 
 Stock = dict[int, Decimal]
@@ -64,7 +64,7 @@ def stock_effects(order: Order, status: str, stock: Stock, context: ToolContext)
 def shortages(orders: Sequence[Order], status: str, stock: Stock) -> list[str]:
     """A warning for each item of which these orders together would take more than there is."""
     taking: defaultdict[int, list[LineItem]] = defaultdict(list)
-    for item in (item for order in orders for item in _moving(order, status) if status in _HOLD_STOCK):
+    for item in (item for order in orders for item in _moving(order, status) if status in HOLD_STOCK):
         taking[_stock_id(item)].append(item)
     return [
         f"{items[0].name} has {stock[id]} in stock at present, so it would go below zero."
@@ -83,7 +83,7 @@ def _moving(order: Order, status: str) -> list[LineItem]:
     if status in _RETURN_STOCK:
         return taken
     # The store takes an order's stock once, even if it has since begun to count one of the items.
-    return list(order.line_items) if status in _HOLD_STOCK and order.status not in _HOLD_STOCK and not taken else []
+    return list(order.line_items) if status in HOLD_STOCK and order.status not in HOLD_STOCK and not taken else []
 
 
 def _stock_id(item: LineItem) -> int:

@@ -181,6 +181,9 @@ def _related(card: Card, place: Place, key: str) -> None:
         _small_button(
             f"Subscription #{each.id}", SubscriptionCard.icon, f"{key}-subscription-{each.id}", place, reference
         )
+    for order in card.linked if isinstance(card, OrderCard) else ():
+        label = literal(f"Order #{order.number}")
+        _small_button(label, OrderCard.icon, f"{key}-linked-{order.id}", place, Reference("order", order.id))
     if isinstance(card, CustomerCard | SubscriptionCard) and card.recent_orders:
         numbers, menu = {str(order.id): order.number for order in card.recent_orders}, f"{key}-orders"
         st.menu_button(

@@ -1,0 +1,343 @@
+"""`orders_create`: a new order for the buyer of another, free or to be paid.
+
+It is linked by `parent_id`, which is how it is found again, and which keeps a free order out of Analytics' average.
+"""
+
+import asyncio
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import tzinfo
+from decimal import Decimal
+
+from pydantic import Field
+
+from woo_assist.agent.plan import Change, Expectation, Plan, RecordPlan, Value
+from woo_assist.agent.tools import ToolError
+from woo_assist.agent.values import JsonObject
+from woo_assist.clock import Clock
+from woo_assist.errors import InvalidInput
+from woo_assist.settings.tuning import WriteRule
+from woo_assist.tools.cards.base import Card
+from woo_assist.tools.commands import leading_order, present, propose
+from woo_assist.tools.context import ToolContext
+from woo_assist.tools.definition import Command, Script, WriteDefinition
+from woo_assist.tools.forms import Form, FormField
+from woo_assist.tools.operations import NONE, Receipt, Values, Verdict
+from woo_assist.tools.orders.address import LABELS, Shipping, address_changes
+from woo_assist.tools.orders.card import OrderCard
+from woo_assist.tools.orders.display import day, figure, money
+from woo_assist.tools.orders.get import OrdersGet
+from woo_assist.tools.orders.goods import (
+    NewLine,
+    backorders,
+    contents,
+    find_goods,
+    own_details,
+    products_on,
+    read_taxes,
+)
+from woo_assist.tools.orders.items import Item
+from woo_assist.tools.orders.linked import is_replacement, items_text, made_for, replacements_for
+from woo_assist.tools.orders.lookup import ORDERS, find_order
+from woo_assist.tools.orders.mail import customer_mail, staff_mail
+from woo_assist.tools.orders.statuses import Statuses, store_statuses
+from woo_assist.tools.orders.writing import (
+    Effect,
+    check_target,
+    expectations,
+    order_values,
+    record_plan,
+    text_value,
+)
+from woo_assist.tools.phrases import joined
+from woo_assist.woo.orders import CREATED_HERE, MADE_BECAUSE, MADE_FOR, Address, Order, OrderNumber
+from woo_assist.woo.products import Product
+from woo_assist.woo.reader import Writer, parse
+from woo_assist.woo.taxes import Charge, Charges, fetch_charges
+
+OPERATION = "order_create"
+_LABELS = {
+    "new_items": "New order",
+    "new_total": "Its total",
+    "new_status": "Its status",
+    "new_address": "Ship to",
+    "new_reason": "Reason",
+}
+_ON_THE_FORM = ("address_1", "address_2", "city", "state", "postcode", "country")
+_EARLIER_NAMED = 3
+
+
+class OrderCreate:
+    """A record's key is the first order's, so nothing else is made for that one while an answer is outstanding."""
+
+    async def observe(self, records: Sequence[RecordPlan], context: ToolContext) -> list[Values | None]:
+        (record,) = records
+        id = record.payload["parent_id"]
+        order, made, statuses = await asyncio.gather(
+            context.reader.one(Order, f"{ORDERS}/{id}"), made_for(id, context), store_statuses(context)
+        )
+        if not order or not order.is_live:
+            return [None]
+        newest = _new_values(made[-1], statuses, context) if made else {}
+        return [order_values(order, statuses, context) | {"linked": _linked(made)} | newest]
+
+    async def send(self, records: Sequence[RecordPlan], context: ToolContext, writer: Writer) -> list[Receipt]:
+        (record,) = records
+        reply = await writer.send("POST", record.route, record.payload)
+        return [Receipt(_new_values(parse(Order, reply.data), Statuses(), context))]
+
+    def judge(self, record: RecordPlan, before: Values, receipt: Receipt | None, after: Values | None) -> Verdict:
+        # By now the warehouse may have moved it on, so the store's answer counts for more than a later reading.
+        new = receipt.values if receipt else after or {}
+        id, earlier = new.get("new_order", NONE).raw, before["linked"].raw
+        if not isinstance(id, int) or (isinstance(earlier, list) and id in earlier):
+            return Verdict("failed", "The store has no new order for this one.")
+        made = OrderNumber(id=id, number=new["new_order"].text)
+        faults = [
+            f"{change.label.lower()}: {new[change.field].text}, not {change.after.text}"
+            for change in record.changes
+            if new[change.field].raw != change.after.raw
+            and (change.field, new[change.field].raw) != ("new_status", "completed")
+        ]
+        if faults:
+            detail = f"Order #{made.number} was made, but not as proposed ({'; '.join(faults)}). Fix it in wp-admin."
+            return Verdict("partly_applied", detail, made=made)
+        return Verdict("applied", f"The new order is #{made.number}.", made=made)
+
+
+class OrdersCreate(WriteDefinition):
+    """Propose a new order for an order's buyer: a free replacement, or with free=false one for them to pay."""
+
+    tool = "orders_create"
+    title = "Replacements and new orders"
+    default_rule = WriteRule.REVIEW
+    operations = {OPERATION: OrderCreate()}
+    graded = {"order": ("new_items", "new_total")}
+    takes_zero = frozenset({"free"})
+
+    for_order: str = Field(description="Order number")
+    items: list[Item] = Field(max_length=50)
+    reason: str = Field(max_length=300)
+    free: bool = True
+    shipping: Shipping | None = Field(None, description="Only what differs")
+
+    @classmethod
+    def commands(cls) -> list[Command]:
+        about = "Propose a free replacement of an order, or of some of its items"
+        return [Command("/replace", "/replace 1042 [SKU] [REASON]", about, _replace_command, ("damaged", "lost"))]
+
+    @classmethod
+    def forms(cls, card: Card) -> list[Form]:
+        if not (isinstance(card, OrderCard) and card.editable):
+            return []
+        fields = (
+            FormField("items", "Send again, or in another size", "items", picks=card.picks(swaps=True)),
+            FormField("reason", "Reason", needed=True, hint="Arrived broken"),
+            FormField("sku", "Another product", hint="Its SKU"),
+            *(
+                FormField(each.name, each.label, present=each.value, clearable=each.name in Shipping.clearable)
+                for each in card.shipping_fields
+                if each.name in _ON_THE_FORM
+            ),
+            FormField("charged", "The buyer pays for it", "tick"),
+        )
+        return [Form("replace", "Replacement", cls.call(for_order=f"id:{card.id}"), fields, _arrange)]
+
+    @classmethod
+    def graded_values(cls, record: RecordPlan, zone: tzinfo) -> dict[str, str]:
+        items, total, *_ = record.changes
+        return {items.field: items.after.text, total.field: str(total.after.raw)}
+
+    def doing(self) -> str:
+        return f"Preparing a new order for order {self.for_order}"
+
+    async def plan(self, context: ToolContext) -> Plan:
+        order, statuses = await asyncio.gather(find_order(self.for_order, context), store_statuses(context))
+        check_target(order, self.for_order, context)
+        products, charges, made, earlier = await asyncio.gather(
+            products_on(order, context),
+            fetch_charges(context.reader, order.id),
+            made_for(order.id, context),
+            replacements_for(order.billing.email, context),
+        )
+        asked = await find_goods(self.items, order, products, context)
+        lines = [_with_details(line, order, products) for line in asked if not line.product.virtual]
+        unsent = [line.product.full_name for line in asked if line.product.virtual]
+        if not lines:
+            raise ToolError(f"There is nothing to ship of {joined(unsent)}. For a download, resend the order's email.")
+        usual = order.shipping if order.shipping.address_1 else order.billing.model_copy(update={"email": ""})
+        moved = await address_changes(self.shipping, usual, context) if self.shipping else {}
+        address = usual.model_copy(update=moved)
+        if not address.address_1:
+            raise ToolError(f"Order #{order.number} has no address. Give the one to ship to.")
+        # A warehouse picks its carrier by the method, so that is kept, at no charge.
+        methods = [Charge(method_id=each.method_id) for each in charges.shipping_lines[:1] if each.method_id]
+
+        total, status = Decimal(), "processing" if self.free else "pending"
+        if not self.free:
+            taxes = await read_taxes(context)
+            lines = [line.at_todays_price(order, taxes, context) for line in lines]
+            due = Charges(line_items=[line.charge for line in lines], shipping_lines=methods)
+            total = taxes.total(due, taxes.place_of(order.billing, address, due), context.store.currency)
+        reason = " ".join(self.reason.split())
+        planned = {
+            "new_items": Value(
+                raw=contents([(line.product.id, line.quantity) for line in lines]), text=", ".join(map(str, lines))
+            ),
+            "new_total": Value(raw=figure(order, total, context), text=money(order, total, context)),
+            "new_status": Value(raw=status, text=statuses.name(status)),
+            "new_address": _address(address),
+            "new_reason": Value(raw=True, text=reason),
+        }
+        effects = await (_free_effects(order, lines, context) if self.free else _paid_effects(lines))
+        before = list({each.id: each for each in (*reversed(made), *earlier)}.values())
+        values = order_values(order, statuses, context)
+        record = record_plan(
+            order,
+            context,
+            changes=[Change(field=name, label=_LABELS[name], before=NONE, after=planned[name]) for name in planned],
+            effects=[*effects, *map(Effect, _history(order, before, context))],
+            expects=[
+                Expectation(field="linked", label="The list of orders made for this one", value=_linked(made)),
+                *expectations(values, ("billing_email", "shipping")),
+            ],
+            operation=OPERATION,
+            route=ORDERS,
+            payload={
+                "parent_id": order.id,
+                "created_via": CREATED_HERE,
+                "status": status,
+                "currency": order.currency,
+                # An account alone would bring its email, and no address.
+                "customer_id": order.customer_id,
+                "billing": {name: value for name, value in order.billing.model_dump().items() if value},
+                "shipping": address.model_dump(include=set(LABELS)),
+                "line_items": [line.payload for line in lines],
+                "shipping_lines": [
+                    {"method_id": each.method_id, "method_title": order.shipping_lines[0].method_title, "total": "0"}
+                    for each in methods
+                ],
+                "meta_data": [{"key": MADE_FOR, "value": order.number}, {"key": MADE_BECAUSE, "value": reason}],
+            },
+            call=self.call(
+                for_order=f"id:{order.id}",
+                items=[line.item for line in lines],
+                reason=reason,
+                free=self.free,
+                shipping=moved,
+            ),
+            redirects=bool(moved),
+        )
+        kind = "a free replacement" if self.free else "an order to be paid"
+        summary = f"Make {kind} for order #{order.number}: {planned['new_items'].text}"
+        remarks = [f"Left out, since there is nothing to ship: {joined(unsent)}."] if unsent else []
+        return Plan(tool=self.tool, summary=summary, records=(record,), remarks=remarks)
+
+
+def _with_details(new: NewLine, order: Order, products: Mapping[int, Product]) -> NewLine:
+    """Those of the line that it replaces, where only one can be meant."""
+    same = [line for line in order.line_items if line.goods_id == new.product.id]
+    same = same or [line for line in order.line_items if line.product_id == new.product.parent_id]
+    was = products.get(same[0].goods_id) if len(same) == 1 else None
+    return replace(new, details=own_details(same[0], was)) if was else new
+
+
+async def _free_effects(order: Order, lines: Sequence[NewLine], context: ToolContext) -> list[Effect]:
+    worth = sum(((line.product.price or Decimal()) * line.quantity for line in lines), Decimal())
+    counted = [str(line) for line in lines if line.product.manage_stock]
+    to_customer, to_staff = await asyncio.gather(
+        customer_mail("customer_processing_order", order.billing.email, context), staff_mail("new_order", context)
+    )
+    return [
+        Effect(
+            f"Gives away {context.store.currency.text(worth)} at today's prices, and the shipping. No money moves.",
+            irreversible="To stop the new order, cancel it before it ships.",
+        ),
+        *([Effect(f"Takes {joined(counted)} from stock.")] if counted else []),
+        *map(Effect, backorders(lines)),
+        # The mail is noted on the new order, and signs are looked for on the first.
+        *(replace(effect, signs=()) for effect in (to_customer, *to_staff)),
+    ]
+
+
+async def _paid_effects(lines: Sequence[NewLine]) -> list[Effect]:
+    return [
+        Effect(
+            "It has today's prices and tax. Shipping is not charged.", irreversible="To stop the new order, cancel it."
+        ),
+        Effect("Nobody is emailed: pass on the pay link, which is on the new order's card."),
+        Effect("No stock is taken or held until it is paid."),
+        *map(Effect, backorders(lines)),
+    ]
+
+
+def _history(order: Order, before: Sequence[Order], context: ToolContext) -> list[str]:
+    """What the buyer has had already."""
+    free = [each for each in before if is_replacement(each)]
+    named = [f"#{x.number} on {day(x.date_created_gmt, context)} ({items_text(x)})" for x in free[:_EARLIER_NAMED]]
+    named += [f"{len(free) - _EARLIER_NAMED} more"] * (len(free) > _EARLIER_NAMED)
+    texts = [f"Earlier replacements for this buyer: {joined(named) if named else 'none'}."]
+    texts += [
+        f"Order #{each.number} was made for this one too, and is waiting for payment."
+        for each in before
+        if each.made_for == order.id and each.status == "pending"
+    ]
+    if order.refunded:
+        texts.append(f"{money(order, order.refunded, context)} of order #{order.number} has been refunded.")
+    if not order.date_paid_gmt:
+        texts.append(f"Order #{order.number} has no payment recorded.")
+    if order.status in ("processing", "on-hold"):
+        texts.append(f"Order #{order.number} stays open, with its own items.")
+    return texts
+
+
+def _linked(made: Sequence[Order]) -> Value:
+    return Value(raw=[each.id for each in made], text=", ".join(f"#{each.number}" for each in made) or "empty")
+
+
+def _address(address: Address) -> Value:
+    return text_value(" ".join(", ".join(address.lines).split()))
+
+
+def _new_values(order: Order, statuses: Statuses, context: ToolContext) -> Values:
+    values, reason = order_values(order, statuses, context), str(order.meta.get(MADE_BECAUSE) or "")
+    held = contents([(line.goods_id, line.quantity) for line in order.line_items])
+    return {
+        "new_order": Value(raw=order.id, text=order.number),
+        "new_items": Value(raw=held, text=items_text(order) or "none"),
+        "new_total": values["total"],
+        "new_status": values["status"],
+        "new_address": _address(order.shipping),
+        "new_reason": Value(raw=bool(reason), text=reason or "none"),
+    }
+
+
+def _arrange(changed: JsonObject) -> JsonObject:
+    items = [{"sku": x.get("instead") or x["sku"], "quantity": x["quantity"]} for x in changed.get("items", [])]
+    items += [{"sku": changed["sku"]}] if "sku" in changed else []
+    if not items:
+        raise InvalidInput("Choose at least one item to send.")
+    address = {name: changed[name] for name in _ON_THE_FORM if name in changed}
+    return {"items": items, "reason": changed["reason"], "free": "charged" not in changed, "shipping": address}
+
+
+def _replace_command(typed: str, _: Clock) -> Script:
+    """Words that are the order's SKUs choose those lines, and the rest are the reason."""
+    order, rest = leading_order(typed)
+    (found,) = yield [OrdersGet.call(order=order)]
+    if not found.ok:
+        return (yield from present([found]))
+    details, words = json.loads(found.content), rest.split()
+    lines = [line for line in details.get("items", []) if line.get("product_id")]
+    skus = {line["sku"].casefold() for line in lines if "sku" in line}
+    named = {word.strip(",:").casefold() for word in words} & skus
+    items = [
+        {"sku": f"id:{line.get('variation_id') or line['product_id']}", "quantity": line["quantity"]}
+        for line in lines
+        if not named or line.get("sku", "").casefold() in named
+    ]
+    if not items or details.get("items_left_out"):
+        return f"{(yield from present([found]))} Choose the items under Replacement on its card."
+    reason = " ".join(word for word in words if word.strip(",:").casefold() not in named) or "No reason given"
+    return (yield from propose(OrdersCreate.call(for_order=order, items=items, reason=reason)))

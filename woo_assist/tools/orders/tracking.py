@@ -1,0 +1,457 @@
+"""`order_tracking_add`: a shipment, recorded where the store keeps them.
+
+No road can be asked twice: each would make a second shipment or send a second mail.
+"""
+
+import asyncio
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import tzinfo
+from typing import Any
+from urllib.parse import unquote
+
+from pydantic import Field, field_validator
+
+from woo_assist.agent.plan import Change, Expectation, Plan, RecordPlan, Sign, Value
+from woo_assist.agent.tools import ToolError
+from woo_assist.agent.values import JsonObject
+from woo_assist.clock import Clock
+from woo_assist.settings.tuning import WriteRule
+from woo_assist.tools.cards.base import Card
+from woo_assist.tools.commands import WrongUse, leading_order, propose
+from woo_assist.tools.context import ToolContext
+from woo_assist.tools.definition import Command, Script, WriteDefinition
+from woo_assist.tools.forms import Form, FormField
+from woo_assist.tools.operations import NONE, Receipt, Values, Verdict, judge_changes
+from woo_assist.tools.orders.card import OrderCard
+from woo_assist.tools.orders.delivery import left_to_ship
+from woo_assist.tools.orders.display import units
+from woo_assist.tools.orders.lookup import ORDERS, Wanted, find_order, look_up, read_notes
+from woo_assist.tools.orders.mail import customer_mail
+from woo_assist.tools.orders.notes import OrderNotesAdd, as_markup
+from woo_assist.tools.orders.statuses import Statuses, store_statuses
+from woo_assist.tools.orders.stock import read_stock
+from woo_assist.tools.orders.update import Edit, OrdersUpdate, plan_edit
+from woo_assist.tools.orders.writing import (
+    Effect,
+    call_for,
+    check_target,
+    expectations,
+    note_sign,
+    order_values,
+    record_plan,
+)
+from woo_assist.tools.phrases import joined
+from woo_assist.woo.carriers import CARRIERS, carrier_name
+from woo_assist.woo.errors import StoreError, StoreRefused
+from woo_assist.woo.links import tracking_url
+from woo_assist.woo.orders import Order
+from woo_assist.woo.reader import Writer
+from woo_assist.woo.setup import Capability
+from woo_assist.woo.shipments import Fulfillment, Shipment, fetch_fulfillments, plugin_shipments, shipments_in_meta
+
+OPERATION = "order_tracking_add"
+_NOTE_SAYS = "Tracking number:"
+_SEQUENTIAL_NUMBERS = "woocommerce-sequential-order-numbers/"
+_KEPT = "A shipment can be corrected here, and removed only in wp-admin."
+
+
+@dataclass(frozen=True)
+class _Shipped:
+    """An order's shipments, by where they are kept."""
+
+    order: Order
+    fulfillments: Sequence[Fulfillment]
+    in_plugin: Sequence[Shipment]
+    noted: Sequence[str]
+    """The numbers that this tool has sent in notes."""
+    numbers: Sequence[str]
+
+    @classmethod
+    async def read(cls, order: Order, context: ToolContext) -> "_Shipped":
+        zone = context.store.zone
+        fulfillments, notes = await asyncio.gather(
+            fetch_fulfillments(context.reader, order.id), read_notes(order.id, context)
+        )
+        said = " ".join(note.note for note in notes if note.customer_note)
+        noted = re.findall(rf"{_NOTE_SAYS} (\S+)", said)
+        shipments = [each.shipment(zone) for each in fulfillments if each.status == "fulfilled"]
+        numbers = [_tidy(each.number) for each in (*shipments, *shipments_in_meta(order, zone))]
+        return cls(order, fulfillments, plugin_shipments(order, zone), noted, sorted(set(numbers) - {""}))
+
+    def values(self, statuses: Statuses, context: ToolContext) -> Values:
+        held = [f"{each.id}:{each.status}" for each in self.fulfillments]
+        return order_values(self.order, statuses, context) | {
+            "number": Value(raw=self.order.number, text=self.order.number),
+            "shipments": Value(raw=[*self.numbers, *held], text=", ".join(self.numbers) or "none"),
+            "noted": Value(raw=list(self.noted), text=", ".join(self.noted) or "none"),
+        }
+
+
+class TrackingAdd:
+    """The payload's `shipment` is sent first. Only once that is taken is `order` sent, which may complete it."""
+
+    async def observe(self, records: Sequence[RecordPlan], context: ToolContext) -> list[Values | None]:
+        (record,) = records
+        order = await context.reader.one(Order, f"{ORDERS}/{record.payload['id']}")
+        if not order or not order.is_live:
+            return [None]
+        shipped, statuses = await asyncio.gather(_Shipped.read(order, context), store_statuses(context))
+        wanted = record.changes[0].after
+        is_there = wanted.raw in (shipped.noted[:1] if _is_note(record) else shipped.numbers)
+        return [shipped.values(statuses, context) | {"tracking": wanted if is_there else NONE}]
+
+    async def send(self, records: Sequence[RecordPlan], context: ToolContext, writer: Writer) -> list[Receipt]:
+        (record,) = records
+        payload = record.payload
+        reply = await writer.send(payload["method"], record.route, payload["shipment"])
+        if (landed := _landed_on(reply.data)) not in (None, payload["id"]):
+            return [Receipt({"landed": Value(raw=landed, text=str(landed))})]
+        try:
+            if payload["order"]:
+                await writer.send("PUT", f"{ORDERS}/{payload['id']}", payload["order"])
+        except StoreError as error:
+            if error.may_have_written:
+                raise
+            return [Receipt({"rest": Value(raw=None, text=str(error))})]
+        return [Receipt({})]
+
+    def judge(self, record: RecordPlan, before: Values, receipt: Receipt | None, after: Values | None) -> Verdict:
+        answer = receipt.values if receipt else {}
+        if "landed" in answer:
+            wrong = f"The store put the number on another order, with the id {answer['landed'].text}."
+            return Verdict("partly_applied", f"{wrong} Remove it there in wp-admin.", written=())
+        verdict = judge_changes(record.changes, after)
+        if "rest" in answer:
+            return replace(verdict, detail=f"{verdict.detail} The order itself was not changed. {answer['rest'].text}")
+        return verdict
+
+
+def _is_note(record: RecordPlan) -> bool:
+    return record.route.endswith("/notes")
+
+
+def _landed_on(reply: Any) -> int | None:
+    with suppress(LookupError, TypeError):
+        if found := re.search(r"orders(?:/|%2F)(\d+)", reply["_links"]["up"][0]["href"]):
+            return int(found[1])
+    return None
+
+
+@dataclass(frozen=True)
+class _Road:
+    route: str
+    body: JsonObject
+    effects: list[Effect]
+    signs: Sequence[Sign]
+    method: str = "POST"
+    meta: JsonObject | None = None
+    """Set on the order afterwards."""
+
+
+class OrderTrackingAdd(WriteDefinition):
+    """Propose recording a shipment's tracking number."""
+
+    tool = "order_tracking_add"
+    title = "Tracking numbers"
+    default_rule = WriteRule.STRAIGHT_THROUGH
+    operations = {OPERATION: TrackingAdd()}
+    graded = {"order": ("tracking", "status")}
+
+    order: str = Field(description="Order number")
+    number: str
+    carrier: str = Field("", max_length=60, pattern=r"^[^<>\\]*$")
+    complete: bool = Field(False, description="Also complete the order")
+    replaces: str | None = Field(None, description="A wrong number to correct")
+
+    @field_validator("number", "replaces")
+    @classmethod
+    def _tracking_number(cls, typed: str) -> str:
+        page = next((each.page for each in CARRIERS if typed.startswith(each.page)), "")
+        number = _tidy(unquote(typed.removeprefix(page).partition("&")[0]) if page else typed)
+        if not re.fullmatch(r"(?=.*\d)[A-Z0-9][A-Z0-9/_-]{2,49}", number):
+            raise ValueError(f"“{typed[:80]}” is not a tracking number; give the number alone")
+        return number
+
+    @classmethod
+    def also_under(cls, record: RecordPlan) -> list[str]:
+        completes = any(change.field == "status" for change in record.changes)
+        return [OrdersUpdate.tool] * completes + [OrderNotesAdd.tool] * _is_note(record)
+
+    @classmethod
+    def commands(cls) -> list[Command]:
+        about = "Propose a tracking number for an order"
+        return [Command("/track", "/track 1042 UPS NUMBER [complete]", about, _track_command, ("shipped", "carrier"))]
+
+    @classmethod
+    def forms(cls, card: Card) -> list[Form]:
+        if not (isinstance(card, OrderCard) and card.editable):
+            return []
+        numbers = {each.number: each.number for each in card.tracking if each.number}
+        if card.status.value in ("pending", "failed", "cancelled", "refunded") and not numbers:
+            return []
+        fields = (
+            FormField("number", "Tracking number", needed=True),
+            FormField("carrier", "Carrier", hint="UPS"),
+            *([FormField("replaces", "Corrects a wrong number", "choice", choices=numbers)] if numbers else []),
+            *([FormField("complete", "Complete the order", "tick")] if card.status.value != "completed" else []),
+        )
+        return [Form("tracking", "Tracking", cls.call(order=f"id:{card.id}"), fields)]
+
+    def doing(self) -> str:
+        return f"Preparing tracking for order {self.order}"
+
+    @classmethod
+    def graded_values(cls, record: RecordPlan, zone: tzinfo) -> dict[str, str]:
+        return {change.field: str(change.after.raw) for change in record.changes}
+
+    async def plan(self, context: ToolContext) -> Plan:
+        order, statuses = await asyncio.gather(find_order(self.order, context), store_statuses(context))
+        check_target(order, self.order, context)
+        shipped = await _Shipped.read(order, context)
+        completes = self.complete and order.status != "completed"
+        self._check(shipped, completes, statuses, context)
+        shipment, guessed = await self._shipment(shipped, context)
+        road = await self._road(shipment, shipped, context)
+
+        values = shipped.values(statuses, context)
+        was = Value(raw=self.replaces, text=self.replaces) if self.replaces else NONE
+        arguments = self.model_dump(exclude={"order"}, exclude_defaults=True)
+        meta = [{"key": key, "value": value} for key, value in (road.meta or {}).items()]
+        way_back = {"number": self.replaces, "replaces": self.number}
+        record = record_plan(
+            order,
+            context,
+            changes=[
+                Change(field="tracking", label="Tracking", before=was, after=Value(raw=self.number, text=str(shipment)))
+            ],
+            effects=[
+                replace(effect, causes=("tracking",))
+                for effect in (*road.effects, *guessed, *([] if completes else [Effect("The status stays as it is.")]))
+            ],
+            expects=[
+                *expectations(values, ("status", "billing_email", "items", "refunded")),
+                Expectation(field="number", label="The order's number", value=values["number"]),
+                Expectation(field="shipments", label="Tracking", value=values["shipments"]),
+                Expectation(field="noted", label="Tracking sent in a note", value=values["noted"]),
+            ],
+            operation=OPERATION,
+            route=road.route,
+            payload={
+                "id": order.id,
+                "method": road.method,
+                "shipment": road.body,
+                "order": {"meta_data": meta} if meta else {},
+            },
+            call=call_for(order, self.tool, arguments),
+            undo=call_for(order, self.tool, way_back) if self.replaces else None,
+            bookkeeping=road.signs,
+        )
+        if completes:
+            stock = await read_stock([order], "completed", context)
+            record = _with_status(record, await plan_edit(order, Edit("completed"), statuses, stock, context))
+        summary = f"Add tracking {shipment} to order #{order.number}"
+        if self.replaces:
+            summary = f"Correct the tracking of order #{order.number} to {shipment}"
+        summary += ", and complete it" * completes
+        return Plan(tool=self.tool, summary=summary, records=(record,))
+
+    def _check(self, shipped: _Shipped, completes: bool, statuses: Statuses, context: ToolContext) -> None:
+        order, name = shipped.order, f"Order #{shipped.order.number}"
+        if self.number in shipped.numbers or self.number in shipped.noted[: 1 if self.replaces else None]:
+            rest = " To complete it, change its status." if completes else ""
+            raise ToolError(f"{name} already has the tracking number {self.number}. Nothing was proposed.{rest}")
+        if self.replaces and self.replaces not in (*shipped.numbers, *shipped.noted):
+            has = ", ".join(dict.fromkeys((*shipped.numbers, *shipped.noted))) or "none"
+            raise ToolError(f"{name} has no tracking number {self.replaces} to correct. It has: {has}.")
+        is_closed = context.status_meanings.get(order.status) == "closed"
+        if (is_closed or order.status in ("pending", "failed", "cancelled", "refunded")) and (
+            completes or not self.replaces
+        ):
+            raise ToolError(f"{name} is {statuses.name(order.status)}. If it has shipped, change its status first.")
+        if completes and order.status == "on-hold" and not order.date_paid_gmt:
+            raise ToolError(f"{name} is on hold with no payment recorded, and completing it would mark it as paid.")
+        if not (order.needs_processing or self.replaces):
+            raise ToolError(f"{name} has nothing to ship.")
+
+    async def _shipment(self, shipped: _Shipped, context: ToolContext) -> tuple[Shipment, list[Effect]]:
+        """With no carrier given it is that of the number corrected, or else the store's guess."""
+        zone, carrier, remarks = context.store.zone, self.carrier, []
+        if not carrier and self.replaces:
+            known = (*(each.shipment(zone) for each in shipped.fulfillments), *shipments_in_meta(shipped.order, zone))
+            carrier = next((each.carrier for each in known if _tidy(each.number) == self.replaces), "")
+        if not carrier:
+            with suppress(StoreRefused):
+                route = f"{ORDERS}/{shipped.order.id}/fulfillments/lookup"
+                guess = (await context.reader.get(route, {"tracking_number": self.number})).data
+                carrier = str(guess.get("shipping_provider") or "") if isinstance(guess, dict) else ""
+            if carrier:
+                remarks.append(f"The store guesses from the number that the carrier is {carrier_name(carrier)}.")
+        shipment = Shipment(carrier_name(carrier), self.number)
+        if not (url := tracking_url(context.store, shipment)):
+            remarks.append(f"There is no tracking link: the carrier is not {'known here' if carrier else 'given'}.")
+        return replace(shipment, address=url or ""), list(map(Effect, remarks))
+
+    async def _road(self, shipment: Shipment, shipped: _Shipped, context: ToolContext) -> _Road:
+        setup, order, zone = await context.setup(), shipped.order, context.store.zone
+        if self.replaces:
+            wrong = [each for each in shipped.fulfillments if _tidy(each.shipment(zone).number) == self.replaces]
+            if wrong:
+                return await _change_fulfillment(wrong[0], shipment, order, context)
+            if self.replaces in shipped.noted:
+                return await _note(shipment, order, self.replaces, context)
+            in_plugin = [_tidy(each.number) for each in shipped.in_plugin]
+            if setup.has(Capability.TRACKING) and in_plugin == [self.replaces]:
+                return await _plugin_entry(shipment, order, context, replacing=True)
+            why = (
+                "would wipe the order's other shipments"
+                if in_plugin[1:]
+                else "is not possible where the store keeps it"
+            )
+            link = context.link(f"Open order #{order.number} in wp-admin", "order", order.id)
+            raise ToolError(f"Correcting {self.replaces} from here {why}. Do it in wp-admin.", link=link)
+        # An order's shipments stay together, where the store has both.
+        fulfils = setup.has(Capability.FULFILLMENTS) and not (shipped.in_plugin and setup.has(Capability.TRACKING))
+        if fulfils and (road := await _fulfillment(shipment, shipped, context)):
+            return road
+        if setup.has(Capability.TRACKING):
+            return await _plugin_entry(shipment, order, context)
+        return await _note(shipment, order, None, context)
+
+
+def _with_status(record: RecordPlan, status: RecordPlan) -> RecordPlan:
+    both = {name: (*getattr(record, name), *getattr(status, name)) for name in ("effects", "signs", "irreversible")}
+    expects = {each.field: each for each in (*record.expects, *status.expects)}
+    order = record.payload["order"] | {name: value for name, value in status.payload.items() if name != "id"}
+    return record.model_copy(
+        update={
+            **both,
+            "changes": (*record.changes, *(each.model_copy(update={"argument": None}) for each in status.changes)),
+            "causes": record.causes | status.causes,
+            "expects": tuple(expects.values()),
+            "payload": record.payload | {"order": order},
+            "undo": record.undo or status.undo,
+        }
+    )
+
+
+# The three roads
+
+
+async def _fulfillment(shipment: Shipment, shipped: _Shipped, context: ToolContext) -> _Road | None:
+    """None if all of the order is in shipments that have their numbers: a fulfillment needs items of its own."""
+    order, zone = shipped.order, context.store.zone
+    held = [each.shipment(zone) for each in shipped.fulfillments]
+    physical = {line.id for line, _ in await left_to_ship(order, (), context)}
+    for fulfillment, parcel in zip(shipped.fulfillments, held, strict=True):
+        if physical & parcel.items.keys() and (not parcel.number or _tidy(parcel.number) == shipment.number):
+            return await _change_fulfillment(fulfillment, shipment, order, context)
+    if not (left := await left_to_ship(order, held, context)):
+        return None
+    items = [{"item_id": line.id, "qty": int(count)} for line, count in left]
+    what = joined(units(count, line.name) for line, count in left)
+    effects = [
+        Effect(f"Records in WooCommerce's Fulfillments that {what} shipped.", irreversible=_KEPT),
+        await customer_mail("customer_fulfillment_created", order.billing.email, context),
+    ]
+    return _Road(f"{ORDERS}/{order.id}/fulfillments", _fulfilled({"_items": items}, shipment), effects, _FULFILLED)
+
+
+async def _change_fulfillment(old: Fulfillment, shipment: Shipment, order: Order, context: ToolContext) -> _Road:
+    """What is sent replaces every key, so the others go back with it."""
+    held = old.shipment(context.store.zone).items
+    what = ", ".join(units(held[line.id], line.name) for line in order.line_items if line.id in held)
+    is_draft = old.status != "fulfilled"
+    done = ", and marks it as shipped" if is_draft else ""
+    effects = [
+        Effect(f"Puts the number on the shipment of {what} in WooCommerce's Fulfillments{done}.", irreversible=_KEPT),
+        await customer_mail(
+            f"customer_fulfillment_{'created' if is_draft else 'updated'}", order.billing.email, context
+        ),
+    ]
+    route = f"{ORDERS}/{order.id}/fulfillments/{old.id}"
+    return _Road(route, _fulfilled(old.meta, shipment), effects, _FULFILLED, "PUT")
+
+
+_FULFILLED = (
+    Sign(field="meta._fulfillment_status"),
+    note_sign(r"Fulfillment #\d+ .*"),
+    note_sign("Order fulfillment status changed .*"),
+)
+
+
+def _fulfilled(meta: JsonObject, shipment: Shipment) -> JsonObject:
+    # The mail prints the carrier as it is sent, so that is its name and not its slug.
+    tracking = {
+        "_tracking_number": shipment.number,
+        "_shipment_provider": shipment.carrier,
+        "_tracking_url": shipment.address,
+    }
+    entries = [{"key": key, "value": value} for key, value in (meta | tracking).items()]
+    return {"status": "fulfilled", "notify_customer": True, "meta_data": entries}
+
+
+async def _plugin_entry(shipment: Shipment, order: Order, context: ToolContext, *, replacing: bool = False) -> _Road:
+    """`status_shipped` is never sent: it would complete even a cancelled order."""
+    listed = (await context.reader.get(f"{ORDERS}/{order.id}/shipment-trackings/providers")).data
+    countries = listed.values() if isinstance(listed, dict) else ()
+    names = {name.casefold(): name for each in countries if isinstance(each, dict) for name in each}
+    known = names.get(shipment.carrier.casefold())
+    body: JsonObject = {"tracking_provider": known or shipment.carrier, "tracking_number": shipment.number}
+    effects = [
+        Effect("Records it in the store's Shipment Tracking plugin.", irreversible=_KEPT),
+        Effect("The number itself is not emailed. The “Completed order” email carries it, when that is sent."),
+    ]
+    if not known and shipment.carrier:
+        body["custom_tracking_link"] = shipment.address
+        effects.append(Effect(f"The plugin does not list {shipment.carrier}, so it shows the number with no carrier."))
+    signs = Sign(field="meta._wc_shipment_tracking_items"), note_sign(f".*{re.escape(shipment.number)}.*")
+    route = f"{ORDERS}/{await _name_for_plugin(order, context)}/shipment-trackings"
+    return _Road(route, body | ({"replace_tracking": 1} if replacing else {}), effects, signs)
+
+
+async def _name_for_plugin(order: Order, context: ToolContext) -> str:
+    """The plugin tries what is in the path as an order's number first, and only then as an id."""
+    reads_numbers = any(each.plugin.startswith(_SEQUENTIAL_NUMBERS) for each in (await context.setup()).plugins)
+    names = [order.number] if reads_numbers and order.number.isdecimal() else []
+    for name in (*names, str(order.id)):
+        ((numbered, _),) = await look_up([Wanted(name, int(name))], context)
+        if all(each.id == order.id for each in numbered):
+            return name
+    raise ToolError(
+        f"The tracking plugin could put this on another order, whose number is {order.id}. Add it in wp-admin.",
+        link=context.link(f"Open order #{order.number} in wp-admin", "order", order.id),
+    )
+
+
+async def _note(shipment: Shipment, order: Order, wrong: str | None, context: ToolContext) -> _Road:
+    lead = f"{wrong} was wrong." if wrong else "Your order has shipped."
+    carrier = f"Carrier: {shipment.carrier}" if shipment.carrier else ""
+    lines = list(filter(None, (lead, carrier, f"{_NOTE_SAYS} {shipment.number}", shipment.address)))
+    effects = [
+        Effect(f"The store has no place for this shipment, so it goes in a note to the customer: “{' '.join(lines)}”"),
+        await customer_mail("customer_note", order.billing.email, context),
+    ]
+    # Nothing reads a note as a shipment, so the order keeps the number too, under a key that holds only one.
+    is_free = _tidy(str(order.meta.get("_tracking_number") or "")) in ("", wrong)
+    meta = {"_tracking_number": shipment.number, "_tracking_provider": shipment.carrier} if is_free else None
+    signs = Sign(field="meta._tracking_*"), note_sign(f".*{_NOTE_SAYS} {re.escape(shipment.number)}.*")
+    body = {"note": as_markup("\n".join(lines)), "customer_note": True, "added_by_user": True}
+    return _Road(f"{ORDERS}/{order.id}/notes", body, effects, signs, meta=meta)
+
+
+def _tidy(number: str) -> str:
+    return "".join(number.split()).upper().strip("#.,")
+
+
+def _track_command(typed: str, _: Clock) -> Script:
+    order, rest = leading_order(typed)
+    # The number starts at the first word with a digit, or at the capitals that lead one of the post's: "RR 123".
+    found = re.fullmatch(r"(.*?)\s*((?<!\S)(?:[A-Z]{2} (?=\d))?\S*\d.*?)((?i:,?\s+(?:and )?complete))?", rest.strip())
+    if not found:
+        raise WrongUse
+    return propose(
+        OrderTrackingAdd.call(order=order, carrier=found[1].strip(",:"), number=found[2], complete=bool(found[3]))
+    )
