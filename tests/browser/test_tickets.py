@@ -37,7 +37,7 @@ def test_a_pasted_message_is_a_copied_reply_in_three_clicks(browser, environment
 
         type_message(page, "Hello, this is Ann (ann@example.com). Where are my things?")
         page.get_by_text("Taken as a customer's message").wait_for()
-        page.get_by_role("button", name="Open", exact=True).first.click()
+        page.get_by_role("button", name="Open the order").first.click()
         page.get_by_text("The sender is unknown.").wait_for()
         page.get_by_text("Order #1042").first.wait_for()
 

@@ -118,7 +118,7 @@ def _show_match(match: Match) -> None:
             facts = literal(dotted(order.status, order.buyer, order.total, order.date))
             st.markdown(f"**Order \\#{literal(order.number)}** &nbsp;{facts} &nbsp;{SENDER_BADGES[match.sender]}")
             st.caption(literal(dotted(match.store.name, match.store.slug, match.why)))
-        if st.button("Open", key=f"{key}-open"):
+        if st.button("Open the order", key=f"{key}-open"):
             _open(match.store, match.ticket, order_command(order.number, order.id))
 
 
