@@ -201,3 +201,10 @@ def test_output_in_a_locale_that_is_not_utf_8(shell, team, office):
 def test_the_reference_names_every_command():
     reference = (app_root() / "docs" / "command-line.md").read_text(encoding="utf-8")
     assert [name for name in COMMANDS if f"`{name}" not in reference] == []
+
+
+def test_ticket_gives_the_matches_of_standard_input(environment, console):
+    shell = Shell(environment)
+    found = shell.json("ticket", typed="From: Ann <ann@example.com>\r\n\r\nWhere is order #1042?")
+    assert found == {"matches": [{"store": "demo", "order": "1042", "sender": "buyer"}], "not_searched": []}
+    assert shell.json("ticket", typed=" ", status=1) == {"error": "The message is empty."}

@@ -13,7 +13,7 @@ from woo_assist.settings.tuning import load_tuning
 from woo_assist.stores.directory import find_store
 from woo_assist.stores.store import Store
 from woo_assist.tickets.helpdesk import link_to_ticket, unsealed
-from woo_assist.tickets.matches import Evidence, Leads, Match, best_first
+from woo_assist.tickets.matches import Leads, Match, MatchedBy, best_first
 from woo_assist.tickets.search import PATIENCE_SECONDS, Search, SearchActions, StoreAnswer, ask_stores
 from woo_assist.tickets.ticket import Ticket
 from woo_assist.tools.phrases import joined
@@ -44,9 +44,9 @@ class TicketMatches:
         if self.waiting_for or not self.matches:
             return None
         best, *rest = self.matches
-        if best.sender == "buyer" and best.evidence <= Evidence.QUOTED:
+        if best.sender == "buyer" and best.evidence <= MatchedBy.QUOTED:
             return None if rest and (rest[0].evidence, rest[0].sender) == (best.evidence, "buyer") else best
-        return None if rest or self.not_searched or best.evidence is Evidence.BARE_NUMBER else best
+        return None if rest or self.not_searched or best.evidence is MatchedBy.BARE_NUMBER else best
 
 
 class TicketActions:

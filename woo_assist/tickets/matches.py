@@ -28,7 +28,7 @@ _FORWARDS = 3
 _CLOSED = {"completed", "cancelled", "refunded", "trash", "checkout-draft"}
 
 
-class Evidence(IntEnum):
+class MatchedBy(IntEnum):
     """Why an order matches, the strongest first."""
 
     NAMED = 1
@@ -41,13 +41,13 @@ class Evidence(IntEnum):
 
 
 _WHY = {
-    Evidence.NAMED: "Named in the message",
-    Evidence.IN_SUBJECT: "Named in the subject",
-    Evidence.QUOTED: "Named in what the message quotes",
-    Evidence.SENDER: "Placed with the sender's address",
-    Evidence.EMAIL: "Placed with an address in the message",
-    Evidence.PHONE: "Has a phone number in the message",
-    Evidence.BARE_NUMBER: "A number in the message, which may not be an order's",
+    MatchedBy.NAMED: "Named in the message",
+    MatchedBy.IN_SUBJECT: "Named in the subject",
+    MatchedBy.QUOTED: "Named in what the message quotes",
+    MatchedBy.SENDER: "Placed with the sender's address",
+    MatchedBy.EMAIL: "Placed with an address in the message",
+    MatchedBy.PHONE: "Has a phone number in the message",
+    MatchedBy.BARE_NUMBER: "A number in the message, which may not be an order's",
 }
 
 
@@ -55,7 +55,7 @@ _WHY = {
 class Match:
     store: Store
     order: OrderRow
-    evidence: Evidence
+    evidence: MatchedBy
     sender: Sender
     ticket: Ticket
     """With this order, and its sender as this store sees it."""
@@ -66,7 +66,7 @@ class Match:
 
     @property
     def why(self) -> str:
-        return _WHY[self.evidence] if self.ticket.text or self.evidence > Evidence.NAMED else "Named in the link"
+        return _WHY[self.evidence] if self.ticket.text or self.evidence > MatchedBy.NAMED else "Named in the link"
 
     @property
     def rank(self) -> tuple[object, ...]:
@@ -125,16 +125,16 @@ class Leads:
             known = filter(None, map(Phone.read, phones))
             return order.billing.email.lower() in emails or any(one.matches(order.billing.phone) for one in known)
 
-        found: list[tuple[Evidence, Order]] = [
-            (Evidence.NAMED if evidence is Evidence.BARE_NUMBER and is_theirs(order) else evidence, order)
+        found: list[tuple[MatchedBy, Order]] = [
+            (MatchedBy.NAMED if evidence is MatchedBy.BARE_NUMBER and is_theirs(order) else evidence, order)
             for evidence, order in await _numbered(self._numbers(reading, context), context)
         ]
         if not any(is_theirs(order) for _, order in found):
             for email, orders in zip(emails, await _orders_with(emails, context), strict=True):
-                found += [(Evidence.SENDER if email == ticket.sender else Evidence.EMAIL, order) for order in orders]
-        if all(evidence is Evidence.BARE_NUMBER for evidence, _ in found):
+                found += [(MatchedBy.SENDER if email == ticket.sender else MatchedBy.EMAIL, order) for order in orders]
+        if all(evidence is MatchedBy.BARE_NUMBER for evidence, _ in found):
             by_phone = await _orders_with(phones, context)
-            found += [(Evidence.PHONE, order) for orders in by_phone for order in orders]
+            found += [(MatchedBy.PHONE, order) for orders in by_phone for order in orders]
         if not found:
             return []
 
@@ -161,32 +161,32 @@ class Leads:
         sender = "" if _is_among(sender, own) else sender
         return reading or self._readings[0], self._ticket.model_copy(update={"sender": sender})
 
-    def _numbers(self, reading: _Reading, context: ToolContext) -> dict[str, Evidence]:
+    def _numbers(self, reading: _Reading, context: ToolContext) -> dict[str, MatchedBy]:
         site = urlsplit(context.store.url).netloc.lower()
-        numbers = dict.fromkeys(filter(None, [self._ticket.order]), Evidence.NAMED)
+        numbers = dict.fromkeys(filter(None, [self._ticket.order]), MatchedBy.NAMED)
         for evidence, clues in (
-            (Evidence.NAMED, reading.own_words),
-            (Evidence.IN_SUBJECT, reading.subject),
-            (Evidence.QUOTED, self._anywhere),
+            (MatchedBy.NAMED, reading.own_words),
+            (MatchedBy.IN_SUBJECT, reading.subject),
+            (MatchedBy.QUOTED, self._anywhere),
         ):
             for number in (*clues.numbers, *(f"id:{id}" for host, id in clues.order_pages if host == site)):
                 numbers.setdefault(number, evidence)
         for number in (*reading.subject.bare_numbers, *reading.own_words.bare_numbers):
-            numbers.setdefault(number, Evidence.BARE_NUMBER)
+            numbers.setdefault(number, MatchedBy.BARE_NUMBER)
         return dict(list(numbers.items())[:MAX_NUMBERS])
 
 
 def best_first(matches: Iterable[Match]) -> list[Match]:
     """Of all stores. A number that could be anything counts only where nothing else was found."""
     ranked = sorted(matches, key=lambda match: match.rank)
-    return [match for match in ranked if match.evidence is not Evidence.BARE_NUMBER] or ranked
+    return [match for match in ranked if match.evidence is not MatchedBy.BARE_NUMBER] or ranked
 
 
 def _is_among(email: str, addresses: Collection[str]) -> bool:
     return bool(email) and (email in addresses or f"@{email.rpartition('@')[2]}" in addresses)
 
 
-async def _numbered(numbers: dict[str, Evidence], context: ToolContext) -> list[tuple[Evidence, Order]]:
+async def _numbered(numbers: dict[str, MatchedBy], context: ToolContext) -> list[tuple[MatchedBy, Order]]:
     wanted = []
     for number, evidence in numbers.items():
         with suppress(ToolError):

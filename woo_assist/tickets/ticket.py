@@ -11,7 +11,7 @@ from woo_assist.commands.wording import as_command
 from woo_assist.db.engine import storable
 from woo_assist.db.tables.tickets import TicketRow
 from woo_assist.errors import InvalidInput
-from woo_assist.tickets.message import Mail, has_mail_headers, readable_text
+from woo_assist.tickets.message import MAX_TEXT, Mail, has_mail_headers, readable_text
 
 MAX_REFERENCE = 100
 _TOLD_TO_A_MODEL = 3000
@@ -76,7 +76,9 @@ def is_ticket(typed: str, *, has_model: bool) -> bool:
     """Whether the message box takes this as a customer's: it has mail headers, or is prose that nothing can answer."""
     if is_command(typed):
         return False
-    is_prose = len(typed.split()) >= _WORDS_OF_PROSE or len(typed.encode()) > _BYTES_OF_PROSE
+    is_prose = len(typed) <= MAX_TEXT and (
+        len(typed.split()) >= _WORDS_OF_PROSE or len(typed.encode()) > _BYTES_OF_PROSE
+    )
     return has_mail_headers(typed) or (is_prose and not has_model and not as_command(typed, utc_now))
 
 
