@@ -15,6 +15,8 @@ ROWS = {
     "sessions": "bench.staff:sessions",
     "team": "bench.staff:team",
     "attention": "bench.attention:measure",
+    "finding": "bench.finding:cost",
+    "hanging": "bench.finding:hanging",
     "limits": "bench.limits:measure",
     "telemetry": "bench.telemetry:measure",
 }

@@ -1,0 +1,99 @@
+"""What a search asks of a big store, and how soon it is usable when some stores hang."""
+
+import random
+import time
+from collections.abc import Callable
+from functools import partial
+
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from bench.figures import Figure, check
+from bench.rig import USER, Rig
+from tests.support.crowd import add_orders, buyer
+from tests.support.hosts import Host
+from tests.support.team import add_account, add_store
+from woo_assist.demo.server import DemoStore
+
+ORDERS = 24_000
+STORES, HANGING = 100, 10
+SEARCHES = {
+    "Meg Okoro": 600,
+    "meg.okoro@example.net": 600,
+    "206 555 0600": 600,
+    "lee@example.org": 3,
+    "(541) 555-7205": 3,
+    "Nobody Atall": 0,
+}
+
+
+class Meter:
+    def __init__(self) -> None:
+        self.requests = self.bytes = 0
+
+    def __call__(self, app: ASGIApp) -> ASGIApp:
+        async def metered(scope: Scope, receive: Receive, send: Send) -> None:
+            async def counted(message: Message) -> None:
+                self.bytes += len(message.get("body", b""))
+                await send(message)
+
+            self.requests += 1
+            await app(scope, receive, counted)
+
+        return metered
+
+    def figure(self, name: str, work: Callable[[], object]) -> Figure:
+        self.requests = self.bytes = 0
+        check(work(), name)
+        return Figure(f"{name} among {ORDERS:,} orders", f"{self.requests} requests, {self.bytes / 1024:.0f} KB")
+
+
+def crowd() -> list[dict[str, str]]:
+    """Lee's email is within Ashlee's, and her phone ends like Ashlee's postcode."""
+    buyers = [buyer("Meg", "Okoro", phone="(206) 555-0600")] * 600
+    buyers += [buyer("Ashlee", "Brandt", email="ashlee@example.org", postcode="97205")] * 790
+    buyers += [buyer("Al", f"Moss{n // 3}", phone=f"503-444-{n // 3:04}") for n in range(ORDERS - len(buyers) - 3)]
+    random.Random(1).shuffle(buyers)
+    return buyers + [buyer("Lee", "Marchetti", email="lee@example.org", phone="+1 541.555.7205")] * 3
+
+
+def cost(rig: Rig) -> list[Figure]:
+    meter = Meter()
+    with rig.console() as console, DemoStore(rig.folder / "big.sqlite", wrap=meter) as store:
+        add_orders(store, crowd())
+        add_store(console, "big", store)
+        staff = add_account(console, "searcher", "agent", ["big"])
+
+        def search(text: str) -> bool:
+            [answer] = staff.search.progress(staff.search.start(text, patience=300), wait_seconds=300).answers
+            return bool(answer.found and 0 <= answer.found.total - SEARCHES[text] <= 3)
+
+        def find() -> bool:
+            turn = staff.chat.ask("big", "/find Meg Okoro")
+            return "600 orders" in turn.cards[0].text
+
+        figures = [meter.figure(f"Search `{text}`", partial(search, text)) for text in SEARCHES]
+        return [*figures, meter.figure("`/find` for a buyer of 600", find)]
+
+
+def hanging(rig: Rig) -> list[Figure]:
+    host, folder = Host(), rig.folder
+    with (
+        rig.console() as console,
+        DemoStore(folder / "quick.sqlite") as quick,
+        DemoStore(folder / "hanging.sqlite", wrap=host) as slow,
+    ):
+        slugs = [f"s{number:03}" for number in range(STORES)]
+        for number, slug in enumerate(slugs):
+            add_store(console, slug, slow if number < HANGING else quick)
+        actions = add_account(console, USER, "agent", slugs).search
+        host.on("GET").hold_before()
+        start, times = time.perf_counter(), []
+        search = actions.start("ann@example.com", patience=300)
+        for answered in (1, STORES - HANGING):
+            while len((progress := actions.progress(search, wait_seconds=0.05)).answers) < answered:
+                continue
+            times.append(time.perf_counter() - start)
+        check(all(answer.found for answer in progress.answers) and len(progress.waiting_for) == HANGING, progress)
+        search.cancel()
+    measured = f"first answer in {times[0]:.1f} s, all the others in {times[1]:.1f} s"
+    return [Figure(f"Search in {STORES} stores, {HANGING} hanging", measured)]
