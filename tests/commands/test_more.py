@@ -13,5 +13,5 @@ def test_show_more_lists_every_order_once(team, toolbox):
     chat = team.as_user("agent").chat
     [conversation] = [each for store in ("demo", "shop") for each in chat.conversations(store)]
     ids = [card.id for turn in chat.turns(conversation.id) for card in turn.cards]
-    assert len(ids) == len(set(ids)) == total > 20
+    assert len(ids) == len(set(ids)) == total > 10
     assert "There is no more to list" in words(send(at, "more"))

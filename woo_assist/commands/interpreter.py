@@ -34,20 +34,24 @@ def _help(typed: str, _: Clock) -> Script:
     return f"{_listing(list(COMMANDS))}\n\n{PERIOD_HELP}\n{proposed}"
 
 
-def _nothing_more(_typed: str, _: Clock) -> Script:
-    yield from ()
-    return "There is no more to list. /more goes on with the list in the last answer."
+def _more(_typed: str, _: Clock) -> Script:
+    raise WrongUse  # By itself, it never gets here.
 
 
 COMMANDS = (
     *(command for definition in CATALOG for command in definition.commands()),
-    Command(MORE, MORE, "Go on with the last list", _nothing_more, ("next", "page"), ("next",)),
+    Command(MORE, MORE, "Go on with the last list", _more, ("next", "page"), ("next",)),
     Command("/help", "/help", "List the commands", _help, ("commands",)),
 )
 
 
 def is_command(text: str) -> bool:
     return text.lstrip().startswith("/")
+
+
+def wants_more(text: str) -> bool:
+    """It is answered from the messages of the turn before."""
+    return bool(re.fullmatch(r"\s*/?\s*(show )?(more|next)( page)?[\s.]*", text, re.IGNORECASE))
 
 
 class CommandChat:
@@ -60,9 +64,7 @@ class CommandChat:
 
     async def stream(self, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> AsyncGenerator[ChatEvent, None]:
         typed, results = _this_turn(messages)
-        wants_more = re.fullmatch(r"\s*/?\s*(show )?(more|next)( page)?[\s.]*", typed, re.IGNORECASE)
-        following = _next_pages(_turn_before(messages)) if wants_more else []
-        script = _go_on(following) if following else self._script(MORE if wants_more else typed)
+        script = _go_on(_next_pages(_turn_before(messages))) if wants_more(typed) else self._script(typed)
         step = self._replay(script, results, {tool.name for tool in tools})
         if isinstance(step, str):
             yield TextDelta(f"{step}\n{GOES_ON}" if any(map(_next_page, results)) else step)
@@ -101,6 +103,8 @@ class CommandChat:
 
 
 def _go_on(calls: Sequence[Call]) -> Script:
+    if not calls:
+        return "There is no more to list."
     return (yield from present((yield calls)))
 
 

@@ -27,12 +27,13 @@ from woo_assist.agent.prompt import fixed_prompt
 from woo_assist.agent.protocols import ChatService, ReplyGate
 from woo_assist.agent.values import compact_json
 from woo_assist.approvals.filing import FilingPolicy, Origin
-from woo_assist.commands.interpreter import CommandChat, is_command
+from woo_assist.commands.interpreter import CommandChat, is_command, wants_more
 from woo_assist.conversations.library import clean_question, owned, readable, title_from
 from woo_assist.conversations.memory import (
     MESSAGES,
     checked_gate,
     known_records,
+    messages_after,
     news_of,
     recent_messages,
     relevant_proposals,
@@ -194,6 +195,8 @@ class TurnRunner:
             turn.before = [SystemMessage(fixed_prompt()), *history, _briefing(toolset, turn.bounds)]
             turn.gate = checked_gate(self._models, toolset, turn.before[1:] + opening, proposals)
             turn.may_summarise = tuning.summaries and conversation.summaries_allowed
+        elif wants_more(question):
+            turn.before = messages_after(session, conversation.id, conversation.turns - 1)
 
         conversation.running_turn, conversation.turns, conversation.updated_at = id, row.number, now
         session.add(conversation)
