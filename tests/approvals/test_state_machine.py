@@ -170,6 +170,14 @@ def test_no_write_is_unauthorised_or_repeated(team, office, host, clock):
     def actions(user):
         return team.as_user(user).approvals
 
+    # Each fault for certain, since few random steps get as far as a send.
+    for fault in FAULTS:
+        walked = Team()
+        walked.start("review", False, "agent")
+        walked.confirm_and_review(0, "approver", fault)
+        walked.every_write_was_authorised()
+        walked.no_write_was_sent_twice()
+        walked.teardown()
     run_state_machine_as_test(
         Team, settings=settings(max_examples=40, stateful_step_count=20, suppress_health_check=list(HealthCheck))
     )
