@@ -26,7 +26,7 @@ from woo_assist.settings.environment import Environment
 from woo_assist.settings.vault import open_vault
 
 # A first start writes the demo store and the key check here, and nothing else that is not also audited.
-_WRITTEN_BY_A_START = ("store", "setting")
+_WRITTEN_BY_A_START = ("store", "setting", "store_policy")
 
 
 @dataclass(frozen=True)
