@@ -80,6 +80,7 @@ def test_one_unit_at_a_time_and_then_the_rest_come_to_the_total(order, ask, api,
     assert toolbox.wait(open_requests(toolbox.context())) == []
 
 
+@pytest.mark.parametrize("order", ["tax included, coupon"], indirect=True)
 def test_an_amount_goes_on_a_line_with_its_tax_and_shipping_is_refunded_once(order, ask, api, toolbox):
     goodwill, shipping = ask(order, amount="5,00"), ask(order, shipping=True)
     ((share,),) = [goodwill["shares"]]
