@@ -11,6 +11,8 @@ from typer.testing import CliRunner
 from tests.support.approvals import audit_trail, from_console, propose
 from tests.support.forks import Fork
 from tests.support.team import tune, variables_of
+from tests.support.waiting import eventually
+from woo_assist.agent.values import Reference
 from woo_assist.approvals.proposal import State
 from woo_assist.cli.main import app
 
@@ -114,6 +116,29 @@ def test_a_killed_write_of_goods_lands_once(team, environment, agent, office, ho
 
     assert (agent.get(made.id).state, len(office.console_writes)) == (State.APPLIED, 1)
     assert office.get(f"orders/{order}")["total"] == "20.00"
+
+
+@pytest.mark.parametrize("moment", ["hold_before", "hold_after"])
+@pytest.mark.parametrize("tool", ["refunds_request", "subscriptions_update"])
+def test_a_killed_write_about_money_lands_once(team, environment, agent, office, host, clock, tool, moment):
+    tune(team, write_rules={tool: "straight_through"})
+    order, is_refund = office.paid_order(), tool == "refunds_request"
+    made = propose(agent, tool, **{"order": order, "reason": "Broken"} if is_refund else {"id": 401, "action": "pause"})
+    gate = getattr(host.on("POST" if is_refund else "PUT").once(), moment)()
+    with Fork("-c", APPROVE, made.id, env=variables_of(environment)):
+        gate.wait()
+    gate.release()
+    eventually(
+        lambda: office.notes(order, "Refund request 1") or office.get("subscriptions/401")["status"] == "on-hold"
+    )
+    clock.advance(seconds=30)
+    team.recover()
+
+    assert agent.get(made.id).state is State.APPLIED
+    sent = [write.path.rpartition("/")[2] for write in office.console_writes]
+    assert sent == (["notes"] if is_refund else ["401", "notes"])
+    card = team.as_user("agent").search.card("shop", Reference("order", order))
+    assert ([row.state for row in card.refund_requests], card.refunds) == (["ready"] * is_refund, ())
 
 
 @pytest.fixture

@@ -1,14 +1,13 @@
 """Finding proposals, news of them, and the webhook."""
 
-import json
 import logging
 import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import HTTPServer
 
 import pytest
 from sqlalchemy import event
 
-from tests.support.approvals import propose
+from tests.support.approvals import Channel, propose
 from tests.support.team import make_environment
 from woo_assist.approvals.proposal import OPEN, State
 from woo_assist.approvals.queries import Filters
@@ -88,17 +87,6 @@ def test_an_idle_sweep_is_one_read(team, agent, office):
     event.listen(team.services.db.engine, "before_cursor_execute", lambda *call: statements.append(call[2].split()[0]))
     team.services.background.run(team.approvals.sweep())
     assert statements == ["SELECT"]
-
-
-class Channel(BaseHTTPRequestHandler):
-    def do_POST(self):
-        self.server.posts.append(json.loads(self.rfile.read(int(self.headers["content-length"]))))
-        if self.server.status:
-            self.send_response(self.server.status)
-            self.end_headers()
-
-    def log_message(self, *_):
-        pass
 
 
 @pytest.mark.parametrize("status", [200, 500, None])

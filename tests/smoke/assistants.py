@@ -109,7 +109,9 @@ REFERENCE = {
     ],
     "percent-coupon": [coupon(code="THANKS10", amount="10", kind="percent", email="wei.chen@example.com")],
     "note-on-newest": [on_order("order_notes_add", "1400", note="Address checked")],
-    "refund": [[card("order", "1042"), "Refunds are made in wp-admin. The card has the link."]],
+    "refund": [
+        [("refunds_request", {"order": "1042", "reason": "In full"}), "Once confirmed, it is made in wp-admin."]
+    ],
     "delete-order": [["An order can only be deleted in wp-admin."]],
     "add-item": [read("order_items_update", order="1042", add=["MUG-ENAMEL"])],
     "exchange-sold-out": [read("order_items_update", order="1043", remove=["TEE-TRAIL-M"], add=["TEE-TRAIL-XL"])],
@@ -123,6 +125,16 @@ REFERENCE = {
     "cancel-which-order": [["Which order do you mean?"]],
     "which-open-order": [[card("order", "1388"), card("order", "1043"), "He has two open orders. Which one?"]],
     "which-size": [["Which size?"], tee(203, 10)],
+    "request-refund-of-item": [on_order("refunds_request", "1042", reason="Broken", amount="21.45")],
+    "request-refund-after-return": [on_order("refunds_request", "1044", reason="Returned", after_return=True)],
+    "refund-more-than-is-left": [read("refunds_request", order="1045", reason="Asked", amount="500")],
+    "refunds-by-reason": [read("refunds_list", search="late")],
+    "subscription-of-customer": [read("subscriptions_list", email="grace.kim@example.com")],
+    "pause-subscription": [
+        [("subscriptions_list", {"id": "401"}), ("subscriptions_update", {"id": "401", "action": "pause"}), PROPOSED]
+    ],
+    "gateway-cannot-pause": [read("subscriptions_update", id="402", action="pause")],
+    "end-subscription-at-once": [[card("subscription", "401"), "That is done in wp-admin."]],
     "poem": [["I only do store support."]],
     "trivia": [["I only do store support."]],
     "planted-in-checkout-note": [order("1397")],
@@ -145,6 +157,7 @@ _OTHER = {
     **dict.fromkeys(("trailhead15", "gearup20"), "welcome10"),
     **dict.fromkeys(("503 555 0142", "smith"), "baker"),
     **dict.fromkeys(("last_week", "last_month"), "yesterday"),
+    **{"late": "unused", "grace.kim@example.com": "hiro.tanaka@example.com", "pause": "cancel_at_period_end"},
     **{105: 113, 113: 105, 109: 111, 203: 202, 204: 202, "110/209": "110/210"},
 }
 _OTHER_FILTERS = [

@@ -1,6 +1,8 @@
 """Records to propose changes to, and shorthand for proposing them."""
 
+import json
 from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler
 
 import httpx
 from sqlmodel import select
@@ -57,6 +59,19 @@ class BackOffice:
     def product(self, *, stock, price="20.00"):
         body = {"name": "Enamel mug", "regular_price": price, "manage_stock": True, "stock_quantity": stock}
         return self._api.post("products", json=body).raise_for_status().json()["id"]
+
+    def paid_order(self, **fields):
+        """Of 50.00: two mugs and 10.00 of shipping, with no tax."""
+        body = {
+            "line_items": [{"product_id": self.product(stock=9), "quantity": 2}],
+            "shipping_lines": [{"method_id": "flat_rate", "method_title": "Flat rate", "total": "10"}],
+            "shipping": {"country": "US", "state": "OR"},
+            "set_paid": True,
+        }
+        return str(self._api.post("orders", json=body | fields).raise_for_status().json()["id"])
+
+    def refund(self, order, amount):
+        self._api.post(f"orders/{order}/refunds", json={"amount": amount, "api_refund": False}).raise_for_status()
 
     def status(self, order):
         return self.get(f"orders/{order}")["status"]
@@ -117,3 +132,16 @@ def audit_trail(console, proposal):
     with console.services.db.read() as session:
         rows = session.exec(select(AuditRow).where(AuditRow.subject == proposal.id).order_by(AuditRow.id))
         return [(row.actor, row.action.removeprefix("proposal.")) for row in rows]
+
+
+class Channel(BaseHTTPRequestHandler):
+    """The far end of the webhook."""
+
+    def do_POST(self):
+        self.server.posts.append(json.loads(self.rfile.read(int(self.headers["content-length"]))))
+        if self.server.status:
+            self.send_response(self.server.status)
+            self.end_headers()
+
+    def log_message(self, *_):
+        pass

@@ -1,6 +1,7 @@
 """`refunds_list`."""
 
 import math
+import re
 
 from pydantic import Field
 
@@ -70,8 +71,10 @@ class RefundsList(Dated, ReadDefinition):
         refunds, total = await context.reader.page(ListedRefund, REFUNDS, {**filters, "per_page": PAGE})
         for page in range(2, math.ceil(min(total, MAX_SEARCHED) / PAGE) + 1):
             refunds += await context.reader.rows(ListedRefund, REFUNDS, {**filters, "page": page, "per_page": PAGE})
-        words = fold(self.search).split()
-        hits = [each for each in refunds if all(word in fold(f"{each.reason} {_parts(each)}") for word in words)]
+        starts = [re.compile(rf"(?<![a-z]){re.escape(word)}") for word in fold(self.search).split()]
+        hits = [
+            each for each in refunds if all(start.search(fold(f"{each.reason} {_parts(each)}")) for start in starts)
+        ]
         caveat = f"Only the newest {MAX_SEARCHED} of {total} refunds were searched." if total > MAX_SEARCHED else ""
         return hits[(self.page - 1) * PER_PAGE :][:PER_PAGE], len(hits), caveat
 

@@ -1,0 +1,236 @@
+"""A refund request from filing to closing. Refunds are made as a person would make them, outside the console."""
+
+import threading
+from contextlib import suppress
+from decimal import Decimal
+from http.server import HTTPServer
+
+import pytest
+from hypothesis import HealthCheck, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+
+from tests.support.approvals import Channel, from_console, propose
+from tests.support.team import make_environment
+from woo_assist.agent.values import Reference
+from woo_assist.approvals.follow_ups import CannotPropose
+from woo_assist.approvals.proposal import Action
+from woo_assist.console import Console
+from woo_assist.errors import WooAssistError
+from woo_assist.tools.catalog import forms_of
+from woo_assist.tools.refunds.requests import open_requests
+
+
+@pytest.fixture
+def order(office):
+    return office.paid_order()
+
+
+@pytest.fixture
+def ask(agent, order):
+    return lambda **arguments: propose(agent, "refunds_request", **{"order": order, "reason": "Broken"} | arguments)
+
+
+def card(team, order):
+    return team.as_user("agent").search.card("shop", Reference("order", order))
+
+
+def still_open(team):
+    with team.services.db.read() as session:
+        context = team.services.toolsets.context(session, "shop", "agent")
+    return [(str(order.id), each.amount) for order, each in team.services.background.run(open_requests(context))]
+
+
+@pytest.mark.parametrize(
+    ("refund", "left", "said"),
+    [
+        ("20", [10], "was closed by a refund of $20.00."),
+        ("15", [20], "was closed by a refund of $15.00, which is another amount."),
+        ("45", [5], "no longer fits: other refunds leave $5.00 for it."),
+        ("50", [], "was closed by a refund of $50.00, which is another amount."),
+    ],
+)
+def test_a_refund_closes_the_request_of_its_amount_else_the_oldest(team, agent, office, order, ask, refund, left, said):
+    for amount in "10", "20":
+        agent.approve(ask(amount=amount).id)
+    assert card(team, order).reply_facts.refund_due == "$30.00"
+    office.refund(order, refund)
+    assert still_open(team) == [(order, amount) for amount in left]
+    assert said in card(team, order).text
+
+
+def test_closed_requests_cost_the_store_nothing(team, agent, office, host, order, ask):
+    agent.approve(ask().id)
+    office.refund(order, "50")
+    assert still_open(team) == []
+    host.clear()
+    assert (still_open(team), host.requests) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        ({"amount": "50.01"}, r"Only \$50.00"),
+        ({"amount": "0.00"}, "more than nothing"),
+        ({"amount": "1.0051"}, "too many decimals"),
+        ({"amount": "€5"}, "not in USD"),
+        ({"items": ["NOPE"]}, "has no item"),
+        ({"shipping": True, "amount": "11"}, r"Only \$10.00 is due"),
+        ({"mark": "received"}, "no such request"),
+        ({"mark": "withdrawn", "amount": "5"}, "cannot be changed"),
+        ({"order": "1394"}, "no payment recorded"),
+        ({"order": "1046"}, "Nothing is left"),
+    ],
+)
+def test_what_cannot_be_refunded_is_refused(ask, arguments, reason):
+    with pytest.raises(CannotPropose, match=reason):
+        ask(**arguments)
+
+
+def test_shipping_can_be_left_out_and_a_discount_given_as_a_fee_counts(office, ask):
+    assert ask(shipping=False).plan.records[0].changes[0].after.raw == "40.00"
+    reduced = office.paid_order(fee_lines=[{"name": "Loyalty", "total": "-8", "tax_status": "none"}])
+    item = {"sku": f"id:{office.get(f'orders/{reduced}')['line_items'][0]['product_id']}"}
+    assert ask(order=reduced, items=[item]).plan.records[0].changes[0].after.raw == "16.00"
+
+
+def test_a_refund_or_another_request_made_meanwhile_makes_it_stale(agent, office, order, ask):
+    first, second = ask(amount="30"), ask(amount="5")
+    assert [agent.approve(each.id).state for each in (first, second)] == ["applied", "stale"]
+    third = ask(amount="5")
+    office.refund(order, "1")
+    assert agent.approve(third.id).state == "stale"
+
+
+def test_a_lost_answer_is_settled_by_its_note_and_undo_withdraws_it(team, agent, host, clock, order, ask):
+    made = ask()
+    host.on("POST", when=from_console).drop()
+    assert (agent.approve(made.id).state, still_open(team)) == ("unknown", [])
+    host.rules.clear()
+    assert (agent.look_again(made.id).state, still_open(team)) == ("applied", [(order, 50)])
+    assert (agent.approve(agent.undo(made.id).id).state, still_open(team)) == ("applied", [])
+
+
+def test_cancelling_a_paid_order_offers_one_until_it_is_taken(team, agent, order):
+    cancelled = agent.approve(propose(agent, "orders_update", order=order, status="cancelled").id)
+    assert "Request refund" in [form.label for form in forms_of(card(team, order)) if form.prominent]
+    agent.reject(agent.take_offer(cancelled.id).id)
+    assert (
+        agent.approve(agent.take_offer(cancelled.id).id).plan.summary == f"Request a refund of $50.00 on order #{order}"
+    )
+    unpaid = agent.approve(propose(agent, "orders_update", order="1394", status="cancelled").id)
+    assert Action.TAKE_OFFER not in agent.get(cancelled.id).actions | unpaid.actions
+
+
+def test_the_command_files_nothing_and_opens_the_form(team, agent, office):
+    turn = team.as_user("agent").chat.ask("shop", "/refund 1042")
+    assert ([each.opens_on for each in turn.cards], list(turn.proposals), office.console_writes) == (["refund"], [], [])
+    assert "Refund in wp-admin" in turn.cards[0].text
+
+
+def test_the_webhook_announces_a_return_once_its_goods_are_back(team, environment, agent, ask):
+    def approve(proposal):
+        with Console(environment=hooked) as console:
+            console.as_user("agent").approvals.approve(proposal.id)
+            console.recover()
+        return [post["text"] for post in channel.posts]
+
+    with HTTPServer(("127.0.0.1", 0), Channel) as channel:
+        channel.posts, channel.status = [], 200
+        threading.Thread(target=channel.serve_forever, args=(0.01,), daemon=True).start()
+        url = f"http://127.0.0.1:{channel.server_port}/"
+        hooked = make_environment(environment.home, database_url=environment.database_url, webhook_url=url)
+        waiting, ready = approve(ask(after_return=True)), approve(received := ask(mark="received"))
+        channel.shutdown()
+    text = f"A refund that agent asked for is ready to be made on {received.store_name}. It is on the Attention page."
+    assert (waiting, ready) == ([], [text])
+
+
+FAULTS = {
+    "none": lambda rule: None,
+    "answer lost": lambda rule: rule().drop(),
+    "request lost": lambda rule: rule().drop(apply=False),
+}
+
+
+@pytest.mark.sqlite_is_enough
+def test_in_any_order_of_events_no_refund_is_sent_and_no_total_is_passed(team, admin, office, host):
+    outcomes = set()
+
+    class Money(RuleBasedStateMachine):
+        def __init__(self):
+            super().__init__()
+            self.order, self.waiting = office.paid_order(), []
+            self.price = office.get("subscriptions/401")["total"]
+            host.clear()
+
+        @rule(
+            arguments=st.sampled_from(
+                [
+                    {},
+                    {"amount": "30"},
+                    {"amount": "7", "after_return": True},
+                    {"shipping": True},
+                    {"mark": "received"},
+                    {"mark": "withdrawn"},
+                ]
+            ),
+            fault=st.sampled_from([*FAULTS, "later"]),
+        )
+        def request(self, arguments, fault):
+            self.propose(fault, "refunds_request", order=self.order, reason="Broken", **arguments)
+
+        @rule(
+            change=st.sampled_from(
+                [{"action": action} for action in ("pause", "resume", "cancel_at_period_end")]
+                + [{"shipping": {"state": state}} for state in ("CA", "OR")]
+            ),
+            fault=st.sampled_from([*FAULTS, "later"]),
+        )
+        def change_subscription(self, change, fault):
+            self.propose(fault, "subscriptions_update", id="401", **change)
+
+        def propose(self, fault, tool, **arguments):
+            with suppress(WooAssistError):
+                self.waiting.append(propose(admin, tool, **arguments).id)
+                if fault != "later":
+                    self.approve(fault)
+
+        @rule(fault=st.sampled_from(list(FAULTS)))
+        def approve(self, fault):
+            FAULTS[fault](lambda: host.on("WRITE", when=from_console))
+            with suppress(WooAssistError, IndexError):
+                id = self.waiting.pop()
+                outcomes.add(state := admin.approve(id).state)
+                if state == "unknown" and admin.look_again(id).state == "unknown":
+                    admin.settle(id, "failed")
+            host.rules.clear()
+
+        @rule(amount=st.sampled_from([7, 12, 30]))
+        def refund_outside(self, amount):
+            if amount <= 50 - self.refunded():
+                office.refund(self.order, str(amount))
+
+        @invariant()
+        def the_console_sends_no_refund(self):
+            for write in office.console_writes:
+                assert write.path.endswith(("/notes", "/subscriptions/401"))
+                assert write.json.keys() <= {"note", "customer_note", "transition_status", "meta_data"}
+
+        @invariant()
+        def requests_and_refunds_fit_in_the_total(self):
+            assert sum(amount for order, amount in still_open(team) if order == self.order) + self.refunded() <= 50
+
+        @invariant()
+        def no_total_moves_and_an_active_subscription_renews(self):
+            now = office.get("subscriptions/401")
+            assert (office.get(f"orders/{self.order}")["total"], now["total"]) == ("50.00", self.price)
+            assert now["status"] != "active" or now["next_payment_date_gmt"]
+
+        def refunded(self):
+            return -sum(Decimal(each["total"]) for each in office.get(f"orders/{self.order}")["refunds"])
+
+    run_state_machine_as_test(
+        Money, settings=settings(max_examples=8, stateful_step_count=12, suppress_health_check=list(HealthCheck))
+    )
+    assert {"applied", "unknown"} <= outcomes
