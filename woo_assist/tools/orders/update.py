@@ -405,7 +405,7 @@ def _refund_command(typed: str, _: Clock) -> Script:
     card = {"family": "order", "id": call.arguments["order"], "form": REFUND_FORM}
     if refusal.summary.startswith(_REFUNDS_ARE_MANUAL):
         yield [ShowCards.call(references=[card])]
-        return f"{_REFUNDS_ARE_MANUAL} Nothing was proposed. To have one made, request it on the order's card."
+        return f"{_REFUNDS_ARE_MANUAL} To have one made, request it on the order's card."
     return refusal.summary
 
 

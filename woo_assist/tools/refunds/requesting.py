@@ -104,11 +104,16 @@ class RefundsRequest(WriteDefinition):
             return []
         target = cls.call(order=f"id:{card.id}")
         asking = (
-            FormField("items", "Items to refund", "items", picks=card.picks()),
+            FormField(
+                "items",
+                f"Name items, shipping or an amount. With none, it is all that is left: {card.left_to_refund}.",
+                "items",
+                picks=card.picks(),
+            ),
             FormField("reason", "Reason", needed=True, suggested=card.status.label if card.owes_refund else ""),
-            FormField("amount", "Or an amount", hint=f"All that is left is {card.left_to_refund}"),
+            FormField("amount", "Amount", hint="Worked out if empty"),
             FormField("shipping", "Refund the shipping", "tick"),
-            FormField("after_return", "Only after the goods come back", "tick"),
+            FormField("after_return", "After a return", "tick"),
         )
         forms = [Form(REFUND_FORM, "Request refund", target, asking, prominent=card.owes_refund)]
         forms = forms if card.left_to_refund else []

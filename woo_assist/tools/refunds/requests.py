@@ -127,7 +127,8 @@ class RequestRow(Frozen):
     def markup(self) -> Markup:
         if self.state == "withdrawn" or (self.state == "refunded" and not self.differs):
             return quiet(self.sentence)
-        steps = lines(["In wp-admin, press Refund and type:", *self.figures] if self.figures else [])
+        lead = f"{'Now' if self.state == 'ready' else 'Then'} press Refund in wp-admin, and type:"
+        steps = lines([lead, *self.figures] if self.figures else [])
         box = "div.warning" if self.differs else "div.note"
         return tag(box, tag("b", self.sentence), quiet(f"Reason: {self.reason}"), steps)
 
