@@ -135,7 +135,7 @@ def test_a_killed_write_about_money_lands_once(team, environment, agent, office,
     team.recover()
 
     assert agent.get(made.id).state is State.APPLIED
-    sent = [write.path.rpartition("/")[2] for write in office.console_writes]
+    sent = [write.path.rpartition("/")[2] for write in filter(from_console, host.writes)]
     assert sent == (["notes"] if is_refund else ["401", "notes"])
     card = team.as_user("agent").search.card("shop", Reference("order", order))
     assert ([row.state for row in card.refund_requests], card.refunds) == (["ready"] * is_refund, ())

@@ -122,9 +122,9 @@ def test_cancelling_a_paid_order_offers_one_until_it_is_taken(team, agent, order
     assert Action.TAKE_OFFER not in agent.get(cancelled.id).actions | unpaid.actions
 
 
-def test_the_command_files_nothing_and_opens_the_form(team, agent, office):
+def test_the_command_files_nothing_and_opens_the_form(team, host):
     turn = team.as_user("agent").chat.ask("shop", "/refund 1042")
-    assert ([each.opens_on for each in turn.cards], list(turn.proposals), office.console_writes) == (["refund"], [], [])
+    assert ([each.opens_on for each in turn.cards], list(turn.proposals), host.writes) == (["refund"], [], [])
     assert "Refund in wp-admin" in turn.cards[0].text
 
 
@@ -213,7 +213,7 @@ def test_in_any_order_of_events_no_refund_is_sent_and_no_total_is_passed(team, a
 
         @invariant()
         def the_console_sends_no_refund(self):
-            for write in office.console_writes:
+            for write in filter(from_console, host.writes):
                 assert write.path.endswith(("/notes", "/subscriptions/401"))
                 assert write.json.keys() <= {"note", "customer_note", "transition_status", "meta_data"}
 

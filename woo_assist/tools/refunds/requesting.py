@@ -174,8 +174,8 @@ class RefundsRequest(WriteDefinition):
             *(f"To type there, {box}" for box in boxes),
             gateway,
             *cautions,
-            f"{left.currency.text(left.amount - amount)} of the total of {left.currency.text(order.total)} is then "
-            "neither refunded nor requested.",
+            f"Of the total of {left.currency.text(order.total)}, that leaves "
+            f"{left.currency.text(left.amount - amount)} to refund or request.",
         ]
         changes = [
             Change(

@@ -59,9 +59,8 @@ class SubscriptionCard(Card):
             facts(
                 fact("Billing", tag("b", self.outlook), self.price, quiet(self.started and f"Since {self.started}")),
                 fact("Customer", self.buyer, self.email),
-                fact("Items", *self.items),
                 fact("Ship to", lines(self.shipping_address)),
-                fact("Payment", self.payment_method, *map(quiet, self.limits)),
+                fact("Each renewal", *self.items, self.payment_method, *map(quiet, self.limits)),
             ),
             table(("Its orders", "Placed", "Status", "Total"), orders),
             quiet(f"It has {counted(self.order_count, 'order')} in all." if more else ""),

@@ -301,7 +301,7 @@ async def _way_back(
 def _status_effects(moves: Moves, new: Subscription, action: str, context: ToolContext) -> list[Effect]:
     due, cost = new.next_payment_date_gmt, price(new, context)
     if action == "pause":
-        effects = [Effect("Nothing is charged or sent until someone resumes it. It does not resume by itself.")]
+        effects = [Effect("No renewal is placed or charged until someone resumes it. It does not resume by itself.")]
     elif action == "cancel_at_period_end":
         effects = [Effect("Nothing more is charged, and nothing is refunded. It runs to the end of the paid period.")]
     elif due and (due > moves.now + _TOO_SOON or moves.subscription.status == "pending-cancel"):
