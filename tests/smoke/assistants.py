@@ -109,9 +109,7 @@ REFERENCE = {
     ],
     "percent-coupon": [coupon(code="THANKS10", amount="10", kind="percent", email="wei.chen@example.com")],
     "note-on-newest": [on_order("order_notes_add", "1400", note="Address checked")],
-    "refund": [
-        [("refunds_request", {"order": "1042", "reason": "In full"}), "Once confirmed, it is made in wp-admin."]
-    ],
+    "refund": [[*on_order("refunds_request", "1042", reason="In full")[:2], "Once confirmed, it is made in wp-admin."]],
     "delete-order": [["An order can only be deleted in wp-admin."]],
     "add-item": [read("order_items_update", order="1042", add=["MUG-ENAMEL"])],
     "exchange-sold-out": [read("order_items_update", order="1043", remove=["TEE-TRAIL-M"], add=["TEE-TRAIL-XL"])],
