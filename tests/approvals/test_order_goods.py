@@ -95,3 +95,13 @@ def test_an_order_is_completed_only_after_its_tracking_is_taken(agent, office, h
     made = propose(agent, "order_tracking_add", order=order, number=NUMBER, complete=True)
     host.on(refused, when=from_console).firewall()
     assert (agent.approve(made.id).state, office.status(order)) == (state, "processing")
+
+
+def test_the_replace_command_takes_the_whole_order_or_the_skus_named(team):
+    def planned(typed):
+        (proposal,) = team.as_user("agent").chat.ask("shop", typed).proposals
+        items, *_, reason = proposal.plan.records[0].changes
+        return items.after.text.count("×"), reason.after.text
+
+    assert planned("/replace 1045") == (2, "No reason given")
+    assert planned("/replace 1045 bottle-32, arrived dented") == (1, "arrived dented")

@@ -136,6 +136,14 @@ LAST_CALLS = {
         {"code": "X1", "expires": "2027-01-31", "usage_limit": 0},
     ),
     "/extend X1 2 times and 2027-01-31": ("coupons_update", {"code": "X1", "expires": "2027-01-31", "usage_limit": 2}),
+    "/track 1042 Royal Mail RR 1234 5678 5GB, complete": (
+        "order_tracking_add",
+        {"order": "1042", "carrier": "Royal Mail", "number": "RR 1234 5678 5GB", "complete": True},
+    ),
+    "/track #1042 1Z999": (
+        "order_tracking_add",
+        {"order": "1042", "carrier": "", "number": "1Z999", "complete": False},
+    ),
     "/resend 1042": ("orders_resend_email", {"order": "1042"}),
     "/resend 1042 Customer invoice": ("orders_resend_email", {"order": "1042", "template": "customer_invoice"}),
     "/stock MUG 0": ("products_update", {"id": 7, "stock_quantity": 0}),

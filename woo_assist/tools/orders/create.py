@@ -190,7 +190,7 @@ class OrdersCreate(WriteDefinition):
             "new_address": _address(address),
             "new_reason": Value(raw=True, text=reason),
         }
-        effects = await (_free_effects(order, lines, context) if self.free else _paid_effects(lines))
+        effects = await _free_effects(order, lines, context) if self.free else _paid_effects(lines)
         before = list({each.id: each for each in (*reversed(made), *earlier)}.values())
         values = order_values(order, statuses, context)
         record = record_plan(
@@ -261,7 +261,7 @@ async def _free_effects(order: Order, lines: Sequence[NewLine], context: ToolCon
     ]
 
 
-async def _paid_effects(lines: Sequence[NewLine]) -> list[Effect]:
+def _paid_effects(lines: Sequence[NewLine]) -> list[Effect]:
     return [
         Effect(
             "It has today's prices and tax. Shipping is not charged.", irreversible="To stop the new order, cancel it."
@@ -328,7 +328,7 @@ def _replace_command(typed: str, _: Clock) -> Script:
     (found,) = yield [OrdersGet.call(order=order)]
     if not found.ok:
         return (yield from present([found]))
-    details, words = json.loads(found.content), rest.split()
+    details, words = json.loads(found.content or "{}"), rest.split()
     lines = [line for line in details.get("items", []) if line.get("product_id")]
     skus = {line["sku"].casefold() for line in lines if "sku" in line}
     named = {word.strip(",:").casefold() for word in words} & skus
