@@ -38,6 +38,8 @@ def show_picks(field: FormField, key: str, place: Place) -> None:
                     others.__getitem__,
                     key=f"{row}-instead",
                     persist_state="session",
+                    on_change=_count_the_line,
+                    args=(row, pick),
                     placeholder="Another size or kind",
                     label_visibility="collapsed",
                     width=260,
@@ -47,6 +49,12 @@ def show_picks(field: FormField, key: str, place: Place) -> None:
 def picked(field: FormField, key: str) -> list[JsonObject]:
     state, rows = st.session_state, [(pick, _row_key(pick, key)) for pick in field.picks]
     return [item for pick, row in rows if (item := pick.item(state[f"{row}-count"], state.get(f"{row}-instead")))]
+
+
+def _count_the_line(row: str, pick: Pick) -> None:
+    """So that the count shows what choosing a size will do."""
+    if st.session_state[f"{row}-instead"] and not st.session_state[f"{row}-count"]:
+        st.session_state[f"{row}-count"] = pick.most
 
 
 def _row_key(pick: Pick, key: str) -> str:
