@@ -19,7 +19,9 @@ DRAFT_STATUSES = frozenset({"checkout-draft", "auto-draft", "draft"})
 PICKUP_METHODS = ("local_pickup", "pickup_location", "local_pickup_plus")
 
 # WooCommerce credits these to whoever made the request, though nobody wrote them.
-_CREDITED_SYSTEM_NOTE = re.compile(r'Order status changed from |Order details (manually )?sent to |Email template "')
+_CREDITED_SYSTEM_NOTE = re.compile(
+    r'Order status changed from |Adjusted stock: |Order details (manually )?sent to |Email template "'
+)
 
 
 class Address(Record):

@@ -247,7 +247,8 @@ async def _free_effects(order: Order, lines: Sequence[NewLine], context: ToolCon
     worth = sum(((line.product.price or Decimal()) * line.quantity for line in lines), Decimal())
     counted = [str(line) for line in lines if line.product.manage_stock]
     to_customer, to_staff = await asyncio.gather(
-        customer_mail("customer_processing_order", order.billing.email, context), staff_mail("new_order", context)
+        customer_mail("customer_processing_order", order.billing.email, context),
+        staff_mail("new_order", context, is_new=True),
     )
     return [
         Effect(

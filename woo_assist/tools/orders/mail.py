@@ -149,9 +149,9 @@ async def status_mail(order: Order, status: str, email: str, context: ToolContex
     return [customer, *staff]
 
 
-async def staff_mail(template: str | None, context: ToolContext) -> list[Effect]:
+async def staff_mail(template: str | None, context: ToolContext, *, is_new: bool = False) -> list[Effect]:
     if not template or (on := await is_on(template, context)) is False:
         return []
-    once = ", if that was not sent for this order before" if template == "new_order" else ""
+    once = ", if that was not sent for this order before" if template == "new_order" and not is_new else ""
     text = f"{'Emails' if on else 'May email'} the store's staff (“{TITLES[template]}”){once}."
     return [Effect(text, signs=mail_signs(TITLES[template]))]
