@@ -59,6 +59,13 @@ def test_a_near_match_is_labelled(toolbox, shop, typed):
     assert "1 customer whose name nearly matches" in toolbox.run("customers_list", search=typed).summary
 
 
+@pytest.mark.parametrize("typed", ["Joerg Kohler", "Jorg Koehler", "Köhler Jörg"])
+def test_a_common_surname_is_not_read_through(toolbox, shop, host, typed):
+    add_orders(shop, [buyer("Jörg", "Köhler")] + [buyer("Al", "Köhler")] * 150)
+    host.clear()
+    assert [row.buyer for row in search(toolbox, typed).rows] == ["Jörg Köhler"] and len(searches(host)) <= 4
+
+
 @pytest.mark.parametrize("fleeces", [3, 60, 600])
 def test_people_come_before_goods_and_each_hit_says_why(toolbox, shop, fleeces):
     add_orders(shop, [buyer("Al", "Moss", address_1="1 Woolsey Rd")] * fleeces + [buyer("Kim", "Olse")])

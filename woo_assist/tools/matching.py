@@ -160,10 +160,11 @@ class Words:
         escaped = text.replace("&", "&amp;").replace("'", "&#8217;")
         return list(dict.fromkeys([self.phrase, text, text.replace("'", "’"), escaped]))
 
-    @property
-    def turned_round(self) -> list[str]:
-        """With its last word first, or its first word last."""
+    def around(self, part: str) -> list[str]:
+        """For one of the `parts` that too many orders hold: the words with that spelling, or else turned round."""
         words = self._words
+        if part == _respelled(words[-1]) != words[-1]:
+            return [" ".join([*words[:-1], part])]
         return list(dict.fromkeys(map(" ".join, (words[-1:] + words[:-1], words[1:] + words[:1]))))
 
     @property

@@ -29,6 +29,8 @@ def filter_html(text: str) -> str:
 @lru_cache(maxsize=4096)
 def fold(text: str) -> str:
     """Text as MySQL compares it: without case or accents. A curly apostrophe and a dotless i stay distinct."""
+    if text.isascii():
+        return text.lower()
     letters = unicodedata.normalize(
         "NFD", text.lower().replace("ø", "o").replace("ß", "ss").replace("\N{NO-BREAK SPACE}", " ")
     )

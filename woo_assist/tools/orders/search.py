@@ -260,11 +260,13 @@ async def by_parts(
     for part in words.parts:
         search = {**filters, "search": part}
         first = await glance(entity, search, context)
-        if first.total <= PAGE or any(map(is_near, first.orders)):
+        if first.total <= PAGE:
             found = await scan(entity, search, context, want, is_near)
         else:
-            found = await scan_for(entity, words.turned_round, filters, context, want, fits, patience=PAGE)
-            caveat = caveat if found.orders else first.given_up().caveat
+            found = await scan_for(entity, words.around(part), filters, context, want, is_near, patience=PAGE)
+            if not found.orders:
+                found = first.where(is_near).given_up()
+                caveat = found.caveat
         if any(map(fits, found.orders)):
             return found.where(fits), False
         if found.orders:
@@ -318,8 +320,10 @@ async def search_orders(
             Failure.BAD_ARGUMENTS,
         )
     filters: Params = {"order": "asc"} if oldest_first else {}
-    query, statuses = await asyncio.gather(text_query(text, filters, context, page * limit), store_statuses(context))
-    found, total = await page_of(query, page, limit, context)
+    query = await text_query(text, filters, context, page * limit)
+    if query.found and not query.found.total:
+        return OrderSearch(rows=(), total=0, searched=query.searched, caveat=query.found.caveat)
+    (found, total), statuses = await asyncio.gather(page_of(query, page, limit, context), store_statuses(context))
     rows = zip(order_rows(found.orders, statuses, context), found.orders, strict=True)
     return OrderSearch(
         rows=tuple(row.model_copy(update={"why": query.why(order)}) for row, order in rows),
