@@ -59,8 +59,8 @@ def crowd() -> list[dict[str, str]]:
 def cost(rig: Rig) -> list[Figure]:
     meter = Meter()
     with rig.console() as console, DemoStore(rig.folder / "big.sqlite", wrap=meter) as store:
-        add_orders(store, crowd())
         add_store(console, "big", store)
+        add_orders(store, crowd())
         staff = add_account(console, "searcher", "agent", ["big"])
 
         def search(text: str) -> bool:

@@ -37,7 +37,7 @@ _FILTERS = PAGING | {
 }
 
 
-def _rows(shop: Shop) -> list[Json]:
+def _rows(shop: Shop, args: Json) -> list[Json]:
     accounts = {customer.email.lower(): customer for customer in shop.customers.values()}
     orders = defaultdict[str, list[StoredOrder]](
         list, {email: [] for email, a in accounts.items() if a.role == "customer"}
@@ -45,10 +45,11 @@ def _rows(shop: Shop) -> list[Json]:
     for order in imported_orders(shop):
         if email := buyer_of(shop, order):
             orders[email].append(order)
-    return [
-        {"id": id_} | _person(shop, accounts.get(email), own) | _spending(shop, own)
+    people = (
+        ({"id": id_} | _person(shop, accounts.get(email), own), own)
         for id_, (email, own) in enumerate(orders.items(), 1)
-    ]
+    )
+    return [person | _spending(shop, own) for person, own in people if _is_wanted(person, args)]
 
 
 def _person(shop: Shop, account: Customer | None, orders: list[StoredOrder]) -> Json:
@@ -97,7 +98,7 @@ def _is_wanted(row: Json, args: Json) -> bool:
 @routes.on("GET", "/customers", _FILTERS)
 @routes.on("GET", "/reports/customers", _FILTERS)
 def list_customers(call: RestRequest) -> RestReply:
-    rows = [row for row in _rows(call.shop) if _is_wanted(row, call.args)]
+    rows = _rows(call.shop, call.args)
     key = call.args["orderby"].replace("location", "state")
     rows.sort(key=lambda row: (row[key] is not None, row[key]), reverse=call.args["order"] == "desc")
     return page_of(call, rows, lambda call, row: row)
