@@ -61,6 +61,7 @@ def test_the_filters_hold_after_a_transcript_and_back(browser, environment, team
         page.get_by_test_id("stExpander").get_by_text("Command").click()
         page.get_by_text("Open the transcript").click()
         page.get_by_test_id("stChatInputTextArea").wait_for()
+        page.get_by_text("Ann Lee").first.wait_for()
         page.go_back()
         page.get_by_text("1 turn, newest first.").wait_for()
         assert parse_qs(urlsplit(page.url).query) == filtered

@@ -28,6 +28,14 @@ def test_a_first_visit_says_how_to_connect_a_model_and_offers_real_first_message
     assert ":material/terminal: Command" in words(at)
 
 
+def test_a_link_to_a_conversation_is_left_as_it_is_so_that_back_leaves_the_page(team):
+    id = team.as_user("agent").chat.ask("shop", "/help").conversation_id
+    at = open_page(team, "chat", "agent", query={"conversation": id})
+    assert list(at.query_params) == ["conversation"]
+    at.button(key="chat-new").click().run()
+    assert list(at.query_params) == ["store"]
+
+
 def test_an_agent_is_not_told_how_to_set_a_model_up(team):
     at = chat_page(team)
     for said in words(at), words(send(at, "be nice to the customer")):

@@ -27,7 +27,7 @@ from woo_assist.services import Services
 from woo_assist.stores.store import Store
 from woo_assist.telemetry.events import Scope
 from woo_assist.tools.catalog import also_under
-from woo_assist.woo.store_time import moment_text
+from woo_assist.woo.store_time import zoned_text
 
 T = TypeVar("T")
 MAX_WORDS = 2000
@@ -194,7 +194,7 @@ def _rejections(ledger: Ledger, plan: Plan, store: Store) -> list[str]:
     ).all()
     for row in rows:
         if _asked(Plan.model_validate(row.plan)) & _asked(plan):
-            at = moment_text((row.decided_at or ledger.now).astimezone(store.zone))
+            at = zoned_text(row.decided_at or ledger.now, store.zone)
             return [f"{row.decided_by} rejected the same change on {at}. {row.detail or 'No reason was given.'}"]
     return []
 

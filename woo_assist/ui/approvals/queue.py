@@ -130,7 +130,6 @@ def _show_changes(listing: QueuePage, proposals: dict[str, Proposal]) -> None:
         key="queue-refresh",
         type="primary" if arrived else "secondary",
         icon=":material/notifications_active:" if changes else ":material/refresh:",
-        wrap=False,
         on_click=_turn_to,
         args=(listing, ()),
     )

@@ -168,7 +168,7 @@ def _footer(card: Card, place: Place, key: str, more: Callable[[], None]) -> Non
             place.show_link(link, f"{key}-link-{number}")
         if place.read:
             more()
-        st.caption(literal(f"As of {card.as_of}"), text_alignment="right", wrap=False)
+        st.caption(literal(f"As of {card.as_of}"), text_alignment="right")
         if place.read:
             _small_button("Refresh", "refresh", f"{key}-refresh", place, card.reference)
 

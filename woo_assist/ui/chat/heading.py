@@ -20,7 +20,7 @@ def store_title(store: Store) -> str:
 
 def show_heading(position: Position, *, own: bool) -> None:
     """It stands above the message box, so that the store is in view however long the conversation is."""
-    st.markdown(store_title(position.store), width="content", wrap=False)
+    st.markdown(store_title(position.store), width="content")
     if conversation := position.conversation:
         # Filled even while closed. Opened empty, it would take the little room below it, and stay there.
         with st.popover(

@@ -18,6 +18,10 @@ _STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding-bottom: 1rem; }
 [data-testid="stBottomBlockContainer"] { padding-block: 0.5rem 0.8rem; }
 [data-testid="stBottom"] { border-top: 1px solid color-mix(in srgb, currentColor 10%, transparent); }
+[data-testid="stMenuButtonBody"] { max-width: calc(100vw - 2rem); }
+[data-testid="stMenuButtonBody"] [role="menuitem"], [data-testid="stMenuButtonBody"] [role="menuitem"] * {
+  white-space: normal; height: auto;
+}
 .st-key-chat-tools { row-gap: 0; }
 [class*="st-key-turn-"] > [data-testid="stElementContainer"]:has(> .stEmpty) { display: none; }
 [class*="st-key-asked-"] { background: #8b63d226; border-radius: 14px 14px 4px 14px; padding: 0.45rem 0.9rem; }

@@ -55,8 +55,11 @@ def find_position(stores: Sequence[Store]) -> Position | None:
     position = _in_conversation(conversation_id) or _on_store(stores, slug)
     if position:
         slug, conversation_id = position.store.slug, position.conversation and position.conversation.id
-        st.session_state[_POSITION] = st.session_state[_ADDRESS] = slug, conversation_id
-        if address != (slug, conversation_id):
+        st.session_state[_POSITION] = slug, conversation_id
+        # Each rewrite is an entry in the browser's history, and Back would only come here again.
+        is_named = address[1] == conversation_id if conversation_id else address == (slug, None)
+        st.session_state[_ADDRESS] = address if is_named else (slug, conversation_id)
+        if not is_named:
             st.query_params.from_dict({"store": slug} | ({"conversation": conversation_id} if conversation_id else {}))
     return position
 
