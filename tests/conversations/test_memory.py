@@ -120,3 +120,18 @@ def test_transcripts_are_kept_until_a_retention_period_is_set(team, chat, clock)
     tune(team, transcript_retention_days=30)
     prune_transcripts(team.services)
     assert [conversation.id for conversation in chat.conversations("shop")] == [recent]
+
+
+def test_a_pay_link_that_was_sent_in_a_note_reaches_no_model(admin, chat, endpoint):
+    admin.admin.change_settings(summaries=True, summary_threshold=3)
+    turn = chat.ask("shop", "/order 1395")
+    link, conversation = turn.cards[0].payment.pay_link, turn.conversation_id
+    admin.approvals.approve(admin.chat.ask("shop", f"/note 1395 Sent {link}").proposals[0].id)
+    endpoint.responder = say(json.dumps({"text": "Hello."}))
+    for question in ("/order 1395", f"She says {link} is broken"):
+        turn = chat.ask("shop", question, conversation=conversation)
+    eventually(lambda: chat.conversation(conversation).has_summary)
+    chat.draft_reply(turn.id)
+    sent = [request.text for request in endpoint.requests]
+    assert len(sent) >= 3 and "order-pay/1395" in "".join(sent)
+    assert link.rpartition("=")[2] not in "".join(sent)

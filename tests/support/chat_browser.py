@@ -26,7 +26,12 @@ def go(page, name):
 
 
 def open_pane(card, name):
-    card.get_by_test_id("stButtonGroup").get_by_text(name, exact=True).click()
+    pane = card.get_by_test_id("stButtonGroup").get_by_text(name, exact=True)
+    unfold = card.get_by_role("button", name="More actions").first
+    expect(pane.or_(unfold).first).to_be_visible(**PATIENT)
+    if not pane.count():
+        unfold.click()
+    pane.click()
 
 
 def choose(card, label, option):

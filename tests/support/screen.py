@@ -50,6 +50,9 @@ def labelled(widgets, label):
 
 
 def panes(at):
+    """With the folded forms among them."""
+    while unfold := [button for button in at.button if button.label.startswith("More actions")]:
+        unfold[0].click().run()
     return [pills for pills in at.pills if pills.label == "More"][-1]
 
 

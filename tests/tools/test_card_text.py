@@ -27,6 +27,8 @@ def test_facts_and_tables_read_as_lines_and_empty_ones_are_left_out():
         ("/customer ann@example.com", ["Spent, less refunds: $126.00"]),
         ("/product TEE-TRAIL", ["Variation | SKU | Stock | Price", "TEE-TRAIL-XL"]),
         ("/product TEE-TRAIL-XL", ["SKU: TEE-TRAIL-XL"]),
+        ("/order 1395", ["The payment failed: “Your card has insufficient funds.”", "Pay link:", "IP address: 203."]),
+        ("/coupon welcome10 for <New@Example.com>", ["new@example.com can use it today"]),
         ("/coupon welcome10", ["Discount: 10% off"]),
         ("/sales last week", ["Net sales: $", "Gross sales | $"]),
         ("/top", ["Product | Sales | Items"]),

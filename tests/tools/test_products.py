@@ -121,8 +121,9 @@ def test_cards_use_what_the_turn_has_read(toolbox, goods, host):
     toolbox.run("products_get", context, id=parent)
     host.clear()
     assert len(goods.card("product", parent, context).variations) == 2
-    card = goods.card("variation", f"{parent}/{small}", context)
     assert not host.requests
+    card = goods.card("variation", f"{parent}/{small}", context)
+    assert len(host.requests) == 1, "for its description and measures"
     target = forms_of(card)[0].target
     assert toolbox.plan(target.tool, **target.arguments, stock_change=1).records[0].reference == card.reference
     missing = [{"family": "variation", "id": f"1/{small}"}, {"family": "product", "id": "no-such-sku"}]

@@ -112,6 +112,8 @@ class RecordPlan(Frozen):
     link: Link | None = None
     changes: tuple[Change, ...]
     effects: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    """Those of its effects that are a reason to think again."""
     causes: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     """By effect, the changed fields that it follows from, where that is not just any of them."""
     signs: tuple[Sign, ...] = ()

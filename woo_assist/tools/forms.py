@@ -53,7 +53,7 @@ class Form:
     arrange: Callable[[JsonObject], JsonObject] = dict
     """Makes the tool's arguments of the changed fields."""
     prominent: bool = False
-    """Offered before the card's other forms."""
+    """It suits the record as it is. The card's other forms come after, and may be folded away."""
 
     def call(self, typed: Mapping[str, Any]) -> Call:
         changed = {}

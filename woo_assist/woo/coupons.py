@@ -1,5 +1,6 @@
 """Coupons, and finding one by its code."""
 
+import re
 from datetime import datetime
 from decimal import Decimal
 
@@ -36,9 +37,21 @@ class Coupon(Record):
         """An expired coupon keeps the status `publish`."""
         return self.date_expires_gmt is not None and self.date_expires_gmt < now
 
+    def allows(self, email: str) -> bool:
+        """A restriction can have * for any text."""
+        patterns = (re.escape(each.lower()).replace(r"\*", ".*") for each in self.email_restrictions)
+        return not self.email_restrictions or any(re.fullmatch(pattern, email.lower()) for pattern in patterns)
+
     @property
     def is_used_up(self) -> bool:
         return 0 < (self.usage_limit or 0) <= self.usage_count
+
+
+class CouponUses(Record):
+    """Apart from `Coupon`, since a popular code has thousands."""
+
+    used_by: Listed[str] = ()
+    """An entry for each use: an account's id, or a guest's email."""
 
 
 async def fetch_coupon(reader: StoreReader, code: str) -> Coupon | None:

@@ -7,6 +7,7 @@ from urllib.parse import quote
 import httpx
 
 from woo_assist.woo.carriers import CARRIERS, find_carrier
+from woo_assist.woo.orders import Order
 from woo_assist.woo.profile import StoreProfile
 from woo_assist.woo.shipments import Shipment
 
@@ -48,12 +49,37 @@ def admin_url(store: StoreProfile, screen: Screen, id: int = 0) -> str:
     return f"{store.url}/wp-admin/{paths[screen].format(id=int(id))}"
 
 
+def shop_url(store: StoreProfile, address: str) -> str:
+    """An address that the store gave for one of its own pages, or "" if it leads anywhere else."""
+    with suppress(httpx.InvalidURL):
+        url, home = httpx.URL(address), httpx.URL(store.url)
+        if url.scheme in (home.scheme, "https") and not url.userinfo and _site(url) == _site(home):
+            return str(url)
+    return ""
+
+
+def _site(url: httpx.URL) -> str:
+    return url.netloc.decode().removeprefix("www.")
+
+
+def pay_url(store: StoreProfile, order: Order) -> str:
+    """Empty unless the order can be paid."""
+    return shop_url(store, order.payment_url) if order.needs_payment and order.is_live else ""
+
+
+def reset_password_url(store: StoreProfile, account_page: str, endpoint: str) -> str:
+    """On the shop's own account page where it has one, as WooCommerce builds it, and otherwise WordPress's."""
+    if not (endpoint and (page := shop_url(store, account_page))):
+        return f"{store.url}/wp-login.php?action=lostpassword"
+    return f"{page}&{quote(endpoint)}" if "?" in page else f"{page.rstrip('/')}/{quote(endpoint)}/"
+
+
 def tracking_url(store: StoreProfile, shipment: Shipment) -> str | None:
     """Whoever can edit an order chooses the address on record, so it is a link only where it is trusted."""
     with suppress(httpx.InvalidURL):
         url, home = httpx.URL(shipment.address), httpx.URL(store.url)
         is_own = (url.scheme, url.netloc) == (home.scheme, home.netloc)
-        is_carriers = url.scheme == "https" and url.netloc.decode().removeprefix("www.") in _CARRIER_HOSTS
+        is_carriers = url.scheme == "https" and _site(url) in _CARRIER_HOSTS
         if (is_own or is_carriers) and not url.userinfo:
             return str(url)
     carrier = find_carrier(shipment.carrier)

@@ -184,6 +184,7 @@ class Order(OrderBrief, WithMeta):
     payment_method: Text = ""
     payment_method_title: Markup = ""
     transaction_id: Text = ""
+    customer_ip_address: Text = ""
     customer_note: Text = ""
     date_completed_gmt: GmtTime | None = None
     needs_processing: bool = True

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from datetime import datetime
 from decimal import Decimal
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import BeforeValidator
 
@@ -20,7 +20,11 @@ StockKeeper = Literal["own", "parent", "none"]
 
 
 class Attribute(Record):
+    name: Text = ""
     option: Text = ""
+    """A variation's."""
+    options: Listed[Text] = ()
+    """A product's."""
 
 
 class Category(Record):
@@ -99,11 +103,23 @@ class Product(Record):
         return self.model_copy(update={"parent_id": parent_id, "name": name})
 
 
+class Dimensions(Record):
+    length: Text = ""
+    width: Text = ""
+    height: Text = ""
+
+
 class ProductDetails(Product):
+    permalink: Text = ""
+    weight: Text = ""
+    dimensions: Dimensions | None = None
     short_description: str = ""
     description: str = ""
     categories: Listed[Category] = ()
     total_sales: int = 0
+
+
+P = TypeVar("P", bound=Product)
 
 
 class _LowStockRow(Record):
@@ -123,10 +139,14 @@ def only(ids: Sequence[int]) -> Params:
 
 async def fetch_products(reader: StoreReader, ids: Sequence[int]) -> dict[int, Product]:
     """Those of the ids that exist, whether products, variations or in the trash."""
-    listed = await reader.rows(Product, PRODUCTS, only(ids)) if len(ids) > 1 else []
+    return await fetch_as(Product, reader, ids)
+
+
+async def fetch_as(entity: type[P], reader: StoreReader, ids: Sequence[int]) -> dict[int, P]:
+    listed = await reader.rows(entity, PRODUCTS, only(ids)) if len(ids) > 1 else []
     found = {product.id: product for product in listed}
     # A list leaves out variations and the trash.
-    rest = await asyncio.gather(*(reader.one(Product, f"{PRODUCTS}/{id}") for id in ids if id not in found))
+    rest = await asyncio.gather(*(reader.one(entity, f"{PRODUCTS}/{id}") for id in ids if id not in found))
     return found | {product.id: product for product in rest if product}
 
 

@@ -35,6 +35,7 @@ class Fold:
     label: str
     content: Markup | str
     """A plain string is there to be copied."""
+    advice: str = ""
 
     @property
     def text(self) -> str:

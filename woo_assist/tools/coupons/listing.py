@@ -10,13 +10,15 @@ from woo_assist.agent.values import JsonObject
 from woo_assist.clock import Clock
 from woo_assist.tools.arguments import PageNumber
 from woo_assist.tools.commands import (
+    EMAIL,
     look_up,
     required,
 )
 from woo_assist.tools.context import ToolContext
-from woo_assist.tools.coupons.cards import CouponCard, card_of, reference_to
+from woo_assist.tools.coupons.cards import CouponCard, card_of
 from woo_assist.tools.coupons.terms import refuse_if_coupons_are_off
 from woo_assist.tools.definition import Command, ReadDefinition, Script
+from woo_assist.tools.matching import Email
 from woo_assist.tools.phrases import page_sentence
 from woo_assist.woo.coupons import COUPONS, Coupon, fetch_coupon
 
@@ -31,13 +33,18 @@ class CouponsList(ReadDefinition):
 
     code: str | None = Field(None, description="Exact code")
     search: str | None = None
+    email: Email | None = Field(None, description="Whether this buyer can use it")
     page: PageNumber = 1
 
     @classmethod
     def commands(cls) -> list[Command]:
         return [
             Command(
-                "/coupon", "/coupon CODE", "Show a coupon, and whether it works today", _coupon_command, ("discount",)
+                "/coupon",
+                "/coupon CODE [EMAIL]",
+                "Show a coupon, and whether it works today, or for that buyer",
+                _coupon_command,
+                ("discount",),
             )
         ]
 
@@ -48,8 +55,8 @@ class CouponsList(ReadDefinition):
     async def run(self, context: ToolContext) -> ToolResult:
         await refuse_if_coupons_are_off(context)
         coupons, total = await self._find(context)
-        context.fetched.update({reference_to(coupon.code): coupon for coupon in coupons})
-        cards = await asyncio.gather(*(card_of(coupon, context) for coupon in coupons))
+        cards = await asyncio.gather(*(card_of(coupon, context, self.email or "") for coupon in coupons))
+        context.fetched.update({card.reference: card for card in cards})
         filters = {"code": self.code} if self.code else self.model_dump(include={"search"}, exclude_none=True)
         return ToolResult(
             {"total": total, "page": self.page, "filters": filters, "coupons": [_row(card) for card in cards]},
@@ -80,8 +87,10 @@ class CouponsList(ReadDefinition):
 
 def _sentences(card: CouponCard) -> str:
     if card.refusals:
-        return " ".join([f"Coupon {card.title} ({card.discount}) would be refused today.", *card.refusals])
-    lead = f"Coupon {card.title} ({card.discount}) can be used today. {card.validity}. {card.usage}."
+        whom = f" for {card.buyer}" if card.buyer else ""
+        return " ".join([f"Coupon {card.title} ({card.discount}) would be refused today{whom}.", *card.refusals])
+    by = f" by {card.buyer}" if card.buyer else ""
+    lead = f"Coupon {card.title} ({card.discount}) can be used today{by}. {card.validity}. {card.usage}."
     return " ".join([lead, *card.conditions])
 
 
@@ -89,6 +98,7 @@ def _row(card: CouponCard) -> JsonObject:
     row = {
         "code": card.title,
         "discount": card.discount,
+        "for_buyer": card.buyer,
         "usable_today": not card.refusals,
         "refused_because": list(card.refusals),
         "conditions": list(card.conditions),
@@ -100,4 +110,8 @@ def _row(card: CouponCard) -> JsonObject:
 
 
 def _coupon_command(typed: str, _: Clock) -> Script:
+    # A code can hold spaces, and can itself be an email.
+    emails = list(re.finditer(rf"(?:\bfor\s+)?<?({EMAIL.pattern})>?", typed, re.IGNORECASE))
+    if emails and (code := (typed[: emails[-1].start()] + typed[emails[-1].end() :]).strip(" ,.?")):
+        return look_up(CouponsList.call(code=required(code), email=emails[-1][1]))
     return look_up(CouponsList.call(code=required(typed)))

@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.agent.values import Reference
-from woo_assist.tools.cards.base import Card, Headline
+from woo_assist.tools.cards.base import Card, Fold, Headline
 from woo_assist.tools.cards.markup import (
     Markup,
     dotted,
@@ -17,6 +18,7 @@ from woo_assist.tools.cards.markup import (
     tag,
 )
 from woo_assist.tools.context import ToolContext
+from woo_assist.tools.customers.given import Given, read_given
 from woo_assist.tools.customers.people import Person, accounts_by_id, read_person
 from woo_assist.tools.matching import email_in
 from woo_assist.tools.orders.display import day
@@ -25,6 +27,9 @@ from woo_assist.tools.orders.statuses import Statuses, store_statuses
 from woo_assist.tools.phrases import counted
 from woo_assist.tools.subscriptions.lookup import SubscriptionRow, subscription_rows, subscriptions_held
 from woo_assist.woo.customers import Account
+from woo_assist.woo.errors import StoreError
+from woo_assist.woo.links import reset_password_url
+from woo_assist.woo.options import fetch_option
 from woo_assist.woo.store_time import moment_text
 
 RECENT_ORDERS = 5
@@ -44,6 +49,8 @@ class CustomerCard(Card):
     """The day that the account was made; empty for a guest."""
     billing_address: tuple[str, ...]
     shipping_address: tuple[str, ...]
+    given: Given | None = None
+    reset_link: str = ""
     order_count: int
     spend: str
     """Paid less refunded."""
@@ -67,9 +74,14 @@ class CustomerCard(Card):
                 fact("Shipping address", lines(self.shipping_address)),
                 fact("Subscriptions", *(each.markup() for each in self.subscriptions)),
             ),
+            self.given.markup() if self.given else "",
             table(("Latest orders", "Placed", "Status", "Total"), orders),
             quiet(self.caveat),
         )
+
+    def folds(self) -> Sequence[Fold]:
+        advice = "The customer types their email there, and the store mails them a link to set a new password."
+        return [Fold("reset", "Reset-password link", self.reset_link, advice)] if self.reset_link else []
 
     def records(self) -> Sequence[Reference]:
         return [self.reference, *(Reference("order", str(order.id)) for order in self.recent_orders)]
@@ -103,10 +115,24 @@ async def _person(key: str, accounts: dict[int, Account], context: ToolContext) 
     return person
 
 
+async def _reset_link(context: ToolContext) -> str:
+    names = "woocommerce_myaccount_page_id", "woocommerce_myaccount_lost_password_endpoint"
+    page, endpoint = await asyncio.gather(*(fetch_option(context.reader, "advanced", name) for name in names))
+    address = ""
+    if page.isdecimal():
+        with suppress(StoreError):
+            found = (await context.reader.get(f"wp/v2/pages/{page}", {"_fields": "link"}, anonymous=True)).data
+            address = str(found.get("link", "")) if isinstance(found, dict) else ""
+    return reset_password_url(context.store, address, endpoint)
+
+
 async def _card(person: Person | ToolError, statuses: Statuses, context: ToolContext) -> CustomerCard | ToolError:
     if isinstance(person, ToolError):
         return person
     account, currency, orders = person.account, context.store.currency, person.found.orders
+    given, reset_link = await asyncio.gather(
+        read_given(person, context), context.once("reset link", lambda: _reset_link(context))
+    )
     spend = person.spend(currency.code)
     return CustomerCard(
         family="customer",
@@ -123,6 +149,8 @@ async def _card(person: Person | ToolError, statuses: Statuses, context: ToolCon
         since=day(account.date_created_gmt, context) if account and account.date_created_gmt else "",
         billing_address=person.billing.lines,
         shipping_address=account.shipping.lines if account else (),
+        given=given,
+        reset_link=reset_link if account else "",
         order_count=person.found.total,
         spend=" + ".join(currency.for_code(code).text(amount) for code, amount in spend.items()),
         caveat=person.caveat,

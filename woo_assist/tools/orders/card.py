@@ -24,9 +24,11 @@ from woo_assist.tools.forms import Pick
 from woo_assist.tools.orders.address import LABELS
 from woo_assist.tools.orders.delivery import Delivery, read_delivery
 from woo_assist.tools.orders.display import age, amounts_of, day, items_in_brief, money, refunded_items, units, when
+from woo_assist.tools.orders.downloads import DownloadRow, read_downloads
 from woo_assist.tools.orders.linked import items_text, made_for
-from woo_assist.tools.orders.lookup import History, find_orders, read_history
+from woo_assist.tools.orders.lookup import find_orders, read_history
 from woo_assist.tools.orders.mail import TITLES, usual_templates
+from woo_assist.tools.orders.payment import PaymentDetails, payment_details
 from woo_assist.tools.orders.reply_facts import ReadyReply, ReplyFacts, reply_facts
 from woo_assist.tools.orders.statuses import Statuses, store_statuses
 from woo_assist.tools.refunds.requests import RefundRequest, RequestRow, request_rows, requested, requests_by_order
@@ -36,7 +38,6 @@ from woo_assist.woo.money import shortest
 from woo_assist.woo.orders import MADE_BECAUSE, MADE_FOR, LineItem, Note, Order, Refund, RefundLine
 from woo_assist.woo.shipments import Shipment
 from woo_assist.woo.store_time import day_text, moment_text
-from woo_assist.woo.subscriptions import Subscription
 
 REPLY = "reply"
 REFUND_FORM = "refund"
@@ -182,6 +183,8 @@ class OrderCard(Card):
     included_tax: str = ""
     """Set where the amounts include tax."""
     payment_method: str
+    payment: PaymentDetails | None = None
+    downloads: tuple[DownloadRow, ...] = ()
     paid: str
     """What follows "Paid": a day, never an amount, which the store does not keep. Empty with no payment recorded."""
     refunded: str
@@ -233,6 +236,7 @@ class OrderCard(Card):
         message = fact("The buyer's message at checkout", self.customer_note)
         return tag(
             "div.card",
+            self.payment.markup() if self.payment else "",
             warning(self.warning),
             *(each.markup() for each in self.refund_requests),
             tag("div.timeline", *(step.markup() for step in self.timeline)),
@@ -242,6 +246,7 @@ class OrderCard(Card):
                 if self.shipping_address and not self.is_collected
                 else fact("Billing address", lines(self.billing_address)),
                 fact("Delivery", self.shipping_method, *parcels),
+                fact("Downloads", *(each.markup() for each in self.downloads)),
                 fact("Still to ship", *self.to_ship),
                 fact("Payment", self.payment_method, paid, f"Refunded {self.refunded}", *refunds),
                 fact("Linked orders", *(each.markup() for each in self.linked)),
@@ -260,10 +265,21 @@ class OrderCard(Card):
 
     def folds(self) -> Sequence[Fold]:
         reply = self.reply.text if self.reply else self.status_text
-        return [*([Fold(REPLY, "Reply", reply)] if reply else []), *([self._all_notes()] if self.notes_read else [])]
+        payment = self.payment.folds(self.billing_address, is_guest=self.guest) if self.payment else []
+        notes = [self._all_notes()] if self.notes_read else []
+        return [*([Fold(REPLY, "Reply", reply)] if reply else []), *notes, *payment]
 
     def links(self) -> Sequence[Link]:
         return [link for link in (self.link, self.refund_link, *(each.link for each in self.tracking)) if link]
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it is still on its way to being finished."""
+        return self.status.value not in ("completed", "cancelled", "refunded")
+
+    @property
+    def is_to_go_out(self) -> bool:
+        return self.is_open and self.status.value != "failed" and bool(self.to_ship or not self.tracking)
 
     def picks(self, *, swaps: bool = False) -> tuple[Pick, ...]:
         """Its items, for a form. With `swaps`, a variation can be changed for another."""
@@ -285,35 +301,15 @@ class OrderCard(Card):
 async def resolve_orders(ids: Sequence[str], context: ToolContext) -> Sequence[Card | ToolError]:
     found, statuses = await asyncio.gather(find_orders(ids, context, reuse=True), store_statuses(context))
     orders = [order for order in found if isinstance(order, Order)]
-    detailed = orders if len(orders) <= MAX_CARDS_WITH_NOTES else []
-    read, made, shipped, tied, requests = await asyncio.gather(
-        asyncio.gather(*(read_history(order, context) for order in detailed)),
-        asyncio.gather(*(made_for(order.id, context) for order in detailed)),
-        asyncio.gather(*(read_delivery(order, context) for order in orders)),
-        asyncio.gather(*(subscriptions_of(order, context) for order in detailed)),
-        requests_by_order(orders, context),
-    )
-    deliveries = {order.id: delivery for order, delivery in zip(orders, shipped, strict=True)}
-    subscriptions = {order.id: each for order, each in zip(detailed, tied, strict=True)}
-    histories = {order.id: history for order, history in zip(detailed, read, strict=True)}
-    return [
-        await _with_reply(
-            _card(
-                order,
-                histories.get(order.id),
-                deliveries[order.id],
-                requests[order.id],
-                subscriptions.get(order.id, []),
-                [each for orders in made for each in orders if each.made_for == order.id],
-                statuses,
-                context,
-            ),
-            context,
-        )
-        if isinstance(order, Order)
-        else order
-        for order in found
-    ]
+    requests = await requests_by_order(orders, context)
+
+    async def answer(order: Order | ToolError) -> Card | ToolError:
+        if isinstance(order, ToolError):
+            return order
+        card = await _card(order, requests[order.id], statuses, context, in_full=len(orders) <= MAX_CARDS_WITH_NOTES)
+        return await _with_reply(card, context)
+
+    return await asyncio.gather(*map(answer, found))
 
 
 async def _with_reply(card: OrderCard, context: ToolContext) -> OrderCard:
@@ -323,16 +319,19 @@ async def _with_reply(card: OrderCard, context: ToolContext) -> OrderCard:
     return card.model_copy(update={"reply": reply})
 
 
-def _card(
-    order: Order,
-    history: History | None,
-    delivery: Delivery,
-    requests: list[RefundRequest],
-    subscriptions: list[Subscription],
-    made: Sequence[Order],
-    statuses: Statuses,
-    context: ToolContext,
+async def _card(
+    order: Order, requests: list[RefundRequest], statuses: Statuses, context: ToolContext, *, in_full: bool
 ) -> OrderCard:
+    if in_full:
+        delivery, history, subscriptions, made, downloads = await asyncio.gather(
+            read_delivery(order, context),
+            read_history(order, context),
+            subscriptions_of(order, context),
+            made_for(order.id, context),
+            read_downloads(order, context),
+        )
+    else:
+        delivery, history, subscriptions, made, downloads = await read_delivery(order, context), None, [], [], ()
     notes, refunds = (history.notes, history.refunds) if history else ([], {})
     left = order.total - order.refunded - requested(requests)
     return OrderCard(
@@ -364,6 +363,8 @@ def _card(
         included_tax=money(order, order.total_tax, context) if order.prices_include_tax and order.total_tax else "",
         total=money(order, order.total, context),
         payment_method=order.payment_method_title,
+        payment=payment_details(order, history.notes if history else None, statuses, context),
+        downloads=downloads,
         paid=_paid(order, context),
         refunded=money(order, order.refunded, context),
         refunds=tuple(_refund(order, line, refunds.get(line.id), context) for line in order.refunds),

@@ -54,12 +54,14 @@ async def note_remarks(order: Order, status: str, context: ToolContext) -> list[
 async def _shipped(order: Order, status: str, context: ToolContext) -> list[Effect]:
     if status not in ("cancelled", *_UNPAID) or not (delivery := await read_delivery(order, context)).has_left:
         return []
-    return [Effect(f"The order has {delivery}. This does not stop a parcel.")]
+    return [Effect(f"The order has {delivery}. This does not stop a parcel.", is_warning=True)]
 
 
 async def _held(order: Order, status: str, context: ToolContext) -> list[Effect]:
     note = await _latest_note(order, status, context)
-    return [Effect(f"Read the latest note first, {_quoted(note, context)}")] if note and _is_hold(note) else []
+    if not (note and _is_hold(note)):
+        return []
+    return [Effect(f"Read the latest note first, {_quoted(note, context)}", is_warning=True)]
 
 
 async def _latest_note(order: Order, status: str, context: ToolContext) -> Note | None:
@@ -89,7 +91,7 @@ def _follows(subscription: Subscription, order: Order, status: str, context: Too
         path = f"subscriptions.{subscription.id}"
         along = (Sign(field=f"{path}.{field}") for field in ("*_date*", "suspension_count", "meta.*_pre_cancellation"))
         signs = Sign(field=f"{path}.status", becomes=state), *along
-        return [Effect(text, irreversible=irreversible, signs=signs)]
+        return [Effect(text, irreversible=irreversible, signs=signs, is_warning=True)]
 
     if is_first and status == "cancelled":
         due, lasting = subscription.next_payment_date_gmt, f"Reopening the order does not bring back {name}."
@@ -100,7 +102,7 @@ def _follows(subscription: Subscription, order: Order, status: str, context: Too
         return becomes("on-hold", f"Pauses {name}.")
     if subscription.status != "active" and status in _GOES_OUT and order.status in _UNPAID:
         return becomes("active", f"Makes {name} active, which can move its next payment.")
-    return [Effect(f"Does not end {name}.")] if status == "cancelled" else []
+    return [Effect(f"Does not end {name}.", is_warning=True)] if status == "cancelled" else []
 
 
 def _others(order: Order, status: str, setup: Setup) -> list[Effect]:
@@ -109,7 +111,8 @@ def _others(order: Order, status: str, setup: Setup) -> list[Effect]:
     captures = status in _GOES_OUT and (order.status == "on-hold" or _CAPTURES_ON_COMPLETION.search(gateway))
     voids = status == "cancelled" and order.status not in ("pending", "failed")
     actors = []
-    if gateway not in OFFLINE_GATEWAYS and (captures or voids):
+    moves_money = gateway not in OFFLINE_GATEWAYS and bool(captures or voids)
+    if moves_money:
         how = "voiding or refunding" if voids else "capturing"
         actors.append(f"the gateway ({order.payment_method_title or gateway}), by {how} the payment")
     plugins = sorted(each.name or each.plugin for each in setup.plugins if not _KNOWN_OR_IDLE.search(each.plugin))
@@ -118,7 +121,7 @@ def _others(order: Order, status: str, setup: Setup) -> list[Effect]:
         actors.append(f"the plugin{'s' * (len(plugins) > 1)} {joined([*plugins[:_PLUGINS_NAMED], *more])}")
     elif status not in CORE_STATUSES:
         actors.append("the plugin that adds this status")
-    return [Effect(f"May also act on this: {'; '.join(actors)}.")] if actors else []
+    return [Effect(f"May also act on this: {'; '.join(actors)}.", is_warning=moves_money)] if actors else []
 
 
 def _untested(context: ToolContext) -> list[Effect]:

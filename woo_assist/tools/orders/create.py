@@ -142,7 +142,10 @@ class OrdersCreate(WriteDefinition):
             ),
             FormField("charged", "The buyer pays for it", "tick"),
         )
-        return [Form("replace", "Replacement", cls.call(for_order=f"id:{card.id}"), fields, _arrange)]
+        arrived = card.status.value == "completed" or bool(card.tracking)
+        return [
+            Form("replace", "Replacement", cls.call(for_order=f"id:{card.id}"), fields, _arrange, prominent=arrived)
+        ]
 
     @classmethod
     def graded_values(cls, record: RecordPlan, zone: tzinfo) -> dict[str, str]:

@@ -79,7 +79,7 @@ async def _fulfilled(order: Order, context: ToolContext) -> list[Shipment]:
     if all(shipment.number for shipment in shipments):
         return shipments
     # Downloads fulfil themselves at payment, and nothing has left the building.
-    products = await _products(order, context)
+    products = await products_by_line(order, context)
     downloads = {id for id, product in products.items() if product.virtual or product.downloadable}
     return [each for each in shipments if each.number or not each.items.keys() <= downloads]
 
@@ -90,7 +90,7 @@ async def left_to_ship(
     left = {item.id: item.quantity - sum(each.items.get(item.id, 0) for each in shipments) for item in order.line_items}
     if not any(quantity > 0 for quantity in left.values()):
         return []
-    products, refunds = await asyncio.gather(_products(order, context), read_refunds(order, context))
+    products, refunds = await asyncio.gather(products_by_line(order, context), read_refunds(order, context))
     refunded = {item.id: item.refunded_in(refunds.values()) for item in order.line_items}
     return [
         (item, left[item.id] - refunded[item.id])
@@ -99,8 +99,8 @@ async def left_to_ship(
     ]
 
 
-async def _products(order: Order, context: ToolContext) -> dict[int, Product]:
-    """By line. A line does not say whether it needs shipping."""
+async def products_by_line(order: Order, context: ToolContext) -> dict[int, Product]:
+    """A line does not say whether it needs shipping, or is a download."""
     ids = {item.id: item.variation_id or item.product_id for item in order.line_items if item.product_id}
     wanted = tuple(sorted(set(ids.values())))
     found = await context.once(("products", wanted), lambda: fetch_products(context.reader, wanted))

@@ -116,7 +116,16 @@ class OrderItemsUpdate(WriteDefinition):
             FormField("sku", "Add another product", hint="Its SKU"),
             FormField("quantity", "How many of it", "count"),
         )
-        return [Form("items", "Exchange" if card.paid else "Items", cls.call(order=f"id:{card.id}"), fields, _arrange)]
+        return [
+            Form(
+                "items",
+                "Exchange" if card.paid else "Items",
+                cls.call(order=f"id:{card.id}"),
+                fields,
+                _arrange,
+                prominent=card.is_to_go_out,
+            )
+        ]
 
     @classmethod
     def graded_values(cls, record: RecordPlan, zone: tzinfo) -> dict[str, str]:

@@ -16,7 +16,7 @@ from woo_assist.tools.orders.delivery import Delivery
 from woo_assist.tools.orders.display import money, units
 from woo_assist.tools.orders.linked import is_replacement
 from woo_assist.tools.refunds.requests import RefundRequest, requested
-from woo_assist.woo.links import tracking_url
+from woo_assist.woo.links import pay_url, tracking_url
 from woo_assist.woo.orders import LineItem, Order, Refund
 
 Situation = Literal[
@@ -99,7 +99,7 @@ def reply_facts(
         items=_listed(order.line_items),
         total=money(order, order.total, context),
         payment_method=order.payment_method_title,
-        pay_link=order.payment_url if order.needs_payment else "",
+        pay_link=pay_url(context.store, order),
         shipping_method=", ".join(line.method_title for line in order.shipping_lines),
         shipping_address="\n".join(order.shipping.lines) if order.shipping.address_1 else "",
         tracking="\n".join(

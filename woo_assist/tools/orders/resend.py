@@ -94,7 +94,16 @@ class OrdersResendEmail(WriteDefinition):
             return []
         templates = {choice.value: choice.label for choice in card.email_templates}
         template = FormField("template", "Which email", "choice", suggested=next(iter(templates)), choices=templates)
-        return [Form("resend", "Resend", cls.call(order=f"id:{card.id}"), (template,))]
+        is_payable = bool(card.payment and card.payment.pay_link)
+        return [
+            Form(
+                "resend",
+                "Resend",
+                cls.call(order=f"id:{card.id}"),
+                (template,),
+                prominent=bool(card.downloads) or is_payable,
+            )
+        ]
 
     @classmethod
     def graded_values(cls, record: RecordPlan, zone: tzinfo) -> dict[str, str]:

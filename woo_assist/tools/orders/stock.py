@@ -58,7 +58,10 @@ def stock_effects(order: Order, status: str, stock: Stock, context: ToolContext)
     )
     moved = joined(units(item.stock_taken if returns else item.quantity, item.name) for item in items)
     text = f"Returns {moved} to stock." if returns else f"Takes {moved} from stock."
-    return [Effect(text, ("items",), signs=signs), *map(Effect, shortages([order], status, stock))]
+    return [
+        Effect(text, ("items",), signs=signs),
+        *(Effect(each, is_warning=True) for each in shortages([order], status, stock)),
+    ]
 
 
 def shortages(orders: Sequence[Order], status: str, stock: Stock) -> list[str]:

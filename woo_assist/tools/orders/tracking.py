@@ -198,7 +198,8 @@ class OrderTrackingAdd(WriteDefinition):
             *([FormField("replaces", "Corrects a wrong number", "choice", choices=numbers)] if numbers else []),
             *([FormField("complete", "Complete the order", "tick")] if card.status.value != "completed" else []),
         )
-        return [Form("tracking", "Tracking", cls.call(order=f"id:{card.id}"), fields)]
+        is_due = card.status.value in ("processing", "completed") and bool(card.to_ship or not card.tracking)
+        return [Form("tracking", "Tracking", cls.call(order=f"id:{card.id}"), fields, prominent=is_due)]
 
     def doing(self) -> str:
         return f"Preparing tracking for order {self.order}"

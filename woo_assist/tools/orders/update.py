@@ -123,8 +123,15 @@ class OrdersUpdate(WriteDefinition):
             for each in card.shipping_fields
         )
         return [
-            Form("status", "Status", target, (status,), prominent=True),
-            Form("address", "Address", target, address, lambda changed: {"shipping": changed}),
+            Form("status", "Status", target, (status,), prominent=card.is_open),
+            Form(
+                "address",
+                "Address",
+                target,
+                address,
+                lambda changed: {"shipping": changed},
+                prominent=card.is_to_go_out,
+            ),
             Form("email", "Email", target, (FormField("billing_email", "Billing email", present=card.email),)),
         ]
 
@@ -379,9 +386,11 @@ async def _address_effects(order: Order, changes: dict[str, str], context: ToolC
     effects = []
     if delivery.has_left or order.status == "completed":
         shipped = f"has {delivery}" if delivery.has_left else "may have been shipped already"
-        effects.append(Effect(f"The order {shipped}. This does not redirect a parcel."))
+        effects.append(Effect(f"The order {shipped}. This does not redirect a parcel.", is_warning=True))
     effects.append(Effect(f"The shipping address becomes: {', '.join(result.lines)}.", ("shipping",)))
-    effects += [Effect(f"“{part}” stays from the old address.") for part in left_over(changes, order.shipping)]
+    effects += [
+        Effect(f"“{part}” stays from the old address.", is_warning=True) for part in left_over(changes, order.shipping)
+    ]
     if changes.keys() & {"state", "country"}:
         effects.append(Effect("Tax is not recalculated for the new region, nor is the shipping cost."))
     total = Effect(f"The total stays {money(order, order.total, context)}.", signs=(Sign(field="total", denies=True),))

@@ -39,6 +39,8 @@ class Effect:
     """How it will show in the order."""
     causes: tuple[str, ...] = ()
     """The changed fields that it follows from, where that is not just any of them."""
+    is_warning: bool = False
+    """It is a reason to think again, and stands apart from the rest."""
 
 
 def note_sign(pattern: str, *, denies: bool = False) -> Sign:
@@ -117,6 +119,7 @@ def record_plan(
         link=context.link("Open in wp-admin", "order", order.id),
         changes=tuple(changes),
         effects=tuple(effect.text for effect in effects),
+        warnings=tuple(effect.text for effect in effects if effect.is_warning),
         causes={effect.text: effect.causes for effect in effects if effect.causes},
         signs=(*foretold, *bookkeeping),
         expects=tuple(expects),

@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 from woo_assist.agent.plan import Call
 from woo_assist.agent.tools import Failure, ToolError
-from woo_assist.agent.values import Reference
-from woo_assist.tools.cards.base import Card, Headline
+from woo_assist.agent.values import Link, Reference
+from woo_assist.tools.cards.base import Card, Fold, Headline
 from woo_assist.tools.cards.markup import (
     Markup,
     dotted,
@@ -21,11 +21,13 @@ from woo_assist.tools.cards.markup import (
 )
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.products import wording
+from woo_assist.tools.products.about import About, read_about
 from woo_assist.tools.products.lookup import first_variations
-from woo_assist.woo.products import Product, fetch_by_sku, fetch_products
+from woo_assist.woo.products import Product, ProductDetails, fetch_as, fetch_by_sku
 from woo_assist.woo.store_time import moment_text
 
 _ID = re.compile(r"#?(?:(?P<parent>[0-9]{1,18})\s*/\s*)?(?P<id>[0-9]{1,18})")
+_MAX_VARIATIONS_IN_FULL = 3
 _STOCK_COLOURS = {"instock": "green", "onbackorder": "orange", "outofstock": "red"}
 
 StockForm = Literal["quantity", "status", "none"]
@@ -48,6 +50,8 @@ class ItemCard(Card):
     stock: str
     """Such as "12 in stock", "Out of stock"."""
 
+    about: About = About()
+
     update: Call | None = None
     """Only in cards stored by 0.1.0, which open whole. A form now gets its call from the catalog."""
     has_price_form: bool
@@ -65,6 +69,12 @@ class ItemCard(Card):
         details = dotted(self.sku, self.price, "" if self.is_published else self.status)
         return Headline(self.title, self.stock, _STOCK_COLOURS.get(self.stock_status, "gray"), details)
 
+    def folds(self) -> Sequence[Fold]:
+        return self.about.folds()
+
+    def links(self) -> Sequence[Link]:
+        return [link for link in (self.about.shop_link, self.link) if link]
+
     def _facts(self, *kind: str) -> Markup:
         return facts(
             fact("Price", tag("div.big", self.price), quiet(self.sale)),
@@ -79,7 +89,7 @@ class VariationCard(ItemCard):
     """Such as "Blue, Large"."""
 
     def body(self) -> Markup:
-        return tag("div.card", self._facts("Variation", self.options))
+        return tag("div.card", self._facts("Variation", self.options), self.about.markup())
 
     def cells(self) -> Sequence[str]:
         stock = dotted(self.stock, "" if self.is_published else self.status)
@@ -98,6 +108,7 @@ class ProductCard(ItemCard):
         return tag(
             "div.card",
             self._facts(self.kind),
+            self.about.markup(),
             table(("Variation", "SKU", "Stock", "Price"), (variation.cells() for variation in self.variations)),
             quiet(f"{unlisted} more are in wp-admin." if unlisted > 0 else ""),
         )
@@ -110,24 +121,32 @@ async def resolve_items(ids: Sequence[str], context: ToolContext) -> list[Card |
     """Serves both families, since products and variations share one run of ids. A SKU is taken too."""
     at_hand = {item.id: item for item in context.fetched.values() if isinstance(item, Product)}
     numbers = dict.fromkeys(int(match["id"]) for id in ids if (match := _ID.fullmatch(id)))
-    at_hand |= await fetch_products(context.reader, [number for number in numbers if number not in at_hand])
+    # What a list returned has no description, which a long run of variations goes without.
+    unread = [each for each in numbers if not (each in at_hand and _is_enough(at_hand[each], len(ids)))]
+    at_hand |= await fetch_as(ProductDetails, context.reader, unread)
     return await asyncio.gather(*(_resolve(id, at_hand, context) for id in ids))
+
+
+def _is_enough(item: Product, cards: int) -> bool:
+    return isinstance(item, ProductDetails) or (item.is_variation and cards > _MAX_VARIATIONS_IN_FULL)
 
 
 async def _resolve(id: str, at_hand: dict[int, Product], context: ToolContext) -> Card | ToolError:
     if match := _ID.fullmatch(id):
         item = at_hand.get(int(match["id"]))
     else:
-        item = next(iter(await fetch_by_sku(context.reader, id)), None)
+        found = [each.id for each in await fetch_by_sku(context.reader, id)]
+        item = next(iter((await fetch_as(ProductDetails, context.reader, found[:1])).values()), None)
     if match and match["parent"] and (item is None or item.parent_id != int(match["parent"])):
         return ToolError(f"Product {match['parent']} has no variation {match['id']}.", Failure.NOT_FOUND)
     if item is None:
         return ToolError(f"There is no product with the {'id' if match else 'SKU'} {id}.", Failure.NOT_FOUND)
     if item.is_variation:
-        return _variation_card(item, context)
-    variations = await _variations_of(item, context)
+        return _variation_card(item, context).model_copy(update={"about": await read_about(item, context)})
+    variations, about = await asyncio.gather(_variations_of(item, context), read_about(item, context))
     return ProductCard(
         **_shared(item, context, variations),
+        about=about,
         kind=item.type.capitalize(),
         variations=tuple(_variation_card(variation, context) for variation in variations),
         variation_count=len(item.variations),

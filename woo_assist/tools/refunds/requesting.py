@@ -115,7 +115,7 @@ class RefundsRequest(WriteDefinition):
             FormField("shipping", "Refund the shipping", "tick"),
             FormField("after_return", "After a return", "tick"),
         )
-        forms = [Form(REFUND_FORM, "Request refund", target, asking, prominent=card.owes_refund)]
+        forms = [Form(REFUND_FORM, "Request refund", target, asking, prominent=not card.is_open)]
         forms = forms if card.left_to_refund else []
         marks: list[tuple[Mark, str, str, tuple[str, ...]]] = [
             ("received", "Goods received", "Returned in good order", ("awaiting_return",)),

@@ -7,11 +7,14 @@ from woo_assist.agent.plan import Change, RecordPlan
 from woo_assist.approvals.proposal import WAITING, Proposal, RecordResult, RecordState, State, effect_lines
 from woo_assist.extensions.operation import OPERATION as PLUGIN_OPERATION
 from woo_assist.tickets.search import Reach
+from woo_assist.tools.catalog import OPERATIONS
+from woo_assist.tools.operations import NONE, FieldUpdate
 from woo_assist.ui.approvals.words import record_badge
 from woo_assist.ui.session import staff
 from woo_assist.ui.text import literal
 
 _ROWS_IN_VIEW = 12
+_WARNINGS_IN_VIEW = 5
 _SCROLLING_HEIGHT = 440
 
 
@@ -24,8 +27,16 @@ def show_preview(proposal: Proposal, *, as_planned: bool) -> None:
     reach = staff().search.reach(DEMO) if proposal.store == DEMO else Reach(None)
     if len(records) == 1:
         st.markdown(_title(records[0], reach))
-        is_plugin = records[0].operation == PLUGIN_OPERATION
-        _table([_argument_cells(change) if is_plugin else _cells(change, after) for change in records[0].changes])
+        changes = records[0].changes
+        if records[0].operation == PLUGIN_OPERATION:
+            _table([_argument_cells(change) for change in changes])
+        elif _only_adds(records[0]):
+            _table(
+                [{"Field": f":gray[{literal(each.label)}]", after: literal(each.after.text)} for each in changes],
+                plain=True,
+            )
+        else:
+            _table([_cells(change, after) for change in changes])
     else:
         _table(
             [
@@ -39,17 +50,35 @@ def show_preview(proposal: Proposal, *, as_planned: bool) -> None:
     if proposal.plan.sender:
         alert = st.info if proposal.plan.sender == "buyer" else st.warning
         alert(literal(proposal.plan.sender_finding), icon=":material/mail:")
-    lines = [f":orange[:material/bolt:] {literal(effect)}" for effect in effect_lines(proposal, as_planned=as_planned)]
+    effects, flagged = effect_lines(proposal, as_planned=as_planned), {w for record in records for w in record.warnings}
+    warnings = [effect for effect in effects if any(warning in effect for warning in flagged)]
+    if warnings:
+        with st.container(height=200 if len(warnings) > _WARNINGS_IN_VIEW else "content", border=False):
+            st.warning("\\\n".join(map(literal, warnings)), icon=":material/warning:")
+    lines = [f":gray[:material/bolt:] {literal(effect)}" for effect in effects if effect not in warnings]
     lines += [f":blue[:material/info:] {literal(remark)}" for remark in proposal.plan.remarks]
     if lines:
         with st.container(height=200 if len(lines) > _ROWS_IN_VIEW else "content", border=False):
             st.markdown("\\\n".join(lines))
 
 
-def _table(rows: list[dict[str, str]]) -> None:
+def _only_adds(record: RecordPlan) -> bool:
+    """A new record, a note or an email has no "before"."""
+    edits = isinstance(OPERATIONS.get(record.operation), FieldUpdate)
+    return not edits and all(change.before.text == NONE.text for change in record.changes)
+
+
+def _table(rows: list[dict[str, str]], *, plain: bool = False) -> None:
     if rows:
         height = _SCROLLING_HEIGHT if len(rows) > _ROWS_IN_VIEW else None
-        st.table(rows, border="horizontal", hide_index=True, height=height or "content")
+        st.table(
+            rows,
+            border="horizontal",
+            hide_index=True,
+            hide_header=plain,
+            width="content" if plain else "stretch",
+            height=height or "content",
+        )
 
 
 def _cells(change: Change, after: str) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """A card on the page: a row that opens, and costs nothing more until it does."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from importlib.resources import files
@@ -13,6 +13,7 @@ from woo_assist.tools.analytics.cards import AnalyticsCard
 from woo_assist.tools.cards.base import Card, Fold, Headline
 from woo_assist.tools.catalog import forms_of
 from woo_assist.tools.customers.card import CustomerCard
+from woo_assist.tools.forms import Form
 from woo_assist.tools.orders.card import REPLY, OrderCard
 from woo_assist.tools.products.cards import ProductCard
 from woo_assist.tools.products.update import ProductVariationsUpdate
@@ -29,6 +30,7 @@ from woo_assist.ui.text import literal
 from woo_assist.ui.tickets.ticket import show_sender_check
 
 CHANGED_SINCE = ":orange-badge[:material/history: Changed since]"
+_FORMS_IN_VIEW = 3
 
 
 @cache
@@ -103,14 +105,16 @@ def _changed_since(card: Card, place: Place) -> str:
 def _panes(card: Card, place: Place, key: str) -> None:
     """One thing at a time under the body: more to read, or a form."""
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        row = st.container(width="content")
         target = _target(card, place, key)
         forms = {form.name: form for form in forms_of(target) if place.read and form.target.tool in place.reach.writes}
         folds = {fold.name: fold for fold in card.folds()}
         labels = {name: _fold_label(fold) for name, fold in folds.items()}
-        labels |= {name: f":material/edit: {form.label}" for name, form in forms.items()}
+        folded = _folded(forms, card, key)
+        labels |= {name: f":material/edit: {form.label}" for name, form in forms.items() if name not in folded}
         if not labels:
             return
-        pane = st.pills(
+        pane = row.pills(
             "More",
             labels,
             default=next((name for name in (card.opens_on, place.ticket and REPLY) if name in labels), None),
@@ -119,6 +123,17 @@ def _panes(card: Card, place: Place, key: str) -> None:
             label_visibility="collapsed",
             wrap=True,
         )
+        if folded:
+            st.button(
+                f"More actions ({len(folded)})",
+                key=f"{key}-unfold",
+                icon=":material/more_horiz:",
+                type="tertiary",
+                size="small",
+                help=", ".join(forms[name].label for name in folded),
+                on_click=st.session_state.update,
+                args=({f"{key}-unfolded": True},),
+            )
     if pane:
         with st.container(key=f"{key}-pane-{pane}"):
             if not (place.ticket and pane == REPLY):
@@ -131,6 +146,14 @@ def _panes(card: Card, place: Place, key: str) -> None:
                 _show_fold(folds[pane])
 
 
+def _folded(forms: Mapping[str, Form], card: Card, key: str) -> list[str]:
+    """The forms that do not suit the record as it is, where there are enough to be in the way."""
+    if len(forms) <= _FORMS_IN_VIEW or st.session_state.get(f"{key}-unfolded"):
+        return []
+    asked_for = card.opens_on, st.session_state.get(f"{key}-pane")
+    return [name for name, form in forms.items() if not form.prominent and name not in asked_for]
+
+
 def _fold_label(fold: Fold) -> str:
     return f":material/content_copy: {fold.label}" if isinstance(fold.content, str) else fold.label
 
@@ -140,6 +163,8 @@ def _show_fold(fold: Fold) -> None:
         st.code(fold.content, language=None, wrap_lines=True)
     else:
         st.html(fold.content.html)
+    if fold.advice:
+        st.caption(literal(fold.advice))
 
 
 def _target(card: Card, place: Place, key: str) -> Card:
