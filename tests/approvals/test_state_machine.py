@@ -16,6 +16,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from tests.support.approvals import change_account, from_console, propose, set_options
 from tests.support.team import tune
+from woo_assist.agent.plan import Call
 from woo_assist.approvals.proposal import OPEN
 from woo_assist.approvals.queries import Filters
 from woo_assist.errors import WooAssistError
@@ -182,3 +183,76 @@ def test_no_write_is_unauthorised_or_repeated(team, office, host, clock):
         Team, settings=settings(max_examples=40, stateful_step_count=20, suppress_health_check=list(HealthCheck))
     )
     assert {"applied", "unknown", "failed", "awaiting_review"} <= set(outcomes), outcomes
+
+
+def test_a_tickets_changes_go_in_order_and_no_message_follows_one_that_did_not_apply(team, office, host, clock):
+    """Each ticket is a change of the order's email, a private note and a message, all marked with its number."""
+    numbers, outcomes = itertools.count(1), Counter()
+    agent, approver = (team.as_user(name).approvals for name in ("agent", "approver"))
+    tune(team, turns_per_minute=1000)
+
+    class Ticket(RuleBasedStateMachine):
+        @initialize(rule=st.sampled_from(["review", "straight_through"]), fault=st.sampled_from(list(FAULTS)))
+        def confirm_together(self, rule, fault):
+            self.mark, self.is_approved = f"ticket-{next(numbers)}-", rule == "straight_through"
+            tune(team, write_rules={"orders_update": rule})
+            conversation = team.as_user("agent").chat.ask("shop", "/help").conversation_id
+            calls = [
+                Call(tool="orders_update", arguments={"order": "1042", "billing_email": f"{self.mark}0@example.com"}),
+                Call(tool="order_notes_add", arguments={"order": "1042", "note": f"{self.mark}1"}),
+                Call(tool="order_notes_add", arguments={"order": "1042", "note": f"{self.mark}2", "to_customer": True}),
+            ]
+            self.ids = [agent.propose("shop", call, words="", conversation_id=conversation).id for call in calls]
+            self.act(lambda: agent.approve_together(self.ids), fault)
+
+        @rule(fault=st.sampled_from(list(FAULTS)))
+        def review(self, fault):
+            self.is_approved = True
+            self.act(lambda: approver.approve(self.ids[0]), fault)
+
+        @rule()
+        def confirm_again(self):
+            self.act(lambda: agent.approve_together(self.ids))
+            self.act(lambda: agent.approve(self.ids[2]) if agent.get(self.ids[1]).state != "pending" else None)
+
+        @rule(which=RECENT)
+        def reject(self, which):
+            self.act(lambda: approver.reject(self.ids[which]))
+
+        @rule(outcome=st.sampled_from(["applied", "failed"]))
+        def settle(self, outcome):
+            self.act(lambda: agent.settle(self.ids[0], outcome))
+
+        @rule(minutes=st.sampled_from([31, 73 * 60]))
+        def wait(self, minutes):
+            clock.advance(minutes=minutes)
+            self.act(team.recover)
+
+        @invariant()
+        def each_is_sent_once_in_order_and_by_its_own_rule(self):
+            bodies = [write.body.decode() for write in office.console_writes]
+            sent = [int(body.partition(self.mark)[2][0]) for body in bodies if self.mark in body]
+            states = [each.state for each in agent.get_many(self.ids)]
+            assert sent == sorted(set(sent))
+            assert 0 not in sent or self.is_approved
+            assert 1 not in sent or states[0] not in OPEN
+            assert 2 not in sent or states[:2] == ["applied", "applied"]
+
+        def teardown(self):
+            outcomes[agent.get(self.ids[2]).state] += 1
+            for id in reversed(self.ids):
+                self.act(lambda id=id: agent.reject(id))
+            self.settle("applied")
+            host.clear()
+
+        def act(self, action, fault="none"):
+            FAULTS[fault](host)
+            with suppress(WooAssistError):
+                action()
+            team.services.background.run(team.approvals.drain())
+            host.rules.clear()
+
+    run_state_machine_as_test(
+        Ticket, settings=settings(max_examples=15, stateful_step_count=4, suppress_health_check=list(HealthCheck))
+    )
+    assert {"applied", "stale"} <= set(outcomes), outcomes

@@ -128,6 +128,8 @@ class RecordPlan(Frozen):
     offer: Offer | None = None
     irreversible: tuple[str, ...] = ()
     """What an undo cannot take back, such as an email."""
+    is_message: bool = False
+    """It tells the customer something, so it is not sent unless the changes before it applied."""
     note_on: int | None = None
     """The id of the order on which the console notes who did this."""
     redirect: Redirect | None = None
@@ -142,10 +144,18 @@ class Plan(Frozen):
     """Said of the whole plan, such as a record left out because it already has the value."""
     also_under: tuple[str, ...] = ()
     """Set on filing: the other tools whose rules hold for it too."""
+    after: tuple[str, ...] = ()
+    """Set on filing: the open proposals of the same ticket that come before it."""
+    needs: tuple[str, ...] = ()
+    """Those of them that its preview assumes, or that its message may speak of."""
     release: str = ""
     """The release that filed it. Another may word the same effects differently."""
     sender: Sender | None = None
     """Set on filing, where it comes from a ticket and has a redirect. Any but the buyer needs review."""
+
+    @property
+    def is_message(self) -> bool:
+        return any(record.is_message for record in self.records)
 
     @property
     def sender_finding(self) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import builtins
+from collections import defaultdict
 from collections.abc import Callable, Collection, Coroutine, Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
@@ -34,6 +35,7 @@ from woo_assist.approvals.proposal import (
 from woo_assist.approvals.queries import Filters, QueueOverview
 from woo_assist.approvals.refund_requests import announce_ready
 from woo_assist.approvals.rules import Rules, may_see
+from woo_assist.approvals.sequence import due_in_turn, open_in, preview_in, take_next
 from woo_assist.approvals.unattended import deal_with_due, look, sweep
 from woo_assist.approvals.webhook import announce
 from woo_assist.db.engine import storable
@@ -74,18 +76,24 @@ class Approvals:
     def __init__(self, services: Services) -> None:
         self.services = services
         self._under_way: set[Future[None]] = set()
+        self._taking_turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def apply(self, claimed: ProposalRow, wait_seconds: float | None = None) -> None:
         """Wait for the apply of a proposal that this process has claimed. It goes on if the caller stops waiting."""
-        applying = self._start(self._apply(claimed))
-        if wait([applying], wait_seconds).done:
-            applying.result()
+        self._await(self._apply_and_go_on(claimed), wait_seconds)
+
+    def go_on(self, requester: str, wait_seconds: float | None = 0) -> None:
+        """Apply this person's proposals that have their yes, each as its turn comes."""
+        self._await(self._take_turns(requester), wait_seconds)
 
     def announce(self, proposal: Proposal) -> None:
         self._start(announce(proposal, self.services.environment, self.services.tls))
 
     async def sweep(self) -> None:
         await sweep(self.services)
+        for requester in {row.requester for row in await asyncio.to_thread(due_in_turn, self.services)}:
+            if not self._taking_turns[requester].locked():
+                self._start(self._take_turns(requester))
         await announce_ready(self.services)
 
     async def drain(self) -> None:
@@ -97,6 +105,22 @@ class Approvals:
         await Apply(self.services, claimed).run()
         if claimed.tool == RefundsRequest.tool:
             self._start(announce_ready(self.services))
+
+    async def _apply_and_go_on(self, claimed: ProposalRow) -> None:
+        await self._apply(claimed)
+        if any(row.requester == claimed.requester for row in await asyncio.to_thread(due_in_turn, self.services)):
+            await self._take_turns(claimed.requester)
+
+    async def _take_turns(self, requester: str) -> None:
+        async with self._taking_turns[requester]:
+            while row := await asyncio.to_thread(take_next, self.services, requester):
+                if row.state == State.APPLYING:
+                    await self._apply(row)
+
+    def _await(self, work: Coroutine[Any, Any, None], seconds: float | None) -> None:
+        future = self._start(work)
+        if wait([future], seconds).done:
+            future.result()
 
     def _start(self, work: Coroutine[Any, Any, None]) -> Future[None]:
         future = self.services.background.spawn(work)
@@ -157,10 +181,19 @@ class ApprovalActions:
                 .order_by(col(ProposalRow.created_at))
             ).all()
             return [
-                view if may_see(actor, row) else replace(view, words="", ticket="", conversation_id=None, turn_id=None)
+                view
+                if may_see(actor, row)
+                else replace(view, words="", review_reason="", ticket="", conversation_id=None, turn_id=None)
                 for row, view in zip(rows, queries.views(session, rows, self._clock(), actor), strict=True)
                 if view.state in OPEN
             ]
+
+    def to_confirm_in(self, conversation_id: str) -> Proposals:
+        """The user's unconfirmed proposals in a conversation, in order: what `approve_together` is given."""
+        with self._reading() as (session, actor):
+            rows = open_in(session, conversation_id, actor.name, self._clock())
+            waiting = [row for row in rows if row.state == State.PENDING and not row.queued_by and may_see(actor, row)]
+            return queries.views(session, waiting, self._clock(), actor)
 
     def last_changed(self, store: str, references: Collection[Reference]) -> dict[Reference, datetime]:
         """When anyone's proposal last wrote to each of these records, for those that one has."""
@@ -204,6 +237,8 @@ class ApprovalActions:
             if reason := Rules(toolset.store, toolset.tuning).why_not_proposable(call.tool, actor):
                 raise NotAllowed(reason)
             source = _source_of(session, actor, toolset.store.slug, conversation_id)
+        if conversation_id:
+            preview_in(conversation_id, toolset.context, self._services)
         try:
             plan = self._services.background.run(toolset.plan(call))
         except ToolError as error:
@@ -213,21 +248,24 @@ class ApprovalActions:
         )
         return self.get(filing(self._services, lambda ledger: file_plan(ledger, origin, plan)).row.id)
 
-    def approve(self, id: str, *, wait_seconds: float | None = None) -> Proposal:
+    def approve(self, id: str, *, reason: str = "", wait_seconds: float | None = None) -> Proposal:
         """The requester's confirmation, or an approver's review. Where that applies it, this waits for the result.
 
         If nothing could be sent, it comes back still waiting, with the reason in `detail`. After
-        `wait_seconds` it comes back as `applying`.
+        `wait_seconds` it comes back as `applying`. `reason` is for the approver, if it goes to one.
         """
-        with open_ledger(self._services) as ledger:
-            actor = self._who(ledger.session)
-            row = say_yes(ledger, actor, id)
-        if row.state == State.APPLYING:
-            self._approvals.apply(row, wait_seconds)
-        proposal = self._result(row.id, actor)
-        if row.state == State.AWAITING_REVIEW:
-            self._approvals.announce(proposal)
-        return proposal
+        return self._say_yes(id, _typed(reason, "A reason", MAX_REASON), wait_seconds)
+
+    def approve_together(
+        self, ids: Sequence[str], *, reason: str = "", wait_seconds: float | None = None
+    ) -> builtins.list[Decision]:
+        """One yes to a ticket's changes. Each keeps its own rule and result, and waits for those before it."""
+        reason = _typed(reason, "A reason", MAX_REASON)
+        said = [self._decision(id, lambda id: self._say_yes(id, reason, in_turn=True)) for id in dict.fromkeys(ids)]
+        for requester in {each.proposal.requester for each in said if each.proposal and each.proposal.queued_by}:
+            self._approvals.go_on(requester, wait_seconds)
+        now = {proposal.id: proposal for proposal in self.get_many(ids)}
+        return [replace(each, proposal=now.get(each.id, each.proposal)) for each in said]
 
     def reject(self, id: str, reason: str = "") -> Proposal:
         reason = _typed(reason, "A reason", MAX_REASON)
@@ -236,7 +274,8 @@ class ApprovalActions:
             actor.require(Role.AGENT, "Rejecting a change")
             row = queries.find(ledger.session, actor, id, lock=True)
             ledger.reject(row, actor.name, reason and f"Reason: {reason}")
-            return queries.view(ledger.session, row, ledger.now, actor)
+        self._approvals.go_on(row.requester)
+        return self._result(row.id, actor)
 
     def approve_many(self, ids: Sequence[str], *, wait_seconds: float | None = None) -> builtins.list[Decision]:
         """In the order given, and within `wait_seconds` in all. A refusal of one does not stop the rest."""
@@ -295,7 +334,19 @@ class ApprovalActions:
             settled = {key: _settled(progress[key], outcome, said) for key in unknown_keys(progress)}
             conclude(ledger, row, progress | settled, actor.name)
         self._services.background.run(leave_notes(self._services, row.id))
+        self._approvals.go_on(row.requester)
         return self._result(row.id, actor)
+
+    def _say_yes(self, id: str, reason: str, wait_seconds: float | None = None, *, in_turn: bool = False) -> Proposal:
+        with open_ledger(self._services) as ledger:
+            actor = self._who(ledger.session)
+            row = say_yes(ledger, actor, id, review_reason=reason, in_turn=in_turn)
+        if row.state == State.APPLYING:
+            self._approvals.apply(row, wait_seconds)
+        proposal = self._result(row.id, actor)
+        if row.state == State.AWAITING_REVIEW and not row.queued_by:
+            self._approvals.announce(proposal)
+        return proposal
 
     def _result(self, id: str, actor: Actor) -> Proposal:
         """Whoever decided is told the result, even if their access ended in the meantime."""

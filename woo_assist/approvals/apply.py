@@ -23,6 +23,7 @@ from woo_assist.approvals.comparing import judged, plan_again, read, why_stale
 from woo_assist.approvals.ledger import SYSTEM, Ledger, open_ledger
 from woo_assist.approvals.proposal import (
     NOTHING_SENT,
+    OPEN,
     Progress,
     RecordProgress,
     RecordResult,
@@ -32,8 +33,9 @@ from woo_assist.approvals.proposal import (
     load_progress,
     results_of,
     unknown_keys,
+    why_unfounded,
 )
-from woo_assist.approvals.queries import find, require_waiting, too_late
+from woo_assist.approvals.queries import earlier_of, find, require_waiting, too_late
 from woo_assist.approvals.refund_requests import keep_request
 from woo_assist.approvals.rules import Rules, why_held_up, why_not_backed, why_not_sendable, why_unsettled
 from woo_assist.db.engine import new_id, storable
@@ -65,8 +67,11 @@ NOTES_AT_ONCE = 3
 # The claim
 
 
-def say_yes(ledger: Ledger, actor: Actor, id: str) -> ProposalRow:
-    """Confirm or approve. If the row comes back as `applying`, the caller holds its lease and must apply it."""
+def say_yes(ledger: Ledger, actor: Actor, id: str, *, review_reason: str = "", in_turn: bool = False) -> ProposalRow:
+    """Confirm or approve. If the row comes back as `applying`, the caller holds its lease and must apply it.
+
+    With `in_turn` the yes is only kept, as it also is behind a confirmed change that this one needs.
+    """
     actor.require(Role.AGENT, "Confirming a change")
     session, row = ledger.session, find(ledger.session, actor, id)
     require_waiting(session, row, ledger.now)
@@ -82,21 +87,28 @@ def say_yes(ledger: Ledger, actor: Actor, id: str) -> ProposalRow:
     if shortfall and not confirming:
         raise NotAllowed(shortfall)
 
+    earlier, is_new = earlier_of(session, row, ledger.now), row.queued_by != actor.name
+    review_ends = ledger.now + timedelta(hours=rules.tuning.review_hours)
     if shortfall:
         _claim(ledger, row, State.AWAITING_REVIEW)
-        row.due_at = row.expires_at = ledger.now + timedelta(hours=rules.tuning.review_hours)
+        row.due_at = row.expires_at = review_ends
+        row.review_reason = review_reason or None
     elif reason := rules.why_paused():
         raise Conflict(f"Nothing was sent. {reason} The proposal goes on waiting.")
+    elif in_turn or any(each.is_needed and each.is_confirmed and each.state in OPEN for each in earlier):
+        _claim(ledger, row, State(row.state))
+        row.queued_by = actor.name
+        row.due_at = row.expires_at = review_ends if confirming and is_new else row.expires_at
     else:
         row.state_before = _claim(ledger, row, State.APPLYING)
         row.lease, row.due_at = new_id(), ledger.now + LEASE
         row.decided_by, row.decided_at = actor.name, ledger.now
-    if confirming:
+    if confirming and is_new:
         row.confirmed_at = ledger.now
         ledger.decided(row, actor.name, "confirmed")
-    if not shortfall and (not confirming or rules.needs_review(row)):
+    if is_new and not shortfall and (not confirming or rules.needs_review(row)):
         ledger.decided(row, actor.name, "approved")
-    if reason := rules.why_moved(row):
+    if reason := rules.why_moved(row) or why_unfounded(Plan.model_validate(row.plan), earlier):
         row.lease, row.decided_by, row.decided_at = None, actor.name, ledger.now
         ledger.close(row, State.STALE, actor.name, reason)
     return row
@@ -108,7 +120,7 @@ def _claim(ledger: Ledger, row: ProposalRow, state: State) -> str:
     claimed = ledger.session.exec(
         update(ProposalRow)
         .where(col(ProposalRow.id) == row.id, col(ProposalRow.state) == seen)
-        .values(state=state.value, detail="", news_for=None)
+        .values(state=state.value, detail="", news_for=None, queued_by=None)
         .execution_options(synchronize_session=False)
     ).rowcount
     ledger.session.refresh(row)

@@ -19,6 +19,7 @@ from woo_assist.approvals.ledger import Ledger, open_ledger
 from woo_assist.approvals.proposal import CUT_DOWN, Action, Proposal, State, release
 from woo_assist.approvals.queries import reference_text, search_name, state_of, view
 from woo_assist.approvals.rules import Rules
+from woo_assist.approvals.sequence import open_in, placed
 from woo_assist.db.engine import new_id, storable
 from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRecordRow, ProposalRow
 from woo_assist.db.tables.tickets import TicketRow
@@ -145,6 +146,8 @@ def _signature(requester: str, rules: Rules, plan: Plan) -> str:
 
 def _insert(ledger: Ledger, origin: Origin, plan: Plan, rules: Rules, signature: str) -> ProposalRow:
     expires_at = ledger.now + timedelta(minutes=rules.tuning.confirm_minutes)
+    if origin.scope.conversation_id:
+        plan = placed(plan, open_in(ledger.session, origin.scope.conversation_id, origin.requester, ledger.now))
     remarks = (*_rejections(ledger, plan, rules.store), *plan.remarks)
     row = ProposalRow(
         id=new_id(),

@@ -28,6 +28,7 @@ from woo_assist.approvals.proposal import (
 )
 from woo_assist.approvals.queries import find, state_of, undos_of, view
 from woo_assist.approvals.rules import Rules, why_not_backed
+from woo_assist.approvals.sequence import preview_in
 from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRow
 from woo_assist.errors import Conflict, InvalidInput, NotAllowed, Unavailable, WooAssistError
 from woo_assist.services import Services
@@ -66,6 +67,7 @@ class FollowUps:
             if filed.is_new and confirmed and _is_within(draft.plan, Plan.model_validate(old.plan)):
                 new.state, new.confirmed_at = State.AWAITING_REVIEW.value, old.confirmed_at
                 new.due_at = new.expires_at = old.expires_at
+                new.review_reason = old.review_reason
             elif filed.is_new and confirmed:
                 new.detail = f"The rest now differs from what {old.requester} confirmed, so it needs confirming again."
             return new.id
@@ -127,6 +129,8 @@ class FollowUps:
             if action is not Action.AFRESH and (reason := Rules(toolset.store, toolset.tuning).why_moved(row)):
                 raise Conflict(reason)
             proposal = view(session, row, self._services.clock())
+        if row.conversation_id and name == row.requester:
+            preview_in(row.conversation_id, toolset.context, self._services)
         words = row.words if name == row.requester and action is not Action.UNDO else ""
         return _Draft(self._services.background.run(planner(toolset, proposal)), name, words, toolset.store.url)
 

@@ -172,6 +172,39 @@ def rest_call(record: RecordPlan, result: RecordResult) -> Call | None:
 
 
 @dataclass(frozen=True)
+class Earlier:
+    """A proposal that another comes after."""
+
+    summary: str
+    state: State
+    is_confirmed: bool
+    is_needed: bool
+    is_undone: bool
+
+    def __str__(self) -> str:
+        if self.state is State.PENDING:
+            standing = "is waiting for its turn" if self.is_confirmed else "is not confirmed yet"
+        else:
+            standing = "is being taken back" if self.is_undone else _STANDING.get(self.state, "did not apply")
+        return f"“{self.summary}”, which {standing}"
+
+
+_STANDING = {
+    State.AWAITING_REVIEW: "is in review",
+    State.APPLYING: "is being applied",
+    State.UNKNOWN: "has an unknown outcome",
+    State.PARTLY_APPLIED: "was only partly applied",
+    State.REJECTED: "was rejected or replaced",
+}
+
+
+def why_unfounded(plan: Plan, earlier: Sequence[Earlier]) -> str | None:
+    """Why a message to the customer must not go."""
+    lost = [each for each in earlier if each.is_undone or each.state in CLOSED - {State.APPLIED}]
+    return f"This message to the customer was to follow {lost[0]}." if plan.is_message and lost else None
+
+
+@dataclass(frozen=True)
 class Proposal:
     id: str
     store: str
@@ -205,7 +238,12 @@ class Proposal:
     order_notes: bool
     """Whether its store is given a note of who changed an order."""
     offers: tuple[RecordPlan, ...] = ()
-    """The records that were written, and whose `offer` nobody has yet taken up."""
+    """The records that were written or await confirming, and whose `offer` nobody has yet taken up."""
+    review_reason: str = ""
+    queued_by: str | None = None
+    """Who has said yes to it, while it waits for its turn."""
+    earlier: tuple[Earlier, ...] = ()
+    """What it comes after, while it waits."""
     actions: frozenset[Action] = frozenset()
     """What the user who asked for this view may do."""
     obstacle: str | None = None
@@ -219,6 +257,20 @@ class Proposal:
     @property
     def remarks(self) -> list[str]:
         return list(filter(None, [self.plan.sender_finding, *self.plan.remarks]))
+
+    @property
+    def place_in_order(self) -> str:
+        """How it depends on the changes before it, while it waits."""
+        if reason := why_unfounded(self.plan, self.earlier):
+            return f"{reason} It will not be sent."
+        ahead = [each for each in self.earlier if each.state in OPEN and (each.is_needed or self.queued_by)]
+        if not ahead:
+            return ""
+        if self.queued_by:
+            only = " It is sent only if all before it applies." if self.plan.is_message else ""
+            return f"It waits behind {ahead[0]}.{only}"
+        lead = "This message is meant to follow" if self.plan.is_message else "This preview assumes"
+        return f"{lead} {', and '.join(map(str, ahead))}."
 
     @property
     def observed(self) -> list[str]:
@@ -265,6 +317,8 @@ class Proposal:
             "requester": self.requester,
             "decided_by": self.decided_by,
             "ticket": self.ticket,
+            "review_reason": self.review_reason,
+            "queued_by": self.queued_by,
             "created_at": self.created_at.isoformat(),
             "expires_at": self.expires_at.isoformat() if self.state in WAITING else None,
             "replaced_by": self.replaced_by,
@@ -283,6 +337,8 @@ class Proposal:
 
     def _state_sentence(self) -> str:
         match self.state:
+            case _ if self.queued_by:
+                return f"has the yes of {self.queued_by}, and waits for its turn. The store is unchanged."
             case State.PENDING:
                 return f"is waiting for {self.requester} to confirm it. The store is unchanged."
             case State.AWAITING_REVIEW:

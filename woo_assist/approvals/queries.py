@@ -17,6 +17,7 @@ from woo_assist.approvals.proposal import (
     NOTHING_SENT,
     OPEN,
     WAITING,
+    Earlier,
     Proposal,
     RecordState,
     State,
@@ -99,10 +100,15 @@ def _view(session: Session, row: ProposalRow, rules: Rules, now: datetime, actor
         offers=tuple(
             record
             for record, result in zip(plan.records, results, strict=True)
-            if result.state is RecordState.APPLIED and not undo and _is_on_offer(session, row, record, now)
+            if (state is State.PENDING or result.state is RecordState.APPLIED)
+            and not undo
+            and _is_on_offer(session, row, record, now)
         ),
         two_person=rules.store.options.two_person,
         order_notes=rules.store.options.order_notes,
+        review_reason=row.review_reason or "",
+        queued_by=row.queued_by if state in WAITING else None,
+        earlier=earlier_of(session, row, now) if state in WAITING else (),
         obstacle=obstacle if state in WAITING else None,
     )
 
@@ -119,6 +125,20 @@ def _is_on_offer(session: Session, row: ProposalRow, record: RecordPlan, now: da
         .where(ProposalRecordRow.key == record.key, ProposalRow.created_at >= row.created_at)
     )
     return not any(state_of(each, now) in (*OPEN, State.APPLIED) for each in later)
+
+
+def earlier_of(session: Session, row: ProposalRow, now: datetime) -> tuple[Earlier, ...]:
+    after = row.plan.get("after")
+    return tuple(
+        Earlier(
+            each.plan["summary"],
+            state_of(each, now),
+            is_confirmed=each.confirmed_at is not None,
+            is_needed=each.id in row.plan["needs"],
+            is_undone=standing_undo(session, each, now)[0] is not None,
+        )
+        for each in (rows_by_id(session, after) if after else ())
+    )
 
 
 def undos_of(session: Session, row: ProposalRow) -> Iterator[ProposalRow]:
@@ -144,6 +164,8 @@ def state_of(row: ProposalRow, now: datetime) -> State:
 
 
 def why_expired(row: ProposalRow) -> str:
+    if row.queued_by:
+        return "The changes before it were not decided in time."
     return "It was not confirmed in time." if row.state == State.PENDING else "It was not reviewed in time."
 
 
@@ -225,6 +247,7 @@ def count_waiting(session: Session, actor: Actor, now: datetime) -> int:
         return 0
     kind = col(ProposalRow.store), col(ProposalRow.state), col(ProposalRow.requester)
     waiting = col(ProposalRow.state).in_(WAITING) & (col(ProposalRow.expires_at) > now)
+    waiting &= col(ProposalRow.queued_by).is_(None)
     groups = session.exec(
         select(*kind, func.count())
         .where(col(ProposalRow.closed_at).is_(None), waiting | (col(ProposalRow.state) == State.UNKNOWN))

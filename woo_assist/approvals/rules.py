@@ -9,6 +9,7 @@ from sqlmodel import Session, col, select
 from woo_assist.access.actor import Actor, Role, load_actor
 from woo_assist.approvals.proposal import (
     CLOSED,
+    SAYING_YES,
     WAITING,
     Action,
     Proposal,
@@ -157,4 +158,5 @@ def actions_of(actor: Actor, rules: Rules, row: ProposalRow, proposal: Proposal)
         Action.AFRESH: state in CLOSED and not row.replaced_by and any(starmap(rest_call, records)),
         Action.UNDO: state in CLOSED and not proposal.undone_by and any(starmap(undo_call, records)),
     }
-    return frozenset(action for action, is_allowed in allowed.items() if is_allowed)
+    done = {*SAYING_YES, Action.DROP} if proposal.queued_by else set()
+    return frozenset(action for action, is_allowed in allowed.items() if is_allowed) - done

@@ -43,14 +43,21 @@ def list_proposals(
 
 
 @app.command()
-def approve(id: ProposalId, user: AsUser = "", as_json: AsJson = False) -> None:
+def approve(
+    id: ProposalId,
+    user: AsUser = "",
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Shown to the approver, if it goes to one.")] = "",
+    as_json: AsJson = False,
+) -> None:
     """Confirm your own proposal, or approve one that awaits review."""
 
     def succeeded(proposal: Proposal) -> bool:
+        if proposal.queued_by:
+            return True
         # One that an approver could not send is also awaiting review, with the reason in its detail.
         return proposal.state is State.APPLIED or (proposal.state is State.AWAITING_REVIEW and not proposal.detail)
 
-    _decide(id, user, as_json, lambda actions: actions.approve(id), succeeded)
+    _decide(id, user, as_json, lambda actions: actions.approve(id, reason=reason), succeeded)
 
 
 @app.command()

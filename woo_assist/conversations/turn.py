@@ -27,6 +27,7 @@ from woo_assist.agent.prompt import fixed_prompt
 from woo_assist.agent.protocols import ChatService, ReplyGate
 from woo_assist.agent.values import compact_json
 from woo_assist.approvals.filing import FilingPolicy, Origin
+from woo_assist.approvals.sequence import preview_in
 from woo_assist.commands.interpreter import CommandChat, is_command, wants_more
 from woo_assist.conversations.library import clean_question, owned, readable, title_from
 from woo_assist.conversations.memory import (
@@ -163,6 +164,7 @@ class TurnRunner:
     ) -> OpenTurn:
         """`conversation` is either stored already, or new and not yet in the session."""
         toolset = self.services.toolsets.of(session, actor, conversation.store)
+        preview_in(conversation.id, toolset.context, self.services)
         tuning, id = toolset.tuning, new_id()
         if conversation.source == Source.STAFF:
             _check_rate(session, actor, tuning.turns_per_minute, now)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
+from woo_assist.agent.plan import RecordPlan
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.agent.values import Link, Reference
 from woo_assist.clock import Clock
@@ -78,6 +79,10 @@ class ToolContext:
     texts: StoreTexts | None = None
     refund_requests: "RequestBook | None" = None
     attention: "AttentionRules | None" = None
+    earlier: Callable[[], Sequence[RecordPlan]] | None = None
+    """Reads what this conversation has proposed and is still open. None outside one."""
+    assumed: Sequence[RecordPlan] = ()
+    """While a write is planned: those of them that it is previewed after."""
     shown: set[Reference] = field(default_factory=set)
     """The cards already in this message."""
     fetched: dict[Reference, Any] = field(default_factory=dict)

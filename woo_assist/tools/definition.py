@@ -3,6 +3,7 @@
 It declares all else that is particular to it too, and the console derives every list of such things from the catalog.
 """
 
+import asyncio
 import inspect
 import re
 from abc import abstractmethod
@@ -24,6 +25,7 @@ from woo_assist.tools.cards.base import Card
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.forms import Form
 from woo_assist.tools.operations import Operation
+from woo_assist.tools.orders.as_if import not_overruled
 from woo_assist.tools.phrases import counted
 from woo_assist.woo.errors import StoreError
 from woo_assist.woo.profile import StoreProfile
@@ -250,7 +252,10 @@ class _Read(_Bound[ReadDefinition], ReadTool):
 
 class _Write(_Bound[WriteDefinition], WriteTool):
     async def plan(self, arguments: JsonObject) -> Plan:
-        plan = await self._guarded(self._validate(arguments).plan)
+        call = self._validate(arguments)
+        earlier = await asyncio.to_thread(self._context.earlier) if self._context.earlier else ()
+        assumed = not_overruled(earlier, call.model_dump(exclude_unset=True, exclude_none=True))
+        plan = await self._guarded(lambda context: call.plan(replace(context, assumed=assumed)))
         if undeclared := {record.operation for record in plan.records} - self._definition.operations.keys():
             raise TypeError(f"{self.name} does not declare {min(undeclared)}, so its plan could never be applied.")
         return plan

@@ -40,6 +40,10 @@ class ProposalRow(SQLModel, table=True):
     created_at: datetime
     expires_at: datetime
     confirmed_at: datetime | None = None
+    review_reason: str | None = None
+    """What the requester tells the approver."""
+    queued_by: str | None = None
+    """Who has given the last yes that it needs, while it waits for its turn."""
     decided_by: str | None = None
     decided_at: datetime | None = None
     closed_at: datetime | None = Field(default=None, index=True)

@@ -13,6 +13,7 @@ from urllib.parse import parse_qs
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.matching import squeezed
+from woo_assist.tools.orders.as_if import as_if
 from woo_assist.tools.orders.display import reference_to, title
 from woo_assist.woo.connection import Params
 from woo_assist.woo.orders import Note, Order, OrderBrief, OrderNumber, Refund
@@ -93,7 +94,7 @@ async def find_orders(typed: Sequence[str], context: ToolContext, *, reuse: bool
             answers[text] = ToolError(f"That is a subscription: #{id} is not an order.", Failure.NOT_FOUND)
         else:
             answers[text] = matches[0] if len(matches) == 1 else _not_one(wanted[text], matches, note, context)
-    return [answers[text] for text in typed]
+    return [as_if(each, context) if isinstance(each, Order) else each for each in (answers[text] for text in typed)]
 
 
 async def look_up(wanted: Sequence[Wanted], context: ToolContext) -> list[tuple[list[Order], str]]:

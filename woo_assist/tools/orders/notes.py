@@ -119,6 +119,7 @@ class OrderNotesAdd(WriteDefinition):
             call=call_for(order, self.tool, {"note": self.note, "to_customer": self.to_customer}),
             bookkeeping=[note_sign(r"\s+".join(map(re.escape, _words(text))))],
             noted=False,
+            is_message=self.to_customer,
         )
         return Plan(tool=self.tool, summary=f"Add a {label.lower()} on order #{order.number}", records=(record,))
 

@@ -154,6 +154,7 @@ class OrdersResendEmail(WriteDefinition):
             call=call_for(order, self.tool, {"template": template.id}),
             bookkeeping=[note_sign(f".* {re.escape(email)}\\b[^.]*\\.?")],
             noted=False,
+            is_message=True,
         )
         summary = f"Send the “{template.title}” email of order #{order.number} to {email}"
         return Plan(tool=self.tool, summary=summary, records=(record,))

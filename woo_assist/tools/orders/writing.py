@@ -103,6 +103,7 @@ def record_plan(
     undo: Call | None = None,
     bookkeeping: Iterable[Sign] = (),
     noted: bool = True,
+    is_message: bool = False,
     redirects: bool = False,
     offer: Offer | None = None,
 ) -> RecordPlan:
@@ -131,6 +132,7 @@ def record_plan(
         undo=undo,
         offer=offer,
         irreversible=tuple(effect.irreversible for effect in effects if effect.irreversible),
+        is_message=is_message,
         note_on=order.id if noted else None,
     )
 

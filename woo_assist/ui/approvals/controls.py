@@ -29,18 +29,33 @@ def is_held_up(proposal: Proposal) -> bool:
     return proposal.obstacle is not None and Action.SEND_FOR_REVIEW not in proposal.actions
 
 
-def show_controls(proposal: Proposal, key: str) -> None:
+def ask_review_reason(key: str) -> None:
+    st.text_input(
+        "Reason, for the approver",
+        key=f"{key}-why",
+        max_chars=MAX_REASON,
+        placeholder="Optional: why this is needed",
+        autocomplete="off",
+        persist_state="session",
+    )
+
+
+def review_reason(key: str) -> str:
+    return str(st.session_state.get(f"{key}-why", ""))
+
+
+def show_controls(proposal: Proposal, key: str, *, one_of_several: bool = False) -> None:
     """Drawn into the caller's row."""
     id, actions = proposal.id, proposal.actions
     for yes in actions & SAYING_YES:
         st.button(
-            f"{_YES[yes]} {literal(proposal.store_name)}",
+            f"{'Only this one: ' * one_of_several}{_YES[yes]} {literal(proposal.store_name)}",
             key=f"{key}-approve",
-            type="primary",
+            type="secondary" if one_of_several else "primary",
             icon=":material/check:",
             disabled=is_held_up(proposal),
             on_click=_act,
-            args=(id, lambda actions: actions.approve(id, wait_seconds=PATIENCE)),
+            args=(id, lambda actions: actions.approve(id, reason=review_reason(key), wait_seconds=PATIENCE)),
         )
     if Action.REJECT in actions:
         _reject(id, key, with_reason=proposal.requester != actor().name)

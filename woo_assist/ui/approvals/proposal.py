@@ -5,7 +5,7 @@ import streamlit as st
 from woo_assist.approvals.proposal import WAITING, Action, Proposal, State
 from woo_assist.commands.interpreter import is_command
 from woo_assist.ui.approvals import words
-from woo_assist.ui.approvals.controls import show_controls, show_ticket
+from woo_assist.ui.approvals.controls import ask_review_reason, show_controls, show_ticket
 from woo_assist.ui.approvals.preview import show_preview
 from woo_assist.ui.scenario_download import offer_scenario
 from woo_assist.ui.session import guarded, page, staff
@@ -35,10 +35,15 @@ def proposal_panel(proposal: Proposal, *, key: str, compact: bool = False) -> No
     show_proposal(current, key=key, compact=compact)
 
 
-def show_proposal(proposal: Proposal, *, key: str, compact: bool = False, select_key: str | None = None) -> None:
+def show_proposal(
+    proposal: Proposal, *, key: str, compact: bool = False, select_key: str | None = None, number: int | None = None
+) -> None:
+    """`number` is its place among changes that are confirmed together."""
     key, actions = f"{key}-{proposal.id}", proposal.actions
     with st.container(border=True, key=key, gap="xsmall"):
-        _heading(proposal, compact=compact)
+        if proposal.review_reason:
+            st.info(literal(f"{proposal.requester}'s reason: {proposal.review_reason}"), icon=":material/chat:")
+        _heading(proposal, number, compact=compact)
         if proposal.state in (State.REJECTED, State.EXPIRED):
             with st.expander("What it would have changed", type="compact", key=f"{key}-preview"):
                 show_preview(proposal, as_planned=True)
@@ -46,9 +51,13 @@ def show_proposal(proposal: Proposal, *, key: str, compact: bool = False, select
             show_preview(proposal, as_planned=False)
         _outcome(proposal)
         _observed(proposal)
+        if proposal.place_in_order:
+            st.markdown(f":violet[:material/low_priority:] {literal(proposal.place_in_order)}")
         st.caption(literal(words.status(proposal)))
+        if Action.SEND_FOR_REVIEW in actions and not number:
+            ask_review_reason(key)
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            show_controls(proposal, key)
+            show_controls(proposal, key, one_of_several=bool(number))
             if Action.SET_TICKET in actions and (proposal.state in WAITING or not compact):
                 show_ticket(proposal, key)
             if not compact:
@@ -67,9 +76,10 @@ def _asked_in_words(proposal: Proposal) -> bool:
     return bool(proposal.words) and not is_command(proposal.words)
 
 
-def _heading(proposal: Proposal, *, compact: bool) -> None:
+def _heading(proposal: Proposal, number: int | None, *, compact: bool) -> None:
     with st.container(horizontal=True, wrap=False, gap="xsmall"):
-        st.markdown(f"**{literal(proposal.plan.summary)}**", width="stretch")
+        place = f":violet-badge[{number}] " if number else ""
+        st.markdown(f"{place}**{literal(proposal.plan.summary)}**", width="stretch")
         # A fixed width, or a longer badge would wrap the summary anew.
         st.markdown(words.state_badge(proposal), width=140, text_alignment="right")
     if compact:

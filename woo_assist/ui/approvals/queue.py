@@ -64,7 +64,7 @@ def show_queue() -> None:
     if listing.linked is None:
         _show_changes(listing, proposals)
     # In a span, or Streamlit moves the style out of its fragment.
-    shapes = [(each.id, each.state, each.obstacle, each.detail) for each in proposals.values()]
+    shapes = [(each.id, each.state, each.obstacle, each.detail, each.place_in_order) for each in proposals.values()]
     st.html(_HOLD.substitute(shape=f"shape-{crc32(repr(shapes).encode())}"))
     heading = ""
     for place in listing.places:

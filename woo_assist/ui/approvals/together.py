@@ -45,15 +45,15 @@ def show_selection_bar(listing: QueuePage) -> None:
 
 @guarded
 def _approve(ids: Sequence[str]) -> None:
-    _report(staff().approvals.approve_many(ids, wait_seconds=PATIENCE))
+    report_refusals(staff().approvals.approve_many(ids, wait_seconds=PATIENCE))
 
 
 @guarded
 def _reject(ids: Sequence[str]) -> None:
-    _report(staff().approvals.reject_many(ids, st.session_state[_REASON]))
+    report_refusals(staff().approvals.reject_many(ids, st.session_state[_REASON]))
 
 
-def _report(decisions: Sequence[Decision]) -> None:
+def report_refusals(decisions: Sequence[Decision]) -> None:
     """Each proposal shows its own result. A refusal leaves none there, so it is told here."""
     for decision in decisions:
         acted_on().add(decision.id)

@@ -19,11 +19,14 @@ STATES: dict[State, tuple[str, str, str]] = {
     State.REJECTED: ("Rejected", "gray", "block"),
     State.EXPIRED: ("Expired", "gray", "timer_off"),
 }
+_QUEUED = ("Waits its turn", "blue", "hourglass_top")
 _REPLACED = ("Replaced", "gray", "swap_horiz")
 
 
 def state_badge(proposal: Proposal) -> str:
-    label, colour, icon = _REPLACED if proposal.is_cut_down else STATES[proposal.state]
+    label, colour, icon = (
+        _REPLACED if proposal.is_cut_down else _QUEUED if proposal.queued_by else STATES[proposal.state]
+    )
     return f":{colour}-badge[:material/{icon}: {label}]"
 
 
@@ -41,6 +44,8 @@ def asked(proposal: Proposal) -> str:
 
 def status(proposal: Proposal) -> str:
     """One line: what it waits for, or who decided."""
+    if proposal.queued_by:
+        return f"{proposal.queued_by} has said yes, and it goes ahead by itself in its turn. Nothing has changed yet."
     if proposal.state in WAITING:
         reviewer = "a second person" if proposal.two_person else "an approver"
         awaited = f"{proposal.requester} to confirm" if proposal.state is State.PENDING else f"{reviewer} to review"

@@ -32,6 +32,8 @@ class Place:
     turn_id: str | None = None
     proposal_ids: frozenset[str] = frozenset()
     """Proposals that are drawn beside the cards."""
+    drawn_below: frozenset[str] = frozenset()
+    """Proposals that are drawn at the end of the conversation, to be confirmed together."""
     ticket: Ticket | None = None
 
     def key_of(self, reference: Reference) -> str:

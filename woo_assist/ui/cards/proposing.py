@@ -26,13 +26,14 @@ def show_open_proposals(card: Card, place: Place, card_key: str) -> None:
     place.watch.add_record(place.store.slug, card.reference, proposals)
     me, made = actor().name if proposals else "", made_on(card_key)
     for proposal in proposals:
-        if proposal.id in made or proposal.id in place.proposal_ids:
+        if proposal.id in (*made, *place.proposal_ids, *place.drawn_below):
             continue
         if proposal.requester == me and place.turn_id is None:
             made.append(proposal.id)
             continue
         who = "You have" if proposal.requester == me else f"{proposal.requester} has"
-        said = f"{who} proposed: {proposal.plan.summary.rstrip('.')} ({_WAITING_FOR[proposal.state]})."
+        waiting_for = "waiting for its turn" if proposal.queued_by else _WAITING_FOR[proposal.state]
+        said = f"{who} proposed: {proposal.plan.summary.rstrip('.')} ({waiting_for})."
         st.info(literal(said), icon=":material/pending_actions:")
 
 
@@ -47,7 +48,7 @@ def show_made(place: Place, card_key: str) -> Sequence[str]:
         wanted = [id for id in dict.fromkeys(later) if id not in made]
         made += wanted
     place.watch.add(proposals)
-    for proposal in proposals:
+    for proposal in (each for each in proposals if each.id not in place.drawn_below):
         with st.container(key=f"{card_key}-made-{proposal.id}"):
             proposal_panel(proposal, key=card_key, compact=True)
             if proposal.state is State.PENDING:

@@ -63,7 +63,11 @@ def show_records(turn: Turn, place: Place, *, is_latest: bool) -> None:
     place.watch.add(turn.proposals)
     follow_ups = {id for each in turn.proposals if each.id in acted_on() for id in (each.replaced_by, each.undone_by)}
     for proposal in turn.proposals:
-        if proposal.id not in on_cards:
+        if proposal.id in place.drawn_below:
+            st.caption(
+                f":material/arrow_downward: {literal(proposal.plan.summary)}: listed with the other changes below."
+            )
+        elif proposal.id not in on_cards:
             with st.container():
                 proposal_panel(proposal, key=f"turn-{turn.id}", compact=True)
                 if proposal.id in follow_ups and proposal.state is State.PENDING:

@@ -13,6 +13,7 @@ from woo_assist.ui.cards.watch import Watch
 from woo_assist.ui.chat.answer import records_of, show_records, show_store_state, show_words
 from woo_assist.ui.chat.closing import answerer, show_closing
 from woo_assist.ui.chat.position import Position
+from woo_assist.ui.chat.sequence import find_sequences, show_sequence
 from woo_assist.ui.reveal import reveal
 from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.tickets.ticket import show_ticket
@@ -42,6 +43,7 @@ def show_transcript(
     in_view = {reference for turn in turns for card in turn.cards for reference in card.records()}
     changed = staff().approvals.last_changed(conversation.store, in_view) if in_view else {}
     watch, usable = Watch(), own and not reach.why_not
+    sequences = find_sequences(conversation) if usable else []
     for turn in turns:
         is_latest, has_ended = turn is turns[-1], turn.outcome is not None
         place = Place(
@@ -55,6 +57,7 @@ def show_transcript(
             on_open=partial(_note_opened, turn.id),
             conversation_id=conversation.id,
             turn_id=turn.id,
+            drawn_below=frozenset(proposal.id for sequence in sequences for proposal in sequence),
             proposal_ids=frozenset(proposal.id for proposal in turn.proposals),
             ticket=ticket,
         )
@@ -78,6 +81,9 @@ def show_transcript(
                 show_closing(turn, position, own=own, can_send=can_send, can_draft=can_send and has_model)
             else:
                 st.caption(answerer(turn, position.store))
+    for sequence in sequences:
+        watch.add(sequence)
+        show_sequence(sequence, conversation)
     watch.start()
     if conversation.running_turn and all(turn.outcome for turn in turns):
         st.rerun()  # It ended during this run, after Stop was drawn.

@@ -1,0 +1,132 @@
+"""A ticket's changes, decided together."""
+
+import pytest
+
+from tests.support.approvals import audit_text, audit_trail, change_account, from_console
+from tests.support.endpoint import ScriptedEndpoint, call, calls, say
+from tests.support.pages import open_page
+from tests.support.screen import labelled, press, send, with_model, words
+from tests.support.team import tune
+from tests.support.waiting import eventually
+from woo_assist.agent.plan import Call
+
+CANCEL = "orders_update", {"order": "1042", "status": "cancelled"}
+REFUND = "refunds_request", {"order": "1042", "reason": "Changed her mind"}
+TELL = "order_notes_add", {"order": "1042", "note": "It is cancelled.", "to_customer": True}
+NEW_EMAIL = "orders_update", {"order": "1042", "billing_email": "ann.lee@example.com"}
+RESEND = "orders_resend_email", {"order": "1042"}
+
+
+@pytest.fixture
+def conversation(team):
+    return team.as_user("agent").chat.ask("shop", "/help").conversation_id
+
+
+@pytest.fixture
+def ask(agent, conversation):
+    """Files each write as a form in the conversation does, and gives the ids."""
+    return lambda *writes: [
+        agent.propose("shop", Call(tool=tool, arguments=arguments), words="", conversation_id=conversation).id
+        for tool, arguments in writes
+    ]
+
+
+def states(actions, ids):
+    return [f"{each.state}{' queued' * bool(each.queued_by)}" for each in actions.get_many(ids)]
+
+
+class TestWithModel:
+    @pytest.fixture
+    def endpoint(self):
+        with ScriptedEndpoint() as endpoint:
+            yield endpoint
+
+    @pytest.fixture
+    def environment(self, environment, endpoint):
+        return with_model(environment, endpoint)
+
+    def test_one_turns_changes_take_one_confirmation(self, team, agent, endpoint, office, shop):
+        writes = [call(tool, **arguments) for tool, arguments in (NEW_EMAIL, CANCEL, REFUND, TELL)]
+        endpoint.script(calls(*writes), say("Four changes are waiting for you."))
+        turn = team.as_user("agent").chat.ask("shop", "Fix her email, cancel 1042, request the refund and tell her")
+        waiting = agent.to_confirm_in(turn.conversation_id)
+        assert "ann.lee@example.com" in waiting[-1].plan.records[0].effects[0]
+        decisions = agent.approve_together([each.id for each in waiting])
+        assert [(each.proposal.state, each.proposal.observed) for each in decisions] == [("applied", [])] * 4
+        assert (office.status("1042"), shop.emails()[-1].to) == ("cancelled", "ann.lee@example.com")
+
+
+def test_they_wait_behind_a_review_whose_reason_the_approver_sees(team, agent, approver, ask, office):
+    tune(team, write_rules={"orders_update": "review"})
+    ids = ask(CANCEL, REFUND, TELL)
+    agent.approve_together(ids, reason=" She ordered  twice ")
+    assert states(agent, ids) == ["awaiting_review", "pending queued", "pending queued"]
+    assert (agent.waiting_count(), approver.get(ids[0]).review_reason) == (0, "She ordered twice")
+    assert agent.approve(ids[2]).queued_by == "agent" and not office.console_writes
+    page = words(open_page(team, "approvals", "approver"))
+    assert "agent's reason: She ordered twice" in page and "which is in review" in page
+    approver.approve(ids[0])
+    assert states(agent, ids) == ["applied"] * 3 and agent.get(ids[2]).decided_by == "agent"
+    assert "ordered" not in audit_text(team) and str(audit_trail(team, agent.get(ids[2]))).count("confirmed") == 1
+
+
+def test_a_message_is_not_sent_after_a_change_that_failed(agent, ask, host, office):
+    ids = ask(CANCEL, TELL)
+    host.on("PUT", when=from_console).firewall()
+    agent.approve_together(ids)
+    assert states(agent, ids) == ["failed", "stale"] and not office.notes("1042", "It is cancelled")
+    assert "was to follow “Change order #1042 to Cancelled”, which did not apply" in agent.get(ids[1]).detail
+    assert agent.approve(agent.propose_afresh(ids[1]).id).state == "applied"
+
+
+@pytest.mark.parametrize(("outcome", "then"), [("applied", "applied"), ("failed", "stale")])
+def test_a_message_waits_until_an_unknown_outcome_is_settled(agent, ask, host, outcome, then):
+    ids = ask(CANCEL, TELL)
+    host.on("PUT", when=from_console).drop(apply=False)
+    agent.approve_together(ids)
+    assert states(agent, ids) == ["unknown", "pending queued"]
+    agent.settle(ids[0], outcome)
+    eventually(lambda: states(agent, ids) == [outcome, then])
+
+
+def test_a_kept_yes_counts_only_while_its_giver_may_still_give_it(team, agent, approver, ask, office):
+    tune(team, write_rules={"orders_update": "review"})
+    ids = ask(CANCEL, REFUND)
+    agent.approve_together(ids)
+    change_account(team, "agent", role="viewer")
+    approver.reject(ids[0])
+    eventually(lambda: states(approver, ids) == ["rejected", "pending"])
+    assert not office.console_writes
+
+
+def test_approve_decides_one_alone(agent, ask, office):
+    ids = ask(CANCEL)
+    ids += [agent.take_offer(ids[0]).id, *ask(TELL)]
+    agent.approve(ids[0])
+    assert states(agent, ids) == ["applied", "pending", "pending"]
+    email, resend = ask(NEW_EMAIL, RESEND)
+    assert "Billing email was ann.lee@example.com" in agent.approve(resend).detail
+    assert states(agent, [email, resend]) == ["pending", "stale"]
+
+
+def test_a_change_of_mind_replaces_and_other_orders_do_not_wait(team, agent, ask, conversation, office):
+    other = next(order for order in office.orders(2) if order != "1042")
+    first, again = ask(CANCEL, CANCEL)
+    ids = ask(("orders_update", {"order": "1042", "status": "on-hold"}), (TELL[0], TELL[1] | {"order": other}))
+    assert first == again and [each.id for each in agent.to_confirm_in(conversation)] == ids
+    assert agent.get(ids[0]).plan.records[0].changes[0].before.raw == "processing"
+    tune(team, write_rules={"orders_update": "review"})
+    agent.approve_together(ids)
+    assert states(agent, ids) == ["awaiting_review", "applied"]
+
+
+def test_commands_are_confirmed_together_on_the_page(team, agent, office):
+    tune(team, write_rules={"orders_update": "review"})
+    at = open_page(team, "chat", "agent", query={"store": "shop"})
+    for command in ("/note 1042 She called", "/status 1042 cancelled", "/resend 1042"):
+        send(at, command)
+    assert "3 changes, in this order" in words(at) and "An approver must review 2," in words(at)
+    labelled(at.text_input, "Reason, for the approver").set_value("Ordered twice")
+    press(at, "Confirm all 3 on")
+    eventually(lambda: office.notes("1042", "She called"))
+    assert all(said in words(at.run()) for said in ("To review", "Waits its turn", "agent's reason: Ordered twice"))
