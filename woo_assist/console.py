@@ -44,6 +44,7 @@ from woo_assist.tickets.policies import PolicyActions, import_policies
 from woo_assist.tickets.replies import ReplyActions
 from woo_assist.tickets.search import SearchActions
 from woo_assist.tickets.texts import SavedTexts
+from woo_assist.tools.refunds.requests import RequestBook
 from woo_assist.toolset import Toolsets
 from woo_assist.woo.connection import Credentials
 
@@ -188,6 +189,7 @@ class Console:
 
     def _reset_demo(self) -> None:
         self.demo_store().reset()
+        RequestBook(self.services.db, DEMO).clear()
 
     def _demo_address(self) -> tuple[str, Credentials]:
         demo = self.demo_store()

@@ -27,6 +27,7 @@ from woo_assist.smoke.state import StoreState
 from woo_assist.stores.directory import find_row
 from woo_assist.telemetry.events import Source
 from woo_assist.tickets.ticket import Ticket
+from woo_assist.tools.refunds.requests import RequestBook
 
 _MODEL_SETTINGS = {
     "models_enabled",
@@ -54,6 +55,7 @@ class Sandbox:
         if self.store != DEMO:
             return
         self._console.demo_store().reset()
+        RequestBook(self._console.services.db, DEMO).clear()
         for number, request in enumerate(scenario.setup, 1):
             self._send(request, f"Scenario {scenario.name}: setup {number}")
         # A set-up can change what the console keeps about a store, such as its currency.

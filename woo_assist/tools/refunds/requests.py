@@ -11,7 +11,7 @@ from decimal import Decimal
 from typing import Literal
 
 from pydantic import Field
-from sqlmodel import col, select, update
+from sqlmodel import col, delete, select, update
 
 from woo_assist.agent.plan import Frozen
 from woo_assist.db.engine import Database
@@ -164,6 +164,11 @@ class RequestBook:
         with self.db.read() as session:
             ours = RefundRequestRow.store == self.store, col(RefundRequestRow.is_open)
             return list(session.exec(select(RefundRequestRow.order_id).where(*ours).distinct()))
+
+    def clear(self) -> None:
+        """For the demo store, whose orders lose their notes when it is reset."""
+        with self.db.write() as session:
+            session.exec(delete(RefundRequestRow).filter_by(store=self.store))
 
     def set_open(self, row: RefundRequestRow, *, is_open: bool) -> None:
         with self.db.write() as session:
