@@ -13,6 +13,8 @@ from tests.support.crowd import add_orders, buyer
 from tests.support.hosts import Host
 from tests.support.team import add_account, add_store
 from woo_assist.demo.server import DemoStore
+from woo_assist.tickets.search import SearchProgress
+from woo_assist.tools.orders.search import OrderSearch
 
 ORDERS = 24_000
 STORES, HANGING = 100, 10
@@ -75,6 +77,11 @@ def cost(rig: Rig) -> list[Figure]:
         return [*figures, meter.figure("`/find` for a buyer of 600", find)]
 
 
+def _quick(progress: SearchProgress[OrderSearch]) -> int:
+    """Those that hang may time out meanwhile."""
+    return sum(int(answer.store.slug[1:]) >= HANGING for answer in progress.answers)
+
+
 def hanging(rig: Rig) -> list[Figure]:
     host, folder = Host(), rig.folder
     with (
@@ -90,10 +97,11 @@ def hanging(rig: Rig) -> list[Figure]:
         start, times = time.perf_counter(), []
         search = actions.start("ann@example.com", patience=300)
         for answered in (1, STORES - HANGING):
-            while len((progress := actions.progress(search, wait_seconds=0.05)).answers) < answered:
+            while _quick(progress := actions.progress(search, wait_seconds=0.05)) < answered:
                 continue
             times.append(time.perf_counter() - start)
-        check(all(answer.found for answer in progress.answers) and len(progress.waiting_for) == HANGING, progress)
+        found = [answer for answer in progress.answers if answer.found]
+        check(len(found) == STORES - HANGING, [answer.problem for answer in progress.answers])
         search.cancel()
     measured = f"first answer in {times[0]:.1f} s, all the others in {times[1]:.1f} s"
     return [Figure(f"Search in {STORES} stores, {HANGING} hanging", measured)]
