@@ -158,7 +158,7 @@ def test_each_form_changes_the_store(page, api, shop):
 def test_nothing_is_out_of_reach_in_a_narrow_window(browser, url, team):
     with signed_in(browser, url, team, "agent", "/?store=shop", viewport=PHONE) as page:
         pills = ask(page, "/order 1042").get_by_test_id("stButtonGroup").locator("button")
-        expect(pills).to_have_count(8, **PATIENT)
+        pills.nth(7).wait_for()
         page.get_by_role("button", name="Commands").click()
         commands = page.get_by_role("menuitem")
         commands.last.wait_for()

@@ -88,8 +88,8 @@ def test_the_transcript_is_offered_only_to_those_who_may_read_it(team, role, off
     turn = add_account(team, "owner", "agent").chat.ask("shop", "/orders")
     at = open_page(team, "telemetry", role, query={"report": "Turns"}, state={f"tab-turn-{turn.id}": True})
     assert len(charts(at)) == 1
-    links = [link.proto.query_string for link in at.get("page_link")]
-    assert links == [f"conversation={turn.conversation_id}"] * offered
+    link = f'href="/?conversation={turn.conversation_id}"'
+    assert any(link in each.proto.body for each in at.get("html")) is offered
 
 
 def test_the_dashboard_fails_the_pin_check_and_shows_what_differs(console, clock):

@@ -11,7 +11,7 @@ from woo_assist.telemetry.turn_list import PAGE_SIZE, Focus, ListedTurn
 from woo_assist.ui.dialogs import dialog
 from woo_assist.ui.paging import steady_page
 from woo_assist.ui.scenario_download import offer_scenario
-from woo_assist.ui.session import page, staff
+from woo_assist.ui.session import staff
 from woo_assist.ui.telemetry import words
 from woo_assist.ui.telemetry.filters import View
 from woo_assist.ui.telemetry.overview import NO_TURNS
@@ -105,7 +105,9 @@ def _show_turn(place: str, turn: ListedTurn) -> None:
     st.caption(literal(" · ".join(facts)))
     if turn.conversation_id and staff().chat.may_read(turn.conversation_id):
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.page_link(page("chat"), label="Open the transcript", query_params={"conversation": turn.conversation_id})
+            # A plain link: after Streamlit's own, Back does not find the page with its filters.
+            link = f'<a href="/?conversation={turn.conversation_id}" style="color: inherit">Open the transcript</a>'
+            st.html(link, width="content")
             if turn.answerer is Answerer.MODEL:
                 offer_scenario(turn.id, f"{place}-{turn.id}")
     else:
