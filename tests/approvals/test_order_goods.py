@@ -105,3 +105,29 @@ def test_the_replace_command_takes_the_whole_order_or_the_skus_named(team):
 
     assert planned("/replace 1045") == (2, "No reason given")
     assert planned("/replace 1045 bottle-32, arrived dented") == (1, "arrived dented")
+
+
+def test_a_status_that_was_put_back_is_said_to_have_been_taken(agent, office, host, order):
+    made = propose(agent, "order_tracking_add", order=order, number=NUMBER, complete=True)
+    taken = json.dumps(office.get(f"orders/{order}") | {"status": "completed"})
+    host.on("PUT", when=from_console).reply(200, taken, {"content-type": "application/json"})
+    (result,) = agent.approve(made.id).results
+    assert "status" in result.written
+    assert "The store took the change to " in " ".join([result.detail, *map(str, result.observed)])
+
+
+def test_a_status_that_alone_failed_can_be_proposed_afresh(agent, office, host, order):
+    made = propose(agent, "order_tracking_add", order=order, number=NUMBER, complete=True)
+    host.on("PUT", when=from_console).once().firewall()
+    agent.approve(made.id)
+    rest = agent.propose_afresh(made.id)
+    assert rest.plan.records[0].call.tool == "orders_update"
+    assert (agent.approve(rest.id).state, office.status(order)) == (State.APPLIED, "completed")
+
+
+def test_the_latest_note_is_shown_however_an_order_is_completed(agent, office, order):
+    office.post(f"orders/{order}/notes", note="Gift wrap it", added_by_user=True)
+    (remark,) = propose(agent, "order_tracking_add", order=order, number=NUMBER, complete=True).plan.remarks
+    assert "Gift wrap it" in remark
+    bulk = propose(agent, "orders_bulk_update", orders=[order, "1042"], status="completed")
+    assert f"Order #{order}: {remark}" in bulk.plan.remarks

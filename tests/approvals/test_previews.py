@@ -6,6 +6,7 @@ from tests.support.approvals import change_account, change_store, propose, set_o
 from tests.support.orders import refusal
 from tests.support.team import tune
 from tests.support.waiting import eventually
+from woo_assist.access.audit_log import AuditFilter
 from woo_assist.agent.values import Reference
 from woo_assist.approvals.proposal import State
 from woo_assist.db.tables.approvals import ProposalRow
@@ -135,3 +136,40 @@ def test_a_model_cannot_take_the_new_stock_for_the_product(toolbox):
 )
 def test_a_quantity_or_a_price_names_no_record(typed, amounts, is_named):
     assert KnownRecords(typed, []).knows(Reference("product", "101"), ["101"], amounts) is is_named
+
+
+SHIPS = {"meta_data": [{"key": "_tracking_number", "value": "1Z1"}]}
+MOVE = {"shipping": {"address_1": "9 New Road"}}
+
+
+@pytest.mark.parametrize(
+    ("which", "asked", "shown", "state"),
+    [
+        ("shipped", MOVE, "Nobody is emailed.", State.STALE),
+        ("shipped", MOVE, "The order may have been shipped already. This does not redirect a parcel.", State.APPLIED),
+        ("held", {"status": "completed"}, "No money moves.", State.STALE),
+        ("first", {"status": "cancelled"}, "No money moves.", State.STALE),
+    ],
+)
+def test_another_releases_proposal_is_stale_for_a_grave_warning_that_it_lacks(
+    team, agent, office, which, asked, shown, state
+):
+    if which == "first":
+        id = office.get("subscriptions", status="active")[0]["parent_id"]
+    else:
+        id = office.order()
+        office.put(f"orders/{id}", **SHIPS)
+        office.post(f"orders/{id}/notes", note="Do not ship", added_by_user=True)
+    made = propose(agent, "orders_update", order=f"id:{id}", **asked)
+    with team.services.db.write() as session:
+        row = session.get_one(ProposalRow, made.id)
+        row.plan = row.plan | {"release": "", "records": [row.plan["records"][0] | {"signs": [], "effects": [shown]}]}
+    assert agent.approve(made.id).state is state
+
+
+@pytest.mark.parametrize(("ticket", "is_logged"), [("ZD-4821", True), ("ann@example.com", False), ("Ann Lee", False)])
+def test_the_audit_log_takes_no_ticket_reference_that_could_name_a_person(team, agent, ticket, is_logged):
+    made = propose(agent, "order_notes_add", order="1042", note="Rang")
+    agent.set_ticket(made.id, ticket)
+    agent.set_ticket(made.id, "ZD-1")
+    assert (ticket in str(team.as_user("admin").admin.audit_page(AuditFilter("")).entries)) is is_logged

@@ -101,3 +101,22 @@ def test_a_state_is_named_and_a_new_region_only_where_there_is_one(buy, propose)
     assert ("Attica", "Crete") in [(change.before.text, change.after.text) for change in plan.records[0].changes]
     assert "new region" in effects(plan) and "“1 Ermou” stays" in effects(plan)
     assert "region" not in effects(propose(path, shipping={"address_1": "2 Akti", "city": "Piraeus"}))
+
+
+def test_a_paused_subscription_ends_at_once_with_its_first_order(api, toolbox, subscribe, propose):
+    path, first = subscribe()
+    applied(toolbox, propose(first, status="on-hold"))
+    plan = propose(first, status="cancelled")
+    assert " at once." in effects(plan)
+    applied(toolbox, plan)
+    assert api.read(path)["status"] == "cancelled"
+
+
+def test_only_the_last_renewal_pauses_its_subscription(api, toolbox, subscribe, renew, propose):
+    path, _ = subscribe()
+    earlier, last = renew(path, "processing"), renew(path, "processing")
+    for renewal, after in (earlier, "active"), (last, "on-hold"):
+        plan = propose(renewal, status="failed")
+        assert ("Pauses subscription" in effects(plan)) is (after == "on-hold")
+        toolbox.apply(plan)
+        assert api.read(path)["status"] == after

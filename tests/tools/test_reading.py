@@ -6,8 +6,10 @@ import pytest
 
 from tests.support.team import add_store
 from woo_assist.db.tables.stores import StoreRow
+from woo_assist.tools.orders.address import left_over
 from woo_assist.woo.links import tracking_url
 from woo_assist.woo.money import Currency, parse_amount
+from woo_assist.woo.orders import Address
 from woo_assist.woo.profile import StoreProfile
 from woo_assist.woo.records import unescaped
 from woo_assist.woo.setup import Capability
@@ -221,3 +223,38 @@ def test_a_gateway_or_plugin_is_named_only_where_it_can_matter(toolbox, host):
 def test_a_country_is_taken_by_the_stores_name_for_it(toolbox, name, code):
     (record,) = toolbox.plan("orders_update", order="1042", shipping={"country": name}).records
     assert record.call.arguments["shipping"] == {"country": code, "state": "", "postcode": ""}
+
+
+@pytest.mark.parametrize(
+    ("folder", "is_named"),
+    [
+        ("deposits-partial-payments-for-woocommerce", True),
+        ("acme-platform", True),
+        ("woocommerce-gateway-stripe", False),
+        ("contact-form-7", False),
+    ],
+)
+def test_a_plugin_is_known_by_whole_words_of_its_folder(toolbox, host, folder, is_named):
+    plugin = {"plugin": f"{folder}/form.php", "name": "Acme"}
+    bend(host, "/system_status", lambda report: report.get("active_plugins", []).append(plugin))
+    toolbox.refresh_profile()
+    assert ("Acme" in effects(toolbox, "1042", "completed")) is is_named
+
+
+@pytest.mark.parametrize(("country", "staying"), [("GB", ["Acme", "N1 9GU"]), ("US", ["Acme"])])
+def test_a_new_street_flags_the_company_and_a_postcode_that_goes_with_the_street(country, staying):
+    present = Address(company="Acme", address_1="1 Old Road", postcode="N1 9GU", country=country)
+    assert left_over({"address_1": "9 New Road"}, present) == staying
+
+
+def test_an_order_that_is_paid_only_by_its_status_is_treated_as_paid(team, shop, toolbox, ask):
+    toolbox.api.put("wc/v3/orders/1397", json={"status": "awaiting-pickup"})
+    assert not toolbox.api.get("wc/v3/orders/1397").json()["date_paid_gmt"]
+    add_store(team, "shop", shop, status_meanings={"awaiting-pickup": "paid"})
+
+    def said(command):
+        return " ".join(ask(command).proposals[0].plan.records[0].effects)
+
+    assert "is not refunded. Request its refund first" in said("/cancel 1397")
+    assert "Gives the order a paid date" in said("/status 1397 completed")
+    assert "Refund in wp-admin" in ask("/order 1397").cards[0].text

@@ -49,6 +49,8 @@ class Change(Frozen):
 
     None for a change that only follows from another.
     """
+    alone: Call | None = None
+    """Proposes this change by itself, if it is all that was not written."""
 
 
 class Expectation(Frozen):

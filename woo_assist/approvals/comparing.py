@@ -11,6 +11,7 @@ from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.approvals.proposal import Observation, RecordProgress, RecordState, release
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.operations import Operation, Values, Verdict
+from woo_assist.tools.orders.cautions import grave_warnings_missing
 from woo_assist.tools.snapshots import Fact, Snapshot, take_snapshots
 from woo_assist.toolset import Toolset
 from woo_assist.woo.errors import NotSent
@@ -51,6 +52,7 @@ def _how_moved(expected: Expectation, now: Value) -> str:
 async def plan_again(record: RecordPlan, plan: Plan, toolset: Toolset) -> tuple[RecordPlan, str | None]:
     """Planned again, a record must have the same effects. So each warning is checked, whatever it was drawn from.
 
+    Another release words them differently, so of its plans only the gravest warnings are checked.
     Gives the record to apply, and why it is stale, if it is.
     """
     is_comparable = plan.release == release()
@@ -61,6 +63,8 @@ async def plan_again(record: RecordPlan, plan: Plan, toolset: Toolset) -> tuple[
             raise NotSent(str(error)) from error
         return record, f"It could not be proposed now. {error}" if is_comparable else None
     if not is_comparable:
+        if unseen := grave_warnings_missing(record.effects, fresh.effects):
+            return record, f"The preview would now say: {' '.join(unseen)}"
         signs = tuple(sign for sign in fresh.signs if sign.effect in ("", *record.effects))
         return record.model_copy(update={"signs": signs}), None
     if new := [effect for effect in fresh.effects if effect not in record.effects]:

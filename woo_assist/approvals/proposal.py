@@ -166,6 +166,9 @@ def rest_call(record: RecordPlan, result: RecordResult) -> Call | None:
     """The call that proposes what was not written."""
     if not result.written:
         return record.call
+    left = [change for change in record.changes if change.field not in result.written]
+    if len(left) == 1 and left[0].alone:
+        return left[0].alone
     arguments = {change.argument for change in record.changes if change.argument}
     done = {change.argument for change in record.changes if change.argument and change.field in result.written}
     return record.call.without(done) if done != arguments else None
@@ -183,13 +186,13 @@ class Earlier:
 
     def __str__(self) -> str:
         if self.state is State.PENDING:
-            standing = "is waiting for its turn" if self.is_confirmed else "is not confirmed yet"
+            progress = "is waiting for its turn" if self.is_confirmed else "is not confirmed yet"
         else:
-            standing = "is being taken back" if self.is_undone else _STANDING.get(self.state, "did not apply")
-        return f"“{self.summary}”, which {standing}"
+            progress = "is being taken back" if self.is_undone else _PROGRESS_WORDS.get(self.state, "did not apply")
+        return f"“{self.summary}”, which {progress}"
 
 
-_STANDING = {
+_PROGRESS_WORDS = {
     State.AWAITING_REVIEW: "is in review",
     State.APPLYING: "is being applied",
     State.UNKNOWN: "has an unknown outcome",

@@ -67,7 +67,7 @@ def _view(session: Session, row: ProposalRow, rules: Rules, now: datetime, actor
         detail = [NOTHING_SENT, obstacle] if obstacle else []
     if actor and actor.at_least(Role.AGENT):
         obstacle = rules.why_not_proposable(row.tool, actor) or obstacle
-    undo, whole = standing_undo(session, row, now)
+    undo, whole = undo_in_force(session, row, now)
     if any(result.noted == "no" for result in results):
         detail.append("The note of who made this change could not be left in the store.")
     if undo and undo.state in (State.APPLIED, State.PARTLY_APPLIED):
@@ -135,7 +135,7 @@ def earlier_of(session: Session, row: ProposalRow, now: datetime) -> tuple[Earli
             state_of(each, now),
             is_confirmed=each.confirmed_at is not None,
             is_needed=each.id in row.plan["needs"],
-            is_undone=standing_undo(session, each, now)[0] is not None,
+            is_undone=undo_in_force(session, each, now)[0] is not None,
         )
         for each in (rows_by_id(session, after) if after else ())
     )
@@ -149,13 +149,13 @@ def undos_of(session: Session, row: ProposalRow) -> Iterator[ProposalRow]:
         id = undo.replaced_by
 
 
-def standing_undo(session: Session, row: ProposalRow, now: datetime) -> tuple[ProposalRow | None, bool]:
+def undo_in_force(session: Session, row: ProposalRow, now: datetime) -> tuple[ProposalRow | None, bool]:
     """The undo that is open or has written something, if any, and whether it took back all that it could."""
     undos = list(undos_of(session, row))
-    standing = [undo for undo in undos if state_of(undo, now) in (*OPEN, State.APPLIED, State.PARTLY_APPLIED)]
-    if not standing:
+    in_force = [undo for undo in undos if state_of(undo, now) in (*OPEN, State.APPLIED, State.PARTLY_APPLIED)]
+    if not in_force:
         return None, False
-    return standing[-1], standing[-1].state == State.APPLIED and all(undo.detail != CUT_DOWN for undo in undos)
+    return in_force[-1], in_force[-1].state == State.APPLIED and all(undo.detail != CUT_DOWN for undo in undos)
 
 
 def state_of(row: ProposalRow, now: datetime) -> State:

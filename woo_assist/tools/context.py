@@ -5,6 +5,7 @@ import re
 from collections.abc import Awaitable, Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from decimal import Decimal
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from woo_assist.agent.plan import RecordPlan
@@ -97,6 +98,10 @@ class ToolContext:
 
     def is_paid(self, order: OrderBrief) -> bool:
         return bool(order.date_paid_gmt) or self.status_meanings.get(order.status) == "paid"
+
+    def unrefunded(self, order: OrderBrief) -> Decimal:
+        """What the store still holds of a paid order's total."""
+        return max(order.total - order.refunded, Decimal()) if self.is_paid(order) else Decimal()
 
     def link(self, label: str, screen: Screen, id: int = 0) -> Link:
         return Link(label, admin_url(self.store, screen, id))

@@ -107,8 +107,10 @@ def follow(shop: Shop, order: StoredOrder, previous: str) -> None:
     """What an order's new status does to its subscriptions. It is noted on them, and not on the order."""
     for subscription in tied_to(shop, order) if "subscriptions" in shop.extensions else ():
         is_parent = subscription.parent_id == order.id
+        is_latest = order is next(iter(renewals_of(shop, subscription)), order)
+        if not (is_parent or is_latest):
+            continue
         if subscription.status in _ENDED:
-            is_latest = order is next(iter(renewals_of(shop, subscription)), order)
             if (order.status, subscription.status) == ("refunded", "pending-cancel") and is_latest:
                 transition(shop, subscription, "cancelled")
         elif order.status == "failed" or (is_parent and order.status == "on-hold"):

@@ -54,12 +54,14 @@ _OTHER_COUNTRY_NAMES = {
 _KNOWN_BY_CODE = ("US", "CA", "AU")
 """Their addresses need a state, and give it by its code."""
 _MOVES_WITH = {
+    "company": ("address_1", "city", "state", "country"),
     "address_1": ("city", "state", "country"),
     "address_2": ("address_1", "city", "state", "country"),
     "city": ("state", "country"),
     "postcode": ("city", "state"),
 }
 """Each of these is unlikely to stay when one of the others changes."""
+_POSTCODE_PER_STREET = ("GB", "CA", "NL", "IE")
 _POSTCODES = {
     "US": r"\d{5}(-\d{4})?",
     "CA": r"[A-Z]\d[A-Z] ?\d[A-Z]\d",
@@ -127,7 +129,10 @@ async def way_back(changes: dict[str, str], present: Address, context: ToolConte
 
 def left_over(changes: dict[str, str], present: Address) -> list[str]:
     """The parts of the old address that stay although their surroundings change."""
-    staying = [name for name, others in _MOVES_WITH.items() if name not in changes and changes.keys() & set(others)]
+    moves_with = _MOVES_WITH
+    if "address_1" in changes and changes.get("country", present.country) in _POSTCODE_PER_STREET:
+        moves_with = _MOVES_WITH | {"postcode": ("address_1",)}
+    staying = [name for name, others in moves_with.items() if name not in changes and changes.keys() & set(others)]
     return [value for name in staying if (value := getattr(present, name))]
 
 

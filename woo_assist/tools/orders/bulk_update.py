@@ -17,6 +17,7 @@ from woo_assist.tools.commands import WrongUse, orders_and_words, propose, statu
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import Command, Script, WriteDefinition
 from woo_assist.tools.forms import Form
+from woo_assist.tools.orders.cautions import note_remarks
 from woo_assist.tools.orders.lookup import find_orders
 from woo_assist.tools.orders.statuses import store_statuses
 from woo_assist.tools.orders.stock import read_stock, shortages
@@ -84,6 +85,8 @@ class OrdersBulkUpdate(WriteDefinition):
         remarks = [f"Left out because already {name}: {joined(left_out)}."] if left_out else []
         said = {effect for record in records for effect in record.effects}
         remarks += [warning for warning in shortages(moving, status, stock) if warning not in said]
+        for order in moving:
+            remarks += [f"Order #{order.number}: {remark}" for remark in await note_remarks(order, status, context)]
         return Plan(
             tool=self.tool,
             summary=f"Change {records[0].entity if len(records) == 1 else f'{len(records)} orders'} to {name}",

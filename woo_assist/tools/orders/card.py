@@ -368,7 +368,7 @@ async def _card(
         paid=_paid(order, context),
         refunded=money(order, order.refunded, context),
         refunds=tuple(_refund(order, line, refunds.get(line.id), context) for line in order.refunds),
-        refund_link=context.link("Refund in wp-admin", "order", order.id) if order.paid > order.refunded else None,
+        refund_link=context.link("Refund in wp-admin", "order", order.id) if context.unrefunded(order) else None,
         left_to_refund=money(order, left, context) if left > 0 and context.is_paid(order) else "",
         refund_requests=request_rows(requests, order, context),
         subscriptions=subscription_rows(subscriptions, context),
@@ -479,7 +479,7 @@ def _note(note: Note, context: ToolContext) -> NoteRow:
 def _warning(order: Order, context: ToolContext) -> str:
     if not order.is_live:
         return "This order is in the trash." if order.status == "trash" else "This is a checkout that was not finished."
-    if order.status in ("cancelled", "failed") and order.paid > order.refunded:
+    if order.status in ("cancelled", "failed") and context.unrefunded(order):
         total, refunded = money(order, order.total, context), money(order, order.refunded, context)
         return (
             f"It was paid, and {refunded} of its total of {total} is refunded. Changing the status returned no money."

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections.abc import Sequence
 
 from woo_assist.agent.plan import Sign
 from woo_assist.tools.context import ToolContext
@@ -10,7 +11,7 @@ from woo_assist.tools.orders.display import clip, day
 from woo_assist.tools.orders.lookup import read_notes
 from woo_assist.tools.orders.writing import Effect
 from woo_assist.tools.phrases import joined
-from woo_assist.tools.subscriptions.lookup import subscriptions_of
+from woo_assist.tools.subscriptions.lookup import last_renewal_id, subscriptions_of
 from woo_assist.woo.orders import CORE_STATUSES, Note, Order
 from woo_assist.woo.profile import TESTED_UP_TO
 from woo_assist.woo.setup import Setup
@@ -26,12 +27,21 @@ _HOLDS = re.compile(
     r"|nicht (ver)?s(end|chick)|zurückhalt|warte|ne pas |attend|no enviar|reten|esper|non spedire|niet verz)",
     re.IGNORECASE,
 )
-_KNOWN_OR_IDLE = re.compile(
-    r"^(woocommerce|woocommerce-subscriptions|woo-advanced-shipment-tracking)/|sequential-order|gateway|payments"
-    r"|seo|cache|rocket|optimi[sz]|backup|updraft|secur|wordfence|akismet|jetpack|hello|cookie|smtp|editor|elementor"
-    r"|gutenberg|block|form|redirect|translat|polylang|image|gallery|slider|swatch|search|filter|menu|custom-fields"
+_FORETOLD = re.compile(r"woocommerce|woocommerce-subscriptions|woo-advanced-shipment-tracking|.*\bsequential-order\b.*")
+_GATEWAY = re.compile(
+    r"woocommerce-(gateway-.+|payments|paypal-payments|square)|.+-payment-gateway(-for-woocommerce)?"
+    r"|(mollie-payments|klarna-payments|klarna-checkout)-for-woocommerce|woo-stripe-payment"
 )
-"""Plugins whose part in a change of status is foretold here, or that have none, by their folder."""
+_IDLE = re.compile(
+    r"\b(seo|cache|rocket|(aut)?optimi[sz](e|er|ation)|backups?|updraftplus|security|wordfence|akismet|jetpack|hello"
+    r"|cookies?|smtp|editor|elementor|gutenberg|blocks|(wp|gravity)?forms?|redirect(s|ion)?|translat(e|epress|ion)"
+    r"|polylang|images?|gallery|slider|swatches|search|filters?|menus?|custom-fields)\b"
+)
+"""By their folders: plugins whose part in a change of status is foretold here, gateways, and those that have none."""
+_GRAVE = re.compile(
+    r"does not (stop|redirect) a parcel|Read the latest note first.*|(Ends|Pauses|Makes) subscription #\d+\b"
+)
+"""The words of a warning of a shipment, a hold or a subscription. Waiting proposals hold them, so they must stay."""
 _PLUGINS_NAMED = 3
 
 
@@ -41,6 +51,12 @@ async def status_cautions(order: Order, status: str, context: ToolContext) -> li
         _shipped(order, status, context), _held(order, status, context), _subscriptions(order, status, context)
     )
     return [*shipped, *held, *subscriptions, *_others(order, status, setup), *_untested(context)]
+
+
+def grave_warnings_missing(shown: Sequence[str], effects: Sequence[str]) -> list[str]:
+    """Those of the effects that warn of a shipment, a hold or a subscription, where nothing that was shown did."""
+    warned = {found[0] for text in shown if (found := _GRAVE.search(text))}
+    return [text for text in effects if (found := _GRAVE.search(text)) and found[0] not in warned]
 
 
 async def note_remarks(order: Order, status: str, context: ToolContext) -> list[str]:
@@ -80,11 +96,11 @@ def _quoted(note: Note, context: ToolContext) -> str:
 
 
 async def _subscriptions(order: Order, status: str, context: ToolContext) -> list[Effect]:
-    tied = await subscriptions_of(order, context)
-    return [effect for each in tied if each.status not in _ENDED for effect in _follows(each, order, status, context)]
+    live = [each for each in await subscriptions_of(order, context) if each.status not in _ENDED]
+    return [effect for each in live for effect in await _follows(each, order, status, context)]
 
 
-def _follows(subscription: Subscription, order: Order, status: str, context: ToolContext) -> list[Effect]:
+async def _follows(subscription: Subscription, order: Order, status: str, context: ToolContext) -> list[Effect]:
     name, is_first = f"subscription #{subscription.id}", subscription.parent_id == order.id
 
     def becomes(state: str, text: str, irreversible: str = "") -> list[Effect]:
@@ -95,9 +111,12 @@ def _follows(subscription: Subscription, order: Order, status: str, context: Too
 
     if is_first and status == "cancelled":
         due, lasting = subscription.next_payment_date_gmt, f"Reopening the order does not bring back {name}."
+        # A paused one keeps its prepaid time only if it owes nothing, and a cancelled first order counts as owing.
         if subscription.status == "active" and due and due > context.now():
             return becomes("pending-cancel", f"Ends {name} on {day(due, context)}, with no more payments.", lasting)
         return becomes("cancelled", f"Ends {name} at once.", lasting)
+    if not is_first and status != "cancelled" and order.id != await last_renewal_id(subscription, context):
+        return []
     if subscription.status != "on-hold" and (status == "failed" or (is_first and status == "on-hold")):
         return becomes("on-hold", f"Pauses {name}.")
     if subscription.status != "active" and status in _GOES_OUT and order.status in _UNPAID:
@@ -115,13 +134,18 @@ def _others(order: Order, status: str, setup: Setup) -> list[Effect]:
     if moves_money:
         how = "voiding or refunding" if voids else "capturing"
         actors.append(f"the gateway ({order.payment_method_title or gateway}), by {how} the payment")
-    plugins = sorted(each.name or each.plugin for each in setup.plugins if not _KNOWN_OR_IDLE.search(each.plugin))
+    plugins = sorted(each.name or each.plugin for each in setup.plugins if _may_act(each.plugin))
     if plugins:
         more = [f"{len(plugins) - _PLUGINS_NAMED} more"] if len(plugins) > _PLUGINS_NAMED else []
         actors.append(f"the plugin{'s' * (len(plugins) > 1)} {joined([*plugins[:_PLUGINS_NAMED], *more])}")
     elif status not in CORE_STATUSES:
         actors.append("the plugin that adds this status")
     return [Effect(f"May also act on this: {'; '.join(actors)}.", is_warning=moves_money)] if actors else []
+
+
+def _may_act(plugin: str) -> bool:
+    folder = plugin.partition("/")[0].lower().replace("_", "-")
+    return not (_FORETOLD.fullmatch(folder) or _GATEWAY.fullmatch(folder) or _IDLE.search(folder))
 
 
 def _untested(context: ToolContext) -> list[Effect]:

@@ -26,6 +26,7 @@ from woo_assist.tools.definition import Command, Script, WriteDefinition
 from woo_assist.tools.forms import Form, FormField
 from woo_assist.tools.operations import NONE, Receipt, Values, Verdict, judge_changes
 from woo_assist.tools.orders.card import OrderCard
+from woo_assist.tools.orders.cautions import note_remarks
 from woo_assist.tools.orders.delivery import left_to_ship
 from woo_assist.tools.orders.display import units
 from woo_assist.tools.orders.lookup import ORDERS, Wanted, find_order, look_up, read_notes
@@ -33,7 +34,7 @@ from woo_assist.tools.orders.mail import customer_mail
 from woo_assist.tools.orders.notes import OrderNotesAdd, as_markup
 from woo_assist.tools.orders.statuses import Statuses, store_statuses
 from woo_assist.tools.orders.stock import read_stock
-from woo_assist.tools.orders.update import Edit, OrdersUpdate, plan_edit
+from woo_assist.tools.orders.update import Edit, OrdersUpdate, OrderUpdate, plan_edit
 from woo_assist.tools.orders.writing import (
     Effect,
     call_for,
@@ -109,21 +110,22 @@ class TrackingAdd:
         reply = await writer.send(payload["method"], record.route, payload["shipment"])
         if (landed := _landed_on(reply.data)) not in (None, payload["id"]):
             return [Receipt({"landed": Value(raw=landed, text=str(landed))})]
+        if not payload["order"]:
+            return [Receipt({})]
         try:
-            if payload["order"]:
-                await writer.send("PUT", f"{ORDERS}/{payload['id']}", payload["order"])
+            reply = await writer.send("PUT", f"{ORDERS}/{payload['id']}", payload["order"])
         except StoreError as error:
             if error.may_have_written:
                 raise
             return [Receipt({"rest": Value(raw=None, text=str(error))})]
-        return [Receipt({})]
+        return [Receipt({"status": OrderUpdate().values(reply.data, context)["status"]})]
 
     def judge(self, record: RecordPlan, before: Values, receipt: Receipt | None, after: Values | None) -> Verdict:
         answer = receipt.values if receipt else {}
         if "landed" in answer:
             wrong = f"The store put the number on another order, with the id {answer['landed'].text}."
             return Verdict("partly_applied", f"{wrong} Remove it there in wp-admin.", written=())
-        verdict = judge_changes(record.changes, after)
+        verdict = judge_changes(record.changes, after, receipt)
         if "rest" in answer:
             return replace(verdict, detail=f"{verdict.detail} The order itself was not changed. {answer['rest'].text}")
         return verdict
@@ -257,7 +259,8 @@ class OrderTrackingAdd(WriteDefinition):
         if self.replaces:
             summary = f"Correct the tracking of order #{order.number} to {shipment}"
         summary += ", and complete it" * completes
-        return Plan(tool=self.tool, summary=summary, records=(record,))
+        remarks = await note_remarks(order, "completed", context) if completes else []
+        return Plan(tool=self.tool, summary=summary, records=(record,), remarks=tuple(remarks))
 
     def _check(self, shipped: _Shipped, completes: bool, statuses: Statuses, context: ToolContext) -> None:
         order, name = shipped.order, f"Order #{shipped.order.number}"
@@ -323,13 +326,15 @@ class OrderTrackingAdd(WriteDefinition):
 
 
 def _with_status(record: RecordPlan, status: RecordPlan) -> RecordPlan:
-    both = {name: (*getattr(record, name), *getattr(status, name)) for name in ("effects", "signs", "irreversible")}
+    joint = ("effects", "warnings", "signs", "irreversible")
+    both = {name: (*getattr(record, name), *getattr(status, name)) for name in joint}
     expects = {each.field: each for each in (*record.expects, *status.expects)}
     order = record.payload["order"] | {name: value for name, value in status.payload.items() if name != "id"}
+    changes = (each.model_copy(update={"argument": None, "alone": status.call}) for each in status.changes)
     return record.model_copy(
         update={
             **both,
-            "changes": (*record.changes, *(each.model_copy(update={"argument": None}) for each in status.changes)),
+            "changes": (*record.changes, *changes),
             "causes": record.causes | status.causes,
             "expects": tuple(expects.values()),
             "payload": record.payload | {"order": order},

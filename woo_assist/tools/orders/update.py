@@ -293,7 +293,8 @@ async def plan_edit(order: Order, edit: Edit, statuses: Statuses, stock: Stock, 
 
 
 async def _refund_offer(order: Order, context: ToolContext) -> Offer | None:
-    if context.is_paid(order) and order.total > order.refunded + requested(await requests_of(order, context)):
+    # An order that is paid only by its status is not once it is cancelled, and a request would then be refused.
+    if order.date_paid_gmt and context.unrefunded(order) > requested(await requests_of(order, context)):
         return Offer(label="Request the refund", call=RefundsRequest.call(order=f"id:{order.id}", reason="Cancelled"))
     return None
 
@@ -364,15 +365,18 @@ def _money(order: Order, status: str, context: ToolContext) -> Effect:
     # Cash on delivery, and an order of downloads alone, count as paid only once they are completed.
     paid_when_processing = order.needs_processing and order.payment_method != "cod"
     if not order.date_paid_gmt and (status == "completed" or (status == "processing" and paid_when_processing)):
+        unpaid = f"Marks the order as paid. No money moves: the {money(order, order.total, context)} is not collected."
         return Effect(
-            f"Marks the order as paid. No money moves: the {money(order, order.total, context)} is not collected.",
+            "Gives the order a paid date. No money moves." if context.is_paid(order) else unpaid,
             ("paid",),
             "The paid date stays, whatever the status becomes.",
             signs=(Sign(field="date_paid"),),
         )
-    if status in ("cancelled", "failed", "pending") and order.paid > order.refunded:
-        kept = money(order, order.paid - order.refunded, context)
+    if status in ("cancelled", "failed", "pending") and context.unrefunded(order):
+        kept = money(order, context.unrefunded(order), context)
         then = "The customer can be asked to pay again." if status != "cancelled" else "Request its refund next."
+        if status == "cancelled" and not order.date_paid_gmt:
+            then = "Request its refund first: only its present status shows that it was paid."
         return Effect(
             f"No money moves: it was paid, and {kept} of its total is not refunded. {then}", ("paid", "refunded")
         )

@@ -98,10 +98,24 @@ async def subscriptions_held(customer_id: int, context: ToolContext) -> list[Sub
     return await context.reader.rows(Subscription, SUBSCRIPTIONS, {"customer": customer_id, "per_page": PAGE})
 
 
+class TiedOrder(OrderBrief):
+    order_type: str = ""
+
+
 async def orders_of(subscription: Subscription, context: ToolContext) -> list[OrderBrief]:
     """Newest first."""
-    orders = await context.reader.rows(OrderBrief, f"{SUBSCRIPTIONS}/{subscription.id}/orders")
+    return [*await _tied_orders(subscription, context)]
+
+
+async def _tied_orders(subscription: Subscription, context: ToolContext) -> list[TiedOrder]:
+    orders = await context.reader.rows(TiedOrder, f"{SUBSCRIPTIONS}/{subscription.id}/orders")
     return sorted(orders, key=lambda order: (order.date_created_gmt, order.id), reverse=True)
+
+
+async def last_renewal_id(subscription: Subscription, context: ToolContext) -> int | None:
+    """Of its renewals, only this one pauses it by failing, or makes it active by being paid."""
+    orders = await _tied_orders(subscription, context)
+    return next((order.id for order in orders if order.order_type == "renewal_order"), None)
 
 
 @dataclass(frozen=True)
