@@ -122,7 +122,8 @@ def test_transcripts_are_kept_until_a_retention_period_is_set(team, chat, clock)
     assert [conversation.id for conversation in chat.conversations("shop")] == [recent]
 
 
-def test_a_pay_link_that_was_sent_in_a_note_reaches_no_model(admin, chat, endpoint):
+def test_a_pay_link_that_was_sent_in_a_note_reaches_no_model(team, chat, endpoint):
+    admin = team.as_user("admin")
     admin.admin.change_settings(summaries=True, summary_threshold=3)
     turn = chat.ask("shop", "/order 1395")
     link, conversation = turn.cards[0].payment.pay_link, turn.conversation_id

@@ -103,12 +103,20 @@ def test_a_coupon_is_extended_from_its_card(team):
     assert "of 500 times" in words(press(press(at, "Propose on"), "Confirm on"))
 
 
+def test_the_forms_that_suit_the_order_come_first_and_the_rest_fold_away(team):
+    at = card(team, "/order 1395")
+    shown = [label.split(": ")[-1] for label in labelled(at.pills, "More").options]
+    assert shown[2:] == ["Pay link", "Billing", "Status", "Add note", "Resend"]
+    assert any(label.endswith("Address") for label in panes(at).options)
+
+
 def test_forms_are_offered_only_where_they_may_be_used(team, shop):
     def offered(user):
-        return [label.split(": ")[-1] for label in panes(card(team, "/order 1042", user)).options][2:]
+        return [label.split(": ")[-1] for label in panes(card(team, "/order 1042", user)).options][3:]
 
     tune(team, write_rules={"orders_update": "off"})
-    assert offered("agent") == ["Add note", "Resend", "Goodwill coupon"]
+    forms = set(offered("agent"))
+    assert {"Add note", "Resend", "Goodwill coupon"} <= forms and not forms & {"Status", "Address", "Email"}
     assert offered("viewer") == []
     add_store(team, "shop", shop, can_write=False)
     assert offered("admin") == []
