@@ -9,6 +9,7 @@ from tests.support.screen import labelled, press, send, with_model, words
 from tests.support.team import tune
 from tests.support.waiting import eventually
 from woo_assist.agent.plan import Call
+from woo_assist.approvals.follow_ups import CannotPropose
 
 CANCEL = "orders_update", {"order": "1042", "status": "cancelled"}
 REFUND = "refunds_request", {"order": "1042", "reason": "Changed her mind"}
@@ -112,12 +113,28 @@ def test_approve_decides_one_alone(agent, ask, office):
 def test_a_change_of_mind_replaces_and_other_orders_do_not_wait(team, agent, ask, conversation, office):
     other = next(order for order in office.orders(2) if order != "1042")
     first, again = ask(CANCEL, CANCEL)
-    ids = ask(("orders_update", {"order": "1042", "status": "on-hold"}), (TELL[0], TELL[1] | {"order": other}))
+    ids = ask(("orders_update", {"order": "1042", "status": "on-hold"}), (TELL[0], {"order": other, "note": "Called"}))
     assert first == again and [each.id for each in agent.to_confirm_in(conversation)] == ids
     assert agent.get(ids[0]).plan.records[0].changes[0].before.raw == "processing"
     tune(team, write_rules={"orders_update": "review"})
     agent.approve_together(ids)
     assert states(agent, ids) == ["awaiting_review", "applied"]
+
+
+def test_a_message_follows_a_change_to_another_order_too(agent, ask, office):
+    other = next(order for order in office.orders(2) if order != "1042")
+    ids = ask(CANCEL, ("order_tracking_add", {"order": other, "number": "1Z999AA10123456784", "carrier": "UPS"}))
+    agent.reject(ids[0])
+    assert agent.approve(ids[1]).state == "stale" and not office.console_writes
+
+
+def test_nothing_is_previewed_from_items_that_are_about_to_change(ask, office):
+    order = str(office.post("orders", line_items=[{"product_id": office.product(stock=5), "quantity": 1}])["id"])
+    adding = "order_items_update", {"order": order, "add": [{"sku": f"id:{office.product(stock=5)}", "quantity": 1}]}
+    first, again, _ = ask(adding, adding, (TELL[0], TELL[1] | {"order": order}))
+    assert first == again
+    with pytest.raises(CannotPropose, match=r"items of order .* is still open"):
+        ask(("orders_update", {"order": order, "status": "processing"}))
 
 
 def test_commands_are_confirmed_together_on_the_page(team, agent, office):

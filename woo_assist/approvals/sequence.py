@@ -60,7 +60,7 @@ def _comes_before(row: ProposalRow, other: Plan, plan: Plan) -> bool:
     if _orders(other) & _orders(plan):
         return True
     on_orders = all(record.key.startswith("order:") for record in (*other.records, *plan.records))
-    return not row.confirmed_at and not on_orders
+    return not row.confirmed_at and (plan.is_message or not on_orders)
 
 
 def _rests_on(plan: Plan, other: Plan) -> bool:

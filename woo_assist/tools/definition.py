@@ -25,7 +25,7 @@ from woo_assist.tools.cards.base import Card
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.forms import Form
 from woo_assist.tools.operations import Operation
-from woo_assist.tools.orders.as_if import not_overruled
+from woo_assist.tools.orders.as_if import not_overruled, refuse_behind_new_items
 from woo_assist.tools.phrases import counted
 from woo_assist.woo.errors import StoreError
 from woo_assist.woo.profile import StoreProfile
@@ -114,6 +114,8 @@ class ReadDefinition(Definition):
 class WriteDefinition(Definition):
     default_rule: ClassVar[WriteRule]
     """Holds until an admin sets another."""
+    reads_items: ClassVar[bool] = False
+    """Whether its preview is worked out from an order's items."""
     operations: ClassVar[Mapping[str, Operation]]
     """What applies its records, by the name that plans store. A released name never changes."""
     graded: ClassVar[Mapping[str, Sequence[str]]]
@@ -256,6 +258,7 @@ class _Write(_Bound[WriteDefinition], WriteTool):
         earlier = await asyncio.to_thread(self._context.earlier) if self._context.earlier else ()
         assumed = not_overruled(earlier, call.model_dump(exclude_unset=True, exclude_none=True))
         plan = await self._guarded(lambda context: call.plan(replace(context, assumed=assumed)))
+        refuse_behind_new_items(plan, earlier, reads_items=call.reads_items)
         if undeclared := {record.operation for record in plan.records} - self._definition.operations.keys():
             raise TypeError(f"{self.name} does not declare {min(undeclared)}, so its plan could never be applied.")
         return plan

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from woo_assist.agent.plan import Change, RecordPlan
+from woo_assist.agent.plan import Change, Plan, RecordPlan
+from woo_assist.agent.tools import ToolError
 from woo_assist.agent.values import JsonObject
 from woo_assist.tools.context import ToolContext
 from woo_assist.woo.orders import Order
@@ -26,6 +27,19 @@ def not_overruled(records: Iterable[RecordPlan], arguments: JsonObject) -> list[
         for record in records
         if not any({change.field, change.argument} & paths for change in foreseen_changes(record))
     ]
+
+
+def refuse_behind_new_items(plan: Plan, earlier: Iterable[RecordPlan], *, reads_items: bool) -> None:
+    """Only the store can say what lines a change of items leaves, so nothing can be previewed from them yet."""
+    for other in (each for each in earlier if any(change.field == "contents" for change in each.changes)):
+        for record in plan.records:
+            is_same_order = other.key in (record.key, f"order:{record.note_on}")
+            depends = reads_items or any(each.field == "items" for each in record.expects)
+            if is_same_order and depends and record.call != other.call:
+                raise ToolError(
+                    f"A change to the items of {other.entity} is still open, and this depends on what it leaves. "
+                    "Decide that one first, and then ask again. Nothing was proposed."
+                )
 
 
 def as_if(order: Order, context: ToolContext) -> Order:

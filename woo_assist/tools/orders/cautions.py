@@ -9,7 +9,7 @@ from woo_assist.tools.context import ToolContext
 from woo_assist.tools.orders.delivery import read_delivery
 from woo_assist.tools.orders.display import clip, day
 from woo_assist.tools.orders.lookup import read_notes
-from woo_assist.tools.orders.writing import Effect
+from woo_assist.tools.orders.writing import Effect, caution
 from woo_assist.tools.phrases import joined
 from woo_assist.tools.subscriptions.lookup import last_renewal_id, subscriptions_of
 from woo_assist.woo.orders import CORE_STATUSES, Note, Order
@@ -70,14 +70,14 @@ async def note_remarks(order: Order, status: str, context: ToolContext) -> list[
 async def _shipped(order: Order, status: str, context: ToolContext) -> list[Effect]:
     if status not in ("cancelled", *_UNPAID) or not (delivery := await read_delivery(order, context)).has_left:
         return []
-    return [Effect(f"The order has {delivery}. This does not stop a parcel.", is_warning=True)]
+    return [caution(f"The order has {delivery}. This does not stop a parcel.")]
 
 
 async def _held(order: Order, status: str, context: ToolContext) -> list[Effect]:
     note = await _latest_note(order, status, context)
     if not (note and _is_hold(note)):
         return []
-    return [Effect(f"Read the latest note first, {_quoted(note, context)}", is_warning=True)]
+    return [caution(f"Read the latest note first, {_quoted(note, context)}")]
 
 
 async def _latest_note(order: Order, status: str, context: ToolContext) -> Note | None:
@@ -121,7 +121,7 @@ async def _follows(subscription: Subscription, order: Order, status: str, contex
         return becomes("on-hold", f"Pauses {name}.")
     if subscription.status != "active" and status in _GOES_OUT and order.status in _UNPAID:
         return becomes("active", f"Makes {name} active, which can move its next payment.")
-    return [Effect(f"Does not end {name}.", is_warning=True)] if status == "cancelled" else []
+    return [caution(f"Does not end {name}.")] if status == "cancelled" else []
 
 
 def _others(order: Order, status: str, setup: Setup) -> list[Effect]:

@@ -44,6 +44,7 @@ from woo_assist.tools.orders.mail import customer_mail, staff_mail
 from woo_assist.tools.orders.statuses import Statuses, store_statuses
 from woo_assist.tools.orders.writing import (
     Effect,
+    caution,
     check_target,
     expectations,
     order_values,
@@ -112,6 +113,7 @@ class OrdersCreate(WriteDefinition):
     tool = "orders_create"
     title = "Replacements and new orders"
     default_rule = WriteRule.REVIEW
+    reads_items = True
     operations = {OPERATION: OrderCreate()}
     graded = {"order": ("new_items", "new_total")}
     takes_zero = frozenset({"free"})
@@ -200,7 +202,7 @@ class OrdersCreate(WriteDefinition):
             order,
             context,
             changes=[Change(field=name, label=_LABELS[name], before=NONE, after=planned[name]) for name in planned],
-            effects=[*effects, *map(Effect, _history(order, before, context))],
+            effects=[*effects, *_history(order, before, context)],
             expects=[
                 Expectation(field="linked", label="The list of orders made for this one", value=_linked(made)),
                 *expectations(values, ("billing_email", "shipping")),
@@ -259,7 +261,7 @@ async def _free_effects(order: Order, lines: Sequence[NewLine], context: ToolCon
             irreversible="To stop the new order, cancel it before it ships.",
         ),
         *([Effect(f"Takes {joined(counted)} from stock.")] if counted else []),
-        *map(Effect, backorders(lines)),
+        *map(caution, backorders(lines)),
         # The mail is noted on the new order, and signs are looked for on the first.
         *(replace(effect, signs=()) for effect in (to_customer, *to_staff)),
     ]
@@ -272,17 +274,17 @@ def _paid_effects(lines: Sequence[NewLine]) -> list[Effect]:
         ),
         Effect("Nobody is emailed: pass on the pay link, which is on the new order's card."),
         Effect("No stock is taken or held until it is paid."),
-        *map(Effect, backorders(lines)),
+        *map(caution, backorders(lines)),
     ]
 
 
-def _history(order: Order, before: Sequence[Order], context: ToolContext) -> list[str]:
+def _history(order: Order, before: Sequence[Order], context: ToolContext) -> list[Effect]:
     """What the buyer has had already."""
     free = [each for each in before if is_replacement(each)]
     named = [f"#{x.number} on {day(x.date_created_gmt, context)} ({items_text(x)})" for x in free[:_EARLIER_NAMED]]
     named += [f"{len(free) - _EARLIER_NAMED} more"] * (len(free) > _EARLIER_NAMED)
-    texts = [f"Earlier replacements for this buyer: {joined(named) if named else 'none'}."]
-    texts += [
+    earlier = f"Earlier replacements for this buyer: {joined(named) if named else 'none'}."
+    texts = [
         f"Order #{each.number} was made for this one too, and is waiting for payment."
         for each in before
         if each.made_for == order.id and each.status == "pending"
@@ -293,7 +295,7 @@ def _history(order: Order, before: Sequence[Order], context: ToolContext) -> lis
         texts.append(f"Order #{order.number} has no payment recorded.")
     if order.status in ("processing", "on-hold"):
         texts.append(f"Order #{order.number} stays open, with its own items.")
-    return texts
+    return [Effect(earlier, is_warning=bool(named)), *map(caution, texts)]
 
 
 def _linked(made: Sequence[Order]) -> Value:

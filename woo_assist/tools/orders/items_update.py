@@ -44,6 +44,7 @@ from woo_assist.tools.orders.update import OrderUpdate
 from woo_assist.tools.orders.writing import (
     Effect,
     call_for,
+    caution,
     check_target,
     expectations,
     note_sign,
@@ -88,6 +89,7 @@ class OrderItemsUpdate(WriteDefinition):
     tool = "order_items_update"
     title = "Exchanges and changes of items"
     default_rule = WriteRule.REVIEW
+    reads_items = True
     operations = {OPERATION: ItemsUpdate()}
     graded = {"order": ("items", "total")}
 
@@ -423,10 +425,10 @@ class _Draft:
         waiting = backorders(added, back)
         taken = [line for line in added if line.product.manage_stock]
         if self.order.status not in HOLD_STOCK:
-            return [Effect("No stock moves until the order is paid."), *map(Effect, waiting)]
+            return [Effect("No stock moves until the order is paid."), *map(caution, waiting)]
         moves = [f"Returns {joined(map(str, back))} to stock."] if back else []
         moves += [f"Takes {joined(map(str, taken))} from stock."] if taken else []
-        return list(map(Effect, [*moves, *waiting]))
+        return [*map(Effect, moves), *map(caution, waiting)]
 
     def cautions(self, exchange: _Exchange) -> list[Effect]:
         texts = []
@@ -440,7 +442,7 @@ class _Draft:
             texts.append("A shipment is being prepared for this order, and still lists the old items.")
         if self.order.renews:
             texts.append(f"Subscription #{self.order.renews} keeps its own items.")
-        return list(map(Effect, texts))
+        return list(map(caution, texts))
 
     def _money(self, amount: Decimal) -> str:
         return money(self.order, amount, self.context)

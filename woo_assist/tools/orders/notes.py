@@ -24,6 +24,7 @@ from woo_assist.tools.orders.writing import (
     Effect,
     NotedWrite,
     call_for,
+    caution,
     check_target,
     expectations,
     note_sign,
@@ -101,7 +102,7 @@ class OrderNotesAdd(WriteDefinition):
             mail = await customer_mail("customer_note", order.billing.email, context)
             effects = [mail, Effect("The customer can read this note on the order's page.", irreversible=_KEPT)]
         if same.raw:
-            effects.append(Effect(f"The order already has this very note, {same.text}.", is_warning=True))
+            effects.append(caution(f"The order already has this very note, {same.text}."))
         depended_on = [name for effect in effects for name in effect.depends_on]
         label = "Note to the customer" if self.to_customer else "Private note"
         record = record_plan(

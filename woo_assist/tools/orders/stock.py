@@ -8,7 +8,7 @@ from decimal import Decimal
 from woo_assist.agent.plan import Sign
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.orders.display import units
-from woo_assist.tools.orders.writing import Effect, note_sign
+from woo_assist.tools.orders.writing import Effect, caution, note_sign
 from woo_assist.tools.phrases import joined
 from woo_assist.woo.orders import LineItem, Order
 from woo_assist.woo.reader import PAGE
@@ -60,7 +60,7 @@ def stock_effects(order: Order, status: str, stock: Stock, context: ToolContext)
     text = f"Returns {moved} to stock." if returns else f"Takes {moved} from stock."
     return [
         Effect(text, ("items",), signs=signs),
-        *(Effect(each, is_warning=True) for each in shortages([order], status, stock)),
+        *(caution(each) for each in shortages([order], status, stock)),
     ]
 
 

@@ -159,6 +159,7 @@ class OrderTrackingAdd(WriteDefinition):
     tool = "order_tracking_add"
     title = "Tracking numbers"
     default_rule = WriteRule.STRAIGHT_THROUGH
+    reads_items = True
     operations = {OPERATION: TrackingAdd()}
     graded = {"order": ("tracking", "status")}
 
@@ -251,6 +252,7 @@ class OrderTrackingAdd(WriteDefinition):
             call=call_for(order, self.tool, arguments),
             undo=call_for(order, self.tool, way_back) if self.replaces else None,
             bookkeeping=road.signs,
+            is_message=True,
         )
         if completes:
             stock = await read_stock([order], "completed", context)

@@ -37,6 +37,7 @@ from woo_assist.tools.orders.writing import (
     FIELD_LABELS,
     Effect,
     call_for,
+    caution,
     check_target,
     expectations,
     note_sign,
@@ -390,11 +391,9 @@ async def _address_effects(order: Order, changes: dict[str, str], context: ToolC
     effects = []
     if delivery.has_left or order.status == "completed":
         shipped = f"has {delivery}" if delivery.has_left else "may have been shipped already"
-        effects.append(Effect(f"The order {shipped}. This does not redirect a parcel.", is_warning=True))
+        effects.append(caution(f"The order {shipped}. This does not redirect a parcel."))
     effects.append(Effect(f"The shipping address becomes: {', '.join(result.lines)}.", ("shipping",)))
-    effects += [
-        Effect(f"“{part}” stays from the old address.", is_warning=True) for part in left_over(changes, order.shipping)
-    ]
+    effects += [caution(f"“{part}” stays from the old address.") for part in left_over(changes, order.shipping)]
     if changes.keys() & {"state", "country"}:
         effects.append(Effect("Tax is not recalculated for the new region, nor is the shipping cost."))
     total = Effect(f"The total stays {money(order, order.total, context)}.", signs=(Sign(field="total", denies=True),))

@@ -43,6 +43,10 @@ class Effect:
     """It is a reason to think again, and stands apart from the rest."""
 
 
+def caution(text: str) -> Effect:
+    return Effect(text, is_warning=True)
+
+
 def note_sign(pattern: str, *, denies: bool = False) -> Sign:
     return Sign(field="notes.*", becomes=pattern, denies=denies)
 

@@ -72,6 +72,7 @@ class RefundsRequest(WriteDefinition):
     tool = "refunds_request"
     title = "Refund requests"
     default_rule = WriteRule.STRAIGHT_THROUGH
+    reads_items = True
     operations = {OPERATION: RequestNoting()}
     graded = {"order": (REFUND_REQUEST,)}
     takes_zero = frozenset({"shipping"})
@@ -189,6 +190,7 @@ class RefundsRequest(WriteDefinition):
         undo = self.call(order=f"id:{order.id}", request=number, mark="withdrawn", reason="Undone")
         step = RequestStep(order_id=order.id, number=number, note=note, terms=terms)
         record = await self._record(order, step, changes, effects, context, undo)
+        record = record.model_copy(update={"warnings": tuple(cautions)})
         return Plan(tool=self.tool, summary=f"Request a refund of {due} on order #{order.number}", records=(record,))
 
     def _due(self, left: Refundable) -> tuple[Decimal, list[LineShare], list[str]]:
