@@ -173,3 +173,11 @@ def test_the_audit_log_takes_no_ticket_reference_that_could_name_a_person(team, 
     agent.set_ticket(made.id, ticket)
     agent.set_ticket(made.id, "ZD-1")
     assert (ticket in str(team.as_user("admin").admin.audit_page(AuditFilter("")).entries)) is is_logged
+
+
+def test_a_proposal_of_any_later_release_is_compared_in_full(team, agent, office):
+    made = propose(agent, "orders_update", order=office.order(), status="completed")
+    with team.services.db.write() as session:
+        row = session.get_one(ProposalRow, made.id)
+        row.plan = row.plan | {"release": "0.1.9", "records": [row.plan["records"][0] | {"effects": ["Old."]}]}
+    assert agent.approve(made.id).state is State.STALE

@@ -151,7 +151,7 @@ class Plan(Frozen):
     needs: tuple[str, ...] = ()
     """Those of them that its preview assumes, or that its message may speak of."""
     release: str = ""
-    """The release that filed it. Another may word the same effects differently."""
+    """The release that filed it. Empty for 0.1.0."""
     sender: Sender | None = None
     """Set on filing, where it comes from a ticket and has a redirect. Any but the buyer needs review."""
 

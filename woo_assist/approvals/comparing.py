@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 
 from woo_assist.agent.plan import Expectation, Plan, RecordPlan, Sign, Value
 from woo_assist.agent.tools import Failure, ToolError
-from woo_assist.approvals.proposal import Observation, RecordProgress, RecordState, release
+from woo_assist.approvals.proposal import Observation, RecordProgress, RecordState
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.operations import Operation, Values, Verdict
 from woo_assist.tools.orders.cautions import grave_warnings_missing
@@ -52,10 +52,10 @@ def _how_moved(expected: Expectation, now: Value) -> str:
 async def plan_again(record: RecordPlan, plan: Plan, toolset: Toolset) -> tuple[RecordPlan, str | None]:
     """Planned again, a record must have the same effects. So each warning is checked, whatever it was drawn from.
 
-    Another release words them differently, so of its plans only the gravest warnings are checked.
+    Release 0.1.0 worded them differently, so of its plans only the gravest warnings are checked.
     Gives the record to apply, and why it is stale, if it is.
     """
-    is_comparable = plan.release == release()
+    is_comparable = bool(plan.release)
     try:
         (fresh,) = (await toolset.plan(record.call, kind=plan.tool)).records
     except ToolError as error:

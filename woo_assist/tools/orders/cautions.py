@@ -41,7 +41,7 @@ _IDLE = re.compile(
 _GRAVE = re.compile(
     r"does not (stop|redirect) a parcel|Read the latest note first.*|(Ends|Pauses|Makes) subscription #\d+\b"
 )
-"""The words of a warning of a shipment, a hold or a subscription. Waiting proposals hold them, so they must stay."""
+"""The words of a warning of a shipment, a hold or a subscription. The first are also those of 0.1.0."""
 _PLUGINS_NAMED = 3
 
 
