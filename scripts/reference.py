@@ -1,7 +1,7 @@
 """Writes the pages on tools, commands and settings from the code. With --check, only says whether they are current."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,7 @@ TOOLS = """# Tools
 What a model, a command or a form can ask of a store. Each description is the one that a model is sent.
 [How the console reads and changes a store](woocommerce.md) has the behaviour and limits behind them.
 
+- `*` marks a required argument. One with no type is text, or is explained under an earlier tool.
 - An order is its number as people see it (`1042`, `#1042`), or `id:5310` for the store's own id.
 - Periods and days are in the store's zone and week, and `after` and `before` include their days.
 - `19,99` and `$19.99` mean 19.99. `1,999` is refused as ambiguous.
@@ -65,19 +66,28 @@ def type_text(schema: dict[str, Any]) -> str:
     return f"list of {type_text(schema['items'])}" if "items" in schema else str(schema["type"])
 
 
-def argument_rows(schema: dict[str, Any], prefix: str = "") -> Iterator[list[str]]:
+def arguments_of(schema: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    """Each argument's name, and what there is to say of it."""
     for name, field in schema.get("properties", {}).items():
-        required = " (required)" if name in schema.get("required", ()) else ""
-        yield [f"`{prefix}{name}`{required}", type_text(field), field.get("description", "")]
-        yield from argument_rows(field.get("items", field), f"{prefix}{name}.")
+        inner = field.get("items", field)
+        kind = "" if field["type"] in ("string", "object") and "enum" not in field else type_text(field)
+        star = "*" * (name in schema.get("required", ()))
+        yield f"`{prefix}{name}`{star}", ". ".join(filter(None, [kind, field.get("description", "")]))
+        yield from arguments_of(inner, f"{prefix}{name}.")
 
 
-def tool_section(definition: type[Definition]) -> str:
-    spec = spec_of(definition)
-    arguments = table(["Argument", "Type", "Notes"], list(argument_rows(spec.parameters)))
-    is_write = issubclass(definition, WriteDefinition)
-    rule = f"\nDefault rule: {definition.default_rule.replace('_', ' ')}.\n" if is_write else ""
-    return f"\n### `{spec.name}`\n\n{spec.description}\n\n{arguments}{rule}"
+def tool_sections(definitions: Iterable[type[Definition]], told: set[tuple[str, str]]) -> Iterator[str]:
+    """An argument that several tools share is explained once."""
+    for definition in definitions:
+        spec = spec_of(definition)
+        arguments = list(arguments_of(spec.parameters))
+        is_write = issubclass(definition, WriteDefinition)
+        rule = f" Default rule: {definition.default_rule.replace('_', ' ')}." if is_write else ""
+        plain = [name for name, notes in arguments if not notes or (name, notes) in told]
+        lines = [f"{name}: {notes}" for name, notes in arguments if name not in plain] + [", ".join(plain)]
+        told.update(arguments)
+        listed = "".join(f"- {line}\n" for line in lines if line)
+        yield f"\n### `{spec.name}`\n\n{spec.description}{rule}\n\n{listed}"
 
 
 def command_row(command: Command) -> list[str]:
@@ -104,11 +114,12 @@ def pages() -> dict[str, str]:
         [name.replace("_", " ").capitalize(), default_text(f), f.description or ""]
         for name, f in Tuning.model_fields.items()
     ]
+    told: set[tuple[str, str]] = set()
     commands = table(["Command", "What it does", "Also"], list(map(command_row, COMMANDS)))
     return {
         "tools.md": f"{TOOLS.format(clearable=clearable())}"
-        f"\n## Reads, which run at once\n{''.join(map(tool_section, READS))}"
-        f"\n## Writes, which become proposals\n{''.join(map(tool_section, WRITES))}",
+        f"\n## Reads, which run at once\n{''.join(tool_sections(READS, told))}"
+        f"\n## Writes, which become proposals\n{''.join(tool_sections(WRITES, told))}",
         "commands.md": f"# Commands\n\n{commands}{COMMAND_NOTES}",
         "settings.md": f"{SETTINGS}\n{table(['Variable', 'Default', 'Meaning'], variables)}"
         f"{TUNING}\n{table(['Setting', 'Default', 'Meaning'], tuning)}",
