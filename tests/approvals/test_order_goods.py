@@ -131,3 +131,10 @@ def test_the_latest_note_is_shown_however_an_order_is_completed(agent, office, o
     assert "Gift wrap it" in remark
     bulk = propose(agent, "orders_bulk_update", orders=[order, "1042"], status="completed")
     assert f"Order #{order}: {remark}" in bulk.plan.remarks
+
+
+def test_a_line_in_an_open_refund_request_is_not_exchanged(approver):
+    request = propose(approver, "refunds_request", order="1043", reason="Too small", items=[{"sku": "TEE-TRAIL-M"}])
+    assert approver.approve(request.id).state is State.APPLIED
+    swap = {"remove": [{"sku": "TEE-TRAIL-M"}], "add": [{"sku": "TEE-TRAIL-S"}]}
+    assert "open refund request" in refusal(approver, "order_items_update", order="1043", **swap)

@@ -13,7 +13,7 @@ def test_a_search_ignores_accents_and_finds_what_only_a_card_showed(team):
     assert found("zoe muller") == [second.conversation_id]
     assert found("Oakland parcel") == found("100%_") == []
     chat.show(first.id, [Reference("order", "1042")])
-    assert found("Oakland parcel") == [first.conversation_id]
+    assert found("Oakland parcel") == found("Mrs Ann Lee") == found("Tel: (503) 555-0142") == [first.conversation_id]
 
 
 def test_an_export_says_of_a_proposal_only_what_is_so_now(team):

@@ -151,3 +151,11 @@ def test_the_command_line_reads_afresh_and_names_what_it_could_not(team, host, e
     assert {"store": "demo", "order": "1049", "reason": "refund_due"}.items() <= next(
         item for item in found["items"] if item["order"] == "1049"
     ).items()
+
+
+def test_a_cancelled_order_and_one_that_has_shipped_in_part_are_listed(attention, toolbox):
+    lines = call(toolbox, "GET", "orders/1043")["line_items"]
+    part = {"tracking_number": "1Z1", "products_list": [{"item_id": lines[0]["id"], "qty": lines[0]["quantity"]}]}
+    call(toolbox, "PUT", "orders/1043", meta_data=[{"key": "_wc_shipment_tracking_items", "value": [part]}])
+    call(toolbox, "PUT", "orders/1042", status="cancelled")
+    assert ((listed := reasons(attention))["1042"], listed["1043"]) == ("refund_due", "unshipped")

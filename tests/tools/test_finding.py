@@ -152,3 +152,8 @@ def test_the_best_customer_may_be_a_guest(toolbox, shop):
 def test_an_unknown_category_is_refused_with_those_that_exist(toolbox):
     name = toolbox.run("products_list").structured["products"][-1]["categories"]
     assert name in refusal(toolbox.run, "products_list", category="Spaceships").summary
+
+
+def test_a_tracking_number_that_is_also_a_valid_phone_number_is_found(toolbox):
+    toolbox.api.put("wc/v3/orders/1042", json={"meta_data": [{"key": "_tracking_number", "value": "2125550199"}]})
+    assert [each.id for each in toolbox.run("orders_list", search="2125550199").references] == ["1042"]

@@ -1,5 +1,7 @@
 """Finding conversations by any words that they showed, on cards too."""
 
+import re
+
 from sqlalchemy import ColumnElement
 from sqlmodel import col, select
 
@@ -8,6 +10,7 @@ from woo_assist.db.engine import Database, storable
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
 from woo_assist.errors import InvalidInput
 from woo_assist.folding import fold
+from woo_assist.tools.matching import MIN_PHONE_DIGITS, Phone, Words, bare
 
 MAX_SEARCH = 200
 _BATCH = 100
@@ -21,11 +24,17 @@ def ids_holding(db: Database, typed: str, *among: ColumnElement[bool]) -> list[s
     with db.read() as session:
         latest = select(ConversationRow.id, ConversationRow.title).order_by(col(ConversationRow.updated_at).desc())
         titles = {id: fold(title) for id, title in session.exec(latest.where(*among))}
-        for word in set(fold(storable(typed)).split()):
+        for word in _words(storable(typed)):
             holds = col(TurnRow.folded).contains(word, autoescape=True)
             said = set(session.exec(select(TurnRow.conversation_id).join(ConversationRow).where(*among, holds)))
             titles = {id: title for id, title in titles.items() if id in said or word in title}
     return list(titles)
+
+
+def _words(typed: str) -> set[str]:
+    """As the search for orders reads them: a phone number by its digits, and a name without its title."""
+    phone = Phone.read(typed)
+    return {phone.digits[-MIN_PHONE_DIGITS:]} if phone else set(fold(Words(bare(typed)).phrase).split())
 
 
 def _fold_new_turns(db: Database, *among: ColumnElement[bool]) -> None:
@@ -38,4 +47,6 @@ def _fold_new_turns(db: Database, *among: ColumnElement[bool]) -> None:
             batch = select(TurnRow).where(col(TurnRow.id).in_(ids[start : start + _BATCH])).order_by(TurnRow.id)
             for row in session.exec(batch.with_for_update()).all():
                 texts = row.question, row.reply, *(card.text for card in Turn.of(row, ()).cards)
-                row.folded = fold(storable("\n".join(texts)))
+                text = storable("\n".join(texts))
+                numbers = (re.sub(r"\D", "", number) for number in re.findall(r"\d[\d ().-]{5,}\d", text))
+                row.folded = " ".join([fold(text), *numbers])

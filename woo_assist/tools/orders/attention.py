@@ -181,7 +181,7 @@ class _StoreSweep:
         shipping, paying, closed = (
             _OrderPages("paid orders", Order, self._oldest_first(self._to_ship, self._unshipped_days)),
             _OrderPages("unpaid orders", Order, self._oldest_first(["pending", "on-hold"], 0)),
-            _OrderPages("cancelled and failed orders", OrderBrief, self._since(-CLOSED_FOR, status="cancelled,failed")),
+            _OrderPages("cancelled and failed orders", OrderBrief, self._closed_lately()),
         )
         lists: list[_OrderPages[Any]] = [shipping, paying, closed]
         requests, _ = await asyncio.gather(self._requested(), asyncio.gather(*map(self._next_page, lists)))
@@ -223,6 +223,10 @@ class _StoreSweep:
     def _has_shipped(self, order: Order) -> bool:
         shipments = shipments_in_meta(order, self._context.store.zone)
         is_tracked = bool(shipments) and not shipments[-1].is_part and order.status != "partial-shipped"
+        if is_tracked and all(each.items for each in shipments):
+            is_tracked = all(
+                sum(each.items.get(line.id, 0) for each in shipments) >= line.quantity for line in order.line_items
+            )
         return is_tracked or order.meta.get("_fulfillment_status") == "fulfilled"
 
     async def _virtual(self, orders: Sequence[Order]) -> set[int]:
@@ -246,11 +250,12 @@ class _StoreSweep:
 
     async def _failed(self, closed: Sequence[OrderBrief]) -> list[AttentionItem]:
         """Only those whose buyer is seen not to have ordered since."""
-        unsure = [order for order in closed if order.status == "failed" and not _has_later(order, closed)]
+        recent = [order for order in closed if self._context.now() - order.date_created_gmt < CLOSED_FOR]
+        unsure = [order for order in recent if order.status == "failed" and not _has_later(order, closed)]
         if not unsure:
             return []
         oldest = min(order.date_created_gmt for order in unsure)
-        newest = _OrderPages("", OrderBrief, self._since(oldest - self._context.now() - timedelta(seconds=1)))
+        newest = _OrderPages("", OrderBrief, {"after": self._local(oldest - timedelta(seconds=1))})
         alone: list[OrderBrief] = []
         while unsure and self._left > 0:
             if newest.pages and len(unsure) <= self._left:
@@ -297,11 +302,15 @@ class _StoreSweep:
         pages.is_whole = len(orders) + reader.left_out - unreadable < PAGE
 
     def _oldest_first(self, statuses: Sequence[str], older_than_days: int) -> dict[str, Any]:
-        before = self._context.now() - timedelta(days=older_than_days)
-        return {"status": ",".join(statuses), "order": "asc", "before": f"{before:%Y-%m-%dT%H:%M:%S}"}
+        before = self._local(self._context.now() - timedelta(days=older_than_days))
+        return {"status": ",".join(statuses), "order": "asc", "before": before}
 
-    def _since(self, from_now: timedelta, **filters: str) -> dict[str, Any]:
-        return {"after": f"{self._context.now() + from_now:%Y-%m-%dT%H:%M:%S}", **filters}
+    def _closed_lately(self) -> dict[str, Any]:
+        """By their last change: an old order that is cancelled today is owed its refund too."""
+        return {"status": "cancelled,failed", "modified_after": self._local(self._context.now() - CLOSED_FOR)}
+
+    def _local(self, moment: datetime) -> str:
+        return f"{self._context.store.local(moment):%Y-%m-%dT%H:%M:%S}"
 
     def _item(
         self, reason: Reason, order: OrderBrief, amount: Decimal, since: datetime, detail: str = ""

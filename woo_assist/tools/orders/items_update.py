@@ -52,6 +52,7 @@ from woo_assist.tools.orders.writing import (
     record_plan,
 )
 from woo_assist.tools.phrases import joined
+from woo_assist.tools.refunds.requests import requests_of
 from woo_assist.woo.money import shortest
 from woo_assist.woo.orders import LineItem, Order
 from woo_assist.woo.products import Product
@@ -228,6 +229,9 @@ async def _refuse_if_too_late(order: Order, removed: Removed, statuses: Statuses
     refunded = {each.refunded_item_id for refund in refunds.values() for each in refund.line_items}
     for line in (line for line, _ in removed if line.id in refunded):
         raise ToolError(f"Some of {line.name} has been refunded, and that refund needs its line. {_BETTER_ROAD}")
+    asked = {share.line_id for each in await requests_of(order, context) if each.is_open for share in each.terms.shares}
+    for line in (line for line, _ in removed if line.id in asked):
+        raise ToolError(f"An open refund request names {line.name}. Withdraw it, or make the refund, first.")
 
 
 @dataclass(frozen=True)

@@ -71,6 +71,13 @@ async def text_query(text: str, filters: Params, context: ToolContext, want: int
         found = await by_phone(phone, filters, context, want)
         if not found.orders and is_phone and (query := await _number_query(text, filters, context)):
             return query
+        if not found.orders and is_phone and tracking and text.isdecimal():
+            # Some carriers' numbers are ten digits, as a valid phone number is.
+            shipped = await _by_tracking(tracking, filters, context)
+            shipped = shipped if shipped.orders else FoundOrders([], 0, f"{found.caveat} {shipped.caveat}".strip())
+            return OrderQuery(
+                f"with the phone or tracking number {text}", filters, shipped, lambda _: "Tracking number"
+            )
         if found.orders or is_phone:
             return OrderQuery(f"with the phone number {text}", filters, found, lambda _: "Phone number")
     # A postcode such as 97205-1234 also reads as a phone number, and a payment's reference as a tracking number.
@@ -322,15 +329,21 @@ async def search_orders(
     filters: Params = {"order": "asc"} if oldest_first else {}
     query = await text_query(text, filters, context, page * limit)
     if query.found and not query.found.total:
-        return OrderSearch(rows=(), total=0, searched=query.searched, caveat=query.found.caveat)
+        return OrderSearch(
+            rows=(), total=0, searched=query.searched, caveat=_with_unreadable(query.found.caveat, context)
+        )
     (found, total), statuses = await asyncio.gather(page_of(query, page, limit, context), store_statuses(context))
     rows = zip(order_rows(found.orders, statuses, context), found.orders, strict=True)
     return OrderSearch(
         rows=tuple(row.model_copy(update={"why": query.why(order)}) for row, order in rows),
         total=total,
         searched=query.searched,
-        caveat=found.caveat,
+        caveat=_with_unreadable(found.caveat, context),
     )
+
+
+def _with_unreadable(caveat: str, context: ToolContext) -> str:
+    return f"{caveat} Some of the store's records could not be read.".strip() if context.reader.left_out else caveat
 
 
 def order_rows(orders: Sequence[OrderBrief], statuses: Statuses, context: ToolContext) -> tuple[OrderRow, ...]:

@@ -64,7 +64,7 @@ def _follow(drawn: object) -> None:
         st.rerun()
     times = [each.read_at for each in found.readings if each.read_at and not each.problem]
     if times:
-        oldest = "Read" if len(times) == 1 else f"The oldest of {len(times)} stores' readings is from"
+        oldest = "Read" if len(times) == 1 else f"{len(times)} stores were read, the earliest"
         st.caption(f"{oldest} {_ago(found.now - min(times))}. No model is used.")
     if reading := [each for each in found.readings if each.is_reading]:
         st.caption(f":material/progress_activity: :shimmer[Reading {literal(_names(reading))}]")
