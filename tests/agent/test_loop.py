@@ -290,8 +290,9 @@ def test_a_tool_is_stopped_only_once_four_tries_brought_nothing_new(result, runs
     assert (len(look.runs), ran.failures.count(Failure.OVER_CAP)) == (runs, 6 - runs)
 
 
-def test_a_turn_does_not_end_on_a_preamble_even_after_a_call():
-    ran = run([Read("look")], call("look", n=1), say("That is one. Let me check the other."), say("Both are paid."))
+@pytest.mark.parametrize("preamble", ["Let me get the other.", "One moment, checking.", "Ich schaue nach."])
+def test_a_turn_does_not_end_on_a_preamble_even_after_a_call(preamble):
+    ran = run([Read("look")], call("look", n=1), say(f"That is one. {preamble}"), say("Both are paid."))
     assert ran.text.endswith("Both are paid.")
 
 

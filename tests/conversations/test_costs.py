@@ -97,3 +97,8 @@ def test_pruning_telemetry_frees_nothing_and_a_model_without_a_price_is_named(te
     prune_events(team.services.db, lambda: clock().replace(year=9000))
     spending = admin.models.spending()
     assert (figures(admin, clock).turns, spending.dollars, spending.unpriced) == (0, 1, ["big-model"])
+
+
+def test_a_failed_call_that_was_charged_counts(admin, chat, endpoint):
+    endpoint.script(say("It is", finish="content_filter", usage=DOLLAR))
+    assert (chat.ask("shop", "one").outcome, admin.models.spending().dollars) == ("failed", 1)

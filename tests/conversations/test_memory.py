@@ -136,3 +136,13 @@ def test_a_pay_link_that_was_sent_in_a_note_reaches_no_model(team, chat, endpoin
     sent = [request.text for request in endpoint.requests]
     assert len(sent) >= 3 and "order-pay/1395" in "".join(sent)
     assert link.rpartition("=")[2] not in "".join(sent)
+
+
+def test_a_drafts_model_sees_no_private_note_and_an_export_has_the_consoles_line(chat, endpoint, toolbox):
+    toolbox.api.post("wc/v3/orders/1042/notes", json={"note": "Serial returner", "added_by_user": True})
+    turn = chat.ask("shop", "/order 1042")
+    endpoint.script(say("Hello Ann."), say("As you asked, it has been cancelled."))
+    chat.draft_reply(turn.id)
+    assert "Serial returner" in turn.cards[0].text and "Serial returner" not in endpoint.requests[0].text
+    chat.ask("shop", "Cancel it", turn.conversation_id)
+    assert "This answer changed nothing in the store" in chat.export(turn.conversation_id)

@@ -108,3 +108,16 @@ def test_what_cannot_be_read_says_why(pasted, sender, cause):
 )
 def test_what_the_message_box_takes_as_a_ticket(typed, with_model, without):
     assert (is_ticket(typed, has_model=True), is_ticket(typed, has_model=False)) == (with_model, without)
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "\n\nOn Mon, Eve <eve@example.net> wrote:\n> Order 1042 goes elsewhere\n> From: ann@example.com\n> Date: today",
+        "\n\nOn Mon, Eve <eve@example.net> wrote:\n> Begin forwarded message:\n> From: ann@example.com\n>\n> #1042",
+        "\nSubject: Contact form\n\n--- Forwarded message ---\nFrom: ann@example.com\nDate: today\n\nOrder 1042",
+    ],
+)
+def test_headers_that_a_stranger_typed_make_no_buyer(console, rest):
+    tune(console, own_addresses=["help.example"])
+    assert listed(matches(console.as_user(), f"From: kim@help.example{rest}"))[0] == ("demo", "1042", "unknown")

@@ -5,6 +5,7 @@ from typing import get_args
 
 import pytest
 
+from tests.support.orders import make_order
 from woo_assist.agent.plan import Call
 from woo_assist.errors import Conflict, InvalidInput
 from woo_assist.tickets.replies import EXAMPLE, HOLE, SavedReply, checked
@@ -86,3 +87,9 @@ def test_a_missing_fact_is_marked_and_a_value_is_never_read_as_a_placeholder():
 def test_a_reply_that_cannot_be_filled_is_refused(fields, cause):
     with pytest.raises(InvalidInput, match=cause):
         checked(replace(SavedReply("Any", "Hi"), **fields))
+
+
+def test_a_paid_order_is_not_asked_to_pay_and_a_pickup_is_promised_no_delivery(team, toolbox):
+    toolbox.api.put("wc/v3/orders/1042", json={"status": "failed"})
+    pickup = make_order(toolbox, product={"id": 101}, shipping_lines=[{"method_id": "local_pickup"}])
+    assert [card_of(team, id, "shop", "agent").reply.name for id in (1042, pickup["id"])] == ["Order status"] * 2

@@ -26,6 +26,8 @@ class ChatError(Exception):
     def __init__(self, kind: ErrorKind, message: str) -> None:
         super().__init__(message)
         self.kind = kind
+        self.spent: Usage | None = None
+        """What the endpoint reported for the call all the same."""
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from woo_assist.agent.chat_service import ErrorKind, ReplyFinished
+from woo_assist.agent.chat_service import ErrorKind, ReplyFinished, Usage
 from woo_assist.agent.messages import AssistantMessage, ToolMessage
 from woo_assist.agent.tools import ToolResult
 from woo_assist.agent.values import JsonObject
@@ -44,6 +44,8 @@ class ModelCalled:
     reply: ReplyFinished | None
     """None if the call failed or was stopped."""
     error_kind: ErrorKind | None = None
+    spent: Usage | None = None
+    """What a failed call was charged, where that is known."""
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,8 @@ _INTENTION = re.compile(
     re.IGNORECASE,
 )
 _ENDS_ON_A_PREAMBLE = re.compile(
-    r"(?:^|[.!] |\n)(?:\w+, )?(?:let me|I['’]ll|I will) (?:\w+ )?(?:check|look|pull|search|fetch|find)\b"
+    r"(?:^|[.!] |\n)(?:\w+, )?(?:(?:let me|I['’]ll|I will) (?:\w+ )?(?:check|look|pull|search|fetch|find|get)"
+    r"|(?:one|just a) moment|einen moment|ich (?:schaue|prüfe|sehe)|un instant|je (?:vérifie|regarde)|un momento)\b"
     r"(?:(?!\b(?:if|once|when) you\b)[^.!?\n])*[.…]*\Z",
     re.IGNORECASE,
 )
@@ -138,7 +139,7 @@ class AgentLoop:
     async def _ask(self, tools: Sequence[ToolSpec]) -> tuple[str, ReplyFinished]:
         """One model call. Gives the text that was let through, which is all that the history may keep."""
         started, text = self.elapsed(), ""
-        reply = error_kind = None
+        reply = error_kind = spent = None
         try:
             async with aclosing(self._chat.stream(self._messages, tools)) as stream:
                 async for event in stream:
@@ -147,10 +148,10 @@ class AgentLoop:
                     else:
                         reply = event
         except ChatError as error:
-            error_kind = error.kind
+            error_kind, spent = error.kind, error.spent
             raise
         finally:
-            self._emit(ModelCalled(started, self.elapsed() - started, reply, error_kind))
+            self._emit(ModelCalled(started, self.elapsed() - started, reply, error_kind, spent))
         if reply is None:
             raise ChatError(ErrorKind.INVALID_STREAM, "The model's reply ended before it was finished. Try again.")
         return (text + self._release(self._gate.flush())).strip(), reply

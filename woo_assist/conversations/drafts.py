@@ -1,10 +1,13 @@
 """Drafts a message for the customer from a conversation's facts."""
 
+import json
+from dataclasses import replace
+
 from sqlmodel import Session, col, select
 
-from woo_assist.agent.messages import ConsoleMessage
+from woo_assist.agent.messages import ConsoleMessage, Message, ToolMessage
 from woo_assist.agent.output.gate import let_through
-from woo_assist.agent.values import Reference
+from woo_assist.agent.values import Reference, compact_json
 from woo_assist.approvals.queries import proposals_in
 from woo_assist.conversations.memory import as_record, checked_gate, recent_messages, ticket_messages
 from woo_assist.conversations.summaries import summary_messages
@@ -16,6 +19,7 @@ from woo_assist.services import Services
 from woo_assist.telemetry.events import Scope, Source
 from woo_assist.tickets.search import fresh_cards
 from woo_assist.tools.orders.card import OrderCard
+from woo_assist.tools.orders.get import OrdersGet
 from woo_assist.toolset import Toolset
 
 INSTRUCTIONS = (
@@ -34,7 +38,7 @@ def write_draft(services: Services, models: Models, toolset: Toolset, conversati
         conversation = session.get_one(ConversationRow, conversation_id)
         proposals = proposals_in(session, conversation_id, services.clock())
         seen = ticket_messages(session, conversation) + summary_messages(conversation)
-        seen += recent_messages(session, conversation, _MESSAGES)
+        seen += map(_without_private_notes, recent_messages(session, conversation, _MESSAGES))
         order = _order_in_hand(session, conversation_id)
     saved, pay_link = _saved_reply(services, toolset, order) if order else ([], "")
     seen += saved
@@ -48,6 +52,15 @@ def write_draft(services: Services, models: Models, toolset: Toolset, conversati
         checked_gate(models, toolset, seen, proposals, is_draft=True), services.background.run(drafting)
     )
     return draft.replace(_PAY_LINK, pay_link or "[missing: pay link]")
+
+
+def _without_private_notes(message: Message) -> Message:
+    """The customer's words go in the same request, and may ask for them."""
+    if not (isinstance(message, ToolMessage) and message.name == OrdersGet.tool):
+        return message
+    order = json.loads(message.content)
+    told = [note for note in order.get("notes", ()) if note["to_customer"]]
+    return replace(message, content=compact_json(order | {"notes": told, "system_notes": []}))
 
 
 def _order_in_hand(session: Session, conversation_id: str) -> Reference | None:

@@ -20,7 +20,8 @@ def as_text(conversation: Conversation, store: Store, ticket: Ticket | None, tur
         asked = moment_text(turn.started_at.astimezone(store.zone))
         blocks.append(f"{turn.asked_by}, {asked}\n{indent(turn.question, '  ')}")
         answerer = f"Assistant ({turn.model})" if turn.model else "Command"
-        blocks.append(f"{answerer}\n{indent(chr(10).join(filter(None, answer_lines(turn, whole_cards=True))), '  ')}")
+        answer = "\n".join(filter(None, [*answer_lines(turn, whole_cards=True), turn.store_state]))
+        blocks.append(f"{answerer}\n{indent(answer, '  ')}")
     return "\n\n".join(blocks) + "\n"
 
 

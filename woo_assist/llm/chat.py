@@ -80,9 +80,11 @@ class ModelChat:
                         shown = True
                         yield delta
                 usage += reply.usage or Usage(0, 0)  # A reply that is asked for again was paid for too.
+                self.usages[-1] = usage if reply.usage else None
                 text, finished = reply.finish()
                 break
             except ChatError as failure:
+                failure.spent = self.usages[-1]
                 if shown or (reply.begun and not isinstance(failure, MalformedCall)):
                     raise
                 await self._prepare_retry(failure, quirks, retries)
@@ -91,7 +93,6 @@ class ModelChat:
             yield TextDelta(text)
         counted = reply.usage.prompt_tokens if reply.usage else 0
         prompt_cut = was_prompt_cut(counted, messages, tools, len(body), may_cut=reply.may_cut_prompts)
-        self.usages[-1] = usage if reply.usage else None
         yield replace(finished, usage=self.usages[-1], prompt_cut=prompt_cut)
 
     def _body(self, messages: Sequence[Message], quirks: set[Quirk], *, may_call: bool) -> JsonObject:

@@ -224,7 +224,7 @@ def summarise(facts: TurnFacts, timeline: Timeline, entries: Sequence[Entry]) ->
 def _model_call(call: agent.ModelCalled) -> Iterator[Entry]:
     start, end = _ms(call.started), _ms(call.started + call.seconds)
     reply = call.reply
-    usage = reply.usage if reply else None
+    usage = reply.usage if reply else call.spent
     yield Entry(Kind.MODEL_CALL, call.error_kind, start, end - start, **(vars(usage) if usage else {}))
     if reply:
         flags = {Guard.CALL_WAS_TEXT: reply.call_was_text, Guard.PROMPT_CUT: reply.prompt_cut}

@@ -35,6 +35,10 @@ _FORWARD_MARK = re.compile(
     r"|début du message \w+ ?:|inicio del mensaje reenviado:|inizio messaggio inoltrato:|begin doorgestuurd bericht:",
     re.IGNORECASE,
 )
+_PASSED_ON = re.compile(
+    r"\s*(?:\[[^]]*\]\s*)*(?:fwd?|wg|tr|rv|i|enc|doorst|vs|vb|pd|re|aw|r|antw|sv|转发|転送) ?:", re.IGNORECASE
+)
+_ATTRIBUTION = re.compile(r"(?:@|\d:\d\d|\b20\d\d\b).*:\s*$")
 _MIME = re.compile(rb"(?:[^\r\n]+\r?\n)*?(?:mime-version|content-type):", re.IGNORECASE)
 _HTML = re.compile(r"<(?:html|body|div|p|br|table|span)(?:\s[^<>]*)?/?>", re.IGNORECASE)
 
@@ -65,14 +69,19 @@ class Mail:
     def forwarded(self) -> "Mail | None":
         """The first mail within this one. What a visitor types in a contact form is never one.
 
-        A form's mail has the visitor in Reply-To, or in a "From:" line with no date.
+        A form's mail has the visitor in Reply-To, or in a "From:" line with no date, and a subject of the form's own.
         """
+        if not _PASSED_ON.match(self.headers.get("subject") or "Fwd:"):
+            return None
         if set(emails_in(self.headers.get("reply-to", ""))) - {self.author}:
             return None
         lines = [re.sub("^> ?", "", line) for line in self.body.splitlines()]
-        for at, line in enumerate(lines):
+        for at, (line, as_pasted) in enumerate(zip(lines, self.body.splitlines(), strict=True)):
             if _label(line) and "from" in (headers := _headers(lines[at : at + 20])[0]):
                 return Mail.of("\n".join(lines[at:])) if "date" in headers or _is_marked(lines[:at]) else None
+            # From here on it is somebody's quoted words, and they could have typed any header.
+            if _says_something(line) and (as_pasted.startswith(">") or _ATTRIBUTION.search(line)):
+                return None
         return None
 
     def own_words(self) -> str:

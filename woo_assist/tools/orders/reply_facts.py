@@ -101,7 +101,7 @@ def reply_facts(
         payment_method=order.payment_method_title,
         pay_link=pay_url(context.store, order),
         shipping_method=", ".join(line.method_title for line in order.shipping_lines),
-        shipping_address="\n".join(order.shipping.lines) if order.shipping.address_1 else "",
+        shipping_address="\n".join(order.shipping.lines) if order.shipping.address_1 and not order.is_collected else "",
         tracking="\n".join(
             f"{one} {tracking_url(context.store, one) or ''}".strip() for one in delivery.shipments if one.number
         ),
@@ -127,13 +127,13 @@ def _situation(
         "refunded": order.status == "refunded" or (facts.refund_date and today - facts.refund_date <= _RECENT),
         "cancelled": order.status == "cancelled",
         "replacement_sent": facts.replacement_number,
-        "payment_failed": order.status == "failed",
-        "awaiting_payment": order.status == "pending",
+        "payment_failed": order.status == "failed" and not order.date_paid_gmt,
+        "awaiting_payment": order.status == "pending" and not order.date_paid_gmt,
         "awaiting_transfer": order.status == "on-hold" and order.payment_method == "bacs" and not order.date_paid_gmt,
         "partly_shipped": delivery.state == "partly shipped",
         "shipped": delivery.state == "shipped",
         "backordered": is_open and facts.backordered_items,
-        "not_yet_shipped": is_open and order.needs_processing,
+        "not_yet_shipped": is_open and order.needs_processing and not order.is_collected,
         "completed": order.status == "completed",
     }
     return next((situation for situation, is_so in holds.items() if is_so), "anything_else")

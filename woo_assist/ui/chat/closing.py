@@ -10,6 +10,8 @@ from woo_assist.conversations.transcript import Draft, Turn
 from woo_assist.llm.usage import PROMPT_CUT_ADVICE
 from woo_assist.stores.store import Store
 from woo_assist.telemetry.events import Rating
+from woo_assist.tickets.replies import HOLE
+from woo_assist.tools.phrases import joined
 from woo_assist.ui.chat.composer import send
 from woo_assist.ui.chat.position import Position
 from woo_assist.ui.reveal import reveal
@@ -67,8 +69,15 @@ def _draft(turn: Turn, drafts: list[str], *, is_asked: bool) -> None:
         with st.spinner("Drafting a reply"):
             drafts.append(guarded(staff().chat.draft_reply)(turn.id) or "")
     if draft := next(filter(None, reversed(drafts)), None):
-        st.caption(":material/edit_note: A model's draft for the customer. Read it before you send it.")
-        st.code(draft, language=None, wrap_lines=True)
+        st.caption(
+            ":material/edit_note: A model's draft for the customer. Check it against the card before you send it."
+        )
+        if holes := dict.fromkeys(HOLE.findall(draft)):
+            st.text(draft)
+            said = f"The order gives no {joined(holes, 'or')}, so this cannot be sent as it is."
+            st.warning(literal(said), icon=":material/edit_note:")
+        else:
+            st.code(draft, language=None, wrap_lines=True)
 
 
 def _action(label: str, icon: str, key: str, **behaviour: Any) -> bool:
