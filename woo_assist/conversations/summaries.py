@@ -32,14 +32,14 @@ _MAX_MESSAGES = 60
 _MAX_CHARACTERS = 2000
 
 
-class Fact(BaseModel):
+class SummaryFact(BaseModel):
     kind: Literal["order_number", "customer_name", "email", "phone", "product", "sku", "coupon", "amount", "other"]
     value: str = Field(min_length=1, max_length=200)
 
 
 class Summary(BaseModel):
     text: str = Field(max_length=_MAX_CHARACTERS)
-    facts: list[Fact] = Field(default_factory=list, max_length=20)
+    facts: list[SummaryFact] = Field(default_factory=list, max_length=20)
 
 
 class Snapshot(BaseModel):

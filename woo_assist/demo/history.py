@@ -26,7 +26,7 @@ _TRACKING = {"usps": "94001000000000000{:05d}", "ups": "1Z999AA101{:08d}", "fede
 
 
 @dataclass(frozen=True)
-class Buyer:
+class SeededBuyer:
     billing: Address
     customer_id: int
 
@@ -59,7 +59,7 @@ class OrderStory:
     subscription: int = 0
 
 
-def play_history(shop: Shop, buyers: list[Buyer], facts: Json, now: datetime) -> None:
+def play_history(shop: Shop, buyers: list[SeededBuyer], facts: Json, now: datetime) -> None:
     """Stock ends at the quantities that the products came with."""
     by_email = {buyer.billing["email"]: buyer for buyer in buyers}
     plans = _plans(shop, list(by_email), facts)
@@ -134,7 +134,7 @@ def _placed_at(shop: Shop, plan: OrderStory, now: datetime) -> datetime:
     return (start + span * plan.day_fraction).replace(microsecond=0)
 
 
-def _place(shop: Shop, plan: OrderStory, buyer: Buyer) -> StoredOrder:
+def _place(shop: Shop, plan: OrderStory, buyer: SeededBuyer) -> StoredOrder:
     by_sku = {product.sku: product for product in shop.products.values()}
     order = shop.orders[plan.id] = StoredOrder(
         id=plan.id,

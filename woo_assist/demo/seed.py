@@ -6,7 +6,7 @@ from datetime import datetime, time, timedelta
 from decimal import Decimal
 from functools import cache
 
-from woo_assist.demo.history import Buyer, play_history
+from woo_assist.demo.history import SeededBuyer, play_history
 from woo_assist.demo.shop.extensions import ON_AT_FIRST
 from woo_assist.demo.shop.records import (
     BILLING_FIELDS,
@@ -16,7 +16,7 @@ from woo_assist.demo.shop.records import (
     StoredCoupon,
     StoredPage,
     StoredProduct,
-    TaxRate,
+    StoredTaxRate,
 )
 from woo_assist.demo.shop.state import Shop
 from woo_assist.demo.shop.text import filter_html
@@ -44,7 +44,7 @@ def seed_shop(now: datetime) -> Shop:
         settings=first_settings(),
         loyalty_points=dict(facts["loyalty_points"]),
     )
-    rate = TaxRate(id=shop.next_id("tax"), **facts["tax"] | {"rate": Decimal(facts["tax"]["rate"])})
+    rate = StoredTaxRate(id=shop.next_id("tax"), **facts["tax"] | {"rate": Decimal(facts["tax"]["rate"])})
     shop.tax_rates[rate.id] = rate
     _add_products(shop)
     _add_coupons(shop, facts["coupons"], now)
@@ -93,13 +93,15 @@ def _add_coupons(shop: Shop, coupons: list[Json], now: datetime) -> None:
         shop.coupons[id_] = StoredCoupon(id=id_, created=shop.now, modified=shop.now, **fields)
 
 
-def _add_people(shop: Shop) -> list[Buyer]:
+def _add_people(shop: Shop) -> list[SeededBuyer]:
     _add_account(shop, shop.site["email"], "admin", "administrator")
     buyers = []
     with data_path("demo/customers.csv").open(encoding="utf-8", newline="") as file:
         for row in csv.DictReader(file):
             billing = {name: row.get(name, "") for name in BILLING_FIELDS} | {"country": "US"}
-            buyers.append(Buyer(billing, 0 if row["role"] == "guest" else _add_customer(shop, billing, row["role"])))
+            buyers.append(
+                SeededBuyer(billing, 0 if row["role"] == "guest" else _add_customer(shop, billing, row["role"]))
+            )
     return buyers
 
 

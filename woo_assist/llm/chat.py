@@ -16,7 +16,7 @@ from woo_assist.agent.messages import Message
 from woo_assist.agent.tools import ToolSpec
 from woo_assist.agent.values import JsonObject, compact_json
 from woo_assist.clock import Clock, utc_now
-from woo_assist.llm.apis.base import ModelRequest, Reply
+from woo_assist.llm.apis.base import ModelRequest, StreamedReply
 from woo_assist.llm.endpoint import Answer, Endpoint, RequestOptions
 from woo_assist.llm.failures import (
     MalformedCall,
@@ -131,7 +131,7 @@ class ModelChat:
         return None
 
 
-async def _read(answer: Answer, reply: Reply) -> AsyncGenerator[TextDelta, None]:
+async def _read(answer: Answer, reply: StreamedReply) -> AsyncGenerator[TextDelta, None]:
     """Feed the body to the reply. It is read as events whatever its content type, which proxies get wrong."""
     unframed = bytearray()
     chunks, done = 0, False

@@ -38,7 +38,7 @@ class TaxRate(Record):
     label: Markup = ""
 
 
-class Charges(Record):
+class MoneyLines(Record):
     """The lines of an order, or of a refund."""
 
     line_items: Listed[MoneyLine] = ()

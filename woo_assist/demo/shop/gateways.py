@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Gateway:
+class StandInGateway:
     title: str
     supports: tuple[str, ...] = ("products",)
 
@@ -18,9 +18,9 @@ _OBEYS = (
 )
 CARD = "stripe"
 GATEWAYS = {
-    "bacs": Gateway("Direct bank transfer"),
-    "cheque": Gateway("Check payments"),
-    "cod": Gateway("Cash on delivery"),
-    CARD: Gateway("Credit card", (*_BILLS, *_OBEYS)),
-    "ppcp-gateway": Gateway("PayPal", (*_BILLS, "gateway_scheduled_payments")),
+    "bacs": StandInGateway("Direct bank transfer"),
+    "cheque": StandInGateway("Check payments"),
+    "cod": StandInGateway("Cash on delivery"),
+    CARD: StandInGateway("Credit card", (*_BILLS, *_OBEYS)),
+    "ppcp-gateway": StandInGateway("PayPal", (*_BILLS, "gateway_scheduled_payments")),
 }

@@ -121,7 +121,7 @@ class StoredPage:
 
 
 @dataclass(kw_only=True)
-class TaxRate:
+class StoredTaxRate:
     id: int
     country: str = ""
     state: str = ""
@@ -136,7 +136,7 @@ class TaxLine:
     """A rate as it stood when the order was last taxed."""
 
     id: int
-    rate: TaxRate
+    rate: StoredTaxRate
 
 
 @dataclass(kw_only=True)

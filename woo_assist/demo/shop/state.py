@@ -18,7 +18,7 @@ from woo_assist.demo.shop.records import (
     StoredPage,
     StoredProduct,
     StoredSubscription,
-    TaxRate,
+    StoredTaxRate,
 )
 
 WOOCOMMERCE_VERSION = "10.9.1"
@@ -39,7 +39,7 @@ class Shop:
     customers: dict[int, Customer] = field(default_factory=dict)
     coupons: dict[int, StoredCoupon] = field(default_factory=dict)
     pages: dict[int, StoredPage] = field(default_factory=dict)
-    tax_rates: dict[int, TaxRate] = field(default_factory=dict)
+    tax_rates: dict[int, StoredTaxRate] = field(default_factory=dict)
     # By token: the quantity of each product.
     carts: dict[str, dict[int, int]] = field(default_factory=dict)
     emails: list[Email] = field(default_factory=list)

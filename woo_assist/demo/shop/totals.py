@@ -12,8 +12,8 @@ from woo_assist.demo.shop.records import (
     StoredCouponLine,
     StoredOrder,
     StoredProduct,
+    StoredTaxRate,
     TaxLine,
-    TaxRate,
 )
 from woo_assist.demo.shop.state import Shop
 
@@ -44,7 +44,7 @@ def without_tax(shop: Shop, product: StoredProduct, price: Decimal) -> Decimal:
     return _net(shop, price, _rates_at(shop, *_home(shop)))
 
 
-def _net(shop: Shop, gross: Decimal, rates: list[TaxRate]) -> Decimal:
+def _net(shop: Shop, gross: Decimal, rates: list[StoredTaxRate]) -> Decimal:
     return shop.rounded(gross * 100 / sum((rate.rate for rate in rates), Decimal(100)), 6)
 
 
@@ -53,24 +53,24 @@ def _home(shop: Shop) -> tuple[str, str]:
     return country, state
 
 
-def _rates_for(shop: Shop, order: StoredOrder) -> list[TaxRate]:
+def _rates_for(shop: Shop, order: StoredOrder) -> list[StoredTaxRate]:
     address = order.shipping if order.shipping["country"] else order.billing
     if not address["country"] or any(line.method_id == "local_pickup" for line in order.shipping_lines):
         return _rates_at(shop, *_home(shop))
     return _rates_at(shop, address["country"].upper(), address["state"].upper())
 
 
-def _rates_at(shop: Shop, country: str, state: str) -> list[TaxRate]:
+def _rates_at(shop: Shop, country: str, state: str) -> list[StoredTaxRate]:
     if shop.option("calc_taxes") != "yes":
         return []
-    by_priority: dict[int, TaxRate] = {}
+    by_priority: dict[int, StoredTaxRate] = {}
     for rate in sorted(shop.tax_rates.values(), key=lambda rate: (rate.priority, not rate.country, not rate.state)):
         if rate.country in ("", country) and rate.state in ("", state):
             by_priority.setdefault(rate.priority, rate)
     return list(by_priority.values())
 
 
-def _tax(shop: Shop, line: Line, rates: list[TaxRate]) -> None:
+def _tax(shop: Shop, line: Line, rates: list[StoredTaxRate]) -> None:
     def taxes(amount: Decimal) -> dict[int, Decimal]:
         cent, half = Decimal(1).scaleb(-shop.decimals), ROUND_HALF_DOWN if shop.prices_include_tax else ROUND_HALF_UP
         return {rate.id: shop.rounded(amount * rate.rate / 100, 6).quantize(cent, half) for rate in rates}

@@ -32,7 +32,7 @@ class ModelRequest:
     quirks: Collection[Quirk]
 
 
-class Reply(ABC):
+class StreamedReply(ABC):
     """Puts a reply together from its events."""
 
     def __init__(self, tool_names: Collection[str]) -> None:
@@ -109,7 +109,7 @@ class Api:
     route: str
     body: Callable[[ModelRequest], JsonObject]
     """A field that is None is not sent."""
-    reply: type[Reply]
+    reply: type[StreamedReply]
     headers: Callable[[str | None], dict[str, str]] = bearer
     """For the key, if there is one."""
 

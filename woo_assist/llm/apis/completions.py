@@ -6,7 +6,7 @@ from typing import Any
 
 from woo_assist.agent.messages import AssistantMessage, ToolCall, ToolMessage
 from woo_assist.agent.values import JsonObject, compact_json
-from woo_assist.llm.apis.base import Api, ModelRequest, Reply, valid_text
+from woo_assist.llm.apis.base import Api, ModelRequest, StreamedReply, valid_text
 from woo_assist.llm.failures import Quirk, decode
 from woo_assist.llm.usage import count, usage_of
 from woo_assist.llm.wire import WireMessage
@@ -54,7 +54,7 @@ class _PartialCall:
     echo: JsonObject = field(default_factory=dict)
 
 
-class _CompletionsReply(Reply):
+class _CompletionsReply(StreamedReply):
     def __init__(self, tool_names: Collection[str]) -> None:
         super().__init__(tool_names)
         self._calls: list[_PartialCall] = []

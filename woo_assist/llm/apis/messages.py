@@ -8,7 +8,7 @@ from typing import Any
 
 from woo_assist.agent.messages import AssistantMessage, ToolCall, ToolMessage
 from woo_assist.agent.values import JsonObject, compact_json
-from woo_assist.llm.apis.base import Api, ModelRequest, Reply, place_reasoning, valid_text
+from woo_assist.llm.apis.base import Api, ModelRequest, StreamedReply, place_reasoning, valid_text
 from woo_assist.llm.usage import count, usage_of
 from woo_assist.llm.wire import WireMessage
 
@@ -61,7 +61,7 @@ def _blocks(message: WireMessage) -> Iterator[JsonObject]:
             yield {"type": "text", "text": message.text}
 
 
-class _MessagesReply(Reply):
+class _MessagesReply(StreamedReply):
     def __init__(self, tool_names: Collection[str]) -> None:
         super().__init__(tool_names)
         self._blocks: dict[int, JsonObject] = {}

@@ -5,7 +5,7 @@ from typing import Any
 
 from woo_assist.agent.messages import AssistantMessage, ToolCall, ToolMessage
 from woo_assist.agent.values import JsonObject
-from woo_assist.llm.apis.base import Api, ModelRequest, Reply, place_reasoning
+from woo_assist.llm.apis.base import Api, ModelRequest, StreamedReply, place_reasoning
 from woo_assist.llm.failures import Quirk
 from woo_assist.llm.usage import count, usage_of
 from woo_assist.llm.wire import WireMessage
@@ -44,7 +44,7 @@ def _items(message: WireMessage) -> Iterator[JsonObject]:
             yield {"type": "message", "role": "user", "content": message.text}
 
 
-class _ResponsesReply(Reply):
+class _ResponsesReply(StreamedReply):
     """Text is taken from the deltas, and all else from the finished items."""
 
     def __init__(self, tool_names: Collection[str]) -> None:

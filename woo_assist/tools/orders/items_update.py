@@ -147,7 +147,7 @@ class OrderItemsUpdate(WriteDefinition):
             products_on(order, context), fetch_charges(context.reader, order.id), read_taxes(context)
         )
         added = await find_goods(self.add, order, products, context)
-        draft = _Draft(order, products, charges, taxes, context)
+        draft = _ItemsDraft(order, products, charges, taxes, context)
         draft.check(removed, added, statuses)
         exchange = draft.exchange(removed, added)
         values, is_paid = _values(order, statuses, context), draft.is_paid
@@ -235,7 +235,7 @@ async def _refuse_if_too_late(order: Order, removed: Removed, statuses: Statuses
 
 
 @dataclass(frozen=True)
-class _Exchange:
+class _Swap:
     left: Mapping[int, tuple[int, Charge]]
     """By the id of each line that is cut: the quantity and the amounts that it keeps."""
     added: Sequence[NewLine]
@@ -253,7 +253,7 @@ class _Exchange:
         ]
         return [*cut, *(line.payload for line in self.added)]
 
-    def shifting(self, amount: Decimal) -> "_Exchange":
+    def shifting(self, amount: Decimal) -> "_Swap":
         """With that much moved from the first line that is split to the new line that takes the rest of it."""
         for place, old in enumerate(self.stands_for):
             if old and self.left[old.id][0]:
@@ -272,7 +272,7 @@ def _less(charge: Charge, subtotal: Decimal, total: Decimal) -> Charge:
 
 
 @dataclass(frozen=True)
-class _Draft:
+class _ItemsDraft:
     """An order with all that is needed to foretell a change of its items."""
 
     order: Order
@@ -316,14 +316,14 @@ class _Draft:
                 f"{name} is paid, so its total must not move: items can only be exchanged one for one. "
                 "For more items, make a new order for this one. For fewer, request a refund."
             )
-        if (today := self.total(_Exchange({}, (), ()))) != order.total:
+        if (today := self.total(_Swap({}, (), ()))) != order.total:
             raise ToolError(
                 f"{name} is paid, and any change of its items would move its total from {self._money(order.total)} to "
                 f"{self._money(today)}: the store would add it up again, at today's tax for its present address. "
                 f"{_BETTER_ROAD}"
             )
 
-    def exchange(self, removed: Removed, added: Sequence[NewLine]) -> _Exchange:
+    def exchange(self, removed: Removed, added: Sequence[NewLine]) -> _Swap:
         exchange = self._paired(removed, added)
         if not self.is_paid:
             return exchange
@@ -337,7 +337,7 @@ class _Draft:
             f"{self._money(self.order.total)} to {self._money(self.total(exchange))}. {_BETTER_ROAD}"
         )
 
-    def _paired(self, removed: Removed, added: Sequence[NewLine]) -> _Exchange:
+    def _paired(self, removed: Removed, added: Sequence[NewLine]) -> _Swap:
         """Each unit that is added takes over the amounts of one that is removed, another size of it first.
 
         On an unpaid order that holds only at an equal price, so that a discount survives a change of size.
@@ -367,9 +367,9 @@ class _Draft:
         for new in (new for new in added if to_add[new.product.id]):
             rest = replace(new, quantity=to_add[new.product.id])
             lines.append((rest.at_todays_price(self.order, self.taxes, self.context), None))
-        return _Exchange(left, [new for new, _ in lines], [old for _, old in lines])
+        return _Swap(left, [new for new, _ in lines], [old for _, old in lines])
 
-    def total(self, exchange: _Exchange) -> Decimal:
+    def total(self, exchange: _Swap) -> Decimal:
         order, items = self.order, []
         goods = {line.id: self.products.get(line.goods_id) for line in order.line_items}
         for charge in self.charges.line_items:
@@ -382,7 +382,7 @@ class _Draft:
         place = taxes.place_of(order.billing, order.shipping, charges)
         return taxes.total(charges, place, self.context.store.currency.for_code(order.currency))
 
-    def contents(self, exchange: _Exchange) -> Value:
+    def contents(self, exchange: _Swap) -> Value:
         kept = [
             (x, Decimal(exchange.left[x.id][0]) if x.id in exchange.left else x.quantity) for x in self.order.line_items
         ]
@@ -391,7 +391,7 @@ class _Draft:
         text = ", ".join(units(count, name) for _, count, name in lines)
         return Value(raw=contents([(id, count) for id, count, _ in lines]), text=text)
 
-    def money_effects(self, exchange: _Exchange) -> list[Effect]:
+    def money_effects(self, exchange: _Swap) -> list[Effect]:
         order, total = self.order, self.total(exchange)
         if self.is_paid:
             holds = f"The total stays {self._money(total)}, with any discount. No money moves."
@@ -409,7 +409,7 @@ class _Draft:
             texts.append(f"What is added has today's price{coupons}. The shipping cost stays.")
         return list(map(Effect, texts))
 
-    def _price_gaps(self, exchange: _Exchange) -> list[str]:
+    def _price_gaps(self, exchange: _Swap) -> list[str]:
         gaps, text = [], self.context.store.currency.text
         for new, old in zip(exchange.added, exchange.stands_for, strict=True):
             was = self.products.get(old.goods_id) if old else None
@@ -434,7 +434,7 @@ class _Draft:
         moves += [f"Takes {joined(map(str, taken))} from stock."] if taken else []
         return [*map(Effect, moves), *map(caution, waiting)]
 
-    def cautions(self, exchange: _Exchange) -> list[Effect]:
+    def cautions(self, exchange: _Swap) -> list[Effect]:
         texts = []
         carried = [meta for new in exchange.added for meta in new.details]
         for line in (line for line in self.order.line_items if line.id in exchange.left):

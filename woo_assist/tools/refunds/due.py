@@ -15,7 +15,7 @@ from woo_assist.tools.refunds.requests import LineShare, RefundRequest, requeste
 from woo_assist.woo.money import Currency, shortest
 from woo_assist.woo.orders import Order
 from woo_assist.woo.reader import PAGE
-from woo_assist.woo.refunds import EXACT, Charges, MoneyLine
+from woo_assist.woo.refunds import EXACT, MoneyLine, MoneyLines
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Refundable:
 
     order: Order
     currency: Currency
-    charges: Charges
+    charges: MoneyLines
     lines: Mapping[int, LineShare]
     touched: frozenset[int]
     """The lines of which an amount is gone that no unit accounts for."""
@@ -95,11 +95,11 @@ def total_of(shares: Iterable[LineShare]) -> Decimal:
 
 
 async def read_refundable(order: Order, requests: Sequence[RefundRequest], context: ToolContext) -> Refundable:
-    async def refunds() -> list[Charges]:
+    async def refunds() -> list[MoneyLines]:
         route = f"{ORDERS}/{order.id}/refunds"
-        return await context.reader.rows(Charges, route, {**EXACT, "per_page": PAGE}) if order.refunds else []
+        return await context.reader.rows(MoneyLines, route, {**EXACT, "per_page": PAGE}) if order.refunds else []
 
-    charges, made = await asyncio.gather(context.reader.one(Charges, f"{ORDERS}/{order.id}", EXACT), refunds())
+    charges, made = await asyncio.gather(context.reader.one(MoneyLines, f"{ORDERS}/{order.id}", EXACT), refunds())
     if charges is None:
         raise ToolError(f"Order #{order.number} is no longer in the store.", Failure.NOT_FOUND)
     whole = _charged(charges)
@@ -119,7 +119,7 @@ async def read_refundable(order: Order, requests: Sequence[RefundRequest], conte
     )
 
 
-def _charged(charges: Charges) -> dict[int, LineShare]:
+def _charged(charges: MoneyLines) -> dict[int, LineShare]:
     """Plugins give a discount as a negative fee. It is taken off the items, as a coupon is."""
     lines = {line.id: _share(line, line.id, 1) for line in charges.lines}
     discount = total_of(share for line in charges.fee_lines if (share := lines[line.id]).gross < 0)

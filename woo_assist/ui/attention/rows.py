@@ -17,7 +17,7 @@ from woo_assist.tools.cards.markup import dotted
 from woo_assist.tools.orders.attention import REASONS, Reason
 from woo_assist.tools.orders.card import REPLY, OrderCard
 from woo_assist.tools.phrases import counted
-from woo_assist.ui.cards.bulk import Selection
+from woo_assist.ui.cards.bulk import TickedOrders
 from woo_assist.ui.cards.card import show_card
 from woo_assist.ui.cards.place import Place
 from woo_assist.ui.cards.row import is_open, label_of, set_open, show_row
@@ -83,7 +83,7 @@ def _key(each: ListedItem) -> str:
     return f"attention-{each.store.slug}-{each.item.reason}-{each.item.order_id}"
 
 
-def _selection(store: Store, rows: Sequence[ListedItem], found: AttentionList, watch: Watch) -> Selection:
+def _selection(store: Store, rows: Sequence[ListedItem], found: AttentionList, watch: Watch) -> TickedOrders:
     items = [each.item for each in rows if each.store.slug == store.slug]
     changed = staff().approvals.last_changed(store.slug, [item.reference for item in items])
     reading = next(each for each in found.readings if each.store.slug == store.slug)
@@ -92,7 +92,7 @@ def _selection(store: Store, rows: Sequence[ListedItem], found: AttentionList, w
         st.rerun()
     reach, read = staff().search.reach(store.slug), partial(_read, store.slug)
     place = Place(f"attention-{store.slug}", store, reach, watch, changed, read=read)
-    return Selection(place, {str(item.order_id): item.number for item in items})
+    return TickedOrders(place, {str(item.order_id): item.number for item in items})
 
 
 def _headline(each: ListedItem, now: datetime, names_store: bool, *, is_resolved: bool) -> Headline:

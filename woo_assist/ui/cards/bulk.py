@@ -18,7 +18,7 @@ from woo_assist.woo.orders import CORE_STATUSES
 
 
 @dataclass(frozen=True)
-class Selection:
+class TickedOrders:
     """Of one store's orders. It draws nothing for someone who may not change them."""
 
     place: Place

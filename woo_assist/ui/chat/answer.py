@@ -15,7 +15,7 @@ from woo_assist.tools.orders.card import OrderCard
 from woo_assist.tools.policies.search import PoliciesSearch
 from woo_assist.ui.approvals.controls import acted_on
 from woo_assist.ui.approvals.proposal import proposal_panel
-from woo_assist.ui.cards.bulk import Selection
+from woo_assist.ui.cards.bulk import TickedOrders
 from woo_assist.ui.cards.card import show_card
 from woo_assist.ui.cards.place import Place
 from woo_assist.ui.cards.row import set_open
@@ -55,7 +55,7 @@ def show_records(turn: Turn, place: Place, *, is_latest: bool) -> None:
     on_cards: set[str] = set()
     if cards:
         with st.container(gap="xxsmall"):
-            selection = Selection(place, {card.id: card.number for card in cards if isinstance(card, OrderCard)})
+            selection = TickedOrders(place, {card.id: card.number for card in cards if isinstance(card, OrderCard)})
             for card in cards:
                 with selection.row(card.id if isinstance(card, OrderCard) else ""):
                     on_cards.update(show_card(card, place, start_open=is_latest and len(cards) == 1))

@@ -16,7 +16,7 @@ from woo_assist.tools.commands import order_command, status_slug
 from woo_assist.tools.orders.card import OrderCard, status_colour
 from woo_assist.tools.orders.search import OrderRow, OrderSearch
 from woo_assist.tools.phrases import counted
-from woo_assist.ui.cards.bulk import Selection
+from woo_assist.ui.cards.bulk import TickedOrders
 from woo_assist.ui.cards.card import CHANGED_SINCE, show_card
 from woo_assist.ui.cards.place import Place
 from woo_assist.ui.cards.row import is_open, label_of, set_open, show_row
@@ -53,7 +53,7 @@ def show_hits(store: Store, first: OrderSearch, opened: Opened, watch: Watch, *,
     found, rows = pages[-1], {Reference("order", str(row.id)): row for each in pages for row in each.rows}
     changed, read = staff().approvals.last_changed(store.slug, rows), partial(opened.read, store.slug)
     place = Place(f"{opened.id}-{store.slug}", store, staff().search.reach(store.slug), watch, changed, read=read)
-    selection = Selection(place, {reference.id: row.number for reference, row in rows.items()})
+    selection = TickedOrders(place, {reference.id: row.number for reference, row in rows.items()})
     with st.container(gap="xxsmall", key=f"hits-{store.slug}"):
         st.markdown(store_title(store))
         st.caption(literal(f"{counted(found.total, 'order')} {found.searched}. {found.caveat}"))
