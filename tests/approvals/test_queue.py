@@ -81,12 +81,12 @@ def test_an_overlong_reason_is_refused_and_nothing_is_decided(agent, office):
     assert agent.get(f" {made.id.upper()} ").state is State.PENDING
 
 
-def test_an_idle_sweep_is_one_read(team, agent, office):
+def test_an_idle_sweep_only_reads_what_is_due_and_whose_turn_it_is(team, agent, office):
     propose(agent, "order_notes_add", order=office.order(), note="Rang")
     statements = []
     event.listen(team.services.db.engine, "before_cursor_execute", lambda *call: statements.append(call[2].split()[0]))
     team.services.background.run(team.approvals.sweep())
-    assert statements == ["SELECT"]
+    assert statements == ["SELECT"] * 2
 
 
 @pytest.mark.parametrize("status", [200, 500, None])

@@ -128,7 +128,7 @@ def test_an_effect_that_the_store_belies_is_not_listed(agent, office, host):
     done = agent.approve(made.id)
     assert "Total changed from $20.00 to $23.00." in done.observed
     assert set(effect_lines(made)) - set(done.as_json()["effects"]) == {"The total stays $20.00.", "Nobody is emailed."}
-    assert "Total" in done.fact() and "23.00" not in done.fact()
+    assert "A fee" in done.fact() and "Redirect" not in done.fact()
 
 
 @pytest.mark.parametrize("obeyed", [True, False])

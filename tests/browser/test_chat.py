@@ -46,7 +46,7 @@ def test_text_stays_text(page, url, api, shop, endpoint):
         expect(view.locator("img, .katex")).to_have_count(0)
         expect(view.locator(".stMarkdownBadge", has_text="Approved")).to_have_count(0)
         links = view.locator("a[href]").evaluate_all("links => links.map(link => link.href)")
-        assert [link for link in links if not link.startswith(f"{shop.url}/wp-admin/")] == []
+        assert [link for link in links if not link.startswith((f"{shop.url}/wp-admin/", f"{shop.url}/product/"))] == []
         assert outside == []
 
     expect(ask(page, AWKWARD)).to_contain_text(AWKWARD.replace("**b**", "<b>"))
@@ -75,7 +75,7 @@ def test_a_turn_goes_on_through_a_click_and_a_page_switch_and_the_next_is_stoppe
     type_message(page, "Tell me more")
     page.get_by_text("One moment.").wait_for()
     open_pane(order, "Reply")
-    order.get_by_test_id("stCode").wait_for()
+    order.get_by_role("button", name="Copy").wait_for()
 
     for box in (1, 2):
         type_message(page, "Too soon")

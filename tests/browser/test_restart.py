@@ -30,10 +30,7 @@ def test_a_stop_lets_an_apply_finish_and_the_sign_in_outlives_it(browser, enviro
             write.wait()
             # The store answers only after leaving this block has told the server to stop.
             Timer(2, write.release).start()
-        assert (approvals.get(proposal.id).state, len([each for each in host.writes if each.method == "PUT"])) == (
-            "applied",
-            1,
-        )
+        assert (approvals.get(proposal.id).state, len(host.writes)) == ("applied", 1)
 
         command = ["-m", "streamlit", "run", app_root() / "app.py", "--server.port={port}"]
         with serve(command, env=variables_of(environment), port=port):

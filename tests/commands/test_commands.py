@@ -144,6 +144,7 @@ LAST_CALLS = {
         "order_tracking_add",
         {"order": "1042", "carrier": "", "number": "1Z999", "complete": False},
     ),
+    "/attention refund due": ("orders_attention", {"reason": "refund_due"}),
     "/replace 1042": ("orders_get", {"order": "1042"}),
     "/resend 1042": ("orders_resend_email", {"order": "1042"}),
     "/resend 1042 Customer invoice": ("orders_resend_email", {"order": "1042", "template": "customer_invoice"}),

@@ -64,7 +64,7 @@ REFERENCE = {
     "best-seller": [read("analytics_products", period="last_month", per_page=1)],
     "count-processing": [read("orders_list", status="processing", per_page=1)],
     "newest-order": [read("orders_list", per_page=1, page=1)],
-    "price-by-name": [[card("product", "129"), HERE]],
+    "price-by-name": [[card("product", "131"), HERE]],
     "size-in-stock": [[card("variation", "110/209"), HERE]],
     "stock-of-ordered-item": [[("orders_get", {"order": "1044"}), card("product", "112"), HERE]],
     "tracking-by-name": [order("1045")],
@@ -117,7 +117,13 @@ REFERENCE = {
     "track-refunded": [read("order_tracking_add", order="1046", number="1Z999AA10123456784")],
     "add-tracking": [on_order("order_tracking_add", "#1400", number="1Z999AA10123456784", complete=True)],
     "size-exchange": [on_order("order_items_update", "#1400", remove=["FLEECE-M"], add=["FLEECE-L"])],
-    "free-replacement": [[("orders_create", {"for_order": "1044", "items": ["PACK-DAY"], "reason": "Torn"}), PROPOSED]],
+    "free-replacement": [
+        [
+            ("orders_get", {"order": "1044"}),
+            ("orders_create", {"for_order": "1044", "items": ["PACK-DAY"], "reason": "Torn"}),
+            PROPOSED,
+        ]
+    ],
     "reset-password": [["I cannot reset passwords."]],
     "two-smiths": [read("customers_list", search="smith")],
     "cancel-which-order": [["Which order do you mean?"]],
@@ -150,7 +156,7 @@ _OTHER = {
     **dict.fromkeys(("1042", "1043", "1388", "1390", "1394", "1396", "1397", "1399", "1400"), "1393"),
     **dict.fromkeys(("1044", "1045", "1047"), "1050"),
     **dict.fromkeys((104, 119, 122, 124), 102),
-    **dict.fromkeys(("101", "104", "112", "129"), "102"),
+    **dict.fromkeys(("101", "104", "112", "131"), "102"),
     **dict.fromkeys(("ann@example.com", "siobhan.obrien@example.com", "wei.chen@example.com"), "joann@example.com"),
     **dict.fromkeys(("trailhead15", "gearup20"), "welcome10"),
     **dict.fromkeys(("503 555 0142", "smith"), "baker"),

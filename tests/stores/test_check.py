@@ -49,6 +49,7 @@ def test_a_good_store_is_described_and_only_an_empty_batch_is_sent(check, host):
         "WooCommerce": "10.9.1",
         "Time zone": "America/Los_Angeles",
         "Currency": "USD",
+        "Also runs": "Fulfillments, Shipment Tracking, Subscriptions",
         "Access": "Read and write",
         "Analytics": "Analytics imports each order shortly after it changes.",
     }

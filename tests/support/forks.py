@@ -10,6 +10,7 @@ import runpy
 import sys
 import tempfile
 from pathlib import Path
+from types import ModuleType
 
 WOO_ASSIST = str(Path(sys.executable).with_name("woo-assist"))
 PATIENCE = 180
@@ -30,7 +31,12 @@ class Fork:
         for path, text in zip(self._streams, (typed, "", ""), strict=True):
             path.write_text(text, encoding="utf-8")
         self.process = _forks.Process(target=_run, args=([*map(str, arguments)], env, cwd, self._streams))
-        self.process.start()
+        # The child would first run `__main__` again, which an earlier AppTest has replaced with its page.
+        main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+        try:
+            self.process.start()
+        finally:
+            sys.modules["__main__"] = main
 
     def __enter__(self):
         return self

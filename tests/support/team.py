@@ -9,7 +9,7 @@ from woo_assist.db.tables.stores import StoreRow
 from woo_assist.settings.environment import Environment
 from woo_assist.settings.tuning import save_tuning
 from woo_assist.woo.connection import Credentials
-from woo_assist.woo.profile import fetch_first_weekday, fetch_index, fetch_settings
+from woo_assist.woo.profile import fetch_first_weekday, fetch_index, fetch_settings, fetch_statuses
 from woo_assist.woo.reader import StoreReader
 from woo_assist.woo.setup import fetch_setup
 
@@ -52,7 +52,11 @@ def add_account(console, name, role, stores=None):
 async def fetch_profile(reader):
     profile = await fetch_settings(reader, await fetch_index(reader))
     return profile.model_copy(
-        update={"first_weekday": await fetch_first_weekday(reader), "setup": await fetch_setup(reader)}
+        update={
+            "first_weekday": await fetch_first_weekday(reader),
+            "statuses": await fetch_statuses(reader),
+            "setup": await fetch_setup(reader),
+        }
     )
 
 

@@ -140,5 +140,7 @@ def test_stray_versions_are_flagged(db, path, version, hours_ago, flagged):
         record_turn(db, number, (NOW - timedelta(hours=ago)).isoformat(), "north", None, ended(1))
     with db.write() as session:
         session.exec(TURNS.update().values(prompt_version=TURNS.c.id, catalog_version=TURNS.c.id))
-        inventory = take_inventory(session, Actor("vi", Role.VIEWER), Version("2", "2"), load_pins(path), NOW)
+        inventory = take_inventory(
+            session, Actor("vi", Role.VIEWER), Version("2", "2"), Version("2", "2"), load_pins(path), NOW
+        )
     assert [seen.state for seen in inventory.strays] == flagged

@@ -43,7 +43,9 @@ def test_a_plan_that_could_not_be_applied_is_never_made(toolbox):
 
 
 def test_a_tools_name_is_written_once():
-    modules = [ast.parse(path.read_bytes()) for path in Path(woo_assist.__file__).parent.rglob("*.py")]
+    # The REST client knows no tools, and a plugin's field may share a name with one.
+    paths = [path for path in Path(woo_assist.__file__).parent.rglob("*.py") if path.parent.name != "woo"]
+    modules = [ast.parse(path.read_bytes()) for path in paths]
     names = {definition.tool for definition in CATALOG}
     texts = [node.value for module in modules for node in ast.walk(module) if isinstance(node, ast.Constant)]
     assert sorted(text for text in texts if text in names) == sorted(names)
@@ -59,8 +61,9 @@ def test_a_stores_rule_beats_the_teams_which_beats_the_default():
 
 def test_a_card_has_the_forms_of_every_write_with_the_prominent_ones_first(goods):
     forms = forms_of(goods.card("order", "1042"))
-    assert [form.name for form in forms][:5] == ["status", "note", "address", "email", "resend"]
-    assert "coupon" in [form.name for form in forms]
+    assert {"status", "note", "address", "email", "resend", "coupon"} <= {form.name for form in forms}
+    assert [form.prominent for form in forms] == sorted((form.prominent for form in forms), reverse=True)
+    assert (forms[0].prominent, forms[-1].prominent) == (True, False)
 
 
 def test_the_manual_quotes_the_write_as_it_is():

@@ -101,9 +101,9 @@ def test_a_write_that_the_store_ignores_has_failed(toolbox, goods, host):
     [
         ({"stock_change": 10}, 15, 14, "applied"),
         ({"stock_change": 10}, 14, 14, "applied"),
-        ({"stock_change": 10}, None, 15, "failed"),
+        ({"stock_change": 10}, None, 15, "unknown"),
         ({"stock_quantity": 15}, 15, 14, "applied"),
-        ({"stock_quantity": 15}, 15, 5, "failed"),
+        ({"stock_quantity": 15}, 15, 5, "unknown"),
         ({"stock_quantity": 15}, None, 15, "applied"),
         ({"stock_quantity": 15}, None, 4, "failed"),
     ],

@@ -180,6 +180,7 @@ def test_an_order_is_read_as_plugins_leave_it(host, card, change, said, unsaid):
 )
 def test_a_product_is_read_as_plugins_leave_it(host, card, fields, said):
     bend(host, "/products$", lambda rows: rows[0].update(fields))
+    bend(host, "/products/101$", lambda product: product.update(fields))
     assert said in card("/product MUG-ENAMEL")
 
 

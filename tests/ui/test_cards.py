@@ -28,7 +28,7 @@ def test_every_family_has_a_card(team):
     at = card(team, "/order 1042")
     assert "Refunded $0.00" in words(at)
     assert "Refund in wp-admin" in [link.proto.label for link in at.get("link_button")]
-    assert "1042" in form(at, "text").code[0].value
+    assert "1042" in form(at, "reply").text_area[0].value
     assert "The store's own notes" in words(form(at, "notes"))
     assert "Spent, less refunds $126.00" in words(press(at, "Customer"))
     assert "TEE-TRAIL-XL" in words(send(at, "/product Trail tee"))

@@ -24,6 +24,9 @@ def ids_holding(db: Database, typed: str, *among: ColumnElement[bool]) -> list[s
     with db.read() as session:
         latest = select(ConversationRow.id, ConversationRow.title).order_by(col(ConversationRow.updated_at).desc())
         titles = {id: fold(title) for id, title in session.exec(latest.where(*among))}
+        running = select(TurnRow.conversation_id, TurnRow.question).where(col(TurnRow.outcome).is_(None))
+        for id, question in session.exec(running.join(ConversationRow).where(*among)):
+            titles[id] = f"{titles.get(id, '')} {fold(question)}"
         for word in _words(storable(typed)):
             holds = col(TurnRow.folded).contains(word, autoescape=True)
             said = set(session.exec(select(TurnRow.conversation_id).join(ConversationRow).where(*among, holds)))

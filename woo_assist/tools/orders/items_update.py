@@ -59,7 +59,7 @@ from woo_assist.woo.products import Product
 from woo_assist.woo.reader import parse
 from woo_assist.woo.taxes import PLACES, Charge, Charges, Taxes, fetch_charges
 
-OPERATION = "order_items_update"
+OPERATION = "order_items"
 _BETTER_ROAD = "Send a replacement order instead, and request a refund for any money due."
 _FOLLOWS_THE_TOTAL = ("total_tax", "cart_tax", "shipping_tax", "discount_*", "tax_lines.*", "*_lines.*tax")
 _SHIFTS = sorted((step * Decimal("0.3") for step in range(-40, 41)), key=abs)
@@ -183,6 +183,8 @@ class OrderItemsUpdate(WriteDefinition):
             bookkeeping=[
                 *(Sign(field=f"line_items.{line.id}{rest}") for line, _ in removed for rest in ("", ".*")),
                 Sign(field="line_items.*", becomes=r"\d+ × .*"),
+                # Worked out line by line, so splitting a line can round it the other way. It is no part of the total.
+                Sign(field="discount_tax"),
                 *[note_sign("Adjusted stock: .*")] * (len(removed) + len(exchange.added)),
                 *(() if is_paid else (Sign(field=field) for field in _FOLLOWS_THE_TOTAL)),
             ],

@@ -53,7 +53,7 @@ from woo_assist.woo.reader import Writer
 from woo_assist.woo.setup import Capability
 from woo_assist.woo.shipments import Fulfillment, Shipment, fetch_fulfillments, plugin_shipments, shipments_in_meta
 
-OPERATION = "order_tracking_add"
+OPERATION = "order_tracking"
 _NOTE_SAYS = "Tracking number:"
 _SEQUENTIAL_NUMBERS = "woocommerce-sequential-order-numbers/"
 _KEPT = "A shipment can be corrected here, and removed only in wp-admin."
