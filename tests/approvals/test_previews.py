@@ -85,7 +85,9 @@ def test_the_last_check_comes_after_the_wait_for_a_slot(team, agent, office, hos
     made, background = move(agent, office.order()), team.services.background
     with team.services.db.read() as session:
         connection = team.services.directory.connection(session.get_one(StoreRow, "shop"))
-    reading, others = host.on("GET", "/notes").hold_after(), host.on("GET", "/coupons").hold_before()
+    # The last of the reads before a send.
+    reading = host.on("GET", r"/orders/\d+/subscriptions").hold_after()
+    others = host.on("GET", "/coupons").hold_before()
     applying = meanwhile(agent.approve, made.id)
     reading.wait()
     busy = [background.spawn(connection.get("wc/v3/coupons")) for _ in range(2 * MAX_CONCURRENT_REQUESTS)]
