@@ -46,7 +46,8 @@ The environment holds addresses and keys. The database holds switches and tuning
 
 ## Environment
 
-Also read from a `.env` file in the working folder. A change needs a restart.
+Also read from a `.env` file in the working folder. A change needs a restart. `OTEL_*` variables turn on
+[traces](telemetry.md#traces).
 """
 TUNING = """
 ## Settings page

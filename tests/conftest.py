@@ -30,8 +30,8 @@ def pytest_addoption(parser):
 
 
 def pytest_configure():
-    """No test may reach the developer's own model or database."""
-    for name in [name for name in os.environ if name.startswith("WOO_ASSIST_") and "_TEST_" not in name]:
+    """No test may reach the developer's own model, database or collector."""
+    for name in [name for name in os.environ if name.startswith(("WOO_ASSIST_", "OTEL_")) and "_TEST_" not in name]:
         del os.environ[name]
     _spare_repeated_work()
 

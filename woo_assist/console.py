@@ -12,6 +12,7 @@ from woo_assist.access.account import AccountActions
 from woo_assist.access.actor import DEMO, Who, load_actor
 from woo_assist.access.admin import AdminActions
 from woo_assist.access.sign_in import SignIns
+from woo_assist.alerts.announcer import Announcer
 from woo_assist.approvals.actions import ApprovalActions, Approvals
 from woo_assist.approvals.unattended import close_waiting
 from woo_assist.background import Background
@@ -38,6 +39,7 @@ from woo_assist.stores.routine_checks import refresh_profiles
 from woo_assist.telemetry.actions import TelemetryActions
 from woo_assist.telemetry.recorder import Recorder
 from woo_assist.telemetry.retention import prune_events
+from woo_assist.telemetry.tracing import open_traces
 from woo_assist.tickets.actions import TicketActions
 from woo_assist.tickets.attention import AttentionActions
 from woo_assist.tickets.policies import PolicyActions, import_policies
@@ -141,6 +143,7 @@ class Console:
         background.every(120, self._discovery.look_at_due)
         background.every(3600, partial(asyncio.to_thread, prune_events, db, clock))
         background.every(3600, partial(asyncio.to_thread, self.sign_ins.sweep))
+        self.announcer.keep_watch()
 
     def demo_store(self) -> DemoStore:
         """This process's demo store, started when first needed."""
@@ -171,13 +174,17 @@ class Console:
             db, directory, vault, clock, lambda gone: close_waiting(self.services, gone.store, gone.reason, gone.name)
         )
         toolsets = Toolsets(db, directory, self._discovery, clock, partial(SavedTexts, db, clock))
-        recorder = self._recorder or Recorder(db, clock, pinned_content)
+        recorder = self._recorder or Recorder(
+            db, clock, pinned_content, closing.enter_context(open_traces(environment))
+        )
         models = Models(environment, db, vault, tls, clock, recorder)
         closing.callback(lambda: background.run(models.aclose()))
         self.services = Services(environment, db, background, clock, tls, directory, toolsets, models, recorder, vault)
         if is_first_start:
             import_policies(self.services, DEMO)
         self.sign_ins = SignIns(db, clock)
+        self.announcer = Announcer(self.services)
+        closing.callback(lambda: background.run(self.announcer.aclose()))
         self.approvals = Approvals(self.services)
         closing.callback(lambda: background.run(self.approvals.drain()))
         self._runner = TurnRunner(self.services)

@@ -29,14 +29,16 @@ async def announce(proposal: Proposal, environment: Environment, tls: ssl.SSLCon
     await post(announcement(proposal, environment.public_url), f"proposal {proposal.id}", environment, tls)
 
 
-async def post(text: str, about: str, environment: Environment, tls: ssl.SSLContext) -> None:
-    """A failure is logged, without the address: whoever has it can post to the channel."""
+async def post(text: str, about: str, environment: Environment, tls: ssl.SSLContext) -> bool:
+    """Whether the webhook took it. A failure is logged, without the address: whoever has it can post there."""
     if environment.webhook_url is None:
-        return
+        return False
     try:
         async with httpx.AsyncClient(verify=tls, timeout=TIMEOUT_SECONDS) as client:
             response = await client.post(environment.webhook_url, json={"text": text})
-        if not response.is_success:
-            log.warning("The webhook answered HTTP %s for %s", response.status_code, about)
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         log.warning("The webhook could not be reached for %s (%s)", about, type(error).__name__)
+        return False
+    if not response.is_success:
+        log.warning("The webhook answered HTTP %s for %s", response.status_code, about)
+    return response.is_success

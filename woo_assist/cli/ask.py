@@ -29,14 +29,15 @@ def ask(
         chat = console.as_user(or_demo(console, user, "--as")).chat
         console.recover()
         turn = _answer(chat, or_demo(console, store, "--store"), " ".join(text), conversation)
-    if as_json:
-        print_json(turn.as_json())
-    else:
-        print_text("\n".join(answer_lines(turn)))
-        if turn.store_state:
-            print_text(turn.store_state, err=True)
-        answerer = f"the model {turn.model}" if turn.model else "a command"
-        typer.echo(f"Answered by {answerer}, in conversation {turn.conversation_id}.", err=True)
+        # Before closing, which may wait a moment for a collector or the webhook.
+        if as_json:
+            print_json(turn.as_json())
+        else:
+            print_text("\n".join(answer_lines(turn)))
+            if turn.store_state:
+                print_text(turn.store_state, err=True)
+            answerer = f"the model {turn.model}" if turn.model else "a command"
+            typer.echo(f"Answered by {answerer}, in conversation {turn.conversation_id}.", err=True)
     if turn.outcome is not Outcome.COMPLETED:
         raise typer.Exit(1)
 

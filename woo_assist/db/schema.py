@@ -4,6 +4,7 @@ from sqlmodel import SQLModel
 
 from woo_assist.db.tables import (  # noqa: F401
     access,
+    alerts,
     approvals,
     attention,
     conversations,

@@ -6,6 +6,7 @@ from woo_assist.stores.store import MINIMUM_VERSION_TEXT
 from woo_assist.stores.typed import store_address
 from woo_assist.woo.connection import StoreConnection
 from woo_assist.woo.errors import (
+    ABOUT_CREDENTIALS,
     BadCertificate,
     StoreBlocked,
     StoreError,
@@ -17,8 +18,6 @@ from woo_assist.woo.profile import SiteIndex
 from woo_assist.woo.reader import fields_of, parse, uncached
 
 _KEY_REFUSED = "woocommerce_rest_authentication_error"
-# Maintenance and security plugins answer 401 and 403 too, with codes of their own, whatever the credentials.
-_ABOUT_CREDENTIALS = ("woocommerce_", "invalid_username", "invalid_email", "incorrect_password", "application_password")
 
 
 async def why_no_index(connection: StoreConnection, error: StoreError) -> Finding:
@@ -58,7 +57,7 @@ async def why_no_access(connection: StoreConnection, error: StoreError) -> Findi
     """For a failure to read with the credentials, on a site known to run WooCommerce."""
     if not isinstance(error, StoreRefused) or error.status not in (401, 403):
         return plain_finding(error)
-    if not error.code.startswith(_ABOUT_CREDENTIALS):
+    if not error.code.startswith(ABOUT_CREDENTIALS):
         return Finding(fault=Fault.BLOCKED, text=f"Blocked by a plugin on the store. {error}")
     if error.status == 401:
         try:

@@ -69,6 +69,14 @@ class StoreDirectory:
         with self._lock:
             self._replaced_pools += [self._connections.pop(key).aclose for key in self._connections.keys() - stored]
 
+    def take_failing(self) -> set[str]:
+        """The addresses of the stores whose last request failed, if that was since the last call."""
+        with self._lock:
+            failing = {url: each for (url, _), each in self._connections.items() if each.is_failing}
+        for connection in failing.values():
+            connection.is_failing = False
+        return set(failing)
+
     async def aclose(self) -> None:
         closers = [*self._replaced_pools, *(connection.aclose for connection in self._connections.values())]
         await asyncio.gather(*(close() for close in closers))

@@ -33,11 +33,12 @@ from woo_assist.telemetry.events import (
     TurnFacts,
 )
 from woo_assist.telemetry.pins import Content, Version, version_of
-from woo_assist.telemetry.spending import TOKEN_COLUMNS, CapLevel, Spending, add_usage
+from woo_assist.telemetry.spending import TOKEN_COLUMNS, add_usage
 
 log = logging.getLogger(__name__)
 
 Timeline = Sequence[tuple[float, agent.TurnEvent]]
+SendTrace = Callable[[TurnFacts, "TurnSummary", Sequence["Entry"], Version], None]
 
 _GUARDS = {guard.value: guard for guard in Guard}
 
@@ -45,10 +46,13 @@ _GUARDS = {guard.value: guard for guard in Guard}
 class Recorder:
     """Each method opens its own transaction, so call it outside any other, and off the event loop."""
 
-    def __init__(self, db: Database, clock: Clock, content: Callable[[], Content]) -> None:
+    def __init__(
+        self, db: Database, clock: Clock, content: Callable[[], Content], send_trace: SendTrace | None = None
+    ) -> None:
         self._db = db
         self._clock = clock
         self._content = content
+        self._send_trace = send_trace
 
     @cached_property
     def version(self) -> Version:
@@ -69,17 +73,22 @@ class Recorder:
         """A whole turn, once it has ended: each event with its seconds since the start, `TurnEnded` last."""
         with _never_failing():
             entries = list(entries_of_turn(facts, events))
+            summary = summarise(facts, events, entries)
+            if self._send_trace:
+                with _never_failing():
+                    self._send_trace(facts, summary, entries, self.version)
             shared = self._stamp(facts.started_at) | vars(facts.scope)
             shared |= {"answerer": facts.answerer, "model": facts.model if facts.answerer is Answerer.MODEL else None}
             turn_id = shared.pop("turn_id") or new_id()
-            turn = shared | vars(summarise(facts, events, entries))
+            turn = shared | vars(summary)
             turn |= {"id": turn_id, "extra_tools_version": facts.extra_tools_version}
             rows = [shared | vars(entry) | {"turn_id": turn_id} for entry in entries]
             with self._db.write(durable=False) as session:
                 session.connection().execute(insert(TurnSummaryRow), turn)
                 session.connection().execute(insert(EventRow), rows)
                 crossed = add_usage(session, facts.model, _usage(entries), self._clock())
-            _alert(crossed)
+            if crossed:
+                log.warning(crossed.warning)
 
     def record_one_shot(self, scope: Scope, purpose: Purpose, model: str, usages: Sequence[Usage | None]) -> None:
         """The model calls of a draft, a summary, a check or a script."""
@@ -91,7 +100,8 @@ class Recorder:
             with self._db.write(durable=False) as session:
                 session.connection().execute(insert(EventRow), [shared | vars(entry) for entry in entries])
                 crossed = add_usage(session, model, _usage(entries), self._clock())
-            _alert(crossed)
+            if crossed:
+                log.warning(crossed.warning)
 
     def record_smoke_run(self, run_id: str, model: str | None, repeats: int, scores: Sequence[ScenarioScore]) -> None:
         """`model` is None where commands answered."""
@@ -110,13 +120,6 @@ class Recorder:
             "catalog_version": version.catalog,
             "stack": version.stack,
         }
-
-
-def _alert(crossed: Spending | None) -> None:
-    """The one place that learns of the month's costs coming near the cap, or reaching it."""
-    if crossed:
-        how_far = "have reached" if crossed.level is CapLevel.REACHED else "are near"
-        log.warning("Model costs %s the monthly cap: $%.2f of $%.2f", how_far, crossed.dollars, crossed.cap)
 
 
 @contextmanager

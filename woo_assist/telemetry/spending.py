@@ -38,6 +38,12 @@ class Spending:
             return CapLevel.BELOW
         return CapLevel.NEAR if self.dollars < self.cap else CapLevel.REACHED
 
+    @property
+    def warning(self) -> str:
+        """For any level but `BELOW`."""
+        how_far = "have reached" if self.level is CapLevel.REACHED else "are near"
+        return f"Model costs {how_far} the monthly cap: ${self.dollars:.2f} of ${self.cap:.2f}"
+
 
 def spending_of(session: Session, tuning: Tuning, now: datetime) -> Spending:
     rows = session.exec(select(MonthlyUsageRow).where(MonthlyUsageRow.month == _month(now)))

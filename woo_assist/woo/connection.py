@@ -66,6 +66,8 @@ class StoreConnection:
     def __init__(self, url: str, credentials: Credentials, tls: ssl.SSLContext, timeout: float = 30) -> None:
         self.url = url
         self.credentials = credentials
+        self.is_failing = False
+        """Whether the last request to end failed as it would in an outage."""
         self._host = httpx.URL(url).host
         self._timeout = timeout
         self._slots = asyncio.Semaphore(MAX_CONCURRENT_REQUESTS)
@@ -126,9 +128,17 @@ class StoreConnection:
             response, body = await self._exchange(request, auth)
             wait = retry_after(response)
             if wait is None or wait > MAX_RETRY_WAIT_SECONDS or not retries:
-                return read_reply(response, body if response.is_success else self.credentials.hidden_in(body))
+                return self._reply(response, body)
             retries -= 1
             await asyncio.sleep(wait)
+
+    def _reply(self, response: httpx.Response, body: bytes) -> Reply:
+        self.is_failing = False
+        try:
+            return read_reply(response, body if response.is_success else self.credentials.hidden_in(body))
+        except StoreError as error:
+            self.is_failing = error.may_be_outage
+            raise
 
     async def _exchange(self, request: httpx.Request, auth: httpx.Auth | None) -> tuple[httpx.Response, bytes]:
         try:
@@ -158,7 +168,7 @@ class StoreConnection:
                 finally:
                     await response.aclose()
         except (httpx.HTTPError, OSError, zlib.error) as error:
-            failure = self._failure(error)
+            failure, self.is_failing = self._failure(error), True
         # Raised out here, with no link to httpx's error: that holds the URL, which may hold the key.
         raise failure
 

@@ -12,8 +12,16 @@ StoreError
     └── StoreMisshapen    JSON came back, but not WooCommerce's
 """
 
+# Maintenance and security plugins answer 401 and 403 too, with codes of their own, whatever the credentials.
+ABOUT_CREDENTIALS = ("woocommerce_", "invalid_username", "invalid_email", "incorrect_password", "application_password")
+
 
 class StoreError(Exception):
+    @property
+    def may_be_outage(self) -> bool:
+        """Whether the fault may be the whole store's, and not this request's or its credentials'."""
+        return not isinstance(self, NotSent)
+
     @property
     def may_have_written(self) -> bool:
         """Whether a write that failed this way may still have been carried out."""
@@ -45,6 +53,12 @@ class StoreRefused(StoreError):
         super().__init__(message)
         self.status = status
         self.code = code
+
+    @property
+    def may_be_outage(self) -> bool:
+        if self.status in (401, 403):
+            return not self.code.startswith(ABOUT_CREDENTIALS)
+        return self.status >= 500 or self.code == "rest_no_route"
 
     @property
     def may_have_written(self) -> bool:

@@ -1,0 +1,1 @@
+"""Trouble that announces itself on the webhook."""

@@ -1,0 +1,29 @@
+"""Trouble that has been noticed."""
+
+from datetime import datetime
+
+from sqlmodel import Field, SQLModel
+
+
+class AlertRow(SQLModel, table=True):
+    """Kept until the webhook has taken it and its trouble is over. While it is here, that trouble is no news."""
+
+    __tablename__ = "alert"
+
+    key: str = Field(primary_key=True)
+    text: str
+    noticed_at: datetime
+    due_at: datetime | None = None
+    """When to try the webhook next. None once it is sent."""
+
+
+class OutageRow(SQLModel, table=True):
+    """A store that failed a request, until it answers again."""
+
+    __tablename__ = "outage"
+
+    store: str = Field(primary_key=True, foreign_key="store.slug")
+    failures: int = 0
+    """How often it has been asked again, in vain."""
+    due_at: datetime
+    """When to ask it next."""
