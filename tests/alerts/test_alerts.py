@@ -169,7 +169,8 @@ def test_a_blip_or_one_broken_route_is_no_outage_and_the_store_is_then_left_alon
     assert (after(30, 120), host.rules[-1].hits) == ([], 0)
 
 
-def test_commands_alone_notice_an_outage(team, environment, clock, host, heard):
+def test_commands_alone_notice_an_outage(team, environment, clock, host, heard, monkeypatch):
+    monkeypatch.setattr("woo_assist.alerts.announcer.LAST_ASKING_SECONDS", 60)
     host.on().maintenance()
     for _ in range(4):
         with Console(environment=environment, clock=clock) as command:

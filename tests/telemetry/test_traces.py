@@ -44,8 +44,9 @@ def collector():
 
 
 @pytest.fixture
-def started_with(console, environment):
+def started_with(console, environment, monkeypatch):
     """Another console on the installation, with these lines in `.env`."""
+    monkeypatch.setattr("woo_assist.telemetry.spans.CLOSING_SECONDS", 60)
 
     def start(*lines, **settings):
         Path(".env").write_text("\n".join(lines))

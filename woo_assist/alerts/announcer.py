@@ -11,7 +11,7 @@ from sqlmodel import Session, col, delete, select, update
 
 from woo_assist.alerts.outages import follow_outages
 from woo_assist.alerts.troubles import Trouble, troubles
-from woo_assist.approvals.webhook import post
+from woo_assist.approvals.webhook import TIMEOUT_SECONDS, post
 from woo_assist.db.tables.alerts import AlertRow
 from woo_assist.errors import DatabaseDown
 from woo_assist.services import Services
@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 ROUND_SECONDS = 5
 TRY_AGAIN = timedelta(minutes=1)
-CLOSING_SECONDS = 2
+LAST_ASKING_SECONDS = 2
 
 
 class Announcer:
@@ -52,8 +52,9 @@ class Announcer:
             return
         try:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self.ask_stores(), CLOSING_SECONDS / 2)
-            await asyncio.wait_for(self.announce(self._started), CLOSING_SECONDS)
+                await asyncio.wait_for(self.ask_stores(), LAST_ASKING_SECONDS)
+            # Longer than a post may take: one that is cut short may have arrived, and would be sent again.
+            await asyncio.wait_for(self.announce(self._started), 2 * TIMEOUT_SECONDS)
         except (TimeoutError, DatabaseDown):
             log.warning("Alerts are left for a server or the next command to send")
         except Exception:
