@@ -21,7 +21,7 @@ from woo_assist.db.migrate import migrate
 from woo_assist.db.schema import METADATA
 from woo_assist.db.tables.access import SignInRow
 from woo_assist.db.transfer import copy_rows
-from woo_assist.errors import Conflict, DatabaseDown, InvalidInput, Unavailable
+from woo_assist.errors import Conflict, DatabaseDown, DiskFull, InvalidInput, Unavailable
 from woo_assist.settings.environment import Environment
 from woo_assist.settings.vault import open_vault
 
@@ -48,6 +48,8 @@ def back_up(db: Database, file: Path) -> int:
             draft.rename(file)
     except OSError as error:
         raise Unavailable(f"{file} cannot be written: {error.strerror}.") from None
+    except DiskFull:
+        raise Unavailable(f"{file} cannot be written: its disk is full.") from None
     return rows
 
 
@@ -55,7 +57,10 @@ def restore(environment: Environment, file: Path) -> Restored:
     """Into an installation that has not been used. The backup itself is left as it is."""
     environment.make_home()
     with tempfile.TemporaryDirectory(dir=environment.home) as folder:
-        draft = Path(shutil.copyfile(file, Path(folder) / "backup"))
+        try:
+            draft = Path(shutil.copyfile(file, Path(folder) / "backup"))
+        except OSError as error:
+            raise Unavailable(f"{file} cannot be copied into {environment.home}: {error.strerror}.") from None
         _require_ours(draft, f"{file} is not a Woo Assist backup.")
         with _opened(_sqlite(draft)) as source, _unused(environment, source) as session:
             rows, now = copy_rows(source, session.connection()), utc_now()
@@ -114,7 +119,9 @@ def _require_ours(file: Path, refusal: str) -> None:
     with closing(Database(_sqlite(file))) as db:
         try:
             tables = inspect(db.engine).get_table_names()
-        except (DBAPIError, DatabaseDown):
+        except DiskFull:
+            raise
+        except DatabaseDown:
             tables = []
     if "proposal" not in tables:
         raise InvalidInput(refusal)

@@ -1,7 +1,9 @@
 """Builds the parts, for the pages, the command line and the smoke harness alike."""
 
 import asyncio
-from contextlib import ExitStack
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Self
@@ -14,16 +16,17 @@ from woo_assist.access.admin import AdminActions
 from woo_assist.access.sign_in import SignIns
 from woo_assist.alerts.announcer import Announcer
 from woo_assist.approvals.actions import ApprovalActions, Approvals
-from woo_assist.approvals.unattended import close_waiting
+from woo_assist.approvals.unattended import close_waiting, deal_with_due
 from woo_assist.background import Background
 from woo_assist.clock import Clock, utc_now
 from woo_assist.conversations.actions import ChatActions
 from woo_assist.conversations.library import prune_transcripts
 from woo_assist.conversations.pinned import content_on_disk, pinned_content
 from woo_assist.conversations.turn import TurnRunner
-from woo_assist.db.engine import Database
+from woo_assist.db.engine import BRIEF_SECONDS, Database
 from woo_assist.db.migrate import migrate
 from woo_assist.demo.server import DemoStore
+from woo_assist.errors import CannotSave, Unavailable
 from woo_assist.extensions.actions import ToolActions
 from woo_assist.extensions.discovery import Discovery
 from woo_assist.llm.actions import ModelActions
@@ -35,6 +38,7 @@ from woo_assist.settings.vault import open_vault
 from woo_assist.stores.actions import StoreActions
 from woo_assist.stores.demo import connect_demo_store
 from woo_assist.stores.directory import StoreDirectory
+from woo_assist.stores.pacing import ROUND
 from woo_assist.stores.routine_checks import refresh_profiles
 from woo_assist.telemetry.actions import TelemetryActions
 from woo_assist.telemetry.recorder import Recorder
@@ -128,19 +132,23 @@ class Console:
         )
 
     def recover(self) -> None:
-        """Deal once with work whose time or lease has run out."""
-        self._runner.recover()
-        self.services.background.run(self.approvals.sweep())
+        """Deal once with work whose time or lease has run out, unless nothing can be saved now."""
+        with suppress(CannotSave):
+            with self.services.db.waiting(BRIEF_SECONDS):
+                self._runner.recover()
+                deal_with_due(self.services)
+            self.services.background.run(self.approvals.sweep())
 
     def keep_house(self) -> None:
         """Start the chores of a process that stays up."""
         background, db, clock = self.services.background, self.services.db, self._clock
         self.services.recorder.version  # noqa: B018  Fixed now, before the prompt or the pins can be edited.
-        background.every(2, self.approvals.sweep)
+        background.every(2, self.approvals.sweep, overlap=True)
         background.every(2, partial(asyncio.to_thread, self._runner.recover))
         background.every(3600, partial(asyncio.to_thread, prune_transcripts, self.services))
-        background.every(600, partial(refresh_profiles, db, self.services.directory, clock))
-        background.every(120, self._discovery.look_at_due)
+        for check in (partial(refresh_profiles, db, self.services.directory, clock), self._discovery.look_at_due):
+            background.every(ROUND.total_seconds(), check, overlap=True)
+        background.every(2, partial(asyncio.to_thread, db.recheck))
         background.every(3600, partial(asyncio.to_thread, prune_events, db, clock))
         background.every(3600, partial(asyncio.to_thread, self.sign_ins.sweep))
         self.announcer.keep_watch()
@@ -148,8 +156,10 @@ class Console:
     def demo_store(self) -> DemoStore:
         """This process's demo store, started when first needed."""
         if self._demo is None:
-            self._demo = DemoStore(self._environment.home / DEMO_DATA_FILE, clock=self._clock)
-            self._demo.start()
+            demo = DemoStore(self._environment.home / DEMO_DATA_FILE, clock=self._clock)
+            with _demo_failures():
+                demo.start()
+            self._demo = demo
         return self._demo
 
     def _build(self) -> None:
@@ -195,9 +205,18 @@ class Console:
             self._demo.stop()
 
     def _reset_demo(self) -> None:
-        self.demo_store().reset()
+        with _demo_failures():
+            self.demo_store().reset()
         RequestBook(self.services.db, DEMO).clear()
 
     def _demo_address(self) -> tuple[str, Credentials]:
         demo = self.demo_store()
         return demo.url, Credentials(demo.user, demo.application_password)
+
+
+@contextmanager
+def _demo_failures() -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.Error, OSError) as error:
+        raise Unavailable(f"The demo store cannot be used: {error}.") from None

@@ -8,6 +8,8 @@ WooAssistError
 ├── Conflict       the present state forbids it, such as a proposal that is already decided
 ├── Unavailable    a store or a model did not give a usable answer
 │   └── DatabaseDown  nor did the console's own database
+│       ├── CannotSave     it takes no writes: `DatabaseLocked`, `DiskFull`, or it is read-only
+│       └── DatabaseFault  it failed in any other way
 └── CannotStart    the installation itself is wrong: its environment, its key or its database
 """
 
@@ -41,10 +43,32 @@ class Unavailable(WooAssistError):
 
 
 class DatabaseDown(Unavailable):
+    def __init__(
+        self,
+        cause: str = "The console's database does not answer.",
+        advice: str = "When it is back, check whether your last action went through: "
+        "a change that you confirmed may have been sent to its store.",
+    ) -> None:
+        super().__init__(f"{cause} {advice}")
+        self.cause = cause
+
+
+class CannotSave(DatabaseDown):
+    pass
+
+
+class DatabaseLocked(CannotSave):
+    def __init__(self, by: str = "another process") -> None:
+        super().__init__(f"The console's database is locked by {by}.", "This could not be saved. Try again shortly.")
+
+
+class DiskFull(CannotSave):
     def __init__(self) -> None:
-        super().__init__(
-            "The console's database does not answer. When it is back, check whether your last action went through."
-        )
+        super().__init__("The disk of the console's database is full.", "Nothing can be saved until space is freed.")
+
+
+class DatabaseFault(DatabaseDown):
+    pass
 
 
 class CannotStart(WooAssistError):

@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from datetime import UTC, datetime
 from pathlib import Path
 
-from woo_assist.errors import DatabaseDown
+from woo_assist.errors import DatabaseDown, DatabaseFault
 
 turn_id: ContextVar[str | None] = ContextVar("turn_id", default=None)
 _EXTRAS = ("turn_id", "proposal_id", "store", "seconds", "address")
@@ -29,7 +29,7 @@ class JsonLines(logging.Formatter):
             # The type and the place, but never the text: an exception quotes the data that it failed on.
             kind, _, trace = record.exc_info
             line["error"] = kind.__name__
-            if kind is not DatabaseDown:
+            if kind is DatabaseFault or not issubclass(kind, DatabaseDown):
                 line["stack"] = [
                     f"{'/'.join(Path(frame.filename).parts[-3:])}:{frame.lineno} {frame.name}"
                     for frame in traceback.extract_tb(trace)

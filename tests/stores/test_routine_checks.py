@@ -4,7 +4,10 @@ import pytest
 
 from tests.support.team import add_store
 from tests.support.toolbox import Toolbox
-from woo_assist.stores.routine_checks import STORES_A_ROUND, refresh_profiles
+from woo_assist.clock import utc_now
+from woo_assist.stores import pacing
+from woo_assist.stores.pacing import ROUND, opens_after, share_of_round
+from woo_assist.stores.routine_checks import AFTER_AN_OUTAGE, CHECK_EVERY, refresh_profiles
 from woo_assist.stores.status import ConnectionState
 
 REVOKED = {"code": "woocommerce_rest_authentication_error", "message": "Consumer secret is invalid."}
@@ -98,12 +101,37 @@ def test_one_server_checks_each_store(routine_check, host):
     assert len(host.writes) == 1
 
 
-def test_a_round_takes_a_few_stores_and_none_that_is_out_of_use(routine_check, console, connected, shop, host):
-    for number in range(STORES_A_ROUND + 2):
+def test_a_round_takes_a_few_late_stores_in_use(
+    routine_check, console, connected, shop, host, monkeypatch
+):
+    monkeypatch.setattr(pacing, "LATE_A_ROUND", 2)
+    for number in range(4):
         add_store(console, f"shop-{number}", shop)
     connected.remove("shop")
     connected.set_enabled("shop-0", False)
     routine_check(hours=7)
-    assert len(host.writes) == STORES_A_ROUND
-    routine_check(minutes=10)
-    assert len(host.writes) == STORES_A_ROUND + 1
+    assert len(host.writes) == 2
+    routine_check(seconds=30)
+    assert len(host.writes) == 3
+
+
+def test_a_store_is_checked_before_its_time_is_up_and_again_soon_after_an_outage(routine_check, host):
+    host.on().maintenance()
+    routine_check(hours=5, minutes=30)
+    assert host.requests
+    host.clear()
+    routine_check(minutes=25)
+    assert not host.requests
+    routine_check(minutes=3)
+    assert host.requests
+
+
+@pytest.mark.parametrize(("count", "interval", "most"), [(100, CHECK_EVERY, 2), (100, AFTER_AN_OUTAGE, 15)])
+def test_what_was_added_together_is_spread_out_and_never_late(count, interval, most):
+    now = utc_now()
+    done = dict.fromkeys(range(count), now)
+    for _ in range(3 * interval // ROUND):
+        now += ROUND
+        share = share_of_round([(n, at + interval) for n, at in done.items() if now - at >= opens_after(interval)], now)
+        assert len(share) <= most and now - min(done.values()) <= interval
+        done |= dict.fromkeys(share, now)

@@ -27,6 +27,8 @@ class Switches:
     writes_paused: bool
     paused_stores: tuple[str, ...]
     """The names of the user's stores that are paused one by one."""
+    cannot_save: str | None = None
+    """Why the database takes no writes."""
 
 
 class AccountActions:
@@ -51,7 +53,8 @@ class AccountActions:
             ).all()
             named = store_names(session) if paused else {}
             names = tuple(named[slug] for slug in paused if actor.sees(slug))
-        return Switches(not tuning.models_enabled, not self._local_switch, tuning.writes_paused, names)
+        cannot_save = trouble.cause if (trouble := self._db.trouble) else None
+        return Switches(not tuning.models_enabled, not self._local_switch, tuning.writes_paused, names, cannot_save)
 
     def has_password(self) -> bool:
         with self._db.read() as session:

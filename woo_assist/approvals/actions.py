@@ -41,7 +41,16 @@ from woo_assist.approvals.webhook import announce
 from woo_assist.db.engine import storable
 from woo_assist.db.tables.approvals import ProposalRecordRow, ProposalRow
 from woo_assist.db.tables.conversations import ConversationRow
-from woo_assist.errors import Conflict, InvalidInput, NotAllowed, NotFound, SignedOut, WooAssistError
+from woo_assist.errors import (
+    CannotSave,
+    Conflict,
+    DatabaseDown,
+    InvalidInput,
+    NotAllowed,
+    NotFound,
+    SignedOut,
+    WooAssistError,
+)
 from woo_assist.services import Services
 from woo_assist.telemetry.events import Scope, Source
 from woo_assist.tools.refunds.requesting import RefundsRequest
@@ -76,6 +85,7 @@ class Approvals:
     def __init__(self, services: Services) -> None:
         self.services = services
         self._under_way: set[Future[None]] = set()
+        self._looking: set[str] = set()
         self._taking_turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def apply(self, claimed: ProposalRow, wait_seconds: float | None = None) -> None:
@@ -90,7 +100,7 @@ class Approvals:
         self._start(announce(proposal, self.services.environment, self.services.tls))
 
     async def sweep(self) -> None:
-        await sweep(self.services)
+        await sweep(self.services, self._looking)
         for requester in {row.requester for row in await asyncio.to_thread(due_in_turn, self.services)}:
             if not self._taking_turns[requester].locked():
                 self._start(self._take_turns(requester))
@@ -108,8 +118,10 @@ class Approvals:
 
     async def _apply_and_go_on(self, claimed: ProposalRow) -> None:
         await self._apply(claimed)
-        if any(row.requester == claimed.requester for row in await asyncio.to_thread(due_in_turn, self.services)):
-            await self._take_turns(claimed.requester)
+        # This one's result stands, and a sweep takes up the next.
+        with suppress(CannotSave):
+            if any(row.requester == claimed.requester for row in await asyncio.to_thread(due_in_turn, self.services)):
+                await self._take_turns(claimed.requester)
 
     async def _take_turns(self, requester: str) -> None:
         async with self._taking_turns[requester]:
@@ -261,9 +273,10 @@ class ApprovalActions:
     ) -> builtins.list[Decision]:
         """One yes to a ticket's changes. Each keeps its own rule and result, and waits for those before it."""
         reason = _typed(reason, "A reason", MAX_REASON)
-        said = [self._decision(id, lambda id: self._say_yes(id, reason, in_turn=True)) for id in dict.fromkeys(ids)]
+        said = self._decisions(ids, lambda id: self._say_yes(id, reason, in_turn=True))
         for requester in {each.proposal.requester for each in said if each.proposal and each.proposal.queued_by}:
-            self._approvals.go_on(requester, wait_seconds)
+            with suppress(CannotSave):  # Their yes is kept, and a sweep takes them up.
+                self._approvals.go_on(requester, wait_seconds)
         now = {proposal.id: proposal for proposal in self.get_many(ids)}
         return [replace(each, proposal=now.get(each.id, each.proposal)) for each in said]
 
@@ -280,10 +293,10 @@ class ApprovalActions:
     def approve_many(self, ids: Sequence[str], *, wait_seconds: float | None = None) -> builtins.list[Decision]:
         """In the order given, and within `wait_seconds` in all. A refusal of one does not stop the rest."""
         each = wait_seconds and wait_seconds / max(len(ids), 1)
-        return [self._decision(id, lambda id: self.approve(id, wait_seconds=each)) for id in dict.fromkeys(ids)]
+        return self._decisions(ids, lambda id: self.approve(id, wait_seconds=each))
 
     def reject_many(self, ids: Sequence[str], reason: str = "") -> builtins.list[Decision]:
-        return [self._decision(id, lambda id: self.reject(id, reason)) for id in dict.fromkeys(ids)]
+        return self._decisions(ids, lambda id: self.reject(id, reason))
 
     def set_ticket(self, id: str, ticket: str) -> Proposal:
         ticket = _typed(ticket, "A ticket reference", MAX_TICKET)
@@ -357,7 +370,8 @@ class ApprovalActions:
     def _reading(self, *, current: bool = False) -> Iterator[tuple[Session, Actor]]:
         """`current` first stores what has expired, for a query that selects by state."""
         if current:
-            deal_with_due(self._services)
+            with self._services.db.if_possible():
+                deal_with_due(self._services)
         with self._services.db.read() as session:
             yield session, self._who(session)
 
@@ -365,13 +379,23 @@ class ApprovalActions:
         with open_ledger(self._services) as ledger:
             return _find_unknown(ledger, self._who(ledger.session), id).id
 
-    def _decision(self, id: str, decide: Callable[[str], Proposal]) -> Decision:
-        try:
-            return Decision(id, decide(id))
-        except SignedOut:
-            raise
-        except WooAssistError as error:
-            return Decision(id, next(iter(self.get_many([id])), None), str(error))
+    def _decisions(self, ids: Sequence[str], decide: Callable[[str], Proposal]) -> builtins.list[Decision]:
+        """Once the database has refused one, the rest are not tried, since each would wait for it again."""
+        decisions, not_tried = [], None
+        for id in dict.fromkeys(ids):
+            refusal = not_tried
+            try:
+                if not refusal:
+                    decisions.append(Decision(id, decide(id)))
+                    continue
+            except SignedOut:
+                raise
+            except WooAssistError as error:
+                refusal = str(error)
+                if isinstance(error, DatabaseDown):
+                    not_tried = f"{error.cause} This one was not tried."
+            decisions.append(Decision(id, next(iter(self.get_many([id])), None), refusal))
+        return decisions
 
 
 def _find_unknown(ledger: Ledger, actor: Actor, id: str) -> ProposalRow:

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 
-from sqlalchemy.exc import IntegrityError, SQLAlchemyError
+from sqlalchemy.exc import IntegrityError
 from sqlmodel import col, delete, select, update
 
 from woo_assist.access.actor import Actor, Role, load_actor
@@ -22,6 +22,7 @@ from woo_assist.agent.plan import Plan, RecordPlan
 from woo_assist.approvals.comparing import judged, plan_again, read, why_stale
 from woo_assist.approvals.ledger import SYSTEM, Ledger, open_ledger
 from woo_assist.approvals.proposal import (
+    MAY_BE_SENT,
     NOTHING_SENT,
     OPEN,
     Progress,
@@ -62,6 +63,7 @@ POLL_SECONDS = 0.1
 MAX_WAIT = timedelta(minutes=3)
 READ_AFTER_ERROR_SECONDS = 10
 NOTES_AT_ONCE = 3
+SAVE_AGAIN_SECONDS = 1.0
 
 
 # The claim
@@ -148,15 +150,30 @@ class Apply:
         self._plan = Plan.model_validate(claimed.plan)
         self._lease = Lease(services, claimed.id, claimed.lease or "")
         self._progress: Progress = {}
+        self._has_sent = False
 
     async def run(self) -> None:
-        renewing = asyncio.create_task(self._lease.keep_alive())
+        """Raises `DatabaseDown` if the result cannot be saved now, and goes on trying."""
+        renewing, interruption = asyncio.create_task(self._lease.keep_alive()), ""
         try:
             with suppress(LeaseLost):
-                await asyncio.to_thread(self._conclude, await self._attempt())
+                interruption = await self._attempt()
+                await asyncio.to_thread(self._conclude, interruption)
+        except DatabaseDown as trouble:
+            self._services.background.spawn(self._conclude_later(interruption))
+            raise DatabaseDown(trouble.cause, MAY_BE_SENT if self._has_sent else NOTHING_SENT) from None
         finally:
             renewing.cancel()
         await leave_notes(self._services, self._row.id)
+
+    async def _conclude_later(self, interruption: str) -> None:
+        """Until it is saved, or the lease has run out and it is recovered from what was stored before."""
+        with suppress(LeaseLost):
+            while True:
+                await asyncio.sleep(SAVE_AGAIN_SECONDS)
+                with suppress(DatabaseDown):
+                    await asyncio.to_thread(self._conclude, interruption)
+                    return await leave_notes(self._services, self._row.id)
 
     async def _attempt(self) -> str:
         """Gives the reason if it stopped short."""
@@ -169,6 +186,10 @@ class Apply:
                 await self._apply_chunk(chunk, {record.key: reason for record, reason in again}, target)
                 if unknown_keys(self._progress):
                     break
+        except DatabaseDown:
+            # Not its own message, which would stay with the proposal when it is no longer true.
+            is_whole = len(self._progress) == len(self._plan.records)
+            return "" if is_whole and not unknown_keys(self._progress) else "The console's database failed meanwhile."
         except (StoreError, WooAssistError) as error:
             return str(error)
         except LeaseLost:
@@ -192,7 +213,8 @@ class Apply:
                 )
         if records := [record for record in chunk if record.key in sending]:
             await self._send(records, sending, operation, target)
-            await asyncio.to_thread(self._store_progress)
+            with suppress(DatabaseDown):  # The result can still be read, and saved later.
+                await asyncio.to_thread(self._store_progress)
             await self._read_back(records, operation, context)
             await asyncio.to_thread(self._store_progress)
 
@@ -201,6 +223,7 @@ class Apply:
     ) -> None:
         await asyncio.to_thread(self._store_intent, sending)
         self._progress |= sending
+        self._has_sent = True
         answers: list[dict[str, object]]
         try:
             answers = [
@@ -304,9 +327,9 @@ class Lease:
         self._until = services.clock()
 
     @contextmanager
-    def held(self) -> Iterator[tuple[Ledger, ProposalRow]]:
+    def held(self, *, urgent: bool = False) -> Iterator[tuple[Ledger, ProposalRow]]:
         """A transaction that only the holder gets, and that renews the lease. Raises `LeaseLost`."""
-        with open_ledger(self._services) as ledger:
+        with open_ledger(self._services, urgent=urgent) as ledger:
             row = ledger.locked(self._proposal_id)
             if row.lease != self._token:
                 raise LeaseLost
@@ -323,8 +346,8 @@ class Lease:
             while True:
                 await asyncio.sleep(RENEW_SECONDS)
                 try:
-                    await asyncio.to_thread(self._renew)
-                except (SQLAlchemyError, DatabaseDown):
+                    await self._services.background.for_lease(self._renew)
+                except DatabaseDown:
                     log.warning("The lease on proposal %s could not be renewed", self._proposal_id)
 
     async def take_records(self, store: str, keys: Sequence[str]) -> None:
@@ -336,7 +359,7 @@ class Lease:
             await asyncio.sleep(POLL_SECONDS)
 
     def _renew(self) -> None:
-        with self.held():
+        with self.held(urgent=True):
             pass
 
     def _try_records(self, store: str, keys: Sequence[str]) -> bool:

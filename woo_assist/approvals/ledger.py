@@ -116,8 +116,8 @@ def _results_text(row: ProposalRow) -> str:
 
 
 @contextmanager
-def open_ledger(services: Services) -> Iterator[Ledger]:
-    with services.db.write() as session:
+def open_ledger(services: Services, *, urgent: bool = False) -> Iterator[Ledger]:
+    with services.db.write(urgent=urgent) as session:
         ledger = Ledger(session, services.clock())
         yield ledger
     for step, ids in ledger.steps:

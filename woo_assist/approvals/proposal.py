@@ -34,6 +34,7 @@ class State(StrEnum):
 WAITING = frozenset({State.PENDING, State.AWAITING_REVIEW})
 OPEN = WAITING | {State.APPLYING, State.UNKNOWN}
 CLOSED = frozenset(State) - OPEN
+MAY_BE_SENT = "The change may have been sent to the store, and its result is not saved. Do not make it again."
 NOTHING_SENT = "Nothing was sent."
 CUT_DOWN = "Part of it was dropped, and the rest is a new proposal."
 NOTE_EFFECT = f"Leaves a private {CONSOLE_NOTE} note on the order: what changed, who asked and who approved."

@@ -42,10 +42,21 @@ _RESTORED = (
 )
 
 
-async def sweep(services: Services) -> None:
-    """Expire what has waited too long, recover applies whose lease has run out, and look again at unknown ones."""
-    due = await asyncio.to_thread(deal_with_due, services)
-    await asyncio.gather(*(_look_if_due(services, id) for id in due))
+async def sweep(services: Services, looking: set[str]) -> None:
+    """Expire what has waited too long, recover applies whose lease has run out, and look again at unknown ones.
+
+    `looking` holds those that an earlier sweep is still reading from a slow store.
+    """
+    due = set(await asyncio.to_thread(deal_with_due, services)) - looking
+    looking |= due
+    await asyncio.gather(*(_look_once(services, id, looking) for id in due))
+
+
+async def _look_once(services: Services, proposal_id: str, looking: set[str]) -> None:
+    try:
+        await _look_if_due(services, proposal_id)
+    finally:
+        looking.discard(proposal_id)
 
 
 def deal_with_due(services: Services) -> list[str]:

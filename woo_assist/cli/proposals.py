@@ -1,6 +1,7 @@
 """`woo-assist proposals`: list, approve, reject and settle."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Annotated, Literal
 
 import typer
@@ -9,7 +10,7 @@ from woo_assist.approvals.actions import MAX_PAGE, ApprovalActions
 from woo_assist.approvals.proposal import Proposal, State, effect_lines
 from woo_assist.approvals.queries import Filters
 from woo_assist.cli.common import AsJson, AsUser, on_interrupt, open_console, or_demo, print_json, print_text
-from woo_assist.errors import NotFound, WooAssistError
+from woo_assist.errors import DatabaseDown, NotFound, WooAssistError
 
 app = typer.Typer(help="List, approve, reject and settle proposals.", no_args_is_help=True)
 
@@ -99,7 +100,10 @@ def _decide(
             if not as_json:
                 raise
             # A script that lost a race still learns where the proposal stands.
-            print_json(actions.get(id).as_json() | {"error": str(error)})
+            standing = {}
+            with suppress(DatabaseDown):
+                standing = actions.get(id).as_json()
+            print_json(standing | {"error": str(error)})
             typer.echo(str(error), err=True)
             raise typer.Exit(1) from None
     if as_json:

@@ -47,6 +47,13 @@ class ChatActions(Library):
         """Start a turn, which goes on in the background. `turn` follows it."""
         return Turn.of(self._runner.start(self._who, store, text, conversation, Source.STAFF)[0], ())
 
+    def turn(self, turn_id: str) -> Turn:
+        """Raises `DatabaseDown` for one whose end cannot be saved, which would otherwise seem to run for ever."""
+        turn = super().turn(turn_id)
+        if turn.outcome is None:
+            self._runner.require_saved(turn.id)
+        return turn
+
     def open_ticket(self, store: str, ticket: Ticket, command: str | None, *, source: Source = Source.STAFF) -> str:
         """Start a conversation about a ticket, with the command that shows what it matched. Gives its id."""
         services, id = self._services, new_id()
@@ -73,10 +80,11 @@ class ChatActions(Library):
         return id
 
     def stop(self, turn_id: str) -> None:
-        with self._services.db.write() as session:
+        with self._services.db.read() as session:
             self._own_turn(session, turn_id)
-            update_running(session, turn_id, {"stop_requested": True})
-        self._services.background.run(self._runner.stop(turn_id))
+        if not self._services.background.run(self._runner.stop(turn_id)):
+            with self._services.db.write() as session:
+                update_running(session, turn_id, {"stop_requested": True})
 
     def starters(self, store: str) -> list[Starter]:
         """First messages to suggest."""
@@ -117,7 +125,8 @@ class ChatActions(Library):
         with self._services.db.read() as session:
             actor, turn = self._who(session), find_turn(session, turn_id)
             scope = scope_of(readable(session, actor, turn.conversation_id), turn)
-        self._services.recorder.record(scope, CardOpened(family))
+        with self._services.db.if_possible():
+            self._services.recorder.record(scope, CardOpened(family))
 
     def run_samples(self) -> None:
         """Run real commands on the demo store, marked as samples. None of them writes."""

@@ -20,13 +20,13 @@ def ids_holding(db: Database, typed: str, *among: ColumnElement[bool]) -> list[s
     """The conversations that hold every word, the latest first."""
     if len(typed) > MAX_SEARCH:
         raise InvalidInput(f"A search can have at most {MAX_SEARCH} characters, and this has {len(typed):,}.")
-    _fold_new_turns(db, *among)
+    with db.if_possible():
+        _fold_new_turns(db, *among)
     with db.read() as session:
         latest = select(ConversationRow.id, ConversationRow.title).order_by(col(ConversationRow.updated_at).desc())
         titles = {id: fold(title) for id, title in session.exec(latest.where(*among))}
-        running = select(TurnRow.conversation_id, TurnRow.question).where(col(TurnRow.outcome).is_(None))
-        for id, question in session.exec(running.join(ConversationRow).where(*among)):
-            titles[id] = f"{titles.get(id, '')} {fold(question)}"
+        for row in session.exec(select(TurnRow).join(ConversationRow).where(*among, col(TurnRow.folded).is_(None))):
+            titles[row.conversation_id] = f"{titles.get(row.conversation_id, '')} {_folded(row)}"
         for word in _words(storable(typed)):
             holds = col(TurnRow.folded).contains(word, autoescape=True)
             said = set(session.exec(select(TurnRow.conversation_id).join(ConversationRow).where(*among, holds)))
@@ -49,7 +49,10 @@ def _fold_new_turns(db: Database, *among: ColumnElement[bool]) -> None:
         with db.write(durable=False) as session:
             batch = select(TurnRow).where(col(TurnRow.id).in_(ids[start : start + _BATCH])).order_by(TurnRow.id)
             for row in session.exec(batch.with_for_update()).all():
-                texts = row.question, row.reply, *(card.text for card in Turn.of(row, ()).cards)
-                text = storable("\n".join(texts))
-                numbers = (re.sub(r"\D", "", number) for number in re.findall(r"\d[\d ().-]{5,}\d", text))
-                row.folded = " ".join([fold(text), *numbers])
+                row.folded = _folded(row)
+
+
+def _folded(row: TurnRow) -> str:
+    text = storable("\n".join([row.question, row.reply, *(card.text for card in Turn.of(row, ()).cards)]))
+    numbers = (re.sub(r"\D", "", number) for number in re.findall(r"\d[\d ().-]{5,}\d", text))
+    return " ".join([fold(text), *numbers])

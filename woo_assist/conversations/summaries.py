@@ -13,7 +13,7 @@ from woo_assist.agent.output.gate import CheckedGate, let_through
 from woo_assist.agent.prompt import fixed_prompt
 from woo_assist.conversations.memory import as_record, messages_after, supplied
 from woo_assist.db.tables.conversations import ConversationRow
-from woo_assist.errors import Unavailable
+from woo_assist.errors import DatabaseDown, Unavailable
 from woo_assist.llm import oneshot
 from woo_assist.llm.models import Models
 from woo_assist.services import Services
@@ -69,6 +69,8 @@ async def summarise(services: Services, models: Models, conversation_id: str) ->
                 summary=_checked(summary, messages, models.secrets(tuning)), through_turn=conversation.turns
             )
             await asyncio.to_thread(_store, services, conversation_id, snapshot)
+    except DatabaseDown as trouble:
+        log.warning("A summary was not saved. %s", trouble.cause)
     except Unavailable:
         log.warning("The model gave no usable summary, so the conversation goes on with its window alone")
     except Exception:

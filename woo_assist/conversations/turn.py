@@ -9,7 +9,6 @@
 import asyncio
 import logging
 from concurrent.futures import Future
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import partial
@@ -46,7 +45,7 @@ from woo_assist.db.engine import new_id, storable
 from woo_assist.db.tables.access import AccountRow
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
 from woo_assist.db.tables.stores import StoreRow
-from woo_assist.errors import Conflict, InvalidInput, NotAllowed
+from woo_assist.errors import Conflict, DatabaseDown, DatabaseFault, InvalidInput, NotAllowed
 from woo_assist.llm.advice import told_to
 from woo_assist.llm.chat import ModelChat
 from woo_assist.llm.models import SWITCH_POLL_SECONDS
@@ -63,6 +62,9 @@ Columns = dict[str, Any]
 
 LEASE = timedelta(seconds=20)
 """A running turn's process renews its lease. Once that has run out, any process may end the turn."""
+SAVE_AGAIN_SECONDS = 1.0
+SAVE_PATIENCE_SECONDS = 20.0
+"""How long whoever waits for an answer is kept waiting for its last save. The tries go on after that."""
 SMOKE_MODEL_CALLS = 12
 STOPPED = TurnEnded(Outcome.STOPPED, message="Stopped.")
 INTERRUPTED = TurnEnded(
@@ -94,6 +96,8 @@ class OpenTurn:
     began: float = 0
     answering: asyncio.Task[TurnEnded] | None = None
     early_ending: TurnEnded | None = None
+    ended: Future[None] = field(default_factory=Future)
+    """Done once its outcome is stored, or with the reason why that is overdue."""
 
     @property
     def by_model(self) -> bool:
@@ -120,8 +124,7 @@ class TurnRunner:
         self._summarising: set[str] = set()
         self._unsaved: set[str] = set()
         self._save_due = asyncio.Event()
-        # On PostgreSQL, two writes that lock the same turns in different orders would deadlock.
-        self._saving = asyncio.Lock()
+        self._closing = False
         services.background.spawn(self._keep_saving())
         services.background.every(SWITCH_POLL_SECONDS, self._watch)
 
@@ -130,7 +133,7 @@ class TurnRunner:
     def start(
         self, who: Who, store: str, text: str, conversation_id: str | None, source: Source
     ) -> tuple[TurnRow, Future[None]]:
-        """Open a turn and set it running. The future is done once its outcome is stored."""
+        """Open a turn and set it running. The future is its `ended`."""
         services, question, store = self.services, clean_question(text), store.strip().lower()
         if conversation_id:
             with services.db.read() as session:
@@ -154,10 +157,10 @@ class TurnRunner:
                     updated_at=now,
                 )
             turn = self._open(session, actor, conversation, question, now)
-        ended = services.background.spawn(self._run(turn))
+        services.background.spawn(self._run(turn))
         if not conversation_id:
             services.recorder.record(turn.facts.scope, ConversationStarted())
-        return turn.row, ended
+        return turn.row, turn.ended
 
     def _open(
         self, session: Session, actor: Actor, conversation: ConversationRow, question: str, now: datetime
@@ -226,9 +229,16 @@ class TurnRunner:
             ending = replace(ending, message=told_to(turn.toolset.actor, ending.message))
             self._take(turn, ending)
             self._unsaved.discard(turn.row.id)
-            await asyncio.to_thread(self._end, turn, ending)
+            await self._keep_ending(turn, ending)
+        except Exception as error:
+            log.exception("A turn's answer was not saved")
+            if not turn.ended.done():
+                turn.ended.set_exception(error)
+            return
         finally:
             del self._running[turn.row.id]
+        if not turn.ended.done():
+            turn.ended.set_result(None)
         if turn.may_summarise:
             self._summarise(turn.row.conversation_id)
 
@@ -253,23 +263,46 @@ class TurnRunner:
             await asyncio.sleep(_SAVE_DELAY_SECONDS)
             self._save_due.clear()
             unsaved, self._unsaved = self._unsaved, set()
-            # A turn's next save, or its last, stores all that a failed one held.
-            with suppress(Exception):
-                await self._save({id: _answer_columns(turn) for id, turn in self._running.items() if id in unsaved})
+            try:
+                changes = {id: _answer_columns(turn) for id, turn in self._running.items() if id in unsaved}
+                await asyncio.to_thread(self._save, changes)
+            except Exception:
+                # A turn's next save, or its last, stores all that a failed one held.
+                log.exception("The progress of running turns was not saved")
 
-    async def _save(self, changes: dict[str, Columns]) -> None:
-        """It cannot touch a turn that has ended."""
-
-        def write() -> None:
-            change = update(TurnRow).where(col(TurnRow.id) == bindparam("turn"), col(TurnRow.outcome).is_(None))
-            with self.services.db.write(durable=False) as session:
-                session.connection().execute(change, [{"turn": id, **columns} for id, columns in changes.items()])
-
-        if changes:
-            async with self._saving:
-                await asyncio.to_thread(write)
+    def _save(self, changes: dict[str, Columns], *, urgent: bool = False) -> None:
+        """It cannot touch a turn that has ended. It passes over one that is locked, so as not to hold up the rest."""
+        if not changes:
+            return
+        running = select(TurnRow.id).where(col(TurnRow.id).in_(changes), col(TurnRow.outcome).is_(None))
+        with self.services.db.write(durable=False, urgent=urgent) as session:
+            if free := session.exec(running.with_for_update(skip_locked=True, key_share=True)).all():
+                change = update(TurnRow).where(col(TurnRow.id) == bindparam("turn"))
+                session.connection().execute(change, [{"turn": id, **changes[id]} for id in free])
 
     # 3. Ending
+
+    async def _keep_ending(self, turn: OpenTurn, ending: TurnEnded) -> None:
+        """Try until the database takes it, or the console closes."""
+        overdue = perf_counter() + SAVE_PATIENCE_SECONDS
+        while True:
+            try:
+                return await asyncio.to_thread(self._end, turn, ending)
+            except DatabaseDown as trouble:
+                is_overdue = perf_counter() >= overdue
+                # A fault that lasts may lie in this very turn, which its lease's end then closes.
+                if self._closing or (is_overdue and isinstance(trouble, DatabaseFault)):
+                    raise DatabaseDown(trouble.cause, "The answer was not saved.") from None
+                if is_overdue and not turn.ended.done():
+                    advice = "The answer is not saved yet. That is tried again for as long as the console runs."
+                    turn.ended.set_exception(DatabaseDown(trouble.cause, advice))
+            await asyncio.sleep(SAVE_AGAIN_SECONDS)
+
+    def require_saved(self, id: str) -> None:
+        """Raises if the turn is over, and its last save is overdue."""
+        turn = self._running.get(id)
+        if turn and turn.ended.done() and isinstance(trouble := turn.ended.exception(), DatabaseDown):
+            raise trouble.with_traceback(None)
 
     def _end(self, turn: OpenTurn, ending: TurnEnded) -> None:
         columns = _answer_columns(turn)
@@ -280,6 +313,8 @@ class TurnRunner:
             ended = _store_outcome(session, turn.row, ending, columns)
         if ended:
             self.services.recorder.record_turn(turn.facts, turn.timeline)
+        else:
+            log.warning("A turn's answer was not saved, because the turn had been ended already")
         extra = {"store": turn.facts.scope.store, "seconds": round(perf_counter() - turn.began, 2)}
         log.info("Turn ended: %s", " ".join(filter(None, [ending.outcome, ending.error_kind])), extra=extra)
 
@@ -297,20 +332,21 @@ class TurnRunner:
 
     # 4. Ending early
 
-    async def stop(self, id: str) -> None:
-        """At once if the turn runs here. Another process finds the request in the database."""
+    async def stop(self, id: str) -> bool:
+        """False unless the turn runs here. Another process finds the request in the database."""
         if turn := self._running.get(id):
             turn.cut_short(STOPPED)
+        return turn is not None
 
     async def _watch(self) -> None:
         """Stop the turns that the database says must stop, and renew the leases."""
         if running := dict(self._running):
-            renewal = self.services.clock() + LEASE
-            leases, endings = await asyncio.to_thread(self._leases_and_endings, running)
+            renewal, for_lease = self.services.clock() + LEASE, self.services.background.for_lease
+            leases, endings = await for_lease(partial(self._leases_and_endings, running))
             for id, ending in endings.items():
                 running[id].cut_short(ending)
             if any(until < renewal - LEASE / 4 for until in leases):
-                await self._save({id: {"lease_until": renewal} for id in running})
+                await for_lease(partial(self._save, {id: {"lease_until": renewal} for id in running}, urgent=True))
 
     def _leases_and_endings(self, running: dict[str, OpenTurn]) -> tuple[list[datetime], dict[str, TurnEnded]]:
         users = {id: (turn.row.asked_by, turn.facts.scope.store) for id, turn in running.items()}
@@ -330,6 +366,7 @@ class TurnRunner:
         """At shutdown: give turns and summaries a moment to finish, and end the turns that do not as interrupted."""
         if self._tasks:
             await asyncio.wait(self._tasks, timeout=_SHUTDOWN_GRACE_SECONDS)
+        self._closing = True
         for turn in self._running.values():
             turn.cut_short(INTERRUPTED)
         while self._running:

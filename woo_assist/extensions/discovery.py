@@ -19,10 +19,10 @@ from woo_assist.extensions.inventory import WORDPRESS, FoundTool, PluginTool, To
 from woo_assist.extensions.servers import Server, mcp_source
 from woo_assist.settings.vault import Vault
 from woo_assist.stores.directory import StoreDirectory, find_row
+from woo_assist.stores.pacing import opens_after, share_of_round
 from woo_assist.woo.errors import StoreError
 
 LOOK_EVERY = timedelta(minutes=30)
-SOURCES_A_ROUND = 10
 _ACTOR = "(routine check)"
 
 
@@ -137,7 +137,7 @@ class Discovery:
     def _claim_due(self) -> list[ToolSourceRow]:
         """Only sources with a tool that is on: nothing else can go wrong unseen."""
         now, checked_at = self._clock(), col(ToolSourceRow.checked_at)
-        is_due = checked_at <= now - LOOK_EVERY
+        is_due = checked_at <= now - opens_after(LOOK_EVERY)
         in_use = select(PluginToolRow.name).where(
             PluginToolRow.store == ToolSourceRow.store,
             PluginToolRow.source == ToolSourceRow.name,
@@ -145,10 +145,10 @@ class Discovery:
         )
         usable = col(StoreRow.enabled), col(StoreRow.problem).is_(None)
         with self._db.read() as session:
-            due = select(ToolSourceRow).join(StoreRow).where(is_due, in_use.exists(), *usable).order_by(checked_at)
-            rows = session.exec(due.limit(SOURCES_A_ROUND)).all()
+            rows = session.exec(select(ToolSourceRow).join(StoreRow).where(is_due, in_use.exists(), *usable))
+            due = [(row, row.checked_at + LOOK_EVERY) for row in rows if row.checked_at]
         claimed = []
-        for row in rows:
+        for row in share_of_round(due, now):
             this = col(ToolSourceRow.store) == row.store, col(ToolSourceRow.name) == row.name
             with self._db.write() as session:
                 if session.exec(update(ToolSourceRow).where(*this, is_due).values(checked_at=now)).rowcount:

@@ -41,8 +41,10 @@ def open_vault(environment: Environment, db: Database) -> Vault:
     """Refuses a key other than the one that the database was first opened with."""
     key_file = environment.home / KEY_FILE
     vault = Vault(environment.secret_key.get_secret_value() if environment.secret_key else _key_in(key_file))
-    with suppress(IntegrityError), db.write() as session:
-        if not session.get(SettingRow, _KEY_CHECK):
+    with db.read() as session:
+        is_new = session.get(SettingRow, _KEY_CHECK) is None
+    if is_new:
+        with suppress(IntegrityError), db.write() as session:
             session.add(SettingRow(name=_KEY_CHECK, value=vault.seal(_KEY_CHECK)))
     with db.read() as session:
         check = session.get_one(SettingRow, _KEY_CHECK)

@@ -11,6 +11,7 @@ from woo_assist.db.engine import Database
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.stores.check import check_store
 from woo_assist.stores.directory import StoreDirectory, find_row
+from woo_assist.stores.pacing import opens_after, share_of_round
 from woo_assist.stores.report import Report
 from woo_assist.stores.status import access_summary, is_same_connection, keep_report, last_report
 from woo_assist.stores.store import Store
@@ -18,7 +19,7 @@ from woo_assist.stores.store import Store
 CHECK_EVERY = timedelta(hours=6)
 AFTER_AN_OUTAGE = timedelta(minutes=30)
 """Wrong credentials are not tried this often: security plugins lock out an address that keeps failing."""
-STORES_A_ROUND = 5
+_CLAIM_LAPSES = timedelta(minutes=10)
 _ACTOR = "(routine check)"
 
 
@@ -41,12 +42,14 @@ def _forget_replaced(db: Database, directory: StoreDirectory) -> None:
 def _claim_due(db: Database, now: datetime) -> list[StoreRow]:
     """A claim lapses, so that a server that dies midway holds up no store for long."""
     claimed_at = col(StoreRow.check_claimed_at)
-    unclaimed = or_(claimed_at.is_(None), claimed_at <= now - AFTER_AN_OUTAGE)
+    unclaimed = or_(claimed_at.is_(None), claimed_at <= now - _CLAIM_LAPSES)
+    checked_at = col(StoreRow.checked_at)
+    not_fresh = or_(checked_at.is_(None), checked_at <= now - opens_after(AFTER_AN_OUTAGE))
     with db.read() as session:
-        in_use = select(StoreRow).where(col(StoreRow.enabled), ~col(StoreRow.removed), unclaimed)
-        due = [row for row in session.exec(in_use.order_by(col(StoreRow.checked_at))) if _is_due(row, now)]
+        rows = session.exec(select(StoreRow).where(col(StoreRow.enabled), ~col(StoreRow.removed), unclaimed, not_fresh))
+        due = [(row, deadline) for row in rows if (deadline := _deadline(row, now))]
     claimed = []
-    for row in due[:STORES_A_ROUND]:
+    for row in share_of_round(due, now):
         with db.write() as session:
             claim = update(StoreRow).where(col(StoreRow.slug) == row.slug, unclaimed).values(check_claimed_at=now)
             if session.exec(claim).rowcount:
@@ -54,10 +57,14 @@ def _claim_due(db: Database, now: datetime) -> list[StoreRow]:
     return claimed
 
 
-def _is_due(row: StoreRow, now: datetime) -> bool:
+def _deadline(row: StoreRow, now: datetime) -> datetime | None:
+    """None while it is too early for a check."""
+    if row.checked_at is None:
+        return now
     report = last_report(row)
     was_out = report and (report.problem.may_pass if report.problem else report.can_write is None)
-    return row.checked_at is None or now - row.checked_at >= (AFTER_AN_OUTAGE if was_out else CHECK_EVERY)
+    interval = AFTER_AN_OUTAGE if was_out else CHECK_EVERY
+    return row.checked_at + interval if now - row.checked_at >= opens_after(interval) else None
 
 
 def _keep(db: Database, checked: StoreRow, report: Report) -> None:

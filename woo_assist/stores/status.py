@@ -60,7 +60,7 @@ def keep_report(row: StoreRow, report: Report, *, routine: bool = False) -> None
 
 
 def keep_setup(db: Database, slug: str, setup: Setup) -> None:
-    with db.write() as session:
+    with db.if_possible(), db.write() as session:
         row = find_row(session, slug, lock=True)
         if row.profile and not row.profile.get("setup"):
             row.profile = row.profile | {"setup": setup.model_dump(mode="json")}

@@ -2,8 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Collection, Sequence
-from concurrent.futures import Future, wait
+from collections.abc import Collection, Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
@@ -14,7 +15,7 @@ from woo_assist.access.audit import audit
 from woo_assist.db.engine import storable
 from woo_assist.db.tables.attention import AttentionRow, PutOffRow
 from woo_assist.db.tables.stores import StoreRow
-from woo_assist.errors import InvalidInput, NotAllowed, NotFound, WooAssistError
+from woo_assist.errors import CannotSave, InvalidInput, NotAllowed, NotFound, WooAssistError
 from woo_assist.services import Services
 from woo_assist.stores.directory import all_stores, find_store
 from woo_assist.stores.store import Store, why_ineligible
@@ -28,6 +29,9 @@ log = logging.getLogger(__name__)
 READ_EVERY = timedelta(minutes=10)
 MAX_NOTE = 500
 _CLAIM_LAPSES = timedelta(seconds=2 * PATIENCE_SECONDS)
+
+_Outcome = tuple[datetime, StoreAttention | str]
+"""When a reading began, and what it found or why it failed."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,10 @@ class AttentionActions:
 
     def list(self, only: str = "") -> AttentionList:
         """From the last readings. It asks nothing of any store."""
+        return self._list(only, {})
+
+    def _list(self, only: str, fresh: Mapping[str, _Outcome]) -> AttentionList:
+        """`fresh` holds readings that may not have been saved."""
         now, readings, items = self._services.clock(), [], []
         with self._services.db.read() as session:
             actor = self._who(session)
@@ -70,6 +78,8 @@ class AttentionActions:
             put_off = {(row.store, row.order_id, row.reason): row for row in session.exec(select(PutOffRow))}
         for store in stores:
             row = rows.get(store.slug) or AttentionRow(store=store.slug, claimed_at=now, is_reading=False)
+            if store.slug in fresh:
+                _take(row, *fresh[store.slug])
             found, today = StoreAttention.model_validate(row.found), now.astimezone(store.zone).date()
             is_reading = _is_under_way(row, now)
             lost = "The server that was reading it stopped." * (row.is_reading and not is_reading)
@@ -80,22 +90,26 @@ class AttentionActions:
                 items.append(ListedItem(store, item, later if later and later.until > today else None))
         return AttentionList(now, readings, sorted(items, key=lambda each: each.item.since))
 
-    def refresh(self, only: str = "", *, asked: bool = False) -> Sequence[Future[None]]:
+    def refresh(self, only: str = "", *, asked: bool = False) -> Sequence[Future[_Outcome]]:
         """Start reading the stores whose readings are old, or if `asked` all that nobody is reading already."""
         with self._services.db.read() as session:
             actor = self._who(session)
             slugs = [each.slug for each in _stores_of(session, actor, only) if not why_ineligible(each, actor)]
             due = self._due(session, slugs, asked=asked)
-        return [self._services.background.spawn(self._read(slug, actor.name)) for slug in self._claim(due, asked=asked)]
+        claimed: Sequence[str] = ()
+        with nullcontext() if asked else self._services.db.if_possible():
+            claimed = self._claim(due, asked=asked)
+        return [self._services.background.spawn(self._read(slug, actor.name)) for slug in claimed]
 
     def read_afresh(self, only: str = "") -> AttentionList:
         """Wait for a new reading of each store, also of one that another server is reading."""
         with self._services.db.read() as session:
             actor = self._who(session)
             slugs = [each.slug for each in _stores_of(session, actor, only) if not why_ineligible(each, actor)]
-        self._claim(slugs, asked=True)
-        wait([self._services.background.spawn(self._read(slug, actor.name)) for slug in slugs])
-        return self.list(only)
+        with self._services.db.if_possible():
+            self._claim(slugs, asked=True)
+        readings = {slug: self._services.background.spawn(self._read(slug, actor.name)) for slug in slugs}
+        return self._list(only, {slug: reading.result() for slug, reading in readings.items()})
 
     def put_off(self, store: str, item: AttentionItem, until: date, note: str = "") -> None:
         now = self._services.clock()
@@ -152,7 +166,7 @@ class AttentionActions:
                 session.add(row)
         return claimed
 
-    async def _read(self, slug: str, user: str) -> None:
+    async def _read(self, slug: str, user: str) -> _Outcome:
         began = self._services.clock()
         outcome: StoreAttention | str
         try:
@@ -165,7 +179,9 @@ class AttentionActions:
         except Exception:
             log.exception("Reading what needs attention in %s failed", slug)
             outcome = "The console failed to read it. The server's log has the details."
-        await asyncio.to_thread(self._keep, slug, began, outcome)
+        with suppress(CannotSave):
+            await asyncio.to_thread(self._keep, slug, began, outcome)
+        return began, outcome
 
     def _context(self, slug: str, user: str) -> ToolContext:
         with self._services.db.read() as session:
@@ -173,13 +189,17 @@ class AttentionActions:
 
     def _keep(self, slug: str, began: datetime, outcome: StoreAttention | str) -> None:
         with self._services.db.write() as session:
-            row = session.get_one(AttentionRow, slug, with_for_update=True)
-            row.is_reading = False
-            if isinstance(outcome, str):
-                row.problem = storable(outcome)
-            elif not (row.read_at and row.read_at > began):
-                row.problem, row.read_at, row.found = "", began, outcome.model_dump(mode="json")
+            if row := session.get(AttentionRow, slug, with_for_update=True):
+                _take(row, began, outcome)
             session.exec(delete(PutOffRow).where(col(PutOffRow.until) < began.date() - timedelta(days=1)))
+
+
+def _take(row: AttentionRow, began: datetime, outcome: StoreAttention | str) -> None:
+    row.is_reading = False
+    if isinstance(outcome, str):
+        row.problem = storable(outcome)
+    elif not (row.read_at and row.read_at > began):
+        row.problem, row.read_at, row.found = "", began, outcome.model_dump(mode="json")
 
 
 def _is_under_way(row: AttentionRow, now: datetime) -> bool:

@@ -62,8 +62,8 @@ class Gate:
             return None
         try:
             user = await run_in_threadpool(signed_in_user, self._console(), request.cookies.get(COOKIE, ""))
-        except DatabaseDown:
-            return database_down()
+        except DatabaseDown as trouble:
+            return database_down(trouble)
         if user == DEMO and not is_local(request):
             return PlainTextResponse(_LOCAL_ONLY, 403)
         if user or path in _WAYS_IN:
@@ -71,8 +71,8 @@ class Gate:
         return _ask_to_sign_in(request)
 
 
-def database_down() -> Response:
-    return PlainTextResponse(str(DatabaseDown()), 503, {"Retry-After": "5", "Refresh": "5"})
+def database_down(trouble: DatabaseDown) -> Response:
+    return PlainTextResponse(str(trouble), 503, {"Retry-After": "5", "Refresh": "5"})
 
 
 def _ask_to_sign_in(request: HTTPConnection) -> Response:

@@ -1,22 +1,23 @@
 """The routes that are answered without Streamlit. Each needs a sign-in, unless the gate lists it as open."""
 
-import logging
 from collections.abc import Awaitable, Callable
 
-from sqlalchemy.exc import SQLAlchemyError
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from woo_assist.console import Console
+from woo_assist.db.engine import BRIEF_SECONDS
 from woo_assist.errors import DatabaseDown
+from woo_assist.services import Services
 from woo_assist.web import single_sign_on
 from woo_assist.web.gate import database_down
 from woo_assist.web.helpdesk_link import OPEN, open_ticket
 from woo_assist.web.sign_in_page import sign_in
 
-log = logging.getLogger(__name__)
+READY_SECONDS = 3.0
+"""How long the readiness check waits for a lock."""
 
 
 def routes(console: Callable[[], Console]) -> list[Route]:
@@ -26,8 +27,8 @@ def routes(console: Callable[[], Console]) -> list[Route]:
         async def endpoint(request: Request) -> Response:
             try:
                 return await answer(console(), request)
-            except DatabaseDown:
-                return database_down()
+            except DatabaseDown as trouble:
+                return database_down(trouble)
 
         return Route(path, endpoint, methods=["GET", *more_methods])
 
@@ -49,12 +50,15 @@ async def _alive(console: Console, request: Request) -> Response:
 
 async def _ready(console: Console, request: Request) -> Response:
     try:
-        await run_in_threadpool(console.sign_ins.required)
-    except (DatabaseDown, SQLAlchemyError) as error:
-        if not isinstance(error, DatabaseDown):
-            log.exception("The database did not answer the readiness check")
-        return JSONResponse({"status": "The database does not answer."}, 503)
+        await run_in_threadpool(_check_ready, console.services)
+    except DatabaseDown as trouble:
+        return JSONResponse({"status": trouble.cause}, 503)
     return JSONResponse({"status": "ready"})
+
+
+def _check_ready(services: Services) -> None:
+    with services.db.waiting(BRIEF_SECONDS if services.db.trouble else READY_SECONDS):
+        services.db.check_writable()
 
 
 async def _to_default_page(console: Console, request: Request) -> Response:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from woo_assist.approvals.proposal import WAITING, Action, Proposal, State
+from woo_assist.approvals.proposal import MAY_BE_SENT, WAITING, Action, Proposal, State
 from woo_assist.commands.interpreter import is_command
 from woo_assist.ui.approvals import words
 from woo_assist.ui.approvals.controls import ask_review_reason, show_controls, show_ticket
@@ -120,4 +120,7 @@ def _observed(proposal: Proposal) -> None:
 def _follow_apply(id: str) -> None:
     if any(proposal.state is not State.APPLYING for proposal in staff().approvals.get_many([id])):
         st.rerun()
-    st.markdown(":material/progress_activity: :shimmer[Applying. The store may already have the change.]")
+    if cause := staff().account.switches().cannot_save:
+        st.warning(f"{cause} {MAY_BE_SENT}")
+    else:
+        st.markdown(":material/progress_activity: :shimmer[Applying. The store may already have the change.]")
