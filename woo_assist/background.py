@@ -9,7 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from woo_assist.errors import DatabaseDown
+from woo_assist.errors import DatabaseDown, KeyChanged
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -79,6 +79,8 @@ class Background:
                 # The database logs its own trouble.
                 with suppress(DatabaseDown):
                     await chore()
+            except KeyChanged as change:
+                log.error("A background chore failed. %s", change)
             except Exception:
                 log.exception("A background chore failed")
 

@@ -11,6 +11,7 @@ WooAssistError
 │       ├── CannotSave     it takes no writes: `DatabaseLocked`, `DiskFull`, or it is read-only
 │       └── DatabaseFault  it failed in any other way
 └── CannotStart    the installation itself is wrong: its environment, its key or its database
+    └── KeyChanged  the key was rotated after this process started
 """
 
 
@@ -73,3 +74,8 @@ class DatabaseFault(DatabaseDown):
 
 class CannotStart(WooAssistError):
     pass
+
+
+class KeyChanged(CannotStart):
+    def __init__(self) -> None:
+        super().__init__("The console's key has been changed since this process started. Restart it with the new key.")

@@ -139,6 +139,8 @@ class AdminActions:
         """All of the changes or none, by the names of `Tuning`'s fields."""
         with self._db.write() as session:
             actor = self._admin(session, "Changing settings")
+            if "extra_headers" in changes:
+                self._vault.require_current(session)
             before, after = load_tuning(session), save_checked(session, changes)
             if "extra_headers" in changes:
                 after = save_tuning(session, {"extra_headers": self._sealed_headers(before, after)})

@@ -8,7 +8,7 @@ import typer
 from woo_assist import backups
 from woo_assist.cli.common import open_console, refusals
 from woo_assist.settings.environment import load_environment
-from woo_assist.settings.vault import KEY_FILE
+from woo_assist.settings.key_files import KEY_FILE
 
 app = typer.Typer(no_args_is_help=True, help="Back up, restore or move the database.")
 

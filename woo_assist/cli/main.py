@@ -22,6 +22,7 @@ COMMANDS = {
     "ticket": ("ticket", "Find the orders that a customer's message is about."),
     "attention": ("attention", "List the orders that need attention."),
     "db": ("database", "Back up, restore or move the database."),
+    "key": ("key", "Change the key that credentials are encrypted with."),
     "proposals": ("proposals", "List, approve, reject and settle proposals."),
     "tools": ("tools", "List a store's tools, and turn those of its plugins on and off."),
     "pins": ("pins", "Check the prompt and the tool catalog against their pinned versions."),

@@ -124,6 +124,7 @@ class ToolActions:
         found = [FoundTool.of(definition) for definition in listing]
         for slug in stores:
             with self._changing(slug) as change:
+                self._discovery.vault.require_current(change.session)
                 old = self._require_free(change.session, slug, name, server)
                 source = old or ToolSourceRow(store=slug, name=name)
                 source.server = self._discovery.seal(server)

@@ -44,15 +44,15 @@ class Discovery:
     ) -> None:
         self._db = db
         self._directory = directory
-        self._vault = vault
+        self.vault = vault
         self._clock = clock
         self._on_withdrawal = on_withdrawal
 
     def seal(self, server: Server) -> str:
-        return self._vault.seal(json.dumps(asdict(server)))
+        return self.vault.seal(json.dumps(asdict(server)))
 
     def unseal(self, sealed: str) -> Server:
-        return Server(**json.loads(self._vault.open(sealed)))
+        return Server(**json.loads(self.vault.open_stored(sealed)))
 
     def server_source(self, name: str, server: Server, read_only: str | None = None) -> ToolSource:
         return mcp_source(name, server, self._directory.tls, read_only)

@@ -2,26 +2,26 @@
 
 import base64
 import hashlib
-import os
-import secrets
-import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
 
 from cryptography.fernet import Fernet, InvalidToken
 from sqlalchemy.exc import IntegrityError
+from sqlmodel import Session
 
 from woo_assist.db.engine import Database
 from woo_assist.db.tables.settings import SettingRow
-from woo_assist.errors import CannotStart
+from woo_assist.errors import CannotStart, KeyChanged
 from woo_assist.settings.environment import Environment
+from woo_assist.settings.key_files import KEY_FILE, KeyFiles
 
-KEY_FILE = "secret.key"
-_KEY_CHECK = "secret_key_check"
+KEY_CHECK = "secret_key_check"
+"""The setting that tells which key the database is encrypted with."""
 
 
 class Vault:
+    """What it seals into the database must be listed in `access/key_rotation.py`."""
+
     def __init__(self, key: str) -> None:
         self.key = key
         derived = hashlib.scrypt(key.encode(), salt=b"woo-assist", n=2**12, r=8, p=1, dklen=32)
@@ -33,37 +33,53 @@ class Vault:
     def open(self, sealed: str) -> str:
         return self._fernet.decrypt(sealed).decode()
 
+    def opens(self, sealed: str) -> bool:
+        try:
+            self.open(sealed)
+        except InvalidToken:
+            return False
+        return True
+
+    def open_stored(self, sealed: str) -> str:
+        """For a value from the database, which this key opened when the process started."""
+        try:
+            return self.open(sealed)
+        except InvalidToken:
+            raise KeyChanged from None
+
     def open_all(self, sealed: Mapping[str, str]) -> dict[str, str]:
-        return {name: self.open(value) for name, value in sealed.items()}
+        return {name: self.open_stored(value) for name, value in sealed.items()}
+
+    def require_current(self, session: Session, *, hold: bool = True) -> None:
+        """First in a transaction that stores something sealed. It `hold`s off a rotation until that ends."""
+        self.open_stored(session.get_one(SettingRow, KEY_CHECK, with_for_update={"read": True} if hold else None).value)
 
 
 def open_vault(environment: Environment, db: Database) -> Vault:
-    """Refuses a key other than the one that the database was first opened with."""
-    key_file = environment.home / KEY_FILE
-    vault = Vault(environment.secret_key.get_secret_value() if environment.secret_key else _key_in(key_file))
-    with db.read() as session:
-        is_new = session.get(SettingRow, _KEY_CHECK) is None
-    if is_new:
-        with suppress(IntegrityError), db.write() as session:
-            session.add(SettingRow(name=_KEY_CHECK, value=vault.seal(_KEY_CHECK)))
-    with db.read() as session:
-        check = session.get_one(SettingRow, _KEY_CHECK)
-    try:
-        vault.open(check.value)
-    except InvalidToken:
-        source = "WOO_ASSIST_SECRET_KEY" if environment.secret_key else f"The key in {key_file}"
-        raise CannotStart(
-            f"{source} is not the key that this database's credentials were encrypted with. "
-            f"Set WOO_ASSIST_SECRET_KEY to the original key, or restore the original {KEY_FILE}."
-        ) from None
-    return vault
+    """Refuses a key other than the one that the database is encrypted with."""
+    files = KeyFiles(environment.home)
+    vault = Vault(environment.secret_key.get_secret_value() if environment.secret_key else files.current())
+    check = _key_check(db, vault)
+    if vault.opens(check):
+        return vault
+    if not environment.secret_key:
+        # A rotation has committed, and has not put its key in place yet, or only just has.
+        for key in filter(None, [files.next(), files.current()]):
+            if (vault := Vault(key)).opens(check):
+                files.promote(key)
+                return vault
+    source = "WOO_ASSIST_SECRET_KEY" if environment.secret_key else f"The key in {environment.home / KEY_FILE}"
+    raise CannotStart(
+        f"{source} is not the key that this database's credentials were encrypted with. "
+        f"Set WOO_ASSIST_SECRET_KEY to that key, or restore its {KEY_FILE}. "
+        "After `key rotate` the database needs the new key, and older backups the old one."
+    )
 
 
-def _key_in(path: Path) -> str:
-    if not path.exists():
-        # Linked into place whole, so that two processes that start together read one key.
-        with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft, suppress(FileExistsError):
-            draft.write(secrets.token_urlsafe(32))
-            draft.flush()
-            os.link(draft.name, path)
-    return path.read_text().strip()
+def _key_check(db: Database, vault: Vault) -> str:
+    with db.read() as session:
+        if check := session.get(SettingRow, KEY_CHECK):
+            return str(check.value)
+    with suppress(IntegrityError), db.write() as session:
+        session.add(SettingRow(name=KEY_CHECK, value=vault.seal(KEY_CHECK)))
+    return _key_check(db, vault)

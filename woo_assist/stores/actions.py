@@ -104,6 +104,7 @@ class StoreActions:
         try:
             with self._db.write() as session:
                 actor = self._admin(session, "Connecting a store")
+                self._directory.vault.require_current(session)
                 row = session.get(StoreRow, slug, with_for_update=True)
                 _require_free(row, address)
                 _require_unconnected(session, address)
@@ -135,6 +136,7 @@ class StoreActions:
         report = self._passed_check(address, credentials)
         with self._db.write() as session:
             actor = self._admin(session, "Editing a store")
+            self._directory.vault.require_current(session)
             row = _not_removed(find_row(session, slug, lock=True))
             _require_same(row, before)
             if address != before.url:

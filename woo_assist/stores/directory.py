@@ -43,7 +43,7 @@ def all_stores(session: Session) -> list[Store]:
 class StoreDirectory:
     def __init__(self, vault: Vault, tls: ssl.SSLContext, demo: DemoAddress) -> None:
         self.tls = tls
-        self._vault = vault
+        self.vault = vault
         self._demo = demo
         self._lock = threading.Lock()
         # Keyed by what was stored, so that a change made in another process is followed at once.
@@ -51,10 +51,10 @@ class StoreDirectory:
         self._replaced_pools: list[Callable[[], Awaitable[None]]] = []
 
     def seal(self, credentials: Credentials) -> str:
-        return self._vault.seal(json.dumps(asdict(credentials)))
+        return self.vault.seal(json.dumps(asdict(credentials)))
 
     def unseal(self, sealed: str) -> Credentials:
-        return Credentials(**json.loads(self._vault.open(sealed)))
+        return Credentials(**json.loads(self.vault.open_stored(sealed)))
 
     def connection(self, row: StoreRow) -> StoreConnection:
         key = row.url, row.credentials

@@ -9,7 +9,7 @@ from starlette.routing import Route
 
 from woo_assist.console import Console
 from woo_assist.db.engine import BRIEF_SECONDS
-from woo_assist.errors import DatabaseDown
+from woo_assist.errors import DatabaseDown, KeyChanged
 from woo_assist.services import Services
 from woo_assist.web import single_sign_on
 from woo_assist.web.gate import database_down
@@ -53,10 +53,14 @@ async def _ready(console: Console, request: Request) -> Response:
         await run_in_threadpool(_check_ready, console.services)
     except DatabaseDown as trouble:
         return JSONResponse({"status": trouble.cause}, 503)
+    except KeyChanged as change:
+        return JSONResponse({"status": str(change)}, 503)
     return JSONResponse({"status": "ready"})
 
 
 def _check_ready(services: Services) -> None:
+    with services.db.read() as session:
+        services.vault.require_current(session, hold=False)
     with services.db.waiting(BRIEF_SECONDS if services.db.trouble else READY_SECONDS):
         services.db.check_writable()
 
