@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from tests.support.orders import call, make_order, make_product
 from tests.support.pages import open_page
-from tests.support.screen import open_row, rows
+from tests.support.screen import open_row, press, rows
 from tests.support.team import variables_of
 from woo_assist.agent.plan import Call
 from woo_assist.cli.main import app
@@ -119,6 +119,7 @@ def test_a_store_that_is_down_is_named_and_keeps_its_last_list(team, attention, 
     attention.read_afresh("demo")
     at = open_page(team, "attention", "agent")
     assert "Not read" in at.warning[0].value and not at.success
+    assert at.caption[0].value.startswith("1 of 2 stores was read just now")
 
 
 def test_an_item_is_put_off_until_its_day_for_the_whole_team(team, attention, clock):
@@ -134,6 +135,14 @@ def test_an_item_is_put_off_until_its_day_for_the_whole_team(team, attention, cl
     assert "1 more have been put off" in turn.text and "1049" not in [card.id for card in turn.cards]
     clock.advance(days=4)
     assert "1049" in reasons(attention)
+
+
+def test_the_put_off_list_stays_open_as_its_count_changes(team, attention, clock):
+    for each in attention.read_afresh().items[:2]:
+        attention.put_off(each.store.slug, each.item, clock().date() + timedelta(days=3))
+    at = open_page(team, "attention", "agent", state={"attention-put-off-open": True})
+    press(at, "Bring back")
+    assert (at.session_state["attention-put-off"], at.session_state["attention-put-off-label"]) == (True, "Put off (1)")
 
 
 def test_a_row_opens_its_card_on_the_reply(team, attention):

@@ -62,12 +62,17 @@ def _follow(drawn: object) -> None:
     found = staff().attention.list()
     if _outline(found) != drawn:
         st.rerun()
-    times = [each.read_at for each in found.readings if each.read_at and not each.problem]
-    if times:
-        oldest = "Read" if len(times) == 1 else f"{len(times)} stores were read, the earliest"
-        st.caption(f"{oldest} {_ago(found.now - min(times))}. No model is used.")
+    if times := [each.read_at for each in found.readings if each.read_at and not each.problem]:
+        st.caption(f"{_were_read(len(times), len(found.readings))} {_ago(found.now - min(times))}. No model is used.")
     if reading := [each for each in found.readings if each.is_reading]:
         st.caption(f":material/progress_activity: :shimmer[Reading {literal(_names(reading))}]")
+
+
+def _were_read(read: int, stores: int) -> str:
+    if stores == 1:
+        return "Read"
+    how_many = counted(stores, "store") if read == stores else f"{read} of {stores} stores"
+    return f"{how_many} was read" if read == 1 else f"{how_many} were read, the earliest"
 
 
 def _outline(found: AttentionList) -> object:

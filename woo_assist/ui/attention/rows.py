@@ -66,7 +66,7 @@ def show_rows(listed: Sequence[ListedItem], found: AttentionList) -> None:
 def show_put_off(listed: Sequence[ListedItem]) -> None:
     if not listed:
         return
-    with st.expander(f"Put off ({len(listed)})", icon=":material/snooze:"):
+    with show_row("attention-put-off", f"Put off ({len(listed)})", ":material/snooze:"):
         for each in listed:
             item, later = each.item, each.put_off
             assert later
