@@ -21,6 +21,19 @@ def change(toolbox):
     return apply
 
 
+@pytest.fixture(params=["tax added", "tax included", "tax added, coupon", "tax included, coupon"])
+def priced(request, api, goods, subscribe):
+    """The paths of a subscription and its first order. Its price must be the same when the test ends."""
+    goods.set("tax", prices_include_tax="yes" if "included" in request.param else "no")
+    path, parent = subscribe()
+    if "coupon" in request.param:
+        goods.make("coupons", code=goods.tag, discount_type="recurring_percent", amount="13")
+        assert float(api.change(path, coupon_lines=[{"code": goods.tag}])["discount_total"])
+    price = pick(api.read(path), "total", "total_tax", "discount_total")
+    yield path, parent
+    assert pick(api.read(path), "total", "total_tax", "discount_total") == price
+
+
 def id_of(path):
     return path.partition("/")[2]
 
@@ -60,10 +73,8 @@ def test_resuming_after_a_missed_payment_leaves_one_scheduled(api, subscribe, ch
     assert state(api, path)[1].startswith("2099-01-1")
 
 
-@pytest.mark.parametrize("included", ["no", "yes"])
-def test_an_address_in_another_state_leaves_the_price_and_the_first_order(api, goods, subscribe, change, included):
-    goods.set("tax", prices_include_tax=included)
-    path, parent = subscribe()
+def test_an_address_in_another_state_leaves_the_price_and_the_first_order(api, priced, change):
+    path, parent = priced
     before = api.read(path)
     record = change(path, shipping={"address_1": "5 O'Neil Rd", "city": "Bend", "state": "Oregon", "postcode": "97701"})
     after = api.read(path)
@@ -71,6 +82,13 @@ def test_an_address_in_another_state_leaves_the_price_and_the_first_order(api, g
     assert api.read(parent)["shipping"]["state"] == "CA"
     change(path, record)
     assert pick(api.read(path), "shipping", "total") == pick(before, "shipping", "total")
+
+
+def test_pausing_and_resuming_on_another_day_leave_the_price(api, priced, change):
+    path, _ = priced
+    change(path, action="pause")
+    change(path, action="resume", next_payment="2099-02-14")
+    assert state(api, path) == ("active", "2099-02-14T10:00:00", "")
 
 
 def test_a_gateway_that_only_cancels_is_asked_for_nothing_else(api, goods, subscribe, change):

@@ -25,7 +25,7 @@ _LIMITS = ("usage_limit", "usage_limit_per_user")
 _KEPT_AS_SENT = {
     "status": STRING,
     "description": STRING,
-    "discount_type": one_of("percent", "fixed_cart", "fixed_product"),
+    "discount_type": one_of("percent", "fixed_cart", "fixed_product", "recurring_percent"),
     **dict.fromkeys(("individual_use", "free_shipping", "exclude_sale_items"), BOOLEAN),
     **dict.fromkeys(("product_ids", "excluded_product_ids"), IDS),
 }

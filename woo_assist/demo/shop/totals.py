@@ -130,7 +130,7 @@ def _discount(shop: Shop, order: StoredOrder, coupon: StoredCoupon) -> Decimal:
     for line in sorted(lines, key=lambda line: line.total / (line.quantity or 1)):
         # Where prices include tax, the discount comes off the price with tax.
         rates = _rates_for(shop, order) if order.prices_include_tax and line.taxes else []
-        if coupon.discount_type == "percent":
+        if coupon.discount_type in ("percent", "recurring_percent"):
             share = (line.subtotal + (line.subtotal_tax if rates else 0)) * coupon.amount / 100
         elif coupon.discount_type == "fixed_product":
             share = coupon.amount * line.quantity
