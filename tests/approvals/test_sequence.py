@@ -5,7 +5,7 @@ import pytest
 from tests.support.approvals import audit_text, audit_trail, change_account, from_console
 from tests.support.endpoint import ScriptedEndpoint, call, calls, say
 from tests.support.pages import open_page
-from tests.support.screen import labelled, press, send, with_model, words
+from tests.support.screen import labelled, panes, press, send, with_model, words
 from tests.support.team import tune
 from tests.support.waiting import eventually
 from woo_assist.agent.plan import Call
@@ -13,6 +13,7 @@ from woo_assist.approvals.follow_ups import CannotPropose
 
 CANCEL = "orders_update", {"order": "1042", "status": "cancelled"}
 REFUND = "refunds_request", {"order": "1042", "reason": "Changed her mind"}
+REFUND_PARTS = {"shipping": True}, {}, {"amount": "5"}
 TELL = "order_notes_add", {"order": "1042", "note": "It is cancelled.", "to_customer": True}
 NEW_EMAIL = "orders_update", {"order": "1042", "billing_email": "ann.lee@example.com"}
 RESEND = "orders_resend_email", {"order": "1042"}
@@ -121,6 +122,50 @@ def test_a_change_of_mind_replaces_and_other_orders_do_not_wait(team, agent, ask
     assert states(agent, ids) == ["awaiting_review", "applied"]
 
 
+def test_refund_requests_go_on_from_each_other(agent, ask, office):
+    order = office.paid_order()
+    shipping, rest, more = ((REFUND[0], {"order": order, "reason": "Late", **part}) for part in REFUND_PARTS)
+    *ids, again = ask(shipping, rest, shipping)
+    assert again == ids[0] and "$40.00" in agent.get(ids[1]).plan.summary
+    with pytest.raises(CannotPropose, match=r"Nothing is left .* in a proposal that is still open"):
+        ask(more)
+    agent.approve_together(ids)
+    assert states(agent, ids) == ["applied"] * 2
+    ids = ask((REFUND[0], {"order": order, "reason": "Wrong", "mark": "withdrawn", "request": 2}), more)
+    agent.approve_together(ids)
+    assert states(agent, ids) == ["applied"] * 2 and office.notes(order, "Refund request 3: $5.00")
+
+
+@pytest.mark.parametrize(
+    ("edits", "applied", "last"),
+    [
+        ([{"regular_price": "30"}, {"discount_percent": 10}], 2, ("none", "$27.00")),
+        ([{"sale_price": "15"}, {"regular_price": "25"}], 2, ("$20.00", "$25.00")),
+        ([{"sale_price": "15"}, {"regular_price": "12"}], 2, ("$15.00", "none")),
+        ([{"stock_quantity": 0}, {"stock_change": 5}, {"stock_change": -2}], 3, ("5", "3")),
+        ([{"sale_price": "15"}, {"discount_percent": 10}], 1, ("none", "$18.00")),
+        ([{"stock_change": 5}, {"stock_quantity": 0}], 1, ("1", "0")),
+    ],
+)
+def test_edits_of_a_product_go_on_from_each_other(team, agent, ask, conversation, office, edits, applied, last):
+    tune(team, write_rules={"products_update": "straight_through"})
+    id = office.product(stock=1)
+    ask(*(("products_update", {"id": id, **edit}) for edit in edits))
+    waiting = agent.to_confirm_in(conversation)
+    change = waiting[-1].plan.records[0].changes[-1]
+    assert (change.before.text, change.after.text) == last
+    decisions = agent.approve_together([each.id for each in waiting])
+    assert [(each.proposal.state, each.proposal.observed) for each in decisions] == [("applied", [])] * applied
+
+
+def test_a_subscription_is_paused_and_moved_together(team, agent, ask):
+    tune(team, write_rules={"subscriptions_update": "straight_through"})
+    edits = {"next_payment": "2099-02-01"}, {"action": "pause"}, {"shipping": {"address_1": "9 Elm St"}}
+    ids = ask(*(("subscriptions_update", {"id": "401", **edit}) for edit in edits))
+    agent.approve_together(ids)
+    assert states(agent, ids) == ["applied"] * 3
+
+
 def test_a_message_follows_a_change_to_another_order_too(agent, ask, office):
     other = next(order for order in office.orders(2) if order != "1042")
     ids = ask(CANCEL, ("order_tracking_add", {"order": other, "number": "1Z999AA10123456784", "carrier": "UPS"}))
@@ -135,6 +180,29 @@ def test_nothing_is_previewed_from_items_that_are_about_to_change(ask, office):
     assert first == again
     with pytest.raises(CannotPropose, match=r"items of order .* is still open"):
         ask(("orders_update", {"order": order, "status": "processing"}))
+
+
+def test_the_reply_is_written_after_the_open_cancellation_and_refund(team, office, shop):
+    def can_copy():
+        return not labelled(at.button, "Copy").disabled
+
+    at = send(open_page(team, "chat", "agent", query={"store": "shop"}), "/status 1042 cancelled")
+    press(at, "Request the refund")
+    panes(send(at, "/order 1042")).set_value("reply").run()
+    assert "has been cancelled, and we are arranging a refund of $" in at.text_area[0].value and not can_copy()
+    press(at, "Propose as a note")
+    press(at, "Confirm all 3 on")
+    eventually(lambda: office.notes("1042", "arranging a refund"))
+    panes(at.run()).set_value("reply").run()
+    assert "has been cancelled, and" in at.text_area[0].value and can_copy()
+
+
+def test_a_reply_says_which_open_change_it_knows_nothing_of(team, ask):
+    ask(CANCEL)
+    at = send(open_page(team, "chat", "agent", query={"store": "shop"}), "/order 1042")
+    panes(at).set_value("reply").run()
+    assert "getting it ready" in at.text_area[0].value
+    assert "knows nothing of what is still open: “Change order #1042 to Cancelled”" in words(at)
 
 
 def test_commands_are_confirmed_together_on_the_page(team, agent, office):

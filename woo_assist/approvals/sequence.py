@@ -18,8 +18,9 @@ from woo_assist.approvals.queries import earlier_of, state_of
 from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRow
 from woo_assist.errors import Conflict, NotAllowed, NotFound, SignedOut
 from woo_assist.services import Services
+from woo_assist.tools.as_if import foreseen_changes, overrules
 from woo_assist.tools.context import ToolContext
-from woo_assist.tools.orders.as_if import foreseen_changes
+from woo_assist.tools.refunds.requesting import OPERATION as REFUND_REQUEST
 
 
 def open_in(session: Session, conversation_id: str, requester: str, now: datetime) -> list[ProposalRow]:
@@ -29,9 +30,11 @@ def open_in(session: Session, conversation_id: str, requester: str, now: datetim
         select(ProposalRow).where(col(ProposalRow.id).in_(asked), col(ProposalRow.closed_at).is_(None))
     )
     rows = _in_order([row for row in found if row.requester == requester and state_of(row, now) in OPEN])
-    sets = [_fields_set(Plan.model_validate(row.plan)) for row in rows]
+    plans = [Plan.model_validate(row.plan) for row in rows]
     return [
-        row for at, row in enumerate(rows) if row.confirmed_at or not any(sets[at] & later for later in sets[at + 1 :])
+        row
+        for at, row in enumerate(rows)
+        if row.confirmed_at or not any(overrules(later, plans[at]) for later in plans[at + 1 :])
     ]
 
 
@@ -55,9 +58,9 @@ def placed(plan: Plan, open_rows: Sequence[ProposalRow]) -> Plan:
 
 def _comes_before(row: ProposalRow, other: Plan, plan: Plan) -> bool:
     """A conversation can go on to other matters, which a review of this one must not hold up."""
-    if _fields_set(other) & _fields_set(plan):
+    if overrules(plan, other):
         return False
-    if _orders(other) & _orders(plan):
+    if _orders(other) & _orders(plan) or _rests_on(plan, other):
         return True
     on_orders = all(record.key.startswith("order:") for record in (*other.records, *plan.records))
     return not row.confirmed_at and (plan.is_message or not on_orders)
@@ -67,16 +70,23 @@ def _rests_on(plan: Plan, other: Plan) -> bool:
     changed = {
         (each.key, change.field.partition(".")[0]) for each in other.records for change in foreseen_changes(each)
     }
-    return any((each.key, one.field.partition(".")[0]) in changed for each in plan.records for one in each.expects)
+    if any((each.key, one.field.partition(".")[0]) in changed for each in plan.records for one in each.expects):
+        return True
+    return bool(_running_totals(plan) & _running_totals(other))
+
+
+def _running_totals(plan: Plan) -> set[str]:
+    """The records whose refund requests or stock it moves: each such preview goes on from the last."""
+    return {
+        record.key
+        for record in plan.records
+        if record.operation == REFUND_REQUEST or any(change.field == "stock_quantity" for change in record.changes)
+    }
 
 
 def _orders(plan: Plan) -> set[str]:
     noted = {f"order:{record.note_on}" for record in plan.records if record.note_on}
     return noted | {record.key for record in plan.records if record.key.startswith("order:")}
-
-
-def _fields_set(plan: Plan) -> set[tuple[str, str]]:
-    return {(record.key, change.field) for record in plan.records for change in foreseen_changes(record)}
 
 
 def _in_order(rows: Sequence[ProposalRow]) -> list[ProposalRow]:

@@ -21,11 +21,11 @@ from woo_assist.agent.tools import BaseTool, Failure, ReadTool, Tool, ToolError,
 from woo_assist.agent.values import JsonObject
 from woo_assist.clock import Clock
 from woo_assist.settings.tuning import WriteRule
+from woo_assist.tools.as_if import not_overruled, refuse_behind_new_items
 from woo_assist.tools.cards.base import Card
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.forms import Form
 from woo_assist.tools.operations import Operation
-from woo_assist.tools.orders.as_if import not_overruled, refuse_behind_new_items
 from woo_assist.tools.phrases import counted
 from woo_assist.woo.errors import StoreError
 from woo_assist.woo.profile import StoreProfile

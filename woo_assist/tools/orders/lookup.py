@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from urllib.parse import parse_qs
 
 from woo_assist.agent.tools import Failure, ToolError
+from woo_assist.tools.as_if import as_if
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.matching import squeezed
-from woo_assist.tools.orders.as_if import as_if
 from woo_assist.tools.orders.display import reference_to, title
 from woo_assist.woo.connection import Params
 from woo_assist.woo.orders import Note, Order, OrderBrief, OrderNumber, Refund

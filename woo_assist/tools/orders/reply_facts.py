@@ -6,6 +6,7 @@ holds no wording of ours, so that it serves any language.
 
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
+from decimal import Decimal
 from typing import Literal
 
 from pydantic import Field
@@ -29,6 +30,7 @@ Situation = Literal[
     "awaiting_payment",
     "payment_failed",
     "cancelled",
+    "cancelled_with_refund",
     "refunded",
     "refund_on_its_way",
     "awaiting_return",
@@ -72,6 +74,9 @@ class ReplyFacts(Frozen):
     refund_date: date | None = Field(None, description="The day of the latest refund", examples=["2026-03-09"])
     refund_due: str = Field("", description="The sum of its open refund requests", examples=["$18.00"])
     replacement_number: str = Field("", description="The number of its latest replacement order", examples=["1107"])
+    currency: str = ""
+    requested: Decimal = Decimal()
+    """`refund_due` as a figure, to which a proposed request is added."""
 
 
 class ReadyReply(Frozen):
@@ -112,6 +117,8 @@ def reply_facts(
         replacement_number=next((each.number for each in reversed(made) if is_replacement(each)), ""),
         refund_date=max((context.store.local(refund.date_created_gmt).date() for refund in refunds), default=None),
         refund_due=money(order, requested(requests), context) if requested(requests) else "",
+        currency=order.currency,
+        requested=requested(requests),
     )
     return facts.model_copy(update={"situation": _situation(order, delivery, requests, facts, context)})
 
@@ -123,6 +130,7 @@ def _situation(
     today, is_open = context.today(), order.status == "processing"
     holds: dict[Situation, object] = {
         "awaiting_return": any(request.state == "awaiting_return" for request in requests),
+        "cancelled_with_refund": order.status == "cancelled" and facts.refund_due,
         "refund_on_its_way": facts.refund_due,
         "refunded": order.status == "refunded" or (facts.refund_date and today - facts.refund_date <= _RECENT),
         "cancelled": order.status == "cancelled",

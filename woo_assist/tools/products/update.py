@@ -14,6 +14,7 @@ from woo_assist.agent.values import JsonObject, Reference
 from woo_assist.clock import Clock
 from woo_assist.settings.tuning import WriteRule
 from woo_assist.tools.arguments import MAX_BULK_RECORDS
+from woo_assist.tools.as_if import product_as_if
 from woo_assist.tools.cards.base import Card
 from woo_assist.tools.commands import WrongUse, present, propose, required
 from woo_assist.tools.context import ToolContext
@@ -303,6 +304,7 @@ def _require_named(item: Product, edit: PriceAndStock, context: ToolContext) -> 
 async def _draft_for(
     item: Product, edit: PriceAndStock, context: ToolContext, status: str | None = None
 ) -> ProductDraft:
+    item = product_as_if(item, context)
     draft = ProductDraft(item, context, left_out=_left_out(item, edit))
     if item.status == "trash":
         raise draft.refusal(f"{draft.name} is in the trash. Restore it in wp-admin first.")

@@ -44,7 +44,7 @@ class Refundable:
         if quantity > left.quantity:
             raise ToolError(
                 f"Only {shortest(max(left.quantity, Decimal()))} of {left.name} can still be refunded: the rest is "
-                "refunded or requested already.",
+                "refunded, requested or in an open proposal.",
                 Failure.BAD_ARGUMENTS,
             )
         return self._rounded(left.times(quantity / left.quantity).model_copy(update={"quantity": Decimal(quantity)}))

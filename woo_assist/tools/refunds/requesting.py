@@ -141,10 +141,32 @@ class RefundsRequest(WriteDefinition):
     async def plan(self, context: ToolContext) -> Plan:
         order = await find_order(self.order, context)
         check_target(order, self.order, context)
-        requests = await requests_of(order, context)
+        requests = self._after_earlier(await requests_of(order, context), order, context)
         return await (
             self._marking(self.mark, order, requests, context) if self.mark else self._asking(order, requests, context)
         )
+
+    def _after_earlier(self, requests: list[RefundRequest], order: Order, context: ToolContext) -> list[RefundRequest]:
+        """As if the conversation's open proposals had applied. Asking for the same again gives the same proposal."""
+        by_number, now = {each.number: each for each in requests}, context.clock()
+        for record in context.assumed:
+            if (record.key, record.operation) != (f"order:{order.id}", OPERATION):
+                continue
+            step, own = RequestStep.model_validate(record.payload), self._call(order).arguments
+            if record.call.arguments in (own, {"request": step.number} | own):
+                break
+            if terms := step.terms:
+                ready_at = None if terms.after_return else now
+                asked = RefundRequest(step.number, terms, context.user, now, ready_at, None, terms.amount)
+                by_number.setdefault(step.number, replace(asked, is_proposed=True))
+            elif (marked := by_number.get(step.number)) and step.mark == "received":
+                by_number[step.number] = replace(marked, ready_at=now, is_proposed=True)
+            elif marked:
+                by_number[step.number] = replace(marked, withdrawn_by=context.user, is_proposed=True)
+        return list(by_number.values())
+
+    def _call(self, order: Order) -> Call:
+        return call_for(order, self.tool, self.model_dump(mode="json", exclude={"order"}, exclude_defaults=True))
 
     # Asking
 
@@ -283,7 +305,7 @@ class RefundsRequest(WriteDefinition):
             operation=OPERATION,
             route=f"{ORDERS}/{order.id}/notes",
             payload=step.model_dump(mode="json"),
-            call=call_for(order, self.tool, self.model_dump(mode="json", exclude={"order"}, exclude_defaults=True)),
+            call=self._call(order),
             undo=undo,
             noted=False,
         )

@@ -71,6 +71,8 @@ class RefundRequest:
     amount: Decimal
     """What was asked for, unless other refunds have since left less than that of the order."""
     closed_by: RefundLine | None = None
+    is_proposed: bool = False
+    """It stands so only once an open proposal has applied."""
 
     @property
     def state(self) -> Literal["awaiting_return", "ready", "refunded", "withdrawn"]:
@@ -102,6 +104,8 @@ class RefundRequest:
     def sentence(self, order: OrderBrief, context: ToolContext) -> str:
         asked = money(order, self.terms.amount, context)
         lead = f"Refund request {self.number}, for {asked} ({self.requester}, {day(self.filed_at, context)}),"
+        if self.is_proposed:
+            return f"{lead} is in a proposal that is still open. Decide that one first."
         if self.withdrawn_by:
             return f"{lead} was withdrawn by {self.withdrawn_by}."
         if self.closed_by:

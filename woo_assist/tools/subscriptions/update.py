@@ -12,6 +12,7 @@ from woo_assist.agent.values import JsonObject
 from woo_assist.clock import Clock
 from woo_assist.settings.tuning import WriteRule
 from woo_assist.tools.arguments import Keyword
+from woo_assist.tools.as_if import subscription_as_if
 from woo_assist.tools.cards.base import Card
 from woo_assist.tools.commands import WrongUse, leading_order, propose
 from woo_assist.tools.context import ToolContext
@@ -130,7 +131,7 @@ class SubscriptionsUpdate(WriteDefinition):
         return f"Preparing a change to subscription {self.id}"
 
     async def plan(self, context: ToolContext) -> Plan:
-        found = await find_subscription(self.id, context)
+        found = subscription_as_if(await find_subscription(self.id, context), context)
         name = f"subscription #{found.id}"
         context.require_known(reference_to(found), name, str(found.id))
         orders = await orders_of(found, context)

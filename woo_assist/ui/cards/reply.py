@@ -4,20 +4,26 @@ from zlib import crc32
 
 import streamlit as st
 
+from woo_assist.approvals.proposal import Proposal
+from woo_assist.tickets.foreseen import foreseen_facts, is_foreseen
 from woo_assist.tickets.replies import HOLE
 from woo_assist.tools.orders.card import OrderCard
 from woo_assist.tools.orders.notes import OrderNotesAdd
 from woo_assist.tools.orders.reply_facts import ReplyFacts
+from woo_assist.tools.orders.resend import OrdersResendEmail
 from woo_assist.tools.phrases import joined
 from woo_assist.ui.cards.forms import propose_on_card, show_refusal
 from woo_assist.ui.cards.place import Place
-from woo_assist.ui.session import guarded, staff
+from woo_assist.ui.session import actor, guarded, staff
 from woo_assist.ui.text import literal
 from woo_assist.ui.text_areas import enable_text_area_scripts
 
 
 def show_reply(card: OrderCard, facts: ReplyFacts, place: Place, card_key: str) -> None:
-    replies = {reply.name: reply.text for reply in staff().replies.for_order(place.store.slug, card.id, facts)}
+    assumed, unseen = _open_changes(card, place)
+    replies = as_it_is = _replies(card, facts, place)
+    if assumed and place.store.profile:
+        replies = _replies(card, foreseen_facts(facts, assumed, place.store.profile.currency), place)
     fitting = next(iter(replies))
     with st.container(gap="xsmall", key=f"copy-from-{card_key}"):
         name = st.selectbox(
@@ -37,11 +43,22 @@ def show_reply(card: OrderCard, facts: ReplyFacts, place: Place, card_key: str) 
         if holes := dict.fromkeys(HOLE.findall(text)):
             said = f"The order gives no {joined(holes, 'or')}. Fill in or delete what is marked as missing."
             st.warning(literal(said), icon=":material/edit_note:")
+        is_ahead = replies[name] != as_it_is.get(name) or (name == fitting != next(iter(as_it_is)))
+        if is_ahead:
+            said = f"Written as if this had applied: {_summaries(assumed)}. It can be copied once it has."
+            st.info(literal(said), icon=":material/low_priority:")
+        if unseen:
+            said = f"This reply knows nothing of what is still open: {_summaries(unseen)}."
+            st.warning(literal(said), icon=":material/pending_actions:")
         show_refusal(place, card_key)
         with st.container(horizontal=True, vertical_alignment="center"):
             unusable = bool(holes) or not text.strip()
             st.button(
-                "Copy", key=f"copy-button-{card_key}", icon=":material/content_copy:", type="primary", disabled=unusable
+                "Copy",
+                key=f"copy-button-{card_key}",
+                icon=":material/content_copy:",
+                type="primary",
+                disabled=unusable or is_ahead,
             )
             if place.read and OrderNotesAdd.tool in place.reach.writes:
                 st.button(
@@ -52,6 +69,24 @@ def show_reply(card: OrderCard, facts: ReplyFacts, place: Place, card_key: str) 
                     args=(card, key, place, card_key),
                 )
         enable_text_area_scripts()
+
+
+def _replies(card: OrderCard, facts: ReplyFacts, place: Place) -> dict[str, str]:
+    return {reply.name: reply.text for reply in staff().replies.for_order(place.store.slug, card.id, facts)}
+
+
+def _open_changes(card: OrderCard, place: Place) -> tuple[list[Proposal], list[Proposal]]:
+    """Those that the reply assumes, and the rest. A note waits only for its writer's changes in its conversation."""
+    proposals = staff().approvals.open_on(place.store.slug, card.reference)
+    changes = [each for each in proposals if each.plan.tool not in (OrderNotesAdd.tool, OrdersResendEmail.tool)]
+    ours = (place.conversation_id, actor().name) if changes and place.conversation_id else None
+    if all((each.conversation_id, each.requester) == ours and is_foreseen(each) for each in changes):
+        return changes, []
+    return [], changes
+
+
+def _summaries(proposals: list[Proposal]) -> str:
+    return joined([f"“{each.plan.summary.rstrip('.')}”" for each in proposals])
 
 
 @guarded

@@ -1,0 +1,105 @@
+"""A record as it will be once the changes that were proposed before this one have applied."""
+
+import re
+from collections.abc import Iterable
+from datetime import datetime
+from decimal import Decimal
+from typing import TypeVar
+
+from woo_assist.agent.plan import Change, Plan, RecordPlan
+from woo_assist.agent.tools import ToolError
+from woo_assist.agent.values import JsonObject
+from woo_assist.tools.context import ToolContext
+from woo_assist.woo.orders import Order
+from woo_assist.woo.products import Product
+from woo_assist.woo.subscriptions import Subscription
+
+T = TypeVar("T", Order, Subscription)
+
+_FORESEEN = {
+    "order": r"status|billing_email|customer_note|shipping\.\w+",
+    "product": r"name|sku|status|\w+_price|sale_dates|stock_\w+",
+    "subscription": r"status|\w+_date|shipping\.\w+",
+}
+
+
+def foreseen_changes(record: RecordPlan) -> list[Change]:
+    """Those that a later preview takes into account."""
+    fields = _FORESEEN.get(record.key.partition(":")[0])
+    return [change for change in record.changes if fields and re.fullmatch(fields, change.field)]
+
+
+def overrules(later: Plan, earlier: Plan) -> bool:
+    """A second value for the same field is a change of mind. An addition to the stock is no value."""
+    values = {(each.key, one.field) for each in later.records for one in _asked(each) if one.argument != "stock_change"}
+    return any((each.key, one.field) in values for each in earlier.records for one in _asked(each))
+
+
+def not_overruled(records: Iterable[RecordPlan], arguments: JsonObject) -> list[RecordPlan]:
+    """A change of mind starts from what the store holds."""
+    inner = (f"{name}.{part}" for name, value in arguments.items() if isinstance(value, dict) for part in value)
+    paths = {*("sale_price" if name == "discount_percent" else name for name in arguments), *inner} - {"stock_change"}
+    return [
+        record for record in records if not any({change.field, change.argument} & paths for change in _asked(record))
+    ]
+
+
+def _asked(record: RecordPlan) -> list[Change]:
+    """Without what only follows, as the end of a sale does from a lower price. An address is one whole."""
+    return [change for change in foreseen_changes(record) if change.argument or record.key.startswith("order:")]
+
+
+def refuse_behind_new_items(plan: Plan, earlier: Iterable[RecordPlan], *, reads_items: bool) -> None:
+    """Only the store can say what lines a change of items leaves, so nothing can be previewed from them yet."""
+    for other in (each for each in earlier if any(change.field == "contents" for change in each.changes)):
+        for record in plan.records:
+            is_same_order = other.key in (record.key, f"order:{record.note_on}")
+            depends = reads_items or any(each.field == "items" for each in record.expects)
+            if is_same_order and depends and record.call != other.call:
+                raise ToolError(
+                    f"A change to the items of {other.entity} is still open, and this depends on what it leaves. "
+                    "Decide that one first, and then ask again. Nothing was proposed."
+                )
+
+
+def as_if(order: Order, context: ToolContext) -> Order:
+    for record in (record for record in context.assumed if record.key == f"order:{order.id}"):
+        for change in foreseen_changes(record):
+            order = _with(order, change.field, str(change.after.raw or ""))
+        if not order.date_paid_gmt and any(sign.field == "date_paid" for sign in record.signs):
+            order = order.model_copy(update={"date_paid_gmt": context.clock()})
+    return order
+
+
+def subscription_as_if(subscription: Subscription, context: ToolContext) -> Subscription:
+    for change in _assumed(f"subscription:{subscription.id}", context):
+        value = str(change.after.raw or "")
+        if change.field.endswith("_date"):
+            moment = datetime.fromisoformat(value) if value else None
+            subscription = subscription.model_copy(update={f"{change.field}_gmt": moment})
+        else:
+            subscription = _with(subscription, change.field, value)
+    return subscription
+
+
+def product_as_if(item: Product, context: ToolContext) -> Product:
+    changes = _assumed(f"product:{item.id}", context)
+    update: JsonObject = {change.field: change.after.raw for change in changes}
+    if update.pop("sale_dates", False) is None:
+        update |= {"date_on_sale_from_gmt": None, "date_on_sale_to_gmt": None}
+    prices = {name: raw and Decimal(raw) for name, raw in update.items() if name.endswith("_price")}
+    item = item.model_copy(update=update | prices)
+    if "sale_price" not in prices:
+        return item
+    has_begun = not item.date_on_sale_from_gmt or item.date_on_sale_from_gmt <= context.now()
+    is_running = item.sale_price is not None and has_begun and not item.sale_is_over(context.now())
+    return item.model_copy(update={"on_sale": is_running})
+
+
+def _assumed(key: str, context: ToolContext) -> list[Change]:
+    return [change for record in context.assumed if record.key == key for change in foreseen_changes(record)]
+
+
+def _with(record: T, field: str, value: str) -> T:
+    name, _, part = field.replace("billing_email", "billing.email").partition(".")
+    return record.model_copy(update={name: getattr(record, name).model_copy(update={part: value}) if part else value})
