@@ -43,10 +43,19 @@ def credentials(request):
     return find
 
 
+@pytest.fixture(scope="session")
+def profiles():
+    """A real store's profile costs ten requests, and each test puts back the settings that it changes."""
+    return {}
+
+
 @pytest.fixture
-def toolbox(store_url, credentials):
+def toolbox(store_url, credentials, profiles):
     """The store under test, by REST key."""
-    with Toolbox(store_url, credentials("key").key, credentials("key").secret) as box:
+    with Toolbox(store_url, credentials("key").key, credentials("key").secret, store=profiles.get(store_url)) as box:
+        # What a store runs is found out from an order, and a new store has none.
+        if REAL_STORE and store_url not in profiles and box.api.get("wc/v3/orders?per_page=1").json():
+            profiles[store_url] = box.store
         yield box
 
 

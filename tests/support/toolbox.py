@@ -26,7 +26,7 @@ TLS = httpx.create_ssl_context()
 
 
 class Toolbox:
-    def __init__(self, url, key, secret, clock=utc_now):
+    def __init__(self, url, key, secret, clock=utc_now, store=None):
         self.api = httpx.Client(base_url=f"{url}/wp-json/", auth=(key, secret), verify=TLS, timeout=60)
         self.clock = clock
         self.wait = (runner := asyncio.Runner()).run
@@ -35,7 +35,7 @@ class Toolbox:
         self._credentials = Credentials(key, secret)
         self._connection = StoreConnection(url, self._credentials, TLS)
         self.reader = StoreReader(self._connection)
-        self.refresh_profile()
+        self.store = store or self.wait(fetch_profile(self.reader))
 
     def __enter__(self):
         return self
