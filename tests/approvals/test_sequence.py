@@ -166,6 +166,15 @@ def test_a_subscription_is_paused_and_moved_together(team, agent, ask):
     assert states(agent, ids) == ["applied"] * 3
 
 
+def test_a_subscriptions_first_order_is_cancelled_and_its_refund_requested(agent, ask, toolbox):
+    order = {"order": f"id:{toolbox.api.get('wc/v3/subscriptions/401').json()['parent_id']}"}
+    ids = ask(*((tool, arguments | order) for tool, arguments in (CANCEL, REFUND, TELL)))
+    assert "#401 is due to end" in " ".join(agent.get(ids[1]).plan.records[0].warnings)
+    agent.approve_together(ids)
+    assert states(agent, ids) == ["applied"] * 3
+    assert "End date of" in agent.get(ids[0]).detail and "custom field" not in agent.get(ids[0]).detail
+
+
 def test_a_message_follows_a_change_to_another_order_too(agent, ask, office):
     other = next(order for order in office.orders(2) if order != "1042")
     ids = ask(CANCEL, ("order_tracking_add", {"order": other, "number": "1Z999AA10123456784", "carrier": "UPS"}))

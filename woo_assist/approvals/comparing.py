@@ -17,6 +17,7 @@ from woo_assist.toolset import Toolset
 from woo_assist.woo.errors import NotSent
 
 _GONE = "The record is no longer in the store."
+_NEWS_OF_A_SUBSCRIPTION = re.compile(r"subscriptions\.\d+\.(status|next_payment_date|end_date)")
 
 
 @dataclass(frozen=True)
@@ -154,7 +155,7 @@ def _account_for(record: RecordPlan, verdict: Verdict, before: Snapshot, after: 
         each.observation().text
         for found in proven.values()
         for each in found
-        if state is not RecordState.APPLIED or each.field.startswith("subscriptions.")
+        if state is not RecordState.APPLIED or _NEWS_OF_A_SUBSCRIPTION.fullmatch(each.field)
     ]
     observed = [
         *(Observation(label=label, text=text) for label, text in verdict.moved.items()),

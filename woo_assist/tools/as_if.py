@@ -72,6 +72,10 @@ def as_if(order: Order, context: ToolContext) -> Order:
 
 
 def subscription_as_if(subscription: Subscription, context: ToolContext) -> Subscription:
+    """A change to one of its orders can move its status too."""
+    for sign in (sign for record in context.assumed for sign in record.signs):
+        if sign.field == f"subscriptions.{subscription.id}.status":
+            subscription = _with(subscription, "status", sign.becomes)
     for change in _assumed(f"subscription:{subscription.id}", context):
         value = str(change.after.raw or "")
         if change.field.endswith("_date"):

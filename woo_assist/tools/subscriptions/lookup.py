@@ -7,6 +7,7 @@ from datetime import datetime
 from woo_assist.agent.plan import Frozen
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.agent.values import Reference
+from woo_assist.tools.as_if import subscription_as_if
 from woo_assist.tools.cards.markup import Markup, dotted, quiet, tag
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.orders.display import day
@@ -89,7 +90,7 @@ async def subscriptions_of(order: OrderBrief, context: ToolContext) -> list[Subs
     """Those that the order began or renews. A guest can have none."""
     if not (order.customer_id and (await context.setup()).has(Capability.SUBSCRIPTIONS)):
         return []
-    return await fetch_subscriptions_of(context.reader, order.id)
+    return [subscription_as_if(each, context) for each in await fetch_subscriptions_of(context.reader, order.id)]
 
 
 async def subscriptions_held(customer_id: int, context: ToolContext) -> list[Subscription]:
