@@ -26,6 +26,7 @@ from woo_assist.conversations.turn import TurnRunner
 from woo_assist.db.engine import BRIEF_SECONDS, Database
 from woo_assist.db.migrate import migrate
 from woo_assist.demo.server import DemoStore
+from woo_assist.erasing.actions import ErasureActions
 from woo_assist.errors import CannotSave, Unavailable
 from woo_assist.extensions.actions import ToolActions
 from woo_assist.extensions.discovery import Discovery
@@ -72,6 +73,7 @@ class Staff:
     stores: StoreActions
     tools: ToolActions
     telemetry: TelemetryActions
+    erasure: ErasureActions
     admin: AdminActions
     account: AccountActions
 
@@ -127,6 +129,7 @@ class Console:
             ),
             tools=ToolActions(db, self._discovery, services.background, clock, who),
             telemetry=TelemetryActions(db, clock, who, content_on_disk, services.recorder),
+            erasure=ErasureActions(services, who, self._runner.recover),
             admin=AdminActions(db, services.vault, clock, who, single_sign_on=bool(services.environment.oidc_issuer)),
             account=AccountActions(db, clock, who, local_switch=services.environment.enabled),
         )

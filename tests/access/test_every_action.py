@@ -235,6 +235,8 @@ ACTIONS = {
     "tools.disable": admin(lambda do, _: do("shop", "pickup/opening-hours")),
     "tools.add_server": admin(lambda do, w: do(["shop"], "helpdesk", w.endpoint.url), Unavailable),
     "tools.remove_server": admin(lambda do, _: do("shop", "helpdesk"), NotFound),
+    "erasure.find": admin(lambda do, _: do("nobody@example.com")),
+    "erasure.erase": admin(lambda do, _: do("nobody@example.com")),
     "admin.audit_page": Action(APPROVER, lambda do, _: shown(do(AuditFilter(store="shop")).total)),
     "admin.audit_choices": Action(APPROVER, lambda do, _: shown("shop" in do().stores)),
     "admin.audit_csv": Action(APPROVER, lambda do, w: shown(w.applied in do(AuditFilter()))),

@@ -135,6 +135,8 @@ class RecordPlan(Frozen):
     note_on: int | None = None
     """The id of the order on which the console notes who did this."""
     redirect: Redirect | None = None
+    erased: bool = False
+    """A customer's details were taken out of it, with all that could be sent or planned again."""
 
 
 class Plan(Frozen):

@@ -7,6 +7,8 @@ from typing import Any, Literal
 
 JsonObject = dict[str, Any]
 Family = Literal["order", "product", "variation", "customer", "coupon", "subscription", "analytics"]
+ERASED = "[erased]"
+"""Stands in stored text where an erased customer's details were."""
 
 
 @dataclass(frozen=True)

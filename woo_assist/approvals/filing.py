@@ -12,12 +12,12 @@ from sqlalchemy.exc import IntegrityError
 from sqlmodel import col, select
 
 from woo_assist.access.actor import load_actor
-from woo_assist.agent.plan import Plan, RecordPlan, Sender, sender_of
+from woo_assist.agent.plan import Plan, Sender, sender_of
 from woo_assist.agent.tools import ToolError, ToolResult
-from woo_assist.agent.values import JsonObject, compact_json
+from woo_assist.agent.values import ERASED, JsonObject, compact_json
 from woo_assist.approvals.ledger import Ledger, open_ledger
 from woo_assist.approvals.proposal import CUT_DOWN, Action, Proposal, State, release
-from woo_assist.approvals.queries import reference_text, search_name, state_of, view
+from woo_assist.approvals.queries import record_name, reference_text, state_of, view
 from woo_assist.approvals.rules import Rules
 from woo_assist.approvals.sequence import open_in, placed
 from woo_assist.db.engine import new_id, storable
@@ -101,6 +101,8 @@ def file_plan(ledger: Ledger, origin: Origin, plan: Plan, *, by: str | None = No
         raise NotAllowed(reason)
     if origin.store_url not in (None, rules.store.url):
         raise NotAllowed(f"The address of {rules.store.name} changed while this was being planned. Ask again.")
+    if any(ERASED in compact_json(record.payload) for record in plan.records):
+        raise NotAllowed(f"“{ERASED}” stands for a customer's erased details, and is never written to a store.")
 
     ticket = session.get(TicketRow, scope.conversation_id) if scope.conversation_id else None
     plan = _with_sender(plan, ticket, origin.earlier_sender)
@@ -173,7 +175,7 @@ def _insert(ledger: Ledger, origin: Origin, plan: Plan, rules: Rules, signature:
             proposal_id=row.id,
             key=record.key,
             reference=reference_text(record.reference) if record.reference else None,
-            name=_name(record),
+            name=record_name(record),
         )
         for record in plan.records
     )
@@ -187,7 +189,7 @@ def _rejections(ledger: Ledger, plan: Plan, store: Store) -> list[str]:
         .where(
             col(ProposalRow.id).in_(
                 select(ProposalRecordRow.proposal_id).where(
-                    col(ProposalRecordRow.name).in_([_name(record) for record in plan.records])
+                    col(ProposalRecordRow.name).in_([record_name(record) for record in plan.records])
                 )
             )
         )
@@ -212,10 +214,6 @@ def _asked(plan: Plan) -> set[tuple[str, str]]:
             *([each.field, each.after.raw] for each in record.changes if each.argument),
         )
     }
-
-
-def _name(record: RecordPlan) -> str:
-    return search_name(f"{record.sku} {record.entity}")[:200]
 
 
 def _next_step(proposal: Proposal) -> str:

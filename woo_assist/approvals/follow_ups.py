@@ -145,6 +145,8 @@ class FollowUps:
 
 
 def _why_not(action: Action, proposal: Proposal, actor: Actor) -> str:
+    if all(record.erased for record in proposal.plan.records):
+        return "A customer's details were erased from this proposal, so nothing can be proposed from it."
     if action is Action.UNDO and proposal.undone_by:
         return f"An undo has already been proposed: {proposal.undone_by}. {proposal.detail}".strip()
     if action is Action.UNDO and proposal.state in (State.APPLIED, State.PARTLY_APPLIED):
@@ -234,7 +236,11 @@ async def _plan_afresh(toolset: Toolset, proposal: Proposal) -> Plan:
     """The records and fields that were never written."""
     records = zip(proposal.plan.records, proposal.results, strict=True)
     calls = [(record, call) for record, result in records if (call := rest_call(record, result))]
-    return await _plan_all(toolset, proposal.tool, calls)
+    plan = await _plan_all(toolset, proposal.tool, calls)
+    erased = [
+        f"Left out {each.entity}: a customer's details were erased." for each in proposal.plan.records if each.erased
+    ]
+    return plan.model_copy(update={"remarks": (*plan.remarks, *erased)})
 
 
 async def _plan_offered(toolset: Toolset, proposal: Proposal) -> Plan:

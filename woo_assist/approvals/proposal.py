@@ -165,6 +165,8 @@ def undo_call(record: RecordPlan, result: RecordResult) -> Call | None:
 
 def rest_call(record: RecordPlan, result: RecordResult) -> Call | None:
     """The call that proposes what was not written."""
+    if record.erased:
+        return None
     if not result.written:
         return record.call
     left = [change for change in record.changes if change.field not in result.written]

@@ -324,5 +324,9 @@ def search_name(text: str) -> str:
     return " ".join(text.lower().split()).removeprefix("order ").removeprefix("#").strip()
 
 
+def record_name(record: RecordPlan) -> str:
+    return search_name(f"{record.sku} {record.entity}")[:200]
+
+
 def reference_text(reference: Reference) -> str:
     return f"{reference.family}:{reference.id}".lower()

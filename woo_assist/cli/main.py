@@ -21,6 +21,7 @@ COMMANDS = {
     "ask": ("ask", "Send a message or a command, and print the answer."),
     "ticket": ("ticket", "Find the orders that a customer's message is about."),
     "attention": ("attention", "List the orders that need attention."),
+    "forget": ("forget", "Erase one customer from the console's own records."),
     "db": ("database", "Back up, restore or move the database."),
     "key": ("key", "Change the key that credentials are encrypted with."),
     "proposals": ("proposals", "List, approve, reject and settle proposals."),

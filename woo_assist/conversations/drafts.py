@@ -12,7 +12,7 @@ from woo_assist.approvals.queries import proposals_in
 from woo_assist.conversations.memory import as_record, checked_gate, recent_messages, ticket_messages
 from woo_assist.conversations.summaries import summary_messages
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
-from woo_assist.errors import Unavailable
+from woo_assist.errors import Conflict, Unavailable
 from woo_assist.llm import oneshot
 from woo_assist.llm.models import Models
 from woo_assist.services import Services
@@ -37,12 +37,10 @@ def write_draft(services: Services, models: Models, toolset: Toolset, conversati
     with services.db.read() as session:
         conversation = session.get_one(ConversationRow, conversation_id)
         proposals = proposals_in(session, conversation_id, services.clock())
-        seen = ticket_messages(session, conversation) + summary_messages(conversation)
-        seen += map(_without_private_notes, recent_messages(session, conversation, _MESSAGES))
+        said = _said(session, conversation)
         order = _order_in_hand(session, conversation_id)
     saved, pay_link = _saved_reply(services, toolset, order) if order else ([], "")
-    seen += saved
-    seen += [ConsoleMessage(proposal.fact()) for proposal in proposals[-_MESSAGES:]]
+    seen = said + saved + [ConsoleMessage(proposal.fact()) for proposal in proposals[-_MESSAGES:]]
     instructions = (
         f"{INSTRUCTIONS}\nThe store is {toolset.store.own_name}.\n{toolset.store.options.instructions}".strip()
     )
@@ -51,7 +49,16 @@ def write_draft(services: Services, models: Models, toolset: Toolset, conversati
     draft = let_through(
         checked_gate(models, toolset, seen, proposals, is_draft=True), services.background.run(drafting)
     )
+    with services.db.read() as session:
+        # Or it would bring back a customer who was erased while the model wrote.
+        if _said(session, conversation) != said:
+            raise Conflict("The conversation changed while the reply was being drafted. Ask for it again.")
     return draft.replace(_PAY_LINK, pay_link or "[missing: pay link]")
+
+
+def _said(session: Session, conversation: ConversationRow) -> list[Message]:
+    recent = map(_without_private_notes, recent_messages(session, conversation, _MESSAGES))
+    return [*ticket_messages(session, conversation), *summary_messages(conversation), *recent]
 
 
 def _without_private_notes(message: Message) -> Message:

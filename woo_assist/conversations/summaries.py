@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import BaseModel, Field
-from sqlmodel import col, update
+from sqlmodel import Session
 
 from woo_assist.agent.messages import ConsoleMessage, Message
 from woo_assist.agent.output.gate import CheckedGate, let_through
@@ -57,7 +57,8 @@ async def summarise(services: Services, models: Models, conversation_id: str) ->
     """Store a new snapshot if enough has been said since the last."""
     try:
         if due := await asyncio.to_thread(_due, services, conversation_id):
-            tuning, conversation, messages = due
+            tuning, conversation, new = due
+            messages = [*summary_messages(conversation), *new[-_MAX_MESSAGES:]]
             scope = Scope(conversation.store, Source(conversation.source), conversation.id)
             summary = await models.once(
                 "summary",
@@ -68,7 +69,7 @@ async def summarise(services: Services, models: Models, conversation_id: str) ->
             snapshot = Snapshot(
                 summary=_checked(summary, messages, models.secrets(tuning)), through_turn=conversation.turns
             )
-            await asyncio.to_thread(_store, services, conversation_id, snapshot)
+            await asyncio.to_thread(_store, services, conversation, new, snapshot)
     except DatabaseDown as trouble:
         log.warning("A summary was not saved. %s", trouble.cause)
     except Unavailable:
@@ -82,11 +83,15 @@ def _due(services: Services, conversation_id: str) -> tuple[Tuning, Conversation
         conversation, tuning = session.get(ConversationRow, conversation_id), load_tuning(session)
         if conversation is None or conversation.running_turn:
             return None
-        done = Snapshot.model_validate(conversation.summary).through_turn if conversation.summary else 0
-        new = messages_after(session, conversation_id, max(done, conversation.turns - _MAX_MESSAGES))
+        new = _unsummarised(session, conversation)
     if len(new) <= tuning.summary_threshold:
         return None
-    return tuning, conversation, [*summary_messages(conversation), *new[-_MAX_MESSAGES:]]
+    return tuning, conversation, new
+
+
+def _unsummarised(session: Session, conversation: ConversationRow) -> list[Message]:
+    done = Snapshot.model_validate(conversation.summary).through_turn if conversation.summary else 0
+    return messages_after(session, conversation.id, max(done, conversation.turns - _MAX_MESSAGES))
 
 
 def _checked(summary: Summary, messages: Sequence[Message], secrets: Sequence[str]) -> Summary:
@@ -99,10 +104,10 @@ def _checked(summary: Summary, messages: Sequence[Message], secrets: Sequence[st
     )
 
 
-def _store(services: Services, conversation_id: str, snapshot: Snapshot) -> None:
+def _store(services: Services, as_read: ConversationRow, new: list[Message], snapshot: Snapshot) -> None:
+    """Not if a customer was erased from what it sums up while the model wrote."""
     with services.db.write() as session:
-        session.exec(
-            update(ConversationRow)
-            .where(col(ConversationRow.id) == conversation_id, col(ConversationRow.summaries_allowed))
-            .values(summary=snapshot.model_dump(mode="json"))
-        )
+        conversation = session.get(ConversationRow, as_read.id, with_for_update=True)
+        is_current = _unsummarised(session, as_read)[: len(new)] == new
+        if conversation and conversation.summaries_allowed and conversation.summary == as_read.summary and is_current:
+            conversation.summary = snapshot.model_dump(mode="json")

@@ -5,7 +5,7 @@ import secrets
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from time import monotonic
@@ -134,6 +134,21 @@ class Database:
         """Find out whether the trouble is over, without waiting for someone to save something."""
         if self.trouble:
             self.check_writable()
+
+    def compact(self) -> str:
+        """Clear deleted text out of SQLite's file and its log. Gives what kept it from that, if anything.
+
+        `secure_delete` would not do: it misses what a build without it has left in free pages.
+        """
+        if not self.is_sqlite:
+            return ""
+        with self._writers, closing(self.engine.raw_connection()) as connection:
+            try:
+                connection.cursor().execute("VACUUM")
+                (cursor := connection.cursor()).execute("PRAGMA wal_checkpoint(TRUNCATE)")
+                return "another program is reading it" if cursor.fetchall()[0][0] else ""
+            except sqlite3.Error as error:
+                return str(error)
 
     def close(self) -> None:
         self.engine.dispose()

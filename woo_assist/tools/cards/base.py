@@ -56,6 +56,8 @@ class Card(Frozen):
     """The instant before that reading. None for a card that a turn made, which is no older than the turn."""
     opens_on: str = ""
     """The name of the form that is open at first."""
+    erased: bool = False
+    """A customer's details were taken out of it. It takes no forms, and is not read again."""
 
     @property
     def reference(self) -> Reference:

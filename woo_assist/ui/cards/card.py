@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, partial
 from importlib.resources import files
 
@@ -49,6 +50,8 @@ def show_card(
 ) -> Sequence[str]:
     """`footer` draws more beside its links. Gives the ids of the proposals that it drew."""
     key = place.key_of(card.reference)
+    if card.erased:
+        place = replace(place, read=None, ticket=None)
     if is_open(key, at_first=start_open):
         card = _brought_up_to_date(card, place)
     label = label_of(headline or card.headline()) + (f" {CHANGED_SINCE}" if _changed_since(card, place) else "")
@@ -78,6 +81,8 @@ def _inside(card: Card, place: Place, footer: Callable[[], None]) -> Sequence[st
     with st.container(gap="xsmall", key=f"inside-{key}"):
         # In a container of their own, so that a form below keeps what was typed as they come and go.
         with st.container(gap="xsmall", key=f"notices-{key}"):
+            if card.erased:
+                st.caption("A customer's details were erased from this card. To work on the record, look it up again.")
             if _changed_since(card, place):
                 st.warning("This record was changed after this card was read.", icon=":material/history:")
             if place.ticket and isinstance(card, OrderCard):

@@ -6,7 +6,7 @@ from itertools import groupby
 
 import streamlit as st
 
-from woo_assist.agent.values import Reference
+from woo_assist.agent.values import ERASED, Reference
 from woo_assist.approvals.proposal import State
 from woo_assist.conversations.transcript import Cards, Step, Text, Turn
 from woo_assist.tools.cards.base import Card
@@ -103,10 +103,14 @@ def _text(part: Text, turn: Turn) -> str:
 def _offers(turn: Turn, cards: Sequence[Card], place: Place) -> None:
     links = dict.fromkeys(step.link for step in turn.steps if step.link)
     shown = {card.reference for card in cards}
+
+    def is_unshown(reference: Reference) -> bool:
+        return reference not in shown and reference.id != ERASED
+
     unshown = {
         references: at
         for at, step in enumerate(turn.steps)
-        if place.read and (references := tuple(each for each in step.references if each not in shown)[:MAX_CARDS])
+        if place.read and (references := tuple(each for each in step.references if is_unshown(each))[:MAX_CARDS])
     }
     if not links and not unshown:
         return

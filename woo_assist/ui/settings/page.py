@@ -5,6 +5,7 @@ import streamlit as st
 from woo_assist.access.actor import DEMO, Role
 from woo_assist.ui.session import actor, guarded
 from woo_assist.ui.settings.audit import show_audit_log
+from woo_assist.ui.settings.erasure import show_erasure
 from woo_assist.ui.settings.memory import show_memory
 from woo_assist.ui.settings.models import show_models
 from woo_assist.ui.settings.policy import show_policy
@@ -19,6 +20,7 @@ _TABS = {
     "Memory": show_memory,
     "Tickets": show_tickets,
     "Users": show_users,
+    "Erase a customer": show_erasure,
     "Audit log": show_audit_log,
 }
 
