@@ -16,6 +16,7 @@ CASES = {
     },
     (name_terms, "Zoë Müller"): {"Frau Mueller": "Frau [erased]"},
     (name_terms, "May Price"): {"May may ask the price on 3 May 2026": "[erased] may ask the price on 3 May 2026"},
+    (name_terms, "Jo Baker"): {"/find baker": "/find [erased]", "with “baker”, a baker": "with “[erased]”, a baker"},
     (name_terms, "伟 王"): {"王伟您好，汪维": "[erased]您好，汪维"},
     (name_terms, "Иван Петров"): {"ИВАН ПЕТРОВ, Ivan Petrov.": "[erased]."},
     (email_terms, "ann@example.com"): {

@@ -6,7 +6,7 @@ from typing import Any
 from woo_assist.agent.values import ERASED, JsonObject, compact_json
 from woo_assist.db.engine import new_id
 from woo_assist.erasing.person import Person, Terms
-from woo_assist.erasing.sightings import ADDRESS_FIELDS, decoded, subjects_of
+from woo_assist.erasing.sightings import ADDRESS_FIELDS, decoded, sightings_in, subjects_of
 from woo_assist.erasing.terms import Passage
 
 _NOT_PROSE = frozenset(
@@ -61,8 +61,10 @@ class Scrubber:
             new |= _blanked(node)
         if new != node and "as_of" in node and "family" in node:
             return new | _closed_card(new)
-        if node.keys() >= {"key", "entity", "operation", "call"} and (is_theirs or new != node):
-            return new | _NO_WAY_TO_SEND | {"call": {"tool": node["call"]["tool"], "arguments": {}}}
+        if node.keys() >= {"key", "entity", "operation", "call"}:
+            about = sightings_in(node["call"], self.store) if subjects is None else subjects
+            if new != node or any(map(self.person.owns, about)):
+                return new | _NO_WAY_TO_SEND | {"call": {"tool": node["call"]["tool"], "arguments": {}}}
         return new
 
 

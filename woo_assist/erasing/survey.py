@@ -23,7 +23,7 @@ from woo_assist.db.tables.tickets import SavedReplyRow, StorePolicyRow, TicketRo
 from woo_assist.erasing.person import Person, Terms
 from woo_assist.erasing.scrubbing import Scrubber
 from woo_assist.erasing.sightings import Key, Sighting, emails, referred_to, sightings_after, sightings_in, subjects_of
-from woo_assist.erasing.terms import Term, plain
+from woo_assist.erasing.terms import Term, plain_row
 from woo_assist.tickets.clues import clues_in
 from woo_assist.tickets.message import Mail
 from woo_assist.tickets.ticket import Ticket
@@ -94,7 +94,7 @@ class Survey:
         proposals = set(self._holding(terms, ProposalRow, "id", *_PROPOSAL_TEXTS))
         if ids:
             asked = self._texts(TurnRow, "conversation_id", "question", "records")
-            conversations |= {id for id, text in asked if not ids.isdisjoint(_TOKEN.findall(text))}
+            conversations |= {id for id, texts in asked if not ids.isdisjoint(_TOKEN.findall(" ".join(texts)))}
             conversations |= set(session.exec(select(TicketRow.conversation_id).where(col(TicketRow.order).in_(ids))))
             by_id = col(ProposalRecordRow.key).in_([f"{key.kind}:{key.value}" for key in keys])
             by_number = col(ProposalRecordRow.name).in_([key.value.lower() for key in keys if key.kind == "number"])
@@ -110,16 +110,16 @@ class Survey:
                     self._sightings += sightings_after(record, step, row.store)
 
     def _holding(self, terms: Collection[Term], table: type[SQLModel], id: str, *columns: str) -> Iterator[str]:
-        for found, text in self._texts(table, id, *columns) if terms else ():
-            text = plain(text)
+        for found, texts in self._texts(table, id, *columns) if terms else ():
+            text = plain_row(texts)
             if any(term.is_in(text) for term in terms):
                 yield found
 
-    def _texts(self, table: type[SQLModel], *columns: str) -> Iterator[tuple[str, str]]:
-        """Each row's first column, and the rest as one text."""
+    def _texts(self, table: type[SQLModel], *columns: str) -> Iterator[tuple[str, list[str]]]:
+        """Each row's first column, and the rest as text."""
         query = select_columns(*(cast(getattr(table, name), Text) for name in columns))
         for id, *texts in self._session.connection().execute(query.execution_options(yield_per=500)):
-            yield id, "\n".join(filter(None, texts))
+            yield id, list(filter(None, texts))
 
     def _read_conversation(self, id: str) -> None:
         if row := self._session.get(ConversationRow, id):
@@ -245,7 +245,7 @@ def _rewrite(row: SQLModel, **values: Any) -> Rewrite:
 
 
 def _plain(row: SQLModel, *columns: str) -> str:
-    return plain(compact_json([getattr(row, name) for name in columns]))
+    return plain_row(compact_json(getattr(row, name)) for name in columns)
 
 
 def _title(row: TicketRow, **changes: str) -> str:

@@ -16,7 +16,13 @@ from woo_assist.tools.matching import MIN_PHONE_DIGITS, Phone
 
 Span = tuple[int, int]
 
-_DISGUISED = re.compile(r"\\+(?:u[0-9a-f]{4}|[nrt])|&#?\w{2,7};|%(?:40|2[07Bb])|[^\x00-\x7f]")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_ESCAPES = {
+    "\\": re.compile(r"\\(?:u[0-9a-f]{4}|[nrt])"),
+    "&": re.compile(r"&#?\w{2,7};"),
+    "%": re.compile(r"%(?:40|2[07Bb])"),
+}
+_DISGUISED = re.compile("|".join(each.pattern for each in (*_ESCAPES.values(), _NOT_ASCII)))
 _FIRST_UNSPACED, _CUT = "\u2e80", "…"
 _ADDRESS = re.compile(r"(?<![\w.+-])[\w.+'-]+@[\w.-]+\w|https?://\S+|\[erased\]", re.ASCII)
 # A part of "Lee-Smith", "2026-03-02" or "1042.50" is not that word or number.
@@ -33,16 +39,30 @@ _PARTICLES = re.compile("and|the|de[lnrs]?|d[aiou]|dos|l[aeo]|v[ao]n|te[nr]|bin|
 _ORDINARY = re.compile(
     "will|may|can|do|an|he|so|to|no|in|on|mark|bill|price|long|short|young|little|small|strong|best|good|love|hope"
     "|grace|faith|joy|rose|lily|summer|winter|day|dawn|page|post|case|cash|chase|rich|frank|pat|sue|rob|max|miles|ray"
-    "|black|white|brown|green|gr[ae]y|gold|wood|stone|hill|field|park|lane|hall|house|bell|cook|baker|king|may|west"
+    "|black|white|brown|green|gr[ae]y|gold|wood|stone|hill|field|park|lane|hall|house|bell|cook|baker|king|west"
     "|north|south|east|new|free|early|read|reading|sale|mobile|bath|test|customer|order|guest|store|shop|user|admin"
 )
-"""Names and towns that are also everyday words. In lower case they are taken for the word."""
+"""Names and towns that are also everyday words."""
+_SOUGHT = re.compile(r'(?:^|/find |for |")$')
 _MONTHS = re.compile("jan|mar|may|jun|march|april|june|august")
 
 
 def plain(text: str) -> str:
     """Folded, and with the escapes of JSON, HTML and URLs undone."""
-    return _DISGUISED.sub(lambda found: _undisguised(found[0]), text).lower()
+    return _DISGUISED.sub(_in_plain, text).lower()
+
+
+def plain_row(texts: Iterable[str]) -> str:
+    """The same for a row's columns, with JSON as it is stored. One pattern at a time is five times as quick."""
+    row = "\n".join(text if text.isascii() else _NOT_ASCII.sub(_in_plain, text) for text in texts)
+    row = row.replace('\\"', '"').replace("\\\\", "\\")
+    for sign, escape in _ESCAPES.items():
+        row = escape.sub(_in_plain, row) if sign in row else row
+    return row.lower()
+
+
+def _in_plain(found: re.Match[str]) -> str:
+    return _undisguised(found[0])
 
 
 @lru_cache(maxsize=4096)
@@ -71,8 +91,10 @@ class Passage:
             at = found.end()
         return [*places, *range(at, len(self.text) + 1)]
 
-    def as_written(self, span: Span) -> str:
-        return self.text[self._places[span[0]] : self._places[span[1]]]
+    def is_a_name(self, start: int, end: int) -> bool:
+        """An everyday word is one if it has a capital, or is all that was searched for."""
+        is_sought = _SOUGHT.search(self.plain[max(start - 6, 0) : start]) and self.plain[end : end + 1] in '"'
+        return bool(is_sought) or not self.text[self._places[start]].islower()
 
     def without(self, terms: Iterable["Term"], spared: Collection["Term"]) -> str:
         """What stands inside a `spared` phrase, or inside someone else's email address, stays."""
@@ -110,6 +132,12 @@ class Term:
     """It means this person only where the talk is of them: a first name, a town."""
     is_email: bool = False
     is_ordinary: bool = False
+    core: str = ""
+    """A pattern in every match, for a needle that is everywhere. It is quick, since it looks neither back nor ahead."""
+
+    @cached_property
+    def _core(self) -> re.Pattern[str]:
+        return re.compile(self.core)
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
@@ -119,7 +147,7 @@ class Term:
         text = passage.plain
         if self.needle in text:
             for found in self._pattern.finditer(text):
-                if not (self.is_ordinary and passage.as_written(found.span())[:1].islower()):
+                if not self.is_ordinary or passage.is_a_name(*found.span()):
                     yield found.span()
         if self.whole and _CUT in text:
             for cut in re.finditer(_CUT, text):
@@ -129,7 +157,7 @@ class Term:
 
     def is_in(self, text: str) -> bool:
         """For a plain text. It may be an everyday word there."""
-        return self.needle in text and bool(self._pattern.search(text))
+        return self.needle in text and bool(self._core.search(text) and self._pattern.search(text))
 
 
 def email_terms(email: str, *, is_vague: bool = False) -> Iterator[Term]:
@@ -151,7 +179,7 @@ def name_terms(name: str, *, is_vague: bool = False) -> Iterator[Term]:
             turned = [rf"{last}\s*{first}"] * (not spelling.isascii())
             source = _PHRASE.format(f"(?:{'|'.join([*forms, *turned])})")
             is_ordinary = all(map(_ORDINARY.fullmatch, words))
-            yield Term(source, _needle(words[-1]), is_vague=is_vague, is_ordinary=is_ordinary)
+            yield Term(source, _needle(words[-1]), is_vague=is_vague, is_ordinary=is_ordinary, core=first)
             yield Term(source, _needle(words[-1]), spelling, is_vague=True, is_ordinary=is_ordinary)
         for word in {*words, *spelling.split()}:
             if not _PARTICLES.fullmatch(word):
@@ -167,9 +195,10 @@ def place_terms(line: str, *, is_vague: bool = False) -> Iterator[Term]:
     words = _words(text)
     kinds = [next((each for each in _STREET_KINDS if word in each.split("|")), "") for word in words]
     parts = [f"(?:{kind})" if kind else _spelled(word) for word, kind in zip(words, kinds, strict=True)]
-    source = _PHRASE.format(r"[\s,.#/-]{0,3}".join(part.replace("strasse", r"\s?str(?:asse)?") for part in parts))
+    core = r"[\s,.#/-]{0,3}".join(part.replace("strasse", r"\s?str(?:asse)?") for part in parts)
+    source = _PHRASE.format(core)
     needle = next(word for word in words if any(map(str.isdecimal, word)))
-    yield Term(source, _needle(needle), is_vague=is_vague)
+    yield Term(source, _needle(needle), is_vague=is_vague, core=core)
     yield Term(source, _needle(needle), text, is_vague=True)
     yield from phrase_terms(re.sub(r"^\d\S*\s+|\s+\d\S*$", "", text))
 
@@ -189,8 +218,8 @@ def phone_terms(typed: str, *, is_vague: bool = False) -> Iterator[Term]:
         if digits.endswith(national := str(number.national_number)):
             digits, country = national, str(number.country_code)
     lead = rf"(?:(?:\+\d{{1,3}}|00\d{{1,3}}|{country}){_GAP})?\(?(?:0{_GAP})?"
-    yield Term(rf"(?<![\d+]){lead}{_GAP.join(digits)}(?!\d)", digits[-2:], is_vague=is_vague)
     local = _GAP.join(digits[-MIN_PHONE_DIGITS:])
+    yield Term(rf"(?<![\d+]){lead}{_GAP.join(digits)}(?!\d)", digits[-2:], is_vague=is_vague, core=local)
     yield Term(rf"(?<![\d)])(?<![\d)][ .-]){local}(?!\d)", digits[-2:], is_vague=True)
 
 
