@@ -70,12 +70,12 @@ def dump(console, *, without=("audit",)):
         }
 
 
-def traces(console, pattern, *, apart_from=None):
+def traces(console, pattern, *, apart_from=()):
     around = re.compile(pattern, re.IGNORECASE)
     return [
         (table, text[max(found.start() - 60, 0) : found.end() + 30])
-        for (table, key), text in sorted(dump(console).items())
-        if key != (apart_from,)
+        for (table, key), text in dump(console).items()
+        if (table, key) not in apart_from
         for found in around.finditer(text)
     ]
 
@@ -102,7 +102,7 @@ def test_nothing_of_them_remains_and_everyone_else_is_whole(team, agent, erasure
     # Marcus Lee shares her surname and her street, José García her town and postcode, and Joann holds her name.
     talk(agent, "/order 1045", "/find Marcus Lee", "/order 1043", "/find joann@example.com", "/product mug")
     applied(team, "order_notes_add", order="1045", note="Mr Lee rang from Oakland")
-    others, of_marcus = dump(team), traces(team, r"\blee\b")
+    others = dump(team)
 
     hers = talk(agent, "/order 1042", "/find 503-555-0142", "/find ANN@example.com", "/note 1042 Ms Lee rang")
     [mixed] = talk(agent, "/order 1042 1043 1045")
@@ -150,7 +150,7 @@ def test_nothing_of_them_remains_and_everyone_else_is_whole(team, agent, erasure
 
     assert erasure.erase("ann@example.com") == found
     assert (traces(team, ANN), len(host.requests)) == ([], requests)
-    assert traces(team, r"\blee\b", apart_from=mixed.id) == of_marcus
+    assert traces(team, r"\blee\b", apart_from=[*others, ("turn", (mixed.id,))]) == []
     after = dump(team, without=())
     assert [key for key in others if after[key] != before[key]] == []
     assert {key: text for key, text in before.items() if key[0] == "audit"}.items() <= after.items()

@@ -1,6 +1,6 @@
 import pytest
 
-from woo_assist.erasing.terms import Passage, email_terms, name_terms, phone_terms, place_terms
+from woo_assist.erasing.terms import SearchedText, email_terms, name_terms, phone_terms, place_terms
 
 CASES = {
     (name_terms, "Siobhán O'Brien"): {
@@ -40,6 +40,6 @@ SPARED = [term for term in (*name_terms("Marcus Lee"), *place_terms("91 Alder St
 @pytest.mark.parametrize(("terms", "detail"), CASES)
 def test_a_detail_is_found_however_it_is_written(terms, detail):
     texts = CASES[terms, detail]
-    assert {text: Passage(text).without(terms(detail), SPARED) for text in texts} == {
+    assert {text: SearchedText(text).without(terms(detail), SPARED) for text in texts} == {
         text: left or text for text, left in texts.items()
     }

@@ -101,9 +101,7 @@ def test_one_server_checks_each_store(routine_check, host):
     assert len(host.writes) == 1
 
 
-def test_a_round_takes_a_few_late_stores_in_use(
-    routine_check, console, connected, shop, host, monkeypatch
-):
+def test_a_round_takes_a_few_late_stores_in_use(routine_check, console, connected, shop, host, monkeypatch):
     monkeypatch.setattr(pacing, "LATE_A_ROUND", 2)
     for number in range(4):
         add_store(console, f"shop-{number}", shop)

@@ -5,9 +5,9 @@ from typing import Any
 
 from woo_assist.agent.values import ERASED, JsonObject, compact_json
 from woo_assist.db.engine import new_id
-from woo_assist.erasing.person import Person, Terms
+from woo_assist.erasing.identity import Identity, Terms
 from woo_assist.erasing.sightings import ADDRESS_FIELDS, decoded, sightings_in, subjects_of
-from woo_assist.erasing.terms import Passage
+from woo_assist.erasing.terms import SearchedText
 
 _NOT_PROSE = frozenset(
     {
@@ -28,11 +28,11 @@ _NO_WAY_TO_SEND: JsonObject = {
 
 @dataclass(frozen=True)
 class Scrubber:
-    person: Person
+    person: Identity
     store: str
 
     def text(self, text: str, terms: Terms) -> str:
-        return Passage(text).without(terms, self.person.spared)
+        return SearchedText(text).without(terms, self.person.spared)
 
     def json(self, value: Any, terms: Terms, *, is_theirs: bool = False) -> Any:
         """`is_theirs` says that it is part of a record of the person's."""

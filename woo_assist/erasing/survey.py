@@ -20,7 +20,7 @@ from woo_assist.db.tables.attention import AttentionRow, PutOffRow
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
 from woo_assist.db.tables.refunds import RefundRequestRow
 from woo_assist.db.tables.tickets import SavedReplyRow, StorePolicyRow, TicketRow
-from woo_assist.erasing.person import Person, Terms
+from woo_assist.erasing.identity import Identity, Terms
 from woo_assist.erasing.scrubbing import Scrubber
 from woo_assist.erasing.sightings import Key, Sighting, emails, referred_to, sightings_after, sightings_in, subjects_of
 from woo_assist.erasing.terms import Term, plain_row
@@ -69,11 +69,11 @@ class Survey:
         """By conversation and turn."""
 
         searched: set[Term | Key] = set()
-        self.person = Person(email, self._sightings)
+        self.person = Identity(email, self._sightings)
         while not searched >= (leads := self.person.sure_terms | self.person.keys):
             self._search(self.person.sure_terms - searched, self.person.keys - searched)
             searched |= leads
-            self.person = Person(email, self._sightings)
+            self.person = Identity(email, self._sightings)
 
         self.rewrites = [rewrite for thread in self._threads.values() for rewrite in self._conversation(thread)]
         """A conversation that speaks of the person is among them even if its own row stays as it is."""

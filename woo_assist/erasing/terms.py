@@ -74,7 +74,7 @@ def _undisguised(text: str) -> str:
     return "".join(each if each >= _FIRST_UNSPACED or each == _CUT else fold(each) for each in letters)
 
 
-class Passage:
+class SearchedText:
     """A text, searched in its plain form and changed in its own."""
 
     def __init__(self, text: str) -> None:
@@ -143,11 +143,11 @@ class Term:
     def _pattern(self) -> re.Pattern[str]:
         return re.compile(self.source)
 
-    def spans(self, passage: Passage) -> Iterator[Span]:
-        text = passage.plain
+    def spans(self, searched: SearchedText) -> Iterator[Span]:
+        text = searched.plain
         if self.needle in text:
             for found in self._pattern.finditer(text):
-                if not self.is_ordinary or passage.is_a_name(*found.span()):
+                if not self.is_ordinary or searched.is_a_name(*found.span()):
                     yield found.span()
         if self.whole and _CUT in text:
             for cut in re.finditer(_CUT, text):

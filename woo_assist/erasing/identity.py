@@ -10,7 +10,7 @@ Terms = frozenset[Term]
 """Those that mean the person in some part of a record."""
 
 
-class Person:
+class Identity:
     def __init__(self, email: str, sightings: Sequence[Sighting]) -> None:
         self.keys = {Key("email", email)}
         self.by_name_alone: set[Key] = set()
