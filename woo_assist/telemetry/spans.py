@@ -123,4 +123,6 @@ def _usage(counted: Entry | TurnSummary) -> Attributes:
         "gen_ai.usage.output_tokens": counted.completion_tokens,
         "gen_ai.usage.cache_read.input_tokens": counted.cached_tokens or None,
         "gen_ai.usage.cache_write.input_tokens": counted.cache_written_tokens or None,
+        # Its name until lately, and the one that Phoenix reads.
+        "gen_ai.usage.cache_creation.input_tokens": counted.cache_written_tokens or None,
     }
