@@ -10,7 +10,7 @@ from pathlib import Path
 from woo_assist.errors import DatabaseDown, DatabaseFault
 
 turn_id: ContextVar[str | None] = ContextVar("turn_id", default=None)
-_EXTRAS = ("turn_id", "proposal_id", "store", "seconds", "address")
+_EXTRAS = ("turn_id", "proposal_id", "store", "seconds", "address", "error")
 
 
 class JsonLines(logging.Formatter):

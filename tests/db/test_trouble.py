@@ -111,6 +111,7 @@ def test_a_write_is_refused_with_the_cause_and_logged(team, agent, change, envir
             assert status == 1 and LOCKED in answer["error"] and SENT not in answer["error"]
         status, cause = readiness(team)
         assert status == 503 and LOCKED in cause
+        assert POSTGRES or all(LOCKED in reading.problem for reading in agent.attention.list().readings)
     assert not office.console_writes
     assert readiness(team) == (200, "ready")
 

@@ -103,7 +103,7 @@ class Database:
             with self._transaction(durable=durable, urgent=urgent) as session:
                 yield session
         except DatabaseDown as trouble:
-            log.warning("A write was not saved. %s", trouble.cause, exc_info=True)
+            log.warning("A write was not saved. %s", trouble.cause, extra={"error": type(trouble).__name__})
             raise
 
     @contextmanager

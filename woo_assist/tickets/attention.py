@@ -83,7 +83,9 @@ class AttentionActions:
             found, today = StoreAttention.model_validate(row.found), now.astimezone(store.zone).date()
             is_reading = _is_under_way(row, now)
             lost = "The server that was reading it stopped." * (row.is_reading and not is_reading)
-            problem = why_ineligible(store, actor) or row.problem or lost
+            is_old = row.read_at is None or now - row.read_at >= READ_EVERY
+            unsaved = trouble.cause if is_old and (trouble := self._services.db.trouble) else ""
+            problem = why_ineligible(store, actor) or row.problem or unsaved or lost
             readings.append(StoreReading(store, row.read_at, is_reading, problem, found.caveats))
             for item in found.items if store.enabled else ():
                 later = put_off.get((store.slug, item.order_id, item.reason))

@@ -91,7 +91,7 @@ def _watch(drawn_for: Actor) -> None:
 def _notices(switches: Switches, cap: CapLevel) -> list[tuple[str, str]]:
     notices = []
     if switches.cannot_save:
-        notices.append(("database", f"**Nothing can be saved.** {switches.cannot_save} Reading goes on."))
+        notices.append(("database", f"**Nothing can be saved.** {switches.cannot_save} Pages and Search still work."))
     if switches.killed:
         notices.append(("power_off", "**Models are off:** an admin has used the kill switch. Commands still work."))
     if switches.locally_off:
