@@ -131,6 +131,32 @@ def test_writers_that_queue_do_not_each_wait_out_the_lock(console):
     assert len(waits) == 10 and sum(waits) < 2 * engine.LOCK_SECONDS
 
 
+@on_sqlite
+def test_a_long_queue_that_moves_refuses_nobody_and_one_that_stands_still_does(console, monkeypatch):
+    db, now = console.services.db, [engine.monotonic()]
+    monkeypatch.setattr(engine, "monotonic", lambda: now[0])
+
+    class Queue:
+        """Each wait runs out, and meanwhile as many writes as `moving` get through."""
+
+        moving = 3
+
+        def acquire(self, timeout):
+            now[0] += timeout
+            self.moving -= 1
+            if self.moving >= 0:
+                db._saved_at = now[0]
+            return self.moving == 0
+
+        def release(self):
+            pass
+
+    monkeypatch.setattr(db, "_writers", Queue())
+    tune(console, history_messages=1)
+    with pytest.raises(DatabaseLocked, match="other work of the console"):
+        tune(console, history_messages=2)
+
+
 def test_decisions_after_a_refused_one_are_not_tried(team, agent, office):
     ids = [propose(agent.approvals, "orders_update", order=each, status="on-hold").id for each in office.orders(2)]
     with locked(team):

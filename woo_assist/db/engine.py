@@ -28,7 +28,7 @@ LOCK_SECONDS = 5.0
 BRIEF_SECONDS = 0.5
 """The same for a write that can be left out, and for any while SQLite's lock has outlasted the longer wait."""
 QUEUE_SECONDS = 9.0
-"""How long a write waits in all, behind this process's other writes too."""
+"""How long a write waits in all, behind this process's other writes too, while none of those gets through."""
 # Without these, a server that vanishes with no goodbye holds every page for minutes. The URL can override them.
 _POSTGRES_PATIENCE = {"connect_timeout": "10", "tcp_user_timeout": "15000", "keepalives_idle": "10"}
 # Of 20 connections, so that writers that wait for a lock leave some for reads and leases.
@@ -50,7 +50,8 @@ class Database:
         self.is_sqlite = url.get_backend_name() == "sqlite"
         self._file = Path(url.database or "") if self.is_sqlite else None
         # SQLite's own wait for the lock sleeps in steps, so writers in one process queue here first.
-        self._writers = threading.Semaphore(1 if self.is_sqlite else _POSTGRES_WRITERS)
+        self._writers = threading.Lock() if self.is_sqlite else threading.Semaphore(_POSTGRES_WRITERS)
+        self._saved_at = monotonic()
         # hide_parameters keeps customers' data out of error text, and so out of logs.
         if self.is_sqlite:
             self.engine = create_engine(url, max_overflow=-1, pool_size=10, hide_parameters=True)
@@ -158,8 +159,11 @@ class Database:
         began, patience = monotonic(), _patience.get()
         in_all = QUEUE_SECONDS if patience is None else patience
         queues = self.is_sqlite or not urgent
-        if queues and not self._writers.acquire(timeout=in_all):
-            raise DatabaseLocked("another process" if self._locked_since else "other work of the console")
+        while queues and not self._writers.acquire(timeout=max(0, began + in_all - monotonic())):
+            if patience is not None or self._saved_at <= began:
+                raise DatabaseLocked("another process" if self._locked_since else "other work of the console")
+            began = self._saved_at
+        began = max(began, self._saved_at) if patience is None else began
         try:
             with self.read() as session, session.begin():
                 if self.is_sqlite:
@@ -168,6 +172,8 @@ class Database:
                     seconds = min(LOCK_SECONDS, began + in_all - monotonic()) if patience is None else patience
                     session.connection().exec_driver_sql(f"SET LOCAL lock_timeout = {_milliseconds(seconds)}")
                 yield session
+            if queues:
+                self._saved_at = monotonic()
         except CannotSave as trouble:
             # PostgreSQL locks single rows, and a brief wait for SQLite's lock proves nothing.
             if not isinstance(trouble, DatabaseLocked) or self._has_waited_out_lock():
