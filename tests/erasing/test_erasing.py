@@ -216,6 +216,18 @@ def test_an_account_its_guest_orders_and_its_other_email_are_one_person(team, ag
     assert traces(team, r"jos(e|é|\\+u00e9)\b|garc|pepe|7946|555.?0100|12 alder|romero|77 alder") == []
 
 
+def test_a_subscriber_and_someone_who_never_ordered(team, agent, erasure):
+    talk(agent, "/subscription 401")
+    applied(team, "subscriptions_update", id="401", shipping={"address_1": "31 Sycamore Road"})
+    talk(agent, "/find Bo Quist <bo@example.net>")
+    ticket = agent.chat.open_ticket("shop", Ticket.read("Do you ship to 9 Birch Walk?", sender="bo@example.net"), None)
+    for email in ("grace.kim@example.com", "bo@example.net"):
+        erasure.erase(email)
+    assert traces(team, r"grace|\bkim\b|660 heron|sycamore|555.?0124|quist|bo@|birch") == []
+    at = open_page(team, "chat", "agent", query={"conversation": ticket})
+    assert (list(at.exception), list(at.error), agent.chat.ticket(ticket).text) == ([], [], "[erased]")
+
+
 def test_a_namesake_and_an_address_used_by_mistake_keep_their_records(team, agent, erasure, shop, host):
     with back_office(shop, host) as office:
         billing = {"first_name": "Ann", "last_name": "Lee", "email": "al@example.net", "address_1": "1486 Alder Street"}

@@ -22,7 +22,16 @@ from woo_assist.db.tables.refunds import RefundRequestRow
 from woo_assist.db.tables.tickets import SavedReplyRow, StorePolicyRow, TicketRow
 from woo_assist.erasing.identity import Identity, Terms
 from woo_assist.erasing.scrubbing import Scrubber
-from woo_assist.erasing.sightings import Key, Sighting, emails, referred_to, sightings_after, sightings_in, subjects_of
+from woo_assist.erasing.sightings import (
+    Details,
+    Key,
+    Sighting,
+    emails,
+    referred_to,
+    sightings_after,
+    sightings_in,
+    subjects_of,
+)
 from woo_assist.erasing.terms import Term, plain_row
 from woo_assist.tickets.clues import clues_in
 from woo_assist.tickets.message import Mail
@@ -33,6 +42,7 @@ _TURN_TEXTS = ("question", "reply", "notice", "parts", "messages", "records")
 _PROPOSAL_TEXTS = ("detail", "words", "review_reason", "ticket", "plan", "progress")
 _NO_FOLLOW_UPS = "A customer's details were erased, so the change to {} cannot be undone or proposed afresh from here."
 _TOKEN = re.compile(r"[\w/-]*\d[\w/-]*")
+_NAMED_ADDRESS = re.compile(r"((?:[A-ZÀ-Þ][\w'’-]{1,30} ){1,3})<([^<>\s]+)>")
 _DISPLAY_NAME = re.compile(r"\"?([^\W\d_][^\"<>@]*?)\"?\s*[<\[]")
 
 
@@ -253,7 +263,11 @@ def _title(row: TicketRow, **changes: str) -> str:
 
 
 def _seen_in(turn: TurnRow, store: str) -> list[Sighting]:
-    return [*sightings_in([turn.parts, turn.messages], store), *(referred_to(turn.records, store) or ())]
+    typed = [
+        Sighting(store, holder=emails(address), nearby=Details(names={" ".join(name.split()[-2:])}))
+        for name, address in _NAMED_ADDRESS.findall(turn.question)
+    ]
+    return [*typed, *sightings_in([turn.parts, turn.messages], store), *(referred_to(turn.records, store) or ())]
 
 
 def _seen_on(ticket: TicketRow, store: str) -> list[Sighting]:
