@@ -173,6 +173,7 @@ def test_nothing_of_them_remains_and_everyone_else_is_whole(team, agent, erasure
     assert {admin.approvals.get(id).state for id in (bulk.id, hers[-1].proposals[0].id)} == {"rejected"}
 
 
+@pytest.mark.sqlite_is_enough
 def test_what_was_erased_still_draws_and_never_reaches_the_store(team, agent, erasure, host):
     turns = talk(agent, "/find ann@example.com", "/order 1042")
     note = propose(agent.approvals, "order_notes_add", order="1042", note="Hello Ann")
@@ -202,6 +203,7 @@ def test_what_was_erased_still_draws_and_never_reaches_the_store(team, agent, er
         propose(agent.approvals, "orders_update", order="1042", shipping={"first_name": "[erased]"})
 
 
+@pytest.mark.sqlite_is_enough
 def test_an_account_its_guest_orders_and_its_other_email_are_one_person(team, agent, erasure, shop, host, endpoint):
     with back_office(shop, host) as office:
         [account] = office.get("customers", email="jose.garcia@example.com")
@@ -216,6 +218,7 @@ def test_an_account_its_guest_orders_and_its_other_email_are_one_person(team, ag
     assert traces(team, r"jos(e|é|\\+u00e9)\b|garc|pepe|7946|555.?0100|12 alder|romero|77 alder") == []
 
 
+@pytest.mark.sqlite_is_enough
 def test_a_subscriber_and_someone_who_never_ordered(team, agent, erasure):
     talk(agent, "/subscription 401")
     applied(team, "subscriptions_update", id="401", shipping={"address_1": "31 Sycamore Road"})
@@ -228,6 +231,7 @@ def test_a_subscriber_and_someone_who_never_ordered(team, agent, erasure):
     assert (list(at.exception), list(at.error), agent.chat.ticket(ticket).text) == ([], [], "[erased]")
 
 
+@pytest.mark.sqlite_is_enough
 def test_a_namesake_and_an_address_used_by_mistake_keep_their_records(team, agent, erasure, shop, host):
     with back_office(shop, host) as office:
         billing = {"first_name": "Ann", "last_name": "Lee", "email": "al@example.net", "address_1": "1486 Alder Street"}
@@ -242,6 +246,7 @@ def test_a_namesake_and_an_address_used_by_mistake_keep_their_records(team, agen
     assert (hers.buyer, namesake) == ("[erased]", both.cards[1])
 
 
+@pytest.mark.sqlite_is_enough
 def test_a_name_that_is_a_word_leaves_the_words_and_the_stored_shapes(team, agent, erasure, shop, host):
     with back_office(shop, host) as office:
         billing = {"first_name": "Order", "last_name": "Price", "email": "op@example.net", "city": "Text"}
@@ -333,11 +338,13 @@ def test_what_release_0_1_0_stored(tmp_path):
 
 
 @pytest.mark.parametrize("typed", ["", "Ann Lee", "ann@example", "ann@example.com, bob@example.com"])
+@pytest.mark.sqlite_is_enough
 def test_it_needs_one_address(console, typed):
     with pytest.raises(InvalidInput, match="email address"):
         console.as_user().erasure.erase(typed)
 
 
+@pytest.mark.sqlite_is_enough
 def test_the_command(team, agent, environment):
     def forget(*arguments):
         result = CliRunner().invoke(app, ["forget", *arguments], env=variables_of(environment))
@@ -354,6 +361,7 @@ def test_the_command(team, agent, environment):
     assert (status, shown.splitlines()[0]) == (0, "The console holds nothing under ann@example.com.")
 
 
+@pytest.mark.sqlite_is_enough
 def test_the_settings_tab(team, agent):
     talk(agent, "/order 1042")
     tabs = [open_page(team, "settings", "admin", query={"tab": "Erase a customer"}) for _ in range(2)]

@@ -82,7 +82,7 @@ def _inside(card: Card, place: Place, footer: Callable[[], None]) -> Sequence[st
         # In a container of their own, so that a form below keeps what was typed as they come and go.
         with st.container(gap="xsmall", key=f"notices-{key}"):
             if card.erased:
-                st.caption("A customer's details were erased from this card. To work on the record, look it up again.")
+                st.info("A customer's details were erased from this card. To work on the record, look it up again.")
             if _changed_since(card, place):
                 st.warning("This record was changed after this card was read.", icon=":material/history:")
             if place.ticket and isinstance(card, OrderCard):
