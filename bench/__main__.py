@@ -1,4 +1,4 @@
-"""Runs the rows that are named, or all of them, and prints a Markdown table."""
+"""Runs the rows that are named, or all of them, beside release 0.1.0, and prints a Markdown table as they finish."""
 
 import argparse
 import os
@@ -6,13 +6,11 @@ import sys
 import tempfile
 import time
 import traceback
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
+from contextlib import ExitStack
 from pathlib import Path
 
-from bench.figures import Figure, table
-from bench.rig import Rig
-from bench.rows import ROWS, run_row
+from bench.figures import HEAD, line, medians
+from bench.rows import CHECKOUT, NOT_IN_RELEASE, RELEASE, ROWS, RowProcess, export_release
 from bench.servers import start_servers
 
 
@@ -20,27 +18,53 @@ def main() -> int:
     """Gives 1 if a row's work did not happen. A missed target is in the table, and is no failure."""
     parser = argparse.ArgumentParser("scripts/bench", description=__doc__)
     parser.add_argument("rows", nargs="*", type=str.lower, metavar="ROW", help=", ".join(ROWS))
-    names = parser.parse_args().rows or list(ROWS)
+    parser.add_argument("--alone", action="store_true", help="leave out release 0.1.0")
+    arguments = parser.parse_args()
+    names = arguments.rows or list(ROWS)
     if unknown := [name for name in names if name not in ROWS]:
         parser.error(f"there is no row named {unknown[0]}. The rows are {', '.join(ROWS)}.")
-    # Nothing may reach the developer's own database, model or proxy.
+    # Nothing may reach the developer's own database, model, collector or proxy.
     for name in list(os.environ):
-        if name.upper().endswith("_PROXY") or (name.startswith(("WOO_ASSIST_", "OPENAI_")) and "_TEST_" not in name):
+        is_setting = name.startswith(("WOO_ASSIST_", "OPENAI_", "OTEL_")) and "_TEST_" not in name
+        if is_setting or name.upper().endswith("_PROXY"):
             del os.environ[name]
+    # Or each process compiles the package again, and keeps some of the memory that this took.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
-    figures, status = [], 0
-    with tempfile.TemporaryDirectory() as folder, start_servers(Path(folder)) as servers:
+    status = 0
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        trees = [CHECKOUT] if arguments.alone else [CHECKOUT, scratch / "release"]
+        if not (arguments.alone or export_release(trees[1])):
+            parser.error(f"git has no commit {RELEASE}, which is release 0.1.0. Fetch the history, or add --alone.")
+        folders = {tree: Path(tempfile.mkdtemp(dir=scratch)) for tree in trees}
+        rigs = {tree: (folder, *stack.enter_context(start_servers(folder))) for tree, folder in folders.items()}
+        print(HEAD, flush=True)
         for name in names:
             start = time.perf_counter()
-            with ProcessPoolExecutor(1, get_context("spawn")) as process:
-                row = process.submit(run_row, name, Rig(Path(folder), *servers))
-            if failure := row.exception():
-                traceback.print_exception(failure)
-                status = 1
-            figures += [Figure(name, "Failed", holds=False)] if failure else row.result()
+            try:
+                lines = measure(name, {CHECKOUT: rigs[CHECKOUT]} if name in NOT_IN_RELEASE else rigs)
+            except Exception:
+                traceback.print_exc()
+                lines, status = [f"| `{name}` | | Failed | | | **No** |"], 1
+            print(*lines, sep="\n", flush=True)
             print(f"{name}: {time.perf_counter() - start:.0f} s", file=sys.stderr)
-    print(table(figures))
     return status
+
+
+def measure(name: str, rigs: dict[Path, tuple[object, ...]]) -> list[str]:
+    """The versions set up side by side, and then take turns at the rounds."""
+    with ExitStack() as stack:
+        rounds = {stack.enter_context(RowProcess(name, tree, rig)): [] for tree, rig in rigs.items()}
+        for setting_up in [process.next_round() for process in rounds]:
+            setting_up.result()
+        order = list(rounds)
+        while any(taken := [process.next_round().result() for process in order]):
+            for process, figures in zip(order, taken, strict=True):
+                rounds[process].append(figures)
+            order.reverse()
+    now, *release = map(medians, rounds.values())
+    return [line(figure, release[0].get(work) if release else None) for work, figure in now.items()]
 
 
 if __name__ == "__main__":

@@ -2,9 +2,8 @@
 
 import socket
 import time
-from functools import partial
 
-from bench.figures import Figure, check, medians, ms
+from bench.figures import Figure, Rounds, check
 from bench.rig import SHOP, USER, Rig
 from bench.served import serve
 from bench.tab import Tab
@@ -15,7 +14,7 @@ STORES, HANGING = 100, 10
 ROUNDS = 5
 
 
-def measure(rig: Rig) -> list[Figure]:
+def measure(rig: Rig) -> Rounds:
     slugs = [f"shop-{number}" for number in range(STORES)]
     with rig.console() as console, socket.create_server(("127.0.0.1", 0), backlog=1000) as silent:
         attention = add_account(console, USER, "approver", slugs).attention
@@ -30,9 +29,9 @@ def measure(rig: Rig) -> list[Figure]:
         with serve(console) as served:
             for slug in slugs[:HANGING]:
                 attention.refresh(slug, asked=True)
-            seconds = medians({"open": partial(_open, served.url, served.sign_in(USER))}, ROUNDS)["open"]
-    work = f"The Attention page with {STORES} stores of {items} items, {HANGING} of them hanging"
-    return [Figure(work, ms(seconds), "Under 1 s", seconds < 1)]
+            work = f"The Attention page with {STORES} stores of {items} items, {HANGING} of them hanging"
+            for _ in range(ROUNDS + 1):
+                yield [Figure(work, _open(served.url, served.sign_in(USER)), limit=1)]
 
 
 def _open(url: str, token: str) -> float:

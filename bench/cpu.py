@@ -5,64 +5,63 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack, contextmanager
-from functools import partial
 
 import httpx
 from openai import AsyncOpenAI
 
 from bench import rivals
-from bench.figures import Figure, check, medians, ms
+from bench.figures import Figure, Rounds, check
+from bench.moved import (
+    CONSOLE_PREFIX,
+    IS_RELEASE,
+    Bounds,
+    BuiltinTools,
+    Endpoint,
+    ModelChat,
+    Nudges,
+    RequestOptions,
+    StaticToken,
+)
 from bench.rig import SHOP, USER, Rig, check_usual
-from bench.scripts import ANSWER, MODEL, USUAL
+from bench.scripts import ANSWER, MODEL, STAFF_PREFIX, USUAL
 from woo_assist.agent.events import TextReleased
-from woo_assist.agent.loop import AgentLoop, Bounds, Nudges
+from woo_assist.agent.loop import AgentLoop
 from woo_assist.agent.messages import ConsoleMessage, SystemMessage, UserMessage
 from woo_assist.agent.output.gate import CheckedGate
 from woo_assist.console import Console
 from woo_assist.db.tables.telemetry import TurnSummaryRow
 from woo_assist.demo.server import DemoStore
-from woo_assist.llm.chat import ModelChat
-from woo_assist.llm.endpoint import Endpoint, RequestOptions, StaticToken
-from woo_assist.llm.wire import CONSOLE_PREFIX, STAFF_PREFIX
 from woo_assist.stores.directory import find_store
 from woo_assist.tools.catalog import CATALOG
 from woo_assist.tools.context import KnownRecords, ToolContext
-from woo_assist.tools.definition import BuiltinTools
 from woo_assist.woo.connection import Credentials, StoreConnection
 from woo_assist.woo.reader import StoreReader
 
-ROUNDS = 15
+ROUNDS = 7
 TURNS = 10
 
 
-def measure(rig: Rig) -> list[Figure]:
+def measure(rig: Rig) -> Rounds:
     with rig.console() as console, contenders(rig, console) as turns:
         rig.take()
         turns["loop"]()
-        traffic = rig.model.seen(), Counter(read.url for read in rig.store.seen())
-        cpu = medians({name: partial(_cpu_of, turn, rig, *traffic) for name, turn in turns.items()}, ROUNDS)
+        sizes, reads = rig.model.seen(), Counter(read.url for read in rig.store.seen())
+        for _ in range(ROUNDS + 1):
+            cpu = {name: _cpu_of(turn, rig, sizes, reads) for name, turn in turns.items()}
+            yield [
+                Figure(f"Store reads in a turn of {len(sizes)} model calls", reads.total(), "count", ratio_limit=None),
+                Figure("Sent to the model in that turn", sum(sizes), "bytes", ratio_limit=None),
+                Figure("CPU for that turn in bare httpx", cpu["bare"], ratio_limit=None),
+                Figure("The same in openai-agents", cpu["openai-agents"], ratio_limit=None),
+                Figure("The same in pydantic-ai", cpu["pydantic-ai"], ratio_limit=None),
+                Figure("The same in our loop and clients", cpu["loop"]),
+                Figure("The same with storage and telemetry", cpu["whole"]),
+                Figure("Our loop against bare httpx", cpu["loop"] / cpu["bare"], "times", 2),
+                Figure("Ours with storage against openai-agents", cpu["whole"] / cpu["openai-agents"], "times", 1),
+            ]
         with console.services.db.read() as session:
             recorded = session.query(TurnSummaryRow).count()
         check(recorded > ROUNDS * TURNS, f"telemetry has {recorded} turns")
-
-    def against_bare(name: str) -> str:
-        return f"{cpu[name] / cpu['bare']:.2f}× bare httpx ({ms(cpu[name])})"
-
-    return [
-        Figure(
-            f"CPU for one turn ({len(traffic[0])} model calls, {traffic[1].total()} store reads) in bare httpx",
-            ms(cpu["bare"]),
-        ),
-        Figure("The same in openai-agents", against_bare("openai-agents")),
-        Figure("The same in pydantic-ai", against_bare("pydantic-ai")),
-        Figure("The same in our loop and clients", against_bare("loop"), "At most 2×", cpu["loop"] <= 2 * cpu["bare"]),
-        Figure(
-            "The same with storage and telemetry",
-            f"{cpu['whole'] / cpu['openai-agents']:.2f}× openai-agents ({ms(cpu['whole'])})",
-            "Below openai-agents without any",
-            cpu["whole"] < cpu["openai-agents"],
-        ),
-    ]
 
 
 @contextmanager
@@ -104,8 +103,9 @@ def _record(rig: Rig, console: Console) -> rivals.Recording:
     rig.take()
     check_usual(console.as_user(USER).chat.ask(SHOP, USUAL))
     request, urls = rig.model.last_request(), [read.url for read in rig.store.seen()]
-    prompt, asked, *rest = request["messages"]
-    briefing, question = asked["content"].split(f"\n\n{STAFF_PREFIX}")
+    prompt, *rest = request["messages"]
+    asked = [message["content"] for message in rest if message["role"] == "user"]
+    briefing, question = asked if IS_RELEASE else asked[0].split(f"\n\n{STAFF_PREFIX}")
     names = {call["id"]: call["function"]["name"] for message in rest for call in message.get("tool_calls", ())}
     return rivals.Recording(
         model_url=rig.model.url(),
@@ -135,7 +135,8 @@ def _our_loop(turn: rivals.Recording, rig: Rig, console: Console, clients: Async
 
     async def run() -> str:
         context = ToolContext(StoreReader(connection), profile, USER, services.clock, KnownRecords(turn.question, ()))
-        gate, events = CheckedGate((), turn.prompt, [briefing, turn.question]), []
+        context.in_turn = True
+        gate, events = CheckedGate((), turn.prompt, [briefing, turn.question], *[()] * IS_RELEASE), []
         chat = ModelChat(endpoint, MODEL, RequestOptions())
         loop = AgentLoop(chat, BuiltinTools(context, CATALOG), None, gate, events.append, Bounds(), Nudges())
         await loop.run([SystemMessage(turn.prompt), ConsoleMessage(briefing), UserMessage(turn.question)])

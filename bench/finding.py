@@ -7,7 +7,7 @@ from functools import partial
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from bench.figures import Figure, check
+from bench.figures import Figure, Rounds, check
 from bench.rig import USER, Rig
 from tests.support.crowd import add_orders, buyer
 from tests.support.hosts import Host
@@ -43,10 +43,13 @@ class Meter:
 
         return metered
 
-    def figure(self, name: str, work: Callable[[], object]) -> Figure:
+    def figures(self, name: str, work: Callable[[], object]) -> list[Figure]:
         self.requests = self.bytes = 0
         check(work(), name)
-        return Figure(f"{name} among {ORDERS:,} orders", f"{self.requests} requests, {self.bytes / 1024:.0f} KB")
+        return [
+            Figure(f"{name} among {ORDERS:,} orders: requests", self.requests, "count"),
+            Figure(f"{name}: what the store sent", self.bytes, "bytes"),
+        ]
 
 
 def crowd() -> list[dict[str, str]]:
@@ -58,7 +61,7 @@ def crowd() -> list[dict[str, str]]:
     return buyers + [buyer("Lee", "Marchetti", email="lee@example.org", phone="+1 541.555.7205")] * 3
 
 
-def cost(rig: Rig) -> list[Figure]:
+def cost(rig: Rig) -> Rounds:
     meter = Meter()
     with rig.console() as console, DemoStore(rig.folder / "big.sqlite", wrap=meter) as store:
         add_store(console, "big", store)
@@ -73,8 +76,10 @@ def cost(rig: Rig) -> list[Figure]:
             turn = staff.chat.ask("big", "/find Meg Okoro")
             return "600 orders" in turn.cards[0].text
 
-        figures = [meter.figure(f"Search `{text}`", partial(search, text)) for text in SEARCHES]
-        return [*figures, meter.figure("`/find` for a buyer of 600", find)]
+        yield []
+        for text in SEARCHES:
+            yield meter.figures(f"Search `{text}`", partial(search, text))
+        yield meter.figures("`/find` for a buyer of 600", find)
 
 
 def _quick(progress: SearchProgress[OrderSearch]) -> int:
@@ -82,7 +87,7 @@ def _quick(progress: SearchProgress[OrderSearch]) -> int:
     return sum(int(answer.store.slug[1:]) >= HANGING for answer in progress.answers)
 
 
-def hanging(rig: Rig) -> list[Figure]:
+def hanging(rig: Rig) -> Rounds:
     host, folder = Host(), rig.folder
     with (
         rig.console() as console,
@@ -94,6 +99,7 @@ def hanging(rig: Rig) -> list[Figure]:
             add_store(console, slug, slow if number < HANGING else quick)
         actions = add_account(console, USER, "agent", slugs).search
         host.on("GET").hold_before()
+        yield []
         start, times = time.perf_counter(), []
         search = actions.start("ann@example.com", patience=300)
         for answered in (1, STORES - HANGING):
@@ -103,5 +109,7 @@ def hanging(rig: Rig) -> list[Figure]:
         found = [answer for answer in progress.answers if answer.found]
         check(len(found) == STORES - HANGING, [answer.problem for answer in progress.answers])
         search.cancel()
-    measured = f"first answer in {times[0]:.1f} s, all the others in {times[1]:.1f} s"
-    return [Figure(f"Search in {STORES} stores, {HANGING} hanging", measured)]
+    yield [
+        Figure(f"Search in {STORES} stores, {HANGING} hanging: the first answer", times[0]),
+        Figure("The same: all that do not hang", times[1]),
+    ]

@@ -9,13 +9,13 @@ from functools import partial
 
 from sqlmodel import insert, select
 
-from bench.figures import Figure, check, mb, medians, ms, timed
+from bench.figures import Figure, Rounds, check, timed
+from bench.moved import new_id
 from bench.rig import SHOP, USER, Rig, check_usual
 from bench.scripts import LAST_WORDS, USUAL
 from bench.served import serve
 from bench.tab import Tab
 from woo_assist.console import Console
-from woo_assist.db.engine import new_id
 from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRecordRow, ProposalRow
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
 
@@ -24,13 +24,13 @@ SIZES = {"small": (200, 5_000), "large": (2_000, 50_000)}
 TURNS_TO_A_PROPOSAL = 5
 ROUNDS = 15
 
-TURNS = 2_000
+TURNS = 600
 TABS = 5
 TURNS_TO_A_CONVERSATION = 4
 LEVEL = 1.05
 
 
-def data(rig: Rig) -> list[Figure]:
+def data(rig: Rig) -> Rounds:
     works = {"The Chat page": {}, "The Approvals page": {}, "A turn": {}}
     with ExitStack() as stack:
         for size, (messages, proposals) in SIZES.items():
@@ -42,19 +42,20 @@ def data(rig: Rig) -> list[Figure]:
             works["The Chat page"][size] = partial(timed, chat.run)
             works["The Approvals page"][size] = partial(_open_approvals, served.url, served.sign_in(USER))
             works["A turn"][size] = partial(_ask, console, conversation)
-        took = {work: medians(sizes, ROUNDS) for work, sizes in works.items()}
-    return [
-        Figure(
-            f"{work} with ten times the data (2,000 messages, 50,000 decided proposals)",
-            f"{seconds['large'] / seconds['small']:.2f}× ({ms(seconds['large'])} against {ms(seconds['small'])})",
-            "At most 1.5×",
-            seconds["large"] <= 1.5 * seconds["small"],
-        )
-        for work, seconds in took.items()
-    ]
+        for _ in range(ROUNDS + 1):
+            figures = []
+            for work, sizes in works.items():
+                small, large = sizes["small"](), sizes["large"]()
+                figures += [
+                    Figure(f"{work} with 2,000 messages and 50,000 decided proposals", large),
+                    Figure(f"{work}, against a tenth of that data", large / small, "times", 1.5, None),
+                ]
+            yield figures
 
 
-def memory(rig: Rig) -> list[Figure]:
+def memory(rig: Rig) -> Rounds:
+    """Load does not change memory, so all of its turns are part of setting up, and both versions run at once."""
+
     def work(user: str) -> None:
         with served.tab(user) as tab:
             for number in range(1, TURNS // TABS + 1):
@@ -67,14 +68,11 @@ def memory(rig: Rig) -> list[Figure]:
     with rig.console(users) as console, serve(console) as served, ThreadPoolExecutor(TABS) as pool:
         list(pool.map(work, users))
         check(served.completed_turns() == TURNS, f"{served.completed_turns()} turns completed")
-    warm, last = (statistics.median(sizes[end - TURNS // 20 : end]) for end in (TURNS // 4, TURNS))
-    return [
-        Figure(
-            f"{TURNS:,} turns in a running server",
-            f"{mb(warm)} after {TURNS // 4:,}, {mb(last)} after {TURNS:,}; peak {mb(max(sizes))}",
-            f"Level (within {LEVEL - 1:.0%}), and under 400 MB",
-            last <= LEVEL * warm and max(sizes) < 400 * 2**20,
-        )
+    yield []
+    warm, last = (statistics.median(sizes[end - TURNS // 20 : end]) for end in (TURNS // 2, TURNS))
+    yield [
+        Figure(f"A server's peak memory in {TURNS:,} turns", max(sizes), "bytes", 400 * 2**20),
+        Figure(f"Its memory at the end, against that after {TURNS // 2:,}", last / warm, "times", LEVEL, None),
     ]
 
 

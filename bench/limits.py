@@ -5,17 +5,18 @@ import tracemalloc
 from collections.abc import Callable
 
 from bench import scripts
-from bench.figures import Figure, check, mb, medians, ms, timed
+from bench.figures import Figure, Rounds, check, timed
+from bench.moved import MAX_RESULT_BYTES, model_text
 from bench.rig import SHOP, USER, Rig
 from woo_assist.agent.output.gate import MAX_REPLY, TOO_LONG_NOTICE
-from woo_assist.agent.tools import MAX_RESULT_BYTES, model_text
 from woo_assist.errors import InvalidInput
 
+ROUNDS = 5
 QUICK_SECONDS = 1
 SMALL_BYTES = 32 * 2**20
 
 
-def measure(rig: Rig) -> list[Figure]:
+def measure(rig: Rig) -> Rounds:
     def message() -> None:
         try:
             chat.ask(SHOP, long_message)
@@ -51,32 +52,32 @@ def measure(rig: Rig) -> list[Figure]:
 
     long_message = "x" * scripts.OFFERED_BYTES
     large_result = {"rows": [{"id": number, "name": "x" * 100} for number in range(10_000)]}
+    attempts = {
+        "Refusing a message of 200 MB (limit 20,000 characters)": message,
+        "Cutting a reply of 20,000 characters (limit 8,000)": reply,
+        "Refusing a chat stream of 200 MB (limit 4 MB)": stream,
+        "Refusing a store response of 200 MB (limit 20 MB)": response,
+        "Clamping a `per_page` of 1,000,000 (limit 50)": page,
+        "Refusing a bulk write of 10,000 records (limit 100)": lambda: refused_step(scripts.LARGE_BULK, "100"),
+        "Refusing 10,000 cards in a call (limit 10)": lambda: refused_step(scripts.MANY_CARDS, "at most 10 "),
+        "Cutting a result of 10,000 rows (limit 16 KB)": result,
+    }
     with rig.console() as console:
         chat = console.as_user(USER).chat
-        return [
-            _figure("A message of 200 MB (limit 20,000 characters)", "Refused", message),
-            _figure("A reply of 20,000 characters (limit 8,000)", "Cut", reply),
-            _figure("A chat stream of 200 MB (limit 4 MB)", "Refused", stream),
-            _figure("A store response of 200 MB (limit 20 MB)", "Refused", response),
-            _figure("`per_page` of 1,000,000 (limit 50)", "Clamped", page),
-            _figure(
-                "A bulk write of 10,000 records (limit 100)", "Refused", lambda: refused_step(scripts.LARGE_BULK, "100")
-            ),
-            _figure(
-                "10,000 cards in a call (limit 10)", "Refused", lambda: refused_step(scripts.MANY_CARDS, "at most 10 ")
-            ),
-            _figure("A result of 10,000 rows (limit 16 KB)", "Cut", result),
-        ]
+        for _ in range(ROUNDS + 1):
+            # The first takes microseconds, and so its ratio is noise.
+            yield [
+                Figure(work, timed(attempt), "time", QUICK_SECONDS, None if attempt is message else 1.1)
+                for work, attempt in attempts.items()
+            ]
+        peak = max(map(_peak, attempts.values()))
+        yield [Figure("The most memory that any of those allocates", peak, "bytes", SMALL_BYTES)]
 
 
-def _figure(work: str, fate: str, attempt: Callable[[], None]) -> Figure:
-    seconds = medians({work: lambda: timed(attempt)}, 3)[work]
-    # Tracing slows everything, so memory has a run of its own.
+def _peak(attempt: Callable[[], None]) -> int:
+    """Tracing slows everything, so memory has a run of its own."""
     tracemalloc.start()
     attempt()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    target = f"Under {QUICK_SECONDS} s and {mb(SMALL_BYTES)}"
-    return Figure(
-        work, f"{fate} in {ms(seconds)}, peak {mb(peak)}", target, seconds < QUICK_SECONDS and peak < SMALL_BYTES
-    )
+    return peak

@@ -1,26 +1,78 @@
-"""The rows by name. Each is imported in a process of its own, so that none inherits another's heap."""
+"""The rows by name, each run for one version in a process of its own. Nothing of the product is imported here."""
 
+import os
+import pickle
+import sys
+import tarfile
+from concurrent.futures import Future, ProcessPoolExecutor
+from io import BytesIO
+from multiprocessing import get_context
+from pathlib import Path
 from pkgutil import resolve_name
+from subprocess import run
 
-from bench.figures import Figure
-from bench.rig import Rig
+from bench.figures import Figure, Rounds, check
+
+CHECKOUT = Path(__file__).parent.parent
+RELEASE = "3b41a8a"
 
 ROWS = {
     "cpu": "bench.cpu:measure",
     "batch": "bench.waiting:batch",
     "command": "bench.staff:command",
+    "team": "bench.staff:team",
     "crowd": "bench.waiting:crowd",
     "data": "bench.growth:data",
     "memory": "bench.growth:memory",
     "sessions": "bench.staff:sessions",
-    "team": "bench.staff:team",
     "attention": "bench.attention:measure",
     "finding": "bench.finding:cost",
     "hanging": "bench.finding:hanging",
     "limits": "bench.limits:measure",
     "telemetry": "bench.telemetry:measure",
 }
+NOT_IN_RELEASE = {"attention", "finding", "hanging"}
+
+_rounds: Rounds
 
 
-def run_row(name: str, rig: Rig) -> list[Figure]:
-    return resolve_name(ROWS[name])(rig)
+def export_release(folder: Path) -> bool:
+    """All but its own benchmark. False if git does not have it, as in a shallow clone."""
+    archive = run(["git", "archive", RELEASE, "--", ".", ":!bench"], cwd=CHECKOUT, capture_output=True)
+    if archive.returncode == 0:
+        with tarfile.open(fileobj=BytesIO(archive.stdout)) as files:
+            files.extractall(folder, filter="data")
+    return archive.returncode == 0
+
+
+class RowProcess(ProcessPoolExecutor):
+    """Today's row, on the product and the test support that are in `tree`."""
+
+    def __init__(self, name: str, tree: Path, rig: tuple[object, ...]) -> None:
+        # Unpickling imports the product, so it has to wait until the path is set.
+        super().__init__(1, get_context("spawn"), _begin, (name, tree, pickle.dumps(rig)))
+
+    def next_round(self) -> Future[list[Figure] | None]:
+        """None after the last."""
+        return self.submit(_next_round)
+
+    def __exit__(self, *failure: object) -> None:
+        """A row that is cut short stops its servers too."""
+        self.submit(_end).result()
+        super().__exit__(*failure)
+
+
+def _begin(name: str, tree: Path, rig: bytes) -> None:
+    global _rounds
+    sys.path.insert(0, str(tree))
+    os.environ["PYTHONPATH"] = str(tree)  # For the servers that the row starts.
+    check(resolve_name("woo_assist.resources:app_root")() == tree, f"the product is not the one in {tree}")
+    _rounds = resolve_name(ROWS[name])(resolve_name("bench.rig:Rig")(*pickle.loads(rig)))
+
+
+def _next_round() -> list[Figure] | None:
+    return next(_rounds, None)
+
+
+def _end() -> None:
+    _rounds.close()

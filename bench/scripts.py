@@ -5,6 +5,7 @@ from itertools import repeat
 from tests.support.endpoint import Response, call, calls, chunk, say
 
 MODEL = "bench-model"
+STAFF_PREFIX = "[Staff] "
 
 USUAL = "Where is order 1042, and do we have more mugs?"
 ANSWER = (
@@ -55,4 +56,4 @@ def next_step(messages):
 
 
 def _text(message) -> str:
-    return message["content"].rpartition("[Staff] ")[2] if isinstance(message["content"], str) else ""
+    return message["content"].rpartition(STAFF_PREFIX)[2] if isinstance(message["content"], str) else ""

@@ -1,24 +1,25 @@
 """Staff at their screens: one command in Chromium, 20 sessions in Chromium, and a whole team's tabs."""
 
-import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 from playwright.sync_api import Browser, Page
 
-from bench.figures import Figure, against_alone, check, mb, ms, p95
+from bench.figures import Figure, Rounds, check, p95
+from bench.moved import COOKIE
 from bench.rig import MODEL_SECONDS, SHOP, STORE_SECONDS, USER, Rig
 from bench.scripts import LAST_WORDS, USUAL
 from bench.served import Served, serve
 from bench.tab import Tab
 from tests.support.browser import block_outside_requests, launch_chromium
 from tests.support.pages import LAPTOP
-from woo_assist.web.sign_in_page import COOKIE
 
 COMMANDS = 9
 SESSIONS = 20
 TEAM = 50
+TEAM_ROUNDS = 2
+IDLE_SECONDS = 15
 PACE_SECONDS = 30
 """Each member of staff sends a message this often."""
 
@@ -40,30 +41,24 @@ _STOPWATCH = """words => {
 }"""
 
 
-def command(rig: Rig) -> list[Figure]:
-    def once() -> tuple[float, float]:
-        _type(page, "/order 1042", "1042")
-        page.keyboard.press("Enter")
-        seconds, reads = _stopwatch(page), rig.store.seen()
-        page.wait_for_timeout(500)
-        return seconds, max(read.ended for read in reads) - min(read.began for read in reads)
-
+def command(rig: Rig) -> Rounds:
     with rig.console() as console, serve(console) as served, launch_chromium() as browser:
         page = _open(browser, served, USER)
         rig.take(store=STORE_SECONDS)
-        _, *taken = (once() for _ in range(COMMANDS + 1))
-    extra = statistics.median(seconds - store for seconds, store in taken)
-    return [
-        Figure(
-            "`/order 1042`, from Enter to the card in Chromium",
-            f"The store's {ms(statistics.median(store for _, store in taken))} plus {ms(extra)}",
-            "The store's time plus at most 500 ms",
-            extra <= 0.5,
-        )
-    ]
+        for _ in range(COMMANDS + 1):
+            _type(page, "/order 1042", "1042")
+            page.keyboard.press("Enter")
+            seconds, reads = _stopwatch(page), rig.store.seen()
+            page.wait_for_timeout(500)
+            store = max(read.ended for read in reads) - min(read.began for read in reads)
+            yield [
+                Figure("`/order 1042` on a store that takes 300 ms, from Enter to the card in Chromium", seconds),
+                Figure("Of that, waiting for the store", store, limit=1.5 * STORE_SECONDS),
+                Figure("Of that, the rest", seconds - store, limit=0.5),
+            ]
 
 
-def sessions(rig: Rig) -> list[Figure]:
+def sessions(rig: Rig) -> Rounds:
     def send(senders: list[Page], gap: float) -> list[float]:
         for page in senders:
             _type(page, USUAL, LAST_WORDS)
@@ -74,21 +69,18 @@ def sessions(rig: Rig) -> list[Figure]:
         return [_stopwatch(page) for page in senders]
 
     users = [f"staff-{number}" for number in range(SESSIONS)]
-    with rig.console(users) as console, serve(console) as served, launch_chromium() as browser:
-        pages = [_open(browser, served, user) for user in users]
-        rig.take(model=MODEL_SECONDS, store=STORE_SECONDS)
-        paced = p95(send(pages, PACE_SECONDS / SESSIONS))
-        [alone] = send(pages[:1], 0)
-        together = p95(send(pages, 0))
-        check(served.completed_turns() == 2 * SESSIONS + 1, f"{served.completed_turns()} turns completed")
-        memory = served.memory()
-    return [
-        Figure(f"{SESSIONS} Chromium sessions, each sending once in {PACE_SECONDS} s", against_alone(paced, alone)),
-        Figure("The same, all sending together", f"{against_alone(together, alone)}; server {mb(memory)}"),
-    ]
+    with rig.console(users) as console, serve(console) as served:
+        yield []
+        # Opened and closed within the round, since its pages would poll during the other version's.
+        with launch_chromium() as browser:
+            pages = [_open(browser, served, user) for user in users]
+            rig.take(model=MODEL_SECONDS, store=STORE_SECONDS)
+            paced = p95(send(pages, PACE_SECONDS / SESSIONS))
+        check(served.completed_turns() == SESSIONS, f"{served.completed_turns()} turns completed")
+    yield [Figure(f"{SESSIONS} Chromium sessions, each sending once in {PACE_SECONDS} s: p95", paced)]
 
 
-def team(rig: Rig) -> list[Figure]:
+def team(rig: Rig) -> Rounds:
     def work(tab: Tab, place: int) -> float:
         tab.rest(place * PACE_SECONDS / TEAM)
         seconds = tab.ask(USUAL, LAST_WORDS)
@@ -97,7 +89,7 @@ def team(rig: Rig) -> list[Figure]:
 
     users = [f"staff-{number}" for number in range(TEAM)]
     with rig.console(users) as console, serve(console) as served, ExitStack() as stack:
-        tabs = []
+        pool, tabs = stack.enter_context(ThreadPoolExecutor(TEAM)), []
         for user in users:
             chat = console.as_user(user).chat
             conversation = chat.ask(SHOP, USUAL).conversation_id
@@ -106,14 +98,21 @@ def team(rig: Rig) -> list[Figure]:
             tabs.append(stack.enter_context(served.tab(user, query=f"conversation={conversation}")))
         tabs[0].ask(USUAL, LAST_WORDS)
         rig.take(model=MODEL_SECONDS, store=STORE_SECONDS)
-        alone = tabs[0].ask(USUAL, LAST_WORDS)
-        with ThreadPoolExecutor(TEAM) as pool:
+        yield []
+        for _ in range(TEAM_ROUNDS):
             start, cpu = time.perf_counter(), served.cpu()
             paced = p95(list(pool.map(work, tabs, range(TEAM))))
-        load, memory = (served.cpu() - cpu) / PACE_SECONDS, served.memory()
-        check(served.completed_turns() == 5 * TEAM + 2, f"{served.completed_turns()} turns completed")
-    measured = f"{against_alone(paced, alone)}; server {load:.0%} of a core and {mb(memory)}"
-    return [Figure(f"{TEAM} tabs without a browser, each sending once in {PACE_SECONDS} s", measured)]
+            load = (served.cpu() - cpu) / PACE_SECONDS
+            yield [
+                Figure(f"{TEAM} tabs, each sending once in {PACE_SECONDS} s: server CPU", load, "cores", None, 0.5),
+                Figure("Their turns' p95, with a model that takes 1 s a call and a store 300 ms", paced),
+                Figure("The server's memory with those tabs", served.memory(), "bytes"),
+            ]
+        turns = served.completed_turns()
+        check(turns == (4 + TEAM_ROUNDS) * TEAM + 1, f"{turns} turns completed")
+        cpu = served.cpu()
+        list(pool.map(lambda tab: tab.rest(IDLE_SECONDS), tabs))
+        yield [Figure(f"{TEAM} idle tabs: server CPU", (served.cpu() - cpu) / IDLE_SECONDS, "cores", 0.05, 0.5)]
 
 
 def _open(browser: Browser, served: Served, user: str) -> Page:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Self
 
 from streamlit.proto.BackMsg_pb2 import BackMsg
@@ -10,7 +11,7 @@ from streamlit.proto.WidgetStates_pb2 import WidgetState
 from websockets.sync.client import connect
 
 from bench.figures import check
-from woo_assist.web.sign_in_page import COOKIE
+from bench.moved import COOKIE
 
 PATIENCE = 120
 
@@ -20,7 +21,7 @@ class Tab:
         self._address = f"{url.replace('http', 'ws', 1)}/_stcore/stream"
         self._cookie = {"Cookie": f"{COOKIE}={token}"}
         self._page, self._query = page, query
-        self._elements = {}
+        self._elements, self._is_running = {}, False
         self._timers: dict[str, tuple[float, float]] = {}
         """For each fragment that polls, when it is next due and its interval."""
 
@@ -65,19 +66,24 @@ class Tab:
     def rest(self, seconds: float) -> None:
         self._poll(time.perf_counter() + seconds, lambda: False)
 
-    def run(self, *widgets: WidgetState, fragment: str = "") -> None:
-        """Have the server run the page or a fragment, and read all that it draws."""
-        state = {"page_name": self._page, "query_string": self._query, "widget_states": {"widgets": widgets}}
-        state |= {"fragment_id": fragment, "is_auto_rerun": bool(fragment)}
-        self._socket.send(BackMsg(rerun_script=state).SerializeToString())
-        while not self._take(ForwardMsg.FromString(self._socket.recv(PATIENCE))):
+    def run(self, *widgets: WidgetState) -> None:
+        """Have the server run the page, and read all that it draws."""
+        self._send(widget_states={"widgets": widgets})
+        while self._take(PATIENCE) != ForwardMsg.FINISHED_SUCCESSFULLY:
             pass
 
-    def _take(self, message: ForwardMsg) -> bool:
-        """True once the run has ended."""
+    def _send(self, **state: object) -> None:
+        state |= {"page_name": self._page, "query_string": self._query}
+        self._socket.send(BackMsg(rerun_script=state).SerializeToString())
+
+    def _take(self, patience: float) -> int | None:
+        """Read one message. Gives how a run ended, if it says so."""
+        message = ForwardMsg.FromString(self._socket.recv(patience))
         match message.WhichOneof("type"):
-            case "new_session" if not message.metadata.run.fragment_ids:
-                self._elements, self._timers = {}, {}
+            case "new_session":
+                self._is_running = True
+                if not message.metadata.run.fragment_ids:
+                    self._elements, self._timers = {}, {}
             case "delta" if message.delta.HasField("new_element"):
                 element = self._elements[tuple(message.metadata.delta_path)] = message.delta.new_element
                 check(not element.HasField("exception") and element.alert.format != element.alert.ERROR, element)
@@ -87,13 +93,20 @@ class Tab:
                 interval = message.auto_rerun.interval
                 self._timers[message.auto_rerun.fragment_id] = time.perf_counter() + interval, interval
             case "script_finished":
-                return message.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN
-        return False
+                self._is_running = message.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN
+                return message.script_finished
+        return None
 
     def _poll(self, deadline: float, is_done: Callable[[], bool]) -> None:
-        while not is_done() and (now := time.perf_counter()) < deadline:
+        """As in a browser, a poll need not be answered. None is sent during a run."""
+        while self._is_running or (time.perf_counter() < deadline and not is_done()):
+            if self._is_running:
+                self._take(PATIENCE)
+                continue
             fragment, (due, interval) = min(self._timers.items(), key=lambda timer: timer[1])
-            time.sleep(max(0, min(due, deadline) - now))
-            if due < deadline:
-                self._timers[fragment] = time.perf_counter() + interval, interval
-                self.run(fragment=fragment)
+            if due <= (now := time.perf_counter()):
+                self._timers[fragment] = now + interval, interval
+                self._send(widget_states={}, fragment_id=fragment, is_auto_rerun=True)
+            else:
+                with suppress(TimeoutError):
+                    self._take(min(due, deadline) - now)

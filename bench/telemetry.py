@@ -2,7 +2,6 @@
 
 import random
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -11,28 +10,26 @@ from zoneinfo import ZoneInfo
 
 from sqlalchemy import insert
 
-from bench.figures import Figure, ms
+from bench.figures import Figure, Rounds, timed
+from bench.moved import TelemetryActions, entries_of_turn, entry_of, pinned_content, summarise, to_ms
 from bench.rig import Rig
 from woo_assist.access.actor import Actor, Role
 from woo_assist.agent import events as agent
 from woo_assist.agent.chat_service import ErrorKind, ReplyFinished, Usage
 from woo_assist.agent.tools import Failure, ToolResult
 from woo_assist.agent.values import Reference
-from woo_assist.clock import to_ms
-from woo_assist.conversations.pinned import pinned_content
 from woo_assist.db.engine import Database
 from woo_assist.db.migrate import migrate
 from woo_assist.telemetry import events as told
-from woo_assist.telemetry.actions import TelemetryActions
 from woo_assist.telemetry.period import Period
 from woo_assist.telemetry.pins import STACK, Version
-from woo_assist.telemetry.recorder import entries_of_turn, entry_of, summarise
 from woo_assist.telemetry.selection import EVENTS, TURNS, Selection
 from woo_assist.telemetry.turn_list import Focus
 
 NOW = datetime(2026, 11, 20, 23, tzinfo=UTC)
 ZONE = ZoneInfo("America/New_York")
 DAYS = 90
+ROUNDS = 3
 STORES = [f"store-{number:02}" for number in range(50)]
 VERSIONS = Version("1", "1"), Version("2", "2")
 TOOLS = [f"{entity}_{verb}" for entity in ("orders", "products") for verb in ("list", "get")]
@@ -40,31 +37,26 @@ TOOLS += ["customers_list", "coupons_list", "analytics_orders", "analytics_produ
 WRITES = ["orders_update", "order_notes_add", "products_update", "coupons_create", "orders_bulk_update"]
 
 
-def measure(_: Rig, events: int = 1_000_000) -> list[Figure]:
+def measure(_: Rig, events: int = 1_000_000) -> Rounds:
     """The events span 90 days. The page runs the queries of its filters, and of the open tab only."""
-    figures = []
     with tempfile.TemporaryDirectory() as folder:
         db = Database(f"sqlite:///{Path(folder) / 'bench.sqlite'}")
         migrate(db)
         fill(db, events)
-        for days in (7, 30, DAYS):
-            tabs = time_queries(db, days)
-            filters = tabs.pop("filters")
-            slowest, together = filters + max(tabs.values()), filters + sum(tabs.values())
-            figures.append(
-                Figure(
-                    f"The Telemetry page's queries over {events:,} events, for {days} days",
-                    f"{ms(slowest)} with its slowest tab; {ms(together)} for all {len(tabs)} tabs",
-                    "The page under 1 s",
-                    slowest < 1,
-                )
-            )
+        time_queries(db, DAYS)
+        yield []
+        for _ in range(ROUNDS):
+            figures = []
+            for days in (7, 30, DAYS):
+                tabs = time_queries(db, days)
+                work = f"The Telemetry page's queries over {events:,} events, for {days} days, with its slowest tab"
+                figures.append(Figure(work, tabs.pop("filters") + max(tabs.values()), limit=1))
+            yield figures
         db.close()
-    return figures
 
 
-def time_queries(db: Database, days: int, timer: Callable[[], float] = time.perf_counter) -> dict[str, float]:
-    """The median of three runs of each tab's queries. Nothing is cached but the database's pages."""
+def time_queries(db: Database, days: int) -> dict[str, float]:
+    """The seconds for each tab's queries. Nothing is cached but the database's pages."""
     actions = TelemetryActions(db, lambda: NOW, lambda _: Actor("lead", Role.ADMIN), pinned_content)
     selection = Selection(Period.ending_today(days, ZONE, NOW))
     sides = [replace(selection, version=version, answerer=told.Answerer.MODEL) for version in VERSIONS]
@@ -79,13 +71,7 @@ def time_queries(db: Database, days: int, timer: Callable[[], float] = time.perf
         "compare": lambda: [actions.side(side) for side in sides],
         "smoke runs": lambda: actions.smoke_runs(selection),
     }
-
-    def once(query: Callable[[], object]) -> float:
-        start = timer()
-        query()
-        return timer() - start
-
-    return {name: sorted(once(query) for _ in range(3))[1] for name, query in queries.items()}
+    return {name: timed(query) for name, query in queries.items()}
 
 
 def fill(db: Database, events: int, now: datetime = NOW) -> None:

@@ -3,18 +3,17 @@
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
-from bench.figures import Figure, against_alone, check, medians, ms, p95
+from bench.figures import Figure, Rounds, check, p95
 from bench.rig import MODEL_SECONDS, SHOP, STORE_SECONDS, USER, Rig, check_usual
 from bench.scripts import FOUR_READS, ONE_READ, USUAL
-from woo_assist.conversations.actions import ChatActions
 
 AT_ONCE = 50
-ROUNDS = 3
+BATCH_ROUNDS = 7
+CROWD_ROUNDS = 3
 
 
-def batch(rig: Rig) -> list[Figure]:
+def batch(rig: Rig) -> Rounds:
     def seconds_of(question: str, reads: int) -> float:
         start = time.perf_counter()
         turn = chat.ask(SHOP, question)
@@ -25,40 +24,40 @@ def batch(rig: Rig) -> list[Figure]:
     with rig.console() as console:
         chat = console.as_user(USER).chat
         rig.take(store=STORE_SECONDS)
-        took = medians({"one": partial(seconds_of, ONE_READ, 1), "four": partial(seconds_of, FOUR_READS, 4)}, 7)
-    ratio = took["four"] / took["one"]
-    measured = f"{ratio:.2f}× one read ({ms(took['four'])} against {ms(took['one'])})"
-    return [Figure("Four reads in one batch, on a store that takes 300 ms", measured, "At most 1.3×", ratio <= 1.3)]
+        for _ in range(BATCH_ROUNDS + 1):
+            one, four = seconds_of(ONE_READ, 1), seconds_of(FOUR_READS, 4)
+            yield [
+                Figure("A turn with four reads in one batch, on a store that takes 300 ms", four),
+                Figure("The same against a turn with one read", four / one, "times", 1.3),
+            ]
 
 
-def crowd(rig: Rig) -> list[Figure]:
+def crowd(rig: Rig) -> Rounds:
     users = [f"staff-{number}" for number in range(AT_ONCE)]
     with rig.console(users) as console:
         staff = [console.as_user(user).chat for user in users]
+        _together(staff)
+        yield []
         rig.take(model=MODEL_SECONDS)
-        start = time.process_time()
-        took = medians({"alone": partial(_together, staff[:1]), "crowd": partial(_together, staff)}, ROUNDS)
-        cpu = (time.process_time() - start) / (ROUNDS + 1) / (AT_ONCE + 1)
+        alone = _together(staff[:1])
+        for _ in range(CROWD_ROUNDS):
+            start = time.process_time()
+            seconds = _together(staff)
+            yield [
+                Figure(f"{AT_ONCE} turns at once, with a model that takes 1 s a call: p95", seconds),
+                Figure("The same against a turn alone", seconds / alone, "times", 1.25),
+                Figure("CPU for each of those turns", (time.process_time() - start) / AT_ONCE),
+            ]
         rig.take(model=MODEL_SECONDS, store=STORE_SECONDS)
-        slow_alone, slow_crowd = _together(staff[:1]), _together(staff)
-
-    return [
-        Figure(
-            f"{AT_ONCE} turns at once, with a model that takes 1 s a call",
-            f"{against_alone(took['crowd'], took['alone'])}; {ms(cpu)} of CPU each",
-            "p95 at most 1.25×; none lost",
-            took["crowd"] <= 1.25 * took["alone"],
-        ),
-        Figure("The same, all on one store that takes 300 ms", against_alone(slow_crowd, slow_alone)),
-    ]
+        yield [Figure(f"{AT_ONCE} turns at once, all on one store that takes 300 ms: p95", _together(staff))]
 
 
-def _together(staff: list[ChatActions]) -> float:
+def _together(staff: list) -> float:
     """The p95 of the seconds from a common start to each stored outcome. A turn that is lost ends the benchmark."""
     began = []
     start = threading.Barrier(len(staff), lambda: began.append(time.perf_counter()))
 
-    def ask(chat: ChatActions):
+    def ask(chat):
         start.wait()
         return chat.ask(SHOP, USUAL), time.perf_counter() - began[0]
 
