@@ -171,3 +171,13 @@ def test_taking_back_ones_own_request_asks_for_no_reason(team):
     at = press(card(team, "/price MUG-ENAMEL 5"), "Confirm for review")
     assert [box.label for box in at.text_input if box.label.startswith("Reason")] == []
     assert "Rejected by agent" in words(press(at, "Reject"))
+
+
+def test_a_download_that_the_last_check_did_not_know_is_read_when_asked_for(team, toolbox):
+    at = press(card(team, "/order 1042"), "Downloads")
+    assert "holds no downloads" in at.toast[0].value
+    mug = toolbox.api.get("wc/v3/orders/1042").json()["line_items"][0]["product_id"]
+    toolbox.api.put(f"wc/v3/products/{mug}", json={"downloadable": True}).raise_for_status()
+    at = card(team, "/order 1042")
+    assert "a guest's downloads" not in words(at)
+    assert "a guest's downloads" in words(press(at, "Downloads"))

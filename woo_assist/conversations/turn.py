@@ -167,6 +167,7 @@ class TurnRunner:
     ) -> OpenTurn:
         """`conversation` is either stored already, or new and not yet in the session."""
         toolset = self.services.toolsets.of(session, actor, conversation.store)
+        toolset.context.in_turn = True
         preview_in(conversation.id, toolset.context, self.services)
         tuning, id = toolset.tuning, new_id()
         if conversation.source == Source.STAFF:

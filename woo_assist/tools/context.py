@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from woo_assist.tools.refunds.requests import RequestBook
 
 T = TypeVar("T")
+Fetch = Callable[[StoreReader, int], Awaitable[T]]
+"""Reads something of the record with this id."""
 
 _BEFORE_A_NAME = re.compile(r"(#|\b(id|sku|order|product|variation|number)s?[:=]?) ?$", re.IGNORECASE)
 _BEFORE_AN_AMOUNT = re.compile(
@@ -84,11 +86,14 @@ class ToolContext:
     """Reads what this conversation has proposed and is still open. None outside one."""
     assumed: Sequence[RecordPlan] = ()
     """While a write is planned: those of them that it is previewed after."""
+    in_turn: bool = False
+    """A turn's cards leave for later what would cost a second wait for the store."""
     shown: set[Reference] = field(default_factory=set)
     """The cards already in this message."""
     fetched: dict[Reference, Any] = field(default_factory=dict)
     """Entities that this turn has read, for `show_cards`. Planning a write always reads afresh."""
     _once: dict[Hashable, asyncio.Future[Any]] = field(default_factory=dict)
+    _ahead: dict[tuple[Fetch[Any], int], asyncio.Future[Any]] = field(default_factory=dict)
 
     def now(self) -> datetime:
         return self.store.local(self.clock())
@@ -112,6 +117,16 @@ class ToolContext:
             self._once[key] = asyncio.ensure_future(fetch())
         result: T = await self._once[key]
         return result
+
+    def read_ahead(self, fetch: Fetch[Any], id: int) -> None:
+        """Ask the store now for what the next `read` may want. If none does, its answer or its failure is dropped."""
+        if (fetch, id) not in self._ahead:
+            reading = self._ahead[fetch, id] = asyncio.ensure_future(fetch(self.reader, id))
+            reading.add_done_callback(lambda _: reading.cancelled() or reading.exception())
+
+    async def read(self, fetch: Fetch[T], id: int) -> T:
+        """What was read ahead serves once. Otherwise the store is asked."""
+        return await (self._ahead.pop((fetch, id), None) or fetch(self.reader, id))
 
     async def setup(self) -> Setup:
         """What the store runs. A store that no check has yet asked for that is looked at now."""

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import TypeVar
 
 from woo_assist.woo.errors import StoreMisshapen, StoreRefused
-from woo_assist.woo.reader import StoreReader
+from woo_assist.woo.reader import PAGE, StoreReader
 from woo_assist.woo.records import Listed, Markup, Record
 
 T = TypeVar("T")
@@ -42,6 +42,8 @@ class Setup(Record):
     gateways: tuple[Gateway, ...] = ()
     plugins: tuple[ActivePlugin, ...] = ()
     """The store leaves out must-use plugins."""
+    download_ids: tuple[int, ...] = ()
+    """Products that are downloads. Only a hint: it lacks variations, newer products, and any past the first page."""
 
     def has(self, capability: Capability) -> bool:
         return capability in self.capabilities
@@ -54,17 +56,27 @@ class _Id(Record):
     id: int
 
 
+class _Downloadable(_Id):
+    downloadable: bool = False
+
+
 class _PluginReport(Record):
     active_plugins: Listed[ActivePlugin] = ()
 
 
 async def fetch_setup(reader: StoreReader) -> Setup:
-    capabilities, gateways, report = await asyncio.gather(
+    capabilities, gateways, report, products = await asyncio.gather(
         _capabilities(reader),
         _if_shown(reader.rows(Gateway, "wc/v3/payment_gateways")),
         _if_shown(reader.one(_PluginReport, "wc/v3/system_status")),
+        _if_shown(reader.rows(_Downloadable, "wc/v3/products", {"downloadable": True, "per_page": PAGE})),
     )
-    return Setup(capabilities=capabilities, gateways=gateways or (), plugins=report.active_plugins if report else ())
+    return Setup(
+        capabilities=capabilities,
+        gateways=gateways or (),
+        plugins=report.active_plugins if report else (),
+        download_ids=[each.id for each in products or () if each.downloadable],  # Older stores ignore the filter.
+    )
 
 
 async def _capabilities(reader: StoreReader) -> list[Capability]:

@@ -30,7 +30,7 @@ from woo_assist.tools.orders.lookup import find_orders, read_history
 from woo_assist.tools.orders.mail import TITLES, usual_templates
 from woo_assist.tools.orders.payment import PaymentDetails, payment_details
 from woo_assist.tools.orders.reply_facts import ReadyReply, ReplyFacts, reply_facts
-from woo_assist.tools.orders.statuses import Statuses, store_statuses
+from woo_assist.tools.orders.statuses import Statuses, statuses_to_show
 from woo_assist.tools.refunds.requests import RefundRequest, RequestRow, request_rows, requested, requests_by_order
 from woo_assist.tools.subscriptions.lookup import SubscriptionRow, subscription_rows, subscriptions_of
 from woo_assist.woo.links import tracking_url
@@ -185,6 +185,8 @@ class OrderCard(Card):
     payment_method: str
     payment: PaymentDetails | None = None
     downloads: tuple[DownloadRow, ...] = ()
+    downloads_read: bool = True
+    """False on a turn's card of goods to ship, which may yet have a download among them."""
     paid: str
     """What follows "Paid": a day, never an amount, which the store does not keep. Empty with no payment recorded."""
     refunded: str
@@ -299,14 +301,14 @@ class OrderCard(Card):
 
 
 async def resolve_orders(ids: Sequence[str], context: ToolContext) -> Sequence[Card | ToolError]:
-    found, statuses = await asyncio.gather(find_orders(ids, context, reuse=True), store_statuses(context))
+    found = await find_orders(ids, context, reuse=True)
     orders = [order for order in found if isinstance(order, Order)]
     requests = await requests_by_order(orders, context)
 
     async def answer(order: Order | ToolError) -> Card | ToolError:
         if isinstance(order, ToolError):
             return order
-        card = await _card(order, requests[order.id], statuses, context, in_full=len(orders) <= MAX_CARDS_WITH_NOTES)
+        card = await _card(order, requests[order.id], context, in_full=len(orders) <= MAX_CARDS_WITH_NOTES)
         return await _with_reply(card, context)
 
     return await asyncio.gather(*map(answer, found))
@@ -319,11 +321,10 @@ async def _with_reply(card: OrderCard, context: ToolContext) -> OrderCard:
     return card.model_copy(update={"reply": reply})
 
 
-async def _card(
-    order: Order, requests: list[RefundRequest], statuses: Statuses, context: ToolContext, *, in_full: bool
-) -> OrderCard:
+async def _card(order: Order, requests: list[RefundRequest], context: ToolContext, *, in_full: bool) -> OrderCard:
     if in_full:
-        delivery, history, subscriptions, made, downloads = await asyncio.gather(
+        statuses, delivery, history, subscriptions, made, downloads = await asyncio.gather(
+            statuses_to_show([order], context),
             read_delivery(order, context),
             read_history(order, context),
             subscriptions_of(order, context),
@@ -331,7 +332,8 @@ async def _card(
             read_downloads(order, context),
         )
     else:
-        delivery, history, subscriptions, made, downloads = await read_delivery(order, context), None, [], [], ()
+        statuses, delivery = await asyncio.gather(statuses_to_show([order], context), read_delivery(order, context))
+        history, subscriptions, made, downloads = None, [], [], None
     notes, refunds = (history.notes, history.refunds) if history else ([], {})
     left = order.total - order.refunded - requested(requests)
     return OrderCard(
@@ -364,7 +366,8 @@ async def _card(
         total=money(order, order.total, context),
         payment_method=order.payment_method_title,
         payment=payment_details(order, history.notes if history else None, statuses, context),
-        downloads=downloads,
+        downloads=downloads or (),
+        downloads_read=downloads is not None,
         paid=_paid(order, context),
         refunded=money(order, order.refunded, context),
         refunds=tuple(_refund(order, line, refunds.get(line.id), context) for line in order.refunds),

@@ -74,7 +74,7 @@ async def _read(order: Order, context: ToolContext) -> Delivery:
 async def _fulfilled(order: Order, context: ToolContext) -> list[Shipment]:
     if order.meta.get("_fulfillment_status") in (None, "", "unfulfilled", "no_fulfillments"):
         return []
-    fulfillments = await fetch_fulfillments(context.reader, order.id)
+    fulfillments = await context.read(fetch_fulfillments, order.id)
     shipments = [each.shipment(context.store.zone) for each in fulfillments if each.status == "fulfilled"]
     if all(shipment.number for shipment in shipments):
         return shipments

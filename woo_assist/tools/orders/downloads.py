@@ -35,7 +35,10 @@ class DownloadRow(Frozen):
         return phrase("div", tag("div", self.name), quiet(self.state))
 
 
-async def read_downloads(order: Order, context: ToolContext) -> tuple[DownloadRow, ...]:
+async def read_downloads(order: Order, context: ToolContext) -> tuple[DownloadRow, ...] | None:
+    """None if a turn has not looked. Only products say what is a download, and reading them is a second wait."""
+    if context.in_turn and not _seems_to_hold_one(order, context):
+        return None
     products = await products_by_line(order, context)
     items = [item for item in order.line_items if item.id in products and products[item.id].downloadable]
     if not items:
@@ -58,6 +61,12 @@ async def read_downloads(order: Order, context: ToolContext) -> tuple[DownloadRo
             DownloadRow(name=f"{item.name}: {each.download_name}", state=_state(each, context)) for each in own
         ] or [DownloadRow(name=item.name, state=lacking)]
     return tuple(rows)
+
+
+def _seems_to_hold_one(order: Order, context: ToolContext) -> bool:
+    known = context.store.setup.download_ids if context.store.setup else ()
+    is_shipped = order.shipping_lines and order.needs_processing
+    return not is_shipped or any(item.product_id in known for item in order.line_items)
 
 
 def _state(permission: _Permission, context: ToolContext) -> str:

@@ -1,6 +1,7 @@
 """`orders_get`."""
 
 import asyncio
+from typing import Any
 
 from pydantic import Field
 
@@ -8,14 +9,19 @@ from woo_assist.agent.tools import ToolResult
 from woo_assist.agent.values import JsonObject, Reference
 from woo_assist.clock import Clock
 from woo_assist.tools.commands import BY_PERSON, MAX_CALLS, WrongUse, orders_and_words, present
-from woo_assist.tools.context import ToolContext
+from woo_assist.tools.context import Fetch, ToolContext
 from woo_assist.tools.definition import Command, ReadDefinition, Script
 from woo_assist.tools.orders.delivery import Delivery, read_delivery
 from woo_assist.tools.orders.display import amounts_of, clip, day, figure, money, reference_to, refunded_items, stamp
-from woo_assist.tools.orders.lookup import History, find_order, read_history
-from woo_assist.tools.orders.statuses import store_statuses
+from woo_assist.tools.orders.linked import fetch_made_for
+from woo_assist.tools.orders.lookup import History, Wanted, fetch_notes, fetch_refunds, find_order, read_history
+from woo_assist.tools.orders.statuses import statuses_to_show
 from woo_assist.tools.refunds.requests import requests_of
+from woo_assist.woo.connection import MAX_CONCURRENT_REQUESTS
 from woo_assist.woo.orders import LineItem, Note, Order
+from woo_assist.woo.setup import Capability
+from woo_assist.woo.shipments import fetch_fulfillments
+from woo_assist.woo.subscriptions import fetch_subscriptions_of
 
 # Together these keep the largest order within what a model may be sent.
 MAX_ITEMS = 30
@@ -39,9 +45,10 @@ class OrdersGet(ReadDefinition):
         return f"Looking up order {self.order}"
 
     async def run(self, context: ToolContext) -> ToolResult:
-        order = await find_order(self.order, context)
+        _read_ahead(Wanted.read(self.order, context), context)
+        order = await find_order(self.order, context, in_one_request=context.in_turn)
         history, delivery, statuses = await asyncio.gather(
-            read_history(order, context), read_delivery(order, context), store_statuses(context)
+            read_history(order, context), read_delivery(order, context), statuses_to_show([order], context)
         )
         summary = (
             f"Order #{order.number} is {statuses.name(order.status)}: {order.buyer}, "
@@ -60,6 +67,24 @@ class OrdersGet(ReadDefinition):
             structured["refund_requests"] = requests[:MAX_NOTES]
             summary = " ".join([summary, *requests[:MAX_NOTES]])
         return ToolResult(_filled(structured), summary, references=(reference_to(order),), related=_related(order))
+
+
+def _read_ahead(wanted: Wanted, context: ToolContext) -> None:
+    """Where the store's numbers are its ids, nothing about an order has to wait for the order itself."""
+    if not (wanted.id and context.in_turn):
+        return
+    fetches: list[Fetch[Any]] = [fetch_notes]
+    # A command goes straight on to the card. A model may never, or only after the store has changed.
+    if context.known is None and (setup := context.store.setup):
+        fetches += [
+            fetch_made_for,
+            *[fetch_subscriptions_of] * setup.has(Capability.SUBSCRIPTIONS),
+            *[fetch_fulfillments] * setup.has(Capability.FULFILLMENTS),
+            fetch_refunds,
+        ]
+    # Two of the store's slots go to finding the order, and a request with no slot would be a second wait.
+    for fetch in fetches[: MAX_CONCURRENT_REQUESTS - 2]:
+        context.read_ahead(fetch, wanted.id)
 
 
 def _details(order: Order, delivery: Delivery, context: ToolContext) -> JsonObject:

@@ -5,12 +5,16 @@ from woo_assist.tools.orders.display import units
 from woo_assist.tools.orders.lookup import ORDERS
 from woo_assist.woo.connection import Params
 from woo_assist.woo.orders import CREATED_HERE, Order
-from woo_assist.woo.reader import PAGE
+from woo_assist.woo.reader import PAGE, StoreReader
 
 
 async def made_for(order_id: int, context: ToolContext) -> list[Order]:
+    return await context.read(fetch_made_for, order_id)
+
+
+async def fetch_made_for(reader: StoreReader, order_id: int) -> list[Order]:
     """Oldest first. Other plugins give orders a parent too, and older stores ignore `created_via`."""
-    found = await context.reader.rows(Order, ORDERS, {"parent": order_id, "per_page": PAGE})
+    found = await reader.rows(Order, ORDERS, {"parent": order_id, "per_page": PAGE})
     return sorted((each for each in found if each.made_for == order_id), key=lambda each: each.id)
 
 

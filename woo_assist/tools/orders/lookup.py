@@ -18,7 +18,7 @@ from woo_assist.tools.orders.display import reference_to, title
 from woo_assist.woo.connection import Params
 from woo_assist.woo.orders import Note, Order, OrderBrief, OrderNumber, Refund
 from woo_assist.woo.products import only
-from woo_assist.woo.reader import PAGE
+from woo_assist.woo.reader import PAGE, StoreReader
 from woo_assist.woo.setup import Capability
 from woo_assist.woo.subscriptions import fetch_subscription
 
@@ -66,15 +66,20 @@ def _id_in_link(link: str, context: ToolContext) -> str:
     return (query.get("id") or query.get("post") or [""])[0]
 
 
-async def find_order(typed: str, context: ToolContext) -> Order:
-    [found] = await find_orders([typed], context)
+async def find_order(typed: str, context: ToolContext, *, in_one_request: bool = False) -> Order:
+    [found] = await find_orders([typed], context, in_one_request=in_one_request)
     if isinstance(found, ToolError):
         raise found
     return found
 
 
-async def find_orders(typed: Sequence[str], context: ToolContext, *, reuse: bool = False) -> list[Order | ToolError]:
-    """An answer for each name. `reuse` accepts an order that this turn has already read."""
+async def find_orders(
+    typed: Sequence[str], context: ToolContext, *, reuse: bool = False, in_one_request: bool = False
+) -> list[Order | ToolError]:
+    """An answer for each name. `reuse` accepts an order that this turn has already read.
+
+    `in_one_request` spares the second request that tells an order from a subscription, unless the order is not listed.
+    """
     answers: dict[str, Order | ToolError] = {}
     wanted: dict[str, Wanted] = {}
     for text in typed:
@@ -88,7 +93,8 @@ async def find_orders(typed: Sequence[str], context: ToolContext, *, reuse: bool
         else:
             wanted[text] = one
 
-    for text, (matches, note) in zip(wanted, await look_up(list(wanted.values()), context), strict=True):
+    found = await look_up(list(wanted.values()), context, in_one_request=in_one_request)
+    for text, (matches, note) in zip(wanted, found, strict=True):
         id = wanted[text].id
         if not matches and id and await _is_subscription(id, context):
             answers[text] = ToolError(f"That is a subscription: #{id} is not an order.", Failure.NOT_FOUND)
@@ -97,10 +103,13 @@ async def find_orders(typed: Sequence[str], context: ToolContext, *, reuse: bool
     return [as_if(each, context) if isinstance(each, Order) else each for each in (answers[text] for text in typed)]
 
 
-async def look_up(wanted: Sequence[Wanted], context: ToolContext) -> list[tuple[list[Order], str]]:
+async def look_up(
+    wanted: Sequence[Wanted], context: ToolContext, *, in_one_request: bool = False
+) -> list[tuple[list[Order], str]]:
     """For each, the orders that it names, and what to add if there is none."""
+    from_list = in_one_request and (await context.setup()).has(Capability.SUBSCRIPTIONS)
     by_id, sample = await asyncio.gather(
-        _read([one.id for one in wanted if one.id], context),
+        _read([one.id for one in wanted if one.id], context, from_list=from_list),
         _numbers(1, SAMPLE if any(one.number for one in wanted) else 0, context),
     )
     found = await asyncio.gather(*(_ids(one, by_id.get(one.id or 0), sample, context) for one in wanted))
@@ -131,13 +140,13 @@ def _not_one(wanted: Wanted, matches: list[Order], note: str, context: ToolConte
     return ToolError(f"{len(matches)} orders have the number {wanted.number}. Say which is meant: {choices}.")
 
 
-async def _read(ids: Sequence[int], context: ToolContext) -> dict[int, Order]:
+async def _read(ids: Sequence[int], context: ToolContext, *, from_list: bool = False) -> dict[int, Order]:
     ids = list(dict.fromkeys(ids))
     found: dict[int, Order] = {}
-    if len(ids) > 1:
+    if len(ids) > 1 or (ids and from_list):
         orders = await context.reader.rows(Order, ORDERS, {"include": ",".join(map(str, ids)), "per_page": PAGE})
         found = {order.id: order for order in orders}
-    # A list leaves out drafts and the trash.
+    # A list leaves out subscriptions, but also drafts and the trash.
     rest = await asyncio.gather(*(_read_one(id, context) for id in ids if id not in found))
     return found | {order.id: order for order in rest if order}
 
@@ -243,22 +252,30 @@ class History:
     refunds: dict[int, Refund]
 
 
-async def read_notes(order_id: int, context: ToolContext) -> list[Note]:
-    notes = await context.reader.rows(Note, f"{ORDERS}/{order_id}/notes")
+async def fetch_notes(reader: StoreReader, order_id: int) -> list[Note]:
+    notes = await reader.rows(Note, f"{ORDERS}/{order_id}/notes")
     # Within one second the store's order varies.
     return sorted(notes, key=lambda note: note.id, reverse=True)
 
 
-async def read_refunds(order: Order, context: ToolContext) -> dict[int, Refund]:
-    async def fetch() -> dict[int, Refund]:
-        found = await context.reader.rows(Refund, f"{ORDERS}/{order.id}/refunds", {"per_page": PAGE})
-        return {refund.id: refund for refund in found}
+async def fetch_refunds(reader: StoreReader, order_id: int) -> dict[int, Refund]:
+    found = await reader.rows(Refund, f"{ORDERS}/{order_id}/refunds", {"per_page": PAGE})
+    return {refund.id: refund for refund in found}
 
-    return await context.once(("refunds", order.refunds), fetch) if order.refunds else {}
+
+async def read_notes(order_id: int, context: ToolContext) -> list[Note]:
+    """Always afresh."""
+    return await fetch_notes(context.reader, order_id)
+
+
+async def read_refunds(order: Order, context: ToolContext) -> dict[int, Refund]:
+    if not order.refunds:
+        return {}
+    return await context.once(("refunds", order.refunds), lambda: context.read(fetch_refunds, order.id))
 
 
 async def read_history(order: Order, context: ToolContext) -> History:
     async def fetch() -> History:
-        return History(*await asyncio.gather(read_notes(order.id, context), read_refunds(order, context)))
+        return History(*await asyncio.gather(context.read(fetch_notes, order.id), read_refunds(order, context)))
 
     return await context.once(("history", reference_to(order)), fetch)

@@ -1,11 +1,12 @@
 """A store's order statuses, custom ones too, and what people type for them."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.tools.context import ToolContext
-from woo_assist.woo.orders import DRAFT_STATUSES
+from woo_assist.woo.orders import DRAFT_STATUSES, Order
 from woo_assist.woo.profile import fetch_statuses
 
 _OTHER_WORDS = {
@@ -50,6 +51,14 @@ async def store_statuses(context: ToolContext) -> Statuses:
         return Statuses(await fetch_statuses(context.reader))
 
     return await context.once("order statuses", fetch)
+
+
+async def statuses_to_show(orders: Iterable[Order], context: ToolContext) -> Statuses:
+    """A turn makes do with those of the last connection check, as long as they name these orders' own."""
+    checked = context.store.statuses
+    if context.in_turn and all(order.status in checked for order in orders):
+        return Statuses(checked)
+    return await store_statuses(context)
 
 
 def _letters(text: str) -> str:

@@ -90,7 +90,7 @@ async def subscriptions_of(order: OrderBrief, context: ToolContext) -> list[Subs
     """Those that the order began or renews. A guest can have none."""
     if not (order.customer_id and (await context.setup()).has(Capability.SUBSCRIPTIONS)):
         return []
-    return [subscription_as_if(each, context) for each in await fetch_subscriptions_of(context.reader, order.id)]
+    return [subscription_as_if(each, context) for each in await context.read(fetch_subscriptions_of, order.id)]
 
 
 async def subscriptions_held(customer_id: int, context: ToolContext) -> list[Subscription]:

@@ -26,7 +26,7 @@ from woo_assist.ui.cards.proposing import show_made, show_open_proposals
 from woo_assist.ui.cards.reply import show_reply
 from woo_assist.ui.cards.row import is_open, label_of, reveal_if_just_opened, set_open, show_row
 from woo_assist.ui.reveal import REVEAL_STYLE, reveal
-from woo_assist.ui.session import guarded
+from woo_assist.ui.session import guarded, notify
 from woo_assist.ui.text import literal
 from woo_assist.ui.tickets.ticket import show_sender_check
 
@@ -206,6 +206,8 @@ def _footer(card: Card, place: Place, key: str, more: Callable[[], None]) -> Non
 def _related(card: Card, place: Place, key: str) -> None:
     if isinstance(card, OrderCard | SubscriptionCard) and card.customer:
         _small_button("Customer", "person", f"{key}-customer", place, Reference("customer", card.customer))
+    if isinstance(card, OrderCard) and not card.downloads_read:
+        _small_button("Downloads", "download", f"{key}-downloads", place, card.reference, _read_downloads)
     for each in card.subscriptions if isinstance(card, OrderCard | CustomerCard) else ():
         reference = Reference("subscription", each.id)
         _small_button(
@@ -228,14 +230,21 @@ def _related(card: Card, place: Place, key: str) -> None:
         )
 
 
-def _small_button(label: str, icon: str, key: str, place: Place, reference: Reference) -> None:
+def _small_button(
+    label: str,
+    icon: str,
+    key: str,
+    place: Place,
+    reference: Reference,
+    read: Callable[[Place, Reference], None] | None = None,
+) -> None:
     st.button(
         label,
         key=key,
         icon=f":material/{icon}:",
         type="tertiary",
         size="small",
-        on_click=_read,
+        on_click=read or _read,
         args=(place, reference),
     )
 
@@ -244,3 +253,9 @@ def _small_button(label: str, icon: str, key: str, place: Place, reference: Refe
 def _read(place: Place, reference: Reference) -> None:
     if place.read:
         set_open(place.key_of(place.read(reference).reference))
+
+
+@guarded
+def _read_downloads(place: Place, reference: Reference) -> None:
+    if place.read and isinstance(card := place.read(reference), OrderCard) and not card.downloads:
+        notify(f"{card.title} holds no downloads.", icon="info")

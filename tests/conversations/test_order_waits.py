@@ -1,0 +1,78 @@
+"""How often `/order` waits for the store before its card, and that the card is none the less true for it."""
+
+import asyncio
+
+import pytest
+
+from woo_assist.agent.values import Reference
+from woo_assist.woo.connection import StoreConnection
+
+
+@pytest.fixture
+def ask(team):
+    return lambda text: team.as_user("agent").chat.ask("shop", text)
+
+
+@pytest.fixture
+def rounds(team, monkeypatch):
+    """Requests, grouped by how many answers had to come, one after another, before each could be sent."""
+    found, answered, send = [], 0, StoreConnection._answer
+
+    async def counted(connection, request, auth):
+        nonlocal answered
+        number = answered
+        found.extend([] for _ in range(number + 1 - len(found)))
+        found[number].append(request.url.path)
+        for _ in range(50):  # Lets all that wait for no answer go out, however quick the store is.
+            await asyncio.sleep(0)
+        try:
+            return await send(connection, request, auth)
+        finally:
+            answered = max(answered, number + 1)
+
+    monkeypatch.setattr(StoreConnection, "_answer", counted)
+    return found
+
+
+@pytest.mark.parametrize(
+    ("order", "shown"),
+    [("1042", "Holding this"), ("#1044", "Shipped"), ("1377", "Shipped"), ("id:1214", "#401"), ("1390", "pickup")],
+)
+def test_it_waits_once(ask, rounds, order, shown):
+    [card] = ask(f"/order {order}").cards
+    assert len(rounds) == 1, rounds
+    assert shown in card.text
+
+
+def test_a_refund_costs_no_second_wait_where_the_store_has_a_slot_for_it(team, shop, ask, rounds):
+    shop.switch("subscriptions", on=False)
+    team.as_user("admin").stores.check("shop")
+    before = len(rounds)
+    assert "Returned through the gateway" in ask("/order 1045").cards[0].text
+    assert len(rounds) == before + 1, rounds
+
+
+@pytest.mark.parametrize("numbering", [False, True])
+def test_the_card_says_all_that_one_read_at_leisure_does(team, shop, ask, numbering):
+    shop.switch("numbering", on=numbering)
+    chat = team.as_user("agent").chat
+    for id in (1042, 1045, 1200, 1321, 1369, 1373, 1379, 1395, 1398):
+        turn = ask(f"/order id:{id}")
+        [read_again] = chat.show(turn.id, [Reference("order", str(id))])
+        assert turn.as_json()["cards"][0]["text"] == read_again.text
+
+
+def test_a_subscription_is_still_no_order(ask):
+    assert "That is a subscription" in ask("/order 401").text
+
+
+def test_what_was_read_ahead_may_fail_only_if_the_card_does_not_need_it(ask, host):
+    host.on("GET", "/fulfillments").reply(500)
+    assert ask("/order 1042").cards
+    assert not ask("/order 1377").cards
+
+
+def test_a_status_that_the_last_check_did_not_know_is_asked_for(ask, host):
+    host.on("GET", "/orders$").rewrite(lambda rows: [row | {"status": "wrapping"} for row in rows])
+    host.on("GET", "/statuses").rewrite(lambda rows: [*rows, {"slug": "wrapping", "name": "Gift wrap"}])
+    assert ask("/order 1042").cards[0].status.label == "Gift wrap"
