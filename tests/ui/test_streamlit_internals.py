@@ -6,10 +6,12 @@ import weakref
 from pathlib import Path
 
 import streamlit.logger
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.runtime.scriptrunner_utils.script_run_context import ScriptRunContext
 from streamlit.testing.v1 import AppTest
 
 import woo_assist
-from woo_assist.ui.streamlit_internals import DeltaGenerator, index_page_scripts, set_up_loggers_with
+from woo_assist.ui.streamlit_internals import DeltaGenerator, index_page_scripts, polled_fragment, set_up_loggers_with
 
 SOURCES = {
     path: path.read_text() for kind in ("py", "css") for path in Path(woo_assist.__file__).parent.rglob(f"*.{kind}")
@@ -88,3 +90,24 @@ def test_the_front_end_still_has_each_element_that_a_style_or_script_names():
 def test_no_other_module_reaches_inside_streamlit():
     private = re.compile(r"(from|import) streamlit\.(?!typing)|\bst\._|files\(.streamlit")
     assert [path.name for path, text in SOURCES.items() if private.search(text)] == ["streamlit_internals.py"]
+
+
+def page_with_a_fragment():
+    import streamlit as st
+
+    from woo_assist.ui.streamlit_internals import running_fragment
+
+    st.fragment(lambda: st.session_state.update(fragment=running_fragment()), run_every=1)()
+
+
+def test_a_poll_names_the_fragment_that_it_would_run(monkeypatch):
+    timers, enqueue = [], ScriptRunContext.enqueue
+    monkeypatch.setattr(
+        ScriptRunContext, "enqueue", lambda run, sent: (timers.append(sent.auto_rerun.fragment_id), enqueue(run, sent))
+    )
+    fragment = AppTest.from_function(page_with_a_fragment, default_timeout=60).run().session_state["fragment"]
+    assert fragment in timers
+    asked = (BackMsg(rerun_script={"fragment_id": fragment, "is_auto_rerun": by_timer}) for by_timer in (True, False))
+    assert [polled_fragment(each.SerializeToString()) for each in asked] == [fragment, ""]
+    assert polled_fragment(b"\xff") == ""
+    assert any(b"isAutoRerun" in path.read_bytes() for path in FRONT_END.rglob("*.js"))

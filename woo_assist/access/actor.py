@@ -57,7 +57,7 @@ def has_accounts(session: Session) -> bool:
 
 def load_actor(session: Session, name: str) -> Actor:
     name = name.strip().lower()
-    account = session.exec(_ACCOUNT_NAMED, params={"name": name}).first()
+    account = session.connection().execute(_ACCOUNT_NAMED, {"name": name}).first()
     if account is None:
         if name == DEMO and not has_accounts(session):
             return Actor(DEMO, Role.ADMIN)

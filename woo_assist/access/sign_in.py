@@ -53,7 +53,8 @@ class SignIns:
 
     def who(self, token: str) -> Who:
         def holder(session: Session) -> Actor:
-            if account := session.exec(_HOLDER, params={"token_hash": _hashed(token), "now": self._clock()}).first():
+            values = {"token_hash": _hashed(token), "now": self._clock()}
+            if account := session.connection().execute(_HOLDER, values).first():
                 return actor_of(*account)
             if not has_accounts(session):
                 return Actor(DEMO, Role.ADMIN)

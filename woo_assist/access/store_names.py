@@ -6,10 +6,12 @@ from sqlmodel import Session, col, select
 
 from woo_assist.db.tables.stores import StoreRow
 
+_NAMES = select(StoreRow.slug, col(StoreRow.profile)["name"].as_string(), StoreRow.removed)
+
 
 def store_names(session: Session) -> dict[str, str]:
     """By slug. A store is named with its slug where another, not removed, has the same name."""
-    rows = session.exec(select(StoreRow.slug, col(StoreRow.profile)["name"].as_string(), StoreRow.removed)).all()
+    rows = session.exec(_NAMES).all()
     own = [(slug, name or slug, removed) for slug, name, removed in rows]
     in_use = Counter(name.casefold() for _, name, removed in own if not removed)
     return {

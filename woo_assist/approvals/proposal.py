@@ -1,7 +1,7 @@
 """A proposal as the rest of the console sees it: its state, what became of each record, and all that in words."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from enum import StrEnum
 from functools import cache
@@ -158,7 +158,7 @@ def undo_call(record: RecordPlan, result: RecordResult) -> Call | None:
         return None
     # An undo sets the field itself, whichever argument changed it, except that it reverses an addition by another.
     paths = {change.field: {change.field, change.argument or ""} for change in record.changes}
-    call = record.undo.without(path for field in paths.keys() - result.written for path in paths[field])
+    call = record.undo.without(path for name in paths.keys() - result.written for path in paths[name])
     sets_something = call != call.without(path for each in paths.values() for path in each)
     return call if sets_something or result.written >= paths.keys() else None
 
@@ -234,7 +234,7 @@ class Proposal:
     decided_by: str | None
     decided_at: datetime | None
     closed_at: datetime | None
-    seconds_left: float
+    seconds_left: float = field(compare=False)
     """Until it expires, while it waits."""
     follows: str | None
     replaced_by: str | None

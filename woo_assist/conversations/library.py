@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from datetime import datetime, timedelta
 
-from sqlmodel import Session, col, delete, select
+from sqlmodel import Session, bindparam, col, delete, select
 
 from woo_assist.access.actor import Actor, Role, Who
 from woo_assist.access.audit import audit
@@ -11,7 +11,7 @@ from woo_assist.approvals.proposal import Proposal
 from woo_assist.approvals.queries import proposals_in
 from woo_assist.conversations.export import as_text
 from woo_assist.conversations.search import ids_holding
-from woo_assist.conversations.transcript import Conversation, Turn
+from woo_assist.conversations.transcript import Conversation, Turn, TurnProgress
 from woo_assist.db.engine import storable
 from woo_assist.db.tables.approvals import ProposalAskRow
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
@@ -26,6 +26,11 @@ from woo_assist.tickets.ticket import Ticket, one_address
 MAX_MESSAGE = 20_000
 MAX_TITLE = 80
 _NO_CONVERSATION = "There is no such conversation, or it is not yours to read."
+_PROGRESS = (
+    select(TurnRow.outcome, TurnRow.parts, ConversationRow.store, ConversationRow.owner)
+    .join(ConversationRow)
+    .where(TurnRow.id == bindparam("id"))
+)
 
 
 class Library:
@@ -93,6 +98,14 @@ class Library:
             readable(session, actor, row.conversation_id)
             return Turn.of(row, _asked_in(session, row.conversation_id, [row.id], self._services.clock()))
 
+    def progress(self, turn_id: str) -> TurnProgress:
+        """Cheap enough to ask several times a second."""
+        with self._services.db.read() as session:
+            actor, row = self._who(session), session.connection().execute(_PROGRESS, {"id": turn_id}).first()
+        if row is None or not _may_read(actor, row.store, row.owner):
+            raise NotFound(_NO_CONVERSATION)
+        return TurnProgress(row.outcome, row.parts)
+
     def export(self, conversation_id: str) -> str:
         conversation = self.conversation(conversation_id)
         with self._services.db.read() as session:
@@ -135,12 +148,12 @@ def prune_transcripts(services: Services) -> None:
 
 
 def may_read(actor: Actor, conversation: ConversationRow | None) -> bool:
+    return conversation is not None and _may_read(actor, conversation.store, conversation.owner)
+
+
+def _may_read(actor: Actor, store: str, owner: str) -> bool:
     """Its owner, and those who review proposals on its store, for as long as they are granted that store."""
-    return (
-        conversation is not None
-        and actor.sees(conversation.store)
-        and (conversation.owner == actor.name or actor.at_least(Role.APPROVER))
-    )
+    return actor.sees(store) and (owner == actor.name or actor.at_least(Role.APPROVER))
 
 
 def readable(session: Session, actor: Actor, conversation_id: str) -> ConversationRow:

@@ -256,6 +256,19 @@ class Turn:
 
 
 @dataclass(frozen=True)
+class TurnProgress:
+    """As stored. It is only for telling whether a turn has moved on."""
+
+    outcome: str | None
+    parts: Sequence[JsonObject]
+
+    @property
+    def records(self) -> list[JsonObject]:
+        """The parts that are more than words."""
+        return [part for part in self.parts if part["kind"] == "cards" or part.get("link") or part.get("detail")]
+
+
+@dataclass(frozen=True)
 class Conversation:
     id: str
     store: str

@@ -1,6 +1,7 @@
 """What `st.App` is given: the lifespan that owns the console, the routes and the middleware."""
 
 import asyncio
+import gc
 import logging
 import sys
 from collections.abc import AsyncIterator
@@ -17,6 +18,7 @@ from woo_assist.errors import CannotStart, DatabaseDown
 from woo_assist.logs import adopt, log_as_json
 from woo_assist.ui import session
 from woo_assist.ui.focus import DIALOG_FOCUS_SCRIPT, FOCUS_SCRIPT
+from woo_assist.ui.polling import drop_idle_polls
 from woo_assist.ui.reveal import REVEAL_SCRIPT
 from woo_assist.ui.shell import RELOAD_SCRIPT
 from woo_assist.ui.streamlit_internals import index_page_scripts, set_up_loggers_with
@@ -58,13 +60,17 @@ class WebServer:
             REVEAL_SCRIPT,
             TEXT_AREA_SCRIPT,
         ]
-        return [Middleware(_plain_start_failures), Middleware(Gate, lambda: self._console, inline_scripts)]
+        gate = Middleware(Gate, lambda: self._console, inline_scripts)
+        return [Middleware(_plain_start_failures), gate, Middleware(drop_idle_polls)]
 
     def _open(self, closing: ExitStack) -> None:
         console = self._console = closing.enter_context(Console())
         single_sign_on.check_set_up(console.services.environment)
         session.connect(lambda: console.staff(console.sign_ins.who(session.sign_in_token())))
         console.keep_house()
+        # What is loaded by now lives to the end. Walking it again and again took a tenth of the server's CPU.
+        gc.freeze()
+        gc.set_threshold(10_000)
         host, port = st.get_option("server.address"), st.get_option("server.port")
         listening = f"http://[{host}]:{port}" if ":" in str(host) else f"http://{host}:{port}"
         database = "SQLite" if console.services.db.is_sqlite else "PostgreSQL"

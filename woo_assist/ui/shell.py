@@ -9,6 +9,7 @@ from woo_assist.access.actor import Actor, Role
 from woo_assist.errors import DatabaseDown
 from woo_assist.telemetry.spending import CapLevel
 from woo_assist.ui.account_menu import account_pages
+from woo_assist.ui.polling import forget_sightings, look
 from woo_assist.ui.session import actor, guarded, is_signed_out, page, staff
 from woo_assist.ui.streamlit_internals import forget_old_widgets
 from woo_assist.ui.text import literal
@@ -43,6 +44,7 @@ a:is([data-testid^="stTopNav"], [data-testid="stSidebarNavLink"])[href$$="/appro
 
 def show_console() -> None:
     forget_old_widgets()
+    forget_sightings()
     # The minimal toolbar has no menu, and so no theme switch, unless it is given an item.
     st.set_page_config(page_icon=MARK, layout="wide", menu_items={"About": _ABOUT})
     st.logo(LOGO, size="large", icon_image=LOGO)
@@ -80,11 +82,15 @@ def _pages(user: Actor) -> list[st.Page]:
 @guarded
 def _watch(drawn_for: Actor) -> None:
     """Keeps the banner and the count current, and takes the page from an open tab when its user's access changes."""
-    if actor() != drawn_for:
+    own = staff()
+    user, waiting, switches, cap = look(
+        lambda: (own.account.me(), own.approvals.waiting_count(), own.account.switches(), own.models.cap_level())
+    )
+    if user != drawn_for:
         st.rerun()
-    if waiting := staff().approvals.waiting_count():
+    if waiting:
         st.html(_COUNT.substitute(waiting=waiting))
-    for icon, notice in _notices(staff().account.switches(), staff().models.cap_level()):
+    for icon, notice in _notices(switches, cap):
         st.warning(notice, icon=f":material/{icon}:")
 
 

@@ -3,16 +3,33 @@
 import logging
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from importlib.resources import files
 
 import streamlit.logger
+from google.protobuf.message import DecodeError
 from streamlit.delta_generator import DeltaGenerator as DeltaGenerator
+from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.runtime.scriptrunner_utils.script_run_context import RunLocation, ThreadState
 from streamlit.runtime.state import get_session_state
 
 
 def in_callback() -> bool:
     return ThreadState.get().run_location is RunLocation.CALLBACK
+
+
+def running_fragment() -> str:
+    fragment = ThreadState.get().fragment_id
+    assert fragment, "no fragment is running"
+    return fragment
+
+
+def polled_fragment(from_browser: bytes) -> str:
+    """The fragment that a WebSocket message asks for, if a `run_every` timer sent it. Otherwise empty."""
+    with suppress(DecodeError):
+        rerun = BackMsg.FromString(from_browser).rerun_script
+        return rerun.fragment_id if rerun.is_auto_rerun else ""
+    return ""
 
 
 def index_page_scripts() -> list[str]:

@@ -1,5 +1,6 @@
 """The list of proposals. It updates in place: nothing is added, removed or reordered until the user asks."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from string import Template
 from zlib import crc32
@@ -10,6 +11,8 @@ from woo_assist.approvals.proposal import OPEN, WAITING, Proposal, State
 from woo_assist.approvals.queries import Filters
 from woo_assist.ui.approvals.controls import acted_on
 from woo_assist.ui.approvals.proposal import show_proposal
+from woo_assist.ui.approvals.words import time_left
+from woo_assist.ui.polling import look
 from woo_assist.ui.session import guarded, staff
 
 PAGE_SIZE = 10
@@ -60,9 +63,16 @@ def selection_key(id: str) -> str:
 @guarded
 def show_queue() -> None:
     listing: QueuePage = st.session_state[_LISTING]
-    proposals = _read_with_follow_ups(listing)
+    actions, ids = staff().approvals, [place.id for place in listing.places]
+
+    def read() -> tuple[Sequence[Proposal], set[str], list[str]]:
+        listed, open_ids = actions.get_many(ids), () if listing.linked else actions.open_ids(listing.filters)
+        return listed, set(open_ids), [time_left(each.seconds_left) for each in listed]
+
+    listed, open_ids, _ = look(read)
+    proposals = _with_follow_ups(listing, listed)
     if listing.linked is None:
-        _show_changes(listing, proposals)
+        _show_changes(listing, proposals, open_ids)
     # In a span, or Streamlit moves the style out of its fragment.
     shapes = [(each.id, each.state, each.obstacle, each.detail, each.place_in_order) for each in proposals.values()]
     st.html(_HOLD.substitute(shape=f"shape-{crc32(repr(shapes).encode())}"))
@@ -100,10 +110,10 @@ def _heading(proposal: Proposal) -> str:
     return "Waiting" if proposal.state in OPEN else "Decided"
 
 
-def _read_with_follow_ups(listing: QueuePage) -> dict[str, Proposal]:
+def _with_follow_ups(listing: QueuePage, listed: Sequence[Proposal]) -> dict[str, Proposal]:
     """What this user has just made from a proposal, such as its undo, goes right below it."""
     actions = staff().approvals
-    proposals = {proposal.id: proposal for proposal in actions.get_many([place.id for place in listing.places])}
+    proposals = {proposal.id: proposal for proposal in listed}
     for at, place in enumerate(listing.places):
         if (proposal := proposals.get(place.id)) and (listing.linked or place.id in acted_on()):
             new = [id for id in (proposal.replaced_by, proposal.undone_by) if id and id not in proposals]
@@ -118,9 +128,9 @@ def _was_decided_elsewhere(place: QueuePlace, proposal: Proposal) -> bool:
     return place.was_waiting and proposal.state not in WAITING and proposal.id not in acted_on()
 
 
-def _show_changes(listing: QueuePage, proposals: dict[str, Proposal]) -> None:
+def _show_changes(listing: QueuePage, proposals: dict[str, Proposal], open_ids: set[str]) -> None:
     """Always one row high, whether or not there is anything to announce."""
-    arrived = len(set(staff().approvals.open_ids(listing.filters)) - listing.known)
+    arrived = len(open_ids - listing.known)
     decided = sum(
         _was_decided_elsewhere(place, proposals[place.id]) for place in listing.places if place.id in proposals
     )

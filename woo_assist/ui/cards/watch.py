@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 
 import streamlit as st
 
 from woo_assist.agent.values import Reference
+from woo_assist.approvals.actions import ApprovalActions
 from woo_assist.approvals.proposal import OPEN, Proposal, State
 from woo_assist.clock import utc_now
+from woo_assist.ui.polling import look
 from woo_assist.ui.session import guarded, staff
 
 _SECONDS = 3
@@ -37,8 +40,7 @@ class Watch:
         if self._states or self._on_records:
             _poll(self)
 
-    def has_moved(self) -> bool:
-        approvals = staff().approvals
+    def has_moved(self, approvals: ApprovalActions) -> bool:
         seen = approvals.get_many(list(self._states))
         return any(proposal.state is not self._states[proposal.id] for proposal in seen) or any(
             _open_states(approvals.open_on(*record)) != states for record, states in self._on_records.items()
@@ -48,7 +50,7 @@ class Watch:
 @st.fragment(run_every=_SECONDS)
 @guarded
 def _poll(watch: Watch) -> None:
-    if watch.has_moved():
+    if look(partial(watch.has_moved, staff().approvals)):
         st.rerun()
 
 

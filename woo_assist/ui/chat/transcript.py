@@ -14,6 +14,7 @@ from woo_assist.ui.chat.answer import records_of, show_records, show_store_state
 from woo_assist.ui.chat.closing import answerer, show_closing
 from woo_assist.ui.chat.position import Position
 from woo_assist.ui.chat.sequence import find_sequences, show_sequence
+from woo_assist.ui.polling import look
 from woo_assist.ui.reveal import reveal
 from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.tickets.ticket import show_ticket
@@ -21,6 +22,7 @@ from woo_assist.ui.tickets.ticket import show_ticket
 TURNS_DRAWN = 5
 MORE_TURNS = 10
 _FOLLOW_SECONDS = 0.25
+_RECORDS_SECONDS = 0.5
 
 
 def show_transcript(
@@ -75,7 +77,11 @@ def show_transcript(
                     show_store_state(turn)
                 else:
                     _follow(turn)
-            show_records(turn, place, is_latest=is_latest)
+            if has_ended or turn.proposals:
+                with st.container(gap="xsmall"):  # Where the fragment's was, or its cards would be drawn anew.
+                    show_records(turn, place, is_latest=is_latest)
+            else:
+                _follow_records(turn.id, place)
             if has_ended:
                 can_send = usable and is_latest
                 show_closing(turn, position, own=own, can_send=can_send, can_draft=can_send and has_model)
@@ -92,13 +98,24 @@ def show_transcript(
 @st.fragment(run_every=_FOLLOW_SECONDS)
 @guarded
 def _follow(drawn: Turn) -> None:
-    """Draws the words as they come. Cards and proposals are left to the page, so that polling never disturbs them."""
+    """Draws the words as they come. Proposals, and all beside them, are left to the page, out of polling's way."""
+    look(partial(staff().chat.progress, drawn.id))
     turn = staff().chat.turn(drawn.id)
-    if turn.outcome is not None or records_of(turn) != records_of(drawn):
+    if turn.outcome is not None or (turn.proposals and records_of(turn) != records_of(drawn)):
         st.rerun()
     show_words(turn)
     if not any(step.status == "running" for step in turn.steps):
         st.caption(f":material/progress_activity: :shimmer[{'Thinking' if turn.model else 'Working'}]")
+
+
+@st.fragment(run_every=_RECORDS_SECONDS)
+@guarded
+def _follow_records(turn_id: str, place: Place) -> None:
+    """Draws cards and links as they come, which spares a run of the whole page."""
+    chat = staff().chat
+    look(lambda: chat.progress(turn_id).records)
+    if not (turn := chat.turn(turn_id)).proposals:
+        show_records(turn, place, is_latest=True)
 
 
 def _read(turn_id: str, reference: Reference) -> Card:
