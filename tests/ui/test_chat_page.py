@@ -216,3 +216,16 @@ class TestWithAModel:
         assert at.chat_input[0].proto.value == "and another thing"
         assert "Send again" in words(press(at, "Stop"))
         assert "Never said" not in words(at)
+
+    def test_a_later_message_is_drawn_without_a_run_of_the_whole_page(self, team, endpoint):
+        hold = Hold()
+        endpoint.script(say("Hello."), say("Let me look. ", hold, "Never said."))
+        at = send(chat_page(team), "hi")
+        team.as_user("agent").chat.rename(conversation_of(at), "Renamed elsewhere")
+        at.chat_input[0].set_value("and another thing").run()
+        hold.wait_until_reached()
+        assert [text.value for text in at.text] == ["hi", "and another thing"]
+        assert "Renamed elsewhere" not in words(at)
+        said = words(press(at, "Stop"))
+        assert "Send again" in said and "Renamed elsewhere" in said
+        assert [text.value for text in at.text] == ["hi", "and another thing"]

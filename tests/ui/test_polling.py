@@ -35,9 +35,8 @@ def let_through(socket, *, by_timer=True):
     [fragments] = map(list, polling._tabs.values())
     assert fragments
     for fragment in fragments:
-        socket.send_bytes(
-            BackMsg(rerun_script={"fragment_id": fragment, "is_auto_rerun": by_timer}).SerializeToString()
-        )
+        poll = BackMsg(rerun_script={"fragment_id": fragment, "is_auto_rerun": by_timer})
+        socket.send_bytes(poll.SerializeToString())
     socket.send_bytes(b"end")
     return len(list(iter(socket.receive_bytes, b"end")))
 

@@ -9,13 +9,20 @@ import streamlit as st
 REVEAL_SCRIPT = """{
 const box = document.currentScript.closest('[data-testid="stVerticalBlock"]');
 const show = () => box.scrollIntoView({block: box.offsetHeight > innerHeight - 200 ? "start" : "nearest"});
+const turn = box.className.match(/st-key-turn-\\w+/)?.[0];
 window.revealing?.disconnect();
 const revealing = window.revealing = new ResizeObserver(show);
-revealing.observe(box);
+if (turn && turn === window.scrolledFrom) window.scrolledFrom = null; else revealing.observe(box);
 for (const act of ["wheel", "touchmove", "pointerdown"])
-  addEventListener(act, () => revealing.disconnect(), {once: true});
+  addEventListener(act, () => {
+    revealing.disconnect();
+    if (box.isConnected && box.closest(".st-key-just-sent")) window.scrolledFrom = turn;
+  }, {once: true});
 }"""
-"""The Content-Security-Policy allows it by its hash, so it cannot take a parameter."""
+"""The Content-Security-Policy allows it by its hash, so it cannot take a parameter.
+
+A turn that was just sent is drawn anew when it ends, and must not then pull back someone who has scrolled away.
+"""
 
 REVEAL_STYLE = """
 [data-testid="stMain"] { scroll-padding: 4rem 0 8rem; }

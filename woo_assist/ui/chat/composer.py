@@ -5,6 +5,7 @@ import streamlit as st
 from woo_assist.commands.interpreter import COMMANDS
 from woo_assist.errors import InvalidInput, SignedOut, WooAssistError
 from woo_assist.tickets.ticket import Ticket, is_ticket
+from woo_assist.ui.chat import just_sent
 from woo_assist.ui.chat.heading import show_heading
 from woo_assist.ui.chat.position import Position, go_to, wait_briefly
 from woo_assist.ui.focus import focus_message_box
@@ -17,7 +18,7 @@ _COMMAND_LABELS = {command.name: f"**{literal(command.usage)}** &nbsp;{command.d
 
 
 def show_composer(position: Position, *, own: bool, why_not: str | None, model_off: str | None) -> None:
-    running = position.conversation and position.conversation.running_turn
+    running = position.conversation.running_turn if position.conversation else None
     with st.bottom, st.container(gap="xsmall"):
         with st.container(gap="xsmall", key="notices-composer"):
             if position.conversation and not own:
@@ -31,16 +32,7 @@ def show_composer(position: Position, *, own: bool, why_not: str | None, model_o
             show_heading(position, own=own)
             if own and not why_not:
                 _helpers(model_off)
-            if own and running:
-                st.space("stretch")
-                st.button(
-                    "Stop",
-                    key="chat-stop",
-                    icon=":material/stop_circle:",
-                    size="small",
-                    on_click=_stop,
-                    args=(running,),
-                )
+            _show_stop(running if own else None)
         if own:
             st.chat_input(
                 "Type a command, such as /order 1042, or paste a customer's message"
@@ -49,15 +41,24 @@ def show_composer(position: Position, *, own: bool, why_not: str | None, model_o
                 key=_box(),
                 disabled=bool(why_not),
                 on_submit=_send_typed,
-                args=(position, not model_off),
+                args=(position, not model_off, not refusal),
             )
             if st.session_state.pop(_FILLED, False):
                 with st.container(key=f"notices-{_box()}"):  # A new element for each box, so that its script runs.
                     focus_message_box()
 
 
+@st.fragment(key=just_sent.STOP_FRAGMENT)
+def _show_stop(running: str | None) -> None:
+    if turn_id := just_sent.turn_id() or running:
+        with st.container(horizontal_alignment="right"):
+            st.button(
+                "Stop", key="chat-stop", icon=":material/stop_circle:", size="small", on_click=_stop, args=(turn_id,)
+            )
+
+
 @guarded
-def send(position: Position, text: str) -> None:
+def send(position: Position, text: str, *, page_can_stay: bool = False) -> None:
     """A message that is not taken goes back into the box, with the cause above it."""
     conversation_id = position.conversation.id if position.conversation else None
     turn = None
@@ -74,6 +75,8 @@ def send(position: Position, text: str) -> None:
     go_to(position.store.slug, turn.conversation_id)
     if turn.model is None:
         wait_briefly(turn.conversation_id)
+    elif page_can_stay:
+        just_sent.draw_if_there_is_room(turn)
 
 
 def _helpers(model_off: str | None) -> None:
@@ -102,12 +105,12 @@ def _put_in_box(text: str) -> None:
     st.session_state[_box()], st.session_state[_FILLED] = text, True
 
 
-def _send_typed(position: Position, has_model: bool) -> None:
+def _send_typed(position: Position, has_model: bool, page_can_stay: bool) -> None:
     text = st.session_state[_box()] or ""
     if is_ticket(text, has_model=has_model):
         _take_as_ticket(text)
     else:
-        send(position, text)
+        send(position, text, page_can_stay=page_can_stay)
 
 
 @guarded

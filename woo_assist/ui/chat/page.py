@@ -3,6 +3,7 @@
 import streamlit as st
 
 from woo_assist.ui.cards.card import card_style
+from woo_assist.ui.chat import just_sent
 from woo_assist.ui.chat.composer import show_composer
 from woo_assist.ui.chat.position import find_position
 from woo_assist.ui.chat.sidebar import show_sidebar
@@ -23,6 +24,8 @@ _STYLE = """<style>
   white-space: normal; height: auto;
 }
 .st-key-chat-tools { row-gap: 0; }
+[data-testid="stMain"]:has(.st-key-just-sent) [class*="st-key-closing-"]
+  :is([class*="st-key-again-"], [class*="st-key-more-"], [class*="st-key-draft-"]) { display: none; }
 [class*="st-key-turn-"] > [data-testid="stElementContainer"]:has(> .stEmpty) { display: none; }
 [class*="st-key-asked-"] { background: #8b63d226; border-radius: 14px 14px 4px 14px; padding: 0.45rem 0.9rem; }
 [class*="st-key-asked-"] [data-testid="stText"] { max-height: 16rem; overflow-y: auto; }
@@ -39,6 +42,7 @@ _STYLE = """<style>
 
 @guarded
 def show_chat() -> None:
+    just_sent.forget()
     st.html(card_style() + _STYLE)
     # A removed store stays for as long as the user has conversations about it.
     removed = [store for store in staff().stores.list(removed=True) if staff().chat.conversations(store.slug, limit=1)]

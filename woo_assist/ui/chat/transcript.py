@@ -1,5 +1,6 @@
 """The last turns of a conversation, and following the one that runs."""
 
+from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
@@ -10,6 +11,7 @@ from woo_assist.tickets.search import Reach
 from woo_assist.tools.cards.base import Card
 from woo_assist.ui.cards.place import Place
 from woo_assist.ui.cards.watch import Watch
+from woo_assist.ui.chat import just_sent
 from woo_assist.ui.chat.answer import records_of, show_records, show_store_state, show_words
 from woo_assist.ui.chat.closing import answerer, show_closing
 from woo_assist.ui.chat.position import Position
@@ -46,8 +48,9 @@ def show_transcript(
     changed = staff().approvals.last_changed(conversation.store, in_view) if in_view else {}
     watch, usable = Watch(), own and not reach.why_not
     sequences = find_sequences(conversation) if usable else []
-    for turn in turns:
-        is_latest, has_ended = turn is turns[-1], turn.outcome is not None
+
+    def show_turn(turn: Turn, *, is_latest: bool) -> None:
+        has_ended = turn.outcome is not None
         place = Place(
             key=turn.id,
             store=position.store,
@@ -87,12 +90,32 @@ def show_transcript(
                 show_closing(turn, position, own=own, can_send=can_send, can_draft=can_send and has_model)
             else:
                 st.caption(answerer(turn, position.store))
+
+    for turn in turns:
+        show_turn(turn, is_latest=turn is turns[-1])
     for sequence in sequences:
         watch.add(sequence)
         show_sequence(sequence, conversation)
     watch.start()
     if conversation.running_turn and all(turn.outcome for turn in turns):
         st.rerun()  # It ended during this run, after Stop was drawn.
+    if not (conversation.running_turn or sequences):
+        _show_just_sent(partial(show_turn, is_latest=True))
+        just_sent.make_room(conversation.id)
+
+
+@st.fragment(key=just_sent.TURN_FRAGMENT)
+def _show_just_sent(show_turn: Callable[[Turn], None]) -> None:
+    @guarded
+    def show(turn_id: str) -> None:
+        turn = staff().chat.turn(turn_id)
+        if turn.outcome is not None or turn.proposals:
+            st.rerun()
+        with st.container(key="just-sent"):
+            show_turn(turn)
+
+    if turn_id := just_sent.turn_id():
+        show(turn_id)
 
 
 @st.fragment(run_every=_FOLLOW_SECONDS)
