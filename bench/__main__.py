@@ -28,8 +28,6 @@ def main() -> int:
         is_setting = name.startswith(("WOO_ASSIST_", "OPENAI_", "OTEL_")) and "_TEST_" not in name
         if is_setting or name.upper().endswith("_PROXY"):
             del os.environ[name]
-    # Or each process compiles the package again, and keeps some of the memory that this took.
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
     status = 0
     with ExitStack() as stack:

@@ -12,15 +12,17 @@ from multiprocessing.managers import BaseManager
 from pathlib import Path
 
 from bench.scripts import OFFERED_BYTES, next_step
+from tests.support import endpoint
 from tests.support.endpoint import ScriptedEndpoint
 from tests.support.hosts import Host
 from woo_assist.demo.server import DemoStore
 
 
 class Model:
-    """The tests' strict endpoint, playing `SCRIPTS`."""
+    """The tests' endpoint, playing `SCRIPTS`."""
 
     def __init__(self) -> None:
+        endpoint.objection = lambda _: None  # 0.1.0 and the rivals send two user messages in a row.
         self._delay = 0.0
         self._sizes: list[int] = []
         self._endpoint = ScriptedEndpoint(self._respond).__enter__()

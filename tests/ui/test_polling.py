@@ -42,7 +42,7 @@ def let_through(socket, *, by_timer=True):
 
 
 def test_an_idle_tab_runs_nothing_but_for_a_click_or_after_a_long_quiet(team, socket, monkeypatch):
-    at = send(open_page(team, "chat", "agent", query={"store": "shop"}), "/note 1042 Called")
+    at = send(open_page(team, "chat", "agent", query={"store": "shop"}), "/note 1042 Called").run()
     assert (let_through(socket), let_through(socket, by_timer=False)) == (0, 2)
     at.run()
     monkeypatch.setattr(polling, "LONGEST_QUIET_SECONDS", 0)
