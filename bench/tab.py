@@ -22,6 +22,8 @@ class Tab:
         self._cookie = {"Cookie": f"{COOKIE}={token}"}
         self._page, self._query = page, query
         self._elements, self._is_running = {}, False
+        self._fragments: dict[str, str] = {}
+        """The fragment that holds each widget, by the widget's id."""
         self._timers: dict[str, tuple[float, float]] = {}
         """For each fragment that polls, when it is next due and its interval."""
 
@@ -46,8 +48,7 @@ class Tab:
 
     def widget(self, key: str) -> str | None:
         """The id of the widget with this key, if it is on the page."""
-        drawn = (getattr(element, element.WhichOneof("type")) for element in self._elements.values())
-        return next((each.id for each in drawn if getattr(each, "id", "").endswith(key)), None)
+        return next((id for id in map(_id_of, self._elements.values()) if id.endswith(key)), None)
 
     def click(self, key: str) -> None:
         check(self.widget(key), f"the page has no {key}")
@@ -67,26 +68,28 @@ class Tab:
         self._poll(time.perf_counter() + seconds, lambda: False)
 
     def run(self, *widgets: WidgetState) -> None:
-        """Have the server run the page, and read all that it draws."""
-        self._send(widget_states={"widgets": widgets})
-        while self._take(PATIENCE) != ForwardMsg.FINISHED_SUCCESSFULLY:
-            pass
+        """Have the server run the page, or the widget's fragment, and read all that it draws."""
+        fragment = self._fragments.get(widgets[0].id, "") if widgets else ""
+        self._send(widget_states={"widgets": widgets}, fragment_id=fragment)
+        self._is_running = True
+        while self._is_running:
+            self._take(PATIENCE)
 
     def _send(self, **state: object) -> None:
         state |= {"page_name": self._page, "query_string": self._query}
         self._socket.send(BackMsg(rerun_script=state).SerializeToString())
 
-    def _take(self, patience: float) -> int | None:
-        """Read one message. Gives how a run ended, if it says so."""
+    def _take(self, patience: float) -> None:
         message = ForwardMsg.FromString(self._socket.recv(patience))
         match message.WhichOneof("type"):
             case "new_session":
                 self._is_running = True
                 if not message.metadata.run.fragment_ids:
-                    self._elements, self._timers = {}, {}
+                    self._elements, self._fragments, self._timers = {}, {}, {}
             case "delta" if message.delta.HasField("new_element"):
                 element = self._elements[tuple(message.metadata.delta_path)] = message.delta.new_element
                 check(not element.HasField("exception") and element.alert.format != element.alert.ERROR, element)
+                self._fragments[_id_of(element)] = message.delta.fragment_id
             case "page_info_changed":
                 self._query = message.page_info_changed.query_string
             case "auto_rerun":
@@ -94,8 +97,6 @@ class Tab:
                 self._timers[message.auto_rerun.fragment_id] = time.perf_counter() + interval, interval
             case "script_finished":
                 self._is_running = message.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN
-                return message.script_finished
-        return None
 
     def _poll(self, deadline: float, is_done: Callable[[], bool]) -> None:
         """As in a browser, a poll need not be answered. None is sent during a run."""
@@ -110,3 +111,7 @@ class Tab:
             else:
                 with suppress(TimeoutError):
                     self._take(min(due, deadline) - now)
+
+
+def _id_of(element) -> str:
+    return getattr(getattr(element, element.WhichOneof("type")), "id", "")

@@ -34,18 +34,24 @@ def show_composer(position: Position, *, own: bool, why_not: str | None, model_o
                 _helpers(model_off)
             _show_stop(running if own else None)
         if own:
-            st.chat_input(
-                "Type a command, such as /order 1042, or paste a customer's message"
-                if model_off
-                else "Ask about this store, or type a /command",
-                key=_box(),
-                disabled=bool(why_not),
-                on_submit=_send_typed,
-                args=(position, not model_off, not refusal),
-            )
+            _show_box(position, has_model=not model_off, disabled=bool(why_not), page_can_stay=not refusal)
             if st.session_state.pop(_FILLED, False):
                 with st.container(key=f"notices-{_box()}"):  # A new element for each box, so that its script runs.
                     focus_message_box()
+
+
+@st.fragment
+def _show_box(position: Position, *, has_model: bool, disabled: bool, page_can_stay: bool) -> None:
+    """A fragment, because the browser stops the page's timers once a whole run begins, even one that is cut short."""
+    st.chat_input(
+        "Ask about this store, or type a /command"
+        if has_model
+        else "Type a command, such as /order 1042, or paste a customer's message",
+        key=_box(),
+        disabled=disabled,
+        on_submit=_send_typed,
+        args=(position, has_model, page_can_stay),
+    )
 
 
 @st.fragment(key=just_sent.STOP_FRAGMENT)
@@ -111,6 +117,7 @@ def _send_typed(position: Position, has_model: bool, page_can_stay: bool) -> Non
         _take_as_ticket(text)
     else:
         send(position, text, page_can_stay=page_can_stay)
+    st.rerun()
 
 
 @guarded
