@@ -1,5 +1,6 @@
 """The Attention page for a team with many stores, some of which hang."""
 
+import logging
 import socket
 import time
 
@@ -32,6 +33,7 @@ def measure(rig: Rig) -> Rounds:
             work = f"The Attention page with {STORES} stores of {items} items, {HANGING} of them hanging"
             for _ in range(ROUNDS + 1):
                 yield [Figure(work, _open(served.url, served.sign_in(USER)), limit=1)]
+        logging.disable()  # The reads that still hang are cut off as the console closes.
 
 
 def _open(url: str, token: str) -> float:

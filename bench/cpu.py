@@ -56,8 +56,10 @@ def measure(rig: Rig) -> Rounds:
                 Figure("The same in pydantic-ai", cpu["pydantic-ai"], ratio_limit=None),
                 Figure("The same in our loop and clients", cpu["loop"]),
                 Figure("The same with storage and telemetry", cpu["whole"]),
-                Figure("Our loop against bare httpx", cpu["loop"] / cpu["bare"], "times", 2),
-                Figure("Ours with storage against openai-agents", cpu["whole"] / cpu["openai-agents"], "times", 1),
+                Figure("Our loop against bare httpx", cpu["loop"] / cpu["bare"], "times", 2, None),
+                Figure(
+                    "Ours with storage against openai-agents", cpu["whole"] / cpu["openai-agents"], "times", 1, None
+                ),
             ]
         with console.services.db.read() as session:
             recorded = session.query(TurnSummaryRow).count()

@@ -28,7 +28,7 @@ def batch(rig: Rig) -> Rounds:
             one, four = seconds_of(ONE_READ, 1), seconds_of(FOUR_READS, 4)
             yield [
                 Figure("A turn with four reads in one batch, on a store that takes 300 ms", four),
-                Figure("The same against a turn with one read", four / one, "times", 1.3),
+                Figure("The same against a turn with one read", four / one, "times", 1.3, None),
             ]
 
 
@@ -45,7 +45,7 @@ def crowd(rig: Rig) -> Rounds:
             seconds = _together(staff)
             yield [
                 Figure(f"{AT_ONCE} turns at once, with a model that takes 1 s a call: p95", seconds),
-                Figure("The same against a turn alone", seconds / alone, "times", 1.25),
+                Figure("The same against a turn alone", seconds / alone, "times", 1.25, None),
                 Figure("CPU for each of those turns", (time.process_time() - start) / AT_ONCE),
             ]
         rig.take(model=MODEL_SECONDS, store=STORE_SECONDS)

@@ -7,17 +7,19 @@ from functools import partial
 from sqlmodel import Session
 
 from woo_assist.access.actor import Actor, Role
+from woo_assist.access.store_names import store_names
 from woo_assist.agent.plan import Call, Plan
 from woo_assist.agent.tools import Failure, ReadTool, Tool, ToolError, ToolResult, WriteTool
 from woo_assist.clock import Clock
 from woo_assist.db.engine import Database
+from woo_assist.db.tables.stores import StoreRow
 from woo_assist.errors import NotAllowed
 from woo_assist.extensions.discovery import Discovery
 from woo_assist.extensions.inventory import enabled_tools
 from woo_assist.extensions.operation import OPERATION, PluginOperation
 from woo_assist.extensions.registry import PluginTools
 from woo_assist.settings.tuning import Tuning, WriteRule, load_tuning
-from woo_assist.stores.directory import StoreDirectory, find_row, find_store
+from woo_assist.stores.directory import StoreDirectory, find_row
 from woo_assist.stores.status import keep_setup
 from woo_assist.stores.store import Store, why_ineligible
 from woo_assist.tools.catalog import CATALOG, OPERATIONS, write_rule
@@ -115,10 +117,11 @@ class Toolsets:
 
     def of(self, session: Session, actor: Actor, slug: str, known: KnownRecords | None = None) -> Toolset:
         """Raises `NotAllowed`, with the reason, if the store is not eligible."""
-        store = find_store(session, slug)
+        row = find_row(session, slug)
+        store = Store.of(row, store_names(session))
         if reason := why_ineligible(store, actor):
             raise NotAllowed(reason)
-        context = self.context(session, slug, actor.name, known)
+        context = self._context(row, store, actor.name, known)
         tools = BuiltinTools(context, [each for each in CATALOG if not each.why_unserved(context.store)]).tools()
         toolset = Toolset(actor, store, load_tuning(session), context, tools, store.options.instructions)
         enabled = enabled_tools(session, store.slug)
@@ -134,9 +137,11 @@ class Toolsets:
     def context(self, session: Session, slug: str, user: str, known: KnownRecords | None = None) -> ToolContext:
         """A way to read a store that checks no authority. Settling a lost write needs one, whoever has left since."""
         row = find_row(session, slug)
-        store = Store.of(row)
+        return self._context(row, Store.of(row), user, known)
+
+    def _context(self, row: StoreRow, store: Store, user: str, known: KnownRecords | None) -> ToolContext:
         if store.profile is None:
-            raise NotAllowed(f"The store {slug} has never passed a connection check.")
+            raise NotAllowed(f"The store {store.slug} has never passed a connection check.")
         reader = StoreReader(self._directory.connection(row))
         return ToolContext(
             reader,

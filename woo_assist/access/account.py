@@ -17,6 +17,12 @@ from woo_assist.db.tables.stores import StoreRow
 from woo_assist.errors import Conflict, InvalidInput
 from woo_assist.settings.tuning import load_tuning
 
+_PAUSED = (
+    select(StoreRow.slug)
+    .where(col(StoreRow.options)["writes_paused"].as_boolean(), ~col(StoreRow.removed))
+    .order_by(StoreRow.slug)
+)
+
 
 @dataclass(frozen=True)
 class Switches:
@@ -46,11 +52,7 @@ class AccountActions:
         with self._db.read() as session:
             actor = self._who(session)
             tuning = load_tuning(session)
-            paused = session.exec(
-                select(StoreRow.slug)
-                .where(col(StoreRow.options)["writes_paused"].as_boolean(), ~col(StoreRow.removed))
-                .order_by(StoreRow.slug)
-            ).all()
+            paused = session.exec(_PAUSED).all()
             named = store_names(session) if paused else {}
             names = tuple(named[slug] for slug in paused if actor.sees(slug))
         cannot_save = trouble.cause if (trouble := self._db.trouble) else None

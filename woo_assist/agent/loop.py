@@ -161,7 +161,7 @@ class AgentLoop:
 
         An answer, in any language, gives a value that the turn's look-ups found and that staff did not type.
         """
-        if _INTENTION.search(text) or text.endswith((":", "…", "...")):
+        if not text or _INTENTION.search(text) or text.endswith((":", "…", "...")):
             return False
         asked = next(message.text for message in reversed(self._messages) if isinstance(message, UserMessage))
         said, typed = _words(text), _words(asked)

@@ -3,9 +3,12 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import lru_cache
+from typing import Any
 
 from sqlalchemy import ColumnElement, case, func
-from sqlmodel import Session, col, select
+from sqlmodel import Session, bindparam, col, select
+from sqlmodel.sql.expression import Select
 
 from woo_assist.access.actor import Actor, Role
 from woo_assist.access.store_names import store_names
@@ -242,18 +245,24 @@ def rows_by_id(session: Session, ids: Sequence[str]) -> list[ProposalRow]:
     return [rows[id] for id in dict.fromkeys(ids) if id in rows]
 
 
-def count_waiting(session: Session, actor: Actor, now: datetime) -> int:
-    if not actor.at_least(Role.AGENT):
-        return 0
+@lru_cache(maxsize=1024)
+def _waiting_by_kind(actor: Actor) -> Select[Any]:
+    """Every open tab asks this, and building it costs more than running it."""
     kind = col(ProposalRow.store), col(ProposalRow.state), col(ProposalRow.requester)
-    waiting = col(ProposalRow.state).in_(WAITING) & (col(ProposalRow.expires_at) > now)
+    waiting = col(ProposalRow.state).in_(WAITING) & (col(ProposalRow.expires_at) > bindparam("now"))
     waiting &= col(ProposalRow.queued_by).is_(None)
-    groups = session.exec(
+    return (
         select(*kind, func.count())
         .where(col(ProposalRow.closed_at).is_(None), waiting | (col(ProposalRow.state) == State.UNKNOWN))
         .where(*visible_to(actor))
         .group_by(*kind)
-    ).all()
+    )
+
+
+def count_waiting(session: Session, actor: Actor, now: datetime) -> int:
+    if not actor.at_least(Role.AGENT):
+        return 0
+    groups = session.exec(_waiting_by_kind(actor), params={"now": now}).all()
 
     def is_theirs(store: str, state: str, requester: str) -> bool:
         if state != State.AWAITING_REVIEW:

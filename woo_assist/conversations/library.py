@@ -26,6 +26,9 @@ from woo_assist.tickets.ticket import Ticket, one_address
 MAX_MESSAGE = 20_000
 MAX_TITLE = 80
 _NO_CONVERSATION = "There is no such conversation, or it is not yours to read."
+_ASKED = select(ProposalAskRow.proposal_id).where(
+    ProposalAskRow.conversation_id == bindparam("conversation"), col(ProposalAskRow.turn_id).in_(bindparam("turns"))
+)
 _PROGRESS = (
     select(TurnRow.outcome, TurnRow.parts, ConversationRow.store, ConversationRow.owner)
     .join(ConversationRow)
@@ -193,8 +196,5 @@ def title_from(text: str) -> str:
 
 def _asked_in(session: Session, conversation_id: str, turn_ids: Collection[str], now: datetime) -> list[Proposal]:
     """Only these turns' proposals are read, so that a long conversation stays quick."""
-    asks = select(ProposalAskRow.proposal_id).where(
-        ProposalAskRow.conversation_id == conversation_id, col(ProposalAskRow.turn_id).in_(turn_ids)
-    )
-    ids = session.exec(asks).all()
+    ids = session.exec(_ASKED, params={"conversation": conversation_id, "turns": list(turn_ids)}).all()
     return proposals_in(session, conversation_id, now, only=ids) if ids else []

@@ -75,6 +75,7 @@ _SAVE_DELAY_SECONDS = 0.1
 _SHUTDOWN_GRACE_SECONDS = 5
 # With 2,800 tokens of catalog between the prompt and the question, a small model answered from its imagination.
 _REMINDER = "You know the store only through tools. To look up a record or to propose a change, call a tool."
+_SENT_SINCE = select(func.count()).where(TurnRow.asked_by == bindparam("user"), TurnRow.started_at > bindparam("since"))
 
 
 @dataclass
@@ -395,8 +396,7 @@ class TurnRunner:
 
 
 def _check_rate(session: Session, actor: Actor, limit: int, now: datetime) -> None:
-    recent = select(func.count()).where(TurnRow.asked_by == actor.name, TurnRow.started_at > now - timedelta(minutes=1))
-    if session.exec(recent).one() >= limit:
+    if session.exec(_SENT_SINCE, params={"user": actor.name, "since": now - timedelta(minutes=1)}).one() >= limit:
         raise Conflict(
             f"You have sent {limit} messages in a minute, which is the limit. Wait a moment, and send again."
         )

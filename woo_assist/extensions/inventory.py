@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, bindparam, col, select
 
 from woo_assist.agent.tools import ToolSpec
 from woo_assist.agent.values import JsonObject
@@ -112,11 +112,12 @@ def rows_of(session: Session, slug: str) -> Sequence[PluginToolRow]:
     ).all()
 
 
+_ENABLED = select(PluginToolRow).filter_by(store=bindparam("store"), state=ToolState.ON.value)
+
+
 def enabled_tools(session: Session, slug: str) -> list[PluginTool]:
     """By name, so that a provider's cache hits."""
-    rows = session.exec(
-        select(PluginToolRow).where(PluginToolRow.store == slug, PluginToolRow.state == ToolState.ON.value)
-    )
+    rows = session.exec(_ENABLED, params={"store": slug})
     return sorted(map(PluginTool.of, rows), key=lambda tool: tool.name)
 
 

@@ -35,7 +35,8 @@ RETRY_DELAYS = (0.5, 2.0)
 LONGEST_WAIT = 30.0
 _CLOSING_GRACE = 0.25
 # It opens the order to whoever has it. A link that holds one can come in a note or in a customer's message.
-_ORDER_KEY = re.compile(r"(?:(?<==)|(?<=%3D))wc_order_[A-Za-z0-9]+")
+# It begins with its plain text, or each request would be tried at every character.
+_ORDER_KEY = re.compile(r"wc_order_(?:(?<==wc_order_)|(?<=%3Dwc_order_))[A-Za-z0-9]+")
 
 
 class ModelChat:

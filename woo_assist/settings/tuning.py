@@ -98,8 +98,11 @@ class Tuning(BaseModel):
     )
 
 
+_SETTINGS = select(SettingRow.name, SettingRow.value)
+
+
 def load_tuning(session: Session) -> Tuning:
-    return Tuning.model_validate(dict(session.exec(select(SettingRow.name, SettingRow.value)).all()))
+    return Tuning.model_validate(dict(session.exec(_SETTINGS).all()))
 
 
 def save_tuning(session: Session, changes: dict[str, Any]) -> Tuning:

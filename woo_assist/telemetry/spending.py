@@ -6,15 +6,19 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from enum import Enum, auto
 
-from sqlalchemy.dialects import postgresql, sqlite
-from sqlmodel import Session, select
+from sqlmodel import Session, select, text
 
 from woo_assist.agent.chat_service import Usage
-from woo_assist.db.schema import METADATA
 from woo_assist.db.tables.telemetry import MonthlyUsageRow
 from woo_assist.settings.tuning import Tuning, load_tuning
 
 TOKEN_COLUMNS = tuple(field.name for field in fields(Usage))
+# As text, which both databases take: SQLAlchemy compiles its own upsert anew each time.
+_ADD_USAGE = text(
+    f"INSERT INTO monthly_usage (month, model, {', '.join(TOKEN_COLUMNS)}) "
+    f"VALUES (:month, :model, :{', :'.join(TOKEN_COLUMNS)}) ON CONFLICT (month, model) DO UPDATE SET "
+    + ", ".join(f"{name} = monthly_usage.{name} + excluded.{name}" for name in TOKEN_COLUMNS)
+)
 WARNING_SHARE = Decimal("0.8")
 
 
@@ -56,11 +60,7 @@ def add_usage(session: Session, model: str | None, usage: Usage, now: datetime) 
     """Gives the month's spending if this usage took it near the cap, or to it."""
     if not (model and (usage.prompt_tokens or usage.completion_tokens)):
         return None
-    table = METADATA.tables["monthly_usage"]
-    insert = sqlite.insert if session.get_bind().dialect.name == "sqlite" else postgresql.insert
-    totals = {name: table.c[name] + count for name, count in vars(usage).items()}
-    row = insert(table).values(month=_month(now), model=model, **vars(usage))
-    session.connection().execute(row.on_conflict_do_update(index_elements=["month", "model"], set_=totals))
+    session.connection().execute(_ADD_USAGE, {"month": _month(now), "model": model, **vars(usage)})
 
     tuning = load_tuning(session)
     if tuning.monthly_cap is None or model not in tuning.prices:

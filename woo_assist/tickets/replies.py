@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from difflib import get_close_matches
@@ -11,7 +11,7 @@ from typing import Literal, cast, get_args
 
 from babel import Locale, UnknownLocaleError
 from babel.dates import format_date
-from sqlmodel import Session, col, select
+from sqlmodel import Session, bindparam, col, select
 
 from woo_assist.access.actor import Actor, Role, Who
 from woo_assist.access.audit import audit
@@ -43,6 +43,19 @@ HOLE = re.compile(r"\[missing: ([^\]]*)\]")
 """What stands in the place of a fact that the order lacks."""
 _BEFORE_SHIPPING = ("not_yet_shipped", "backordered", "awaiting_transfer", "awaiting_payment", "anything_else")
 _PLACEHOLDER = re.compile(r"\{+([^{}\n]*?)(\??) *\}+")
+_SAVED = (
+    select(SavedReplyRow)
+    .where((col(SavedReplyRow.store) == "") | (col(SavedReplyRow.store) == bindparam("store")))
+    .order_by(SavedReplyRow.store, SavedReplyRow.key)
+)
+_LAST_APPLIED = (
+    select(ProposalRow.plan)
+    .join(ProposalRecordRow)
+    .where(ProposalRecordRow.reference == bindparam("reference"), ProposalRow.store == bindparam("store"))
+    .where(ProposalRow.state == State.APPLIED, col(ProposalRow.closed_at) > bindparam("since"))
+    .order_by(col(ProposalRow.closed_at).desc())
+    .limit(1)
+)
 
 
 @dataclass(frozen=True)
@@ -79,7 +92,7 @@ class ReplyActions:
             actor, shop = self._who(session), find_store(session, store)
             if not actor.sees(shop.slug):
                 raise NotAllowed(f"{actor.name} has not been granted the store {shop.slug}.")
-            return ready_replies(session, shop, order_id, facts, self._services.clock())
+            return [*ready_replies(session, shop, order_id, facts, self._services.clock())]
 
     def list(self, store: str = "") -> list[SavedReply]:
         """Those in force on a store or, with none named, on all."""
@@ -119,7 +132,10 @@ class ReplyActions:
         return actor
 
 
-def ready_replies(session: Session, store: Store, order_id: str, facts: ReplyFacts, now: datetime) -> list[ReadyReply]:
+def ready_replies(
+    session: Session, store: Store, order_id: str, facts: ReplyFacts, now: datetime
+) -> Iterator[ReadyReply]:
+    """The best fit first. Each is filled in only when it is taken."""
     situation = facts.situation
     if situation in _BEFORE_SHIPPING and _address_changed(session, store.slug, order_id, since=now - timedelta(days=1)):
         situation = "address_changed"
@@ -130,7 +146,7 @@ def ready_replies(session: Session, store: Store, order_id: str, facts: ReplyFac
             (fits.index(one.situation), levels.index(one.level)) if one.situation in fits else (len(fits), 0)
         ),
     )
-    return [ReadyReply(name=reply.name, text=reply.filled(facts, store)) for reply in replies]
+    return (ReadyReply(name=reply.name, text=reply.filled(facts, store)) for reply in replies)
 
 
 def checked(reply: SavedReply) -> SavedReply:
@@ -157,14 +173,9 @@ def checked(reply: SavedReply) -> SavedReply:
 
 def _address_changed(session: Session, store: str, order_id: str, *, since: datetime) -> bool:
     """Whether that is the last thing that the console did to the order."""
-    last = session.exec(
-        select(ProposalRow)
-        .join(ProposalRecordRow)
-        .where(ProposalRecordRow.reference == reference_text(Reference("order", order_id)))
-        .where(ProposalRow.store == store, ProposalRow.state == State.APPLIED, col(ProposalRow.closed_at) > since)
-        .order_by(col(ProposalRow.closed_at).desc())
-    ).first()
-    changes = [change for record in Plan.model_validate(last.plan).records for change in record.changes] if last else []
+    order = {"reference": reference_text(Reference("order", order_id)), "store": store, "since": since}
+    plan = session.connection().execute(_LAST_APPLIED, order).scalar()
+    changes = [change for record in Plan.model_validate(plan).records for change in record.changes] if plan else []
     return any(change.field.startswith("shipping") for change in changes)
 
 
@@ -188,11 +199,7 @@ def _key(name: str) -> str:
 
 def _in_force(session: Session, store: str) -> list[SavedReply]:
     """By name, a store's reply stands in for the team's, and the team's for a shipped one."""
-    rows = session.exec(
-        select(SavedReplyRow)
-        .where(col(SavedReplyRow.store).in_(("", store)))
-        .order_by(SavedReplyRow.store, SavedReplyRow.key)
-    )
+    rows = session.exec(_SAVED, params={"store": store})
     own = [
         SavedReply(
             row.name, row.text, cast(Situation | None, row.situation), row.language, "store" if row.store else "team"

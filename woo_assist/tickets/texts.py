@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from woo_assist.clock import Clock
 from woo_assist.db.engine import Database
-from woo_assist.stores.directory import find_store
+from woo_assist.stores.directory import find_row
+from woo_assist.stores.store import Store
 from woo_assist.tickets.policies import policies_of
 from woo_assist.tickets.replies import ready_replies
 from woo_assist.tools.orders.reply_facts import ReadyReply, ReplyFacts
@@ -25,4 +26,5 @@ class SavedTexts:
 
     def fitting_reply(self, order_id: str, facts: ReplyFacts) -> ReadyReply:
         with self.db.read() as session:
-            return ready_replies(session, find_store(session, self.store), order_id, facts, self.clock())[0]
+            store = Store.of(find_row(session, self.store))
+            return next(ready_replies(session, store, order_id, facts, self.clock()))

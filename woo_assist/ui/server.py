@@ -68,7 +68,7 @@ class WebServer:
         single_sign_on.check_set_up(console.services.environment)
         session.connect(lambda: console.staff(console.sign_ins.who(session.sign_in_token())))
         console.keep_house()
-        # What is loaded by now lives to the end. Walking it again and again took a tenth of the server's CPU.
+        # What is loaded by now lives to the end. The collector need not walk it again and again.
         gc.freeze()
         gc.set_threshold(10_000)
         host, port = st.get_option("server.address"), st.get_option("server.port")

@@ -59,8 +59,8 @@ class Evidence:
         with suppress(ValueError, RecursionError):
             text = "\n".join(values_in(json.loads(text), keys=True))
         self._texts.append(text.casefold())
-        for word in _WORD.findall(_AMOUNT.sub(" ", self._texts[-1])):
-            self._words.update((word, *re.findall(r"\d+", word)))
+        words = set(_WORD.findall(_AMOUNT.sub(" ", self._texts[-1])))
+        self._words.update(words, re.findall(r"\d+", " ".join(words)))
 
     def names(self, word: str) -> bool:
         return word.casefold() in self._words

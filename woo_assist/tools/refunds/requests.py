@@ -11,7 +11,7 @@ from decimal import Decimal
 from typing import Literal
 
 from pydantic import Field
-from sqlmodel import col, delete, select, update
+from sqlmodel import bindparam, col, delete, select, update
 
 from woo_assist.agent.plan import Frozen
 from woo_assist.db.engine import Database
@@ -152,6 +152,13 @@ def request_rows(requests: Sequence[RefundRequest], order: OrderBrief, context: 
     )
 
 
+_OF_ORDERS = (
+    select(RefundRequestRow)
+    .where(RefundRequestRow.store == bindparam("store"), col(RefundRequestRow.order_id).in_(bindparam("ids")))
+    .order_by(col(RefundRequestRow.number))
+)
+
+
 @dataclass(frozen=True)
 class RequestBook:
     """One store's requests in the database. Applying a proposal is what adds to them."""
@@ -161,8 +168,7 @@ class RequestBook:
 
     def rows(self, order_ids: Collection[int]) -> Sequence[RefundRequestRow]:
         with self.db.read() as session:
-            ours = RefundRequestRow.store == self.store, col(RefundRequestRow.order_id).in_(order_ids)
-            return session.exec(select(RefundRequestRow).where(*ours).order_by(col(RefundRequestRow.number))).all()
+            return session.exec(_OF_ORDERS, params={"store": self.store, "ids": list(order_ids)}).all()
 
     def open_order_ids(self) -> list[int]:
         with self.db.read() as session:
