@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import lru_cache
-from typing import Any
 
 from sqlalchemy import ColumnElement, case, func
 from sqlmodel import Session, bindparam, col, select
@@ -246,7 +245,7 @@ def rows_by_id(session: Session, ids: Sequence[str]) -> list[ProposalRow]:
 
 
 @lru_cache(maxsize=1024)
-def _waiting_by_kind(actor: Actor) -> Select[Any]:
+def _waiting_by_kind(actor: Actor) -> Select[str, str, str, int]:
     """Every open tab asks this, and building it costs more than running it."""
     kind = col(ProposalRow.store), col(ProposalRow.state), col(ProposalRow.requester)
     waiting = col(ProposalRow.state).in_(WAITING) & (col(ProposalRow.expires_at) > bindparam("now"))

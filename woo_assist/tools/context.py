@@ -126,7 +126,8 @@ class ToolContext:
 
     async def read(self, fetch: Fetch[T], id: int) -> T:
         """What was read ahead serves once. Otherwise the store is asked."""
-        return await (self._ahead.pop((fetch, id), None) or fetch(self.reader, id))
+        ahead = self._ahead.pop((fetch, id), None)
+        return await (ahead or fetch(self.reader, id))
 
     async def setup(self) -> Setup:
         """What the store runs. A store that no check has yet asked for that is looked at now."""

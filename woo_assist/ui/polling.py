@@ -71,7 +71,7 @@ def drop_idle_polls(app: ASGIApp) -> ASGIApp:
                 message = await receive()
                 fragment = polled_fragment(message.get("bytes") or b"")
                 sighting = sightings.get(fragment)
-                if not (sighting and await run_in_threadpool(sighting.still_holds)):
+                if sighting is None or not await run_in_threadpool(sighting.still_holds):
                     sightings.pop(fragment, None)
                     return message
 
