@@ -215,6 +215,7 @@ ACTIONS = {
     "chat.may_read": reads(lambda do, w: shown(do(w.conversation))),
     "chat.turns": reads(lambda do, w: do(w.conversation)),
     "chat.turn": reads(lambda do, w: do(w.turn)),
+    "chat.progress": reads(lambda do, w: do(w.turn)),
     "chat.export": reads(lambda do, w: do(w.conversation)),
     "chat.note_card_opened": reads(lambda do, w: do(w.turn, "order")),
     "chat.starters": Action(VIEWER, lambda do, _: do("shop")),
