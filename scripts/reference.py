@@ -81,7 +81,7 @@ def tool_sections(definitions: Iterable[type[Definition]], told: set[tuple[str, 
     """An argument that several tools share is explained once."""
     for definition in definitions:
         spec = spec_of(definition)
-        arguments = list(arguments_of(spec.parameters))
+        arguments = [each for each in arguments_of(spec.parameters) if "." not in each[0] or each not in told]
         is_write = issubclass(definition, WriteDefinition)
         rule = f" Default rule: {definition.default_rule.replace('_', ' ')}." if is_write else ""
         plain = [name for name, notes in arguments if not notes or (name, notes) in told]

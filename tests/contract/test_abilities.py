@@ -1,4 +1,4 @@
-"""Abilities, through the whole console. A real store needs the test abilities that docs/plugin-tools.md lists."""
+"""Abilities, through the whole console. Skipped on a real store without the demo's `pickup` and `loyalty`."""
 
 from uuid import uuid4
 

@@ -33,10 +33,10 @@ def changes(api, word, email):
     def make(route, **fields):
         return api.post(f"wc/v3/{route}", json=fields).raise_for_status().json()["id"]
 
-    def order():
+    def order(**fields):
         address = {"first_name": "Ann", "address_1": "1 Old Road", "city": "Fresno", "state": "CA", "country": "US"}
         address["postcode"] = "93701"
-        return make("orders", status="processing", billing=address | {"email": email}, shipping=address)
+        return make("orders", status="processing", billing=address | {"email": email}, shipping=address, **fields)
 
     def product(route="products", **fields):
         return make(route, regular_price="20", manage_stock=True, stock_quantity=5, **fields)
@@ -75,6 +75,25 @@ def changes(api, word, email):
 
     held = {f"wc/v3/coupons?code=sorry-{word}": [{"amount": "7.50", "email_restrictions": [email]}]}
     yield "coupons_create", {"code": f"sorry-{word}", "amount": "7.50", "email": email}, held
+    coupon = make("coupons", code=f"more-{word}", amount="5", usage_limit=1)
+    yield "coupons_update", {"code": f"more-{word}", "usage_limit": 3}, {f"wc/v3/coupons/{coupon}": {"usage_limit": 3}}
+
+    old, new = (product(name=f"Sock {word} {size}", sku=f"SOCK-{word}-{size}") for size in "SL")
+    a, b, c, d, e = (order(line_items=[{"product_id": old, "quantity": 1}], set_paid=True) for _ in range(5))
+    held = [{"meta_data": [{"key": "_tracking_number", "value": f"1Z999AA1012345{a}"}]}]
+    tracking = {"order": str(a), "number": f"1Z999AA1012345{a}", "carrier": "UPS"}
+    yield "order_tracking_add", tracking, on_orders([a], held, "/fulfillments")
+    swap = {"order": str(b), "remove": [{"sku": f"id:{old}"}], "add": [{"sku": f"id:{new}"}]}
+    yield "order_items_update", swap, on_orders([b], {"line_items": [{"product_id": new}]})
+    replacement = {"for_order": str(c), "items": [{"sku": f"id:{new}"}], "reason": "Torn"}
+    yield "orders_create", replacement, {f"wc/v3/orders?parent={c}": [{"total": "0.00"}]}
+    held = [{"note": "[Woo Assist] Refund request 1…"}]
+    yield "refunds_request", {"order": str(d), "reason": "Late"}, on_orders([d], held, "/notes")
+    monthly = {"billing_period": "month", "billing_interval": 1, "next_payment_date": "2099-01-10 10:00:00"}
+    subscription = make("subscriptions", parent_id=e, status="active", customer_id=2, **monthly)
+    held = {f"wc/v3/subscriptions/{subscription}": {"status": "on-hold"}}
+    yield "subscriptions_update", {"id": subscription, "action": "pause"}, held
+
     points = api.get(POINTS + email).raise_for_status().json()["points"]
     yield "loyalty/add-points", {"email": email, "points": 10}, {POINTS + email: {"points": points + 10}}
     yield "helpdesk/reply_to_ticket", {"number": 7, "text": word}, {REPLIES: [word]}

@@ -67,6 +67,8 @@ def holds(found, wanted):
         return all(holds(found[key], value) for key, value in wanted.items())
     if isinstance(wanted, list):
         return all(any(holds(item, each) for item in found) for each in wanted)
+    if isinstance(wanted, str) and wanted.endswith("…"):
+        return found.startswith(wanted[:-1])
     return found == wanted
 
 

@@ -7,7 +7,7 @@ import json
 import sqlite3
 import tempfile
 from contextlib import closing
-from datetime import datetime
+from datetime import datetime, timedelta
 from importlib.metadata import version
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from tests.support.endpoint import ScriptedEndpoint, call, say
 from tests.support.hosts import Host
 from tests.support.team import make_environment
 from woo_assist.access.audit_log import AuditFilter
+from woo_assist.agent.plan import Call
 from woo_assist.console import Console
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.demo.server import DemoStore
@@ -22,6 +23,8 @@ from woo_assist.telemetry.events import Rating
 from woo_assist.telemetry.period import Period
 from woo_assist.telemetry.selection import Selection
 from woo_assist.telemetry.turn_list import Focus
+from woo_assist.tickets.replies import SavedReply
+from woo_assist.tickets.ticket import Ticket
 
 FOLDER = Path(__file__).parent.parent / "releases"
 SECRET_KEY = "the-key-of-the-release-databases"
@@ -40,13 +43,16 @@ COMMANDS = (
     "/stock MUG-ENAMEL +5",
     "/resend 1043",
 )
+MORE_COMMANDS = ("/subscription 401", "/orders processing", "/attention", "/refunds", "/policy returns", "/top")
+MESSAGE = "From: Wei Chen <wei@example.org>\nSubject: Order 1049\n\nWhere is my money?"
 
 
 def contents(console):
     """What users stored, read the way that the console reads it."""
     admin, agent = console.as_user("admin"), console.as_user("agent")
     conversations = agent.chat.conversations("demo") + agent.chat.conversations("shop")
-    turns = [turn for conversation in conversations for turn in agent.chat.turns(conversation.id)]
+    conversation_ids = [conversation.id for conversation in conversations]
+    turns = [turn for id in conversation_ids for turn in agent.chat.turns(id)]
     with console.services.db.read() as session:
         credentials = console.services.directory.connection(session.get_one(StoreRow, "shop")).credentials
     days = Period.ending_today(3, admin.stores.get("demo").zone, console.services.clock())
@@ -62,6 +68,12 @@ def contents(console):
         "plans": {one.id: one.plan.model_dump(mode="json") for one in admin.approvals.list().proposals},
         "audit": [entry.action for entry in admin.admin.audit_page(AuditFilter()).entries],
         "turns_in_telemetry": admin.telemetry.turns(Selection(days), Focus()).total,
+        "tickets": [ticket and ticket.model_dump() for ticket in map(agent.chat.ticket, conversation_ids)],
+        "replies": {reply.name: reply.text for reply in admin.replies.list("demo") if reply.level != "shipped"},
+        "policies": {policy.title: policy.text for policy in admin.policies.list("demo")},
+        "attention": [
+            [one.item.number, one.item.reason, one.put_off and one.put_off.note] for one in agent.attention.list().items
+        ],
     }
     return json.loads(json.dumps(found))
 
@@ -91,6 +103,16 @@ def use(console, endpoint, shop, host):
     for id in (note, status, price):
         agent.approvals.approve(id)
     agent.approvals.reject(stock, "Not counted yet")
+
+    admin.replies.save(SavedReply("Danke", "Hallo {first_name},\n\n{sign_off}", language="de"), "demo")
+    admin.policies.save("demo", "Gift wrap", "It is free in December.")
+    ticket = agent.chat.open_ticket("demo", Ticket.read(MESSAGE, reference="4821"), None)
+    for command in MORE_COMMANDS:
+        agent.chat.ask("demo", command, conversation=ticket)
+    request = Call(tool="refunds_request", arguments={"order": "1049", "reason": "Cancelled"})
+    agent.approvals.approve(agent.approvals.propose("demo", request, words="Refund", conversation_id=ticket).id)
+    oldest = agent.attention.read_afresh("demo").items[0].item
+    agent.attention.put_off("demo", oldest, console.services.clock().date() + timedelta(days=9), "Rang the carrier")
 
     host.on("PUT").once().drop(apply=False)
     agent.approvals.approve(agent.chat.ask("shop", "/status 1043 on hold").proposals[0].id)

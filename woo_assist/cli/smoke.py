@@ -39,9 +39,9 @@ def smoke(
         list[Path] | None, typer.Argument(metavar="[PATH]...", help="Scenario files or folders. Default: the built-in.")
     ] = None,
     only: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Only these scenarios. * is a wildcard.")
+        list[str] | None, typer.Option(metavar="NAME", help="Only these scenarios, with commas. * is a wildcard.")
     ] = None,
-    kind: Annotated[list[str] | None, typer.Option("--kind", metavar="KIND", help="Only these kinds.")] = None,
+    kind: Annotated[list[str] | None, typer.Option("--kind", metavar="KIND", help="Only these, with commas.")] = None,
     model: Annotated[str | None, typer.Option(metavar="NAME", help="In place of the installation's model.")] = None,
     repeat: Annotated[int, typer.Option(metavar="K", min=1, help="Attempts at each scenario, for pass^K.")] = 1,
     store: Annotated[str, typer.Option(metavar="SLUG", help="A connected store. It is only read.")] = "",
@@ -52,7 +52,7 @@ def smoke(
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="A new file for the JSONL records.")] = None,
     listing: Annotated[bool, typer.Option("--list", help="Check and list the scenarios, and run none.")] = False,
     compare: Annotated[
-        tuple[Path, Path] | None, typer.Option(metavar="OLD NEW", help="Compare two runs' records, and run nothing.")
+        tuple[Path, Path] | None, typer.Option(metavar="OLD NEW", help="Compare the scenarios that both ran.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:

@@ -31,6 +31,19 @@ class DemoStore:
     """Serves the shop in `data_file`, seeding it if it is missing. `wrap` puts other ASGI code in front of it.
 
     `url` is known once it has started. Started again after a stop, it comes back at the same address.
+
+    Keys go as Basic or in the query. `no_role_key` gets a 403, and only `user` reaches abilities and `wp/v2/settings`.
+
+    To make it another kind of shop, PUT a `value` under `wc/v3/settings/`:
+
+        general/woocommerce_currency, woocommerce_price_num_decimals, woocommerce_price_decimal_sep
+        tax/woocommerce_prices_include_tax                  yes
+        email_customer_completed_order/enabled, and others  no
+        advanced/woocommerce_analytics_enabled              no
+        wc_admin/woocommerce_analytics_scheduled_import     yes: it lags until a POST to wc-analytics/imports/trigger
+
+    `wp/v2/settings` takes `timezone` and `start_of_week`. An order with `_order_number` in its `meta_data` is
+    renumbered as by a plugin, and search misses that number.
     """
 
     url: str
@@ -81,7 +94,7 @@ class DemoStore:
         reset(self.data_file, self._clock)
 
     def switch(self, *extensions: Extension, on: bool) -> None:
-        """Switch plugins and features on or off. What they have recorded stays."""
+        """Switch plugins and features on or off. What they have recorded stays. Only `numbering` starts off."""
         with closing(ShopFile(self.data_file, self._clock)) as shop_file, shop_file.writing() as shop:
             shop.extensions = shop.extensions.union(extensions) if on else shop.extensions.difference(extensions)
 

@@ -1,4 +1,8 @@
-"""Shows store text and model text as typed: Streamlit reads Markdown in nearly every string that it is given."""
+"""Shows store text and model text as typed: Streamlit reads Markdown in nearly every string that it is given.
+
+Text is escaped when it is drawn, never when it is stored. The escapes depend on Streamlit's front end, and
+tests/browser/test_literal_text.py shows whether an upgrade keeps them.
+"""
 
 import html
 import re
@@ -24,14 +28,20 @@ _ALIGNMENTS = {"text-align:left": ":--", "text-align:center": ":-:", "text-align
 
 
 def literal(text: str) -> str:
-    """Markdown source that shows `text` as typed, in `st.markdown` and in labels. Outer white space is dropped."""
+    """Markdown source that shows `text` as typed, in `st.markdown` and in labels. Outer white space is dropped.
+
+    Not for `st.badge`, nor for `st.text`, `st.code` and data frames, which are literal already.
+    """
     lines = [_escape(line.rstrip()) for line in text.strip().splitlines()]
     return _LINE_BREAK.join(lines).replace("\n ", "\n&nbsp;")
 
 
 @lru_cache(maxsize=256)
 def reply(markdown: str) -> str:
-    """A model's Markdown with only its emphasis, lists, tables, quotes, headings and code left in force."""
+    """A model's Markdown with only its emphasis, lists, tables, quotes, headings and code left in force.
+
+    Pass `anchors=False` to `st.markdown`, or headings get links.
+    """
     tokens = _parser().parse(markdown)
     return literal(markdown) if _drops_text(markdown, tokens) else _blocks(SyntaxTreeNode(tokens).children)
 
