@@ -2,11 +2,10 @@
 
 import inspect
 import re
-import subprocess
-import sys
 
 import woo_assist
 from tests.support.endpoint import ScriptedEndpoint, say
+from tests.support.forks import Fork
 from tests.support.team import variables_of
 from woo_assist.resources import app_root
 
@@ -15,7 +14,9 @@ DECIDING, ONE_SHOT = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
 
 
 def output(program, variables):
-    return subprocess.check_output([sys.executable, "-c", program], env=variables, text=True)
+    with Fork("-c", program, env=variables) as fork:
+        assert fork.wait() == 0, fork.errors
+        return fork.output
 
 
 def test_every_public_name_exists_and_is_documented():

@@ -70,6 +70,10 @@ class Work:
     unwanted: str
     applied: str
 
+    def searched(self, ticket_search):
+        """Or its requests would reach the store later, and be taken for another action's."""
+        self.staff.tickets.matches(ticket_search, wait_seconds=60)
+
 
 LATE = AttentionItem(reason="unpaid", order_id=1, number="1", buyer="", status="", amount="", since=utc_now())
 
@@ -194,8 +198,8 @@ ACTIONS = {
     "attention.read_afresh": Action(VIEWER, lambda do, _: do("shop")),
     "attention.put_off": Action(AGENT, lambda do, _: do("shop", LATE, date.max)),
     "attention.bring_back": Action(AGENT, lambda do, _: do("shop", LATE)),
-    "tickets.find": Action(VIEWER, lambda do, w: do(Ticket(order=w.order.id), "shop").search.cancel()),
-    "tickets.find_linked": anyone(lambda do, w: do(w.link).search.cancel()),
+    "tickets.find": Action(VIEWER, lambda do, w: w.searched(do(Ticket(order=w.order.id), "shop"))),
+    "tickets.find_linked": anyone(lambda do, w: w.searched(do(w.link))),
     "tickets.matches": owns(lambda do, w: shown("shop" in [each.store.slug for each in do(w.ticket_search).matches])),
     "tickets.link": Action(VIEWER, lambda do, _: shown(do("shop", "7"))),
     "replies.for_order": Action(VIEWER, lambda do, w: do("shop", w.order.id, ReplyFacts())),

@@ -6,12 +6,12 @@ from playwright.sync_api import expect
 from tests.support.chat_browser import PATIENT, choose, type_message
 from tests.support.pages import give_password, serve_console, sign_in, signed_in
 from tests.support.team import add_account
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.browser
 
 
 def clipboard(page):
-    expect(page.locator("button[data-said=Copied]")).to_be_visible()
     return page.evaluate("navigator.clipboard.readText()")
 
 
@@ -25,7 +25,10 @@ def test_a_pasted_message_is_a_copied_reply_in_three_clicks(browser, environment
         page.get_by_text("is the buyer's address. That is not proof").wait_for()
         reply, copy = page.get_by_role("textbox", name="Reply"), page.locator("[class*=st-key-copy-button-] button")
         expect(reply).to_be_visible(**PATIENT)
+        # The word stays for a moment only, which a busy machine can miss.
+        copy.evaluate("b => new MutationObserver(() => window.said ||= b.dataset.said).observe(b, {attributes: true})")
         copy.click()
+        assert eventually(lambda: page.evaluate("window.said")) == "Copied"
         assert clipboard(page).startswith("Hello Pat,\n\nThe payment of ")
         assert "/order-pay/1395/" in clipboard(page)
 

@@ -1,11 +1,11 @@
-import subprocess
-import sys
+from contextlib import ExitStack
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import text
 
+from tests.support.forks import Fork
 from tests.support.team import make_environment, variables_of
 from woo_assist.console import Console
 from woo_assist.db.schema import METADATA
@@ -26,8 +26,9 @@ def test_a_newer_database_is_refused(console, environment):
 
 def test_processes_that_start_together_on_nothing_all_start(environment):
     program = "from woo_assist import Console\nwith Console() as c: assert c.as_user().stores.list()"
-    children = [subprocess.Popen([sys.executable, "-c", program], env=variables_of(environment)) for _ in range(4)]
-    assert [child.wait(120) for child in children] == [0] * 4
+    with ExitStack() as running:
+        children = [running.enter_context(Fork("-c", program, env=variables_of(environment))) for _ in range(4)]
+        assert [child.wait() for child in children] == [0] * 4
 
 
 @pytest.mark.parametrize(("url", "cause"), [("mysql://host/db", "must be a PostgreSQL URL"), ("host/db", "not a URL")])

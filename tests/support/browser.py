@@ -22,9 +22,12 @@ FLAGS = [
 
 
 def find_chromium():
-    """Skips the test where there is none, except in CI, where a skip would pass unseen."""
+    """Skips the test where there is none, except in CI, where a skip would pass unseen.
+
+    The headless shell is the same engine without the browser's own windows, which cost more than most pages do.
+    """
     wanted = os.environ.get("WOO_ASSIST_TEST_CHROMIUM")
-    if path := shutil.which(wanted or "chromium"):
+    if path := shutil.which(wanted or "chromium-headless-shell") or shutil.which(wanted or "chromium"):
         return path
     if wanted:
         pytest.fail(f"WOO_ASSIST_TEST_CHROMIUM is {wanted}, which is not a program.")
@@ -37,8 +40,9 @@ def find_chromium():
 @contextmanager
 def launch_chromium():
     path = find_chromium()
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
+    expect.set_options(timeout=60_000)
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path, args=FLAGS) as browser:
         yield browser
 

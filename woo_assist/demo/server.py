@@ -3,9 +3,9 @@
 import asyncio
 import socket
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import ExitStack, closing
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Self
@@ -18,6 +18,7 @@ from woo_assist.demo.app import build_app
 from woo_assist.demo.rest import auth
 from woo_assist.demo.shop.extensions import Extension
 from woo_assist.demo.shop.records import Email
+from woo_assist.demo.shop.state import Shop
 from woo_assist.demo.storage import ShopFile
 
 
@@ -65,6 +66,7 @@ class DemoStore:
         self._clock = clock
         self._wrap = wrap
         self._running = ExitStack()
+        self._served: ShopFile | None = None
 
     def __enter__(self) -> Self:
         self.start()
@@ -85,9 +87,10 @@ class DemoStore:
             shop_file.seed_if_empty()
             app = build_app(shop_file)
             stack.enter_context(closing(_BackgroundServer(self._wrap(app) if self._wrap else app, listener)))
-            self._running = stack.pop_all()
+            self._running, self._served = stack.pop_all(), shop_file
 
     def stop(self) -> None:
+        self._served = None
         self._running.close()
 
     def reset(self) -> None:
@@ -95,13 +98,23 @@ class DemoStore:
 
     def switch(self, *extensions: Extension, on: bool) -> None:
         """Switch plugins and features on or off. What they have recorded stays. Only `numbering` starts off."""
-        with closing(ShopFile(self.data_file, self._clock)) as shop_file, shop_file.writing() as shop:
+        with self._file() as shop_file, shop_file.writing() as shop:
             shop.extensions = shop.extensions.union(extensions) if on else shop.extensions.difference(extensions)
 
     def emails(self) -> list[Email]:
         """The mail that the shop has sent since it was seeded, oldest first."""
-        with closing(ShopFile(self.data_file, self._clock)) as shop_file, shop_file.reading() as shop:
-            return shop.emails
+        with self.reading() as shop:
+            return list(shop.emails)
+
+    @contextmanager
+    def reading(self) -> Iterator[Shop]:
+        """The shop itself. Requests wait meanwhile, and change it afterwards, so copy what is to be kept."""
+        with self._file() as shop_file, shop_file.reading() as shop:
+            yield shop
+
+    def _file(self) -> AbstractContextManager[ShopFile]:
+        """The server's own while it runs, which has the shop in memory."""
+        return nullcontext(self._served) if self._served else closing(ShopFile(self.data_file, self._clock))
 
 
 class _BackgroundServer(uvicorn.Server):

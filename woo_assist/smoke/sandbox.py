@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,7 +17,6 @@ from woo_assist.access.actor import DEMO
 from woo_assist.console import Console
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.db.tables.tickets import StorePolicyRow
-from woo_assist.demo.storage import ShopFile
 from woo_assist.errors import InvalidInput, Unavailable
 from woo_assist.llm.models import SWITCH_POLL_SECONDS
 from woo_assist.settings.tuning import load_tuning, save_tuning
@@ -74,8 +73,7 @@ class Sandbox:
     def state(self) -> StoreState | None:
         if self.store != DEMO:
             return None
-        console = self._console
-        with closing(ShopFile(console.demo_store().data_file, console.services.clock)) as file, file.reading() as shop:
+        with self._console.demo_store().reading() as shop:
             return StoreState.of(shop)
 
     def figure(self, name: str) -> str:
