@@ -21,7 +21,7 @@ class Tab:
         self._address = f"{url.replace('http', 'ws', 1)}/_stcore/stream"
         self._cookie = {"Cookie": f"{COOKIE}={token}"}
         self._page, self._query = page, query
-        self._elements, self._is_running = {}, False
+        self._elements, self._is_running, self._whole_runs = {}, False, 0
         self._fragments: dict[str, str] = {}
         """The fragment that holds each widget, by the widget's id."""
         self._timers: dict[str, tuple[float, float]] = {}
@@ -52,16 +52,18 @@ class Tab:
 
     def click(self, key: str) -> None:
         check(self.widget(key), f"the page has no {key}")
+        runs = self._whole_runs
         self.run(WidgetState(id=self.widget(key), trigger_value=True))
+        self._poll(time.perf_counter() + PATIENCE, lambda: self._whole_runs > runs)  # That may have been a poll's end.
 
     def ask(self, question: str, last_words: str) -> float:
         """Send a message and follow its turn. Gives the seconds until the page shows it ended."""
         [box] = (element.chat_input for element in self._elements.values() if element.HasField("chat_input"))
-        start = time.perf_counter()
+        start, ended = time.perf_counter(), self._ended_turns()
         self.run(WidgetState(id=box.id, chat_input_value={"data": question}))
-        self._poll(start + PATIENCE, lambda: not self.widget("chat-stop"))
+        self._poll(start + PATIENCE, lambda: self._ended_turns() - ended)
         seconds = time.perf_counter() - start
-        check(not self.widget("chat-stop") and last_words in self.text, self.text)
+        check(self._ended_turns() - ended and last_words in self.text, self.text)
         return seconds
 
     def rest(self, seconds: float) -> None:
@@ -75,6 +77,9 @@ class Tab:
         while self._is_running:
             self._take(PATIENCE)
 
+    def _ended_turns(self) -> set[str]:
+        return {id for id in self._fragments if "-thumbs-" in id}
+
     def _send(self, **state: object) -> None:
         state |= {"page_name": self._page, "query_string": self._query}
         self._socket.send(BackMsg(rerun_script=state).SerializeToString())
@@ -86,6 +91,7 @@ class Tab:
                 self._is_running = True
                 if not message.metadata.run.fragment_ids:
                     self._elements, self._fragments, self._timers = {}, {}, {}
+                    self._whole_runs += 1
             case "delta" if message.delta.HasField("new_element"):
                 element = self._elements[tuple(message.metadata.delta_path)] = message.delta.new_element
                 check(not element.HasField("exception") and element.alert.format != element.alert.ERROR, element)
@@ -98,7 +104,7 @@ class Tab:
             case "script_finished":
                 self._is_running = message.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN
 
-    def _poll(self, deadline: float, is_done: Callable[[], bool]) -> None:
+    def _poll(self, deadline: float, is_done: Callable[[], object]) -> None:
         """As in a browser, a poll need not be answered. None is sent during a run."""
         while self._is_running or (time.perf_counter() < deadline and not is_done()):
             if self._is_running:

@@ -38,6 +38,12 @@ def bend(host, route, change):
     host.on("GET", route).rewrite(rewrite)
 
 
+def bend_order(host, change):
+    """Order 1042, as it is read alone or from a list."""
+    bend(host, "/orders/1042$", change)
+    bend(host, "/orders$", lambda rows: [change(row) for row in rows if row["id"] == 1042 and "line_items" in row])
+
+
 def test_the_check_finds_what_a_store_runs(team, shop):
     stores = team.as_user("admin").stores
     setup = stores.check("shop").profile.setup
@@ -96,7 +102,7 @@ def test_only_a_trusted_address_is_a_link(address, is_link):
 
 def test_a_gift_card_has_a_line_and_any_other_gap_is_named(host, card):
     assert "Gift card …" in (text := card("/order 1374")) and "Unexplained" not in text
-    bend(host, "/orders/1042$", lambda order: order.update(total="40.00"))
+    bend_order(host, lambda order: order.update(total="40.00"))
     assert "Unexplained difference -$2.90" in card("/order 1042")
 
 
@@ -164,7 +170,7 @@ def pickup(order):
     ids=["a fraction of a unit", "a tax with no numeric id", "a deleted product", "another currency", "local pickup"],
 )
 def test_an_order_is_read_as_plugins_leave_it(host, card, change, said, unsaid):
-    bend(host, "/orders/1042$", change)
+    bend_order(host, change)
     text = card("/order 1042").partition("\nNotes")[0]
     assert said in text and unsaid not in text
 

@@ -1,6 +1,7 @@
 """Chatting on behalf of a store."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from sqlmodel import Session, col, delete
 
@@ -9,7 +10,7 @@ from woo_assist.agent.values import Family, JsonObject, Reference
 from woo_assist.conversations.drafts import write_draft
 from woo_assist.conversations.library import Library, find_turn, owned, readable, title_from
 from woo_assist.conversations.starters import SAMPLES, Starter, starters
-from woo_assist.conversations.transcript import PARTS, Cards, Draft, Part, Turn
+from woo_assist.conversations.transcript import PARTS, Cards, Draft, Part, Turn, TurnProgress
 from woo_assist.conversations.turn import TurnRunner, scope_of, update_running
 from woo_assist.db.engine import new_id
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
@@ -78,6 +79,11 @@ class ChatActions(Library):
         if command:
             self.send(store, command, id)
         return id
+
+    def progress(self, turn_id: str) -> TurnProgress:
+        saves = self._runner.saves_of(turn_id)
+        progress = super().progress(turn_id)
+        return replace(progress, is_current=lambda: saves is not None and saves == self._runner.saves_of(turn_id))
 
     def stop(self, turn_id: str) -> None:
         with self._services.db.read() as session:

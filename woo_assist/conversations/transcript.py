@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Annotated, Literal
 
@@ -261,6 +261,8 @@ class TurnProgress:
 
     outcome: str | None
     parts: Sequence[JsonObject]
+    is_current: Callable[[], bool] = field(default=lambda: False, compare=False)
+    """True if this process knows, with no read, that nothing has been stored since."""
 
     @property
     def records(self) -> list[JsonObject]:

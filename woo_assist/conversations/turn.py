@@ -95,6 +95,7 @@ class OpenTurn:
     timeline: list[tuple[float, TurnEvent]] = field(default_factory=list)
     """What the loop has reported, each with its seconds since `began`."""
     began: float = 0
+    saves: int = 0
     answering: asyncio.Task[TurnEnded] | None = None
     early_ending: TurnEnded | None = None
     ended: Future[None] = field(default_factory=Future)
@@ -268,9 +269,16 @@ class TurnRunner:
             try:
                 changes = {id: _answer_columns(turn) for id, turn in self._running.items() if id in unsaved}
                 await asyncio.to_thread(self._save, changes)
+                for id in changes.keys() & self._running.keys():
+                    self._running[id].saves += 1
             except Exception:
                 # A turn's next save, or its last, stores all that a failed one held.
                 log.exception("The progress of running turns was not saved")
+
+    def saves_of(self, id: str) -> int | None:
+        """How often a turn's progress has been stored. None unless it is running in this process."""
+        turn = self._running.get(id)
+        return turn.saves if turn else None
 
     def _save(self, changes: dict[str, Columns], *, urgent: bool = False) -> None:
         """It cannot touch a turn that has ended. It passes over one that is locked, so as not to hold up the rest."""

@@ -8,7 +8,7 @@ import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from time import monotonic
-from typing import TypeVar
+from typing import Any, Generic, TypeVar
 
 import streamlit as st
 from starlette.concurrency import run_in_threadpool
@@ -26,39 +26,51 @@ _TAB_HEADER = "x-woo-assist-tab"
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Sighting:
-    read: Callable[[], object]
-    seen: object
+@dataclass
+class LastLook(Generic[T]):
+    read: Callable[[], T]
+    by: Callable[[T], object]
+    is_current: Callable[[T], bool]
+    seen: T
     at: float = field(default_factory=monotonic)
 
-    def still_holds(self) -> bool:
+    async def still_holds(self) -> bool:
         """A failure, such as an ended sign-in, is for the fragment to meet and to tell."""
+        if monotonic() - self.at >= LONGEST_QUIET_SECONDS:
+            return False
+        if self.is_current(self.seen):
+            return True
         try:
-            return monotonic() - self.at < LONGEST_QUIET_SECONDS and self.read() == self.seen
+            before, self.seen = self.seen, await run_in_threadpool(self.read)
         except WooAssistError:
             return False
         except Exception:
             log.exception("A poll failed")
             return False
+        return self.by(before) == self.by(self.seen)
 
 
-_tabs: dict[str, dict[str, Sighting]] = {}
+_tabs: dict[str, dict[str, LastLook[Any]]] = {}
 """For each open WebSocket, what its fragments last drew."""
 
 
-def look(read: Callable[[], T]) -> T:
-    """In a fragment that polls: gives `read()`, and the fragment's polls are dropped until that changes.
+def look(
+    read: Callable[[], T],
+    *,
+    by: Callable[[T], object] = lambda seen: seen,
+    is_current: Callable[[T], bool] = lambda _: False,
+) -> T:
+    """In a fragment that polls: gives `read()`, and the fragment's polls are dropped until `by` of that changes.
 
-    `read` is called again outside any run, so it cannot use `st` or call `staff()`. It must check the sign-in, as
-    every action does.
+    `read` is called again outside any run, so it cannot use `st` or call `staff()`. `is_current` may spare even that,
+    and must not block.
     """
     seen = read()
-    _this_tab()[running_fragment()] = Sighting(read, seen)
+    _this_tab()[running_fragment()] = LastLook(read, by, is_current, seen)
     return seen
 
 
-def forget_sightings() -> None:
+def forget_looks() -> None:
     """At the start of a run of the whole page."""
     _this_tab().clear()
 
@@ -70,16 +82,16 @@ def drop_idle_polls(app: ASGIApp) -> ASGIApp:
             while True:
                 message = await receive()
                 fragment = polled_fragment(message.get("bytes") or b"")
-                sighting = sightings.get(fragment)
-                if sighting is None or not await run_in_threadpool(sighting.still_holds):
-                    sightings.pop(fragment, None)
+                last = looks.get(fragment)
+                if last is None or not await last.still_holds():
+                    looks.pop(fragment, None)
                     return message
 
         if scope["type"] != "websocket":
             await app(scope, receive, send)
             return
         tab = secrets.token_hex(16)
-        sightings = _tabs[tab] = {}
+        looks = _tabs.setdefault(tab, {})
         headers = [header for header in scope["headers"] if header[0] != _TAB_HEADER.encode()]
         try:
             await app({**scope, "headers": [*headers, (_TAB_HEADER.encode(), tab.encode())]}, receiving, send)
@@ -89,5 +101,5 @@ def drop_idle_polls(app: ASGIApp) -> ASGIApp:
     return middleware
 
 
-def _this_tab() -> dict[str, Sighting]:
+def _this_tab() -> dict[str, LastLook[Any]]:
     return _tabs.get(str(st.context.headers.get(_TAB_HEADER)), {})

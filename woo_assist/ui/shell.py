@@ -9,7 +9,7 @@ from woo_assist.access.actor import Actor, Role
 from woo_assist.errors import DatabaseDown
 from woo_assist.telemetry.spending import CapLevel
 from woo_assist.ui.account_menu import account_pages
-from woo_assist.ui.polling import forget_sightings, look
+from woo_assist.ui.polling import forget_looks, look
 from woo_assist.ui.session import actor, guarded, is_signed_out, page, staff
 from woo_assist.ui.streamlit_internals import forget_old_widgets
 from woo_assist.ui.text import literal
@@ -44,7 +44,7 @@ a:is([data-testid^="stTopNav"], [data-testid="stSidebarNavLink"])[href$$="/appro
 
 def show_console() -> None:
     forget_old_widgets()
-    forget_sightings()
+    forget_looks()
     # The minimal toolbar has no menu, and so no theme switch, unless it is given an item.
     st.set_page_config(page_icon=MARK, layout="wide", menu_items={"About": _ABOUT})
     st.logo(LOGO, size="large", icon_image=LOGO)

@@ -122,7 +122,7 @@ def _show_just_sent(show_turn: Callable[[Turn], None]) -> None:
 @guarded
 def _follow(drawn: Turn) -> None:
     """Draws the words as they come. Proposals, and all beside them, are left to the page, out of polling's way."""
-    look(partial(staff().chat.progress, drawn.id))
+    look(partial(staff().chat.progress, drawn.id), is_current=lambda progress: progress.is_current())
     turn = staff().chat.turn(drawn.id)
     if turn.outcome is not None or (turn.proposals and records_of(turn) != records_of(drawn)):
         st.rerun()
@@ -136,7 +136,7 @@ def _follow(drawn: Turn) -> None:
 def _follow_records(turn_id: str, place: Place) -> None:
     """Draws cards and links as they come, which spares a run of the whole page."""
     chat = staff().chat
-    look(lambda: chat.progress(turn_id).records)
+    look(partial(chat.progress, turn_id), by=lambda each: each.records, is_current=lambda each: each.is_current())
     if not (turn := chat.turn(turn_id)).proposals:
         show_records(turn, place, is_latest=True)
 
