@@ -22,11 +22,12 @@ def change(toolbox):
 
 
 @pytest.fixture(params=["tax added", "tax included", "tax added, coupon", "tax included, coupon"])
-def priced(request, api, goods, subscribe):
+def priced(request, api, goods, subscribe, mug):
     """The paths of a subscription and its first order. Its price must be the same when the test ends."""
     goods.set("tax", prices_include_tax="yes" if "included" in request.param else "no")
     path, parent = subscribe()
     if "coupon" in request.param:
+        api.change(f"products/{mug}", type="subscription")
         goods.make("coupons", code=goods.tag, discount_type="recurring_percent", amount="13")
         assert float(api.change(path, coupon_lines=[{"code": goods.tag}])["discount_total"])
     price = pick(api.read(path), "total", "total_tax", "discount_total")

@@ -21,14 +21,18 @@ OrderLike = TypeVar("OrderLike", bound=StoredOrder)
 def write_order(call: RestRequest, stored: StoredOrder) -> StoredOrder:
     shop, args = call.shop, call.args
     order = shop.orders[stored.id] = draft_of(call, stored)
-    if "coupon_lines" in args:
-        totals.apply_coupons(shop, order, [as_text(line.get("code")) for line in args["coupon_lines"]])
+    write_coupons(call, order)
     lifecycle.count_coupons(shop, order)
     status = as_text(args.get("status") or order.status).removeprefix("wc-")
     lifecycle.set_status(shop, order, status, author=ADMIN if args.get("manual_update") else SYSTEM_AUTHOR)
     if args.get("set_paid") is True and (order.needs_payment or not args.get("id")):
         lifecycle.complete_payment(shop, order)
     return order
+
+
+def write_coupons(call: RestRequest, order: StoredOrder) -> None:
+    if "coupon_lines" in call.args:
+        totals.apply_coupons(call.shop, order, [as_text(line.get("code")) for line in call.args["coupon_lines"]])
 
 
 def draft_of(call: RestRequest, stored: OrderLike) -> OrderLike:

@@ -15,7 +15,7 @@ from woo_assist.demo.shop.state import Shop
 from woo_assist.demo.shop.text import as_decimal, as_int, fold, slug
 
 routes = Routes("/wc/v3")
-_TYPE = one_of("simple", "grouped", "external", "variable")
+_TYPE = one_of("simple", "grouped", "external", "variable", "subscription")
 _SORTS = ("date", "id", "include", "title", "slug", "modified", "price", "popularity", "rating", "menu_order")
 _FILTERS = LISTING | {
     "orderby": one_of(*_SORTS, default="date"),

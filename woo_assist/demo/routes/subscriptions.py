@@ -8,7 +8,7 @@ from woo_assist.demo.rest.replies import created, links, page_of
 from woo_assist.demo.rest.routing import EDIT, RestReply, RestRequest, Routes
 from woo_assist.demo.routes.order_notes import note_shape
 from woo_assist.demo.routes.order_shapes import order_shape
-from woo_assist.demo.routes.order_writes import draft_of
+from woo_assist.demo.routes.order_writes import draft_of, write_coupons
 from woo_assist.demo.routes.orders import ORDER_FIELDS, ORDER_FILTERS, filter_orders, find_order
 from woo_assist.demo.shop import lifecycle, subscriptions
 from woo_assist.demo.shop.errors import RestError
@@ -61,6 +61,7 @@ def _date(subscription: StoredSubscription, name: str, text: str) -> datetime | 
 
 def _write(call: RestRequest, stored: StoredSubscription) -> Json:
     shop, args, subscription = call.shop, call.args, draft_of(call, stored)
+    write_coupons(call, subscription)
     subscription.period = args.get("billing_period", subscription.period)
     subscription.interval = args.get("billing_interval", subscription.interval)
     gateway = GATEWAYS.get(subscription.payment_method)
