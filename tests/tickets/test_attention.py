@@ -85,8 +85,12 @@ def test_closed_orders_are_looked_at_for_120_days_and_waiting_ones_for_ever(atte
 def test_a_refund_request_takes_the_place_of_the_refund_that_is_due(team, attention):
     approvals = team.as_user("agent").approvals
     request = Call(tool="refunds_request", arguments={"order": "1049", "reason": "Cancelled"})
+    assert reasons(attention)["1049"] == "refund_due"
     assert approvals.approve(approvals.propose("shop", request, words="").id).state == "applied"
-    assert reasons(attention)["1049"] == "refund_requested"
+    wait(attention.refresh("shop"))
+    assert [each.item.reason for each in attention.list("shop").items if each.item.number == "1049"] == [
+        "refund_requested"
+    ]
 
 
 def test_a_list_that_is_cut_short_says_so(attention, host, toolbox):

@@ -2,7 +2,7 @@
 
 import asyncio
 import html
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from sqlmodel import Session, col, func, select, update
 
@@ -10,6 +10,7 @@ from woo_assist.agent.plan import RecordPlan
 from woo_assist.agent.values import JsonObject
 from woo_assist.approvals.webhook import post
 from woo_assist.db.tables.approvals import ProposalRow
+from woo_assist.db.tables.attention import AttentionRow
 from woo_assist.db.tables.refunds import RefundRequestRow
 from woo_assist.services import Services
 from woo_assist.stores.directory import find_store
@@ -34,6 +35,9 @@ def keep_request(session: Session, row: ProposalRow, record: RecordPlan, now: da
     else:
         marked = {"ready_at": now} if step.mark == "received" else {"withdrawn_by": row.requester, "is_open": False}
         session.exec(update(RefundRequestRow).filter_by(**key, number=step.number).values(marked))
+    # The preview and the webhook say that it is under Attention, so that page's reading is now out of date.
+    last_reading = update(AttentionRow).filter_by(store=row.store, is_reading=False)
+    session.exec(last_reading.values(claimed_at=now - timedelta(days=1)))
 
 
 async def announce_ready(services: Services) -> None:
