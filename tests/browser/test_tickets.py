@@ -43,6 +43,8 @@ def test_a_pasted_message_is_a_copied_reply_in_three_clicks(browser, environment
         page.get_by_role("button", name="Open the order").first.click()
         page.get_by_text("The sender is unknown.").wait_for()
         page.get_by_text("Order #1042").first.wait_for()
+        page.go_back()
+        page.get_by_text("My card was refused").first.wait_for()
 
 
 def test_a_helpdesks_link_lands_on_the_order_after_sign_in(browser, environment, console):

@@ -4,7 +4,7 @@ from tests.support.pages import open_page, run_as
 from tests.support.team import tune
 from woo_assist.console import Console
 from woo_assist.errors import NotFound
-from woo_assist.ui.session import UNEXPECTED
+from woo_assist.ui.session import UNEXPECTED, notify
 from woo_assist.ui.text import literal
 
 
@@ -45,6 +45,11 @@ def test_someone_elses_closed_account_does_not_end_the_tab(team):
     at = run_as(team, "agent", page_with_a_callback, lambda: team.as_user("nobody").account.me())
     at.button[0].click().run()
     assert ([toast.value for toast in at.toast], list(at.info)) == (["There is no user named nobody."], [])
+
+
+def test_a_callback_that_runs_twice_gives_one_notice(team):
+    at = run_as(team, "agent", page_with_a_callback, lambda: [notify("Still unknown.") for _ in range(2)])
+    assert [toast.value for toast in at.button[0].click().run().toast] == ["Still unknown."]
 
 
 def test_a_callback_does_not_run_for_a_disabled_user(team):

@@ -74,7 +74,8 @@ def guarded(body: Callable[P, T]) -> Callable[P, T | None]:
             # Streamlit runs fragments and callbacks without the page's own gate.
             actor()
             if not in_callback():
-                for icon, message in st.session_state.pop(_NOTICES, ()):
+                # On a page that polls, Streamlit can run a slow callback twice.
+                for icon, message in dict.fromkeys(st.session_state.pop(_NOTICES, ())):
                     st.toast(
                         literal(message), icon=f":material/{icon}:", duration="long" if icon == "error" else "short"
                     )

@@ -49,6 +49,12 @@ def test_a_product_card_describes_it(api, goods):
     assert about.shop_link.url == api.read(f"products/{id}")["permalink"]
 
 
+def test_the_points_of_a_description_do_not_run_together(goods):
+    id = goods.product(description="<p>Linen.</p><ul><li>Wash cold</li><li>Runs small</li></ul>")
+    about = goods.card("product", str(id)).about
+    assert (about.lead, about.folds()) == ("Linen. Wash cold · Runs small", [])
+
+
 def test_a_coupon_is_judged_for_one_buyer(toolbox, goods, buy, account):
     code, holder = f"c{goods.tag}".lower(), f"{goods.tag}@example.com"
     goods.make("coupons", code=code, amount="1", usage_limit_per_user=1, email_restrictions=["*@example.com"])

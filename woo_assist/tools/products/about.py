@@ -28,14 +28,19 @@ class About(Frozen):
 
     @property
     def lead(self) -> str:
-        return shorten(self.description, _IN_VIEW, placeholder=" …")
+        """On one line, where the points of a list must not run together."""
+        return shorten(self._one_line, _IN_VIEW, placeholder=" …")
+
+    @property
+    def _one_line(self) -> str:
+        return " ".join(re.sub(r"(?<![.!?:;,])\n", " · ", self.description).split())
 
     def markup(self) -> Markup:
         measures = [fact("Length × width × height", self.size), fact("Weight", self.weight)]
         return tag("div.card", tag("div", self.lead), facts(*(fact(*each) for each in self.attributes), *measures))
 
     def folds(self) -> list[Fold]:
-        is_cut = self.lead != " ".join(self.description.split())
+        is_cut = self.lead != self._one_line
         return [Fold("description", "Description", tag("div.card", self.description))] if is_cut else []
 
 

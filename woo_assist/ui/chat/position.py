@@ -12,7 +12,7 @@ import streamlit as st
 from woo_assist.conversations.transcript import Conversation
 from woo_assist.errors import NotFound
 from woo_assist.stores.store import Store
-from woo_assist.ui.session import staff
+from woo_assist.ui.session import page, staff
 from woo_assist.ui.text import literal
 
 TICKET_SEARCH = "ticket-search"
@@ -33,6 +33,12 @@ class Position:
 def go_to(store: str, conversation_id: str | None = None) -> None:
     st.session_state[_POSITION] = store, conversation_id
     stop_finding()
+
+
+def switch_to(store: str, conversation_id: str) -> None:
+    """From any page. Arriving with its address leaves one entry in the browser's history, and so Back works."""
+    go_to(store, conversation_id)
+    st.switch_page(page("chat"), query_params={"store": store, "conversation": conversation_id})
 
 
 def stop_finding() -> None:

@@ -22,8 +22,8 @@ from woo_assist.ui.cards.place import Place
 from woo_assist.ui.cards.row import is_open, label_of, set_open, show_row
 from woo_assist.ui.cards.watch import Watch
 from woo_assist.ui.chat.heading import store_title
-from woo_assist.ui.chat.position import go_to
-from woo_assist.ui.session import guarded, page, staff
+from woo_assist.ui.chat.position import switch_to
+from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.text import literal
 
 
@@ -105,5 +105,4 @@ def _offer_chat(row: OrderRow, store: str, key: str) -> None:
 @guarded
 def _continue_in_chat(row: OrderRow, store: str) -> None:
     turn = staff().chat.send(store, order_command(row.number, row.id))
-    go_to(store, turn.conversation_id)
-    st.switch_page(page("chat"))
+    switch_to(store, turn.conversation_id)

@@ -13,10 +13,10 @@ from woo_assist.tickets.ticket import Ticket
 from woo_assist.tools.cards.markup import dotted
 from woo_assist.tools.commands import order_command
 from woo_assist.tools.phrases import counted
-from woo_assist.ui.chat.position import TICKET_SEARCH, go_to, stop_finding, wait_briefly
+from woo_assist.ui.chat.position import TICKET_SEARCH, stop_finding, switch_to, wait_briefly
 from woo_assist.ui.dialogs import dialog, field_key
 from woo_assist.ui.focus import focus_text_area
-from woo_assist.ui.session import guarded, page, staff
+from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.text import literal
 from woo_assist.ui.tickets.ticket import SENDER_BADGES, show_message
 
@@ -133,6 +133,5 @@ def _open_if_clear(ticket: Ticket, found: TicketMatches) -> None:
 @guarded
 def _open(store: Store, ticket: Ticket, command: str | None) -> None:
     conversation = staff().chat.open_ticket(store.slug, ticket, command)
-    go_to(store.slug, conversation)
     wait_briefly(conversation)
-    st.switch_page(page("chat"))
+    switch_to(store.slug, conversation)
