@@ -6,7 +6,9 @@ from typing import get_args
 import pytest
 
 from tests.support.orders import make_order
+from tests.support.team import tune
 from woo_assist.agent.plan import Call
+from woo_assist.agent.values import Reference
 from woo_assist.errors import Conflict, InvalidInput
 from woo_assist.tickets.replies import EXAMPLE, HOLE, SavedReply, checked
 from woo_assist.tools.orders.reply_facts import ReplyFacts, Situation
@@ -48,6 +50,16 @@ def test_a_changed_address_is_confirmed(console):
     approvals.approve(approvals.propose("demo", move, words="").id)
     reply = card_of(console, 1042).reply
     assert reply.name == "Address changed" and "9 Dock Road" in reply.text
+
+
+def test_a_pause_outdates_the_orders_card_and_has_its_reply(team, toolbox):
+    order, approvals = toolbox.api.get("wc/v3/subscriptions/401").json()["parent_id"], team.as_user("admin").approvals
+    tune(team, write_rules={"subscriptions_update": "straight_through"})
+    before = card_of(team, order, "shop", "agent")
+    pause = Call(tool="subscriptions_update", arguments={"id": "401", "action": "pause"})
+    assert approvals.approve(approvals.propose("shop", pause, words="").id).state == "applied"
+    assert Reference("subscription", "401") in approvals.last_changed("shop", before.records())
+    assert "Your subscription #401 is paused." in card_of(team, order, "shop", "agent").reply.text
 
 
 def test_a_stores_reply_stands_in_for_the_teams_and_that_for_the_shipped(team):

@@ -26,6 +26,7 @@ class Subscription(WithMeta):
     end_date_gmt: _TimeOrNone = None
     start_date_gmt: _TimeOrNone = None
     trial_end_date_gmt: _TimeOrNone = None
+    date_modified_gmt: _TimeOrNone = None
     currency: str = ""
     total: Money = Decimal()
     billing_period: str = "month"

@@ -84,7 +84,8 @@ class CustomerCard(Card):
         return [Fold("reset", "Reset-password link", self.reset_link, advice)] if self.reset_link else []
 
     def records(self) -> Sequence[Reference]:
-        return [self.reference, *(Reference("order", str(order.id)) for order in self.recent_orders)]
+        orders = (Reference("order", str(order.id)) for order in self.recent_orders)
+        return [self.reference, *orders, *(Reference("subscription", each.id) for each in self.subscriptions)]
 
 
 async def resolve_customers(ids: Sequence[str], context: ToolContext) -> Sequence[Card | ToolError]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from woo_assist.agent.plan import Frozen
 from woo_assist.agent.tools import ToolError
-from woo_assist.agent.values import Link
+from woo_assist.agent.values import Link, Reference
 from woo_assist.tools.cards.base import Card, Fold, Headline
 from woo_assist.tools.cards.markup import (
     Markup,
@@ -271,6 +271,9 @@ class OrderCard(Card):
         notes = [self._all_notes()] if self.notes_read else []
         return [*([Fold(REPLY, "Reply", reply)] if reply else []), *notes, *payment]
 
+    def records(self) -> Sequence[Reference]:
+        return [self.reference, *(Reference("subscription", each.id) for each in self.subscriptions)]
+
     def links(self) -> Sequence[Link]:
         return [link for link in (self.link, self.refund_link, *(each.link for each in self.tracking)) if link]
 
@@ -382,7 +385,9 @@ async def _card(order: Order, requests: list[RefundRequest], context: ToolContex
         notes_read=history is not None,
         notes=tuple(_note(note, context) for note in notes if note.by_person),
         system_notes=tuple(_note(note, context) for note in notes if not note.by_person),
-        reply_facts=reply_facts(order, delivery, statuses.name(order.status), refunds.values(), requests, made, context)
+        reply_facts=reply_facts(
+            order, delivery, statuses.name(order.status), refunds.values(), requests, made, subscriptions, context
+        )
         if order.is_live
         else None,
         editable=order.is_live,

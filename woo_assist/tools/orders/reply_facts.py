@@ -19,6 +19,7 @@ from woo_assist.tools.orders.linked import is_replacement
 from woo_assist.tools.refunds.requests import RefundRequest, requested
 from woo_assist.woo.links import pay_url, tracking_url
 from woo_assist.woo.orders import LineItem, Order, Refund
+from woo_assist.woo.subscriptions import Subscription
 
 Situation = Literal[
     "shipped",
@@ -36,6 +37,7 @@ Situation = Literal[
     "awaiting_return",
     "address_changed",
     "replacement_sent",
+    "subscription_paused",
     "anything_else",
 ]
 
@@ -74,6 +76,7 @@ class ReplyFacts(Frozen):
     refund_date: date | None = Field(None, description="The day of the latest refund", examples=["2026-03-09"])
     refund_due: str = Field("", description="The sum of its open refund requests", examples=["$18.00"])
     replacement_number: str = Field("", description="The number of its latest replacement order", examples=["1107"])
+    paused_subscription: str = Field("", description="The number of its paused subscription", examples=["401"])
     currency: str = ""
     requested: Decimal = Decimal()
     """`refund_due` as a figure, to which a proposed request is added."""
@@ -93,8 +96,10 @@ def reply_facts(
     refunds: Iterable[Refund],
     requests: Sequence[RefundRequest],
     made: Sequence[Order],
+    subscriptions: Sequence[Subscription],
     context: ToolContext,
 ) -> ReplyFacts:
+    paused = next((each for each in subscriptions if each.status == "on-hold"), None)
     facts = ReplyFacts(
         first_name=order.billing.first_name,
         full_name=order.billing.name,
@@ -117,17 +122,24 @@ def reply_facts(
         replacement_number=next((each.number for each in reversed(made) if is_replacement(each)), ""),
         refund_date=max((context.store.local(refund.date_created_gmt).date() for refund in refunds), default=None),
         refund_due=money(order, requested(requests), context) if requested(requests) else "",
+        paused_subscription=str(paused.id) if paused else "",
         currency=order.currency,
         requested=requested(requests),
     )
-    return facts.model_copy(update={"situation": _situation(order, delivery, requests, facts, context)})
+    return facts.model_copy(update={"situation": _situation(order, delivery, requests, paused, facts, context)})
 
 
 def _situation(
-    order: Order, delivery: Delivery, requests: Sequence[RefundRequest], facts: ReplyFacts, context: ToolContext
+    order: Order,
+    delivery: Delivery,
+    requests: Sequence[RefundRequest],
+    paused: Subscription | None,
+    facts: ReplyFacts,
+    context: ToolContext,
 ) -> Situation:
     """The first that holds."""
     today, is_open = context.today(), order.status == "processing"
+    paused_at = paused.date_modified_gmt if paused else None
     holds: dict[Situation, object] = {
         "awaiting_return": any(request.state == "awaiting_return" for request in requests),
         "cancelled_with_refund": order.status == "cancelled" and facts.refund_due,
@@ -138,6 +150,7 @@ def _situation(
         "payment_failed": order.status == "failed" and not order.date_paid_gmt,
         "awaiting_payment": order.status == "pending" and not order.date_paid_gmt,
         "awaiting_transfer": order.status == "on-hold" and order.payment_method == "bacs" and not order.date_paid_gmt,
+        "subscription_paused": paused_at and context.clock() - paused_at <= timedelta(days=1),
         "partly_shipped": delivery.state == "partly shipped",
         "shipped": delivery.state == "shipped",
         "backordered": is_open and facts.backordered_items,
