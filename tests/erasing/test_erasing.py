@@ -124,6 +124,7 @@ def test_nothing_of_them_remains_and_everyone_else_is_whole(team, agent, erasure
     moved = applied(team, "orders_update", order="1042", shipping={"address_1": "31 Sycamore Road", "address_2": "4"})
     applied(team, "orders_update", order="1017", billing_email="annie.new@example.org")
     applied(team, "refunds_request", order="1017", amount="5", reason="Ann's socks had a hole", after_return=True)
+    talk(agent, "/order 1017")
     applied(team, "coupons_create", code="sorry5", amount="5", kind="percent", email="ann@example.com")
     applied(team, "orders_create", for_order="1017", items=[{"sku": "SOCK-WOOL", "quantity": 1}], reason="Ann's hole")
     rejected = propose(agent.approvals, "orders_resend_email", order="1042")
@@ -244,6 +245,38 @@ def test_a_namesake_and_an_address_used_by_mistake_keep_their_records(team, agen
     assert [agent.chat.turn(turn.id).as_json() for turn in kept] == [turn.as_json() for turn in kept]
     hers, namesake = agent.chat.turn(both.id).cards
     assert (hers.buyer, namesake) == ("[erased]", both.cards[1])
+
+
+@pytest.mark.sqlite_is_enough
+def test_an_order_that_had_their_email_by_mistake_stays_its_buyers(team, agent, erasure):
+    talk(agent, "/order 1050")
+    kept = talk(agent, "/order 1042", "/order 1017", "/note 1042 Rang")
+    mistake = applied(team, "orders_update", order="1042", billing_email="joann@example.com")
+    [meanwhile] = talk(agent, "/order 1042")
+    admin = team.as_user("admin").approvals
+    admin.approve(admin.undo(mistake.id).id)
+    details = erasure.erase("joann@example.com").details
+    assert (details["Name"], details["Email"]) == (["Joann Pruitt"], ["joann@example.com"])
+    assert details["Orders that had this email under another name, which is left"] == ["#1042 on shop"]
+    assert [agent.chat.turn(turn.id).as_json() for turn in kept] == [turn.as_json() for turn in kept]
+    assert (agent.chat.turn(meanwhile.id).cards[0].buyer, traces(team, "joann|pruitt")) == ("Ann Lee", [])
+
+
+@pytest.mark.sqlite_is_enough
+def test_their_message_goes_whole_however_it_came(team, agent, erasure):
+    talk(agent, "/order 1042")
+    moved = "Subject: Moved\n\nI am at 9 Birch Walk now."
+    for text, order in {
+        "This is Ann@example.com. I am at 9 Birch Walk now.": "",
+        f"From: Form <forms@shop.test>\nReply-To: ann@example.com\n{moved}": "",
+        f"From: bo@shop.test\nSubject: Fwd: Moved\n\nFrom: ann@example.com\nDate: 2 March 2026\n{moved}": "",
+        f"From: Ann Lee <annie@example.org>\n{moved}": "1042",
+    }.items():
+        ticket = Ticket.read(text, sender="annie@example.org" if order else "")
+        agent.chat.open_ticket("shop", ticket.model_copy(update={"order": order}), None)
+    other = agent.chat.open_ticket("shop", Ticket.read("Is ann@example.com yours?", sender="bo@example.net"), None)
+    erasure.erase("ann@example.com")
+    assert (traces(team, ANN), agent.chat.ticket(other).text) == ([], "Is [erased] yours?")
 
 
 @pytest.mark.sqlite_is_enough

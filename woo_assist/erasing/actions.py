@@ -20,6 +20,7 @@ from woo_assist.db.tables.attention import AttentionRow, PutOffRow
 from woo_assist.db.tables.conversations import ConversationRow
 from woo_assist.db.tables.refunds import RefundRequestRow
 from woo_assist.db.tables.tickets import SavedReplyRow, StorePolicyRow, TicketRow
+from woo_assist.erasing.sightings import Key
 from woo_assist.erasing.survey import Rewrite, Survey
 from woo_assist.erasing.terms import is_street
 from woo_assist.errors import Conflict, InvalidInput
@@ -49,8 +50,8 @@ _OUT_OF_REACH = (
     "details back.",
     "Earlier audit entries, which cannot be changed. They name orders and coupon codes.",
     "Backups, exports, and whatever went to the model's provider or to an MCP server.",
-    "Details that stand only in free text, such as a nickname in a note, and records that the console has never seen "
-    "beside this address or this name.",
+    "Details that stand only in free text, such as a nickname in a note or a name within a coupon code, and records "
+    "that the console has never seen beside this address or this name.",
 )
 _NOT_COMPACTED = (
     "Erased text may still be in the free space of the database's file, which could not be cleared: {}. "
@@ -172,19 +173,21 @@ def _of(table: type[Row], rewrites: Sequence[Rewrite]) -> list[tuple[Row, Rewrit
 
 def _details(survey: Survey) -> dict[str, list[str]]:
     person = survey.person
-    numbers = sorted(key for key in person.keys if key.kind == "number")
     details = {
         "Name": sorted(person.details.names),
         "Email": sorted(person.emails),
         "Phone": sorted(person.details.phones),
         "Street": sorted(filter(is_street, person.details.places)),
-        "Orders": [f"#{key.value} on {key.store}" for key in numbers if key not in person.by_name_alone],
-        "Orders tied by the name alone": [
-            f"#{key.value} on {key.store}" for key in numbers if key in person.by_name_alone
-        ],
+        "Orders": _orders(person.keys - person.by_name_alone),
+        "Orders tied by the name alone": _orders(person.by_name_alone),
+        "Orders that had this email under another name, which is left": _orders(person.misaddressed),
         "Also used under another name, and left on those records": sorted(person.shared_emails),
     }
     return {label: values for label, values in details.items() if values}
+
+
+def _orders(keys: set[Key]) -> list[str]:
+    return [f"#{key.value} on {key.store}" for key in sorted(keys) if key.kind == "number"]
 
 
 def _rejections(rewrites: Sequence[Rewrite], now: datetime) -> Iterator[str]:

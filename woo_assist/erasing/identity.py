@@ -20,6 +20,8 @@ class Identity:
         for seen in sightings:
             for key in seen.keys:
                 self._seen_with[key].append(seen)
+        self.misaddressed = self._misaddressed(Key("email", email))
+        """Other people's records that had this email for a time."""
         self._names = self._names_with(Key("email", email))
         self._follow_links()
         self._add_namesakes_without_email()
@@ -41,7 +43,7 @@ class Identity:
         self._hear_the_others([seen for seen in sightings if not self.owns(seen)])
 
     def owns(self, seen: Sighting) -> bool:
-        return not self.keys.isdisjoint(seen.keys)
+        return not self.keys.isdisjoint(seen.keys) and self.misaddressed.isdisjoint(seen.record)
 
     def terms_among(self, subjects: Collection[Sighting], around: Terms, text: str = "") -> Terms:
         """For talk of these records, within talk where `around` held. `text` is that talk, in its plain form.
@@ -61,10 +63,22 @@ class Identity:
     def is_meant(self, terms: Terms) -> bool:
         return not terms <= self.sure_terms
 
+    def _misaddressed(self, email: Key) -> set[Key]:
+        """They have had another email too, and bear a name that no other record of this email does."""
+        names: set[str] = set()
+        in_doubt = []
+        for seen in self._seen_with[email]:
+            same = [other for key in seen.record if key.kind != "customer" for other in self._seen_with[key]]
+            if any(key.kind == "email" and key != email for other in same for key in other.holder):
+                in_doubt.append((seen.record, {plain(name) for other in same for name in other.own.names}))
+            else:
+                names.update(map(plain, seen.own.names))
+        return {key for record, its in in_doubt if names and its and names.isdisjoint(its) for key in record}
+
     def _follow_links(self) -> None:
         """An order leads to its buyer's other email or account, and that to more orders."""
         while True:
-            theirs = [seen for key in self.keys for seen in self._seen_with[key]]
+            theirs = [seen for key in self.keys for seen in self._seen_with[key] if self.owns(seen)]
             found = {key for seen in theirs for key in seen.record} - self.keys
             linked = {key for seen in theirs for key in seen.holder | seen.asked_for} - self.keys
             if not (found := found or set(filter(self._is_same_person, linked))):
@@ -79,7 +93,7 @@ class Identity:
     def _names_with(self, key: Key) -> set[str]:
         """Not from a change of email, which has two."""
         sure = (seen for seen in self._seen_with[key] if sum(each.kind == "email" for each in seen.holder) < 2)
-        return {plain(name) for seen in sure for name in seen.own.names}
+        return {plain(name) for seen in sure if self.misaddressed.isdisjoint(seen.record) for name in seen.own.names}
 
     def _add_namesakes_without_email(self) -> None:
         """The Attention list and some plans give only a name. It counts unless two buyers there have it."""

@@ -51,8 +51,10 @@ class Scrubber:
             terms = self.person.terms_on(subjects, terms)
             is_theirs = len(subjects) == 1 and self.person.owns(subjects[0])
         sure = terms & self.person.sure_terms
+        # A refund request's label ends in the reason that staff typed.
+        not_prose = _NOT_PROSE - {"label"} if "sentence" in node else _NOT_PROSE
         new = {
-            self.text(name, sure): self.json(value, sure if name in _NOT_PROSE else terms, is_theirs=is_theirs)
+            self.text(name, sure): self.json(value, sure if name in not_prose else terms, is_theirs=is_theirs)
             for name, value in node.items()
         }
         if "call_id" in node or node.keys() >= {"id", "name", "arguments"}:

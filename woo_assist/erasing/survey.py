@@ -32,8 +32,8 @@ from woo_assist.erasing.sightings import (
     sightings_in,
     subjects_of,
 )
-from woo_assist.erasing.terms import Term, plain_row
-from woo_assist.tickets.clues import clues_in
+from woo_assist.erasing.terms import Term, plain, plain_row
+from woo_assist.tickets.clues import clues_in, emails_in
 from woo_assist.tickets.message import Mail
 from woo_assist.tickets.ticket import Ticket
 from woo_assist.tools.phrases import joined
@@ -182,11 +182,25 @@ class Survey:
 
     def _ticket(self, row: TicketRow, scrubber: Scrubber, terms: Terms) -> Rewrite:
         """Their own message goes whole: it can hold details that no order has. A placeholder is no address."""
-        author, order = _seen_on(row, scrubber.store)
-        is_theirs = self.person.owns(author if author.keys else order)
-        text = ERASED if is_theirs and row.text else scrubber.text(row.text, terms)
         named = {name: getattr(row, name) for name in ("sender", "buyer", "reference")}
-        return _rewrite(row, text=text, **{name: "" for name, was in named.items() if scrubber.text(was, terms) != was})
+        blank = {name: "" for name, was in named.items() if scrubber.text(was, terms) != was}
+        if self._wrote(row, scrubber.store):
+            return _rewrite(row, text=row.text and ERASED, **blank | {"sender": ""})
+        return _rewrite(row, text=scrubber.text(row.text, terms), **blank)
+
+    def _wrote(self, ticket: TicketRow, store: str) -> bool:
+        """A message also comes by a contact form, a colleague or a second mailbox, or is pasted with no headers."""
+        person, mail = self.person, Mail.of(ticket.text)
+        author, order = _seen_on(ticket, store)
+        if order.keys and not person.owns(order):
+            return person.owns(author)
+        writers = {ticket.sender, mail.author, (mail.forwarded() or mail).author} - {""}
+        writers.update(emails_in(mail.headers.get("reply-to", "")))
+        if not writers and not order.keys:
+            given = set(emails_in(ticket.text))
+            return bool(given) and given <= person.emails
+        is_their_name = not set(map(plain, author.nearby.names)).isdisjoint(map(plain, person.details.names))
+        return bool(writers & person.emails) or (bool(order.keys) and (is_their_name or not writers))
 
     def _turn(self, row: TurnRow, scrubber: Scrubber, terms: Terms, whole: Terms) -> Rewrite:
         messages = _without_reasoning(row.messages) if self.person.is_meant(whole) else row.messages
