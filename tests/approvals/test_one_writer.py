@@ -13,6 +13,8 @@ from woo_assist.woo.errors import NotSent
 from woo_assist.woo.reader import StoreReader
 from woo_assist.woo.writer import StoreWriter
 
+pytestmark = pytest.mark.sqlite_is_enough
+
 ORDER = "wc/v3/orders/1042"
 
 

@@ -15,6 +15,8 @@ from woo_assist.errors import Conflict
 from woo_assist.tools.context import KnownRecords
 from woo_assist.woo.connection import MAX_CONCURRENT_REQUESTS
 
+pytestmark = pytest.mark.sqlite_is_enough
+
 TRACKED = {"meta_data": [{"key": "_tracking_number", "value": "1Z999"}]}
 
 

@@ -13,6 +13,8 @@ from tests.support.hosts import answer
 from woo_assist.approvals.proposal import NOTE_EFFECT, Action, State, effect_lines
 from woo_assist.errors import Conflict
 
+pytestmark = pytest.mark.sqlite_is_enough
+
 ERROR = {"code": "plugin_error", "message": "A plugin gave up."}
 
 

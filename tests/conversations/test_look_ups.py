@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.endpoint import call, calls, say
 
+pytestmark = pytest.mark.sqlite_is_enough
+
 READ = call("orders_get", order="1042")
 
 

@@ -7,6 +7,8 @@ import pytest
 from woo_assist.agent.values import Reference
 from woo_assist.woo.connection import StoreConnection
 
+pytestmark = pytest.mark.sqlite_is_enough
+
 
 @pytest.fixture
 def ask(team):

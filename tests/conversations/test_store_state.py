@@ -9,6 +9,8 @@ from tests.support.endpoint import call, calls, say
 from tests.support.team import variables_of
 from woo_assist.cli.main import app
 
+pytestmark = pytest.mark.sqlite_is_enough
+
 NOTHING = "This answer changed nothing in the store, and nothing was proposed."
 CANCEL = call("orders_update", order="1042", status="cancelled")
 REFUND = call("orders_update", order="1043", status="refunded")

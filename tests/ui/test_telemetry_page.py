@@ -51,6 +51,14 @@ def test_a_viewer_is_not_offered_samples(console):
     assert button(open_page(console, "telemetry", "vi"), "Run sample turns") is None
 
 
+def test_a_figure_that_has_not_moved_has_no_arrow(console, clock):
+    for days in (-7, 7):
+        clock.advance(days=days)
+        console.as_user().chat.ask("demo", "/help")
+    changes = {metric.label: metric.delta for metric in open_page(console, "telemetry").metric}
+    assert changes["Turns"] == changes["Cost"] == "No change"
+
+
 def test_the_overview_follows_the_address(recorded):
     at = open_page(recorded, "telemetry", query=DAYS)
     shown = metrics(at)

@@ -26,6 +26,7 @@ OUTCOME_COLOURS = {
     Outcome.INTERRUPTED: Colour.LOST,
 }
 NO_TURNS = "No turns match these filters."
+_NO_CHANGE = "No change"
 
 
 @dataclass(frozen=True)
@@ -106,10 +107,19 @@ def _show_headline(headline: _Headline, overview: Overview) -> None:
     now, before = headline.number(overview.figures), headline.number(overview.before)
     change = None
     if overview.before.turns and now is not None and before is not None:
-        change = literal(headline.change(abs(now - before)))
-        change = ("-" if now < before else "+") + change
+        size = headline.change(abs(now - before))
+        change = _NO_CHANGE if size == headline.change(0) else ("-" if now < before else "+") + literal(size)
     value = literal(headline.shown(overview.figures))
-    st.metric(headline.label, value, change, headline.colour, help=headline.help or None, border=True, height="stretch")
+    st.metric(
+        headline.label,
+        value,
+        change,
+        "off" if change == _NO_CHANGE else headline.colour,
+        delta_arrow="off" if change == _NO_CHANGE else "auto",
+        help=headline.help or None,
+        border=True,
+        height="stretch",
+    )
 
 
 def _footnotes(overview: Overview, period: Period) -> list[str]:
