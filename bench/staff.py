@@ -25,8 +25,9 @@ PACE_SECONDS = 30
 
 # Timed inside the page, from the key to the frame in which the new turn has its open card, its words and its thumbs.
 _STOPWATCH = """words => {
-  const latest = () => [...document.querySelectorAll('[class*="st-key-turn-"]')].at(-1);
-  const key = turn => turn?.className.match(/st-key-turn-\\w+/)[0], before = key(latest());
+  const key = turn => turn?.className.match(/st-key-turn-\\w+(?= |$)/)?.[0];
+  const latest = () => [...document.querySelectorAll('[class*="st-key-turn-"]')].findLast(key);
+  const before = key(latest());
   window.stopwatch = new Promise(resolve => addEventListener("keydown", ({timeStamp}) => {
     const watcher = new MutationObserver(() => {
       const turn = latest(), card = turn?.querySelector('[class*="st-key-inside-"]');
