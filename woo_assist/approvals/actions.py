@@ -19,7 +19,7 @@ from woo_assist.agent.plan import Call
 from woo_assist.agent.tools import ToolError
 from woo_assist.agent.values import Reference
 from woo_assist.approvals import queries
-from woo_assist.approvals.apply import Apply, conclude, leave_notes, say_yes
+from woo_assist.approvals.apply import Apply, ResultNotSaved, conclude, leave_notes, say_yes
 from woo_assist.approvals.filing import Origin, file_plan, filing
 from woo_assist.approvals.follow_ups import FollowUps, refusal_of
 from woo_assist.approvals.ledger import Ledger, open_ledger
@@ -119,7 +119,7 @@ class Approvals:
     async def _apply_and_go_on(self, claimed: ProposalRow) -> None:
         await self._apply(claimed)
         # This one's result stands, and a sweep takes up the next.
-        with suppress(CannotSave):
+        with suppress(DatabaseDown):
             if any(row.requester == claimed.requester for row in await asyncio.to_thread(due_in_turn, self.services)):
                 await self._take_turns(claimed.requester)
 
@@ -274,11 +274,15 @@ class ApprovalActions:
         """One yes to a ticket's changes. Each keeps its own rule and result, and waits for those before it."""
         reason = _typed(reason, "A reason", MAX_REASON)
         said = self._decisions(ids, lambda id: self._say_yes(id, reason, in_turn=True))
+        refusals = {each.id: each.refusal for each in said}
         for requester in {each.proposal.requester for each in said if each.proposal and each.proposal.queued_by}:
-            with suppress(CannotSave):  # Their yes is kept, and a sweep takes them up.
-                self._approvals.go_on(requester, wait_seconds)
+            try:
+                with suppress(CannotSave):  # Their yes is kept, and a sweep takes them up.
+                    self._approvals.go_on(requester, wait_seconds)
+            except ResultNotSaved as trouble:
+                refusals[trouble.proposal_id] = str(trouble)
         now = {proposal.id: proposal for proposal in self.get_many(ids)}
-        return [replace(each, proposal=now.get(each.id, each.proposal)) for each in said]
+        return [replace(each, proposal=now.get(each.id, each.proposal), refusal=refusals[each.id]) for each in said]
 
     def reject(self, id: str, reason: str = "") -> Proposal:
         reason = _typed(reason, "A reason", MAX_REASON)

@@ -141,6 +141,14 @@ class _Target:
     operations: dict[str, Operation]
 
 
+class ResultNotSaved(DatabaseDown):
+    """It speaks of one proposal, and says nothing of those that were applied before it."""
+
+    def __init__(self, proposal_id: str, cause: str, *, has_sent: bool) -> None:
+        super().__init__(cause, MAY_BE_SENT if has_sent else NOTHING_SENT)
+        self.proposal_id = proposal_id
+
+
 class Apply:
     """A record is stored as unknown before it is sent, so wherever this stops, the database errs on the safe side."""
 
@@ -153,7 +161,7 @@ class Apply:
         self._has_sent = False
 
     async def run(self) -> None:
-        """Raises `DatabaseDown` if the result cannot be saved now, and goes on trying."""
+        """Raises `ResultNotSaved` if the result cannot be saved now, and goes on trying."""
         renewing, interruption = asyncio.create_task(self._lease.keep_alive()), ""
         try:
             with suppress(LeaseLost):
@@ -161,7 +169,7 @@ class Apply:
                 await asyncio.to_thread(self._conclude, interruption)
         except DatabaseDown as trouble:
             self._services.background.spawn(self._conclude_later(interruption))
-            raise DatabaseDown(trouble.cause, MAY_BE_SENT if self._has_sent else NOTHING_SENT) from None
+            raise ResultNotSaved(self._row.id, trouble.cause, has_sent=self._has_sent) from None
         finally:
             renewing.cancel()
         await leave_notes(self._services, self._row.id)
