@@ -75,6 +75,7 @@ class Database:
         self.trouble: CannotSave | None = None
         """Why nothing could be saved, until something can again."""
         self._locked_since: float | None = None
+        self._lock_tried_at = monotonic()
         self._answers: bool | None = None
         event.listen(self.engine, "handle_error", self._name_failure)
         event.listen(self.engine, "connect", self._notice_return)
@@ -191,7 +192,8 @@ class Database:
         """One lock is waited out once, however many writes meet it, so that an action of several is refused soon."""
         connection, now = session.connection(), monotonic()
         driver = cast(sqlite3.Connection, connection.connection.driver_connection)
-        self._locked_since = self._locked_since or now
+        if self._locked_since is None or now - self._lock_tried_at > LOCK_SECONDS:  # Then it may be another lock.
+            self._locked_since = now
         usual = min(max(self._locked_since + LOCK_SECONDS, began + BRIEF_SECONDS), began + QUEUE_SECONDS)
         until = usual if patience is None else began + patience
         connection.exec_driver_sql(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
@@ -200,6 +202,7 @@ class Database:
             # A transaction that reads first and asks for the lock later fails at once if another process has it.
             connection.exec_driver_sql("BEGIN IMMEDIATE")
         finally:
+            self._lock_tried_at = monotonic()
             driver.execute(f"PRAGMA busy_timeout = {_milliseconds(LOCK_SECONDS)}")
         self._locked_since = None
 
