@@ -123,8 +123,7 @@ class ToolActions:
             raise Unavailable(f"Nothing was saved. {error}") from None
         found = [FoundTool.of(definition) for definition in listing]
         for slug in stores:
-            with self._changing(slug) as change:
-                self._discovery.vault.require_current(change.session)
+            with self._changing(slug, sealing=True) as change:
                 old = self._require_free(change.session, slug, name, server)
                 source = old or ToolSourceRow(store=slug, name=name)
                 source.server = self._discovery.seal(server)
@@ -151,8 +150,10 @@ class ToolActions:
         return store
 
     @contextmanager
-    def _changing(self, slug: str) -> Iterator[_Change]:
+    def _changing(self, slug: str, *, sealing: bool = False) -> Iterator[_Change]:
         with self._db.write() as session:
+            if sealing:  # Before the store's lock, as a rotation takes them.
+                self._discovery.vault.require_current(session)
             store = self._store(session, slug, lock=True)
             change = _Change(session, self._clock(), self._who(session).name, store.slug)
             yield change
