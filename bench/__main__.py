@@ -28,6 +28,7 @@ def main() -> int:
         is_setting = name.startswith(("WOO_ASSIST_", "OPENAI_", "OTEL_")) and "_TEST_" not in name
         if is_setting or name.upper().endswith("_PROXY"):
             del os.environ[name]
+    os.environ["OTEL_SDK_DISABLED"] = "true"  # The checkout's `.env` may name a collector too.
 
     status = 0
     with ExitStack() as stack:

@@ -31,8 +31,11 @@ def pytest_addoption(parser):
 
 def pytest_configure():
     """No test may reach the developer's own model, database or collector."""
-    for name in [name for name in os.environ if name.startswith(("WOO_ASSIST_", "OTEL_")) and "_TEST_" not in name]:
-        del os.environ[name]
+    for name in list(os.environ):
+        if name.upper().startswith(("WOO_ASSIST_", "OTEL_")) and "_TEST_" not in name:
+            del os.environ[name]
+    # A console that several tests share starts in the checkout, whose `.env` may name a collector.
+    os.environ["OTEL_SDK_DISABLED"] = "true"
     _spare_repeated_work()
 
 

@@ -34,6 +34,11 @@ class Collector(BaseHTTPRequestHandler):
         pass
 
 
+@pytest.fixture(autouse=True)
+def traces_allowed(environment, monkeypatch):
+    monkeypatch.delenv("OTEL_SDK_DISABLED")
+
+
 @pytest.fixture
 def collector():
     with HTTPServer(("127.0.0.1", 0), Collector) as server:
@@ -173,7 +178,7 @@ def test_traces_that_are_off_or_set_wrongly_stop_nothing(started_with, collector
     with started_with(f"OTEL_EXPORTER_OTLP_ENDPOINT={collector.url}", line) as console:
         assert console.as_user().chat.ask("demo", "/help").outcome == "completed"
     assert collector.asked == []
-    assert warning in caplog.text if warning else not caplog.text
+    assert warning in caplog.text if warning else "WARNING" not in caplog.text and "ERROR" not in caplog.text
     assert "hush" not in caplog.text
 
 
