@@ -13,10 +13,12 @@ from typer.testing import CliRunner
 
 from tests.support.approvals import back_office, propose
 from tests.support.pages import open_page
+from tests.support.plugins import TOKEN, Helpdesk
 from tests.support.screen import words
 from tests.support.team import POSTGRES, tune, variables_of
 from tests.support.trouble import elsewhere, full, locked
 from tests.support.waiting import ended, eventually
+from woo_assist.agent.plan import Call
 from woo_assist.approvals import apply
 from woo_assist.cli.main import app
 from woo_assist.console import Console
@@ -101,6 +103,23 @@ def test_reading_goes_on_under_a_lock_with_all_that_it_would_save_in_passing(tea
         assert (status, [each["id"] for each in listed]) == (0, [change.id])
 
 
+def test_tools_are_listed_and_a_store_is_checked_under_a_lock(team, environment, host):
+    def run(*arguments):
+        result = CliRunner().invoke(app, [*arguments, "--json"], env=variables_of(environment))
+        assert LOCKED in result.stderr
+        return result.exit_code, json.loads(result.stdout)
+
+    with locked(team):
+        status, tools = run("tools", "list", "--store", "shop")
+        assert status == 0 and "orders_update" in [tool["name"] for tool in tools]
+        status, store = run("store", "check", "shop")
+        assert (status, store["usable"]) == (0, True)
+        host.on("GET").maintenance()
+        status, store = run("store", "check", "shop")
+        assert (status, store["usable"], bool(store["problem"])) == (1, False, True)
+    assert team.as_user("admin").stores.why_ineligible("shop") is None
+
+
 def test_a_write_is_refused_with_the_cause_and_logged(team, agent, change, environment, office, caplog):
     with locked(team):
         with pytest.raises(DatabaseLocked, match=LOCKED):
@@ -129,6 +148,17 @@ def test_writers_that_queue_do_not_each_wait_out_the_lock(console):
         refusals = [pool.submit(tune, console, history_messages=1) for _ in range(10)]
     assert {type(each.exception()) for each in refusals} == {DatabaseLocked}
     assert len(waits) == 10 and sum(waits) < 2 * engine.LOCK_SECONDS
+
+
+@on_sqlite
+def test_a_lock_that_was_met_long_ago_does_not_shorten_the_wait_for_the_next(console, monkeypatch):
+    db, now = console.services.db, [engine.monotonic()]
+    monkeypatch.setattr(engine, "monotonic", lambda: now[0])
+    for _ in range(2):
+        with locked(console), db.if_possible():
+            tune(console, history_messages=1)
+        assert db.trouble is None
+        now[0] += 3600
 
 
 @on_sqlite
@@ -179,6 +209,31 @@ def test_the_command_line_says_so_too(team, change, host, environment):
     with locked_from_the_send(team, host):
         status, answer = command(environment, f"proposals approve {change.id} --as agent")
     assert (status, answer["state"], SENT in answer["error"]) == (1, "applying", True)
+
+
+@pytest.mark.parametrize("together", [False, True])
+def test_a_change_that_was_applied_is_not_called_unsent_because_the_next_one_is(
+    team, agent, office, monkeypatch, together
+):
+    actions, conversation = agent.approvals, agent.chat.ask("shop", "/help").conversation_id
+    calls = [Call(tool="order_notes_add", arguments={"order": "1042", "note": note}) for note in ("One", "Two")]
+    first, second = (actions.propose("shop", call, words="", conversation_id=conversation).id for call in calls)
+    held = apply.Lease.held
+
+    def locked_for_the_second(lease, **how):
+        if lease._proposal_id == second:
+            raise DatabaseLocked
+        return held(lease, **how)
+
+    monkeypatch.setattr(apply.Lease, "held", locked_for_the_second)
+    if together:
+        applied, stuck = actions.approve_together([first, second])
+        assert (applied.proposal.state, applied.refusal) == ("applied", None)
+        assert LOCKED in stuck.refusal and "Nothing was sent" in stuck.refusal
+    else:
+        actions.approve_together([second])
+        assert actions.approve(first).state == "applied"
+    assert (actions.get(second).state, len(office.console_writes)) == ("applying", 1)
 
 
 def test_a_turns_last_save_is_tried_until_it_works(team, agent, host, monkeypatch, caplog):
@@ -254,3 +309,16 @@ def test_writers_stuck_on_a_row_hold_up_neither_reads_nor_leases(team, agent, ho
         eventually(lambda: lease() > before)
         assert not any(each.done() for each in writes)
     gate.release()
+
+
+@on_postgres
+def test_adding_a_server_waits_for_a_rotation_without_a_deadlock(team, monkeypatch):
+    monkeypatch.setattr(engine, "LOCK_SECONDS", 60)
+    blocked = text("SELECT 1 FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))")
+    with Helpdesk() as server, ThreadPoolExecutor(1) as pool:
+        with elsewhere(team) as rotation:
+            rotation.execute(text("SELECT 1 FROM setting WHERE name = 'secret_key_check' FOR UPDATE"))
+            adding = pool.submit(team.as_user("admin").tools.add_server, ["shop"], "helpdesk", server.url, TOKEN)
+            eventually(lambda: rotation.execute(blocked).first())
+            rotation.execute(text("SELECT 1 FROM store FOR UPDATE NOWAIT"))
+        assert adding.result()

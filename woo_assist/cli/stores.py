@@ -7,7 +7,7 @@ import typer
 
 from woo_assist.cli.common import AsJson, as_shell, open_console, print_json, print_text
 from woo_assist.stores.report import Finding, Report
-from woo_assist.stores.status import StoreDetails
+from woo_assist.stores.status import CheckNotSaved, StoreDetails
 
 app = typer.Typer(help="Connect, check and list stores.", no_args_is_help=True)
 
@@ -40,8 +40,12 @@ def check(slug: Slug, as_json: AsJson = False) -> None:
     """Check a store's connection. Exits 1 if the store cannot be used."""
     with open_console(as_json) as console:
         stores = as_shell(console).stores
-        report = stores.check(slug)
-        details = stores.details(slug)
+        try:
+            report = stores.check(slug)
+            details = stores.details(slug)
+        except CheckNotSaved as unsaved:
+            report, details = unsaved.report, unsaved.details
+            typer.echo(str(unsaved), err=True)
     if as_json:
         print_json(_as_json(details))
     else:

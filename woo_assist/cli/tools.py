@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from woo_assist.cli.common import AsJson, StoreSlug, as_shell, open_console, or_demo, print_json, print_text
+from woo_assist.errors import CannotSave
 from woo_assist.extensions.inventory import ToolState
 from woo_assist.extensions.views import ToolView
 
@@ -23,7 +24,12 @@ _STATES = {ToolState.CHANGED: "off: changed since it was enabled", ToolState.GON
 def list_tools(store: StoreSlug = "", as_json: AsJson = False) -> None:
     """Show the built-in tools, and those that the store and its MCP servers offer now."""
     with open_console(as_json) as console:
-        listing = as_shell(console).tools.discover(or_demo(console, store, "--store"))
+        tools, slug = as_shell(console).tools, or_demo(console, store, "--store")
+        try:
+            listing = tools.discover(slug)
+        except CannotSave as trouble:
+            listing = tools.list(slug)
+            typer.echo(f"{trouble.cause} These are the tools that were found last time.", err=True)
     if as_json:
         print_json([tool.as_json() for tool in listing.built_in + listing.discovered])
     else:

@@ -15,11 +15,18 @@ from woo_assist.clock import Clock
 from woo_assist.db.engine import Database
 from woo_assist.db.tables.extensions import ToolSourceRow
 from woo_assist.db.tables.stores import StoreRow
-from woo_assist.errors import Conflict, InvalidInput, NotFound
+from woo_assist.errors import CannotSave, Conflict, InvalidInput, NotFound
 from woo_assist.stores.check import check_store, check_unsaved
 from woo_assist.stores.directory import StoreDirectory, all_stores, find_row, find_store
 from woo_assist.stores.report import CheckFailed, Report
-from woo_assist.stores.status import StoreDetails, access_summary, is_same_connection, keep_report, last_report
+from woo_assist.stores.status import (
+    CheckNotSaved,
+    StoreDetails,
+    access_summary,
+    is_same_connection,
+    keep_report,
+    last_report,
+)
 from woo_assist.stores.store import Store, StoreOptions, why_ineligible
 from woo_assist.stores.typed import slug_for, store_address, store_credentials, store_slug
 from woo_assist.woo.connection import Credentials
@@ -155,10 +162,16 @@ class StoreActions:
         before = self._connected_row(slug, "Checking a store")
         connection = self._directory.connection(before)
         report = self._background.run(check_store(connection, self._clock, Store.of(before).profile))
-        with self._changing(slug, "Checking a store") as (row, record):
-            _require_same(row, before)
-            keep_report(row, report)
-            record("store.checked", access_summary(row))
+        try:
+            with self._changing(slug, "Checking a store") as (row, record):
+                _require_same(row, before)
+                keep_report(row, report)
+                record("store.checked", access_summary(row))
+        except CannotSave as trouble:
+            keep_report(before, report)
+            with self._db.read() as session:
+                details = self._details(before, Store.of(before), self._who(session))
+            raise CheckNotSaved(trouble.cause, report, details) from None
         return report
 
     def set_enabled(self, slug: str, enabled: bool) -> Store:

@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from woo_assist.db.engine import Database
 from woo_assist.db.tables.stores import StoreRow
+from woo_assist.errors import CannotSave
 from woo_assist.stores.directory import find_row
 from woo_assist.stores.report import Report
 from woo_assist.stores.store import Store
@@ -40,6 +41,14 @@ class StoreDetails:
         if self.report and self.report.problem:
             return ConnectionState.NOT_ANSWERING
         return ConnectionState.READY if self.store.can_write else ConnectionState.READ_ONLY
+
+
+class CheckNotSaved(CannotSave):
+    def __init__(self, cause: str, report: Report, details: StoreDetails) -> None:
+        super().__init__(cause, "This check was not saved, so the console still goes by the one before.")
+        self.report = report
+        self.details = details
+        """As the check would have left the store."""
 
 
 def last_report(row: StoreRow) -> Report | None:
