@@ -27,7 +27,8 @@ def test_a_no_break_space_anchors_a_search_at_the_start_of_a_word(toolbox, api):
 
 
 def test_everything_in_a_category_is_listed(toolbox, api):
-    category = next(each for each in api.read("products/categories") if each["slug"] != "uncategorized")
+    own = [each for each in api.read("products/categories") if each["slug"] != "uncategorized"]
+    category = own[0] if own else api.create("products/categories", name="Mugs & cups")
     product = make_product(toolbox, categories=[{"id": category["id"]}])
     name = unescaped(category["name"])
     rows = toolbox.run("products_list", category=name.upper(), per_page=50).structured["products"]

@@ -4,6 +4,7 @@ import secrets
 
 import pytest
 
+from tests.support.api import meta
 from tests.support.orders import call, card, make_order, make_product, refusal, unique
 from woo_assist.tools.orders.search import search_orders
 
@@ -137,6 +138,17 @@ def test_notes_and_emails(toolbox, mail_to):
     shown = card(toolbox, "order", by_id)
     assert [note["text"] for note in shown["notes"]] == ["Hi", f"{text}\n— staff"]
     assert "R&D" not in str(shown["reply_facts"])
+
+
+def test_a_resend_that_gives_an_order_its_sequential_number_says_so(api, toolbox, needs):
+    needs("numbering")
+    toolbox.refresh_profile()
+    order = make_order(toolbox)
+    plan = toolbox.plan("orders_resend_email", order=f"id:{order['id']}")
+    assert f"in place of #{order['number']}" in plan.records[0].warnings[0]
+    applied(toolbox, plan)
+    assert "_order_number" in meta(api.read(f"orders/{order['id']}"))
+    assert not toolbox.plan("orders_resend_email", order=f"id:{order['id']}").records[0].warnings
 
 
 def test_an_email_that_is_switched_off(toolbox):

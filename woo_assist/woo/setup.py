@@ -48,6 +48,10 @@ class Setup(Record):
     def has(self, capability: Capability) -> bool:
         return capability in self.capabilities
 
+    @property
+    def has_sequential_numbers(self) -> bool:
+        return any(each.plugin.startswith("woocommerce-sequential-order-numbers/") for each in self.plugins)
+
     def gateway(self, id: str) -> Gateway | None:
         return next((gateway for gateway in self.gateways if gateway.id == id), None)
 

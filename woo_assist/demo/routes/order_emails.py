@@ -6,7 +6,7 @@ from woo_assist.demo.rest.routing import RestRequest, Routes
 from woo_assist.demo.routes.orders import find_order
 from woo_assist.demo.shop import mail
 from woo_assist.demo.shop.errors import RestError
-from woo_assist.demo.shop.records import Json, StoredOrder
+from woo_assist.demo.shop.records import Json, StoredOrder, meta_value
 
 routes = Routes("/wc/v3/orders/{id}/actions")
 
@@ -47,7 +47,11 @@ def list_templates(call: RestRequest) -> list[Json]:
 
 @routes.on("POST", "/send_order_details")
 def send_order_details(call: RestRequest) -> Json:
-    return _send(call, _order(call), "customer_invoice", "Order details")
+    order, shop = _order(call), call.shop
+    if "numbering" in shop.extensions and order.billing["email"] and not meta_value(order.meta, "_order_number"):
+        last = max(int(each.number) for each in shop.orders.values() if each.number.isdecimal())
+        shop.set_meta(order.meta, "_order_number", str(last + 1))
+    return _send(call, order, "customer_invoice", "Order details")
 
 
 @routes.on("POST", "/send_email", {"template_id": one_of(*mail.TEMPLATES)})

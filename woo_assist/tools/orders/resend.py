@@ -6,7 +6,7 @@ from datetime import tzinfo
 
 from pydantic import Field
 
-from woo_assist.agent.plan import Change, Expectation, Plan, RecordPlan, Value
+from woo_assist.agent.plan import Change, Expectation, Plan, RecordPlan, Sign, Value
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.clock import Clock
 from woo_assist.settings.tuning import WriteRule
@@ -140,6 +140,7 @@ class OrdersResendEmail(WriteDefinition):
                     mail_signs(template.title),
                 ),
                 *([Effect("The order is unpaid, so the email asks the customer to pay.")] if asks_to_pay else []),
+                *(await _renumbering(order, context) if details else []),
             ],
             expects=[
                 Expectation(field="email", label="The same email", value=_requested(notes, template.title, details)),
@@ -170,6 +171,15 @@ class OrdersResendEmail(WriteDefinition):
             f"The store offers no “{self.template}” email for order #{order.number}. It offers {choices}.",
             Failure.BAD_ARGUMENTS,
         )
+
+
+async def _renumbering(order: Order, context: ToolContext) -> list[Effect]:
+    """An order that no checkout placed, such as a replacement, goes by its id until its details are sent."""
+    if order.meta.get("_order_number") or not (await context.setup()).has_sequential_numbers:
+        return []
+    text = f"Sequential Order Numbers gives the order its next number, in place of #{order.number}."
+    signs = Sign(field="number"), Sign(field="meta._order_number")
+    return [Effect(text, irreversible="The order keeps its new number.", signs=signs, is_warning=True)]
 
 
 def _gist(name: str) -> str:

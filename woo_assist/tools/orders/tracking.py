@@ -55,7 +55,6 @@ from woo_assist.woo.shipments import Fulfillment, Shipment, fetch_fulfillments, 
 
 OPERATION = "order_tracking"
 _NOTE_SAYS = "Tracking number:"
-_SEQUENTIAL_NUMBERS = "woocommerce-sequential-order-numbers/"
 _KEPT = "A shipment can be corrected here, and removed only in wp-admin."
 
 
@@ -422,7 +421,7 @@ async def _plugin_entry(shipment: Shipment, order: Order, context: ToolContext, 
 
 async def _name_for_plugin(order: Order, context: ToolContext) -> str:
     """The plugin tries what is in the path as an order's number first, and only then as an id."""
-    reads_numbers = any(each.plugin.startswith(_SEQUENTIAL_NUMBERS) for each in (await context.setup()).plugins)
+    reads_numbers = (await context.setup()).has_sequential_numbers
     names = [order.number] if reads_numbers and order.number.isdecimal() else []
     for name in (*names, str(order.id)):
         ((numbered, _),) = await look_up([Wanted(name, int(name))], context)
