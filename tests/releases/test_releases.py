@@ -6,6 +6,7 @@ import sqlite3
 import subprocess
 import sys
 import tarfile
+import time
 from contextlib import closing
 
 import pytest
@@ -28,7 +29,7 @@ def as_far_as(then, now):
     return now
 
 
-@pytest.mark.parametrize("release", ["0.1.0"])
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
 def test_a_release_s_database_opens_whole_and_its_work_goes_on(release, tmp_path):
     record = json.loads((FOLDER / f"{release}.json").read_text(encoding="utf-8"))
     # Which tool changes a product is now asked of the catalog, so a card's own word on it is no longer read.
@@ -52,6 +53,18 @@ def test_a_release_s_database_opens_whole_and_its_work_goes_on(release, tmp_path
             assert agent.chat.ask("demo", "/order 1043", conversation=conversation.id).cards
 
 
+def test_what_0_1_0_spent_this_month_counts_toward_the_cap(tmp_path):
+    environment = make_environment(tmp_path, secret_key=SECRET_KEY)
+    shutil.copy(FOLDER / "0.1.0.sqlite", environment.sqlite_file)
+    with closing(sqlite3.connect(environment.sqlite_file)) as database:
+        with database:
+            spent = "UPDATE telemetry_turn SET at_ms = ?, prompt_tokens = 700, completion_tokens = 30 WHERE model = 'm'"
+            assert database.execute(spent, [int(time.time() * 1000)]).rowcount == 1
+        with Console(environment=environment):
+            found = database.execute("SELECT model, prompt_tokens, completion_tokens FROM monthly_usage").fetchall()
+    assert found == [("m", 700, 30)]
+
+
 def move_mcp_server(environment, old, new):
     """The port that it had then may be another program's now."""
     vault = Vault(SECRET_KEY)
@@ -72,8 +85,8 @@ def holds(found, wanted):
     return found == wanted
 
 
-@pytest.mark.parametrize("release", ["0.1.0"])
-def test_a_proposal_of_every_kind_that_a_release_left_waiting_lands_in_the_store(release, tmp_path):
+@pytest.mark.parametrize(("release", "count"), [("0.1.0", 26), ("0.2.0", 38)])
+def test_a_proposal_of_every_kind_that_a_release_left_waiting_lands_in_the_store(release, count, tmp_path):
     with tarfile.open(FOLDER / f"{release}-waiting.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     record = json.loads((tmp_path / "waiting.json").read_text())
@@ -89,7 +102,7 @@ def test_a_proposal_of_every_kind_that_a_release_left_waiting_lands_in_the_store
                     for route, wanted in one["lands"].items()
                 }
 
-            assert len(record["proposals"]) == 26
+            assert len(record["proposals"]) == count
             for one in record["proposals"]:
                 proposal = admin.get(one["id"])
                 assert (proposal.state, landed(one)) == (one["state"], {False}), one
