@@ -11,6 +11,7 @@ from tests.support.waiting import eventually
 from woo_assist.agent.plan import Call
 from woo_assist.approvals.follow_ups import CannotPropose
 
+PAUSE = "subscriptions_update", {"id": "401", "action": "pause"}
 CANCEL = "orders_update", {"order": "1042", "status": "cancelled"}
 REFUND = "refunds_request", {"order": "1042", "reason": "Changed her mind"}
 REFUND_PARTS = {"shipping": True}, {}, {"amount": "5"}
@@ -78,7 +79,9 @@ def test_a_message_is_not_sent_after_a_change_that_failed(agent, ask, host, offi
     agent.approve_together(ids)
     assert states(agent, ids) == ["failed", "stale"] and not office.notes("1042", "It is cancelled")
     assert "was to follow “Change order #1042 to Cancelled”, which did not apply" in agent.get(ids[1]).detail
-    assert agent.approve(agent.propose_afresh(ids[1]).id).state == "applied"
+    afresh = agent.propose_afresh(ids[1])
+    assert "Check that it is still true." in afresh.plan.remarks[-1]
+    assert agent.approve(afresh.id).state == "applied"
 
 
 @pytest.mark.parametrize(("outcome", "then"), [("applied", "applied"), ("failed", "stale")])
@@ -166,6 +169,13 @@ def test_a_subscription_is_paused_and_moved_together(team, agent, ask):
     assert states(agent, ids) == ["applied"] * 3
 
 
+def test_a_refund_is_previewed_after_a_pause_and_a_cancellation_in_their_order(team, agent, ask):
+    tune(team, write_rules={"subscriptions_update": "straight_through"})
+    ids = ask(PAUSE, *((tool, arguments | {"order": "1214"}) for tool, arguments in (CANCEL, REFUND)))
+    agent.approve_together(ids)
+    assert states(agent, ids) == ["applied"] * 3
+
+
 def test_a_subscriptions_first_order_is_cancelled_and_its_refund_requested(agent, ask, toolbox):
     order = {"order": f"id:{toolbox.api.get('wc/v3/subscriptions/401').json()['parent_id']}"}
     ids = ask(*((tool, arguments | order) for tool, arguments in (CANCEL, REFUND, TELL)))
@@ -212,6 +222,20 @@ def test_a_reply_says_which_open_change_it_knows_nothing_of(team, ask):
     panes(at).set_value("reply").run()
     assert "getting it ready" in at.text_area[0].value
     assert "knows nothing of what is still open: “Change order #1042 to Cancelled”" in words(at)
+
+
+def test_a_reply_knows_of_an_open_change_to_the_orders_subscription(team, ask):
+    ask(PAUSE)
+    at = send(open_page(team, "chat", "agent", query={"store": "shop"}), "/order 1214")
+    assert "knows nothing of what is still open" in words(panes(at).set_value("reply").run())
+
+
+def test_a_reply_is_not_proposed_once_the_change_that_it_speaks_of_is_rejected(team, agent):
+    at = send(open_page(team, "chat", "agent", query={"store": "shop"}), "/status 1042 cancelled")
+    panes(send(at, "/order 1042")).set_value("reply").run()
+    agent.reject(agent.list().proposals[0].id)
+    press(at, "Propose as a note")
+    assert [each.state for each in agent.list().proposals] == ["rejected"]
 
 
 def test_commands_are_confirmed_together_on_the_page(team, agent, office):

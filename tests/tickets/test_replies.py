@@ -62,6 +62,11 @@ def test_a_pause_outdates_the_orders_card_and_has_its_reply(team, toolbox):
     assert "Your subscription #401 is paused." in card_of(team, order, "shop", "agent").reply.text
 
 
+def test_a_subscription_that_the_store_put_on_hold_is_not_called_paused(team, toolbox):
+    toolbox.api.put("wc/v3/subscriptions/401", json={"status": "on-hold"}).raise_for_status()
+    assert card_of(team, 1214, "shop", "agent").reply.name == "Shipped"
+
+
 def test_a_stores_reply_stands_in_for_the_teams_and_that_for_the_shipped(team):
     admin = team.as_user("admin")
     [shipped] = [reply for reply in admin.replies.list() if reply.name == "Not yet shipped"]

@@ -35,7 +35,8 @@ def foreseen_facts(facts: ReplyFacts, proposals: Sequence[Proposal], currency: C
 
 
 def _cancels(record: RecordPlan) -> bool:
-    return [(change.field, change.after.raw) for change in record.changes] == [("status", "cancelled")]
+    changes = [(change.field, change.after.raw) for change in record.changes]
+    return record.key.startswith("order:") and changes == [("status", "cancelled")]
 
 
 def _terms(record: RecordPlan) -> RequestTerms | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, partial
 from typing import Literal, cast, get_args
 
 from babel import Locale, UnknownLocaleError
@@ -42,6 +42,7 @@ EXAMPLE = ReplyFacts.model_validate(
 HOLE = re.compile(r"\[missing: ([^\]]*)\]")
 """What stands in the place of a fact that the order lacks."""
 _BEFORE_SHIPPING = ("not_yet_shipped", "backordered", "awaiting_transfer", "awaiting_payment", "anything_else")
+_UNEVENTFUL = ("partly_shipped", "shipped", "backordered", "not_yet_shipped", "completed", "anything_else")
 _PLACEHOLDER = re.compile(r"\{+([^{}\n]*?)(\??) *\}+")
 _SAVED = (
     select(SavedReplyRow)
@@ -136,8 +137,12 @@ def ready_replies(
     session: Session, store: Store, order_id: str, facts: ReplyFacts, now: datetime
 ) -> Iterator[ReadyReply]:
     """The best fit first. Each is filled in only when it is taken."""
-    situation = facts.situation
-    if situation in _BEFORE_SHIPPING and _address_changed(session, store.slug, order_id, since=now - timedelta(days=1)):
+    situation, changed = facts.situation, partial(_just_changed, session, store.slug, now)
+    # A failed renewal puts a subscription on hold too, so only the console's own change counts as a pause.
+    paused = Reference("subscription", facts.paused_subscription)
+    if situation in _UNEVENTFUL and paused.id and changed(paused, "status", to="on-hold"):
+        situation = "subscription_paused"
+    elif situation in _BEFORE_SHIPPING and changed(Reference("order", order_id), "shipping"):
         situation = "address_changed"
     levels, fits = ("store", "team", "shipped"), (situation, "anything_else")
     replies = sorted(
@@ -171,12 +176,12 @@ def checked(reply: SavedReply) -> SavedReply:
     return replace(reply, name=name, text=text, language=language)
 
 
-def _address_changed(session: Session, store: str, order_id: str, *, since: datetime) -> bool:
-    """Whether that is the last thing that the console did to the order."""
-    order = {"reference": reference_text(Reference("order", order_id)), "store": store, "since": since}
-    plan = session.connection().execute(_LAST_APPLIED, order).scalar()
-    changes = [change for record in Plan.model_validate(plan).records for change in record.changes] if plan else []
-    return any(change.field.startswith("shipping") for change in changes)
+def _just_changed(session: Session, store: str, now: datetime, record: Reference, field: str, *, to: str = "") -> bool:
+    """Whether that is the last thing that the console did to the record, within a day."""
+    asked = {"reference": reference_text(record), "store": store, "since": now - timedelta(days=1)}
+    plan = session.connection().execute(_LAST_APPLIED, asked).scalar()
+    changes = [change for each in Plan.model_validate(plan).records for change in each.changes] if plan else []
+    return any(change.field.startswith(field) and to in ("", change.after.raw) for change in changes)
 
 
 def _filled_line(line: str, values: Mapping[str, str | None]) -> str | None:

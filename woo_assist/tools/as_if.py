@@ -1,7 +1,7 @@
 """A record as it will be once the changes that were proposed before this one have applied."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from datetime import datetime
 from decimal import Decimal
 from typing import TypeVar
@@ -35,12 +35,15 @@ def overrules(later: Plan, earlier: Plan) -> bool:
     return any((each.key, one.field) in values for each in earlier.records for one in _asked(each))
 
 
-def not_overruled(records: Iterable[RecordPlan], arguments: JsonObject) -> list[RecordPlan]:
-    """A change of mind starts from what the store holds."""
+def not_overruled(records: Iterable[RecordPlan], kinds: Container[str], arguments: JsonObject) -> list[RecordPlan]:
+    """A change of mind starts from what the store holds. `kinds` are the kinds of record that the new call changes."""
     inner = (f"{name}.{part}" for name, value in arguments.items() if isinstance(value, dict) for part in value)
     paths = {*("sale_price" if name == "discount_percent" else name for name in arguments), *inner} - {"stock_change"}
     return [
-        record for record in records if not any({change.field, change.argument} & paths for change in _asked(record))
+        record
+        for record in records
+        if record.key.partition(":")[0] not in kinds
+        or not any({change.field, change.argument} & paths for change in _asked(record))
     ]
 
 
@@ -73,21 +76,23 @@ def as_if(order: Order, context: ToolContext) -> Order:
 
 def subscription_as_if(subscription: Subscription, context: ToolContext) -> Subscription:
     """A change to one of its orders can move its status too."""
-    for sign in (sign for record in context.assumed for sign in record.signs):
-        if sign.field == f"subscriptions.{subscription.id}.status":
-            subscription = _with(subscription, "status", sign.becomes)
-    for change in _assumed(f"subscription:{subscription.id}", context):
-        value = str(change.after.raw or "")
-        if change.field.endswith("_date"):
-            moment = datetime.fromisoformat(value) if value else None
-            subscription = subscription.model_copy(update={f"{change.field}_gmt": moment})
-        else:
-            subscription = _with(subscription, change.field, value)
+    key = f"subscription:{subscription.id}"
+    for record in context.assumed:
+        for sign in record.signs:
+            if sign.field == f"subscriptions.{subscription.id}.status":
+                subscription = _with(subscription, "status", sign.becomes)
+        for change in foreseen_changes(record) if record.key == key else ():
+            value = str(change.after.raw or "")
+            if change.field.endswith("_date"):
+                moment = datetime.fromisoformat(value) if value else None
+                subscription = subscription.model_copy(update={f"{change.field}_gmt": moment})
+            else:
+                subscription = _with(subscription, change.field, value)
     return subscription
 
 
 def product_as_if(item: Product, context: ToolContext) -> Product:
-    changes = _assumed(f"product:{item.id}", context)
+    changes = [one for each in context.assumed if each.key == f"product:{item.id}" for one in foreseen_changes(each)]
     update: JsonObject = {change.field: change.after.raw for change in changes}
     if update.pop("sale_dates", False) is None:
         update |= {"date_on_sale_from_gmt": None, "date_on_sale_to_gmt": None}
@@ -98,10 +103,6 @@ def product_as_if(item: Product, context: ToolContext) -> Product:
     has_begun = not item.date_on_sale_from_gmt or item.date_on_sale_from_gmt <= context.now()
     is_running = item.sale_price is not None and has_begun and not item.sale_is_over(context.now())
     return item.model_copy(update={"on_sale": is_running})
-
-
-def _assumed(key: str, context: ToolContext) -> list[Change]:
-    return [change for record in context.assumed if record.key == key for change in foreseen_changes(record)]
 
 
 def _with(record: T, field: str, value: str) -> T:

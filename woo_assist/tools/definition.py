@@ -256,7 +256,7 @@ class _Write(_Bound[WriteDefinition], WriteTool):
     async def plan(self, arguments: JsonObject) -> Plan:
         call = self._validate(arguments)
         earlier = await asyncio.to_thread(self._context.earlier) if self._context.earlier else ()
-        assumed = not_overruled(earlier, call.model_dump(exclude_unset=True, exclude_none=True))
+        assumed = not_overruled(earlier, call.graded, call.model_dump(exclude_unset=True, exclude_none=True))
         plan = await self._guarded(lambda context: call.plan(replace(context, assumed=assumed)))
         refuse_behind_new_items(plan, earlier, reads_items=call.reads_items)
         if undeclared := {record.operation for record in plan.records} - self._definition.operations.keys():

@@ -126,20 +126,18 @@ def reply_facts(
         currency=order.currency,
         requested=requested(requests),
     )
-    return facts.model_copy(update={"situation": _situation(order, delivery, requests, paused, facts, context)})
+    return facts.model_copy(update={"situation": _situation(order, delivery, requests, facts, context)})
 
 
 def _situation(
     order: Order,
     delivery: Delivery,
     requests: Sequence[RefundRequest],
-    paused: Subscription | None,
     facts: ReplyFacts,
     context: ToolContext,
 ) -> Situation:
     """The first that holds."""
     today, is_open = context.today(), order.status == "processing"
-    paused_at = paused.date_modified_gmt if paused else None
     holds: dict[Situation, object] = {
         "awaiting_return": any(request.state == "awaiting_return" for request in requests),
         "cancelled_with_refund": order.status == "cancelled" and facts.refund_due,
@@ -150,7 +148,6 @@ def _situation(
         "payment_failed": order.status == "failed" and not order.date_paid_gmt,
         "awaiting_payment": order.status == "pending" and not order.date_paid_gmt,
         "awaiting_transfer": order.status == "on-hold" and order.payment_method == "bacs" and not order.date_paid_gmt,
-        "subscription_paused": paused_at and context.clock() - paused_at <= timedelta(days=1),
         "partly_shipped": delivery.state == "partly shipped",
         "shipped": delivery.state == "shipped",
         "backordered": is_open and facts.backordered_items,

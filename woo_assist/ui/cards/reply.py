@@ -1,10 +1,12 @@
 """The reply on an order's card: staff edit it, and then copy it or propose it as a note to the customer."""
 
+from functools import partial
 from zlib import crc32
 
 import streamlit as st
 
 from woo_assist.approvals.proposal import Proposal
+from woo_assist.errors import Conflict
 from woo_assist.tickets.foreseen import foreseen_facts, is_foreseen
 from woo_assist.tickets.replies import HOLE
 from woo_assist.tools.orders.card import OrderCard
@@ -66,7 +68,7 @@ def show_reply(card: OrderCard, facts: ReplyFacts, place: Place, card_key: str) 
                     key=f"{card_key}-reply-note",
                     disabled=unusable,
                     on_click=_propose,
-                    args=(card, key, place, card_key),
+                    args=(card, key, place, card_key, {each.id for each in assumed}),
                 )
         enable_text_area_scripts()
 
@@ -77,7 +79,8 @@ def _replies(card: OrderCard, facts: ReplyFacts, place: Place) -> dict[str, str]
 
 def _open_changes(card: OrderCard, place: Place) -> tuple[list[Proposal], list[Proposal]]:
     """Those that the reply assumes, and the rest. A note waits only for its writer's changes in its conversation."""
-    proposals = staff().approvals.open_on(place.store.slug, card.reference)
+    open_on = partial(staff().approvals.open_on, place.store.slug)
+    proposals = {each.id: each for record in card.records() for each in open_on(record)}.values()
     changes = [each for each in proposals if each.plan.tool not in (OrderNotesAdd.tool, OrdersResendEmail.tool)]
     ours = (place.conversation_id, actor().name) if changes and place.conversation_id else None
     if all((each.conversation_id, each.requester) == ours and is_foreseen(each) for each in changes):
@@ -90,7 +93,9 @@ def _summaries(proposals: list[Proposal]) -> str:
 
 
 @guarded
-def _propose(card: OrderCard, key: str, place: Place, card_key: str) -> None:
+def _propose(card: OrderCard, key: str, place: Place, card_key: str, assumed: set[str]) -> None:
+    if assumed - {each.id for each in _open_changes(card, place)[0]}:
+        raise Conflict("A change that this reply speaks of has just been decided. Read the reply again.")
     if not HOLE.search(text := st.session_state[key]):
         call = OrderNotesAdd.call(order=f"id:{card.id}", note=text, to_customer=True)
         propose_on_card(lambda: call, f"“Reply” on the card of {card.title}", place, card_key)
