@@ -95,6 +95,9 @@ class Background:
 
         self.spawn(repeat())
 
+    def cancel_all(self) -> None:
+        self.run(_cancel_others())
+
     def close(self) -> None:
         self.run(self._wind_down())
         self._loop.call_soon_threadsafe(self._loop.stop)
@@ -102,13 +105,17 @@ class Background:
         self._loop.close()
 
     async def _wind_down(self) -> None:
-        others = asyncio.all_tasks() - {asyncio.current_task()}
-        for task in others:
-            task.cancel()
-        await asyncio.gather(*others, return_exceptions=True)
+        await _cancel_others()
         await self._loop.shutdown_asyncgens()
         await asyncio.to_thread(self._lease_threads.shutdown)
         await self._loop.shutdown_default_executor()
+
+
+async def _cancel_others() -> None:
+    others = asyncio.all_tasks() - {asyncio.current_task()}
+    for task in others:
+        task.cancel()
+    await asyncio.gather(*others, return_exceptions=True)
 
 
 def _log_failure(future: Future[Any]) -> None:

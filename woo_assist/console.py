@@ -192,6 +192,7 @@ class Console:
         )
         models = Models(environment, db, vault, tls, clock, recorder)
         closing.callback(lambda: background.run(models.aclose()))
+        closing.callback(background.cancel_all)  # Or chores and searches would go on with closed connections.
         self.services = Services(environment, db, background, clock, tls, directory, toolsets, models, recorder, vault)
         if is_first_start:
             import_policies(self.services, DEMO)

@@ -7,6 +7,7 @@ PATIENT = {"timeout": 60_000}
 
 def type_message(page, text):
     box = page.get_by_test_id("stChatInputTextArea")
+    expect(box).to_have_count(1, **PATIENT)  # A box that is being replaced stays until the run ends.
     box.fill(text)
     box.press("Enter")
 

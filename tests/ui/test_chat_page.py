@@ -111,7 +111,9 @@ def test_someone_elses_conversation_is_read_only_for_an_approver_and_hidden_from
 def test_no_store_an_unknown_store_and_a_disabled_store_each_say_so(team):
     add_account(team, "kim", "agent", [])
     assert "kim has not been granted any store" in words(chat_page(team, "kim"))
-    assert "You have no store named nope" in words(chat_page(team, store="nope"))
+    lost = chat_page(team, store="nope").run()
+    assert "You have no store named nope" in words(lost)
+    assert "nope" not in words(send(lost, "/help"))
     team.as_user("admin").stores.set_enabled("shop", False)
     at = chat_page(team)
     assert "is disabled" in words(at)

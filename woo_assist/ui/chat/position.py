@@ -19,6 +19,8 @@ TICKET_SEARCH = "ticket-search"
 """While a pasted ticket's order is being chosen, that is where the tab is."""
 _POSITION = "chat-position"
 _ADDRESS = "chat-address"
+_NOT_FOUND = "chat-not-found"
+"""Why the tab is not where its address said. It is kept until the tab moves, since the page can redraw by itself."""
 # Most commands end within this, and are then drawn in one run of the page, with no polling.
 _COMMAND_PATIENCE = 0.7
 _COMMAND_POLL = 0.02
@@ -32,6 +34,7 @@ class Position:
 
 def go_to(store: str, conversation_id: str | None = None) -> None:
     st.session_state[_POSITION] = store, conversation_id
+    st.session_state.pop(_NOT_FOUND, None)
     stop_finding()
 
 
@@ -57,8 +60,11 @@ def find_position(stores: Sequence[Store]) -> Position | None:
     address = st.query_params.get("store"), st.query_params.get("conversation")
     if any(address) and address != st.session_state.get(_ADDRESS):
         st.session_state[_POSITION] = address
+        st.session_state.pop(_NOT_FOUND, None)
     slug, conversation_id = st.session_state.get(_POSITION, (None, None))
     position = _in_conversation(conversation_id) or _on_store(stores, slug)
+    if not_found := st.session_state.get(_NOT_FOUND):
+        st.warning(literal(not_found), icon=":material/search_off:")
     if position:
         slug, conversation_id = position.store.slug, position.conversation and position.conversation.id
         st.session_state[_POSITION] = slug, conversation_id
@@ -76,7 +82,7 @@ def _in_conversation(conversation_id: str | None) -> Position | None:
     try:
         conversation = staff().chat.conversation(conversation_id)
     except NotFound as error:
-        st.warning(literal(str(error)), icon=":material/search_off:")
+        st.session_state[_NOT_FOUND] = str(error)
         return None
     return Position(staff().stores.get(conversation.store), conversation)
 
@@ -86,7 +92,7 @@ def _on_store(stores: Sequence[Store], slug: str | None) -> Position | None:
         return None
     wanted = [store for store in stores if store.slug == (slug or "").strip().lower()]
     if slug and not wanted:
-        st.warning(literal(f"You have no store named {slug[:80]}."), icon=":material/search_off:")
+        st.session_state[_NOT_FOUND] = f"You have no store named {slug[:80]}."
     return Position(wanted[0] if wanted else _likeliest(stores), None)
 
 
