@@ -7,6 +7,7 @@ import pytest
 from hypothesis import settings
 
 from tests.support.browser import SharedChromium
+from tests.support.endpoint import ScriptedEndpoint
 from tests.support.goods import Goods
 from tests.support.hosts import Host
 from tests.support.installations import blank_installation, started_installation
@@ -130,3 +131,9 @@ def team(shop, console):
 def goods(toolbox):
     with Goods(toolbox) as made:
         yield made
+
+
+@pytest.fixture
+def endpoint():
+    with ScriptedEndpoint() as endpoint:
+        yield endpoint

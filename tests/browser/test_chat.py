@@ -7,19 +7,13 @@ from playwright.sync_api import expect
 
 from tests.support.browser import block_outside_requests
 from tests.support.chat_browser import PATIENT, ask, choose, go, open_pane, propose_and_confirm, type_message
-from tests.support.endpoint import Hold, ScriptedEndpoint, call, say
+from tests.support.endpoint import Hold, call, say
 from tests.support.pages import PHONE, serve_console, signed_in
 from tests.support.screen import AWKWARD, with_model
 from tests.support.waiting import eventually
 from woo_assist.smoke.loading import load_scenarios
 
 pytestmark = pytest.mark.browser
-
-
-@pytest.fixture
-def endpoint():
-    with ScriptedEndpoint() as endpoint:
-        yield endpoint
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 import pytest
 
 from tests.support.approvals import back_office
-from tests.support.endpoint import ScriptedEndpoint
 
 
 @pytest.fixture
@@ -10,12 +9,6 @@ def tabs(browser):
     with browser.new_context(viewport={"width": 1366, "height": 1400}) as context:
         context.set_default_timeout(90_000)
         yield context
-
-
-@pytest.fixture
-def endpoint():
-    with ScriptedEndpoint() as endpoint:
-        yield endpoint
 
 
 @pytest.fixture

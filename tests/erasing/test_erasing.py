@@ -12,7 +12,7 @@ import pytest
 from typer.testing import CliRunner
 
 from tests.support.approvals import back_office, change_store, propose, set_options
-from tests.support.endpoint import Hold, ScriptedEndpoint, call, calls, held, say
+from tests.support.endpoint import Hold, call, calls, held, say
 from tests.support.pages import open_page
 from tests.support.releases import FOLDER, SECRET_KEY, contents, frozen_at
 from tests.support.screen import open_row, press, rows, words
@@ -35,12 +35,6 @@ Subject: Where is order 1042? From Ann
 I have moved to 9 Birch Walk. Ring me on (415) 555-0199.
 
 Ann"""
-
-
-@pytest.fixture
-def endpoint():
-    with ScriptedEndpoint() as endpoint:
-        yield endpoint
 
 
 @pytest.fixture

@@ -1,15 +1,8 @@
 import pytest
 
-from tests.support.endpoint import ScriptedEndpoint
 from tests.support.plugins import TOKEN, Helpdesk
 from tests.support.team import add_store
 from woo_assist.woo.connection import Credentials
-
-
-@pytest.fixture
-def endpoint():
-    with ScriptedEndpoint() as endpoint:
-        yield endpoint
 
 
 @pytest.fixture

@@ -10,12 +10,6 @@ from woo_assist.smoke.run import Options, open_run
 
 
 @pytest.fixture
-def endpoint():
-    with ScriptedEndpoint() as endpoint:
-        yield endpoint
-
-
-@pytest.fixture
 def environment(environment, endpoint):
     return environment.model_copy(update={"chat_url": endpoint.url, "chat_model": "test-model"})
 
