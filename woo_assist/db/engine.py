@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
-from time import monotonic
+from time import monotonic, sleep
 from typing import cast
 
 from sqlalchemy import URL, create_engine, event, make_url
@@ -229,8 +229,18 @@ class Database:
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.isolation_level = None
-    for pragma in (f"busy_timeout = {_milliseconds(LOCK_SECONDS)}", "journal_mode = WAL", "foreign_keys = ON"):
-        connection.execute(f"PRAGMA {pragma}")
+    connection.execute(f"PRAGMA busy_timeout = {_milliseconds(LOCK_SECONDS)}")
+    connection.execute("PRAGMA foreign_keys = ON")
+    # SQLite does not wait for the lock to change a new file's journal, which processes that start together all do.
+    until = monotonic() + LOCK_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or monotonic() >= until:
+                raise
+        sleep(0.02)
 
 
 def _milliseconds(seconds: float) -> int:
