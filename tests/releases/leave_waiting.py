@@ -17,6 +17,7 @@ from tests.support.releases import PASSWORD, SECRET_KEY
 from tests.support.team import make_environment
 from woo_assist.agent.plan import Call
 from woo_assist.console import Console
+from woo_assist.tools.catalog import WRITES
 
 POINTS = "wp-abilities/v1/abilities/loyalty/get-points/run?input[email]="
 REPLIES = "the helpdesk's replies"
@@ -120,6 +121,7 @@ def leave_waiting(console, helpdesk, api):
         for state in ("pending", "awaiting_review")
         for tool, arguments, lands in changes(api, state.partition("_")[0], next(buyers))
     ]
+    assert {one["kind"] for one in waiting} >= {write.tool for write in WRITES}
     admin.stores.set_options("demo", two_person=True)
     for one in waiting:
         if one["state"] == "awaiting_review":

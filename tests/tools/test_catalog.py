@@ -15,7 +15,7 @@ from woo_assist.tools.definition import BuiltinTools, WriteDefinition
 from woo_assist.tools.orders.notes import OrderNotesAdd
 from woo_assist.tools.orders.resend import EmailResending
 
-PARTS = "tool", "title", "default_rule", "operations", "graded", "commands", "forms", "doing", "plan"
+PARTS = "__doc__", "tool", "title", "default_rule", "operations", "graded", "commands", "forms", "doing", "plan"
 
 
 @pytest.mark.parametrize("lacking", PARTS)
@@ -25,8 +25,19 @@ def test_a_write_that_lacks_a_part_fails_when_the_catalog_is_built(lacking):
         check_catalog([type("Incomplete", (WriteDefinition,), {"__module__": __name__, **parts})])
 
 
+@pytest.mark.parametrize(
+    ("hollow", "refusal"),
+    [({"operations": {}}, "does not declare: operations"), ({"graded": {"review": ()}}, "cannot read a whole review")],
+)
+def test_a_write_that_could_not_be_applied_or_compared_fails_when_the_catalog_is_built(hollow, refusal):
+    with pytest.raises(TypeError, match=refusal):
+        check_catalog([type("Hollow", (OrderNotesAdd,), {"__module__": __name__, "__doc__": "Notes.", **hollow})])
+
+
 def test_a_name_that_is_taken_fails_when_the_catalog_is_built():
     class Copy(OrderNotesAdd):
+        """Notes."""
+
         operations = dict.fromkeys(OrderNotesAdd.operations, EmailResending())
 
     with pytest.raises(TypeError, match="the tool order_notes_add, the operation order_note, the command /note"):

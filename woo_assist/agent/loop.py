@@ -224,7 +224,7 @@ def _words(text: str) -> str:
 
 
 @dataclass(frozen=True)
-class _Step:
+class _BatchedCall:
     number: int
     name: str
     tool: Tool | None
@@ -277,7 +277,7 @@ class Dispatcher:
         tools = [self._by_name.get(call.name) for call in calls]
         return all(tool and tool.shows_cards for tool in tools) and not any(r.failure or r.partial for r in results)
 
-    def _take_stock(self, steps: Sequence[_Step], fresh: Sequence[_Step]) -> None:
+    def _take_stock(self, steps: Sequence[_BatchedCall], fresh: Sequence[_BatchedCall]) -> None:
         """Count the tools that brought nothing new this time. That a record does not exist is news."""
         fruitful = set()
         for step in fresh:
@@ -291,18 +291,18 @@ class Dispatcher:
                 del self._results[step.signature]  # After a look-up, the same call is right.
         self._fruitless.update({step.name for step in steps} - fruitful)
 
-    def _start(self, call: ToolCall) -> _Step:
+    def _start(self, call: ToolCall) -> _BatchedCall:
         tool = self._by_name.get(call.name)
         name = tool.name if tool else call.name
         arguments = _json_object(call.arguments)
         signature = name + (call.arguments if arguments is None else compact_json(arguments, sort_keys=True))
-        step = _Step(len(self.signatures), name, tool, arguments, signature)
+        step = _BatchedCall(len(self.signatures), name, tool, arguments, signature)
         self.signatures.append(signature)
         doing = tool.describe(arguments or {}) if tool else "Trying something that the console does not offer"
         self._emit(StepStarted(step.number, name, arguments or {}, doing, may_write=not isinstance(tool, ReadTool)))
         return step
 
-    async def _run(self, step: _Step) -> None:
+    async def _run(self, step: _BatchedCall) -> None:
         started = self._elapsed()
         try:
             result = await self._result(step)
@@ -314,7 +314,7 @@ class Dispatcher:
         self._results[step.signature] = result
         self._emit(StepFinished(step.number, step.name, result, started, self._elapsed() - started))
 
-    async def _result(self, step: _Step) -> ToolResult:
+    async def _result(self, step: _BatchedCall) -> ToolResult:
         bounds = self._bounds
         if step.tool is None:
             raise ToolError("No such tool is on offer.", Failure.UNKNOWN_TOOL, details={"tools": self._offered})

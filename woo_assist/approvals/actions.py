@@ -33,11 +33,10 @@ from woo_assist.approvals.proposal import (
     unknown_keys,
 )
 from woo_assist.approvals.queries import Filters, QueueOverview
-from woo_assist.approvals.refund_requests import announce_ready
 from woo_assist.approvals.rules import Rules, may_see
 from woo_assist.approvals.sequence import due_in_turn, open_in, preview_in, take_next
 from woo_assist.approvals.unattended import deal_with_due, look, sweep
-from woo_assist.approvals.webhook import announce
+from woo_assist.approvals.webhook import announce, announce_ready_refunds
 from woo_assist.db.engine import storable
 from woo_assist.db.tables.approvals import ProposalRecordRow, ProposalRow
 from woo_assist.db.tables.conversations import ConversationRow
@@ -53,7 +52,6 @@ from woo_assist.errors import (
 )
 from woo_assist.services import Services
 from woo_assist.telemetry.events import Scope, Source
-from woo_assist.tools.refunds.requesting import RefundsRequest
 
 MAX_PAGE = 500
 MAX_NEWS = 50
@@ -104,7 +102,7 @@ class Approvals:
         for requester in {row.requester for row in await asyncio.to_thread(due_in_turn, self.services)}:
             if not self._taking_turns[requester].locked():
                 self._start(self._take_turns(requester))
-        await announce_ready(self.services)
+        await announce_ready_refunds(self.services)
 
     async def drain(self) -> None:
         """Let the applies in this process finish."""
@@ -113,8 +111,7 @@ class Approvals:
 
     async def _apply(self, claimed: ProposalRow) -> None:
         await Apply(self.services, claimed).run()
-        if claimed.tool == RefundsRequest.tool:
-            self._start(announce_ready(self.services))
+        self._start(announce_ready_refunds(self.services))
 
     async def _apply_and_go_on(self, claimed: ProposalRow) -> None:
         await self._apply(claimed)

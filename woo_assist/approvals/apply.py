@@ -37,7 +37,6 @@ from woo_assist.approvals.proposal import (
     why_unfounded,
 )
 from woo_assist.approvals.queries import earlier_of, find, require_waiting, too_late
-from woo_assist.approvals.refund_requests import keep_request
 from woo_assist.approvals.rules import Rules, why_held_up, why_not_backed, why_not_sendable, why_unsettled
 from woo_assist.db.engine import new_id, storable
 from woo_assist.db.tables.approvals import ProposalRow, RecordLeaseRow
@@ -45,8 +44,9 @@ from woo_assist.errors import Conflict, DatabaseDown, NotAllowed, WooAssistError
 from woo_assist.services import Services
 from woo_assist.stores.directory import find_row
 from woo_assist.stores.store import Store
+from woo_assist.tools.catalog import OPERATIONS
 from woo_assist.tools.context import ToolContext
-from woo_assist.tools.operations import Operation
+from woo_assist.tools.operations import KeptOperation, Operation
 from woo_assist.tools.orders.lookup import ORDERS
 from woo_assist.tools.orders.notes import as_markup
 from woo_assist.toolset import Toolset
@@ -413,8 +413,8 @@ def conclude(ledger: Ledger, row: ProposalRow, progress: Progress, actor: str, i
     if outcome is not State.UNKNOWN:
         ledger.close(row, outcome, actor, detail)
         for record, result in zip(plan.records, results, strict=True):
-            if result.state.written:
-                keep_request(ledger.session, row, record, ledger.now)
+            if result.state.written and isinstance(operation := OPERATIONS.get(record.operation), KeptOperation):
+                operation.keep(ledger.session, record, row.store, row.requester, ledger.now)
     elif row.state == State.UNKNOWN:
         row.detail = storable(detail)
     else:

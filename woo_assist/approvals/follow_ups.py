@@ -38,7 +38,7 @@ from woo_assist.toolset import Toolset
 
 
 @dataclass(frozen=True)
-class _Draft:
+class _Replanned:
     plan: Plan
     requester: str
     words: str
@@ -117,7 +117,7 @@ class FollowUps:
 
     def _draft(
         self, id: str, action: Action, planner: Callable[[Toolset, Proposal], Coroutine[Any, Any, Plan]]
-    ) -> _Draft:
+    ) -> _Replanned:
         """What is left after a drop is still the requester's. Whoever proposes afresh or undoes is asking anew."""
         with self._services.db.read() as session:
             actor, row = self._allowed(session, id, action)
@@ -132,7 +132,7 @@ class FollowUps:
         if row.conversation_id and name == row.requester:
             preview_in(row.conversation_id, toolset.context, self._services)
         words = row.words if name == row.requester and action is not Action.UNDO else ""
-        return _Draft(self._services.background.run(planner(toolset, proposal)), name, words, toolset.store.url)
+        return _Replanned(self._services.background.run(planner(toolset, proposal)), name, words, toolset.store.url)
 
     def _allowed(self, session: Session, id: str, action: Action, *, lock: bool = False) -> tuple[Actor, ProposalRow]:
         actor = self._who(session)
@@ -162,7 +162,7 @@ def _why_not(action: Action, proposal: Proposal, actor: Actor) -> str:
     return f"There is nothing to {doing}: this proposal {proposal.state_sentence()}"
 
 
-def _file(ledger: Ledger, actor: Actor, old: ProposalRow, draft: _Draft, how: str) -> Filed:
+def _file(ledger: Ledger, actor: Actor, old: ProposalRow, draft: _Replanned, how: str) -> Filed:
     """It joins the old one's conversations only if it is the same person's."""
     own = draft.requester == old.requester
     scope = Scope(old.store, Source(old.source), old.conversation_id if own else None, old.turn_id if own else None)

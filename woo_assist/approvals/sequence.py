@@ -19,8 +19,9 @@ from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRow
 from woo_assist.errors import Conflict, NotAllowed, NotFound, SignedOut
 from woo_assist.services import Services
 from woo_assist.tools.as_if import foreseen_changes, overrules
+from woo_assist.tools.catalog import OPERATIONS
 from woo_assist.tools.context import ToolContext
-from woo_assist.tools.refunds.requesting import OPERATION as REFUND_REQUEST
+from woo_assist.tools.operations import KeptOperation
 
 
 def open_in(session: Session, conversation_id: str, requester: str, now: datetime) -> list[ProposalRow]:
@@ -80,7 +81,8 @@ def _running_totals(plan: Plan) -> set[str]:
     return {
         record.key
         for record in plan.records
-        if record.operation == REFUND_REQUEST or any(change.field == "stock_quantity" for change in record.changes)
+        if isinstance(OPERATIONS.get(record.operation), KeptOperation)
+        or any(change.field == "stock_quantity" for change in record.changes)
     }
 
 

@@ -100,10 +100,10 @@ def _decide(
             if not as_json:
                 raise
             # A script that lost a race still learns where the proposal stands.
-            standing = {}
+            as_it_is = {}
             with suppress(DatabaseDown):
-                standing = actions.get(id).as_json()
-            print_json(standing | {"error": str(error)})
+                as_it_is = actions.get(id).as_json()
+            print_json(as_it_is | {"error": str(error)})
             typer.echo(str(error), err=True)
             raise typer.Exit(1) from None
     if as_json:

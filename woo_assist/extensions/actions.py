@@ -39,7 +39,7 @@ MOST_ENABLED = 100
 
 
 @dataclass
-class _Change:
+class _Editing:
     session: Session
     now: datetime
     actor: str
@@ -150,12 +150,12 @@ class ToolActions:
         return store
 
     @contextmanager
-    def _changing(self, slug: str, *, sealing: bool = False) -> Iterator[_Change]:
+    def _changing(self, slug: str, *, sealing: bool = False) -> Iterator[_Editing]:
         with self._db.write() as session:
             if sealing:  # Before the store's lock, as a rotation takes them.
                 self._discovery.vault.require_current(session)
             store = self._store(session, slug, lock=True)
-            change = _Change(session, self._clock(), self._who(session).name, store.slug)
+            change = _Editing(session, self._clock(), self._who(session).name, store.slug)
             yield change
         self._discovery.announce(change.withdrawn)
 
@@ -190,7 +190,7 @@ class ToolActions:
         return SourceView(row.name, host, row.problem, row.checked_at)
 
 
-def _switch_on(change: _Change, row: PluginToolRow, read_only: bool) -> None:
+def _switch_on(change: _Editing, row: PluginToolRow, read_only: bool) -> None:
     before = PluginTool.of(row)
     if read_only and not before.definition.is_safe(read_only):
         raise InvalidInput(f"Only an MCP tool can be marked read-only. {row.name} does not say that it only reads.")

@@ -25,12 +25,12 @@ _MOST_PAGES = 50
 _SHORTEST_SECRET = 8
 
 
-class _Fault(Exception):
+class _ServerFault(Exception):
     """The rest of a sentence that starts by naming the server."""
 
 
 @dataclass
-class _Call:
+class _CallProgress:
     """How far a call got. Closing the session can fail after the answer is in."""
 
     sent: bool = False
@@ -65,13 +65,13 @@ class McpServer:
         return await self._call(tool, given, writer.last_check)
 
     async def _call(self, tool: PluginDefinition, given: JsonValue, last_check: LastCheck | None) -> JsonValue:
-        call = _Call()
-        cause: BaseException = _Fault("gave no answer.")
+        call = _CallProgress()
+        cause: BaseException = _ServerFault("gave no answer.")
         try:
             async with asyncio.timeout(LIST_SECONDS) as deadline, self._session() as client:
                 # The SDK also needs the listing, to know which arguments go in headers.
                 if tool.fingerprint not in [each.fingerprint for each in await self._list(client)]:
-                    raise _Fault("has just changed this tool.")
+                    raise _ServerFault("has just changed this tool.")
                 deadline.reschedule(asyncio.get_running_loop().time() + CALL_SECONDS)
                 if last_check:
                     await last_check()
@@ -110,7 +110,7 @@ class McpServer:
             found += [self._definition(tool) for tool in page.tools if _is_nameable(tool.name)]
             if not (cursor := page.next_cursor):
                 return found
-        raise _Fault(f"lists more than {_MOST_PAGES} pages of tools.")
+        raise _ServerFault(f"lists more than {_MOST_PAGES} pages of tools.")
 
     def _definition(self, tool: types.Tool) -> PluginDefinition:
         annotations = tool.annotations.model_dump(by_alias=True, exclude_none=True) if tool.annotations else {}
@@ -136,7 +136,7 @@ class McpServer:
 
     def _explain(self, cause: BaseException) -> str:
         match cause:
-            case _Fault():
+            case _ServerFault():
                 what = str(cause)
             case TimeoutError() | httpx2.TimeoutException():
                 what = "did not answer in time."
@@ -175,7 +175,7 @@ class _Bounded(httpx2.AsyncByteStream):
         size = 0
         async for chunk in self._stream:
             if (size := size + len(chunk)) > MAX_RESPONSE_BYTES:
-                raise _Fault(f"sent an answer over the limit of {MAX_RESPONSE_BYTES // 2**20} MB.")
+                raise _ServerFault(f"sent an answer over the limit of {MAX_RESPONSE_BYTES // 2**20} MB.")
             yield chunk
 
     async def aclose(self) -> None:
@@ -185,9 +185,9 @@ class _Bounded(httpx2.AsyncByteStream):
 async def _vet(response: httpx2.Response) -> None:
     """The SDK follows some redirects, which would send a call twice, and reports a wrong token as an inner error."""
     if response.has_redirect_location:
-        raise _Fault("redirects to another address, which is never followed. Give its exact address.")
+        raise _ServerFault("redirects to another address, which is never followed. Give its exact address.")
     if response.status_code in (401, 403):
-        raise _Fault(f"refused the token (HTTP {response.status_code}).")
+        raise _ServerFault(f"refused the token (HTTP {response.status_code}).")
     if isinstance(response.stream, httpx2.AsyncByteStream):
         response.stream = _Bounded(response.stream)
 

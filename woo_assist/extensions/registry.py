@@ -69,7 +69,7 @@ class _Sources:
             raise ToolError(str(error), Failure.STORE) from error
 
 
-class _PluginTool(BaseTool):
+class _BoundPlugin(BaseTool):
     def __init__(self, tool: PluginTool, short_name: str | None, sources: _Sources, context: ToolContext) -> None:
         self.spec = tool.spec
         self.aliases = (short_name,) if short_name else ()
@@ -82,7 +82,7 @@ class _PluginTool(BaseTool):
         return self._tool.name
 
 
-class _PluginRead(_PluginTool, ReadTool):
+class _PluginRead(_BoundPlugin, ReadTool):
     def describe(self, arguments: JsonObject) -> str:
         return self._tool.definition.title
 
@@ -93,7 +93,7 @@ class _PluginRead(_PluginTool, ReadTool):
             return read_result(definition, await source.read(definition, given))
 
 
-class _PluginWrite(_PluginTool, WriteTool):
+class _PluginWrite(_BoundPlugin, WriteTool):
     def describe(self, arguments: JsonObject) -> str:
         return f"Preparing a proposal: {self._tool.definition.title}"
 

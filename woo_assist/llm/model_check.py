@@ -44,7 +44,7 @@ class ModelReport:
 
 
 @dataclass(frozen=True)
-class _Exchange:
+class _TimedReply:
     pieces: list[str]
     finished: ReplyFinished
     first_event_seconds: float
@@ -78,12 +78,12 @@ async def check_model(
 
 async def _exchange(
     service: ChatService, messages: Sequence[Message], tools: Sequence[ToolSpec], timer: Callable[[], float]
-) -> _Exchange:
+) -> _TimedReply:
     started = timer()
     timed = [(event, timer()) async for event in service.stream(messages, tools)]
     finished = timed[-1][0]
     assert isinstance(finished, ReplyFinished), "a stream ends with ReplyFinished"
-    return _Exchange(
+    return _TimedReply(
         [event.text for event, _ in timed if isinstance(event, TextDelta)], finished, timed[0][1] - started
     )
 
@@ -114,7 +114,7 @@ def _streaming(streams: bool | None) -> ModelFinding:
     return ModelFinding(name, "good", "The reply came piece by piece.")
 
 
-def _speed(first: _Exchange, last: _Exchange) -> ModelFinding:
+def _speed(first: _TimedReply, last: _TimedReply) -> ModelFinding:
     name = "Time to first token"
     detail = f"{first.first_event_seconds:.1f} s to its first word or finished call"
     detail += "." if last is first else f", then {last.first_event_seconds:.1f} s with the prompt already seen."

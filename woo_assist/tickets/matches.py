@@ -74,7 +74,7 @@ class Match:
 
 
 @dataclass(frozen=True)
-class _Reading:
+class _AsAuthor:
     """A ticket as it reads if this mail is the customer's, and those around it are the store's."""
 
     author: str
@@ -82,7 +82,7 @@ class _Reading:
     subject: Clues
 
     @classmethod
-    def of(cls, mail: Mail) -> "_Reading":
+    def of(cls, mail: Mail) -> "_AsAuthor":
         return cls(mail.author, clues_in(mail.own_words() or mail.body), clues_in(mail.headers.get("subject", "")))
 
 
@@ -97,7 +97,7 @@ class Leads:
         mails = [Mail.of(ticket.text)]
         while len(mails) <= _FORWARDS and mails[-1].author and (inner := mails[-1].forwarded()):
             mails.append(inner)
-        self._readings = [_Reading.of(mail) for mail in mails]
+        self._readings = [_AsAuthor.of(mail) for mail in mails]
         self._anywhere = clues_in(ticket.text)
 
     def without_order(self) -> Ticket:
@@ -154,14 +154,14 @@ class Leads:
             for (evidence, order), row in zip(strongest, rows, strict=True)
         ]
 
-    def _read_by(self, own: Collection[str]) -> tuple[_Reading, Ticket]:
+    def _read_by(self, own: Collection[str]) -> tuple[_AsAuthor, Ticket]:
         """The sender is the outermost author who is not the store. A mail within theirs is only their word."""
         reading = next((each for each in self._readings if not _is_among(each.author, own)), None)
         sender = self._ticket.sender or (reading.author if reading else "")
         sender = "" if _is_among(sender, own) else sender
         return reading or self._readings[0], self._ticket.model_copy(update={"sender": sender})
 
-    def _numbers(self, reading: _Reading, context: ToolContext) -> dict[str, MatchedBy]:
+    def _numbers(self, reading: _AsAuthor, context: ToolContext) -> dict[str, MatchedBy]:
         site = urlsplit(context.store.url).netloc.lower()
         numbers = dict.fromkeys(filter(None, [self._ticket.order]), MatchedBy.NAMED)
         for evidence, clues in (

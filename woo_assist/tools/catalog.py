@@ -36,6 +36,7 @@ from woo_assist.tools.products.update import (
 from woo_assist.tools.products.variations import ProductVariationsList
 from woo_assist.tools.refunds.listing import RefundsList
 from woo_assist.tools.refunds.requesting import RefundsRequest
+from woo_assist.tools.snapshots import SNAPSHOT_READERS
 from woo_assist.tools.subscriptions.listing import SubscriptionsList
 from woo_assist.tools.subscriptions.update import SubscriptionsUpdate
 
@@ -78,9 +79,12 @@ def check_catalog(definitions: Sequence[type[Definition]]) -> None:
     """Raises `TypeError` for a tool that lacks a part, and for a name that two things claim."""
     for definition in definitions:
         unset = {name for name in definition.__class_vars__ if not hasattr(definition, name)}
-        if lacking := sorted(unset | definition.__abstractmethods__):
+        empty = {name for name in ("__doc__", "operations", "graded") if not getattr(definition, name, True)}
+        if lacking := sorted(unset | empty | definition.__abstractmethods__):
             raise TypeError(f"{definition.__name__} does not declare: {', '.join(lacking)}.")
     writes = [each for each in definitions if issubclass(each, WriteDefinition)]
+    if unread := {kind for write in writes for kind in write.graded} - SNAPSHOT_READERS.keys():
+        raise TypeError(f"tools/snapshots.py cannot read a whole {min(unread)}, so side effects would go unseen.")
     operations = {(name, type(operation)) for write in writes for name, operation in write.operations.items()}
     commands = [command for definition in definitions for command in definition.commands()]
     names = Counter(
@@ -97,6 +101,7 @@ def check_catalog(definitions: Sequence[type[Definition]]) -> None:
 CATALOG = READS + WRITES
 check_catalog(CATALOG)
 OPERATIONS = {name: operation for write in WRITES for name, operation in write.operations.items()}
+ONLY_TELLING = {write.tool for write in WRITES if write.only_tells}
 _DEFAULT_RULES = {write.tool: write.default_rule for write in WRITES}
 
 

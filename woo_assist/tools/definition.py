@@ -116,6 +116,8 @@ class WriteDefinition(Definition):
     """Holds until an admin sets another."""
     reads_items: ClassVar[bool] = False
     """Whether its preview is worked out from an order's items."""
+    only_tells: ClassVar[bool] = False
+    """Whether it only adds a note or sends mail, and so leaves a reply to the customer true."""
     operations: ClassVar[Mapping[str, Operation]]
     """What applies its records, by the name that plans store. A released name never changes."""
     graded: ClassVar[Mapping[str, Sequence[str]]]

@@ -3,7 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, ClassVar, Literal, Protocol
+
+from sqlmodel import Session
 
 from woo_assist.agent.plan import Change, RecordPlan, Value
 from woo_assist.tools.context import ToolContext
@@ -62,6 +65,14 @@ class Operation(Protocol):
         With no receipt the answer was an error or was lost, and `failed` means only that nothing shows yet. `after`
         is None if the record has gone since. Whatever else changed is found without the operation's help.
         """
+
+
+class KeptOperation(ABC):
+    """One whose writes the console records too. Each preview on a record goes on from those before it."""
+
+    @abstractmethod
+    def keep(self, session: Session, record: RecordPlan, store: str, requester: str, now: datetime) -> None:
+        """For a record that was written, in the transaction that closes its proposal."""
 
 
 def text_value(text: str) -> Value:

@@ -4,7 +4,7 @@ It is built from whatever the store sends, and not from our models of it: a plug
 """
 
 import asyncio
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -70,7 +70,7 @@ class Fact(Frozen):
 Snapshot = dict[str, Fact]
 """By dotted path: `shipping.city`, `meta.KEY`, `line_items.ID.quantity`, `notes.ID`, `subscriptions.ID.status`.
 
-Empty for a record that the store does not have, or that is of no kind known here.
+Empty for a record that the store does not have, and for a plugin's.
 """
 
 
@@ -78,23 +78,12 @@ async def take_snapshots(records: Sequence[RecordPlan], context: ToolContext) ->
     """By the records' keys, which say what to read. They share their `route`. Raises `StoreError`."""
     kind = records[0].key.partition(":")[0]
     names = [record.key.partition(":")[2] for record in records]
-    if kind == "order":
-        found = await _orders(list(map(int, names)), context)
-    elif kind == "subscription":
-        found = {name: await _subscription(name, context) for name in names}
-    elif kind == "product":
-        rows = await _rows(records[0].route, only(list(map(int, names))), context)
-        found = {str(row["id"]): dict(_Wording(context).facts(row)) for row in rows}
-    elif kind == "coupon":
-        pages = await asyncio.gather(*(_rows(COUPONS, {"code": code}, context) for code in names))
-        found = {plain(row["code"]).lower(): dict(_Wording(context).facts(row)) for rows in pages for row in rows}
-    else:
-        found = {}
+    found = await SNAPSHOT_READERS[kind](names, records[0].route, context) if kind in SNAPSHOT_READERS else {}
     return {record.key: found.get(name.lower(), {}) for record, name in zip(records, names, strict=True)}
 
 
-async def _orders(ids: Sequence[int], context: ToolContext) -> dict[str, Snapshot]:
-    rows, statuses = await asyncio.gather(_rows(ORDERS, only(ids), context), store_statuses(context))
+async def _orders(ids: Sequence[str], _route: str, context: ToolContext) -> dict[str, Snapshot]:
+    rows, statuses = await asyncio.gather(_rows(ORDERS, only(list(map(int, ids))), context), store_statuses(context))
 
     async def whole(row: JsonObject) -> Snapshot:
         notes, subscriptions = await asyncio.gather(read_notes(row["id"], context), _tied_to(row["id"], context))
@@ -120,11 +109,32 @@ async def _tied_to(order_id: int, context: ToolContext) -> list[JsonObject]:
     return []
 
 
-async def _subscription(id: str, context: ToolContext) -> Snapshot:
-    for row in await _rows(SUBSCRIPTIONS, {"include": id}, context):
-        wording = _Wording(context, _SUBSCRIPTION_STATUSES, str(row.get("currency") or ""))
-        return dict(wording.facts(row)) | _notes(await context.reader.rows(Note, f"{SUBSCRIPTIONS}/{id}/notes"))
-    return {}
+async def _subscriptions(ids: Sequence[str], _route: str, context: ToolContext) -> dict[str, Snapshot]:
+    found = {}
+    for id in ids:
+        for row in (await _rows(SUBSCRIPTIONS, {"include": id}, context))[:1]:
+            wording = _Wording(context, _SUBSCRIPTION_STATUSES, str(row.get("currency") or ""))
+            notes = await context.reader.rows(Note, f"{SUBSCRIPTIONS}/{id}/notes")
+            found[id] = dict(wording.facts(row)) | _notes(notes)
+    return found
+
+
+async def _products(ids: Sequence[str], route: str, context: ToolContext) -> dict[str, Snapshot]:
+    rows = await _rows(route, only(list(map(int, ids))), context)
+    return {str(row["id"]): dict(_Wording(context).facts(row)) for row in rows}
+
+
+async def _coupons(codes: Sequence[str], _route: str, context: ToolContext) -> dict[str, Snapshot]:
+    pages = await asyncio.gather(*(_rows(COUPONS, {"code": code}, context) for code in codes))
+    return {plain(row["code"]).lower(): dict(_Wording(context).facts(row)) for rows in pages for row in rows}
+
+
+SNAPSHOT_READERS: dict[str, Callable[[Sequence[str], str, ToolContext], Awaitable[dict[str, Snapshot]]]] = {
+    "order": _orders,
+    "subscription": _subscriptions,
+    "product": _products,
+    "coupon": _coupons,
+}
 
 
 def _notes(notes: Sequence[Note]) -> Snapshot:

@@ -81,13 +81,13 @@ class _Settings(BaseModel):
     HPOS_enabled: bool | None = None
 
 
-class _Environment(BaseModel):
+class _StatusEnvironment(BaseModel):
     version: str
 
 
 class _SystemStatus(BaseModel):
     settings: _Settings
-    environment: _Environment
+    environment: _StatusEnvironment
 
 
 class _Status(Record):

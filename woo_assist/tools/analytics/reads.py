@@ -36,7 +36,7 @@ _Comparison = Annotated[
 ]
 
 
-class _Report(Dated, ReadDefinition):
+class _PeriodRead(Dated, ReadDefinition):
     def _days(self, context: ToolContext) -> Days:
         if self.before and not self.after:
             raise ToolError("Give the first day (after) as well as the last.", Failure.BAD_ARGUMENTS)
@@ -55,7 +55,7 @@ class _Report(Dated, ReadDefinition):
         return f"for {(self.period or _DEFAULT_PERIOD).replace('_', ' ')}"
 
 
-class AnalyticsOrders(_Report):
+class AnalyticsOrders(_PeriodRead):
     """Sales, orders, refunds and tax for a period (default this_month), as in the store's Analytics."""
 
     tool = "analytics_orders"
@@ -98,7 +98,7 @@ class AnalyticsOrders(_Report):
         return previous_year(days, period) if self.compare else None
 
 
-class AnalyticsProducts(_Report):
+class AnalyticsProducts(_PeriodRead):
     """Top sellers for a period (default this_month)."""
 
     tool = "analytics_products"

@@ -58,7 +58,7 @@ def _end(typed: Any) -> date | Literal[""]:
         raise ValueError(f"{text} is not a valid date; give it as YYYY-MM-DD") from None
 
 
-_End = Annotated[date | Literal[""], PlainValidator(_end), WithJsonSchema({"type": "string"})]
+_End = Annotated[datetime | date | Literal[""], PlainValidator(_end), WithJsonSchema({"type": "string"})]
 
 
 class CouponsUpdate(WriteDefinition):

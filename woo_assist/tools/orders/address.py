@@ -86,14 +86,14 @@ class Shipping(Arguments):
     phone: str | None = None
 
 
-class _State(Record):
+class _Region(Record):
     code: str
     name: Markup
 
 
 class _Country(Record):
     name: Markup
-    states: tuple[_State, ...] = ()
+    states: tuple[_Region, ...] = ()
 
 
 async def address_changes(given: Shipping, present: Address, context: ToolContext) -> dict[str, str]:

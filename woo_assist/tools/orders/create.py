@@ -49,7 +49,7 @@ from woo_assist.tools.orders.writing import (
     expectations,
     order_values,
     record_plan,
-    text_value,
+    text_or_blank,
 )
 from woo_assist.tools.phrases import joined
 from woo_assist.woo.orders import CREATED_HERE, MADE_BECAUSE, MADE_FOR, Address, Order, OrderNumber
@@ -303,7 +303,7 @@ def _linked(made: Sequence[Order]) -> Value:
 
 
 def _address(address: Address) -> Value:
-    return text_value(" ".join(", ".join(address.lines).split()))
+    return text_or_blank(" ".join(", ".join(address.lines).split()))
 
 
 def _new_values(order: Order, statuses: Statuses, context: ToolContext) -> Values:

@@ -41,7 +41,7 @@ _TOTAL = re.compile(
 )
 
 
-class _Product(Record):
+class _ProductName(Record):
     id: int
     name: Markup = ""
     type: str = "simple"
@@ -193,11 +193,13 @@ class OrdersList(Dated, ReadDefinition):
             return {"before": f"{cutoff:%Y-%m-%dT%H:%M:%S}"}, f"older than {counted(self.older_than, 'day')}"
         return self.day_filter(context, "placed")
 
-    async def _product(self, context: ToolContext) -> _Product | None:
+    async def _product(self, context: ToolContext) -> _ProductName | None:
         """The store filters by a variation's parent only, and a product that it has deleted can still have orders."""
         if not self.product_id:
             return None
-        return await context.reader.one(_Product, f"wc/v3/products/{self.product_id}") or _Product(id=self.product_id)
+        return await context.reader.one(_ProductName, f"wc/v3/products/{self.product_id}") or _ProductName(
+            id=self.product_id
+        )
 
 
 async def _all_of(query: OrderQuery, context: ToolContext) -> Found:

@@ -30,7 +30,7 @@ from woo_assist.tools.orders.writing import (
     note_sign,
     order_values,
     record_plan,
-    text_value,
+    text_or_blank,
 )
 from woo_assist.woo.orders import Note
 
@@ -65,6 +65,7 @@ class OrderNotesAdd(WriteDefinition):
     title = "Order notes"
     default_rule = WriteRule.STRAIGHT_THROUGH
     operations = {OPERATION: NoteAdding()}
+    only_tells = True
     graded = {"order": NOTES}
 
     order: str = Field(description="Order number")
@@ -108,7 +109,7 @@ class OrderNotesAdd(WriteDefinition):
         record = record_plan(
             order,
             context,
-            changes=[Change(field="note", label=label, before=text_value(""), after=text_value(text))],
+            changes=[Change(field="note", label=label, before=text_or_blank(""), after=text_or_blank(text))],
             effects=effects,
             expects=[
                 Expectation(field="note", label="The same note", value=same),

@@ -29,7 +29,7 @@ from woo_assist.tools.orders.writing import (
     note_sign,
     order_values,
     record_plan,
-    text_value,
+    text_or_blank,
 )
 from woo_assist.tools.phrases import joined
 from woo_assist.woo.orders import Note, Order
@@ -41,7 +41,7 @@ _FILLER = {"customer", "order", "email", "the"}
 _ORDER_DETAILS_WORDS = ("", "details", "confirmation", "receipt")
 
 
-class _Template(Record):
+class _MailTemplate(Record):
     id: str
     title: Markup
 
@@ -71,6 +71,7 @@ class OrdersResendEmail(WriteDefinition):
     title = "Resent emails"
     default_rule = WriteRule.STRAIGHT_THROUGH
     operations = {OPERATION: EmailResending()}
+    only_tells = True
     graded = {"order": (RESENT,)}
 
     order: str = Field(description="Order number")
@@ -131,7 +132,9 @@ class OrdersResendEmail(WriteDefinition):
         record = record_plan(
             order,
             context,
-            changes=[Change(field="email", label="Email", before=text_value(""), after=text_value(template.title))],
+            changes=[
+                Change(field="email", label="Email", before=text_or_blank(""), after=text_or_blank(template.title))
+            ],
             effects=[
                 Effect(
                     f"Emails the customer at {email} (“{template.title}”).",
@@ -160,8 +163,8 @@ class OrdersResendEmail(WriteDefinition):
         summary = f"Send the “{template.title}” email of order #{order.number} to {email}"
         return Plan(tool=self.tool, summary=summary, records=(record,))
 
-    async def _template(self, order: Order, context: ToolContext) -> _Template:
-        offered = await context.reader.rows(_Template, f"{ORDERS}/{order.id}/actions/email_templates")
+    async def _template(self, order: Order, context: ToolContext) -> _MailTemplate:
+        offered = await context.reader.rows(_MailTemplate, f"{ORDERS}/{order.id}/actions/email_templates")
         wanted = _gist(ORDER_DETAILS if _gist(self.template) in _ORDER_DETAILS_WORDS else self.template)
         for template in offered:
             if wanted in (_gist(template.id), _gist(template.title)):

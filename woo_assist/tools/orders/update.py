@@ -43,7 +43,7 @@ from woo_assist.tools.orders.writing import (
     note_sign,
     order_values,
     record_plan,
-    text_value,
+    text_or_blank,
 )
 from woo_assist.tools.phrases import joined, not_undone
 from woo_assist.tools.refunds.requesting import RefundsRequest
@@ -260,7 +260,7 @@ async def plan_edit(order: Order, edit: Edit, statuses: Statuses, stock: Stock, 
     values = order_values(order, statuses, context)
     reverse = await _reverse(order, edit, statuses, context)
     effects = await _effects(order, edit, stock, context) + _lasting(order, edit, reverse, statuses)
-    after = {name: text_value(value) for name, value in edit.fields.items()}
+    after = {name: text_or_blank(value) for name, value in edit.fields.items()}
     if edit.status:
         after["status"] = Value(raw=edit.status, text=statuses.name(edit.status))
     if "state" in edit.shipping:

@@ -62,7 +62,7 @@ def check_target(order: Order, typed: str, context: ToolContext) -> None:
         raise ToolError(f"Order #{order.number} is {what}, so it cannot be changed here.", link=link)
 
 
-def text_value(text: str) -> Value:
+def text_or_blank(text: str) -> Value:
     return Value(raw=text, text=text or "none")
 
 
@@ -71,13 +71,13 @@ def order_values(order: Order, statuses: Statuses, context: ToolContext) -> Valu
     items = [f"{item.variation_id or item.product_id}:{item.quantity}:{item.stock_taken}" for item in order.line_items]
     return {
         "status": Value(raw=order.status, text=statuses.name(order.status)),
-        "billing_email": text_value(order.billing.email.lower()),
-        "customer_note": text_value(order.customer_note),
-        "shipping": text_value(", ".join(order.shipping.lines)),
+        "billing_email": text_or_blank(order.billing.email.lower()),
+        "customer_note": text_or_blank(order.customer_note),
+        "shipping": text_or_blank(", ".join(order.shipping.lines)),
         "items": Value(
             raw=" ".join(items), text=clip(", ".join(units(item.quantity, item.name) for item in order.line_items), 200)
         ),
-        **{f"shipping.{name}": text_value(getattr(order.shipping, name)) for name in LABELS},
+        **{f"shipping.{name}": text_or_blank(getattr(order.shipping, name)) for name in LABELS},
         **{
             name: Value(raw=figure(order, amount, context), text=money(order, amount, context))
             for name, amount in amounts.items()

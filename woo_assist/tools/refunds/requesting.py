@@ -4,21 +4,25 @@ import asyncio
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import tzinfo
+from datetime import datetime, timedelta, tzinfo
 from decimal import Decimal
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
+from sqlmodel import Session, func, select, update
 
 from woo_assist.agent.plan import Call, Change, Frozen, Plan, RecordPlan, Value
 from woo_assist.agent.tools import Failure, ToolError
+from woo_assist.agent.values import JsonObject
+from woo_assist.db.tables.attention import AttentionRow
+from woo_assist.db.tables.refunds import RefundRequestRow
 from woo_assist.settings.tuning import WriteRule
 from woo_assist.tools.arguments import Amount, Keyword, too_precise
 from woo_assist.tools.cards.base import Card
 from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import Command, WriteDefinition
 from woo_assist.tools.forms import Form, FormField
-from woo_assist.tools.operations import NONE, Receipt, Values, Verdict, text_value
+from woo_assist.tools.operations import NONE, KeptOperation, Receipt, Values, Verdict, text_value
 from woo_assist.tools.orders.card import REFUND_FORM, OrderCard
 from woo_assist.tools.orders.display import amounts_of, figure, money
 from woo_assist.tools.orders.items import Item, lines_named
@@ -51,7 +55,7 @@ class RequestStep(Frozen):
     mark: Mark | None = None
 
 
-class RequestNoting(NotedWrite):
+class RequestNoting(NotedWrite, KeptOperation):
     def traces(self, record: RecordPlan, notes: list[Note], context: ToolContext) -> Values:
         return {"note": same_note(notes, record.payload["note"], False, context)}
 
@@ -64,6 +68,22 @@ class RequestNoting(NotedWrite):
         [record] = records
         await writer.send("POST", record.route, {"note": as_markup(record.payload["note"]), "customer_note": False})
         return [Receipt({})]
+
+    def keep(self, session: Session, record: RecordPlan, store: str, requester: str, now: datetime) -> None:
+        step = RequestStep.model_validate(record.payload)
+        key: JsonObject = {"store": store, "order_id": step.order_id}
+        if step.terms:
+            # After a restore, two proposals that were planned with the same number can both be settled as applied.
+            count = session.exec(select(func.count()).select_from(RefundRequestRow).filter_by(**key)).one()
+            request: JsonObject = {"terms": step.terms.model_dump(mode="json"), "requester": requester, "filed_at": now}
+            ready_at = None if step.terms.after_return else now
+            session.add(RefundRequestRow(**key, **request, number=count + 1, ready_at=ready_at))
+        else:
+            marked = {"ready_at": now} if step.mark == "received" else {"withdrawn_by": requester, "is_open": False}
+            session.exec(update(RefundRequestRow).filter_by(**key, number=step.number).values(marked))
+        # The preview and the webhook say that it is under Attention, so that page's reading is now out of date.
+        last_reading = update(AttentionRow).filter_by(store=store, is_reading=False)
+        session.exec(last_reading.values(claimed_at=now - timedelta(days=1)))
 
 
 class RefundsRequest(WriteDefinition):

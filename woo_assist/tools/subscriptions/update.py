@@ -22,7 +22,7 @@ from woo_assist.tools.operations import NONE, FieldUpdate, Receipt, Values, Verd
 from woo_assist.tools.orders.address import LABELS, Shipping, address_changes, in_words, left_over, way_back
 from woo_assist.tools.orders.display import day, when
 from woo_assist.tools.orders.mail import is_on
-from woo_assist.tools.orders.writing import FIELD_LABELS, Effect, text_value
+from woo_assist.tools.orders.writing import FIELD_LABELS, Effect, text_or_blank
 from woo_assist.tools.phrases import joined, not_undone
 from woo_assist.tools.subscriptions.card import ACTIONS, SubscriptionCard
 from woo_assist.tools.subscriptions.lookup import (
@@ -224,7 +224,7 @@ def _values(subscription: Subscription, context: ToolContext) -> Values:
         "status": Value(raw=subscription.status, text=status_name(subscription.status)),
         _DUE: moment(subscription.next_payment_date_gmt),
         _END: moment(subscription.end_date_gmt),
-        **{f"shipping.{name}": text_value(getattr(subscription.shipping, name)) for name in LABELS},
+        **{f"shipping.{name}": text_or_blank(getattr(subscription.shipping, name)) for name in LABELS},
     }
 
 

@@ -9,10 +9,10 @@ from woo_assist.approvals.proposal import Proposal
 from woo_assist.errors import Conflict
 from woo_assist.tickets.foreseen import foreseen_facts, is_foreseen
 from woo_assist.tickets.replies import HOLE
+from woo_assist.tools.catalog import ONLY_TELLING
 from woo_assist.tools.orders.card import OrderCard
 from woo_assist.tools.orders.notes import OrderNotesAdd
 from woo_assist.tools.orders.reply_facts import ReplyFacts
-from woo_assist.tools.orders.resend import OrdersResendEmail
 from woo_assist.tools.phrases import joined
 from woo_assist.ui.cards.forms import propose_on_card, show_refusal
 from woo_assist.ui.cards.place import Place
@@ -81,7 +81,7 @@ def _open_changes(card: OrderCard, place: Place) -> tuple[list[Proposal], list[P
     """Those that the reply assumes, and the rest. A note waits only for its writer's changes in its conversation."""
     open_on = partial(staff().approvals.open_on, place.store.slug)
     proposals = {each.id: each for record in card.records() for each in open_on(record)}.values()
-    changes = [each for each in proposals if each.plan.tool not in (OrderNotesAdd.tool, OrdersResendEmail.tool)]
+    changes = [each for each in proposals if each.plan.tool not in ONLY_TELLING]
     ours = (place.conversation_id, actor().name) if changes and place.conversation_id else None
     if all((each.conversation_id, each.requester) == ours and is_foreseen(each) for each in changes):
         return changes, []

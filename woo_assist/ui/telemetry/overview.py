@@ -30,7 +30,7 @@ _NO_CHANGE = "No change"
 
 
 @dataclass(frozen=True)
-class _Headline:
+class _KeyFigure:
     label: str
     help: str
     shown: Callable[[TurnFigures], str]
@@ -44,13 +44,13 @@ def _time_change(ms: float) -> str:
     return f"{ms / 1000:.1f} s" if ms < 1000 and ms % 100 == 0 else duration(ms)
 
 
-def _time(label: str, help: str, number: Callable[[TurnFigures], float | None]) -> _Headline:
-    return _Headline(label, help, lambda figures: duration(number(figures)), number, _time_change, "inverse")
+def _time(label: str, help: str, number: Callable[[TurnFigures], float | None]) -> _KeyFigure:
+    return _KeyFigure(label, help, lambda figures: duration(number(figures)), number, _time_change, "inverse")
 
 
 _HEADLINES = (
-    _Headline("Turns", "", lambda f: f"{f.turns:,}", lambda f: f.turns, "{:,.0f}".format, "off"),
-    _Headline(
+    _KeyFigure("Turns", "", lambda f: f"{f.turns:,}", lambda f: f.turns, "{:,.0f}".format, "off"),
+    _KeyFigure(
         "Completed",
         "Turns that ran to an answer, out of all turns.",
         lambda f: words.percent(f.completion),
@@ -61,7 +61,7 @@ _HEADLINES = (
     _time("Latency p50", "Half of all turns ended within this time.", lambda f: f.latency.p50),
     _time("Latency p95", "19 turns in 20 ended within this time.", lambda f: f.latency.p95),
     _time("First text", "The median wait for a reply's first sentence.", lambda f: f.first_text.p50),
-    _Headline(
+    _KeyFigure(
         "Tokens",
         "",
         lambda f: words.amount(f.tokens),
@@ -69,7 +69,7 @@ _HEADLINES = (
         words.tokens,
         "off",
     ),
-    _Headline(
+    _KeyFigure(
         "Cost",
         "Of turns, drafts, summaries and checks. In US dollars, at the prices now in Settings.",
         lambda f: words.amount(f.cost, money=True),
@@ -103,7 +103,7 @@ def show_overview(view: View) -> None:
     _models(overview.figures)
 
 
-def _show_headline(headline: _Headline, overview: Overview) -> None:
+def _show_headline(headline: _KeyFigure, overview: Overview) -> None:
     now, before = headline.number(overview.figures), headline.number(overview.before)
     change = None
     if overview.before.turns and now is not None and before is not None:
