@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
 from tests.support.browser import SharedChromium
 from tests.support.endpoint import ScriptedEndpoint
@@ -18,6 +19,8 @@ from woo_assist.demo.server import DemoStore
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+# Or it also draws the constants of whichever modules earlier tests have imported, and a seed fixes nothing.
+providers._get_local_constants = lambda: providers._local_constants
 
 _chromium = SharedChromium()
 

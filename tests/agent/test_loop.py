@@ -244,11 +244,15 @@ def test_a_reply_that_hit_the_output_limit_says_so():
     assert run([], say("It was", finish="length")).text == f"It was\n\n{CUT_OFF}"
 
 
-def test_the_deadline_fails_the_turn_even_inside_a_tool():
+def test_the_deadline_fails_the_turn_even_inside_a_tool(monkeypatch):
+    deadline, usual = asyncio.Timeout(None), asyncio.timeout
+    monkeypatch.setattr(asyncio, "timeout", lambda seconds: deadline if seconds == 777 else usual(seconds))
+
     async def never(_):
+        deadline.reschedule(0)
         await asyncio.Event().wait()
 
-    ending = run([Read("look", answer=never)], call("look"), bounds=Bounds(seconds=1)).ending
+    ending = run([Read("look", answer=never)], call("look"), bounds=Bounds(seconds=777)).ending
     assert (ending.outcome, ending.error_kind) == ("failed", "timeout")
 
 

@@ -25,7 +25,7 @@ FAULTS = {
 def test_no_paid_total_moves_and_nothing_is_sent_twice(team, approver, office, host, clock):
     outcomes = Counter()
 
-    class Desk(RuleBasedStateMachine):
+    class GoodsMachine(RuleBasedStateMachine):
         def __init__(self):
             super().__init__()
             self.order, self.asked, self.sent = office.unshipped_order(), [], Counter()
@@ -66,7 +66,13 @@ def test_no_paid_total_moves_and_nothing_is_sent_twice(team, approver, office, h
         def nothing_is_sent_twice(self):
             assert set(self.sent.values()) <= {0, 1}
 
+    # Each fault for certain, whatever the random steps are.
+    for fault in FAULTS:
+        walked = GoodsMachine()
+        walked.start("order_tracking_add")
+        walked.approve(0, fault)
+        walked.nothing_is_sent_twice()
     run_state_machine_as_test(
-        Desk, settings=settings(max_examples=12, stateful_step_count=8, suppress_health_check=list(HealthCheck))
+        GoodsMachine, settings=settings(max_examples=12, stateful_step_count=8, suppress_health_check=list(HealthCheck))
     )
     assert {"applied", "unknown"} <= set(outcomes), outcomes

@@ -2,8 +2,6 @@
 
 import json
 import multiprocessing
-import subprocess
-import sys
 
 import pytest
 from typer.testing import CliRunner
@@ -24,11 +22,14 @@ with Console() as console:
     console.as_user("agent").approvals.approve(sys.argv[1])
 """
 
-# Forked before the console is opened: 16 interpreters starting side by side would take a minute on a small machine.
+# On a busy machine, 16 cold processes can queue for the database for longer than a person is kept waiting.
 RACE = """
 import multiprocessing, sys
 from woo_assist.console import Console
+from woo_assist.db import engine
 from woo_assist.errors import Conflict
+
+engine.LOCK_SECONDS = engine.QUEUE_SECONDS = 120
 
 def approve(start, results):
     with Console() as console:
@@ -55,17 +56,12 @@ def test_sixteen_processes_approving_one_proposal_make_one_write(team, environme
     mug = office.product(stock=2)
     made = agent.approve(propose(agent, "products_update", id=mug, stock_change=10).id)
 
-    race = subprocess.run(
-        [sys.executable, "-c", RACE, made.id],
-        env=variables_of(environment),
-        capture_output=True,
-        text=True,
-        timeout=240,
-    )
+    with Fork("-c", RACE, made.id, env=variables_of(environment)) as race:
+        race.wait()
+        results, errors = race.output.splitlines(), race.errors
 
-    results = race.stdout.splitlines()
-    assert results.count("applied") == 1, race.stderr
-    assert sum("approved by approver" in result for result in results) == 15
+    assert results.count("applied") == 1, errors
+    assert sum("approved by approver" in result for result in results) == 15, errors
     assert (len(office.console_writes), office.stock(mug)) == (1, 12)
     assert audit_trail(team, made).count(("approver", "approved")) == 1
 

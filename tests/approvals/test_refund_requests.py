@@ -230,6 +230,11 @@ def test_in_any_order_of_events_no_refund_is_sent_and_no_total_is_passed(team, a
         def refunded(self):
             return -sum(Decimal(each["total"]) for each in office.get(f"orders/{self.order}")["refunds"])
 
+    # Each fault for certain, whatever the random steps are.
+    for fault in FAULTS:
+        walked = Money()
+        walked.request({"amount": "30"}, fault)
+        walked.requests_and_refunds_fit_in_the_total()
     run_state_machine_as_test(
         Money, settings=settings(max_examples=8, stateful_step_count=12, suppress_health_check=list(HealthCheck))
     )

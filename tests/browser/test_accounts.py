@@ -6,9 +6,13 @@ from playwright.sync_api import expect
 
 from tests.support.browser import block_outside_requests
 from tests.support.pages import PASSWORD, serve_console, sign_in, signed_in
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.browser
 PATIENT = {"timeout": 60_000}
+# A toast stays for a moment only, which a busy machine can miss.
+WATCH_FOR = """text => new MutationObserver(() => window.wasShown ||= document.body.textContent.includes(text))
+    .observe(document.body, {childList: true, subtree: true})"""
 
 
 def test_from_the_first_account_to_a_revoked_colleague(browser, environment, console):
@@ -28,8 +32,9 @@ def test_from_the_first_account_to_a_revoked_colleague(browser, environment, con
         dialog.get_by_text("Approver", exact=True).click()
         dialog.get_by_label("Password", exact=True).fill(PASSWORD)
         dialog.get_by_label("Password again").fill(PASSWORD)
+        ann.evaluate(WATCH_FOR, "bob can sign in now.")
         dialog.get_by_role("button", name="Add", exact=True).click()
-        ann.get_by_text("bob can sign in now.").wait_for()
+        eventually(lambda: ann.evaluate("window.wasShown"))
 
         with signed_in(browser, url, console, "bob", "/account") as bob:
             bob.reload()

@@ -61,7 +61,7 @@ def test_there_is_no_saying_yes_until_the_preview_is_drawn(browser, environment,
             route.continue_()
         page.unroute_all()
         confirm.wait_for()
-        assert page.get_by_role("table").get_by_text("Processing").is_visible()
+        expect(page.get_by_role("table").get_by_text("Processing")).to_be_visible()
 
 
 def test_a_click_that_meets_a_yes_as_it_appears_is_not_taken(browser, environment, team, host):

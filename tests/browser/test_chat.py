@@ -162,8 +162,8 @@ def test_nothing_is_out_of_reach_in_a_narrow_window(browser, url, team):
 
 def test_what_opens_near_the_message_box_is_in_view_and_a_command_is_typed_on(page, endpoint):
     def is_above_the_box(element):
-        place = element.bounding_box()
-        return place["y"] + place["height"] <= page.get_by_test_id("stBottom").bounding_box()["y"]
+        place, box = element.bounding_box(), page.get_by_test_id("stBottom").bounding_box()
+        return place and box and place["y"] + place["height"] <= box["y"]
 
     endpoint.script(say("It is on its way."))
     turn = ask(page, "/order 1042")

@@ -1,10 +1,13 @@
+from contextlib import suppress
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 from tests.support.pages import serve_console, signed_in
 from tests.support.telemetry import record_three_days
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.browser
 
@@ -14,8 +17,15 @@ PATIENTLY = {"timeout": 60_000}
 
 def click_mark(page, mark):
     """Plotly lays a sheet over its marks, and takes a click only on what it has seen hovered."""
-    mark.hover(force=True)
-    page.locator(".hovertext").wait_for()
+
+    def is_hovered():
+        page.mouse.move(0, 0)  # A chart that is drawn again forgets a pointer that stands still.
+        mark.hover(force=True)
+        with suppress(PlaywrightTimeout):
+            page.locator(".hovertext").wait_for(timeout=5_000)
+            return True
+
+    eventually(is_hovered)
     mark.click(force=True)
 
 

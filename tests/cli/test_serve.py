@@ -5,6 +5,7 @@ import sys
 from typer.testing import CliRunner
 
 from tests.support.browser import free_port
+from tests.support.forks import Fork
 from tests.support.team import variables_of
 from woo_assist.cli.main import COMMANDS, app
 from woo_assist.resources import app_root
@@ -27,12 +28,11 @@ def test_serve_says_why_it_cannot_start(environment):
 
 
 def test_streamlit_run_says_why_without_a_traceback(environment):
-    command = [sys.executable, "-m", "streamlit", "run", app_root() / "app.py", f"--server.port={free_port()}"]
-    variables = variables_of(environment, oidc_client_id="alone")
-    result = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=120)
-    assert result.returncode != 0
-    assert "Single sign-on needs all of" in result.stderr
-    assert "Traceback" not in result.stderr
+    command = ["-m", "streamlit", "run", app_root() / "app.py", f"--server.port={free_port()}"]
+    with Fork(*command, env=variables_of(environment, oidc_client_id="alone")) as server:
+        assert server.wait() != 0
+        assert "Single sign-on needs all of" in server.errors
+        assert "Traceback" not in server.errors
 
 
 def test_every_listed_command_exists():

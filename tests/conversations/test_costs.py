@@ -94,7 +94,7 @@ def test_pruning_telemetry_frees_nothing_and_a_model_without_a_price_is_named(te
     admin.admin.change_settings(event_retention_days=1, feature_models={"draft_reply": "big-model"})
     endpoint.responder = say("Hello.", usage=DOLLAR)
     chat.draft_reply(chat.ask("shop", "hi").id)
-    prune_events(team.services.db, lambda: clock().replace(year=9000))
+    prune_events(team.services.db, lambda: clock().replace(year=9000, day=1))
     spending = admin.models.spending()
     assert (figures(admin, clock).turns, spending.dollars, spending.unpriced) == (0, 1, ["big-model"])
 

@@ -136,8 +136,9 @@ def test_a_write_is_refused_with_the_cause_and_logged(team, agent, change, envir
 
 
 @on_sqlite
-def test_writers_that_queue_do_not_each_wait_out_the_lock(console):
-    db, waits = console.services.db, []
+def test_writers_that_queue_do_not_each_wait_out_the_lock(console, monkeypatch):
+    db, waits, began = console.services.db, [], engine.monotonic()
+    monkeypatch.setattr(engine, "monotonic", lambda: began + sum(waits))
 
     @event.listens_for(db.engine, "before_cursor_execute")
     def note_wait(connection, cursor, statement, *_):
@@ -284,6 +285,7 @@ def test_any_other_failure_is_the_consoles_own_error_and_logged(console, caplog)
 @on_postgres
 def test_writers_stuck_on_a_row_hold_up_neither_reads_nor_leases(team, agent, host, clock, monkeypatch):
     monkeypatch.setattr(engine, "LOCK_SECONDS", 60)
+    monkeypatch.setattr(engine, "QUEUE_SECONDS", 60)
     gate = host.on("GET").hold_before()
     stuck, free = (agent.chat.send("shop", "/orders") for _ in range(2))
 
@@ -314,6 +316,7 @@ def test_writers_stuck_on_a_row_hold_up_neither_reads_nor_leases(team, agent, ho
 @on_postgres
 def test_adding_a_server_waits_for_a_rotation_without_a_deadlock(team, monkeypatch):
     monkeypatch.setattr(engine, "LOCK_SECONDS", 60)
+    monkeypatch.setattr(engine, "QUEUE_SECONDS", 60)
     blocked = text("SELECT 1 FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))")
     with Helpdesk() as server, ThreadPoolExecutor(1) as pool:
         with elsewhere(team) as rotation:

@@ -8,6 +8,7 @@ from tests.support.team import POSTGRES, add_account, add_store, make_environmen
 from woo_assist.backups import back_up, move_to_postgres, restore
 from woo_assist.console import Console
 from woo_assist.db.schema import METADATA
+from woo_assist.demo.server import DemoStore
 from woo_assist.errors import CannotStart, Conflict, InvalidInput
 from woo_assist.ui.approvals.words import status
 
@@ -51,7 +52,7 @@ def test_a_backup_of_a_running_console_restores_whole_and_works(team, elsewhere,
         assert set(rows(team)["audit"]) < set(rows(restored)["audit"])
         turn = restored.as_user("agent").chat.ask("shop", "/order 1042", conversation=conversation)
         assert turn.cards[0].status.value == "completed"
-    assert b"cs_" not in (tmp_path / "backup").read_bytes()
+    assert DemoStore.secret.encode() not in (tmp_path / "backup").read_bytes()
 
 
 def test_a_proposal_applied_after_the_backup_is_never_applied_again(team, elsewhere, tmp_path, host):

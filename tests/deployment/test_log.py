@@ -74,10 +74,11 @@ def test_the_output_says_what_happened_and_holds_nothing_private(
         turn(f"/order {number}")
         private += [cookie["value"] for cookie in tabs.cookies() if cookie["name"] == COOKIE]
         server.stop()
-        output, log = server.output, server.log
+        printed, output, log = server.output, server.output + server.errors, server.log
 
     assert any(request.query.get("consumer_secret") == shop.secret for request in host.requests)
     assert [text for text in private if text.lower() in output.lower()] == []
+    assert [line.startswith("Woo Assist is at ") for line in printed.splitlines()] == [True]
     assert all(line.keys() >= {"time", "level", "logger", "message"} for line in log)
     assert log[0]["message"].startswith("Started Woo Assist") and log[-1]["message"] == "Stopped"
 

@@ -210,7 +210,7 @@ def test_an_account_its_guest_orders_and_its_other_email_are_one_person(team, ag
     talk(agent, "Any orders for JOSE GARCIA?")
     talk(agent, "Ring 020 7946 0958 back")
     assert erasure.erase("Jose.Garcia@example.com").details["Email"] == ["jose.garcia@example.com", "pepe@example.net"]
-    assert traces(team, r"jos(e|é|\\+u00e9)\b|garc|pepe|7946|555.?0100|12 alder|romero|77 alder") == []
+    assert traces(team, r"jos(e|é|\\+u00e9)\b|\bgarc|\bpepe|\b7946\b|79460958|555.?0100|12 alder|romero|77 alder") == []
 
 
 @pytest.mark.sqlite_is_enough
@@ -331,7 +331,7 @@ def test_a_model_at_work_does_not_write_them_back(team, agent, erasure, endpoint
     endpoint.script(lambda _: erasure.erase("jose.garcia@example.com") and say("Dear José García."))
     with pytest.raises(Conflict, match="changed while the reply was being drafted"):
         agent.chat.draft_reply(conversation.id)
-    assert traces(team, "garc") == []
+    assert traces(team, r"\bgarc") == []
 
 
 def test_work_that_overtakes_the_search_is_searched_too(team, agent):

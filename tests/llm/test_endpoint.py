@@ -68,7 +68,8 @@ def test_failing_to_list_models(client, models, kind):
     assert raised.value.kind == kind
 
 
-def test_requests_share_a_connection(client):
+def test_requests_share_a_connection(client, monkeypatch):
+    monkeypatch.setattr("woo_assist.llm.chat._CLOSING_GRACE", 60)
     client.answer(fail(503), say("One"))
     client.answer(say("Two"))
     assert len(client.server.connections) == 1

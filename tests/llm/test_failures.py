@@ -79,7 +79,8 @@ def test_a_model_that_is_down(client):
 
 
 def test_silence_is_a_timeout(client):
-    error = client.failure(say(Hold()), read_timeout=0.2)
+    client.server.responder = say(Hold())
+    error = client.failure(read_timeout=0.2)
     assert (error.kind, client.slept) == ("timeout", [])
 
 

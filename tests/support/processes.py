@@ -2,51 +2,45 @@
 
 import json
 import socket
-import subprocess
-import tempfile
 import threading
 from contextlib import suppress
-from pathlib import Path
 
 import httpx
 from sqlalchemy import make_url
 
 from tests.support.browser import free_port
-from tests.support.forks import PATIENCE, WOO_ASSIST
+from tests.support.forks import PATIENCE, Fork
 from tests.support.team import variables_of
 from tests.support.toolbox import TLS
 from tests.support.waiting import eventually
 
+# A test holds a request at the store while a lease runs out, and a busy machine must not make that a timeout.
+SERVE = """
+from woo_assist.cli.main import main
+from woo_assist.woo.connection import StoreConnection
 
-class Server:
-    """`woo-assist serve`. Entering does not wait for it, so that several can start together."""
+StoreConnection.__init__.__defaults__ = (600,)
+main()
+"""
+
+
+class Server(Fork):
+    """`woo-assist serve`. Starting does not wait for it, so that several can start together."""
 
     def __init__(self, environment, **variables):
-        self._variables = variables_of(environment, **variables)
-        self._port = free_port()
-        self.url = f"http://127.0.0.1:{self._port}"
-
-    def __enter__(self):
-        self._folder = tempfile.TemporaryDirectory()
-        self._output = Path(self._folder.name, "output")
-        command = [WOO_ASSIST, "serve", "--port", str(self._port), "--no-browser"]
-        with self._output.open("w") as output:
-            self.process = subprocess.Popen(command, env=self._variables, stdout=output, stderr=output)
-        return self
+        port = free_port()
+        self.url = f"http://127.0.0.1:{port}"
+        super().__init__(
+            "-c", SERVE, "serve", "--port", port, "--no-browser", env=variables_of(environment, **variables)
+        )
 
     def __exit__(self, *_):
-        self.kill()
-        print(self.output)
-        self._folder.cleanup()
-
-    @property
-    def output(self):
-        """Standard output and standard error together."""
-        return self._output.read_text()
+        print(self.errors)
+        super().__exit__()
 
     @property
     def log(self):
-        return [json.loads(line) for line in self.output.splitlines() if not line.startswith("Woo Assist is at ")]
+        return [json.loads(line) for line in self.errors.splitlines()]
 
     def logged(self, message):
         return [line for line in self.log if line["message"].startswith(message)]
@@ -56,7 +50,7 @@ class Server:
 
     def wait_until_ready(self):
         def ready():
-            assert self.process.poll() is None, "the server did not start"
+            assert self.process.is_alive(), "the server did not start"
             with suppress(httpx.TransportError):
                 return self.get("/readyz").is_success
 
@@ -64,11 +58,11 @@ class Server:
 
     def stop(self):
         self.process.terminate()
-        assert self.process.wait(PATIENCE) == 0
+        assert self.wait() == 0
 
     def kill(self):
         self.process.kill()
-        self.process.wait()
+        self.process.join()
 
 
 class Cable:

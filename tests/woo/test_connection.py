@@ -74,7 +74,9 @@ def test_a_write_that_only_waited_for_a_slot_was_not_sent(talk, host):
     assert not host.writes
 
 
-def test_a_read_moves_on_from_every_stale_connection_in_the_pool(talk, host):
+def test_a_read_moves_on_from_every_stale_connection_in_the_pool(talk, host, monkeypatch):
+    monkeypatch.setattr("woo_assist.woo.connection._KEEP_ALIVE_SECONDS", 600)
+
     async def after_the_pool_goes_stale(connection):
         await asyncio.gather(*(read(connection) for _ in range(MAX_CONCURRENT_REQUESTS)))
         host.on().times(MAX_CONCURRENT_REQUESTS).drop(apply=False)
