@@ -53,7 +53,6 @@ TUNING = """
 ## Settings page
 
 An admin edits these, and they are in force at once, in every process.
-[Administration](administration.md) explains them.
 """
 
 
@@ -101,7 +100,7 @@ def clearable() -> str:
 
 
 def default_text(field: FieldInfo) -> str:
-    if field.default_factory or field.default in (None, {}):
+    if field.default_factory or field.default in (None, {}, (), ""):
         return ""
     return f"`{str(field.default).lower()}`"
 
