@@ -2,13 +2,16 @@
 
 import subprocess
 import sys
+import tarfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
 from datetime import UTC, datetime, timedelta
 
 import httpx
 import pytest
 
+from tests.support.releases import FOLDER
 from woo_assist.demo.seed import seed_shop
 from woo_assist.demo.server import DemoStore, reset
 from woo_assist.demo.shop.records import ORDER_STATUSES
@@ -23,6 +26,11 @@ with DemoStore(pathlib.Path(sys.argv[1])) as store, httpx.Client(auth=(store.key
 """
 
 
+def orders_of(store):
+    with store.reading() as shop:
+        return dict(shop.orders)
+
+
 def test_changes_outlive_a_restart_until_a_reset(store, api):
     api.change("orders/1042", status="completed")
     store.stop()
@@ -34,6 +42,27 @@ def test_changes_outlive_a_restart_until_a_reset(store, api):
     reset(store.data_file)
     assert api.read("orders/1042")["status"] == "processing"
     assert store.emails() == []
+
+
+def test_a_change_to_an_order_stays_in_its_own_store(store, api, tmp_path, time):
+    with DemoStore(tmp_path / "twin.db", clock=time) as twin:
+        before = deepcopy(orders_of(twin))
+        api.change("orders/1042", status="completed", shipping={"city": "Salem"})
+        api.delete("orders/1043", params={"force": True})
+        assert orders_of(twin) == before
+    store.stop()
+    after = orders_of(store)
+    assert [id for id in before if after.get(id) != before[id]] == [1042, 1043]
+
+
+def test_the_file_of_an_earlier_release_keeps_its_orders_through_a_write(tmp_path):
+    with tarfile.open(FOLDER / "0.1.0-waiting.tar.xz") as archive:
+        archive.extract("demo-store.sqlite", tmp_path, filter="data")
+    store = DemoStore(tmp_path / "demo-store.sqlite")
+    before = orders_of(store)
+    store.switch("numbering", on=True)
+    assert len(before) >= 400
+    assert orders_of(store) == before
 
 
 def test_two_processes_on_one_file_lose_no_write(store, api):

@@ -108,7 +108,7 @@ class DemoStore:
 
     @contextmanager
     def reading(self) -> Iterator[Shop]:
-        """The shop itself. Requests wait meanwhile, and change it afterwards, so copy what is to be kept."""
+        """The shop itself, only to look at. Requests wait meanwhile, and change it afterwards, so copy what is kept."""
         with self._file() as shop_file, shop_file.reading() as shop:
             yield shop
 

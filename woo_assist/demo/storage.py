@@ -1,9 +1,9 @@
-"""The demo shop's data file: one SQLite row, which several processes may serve at once."""
+"""The demo shop's data file, which several processes may serve at once: a row for each order, and one for the rest."""
 
 import sqlite3
 import threading
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cache, lru_cache
@@ -13,18 +13,65 @@ from pydantic import TypeAdapter
 
 from woo_assist.clock import Clock
 from woo_assist.demo.seed import first_settings, seed_shop
+from woo_assist.demo.shop.records import StoredOrder
 from woo_assist.demo.shop.state import Shop
+
+_Rows = list[tuple[int, bytes]]
 
 
 @cache
-def _codec() -> TypeAdapter[Shop]:
+def _shop_codec() -> TypeAdapter[Shop]:
     return TypeAdapter(Shop)
 
 
+@cache
+def _order_codec() -> TypeAdapter[StoredOrder]:
+    return TypeAdapter(StoredOrder)
+
+
+def _encoded(shop: Shop, ids: Iterable[int]) -> tuple[bytes, _Rows]:
+    rows = [(id, _order_codec().dump_json(shop.orders[id])) for id in ids]
+    return _shop_codec().dump_json(shop, exclude={"orders"}), rows
+
+
 @lru_cache(maxsize=2)
-def _seeded(minute: datetime) -> bytes:
+def _seeded(minute: datetime) -> tuple[bytes, _Rows]:
     """Playing the shop's history is slow, and a smoke run starts afresh for each scenario."""
-    return _codec().dump_json(seed_shop(minute))
+    shop = seed_shop(minute)
+    return _encoded(shop, shop.orders)
+
+
+@lru_cache(maxsize=2000)
+def _shared_order(document: bytes) -> StoredOrder:
+    """Every shop that has this order holds the one object, so nothing may change it."""
+    return _order_codec().validate_json(document)
+
+
+class _CopiedWhenTouched(MutableMapping[int, StoredOrder]):
+    """The orders during a write. Only those that it touches are copied, and only they are saved."""
+
+    def __init__(self, shared: Mapping[int, StoredOrder]) -> None:
+        self.orders = dict(shared)
+        self.touched: set[int] = set()
+
+    def __getitem__(self, id: int) -> StoredOrder:
+        if id not in self.touched:
+            self[id] = _order_codec().validate_json(_order_codec().dump_json(self.orders[id]))
+        return self.orders[id]
+
+    def __setitem__(self, id: int, order: StoredOrder) -> None:
+        self.orders[id] = order
+        self.touched.add(id)
+
+    def __delitem__(self, id: int) -> None:
+        del self.orders[id]
+        self.touched.add(id)
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.orders)
+
+    def __len__(self) -> int:
+        return len(self.orders)
 
 
 class ShopFile:
@@ -39,6 +86,7 @@ class ShopFile:
         # Invented data that can be seeded again is not worth a wait for the disk on every write.
         self._db.execute("PRAGMA synchronous = OFF")
         self._db.execute("CREATE TABLE IF NOT EXISTS shop (id INTEGER PRIMARY KEY, revision TEXT, document BLOB)")
+        self._db.execute("CREATE TABLE IF NOT EXISTS orders (id INTEGER PRIMARY KEY, document BLOB)")
 
     def close(self) -> None:
         with self._lock:
@@ -64,8 +112,14 @@ class ShopFile:
         with self._transaction("IMMEDIATE"):
             shop = self._load()
             self._held = None
+            shop.orders = during = _CopiedWhenTouched(shop.orders)
             yield shop
-            self._save(shop)
+            shop.orders = during.orders
+            # A file that an earlier release seeded has its orders in the shop's row, until its first write.
+            has_rows = self._db.execute("SELECT 1 FROM orders").fetchone()
+            changed = during.touched if has_rows else set(shop.orders)
+            self._db.executemany("DELETE FROM orders WHERE id = ?", zip(changed - shop.orders.keys()))
+            self._held = self._store(*_encoded(shop, changed & shop.orders.keys())), shop
 
     @contextmanager
     def _transaction(self, kind: str) -> Iterator[None]:
@@ -80,7 +134,9 @@ class ShopFile:
         (revision,) = self._db.execute("SELECT revision FROM shop").fetchone()
         if self._held is None or self._held[0] != revision:
             (document,) = self._db.execute("SELECT document FROM shop").fetchone()
-            loaded = _codec().validate_json(document)
+            loaded = _shop_codec().validate_json(document)
+            rows = self._db.execute("SELECT id, document FROM orders ORDER BY id")
+            loaded.orders.update({id: _shared_order(order) for id, order in rows})
             # A file that an earlier release seeded lacks the groups of settings that came later.
             loaded.settings = first_settings() | loaded.settings
             self._held = revision, loaded
@@ -89,12 +145,11 @@ class ShopFile:
         return shop
 
     def _seed(self) -> None:
-        self._store(_seeded(self._now().replace(second=0)))
+        self._db.execute("DELETE FROM orders")
+        self._store(*_seeded(self._now().replace(second=0)))
 
-    def _save(self, shop: Shop) -> None:
-        self._held = self._store(_codec().dump_json(shop)), shop
-
-    def _store(self, document: bytes) -> str:
+    def _store(self, document: bytes, orders: _Rows) -> str:
         revision = uuid.uuid4().hex
         self._db.execute("REPLACE INTO shop VALUES (1, ?, ?)", (revision, document))
+        self._db.executemany("REPLACE INTO orders VALUES (?, ?)", orders)
         return revision

@@ -1,5 +1,6 @@
-"""Everything that the demo shop knows, as one value that is loaded and saved whole."""
+"""Everything that the demo shop knows, as one value."""
 
+from collections.abc import MutableMapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import ROUND_HALF_UP, Decimal
@@ -34,7 +35,7 @@ class Shop:
     extensions: set[Extension] = field(default_factory=set)
     categories: dict[int, str] = field(default_factory=dict)
     products: dict[int, StoredProduct] = field(default_factory=dict)
-    orders: dict[int, StoredOrder] = field(default_factory=dict)
+    orders: MutableMapping[int, StoredOrder] = field(default_factory=dict)
     subscriptions: dict[int, StoredSubscription] = field(default_factory=dict)
     customers: dict[int, Customer] = field(default_factory=dict)
     coupons: dict[int, StoredCoupon] = field(default_factory=dict)
