@@ -194,7 +194,7 @@ ACTIONS = {
     "approvals.reject_many": decides(lambda do, w: decided(do([w.unwanted]))),
     "approvals.propose_afresh": decides(lambda do, w: do(w.unwanted)),
     "attention.list": Action(VIEWER, lambda do, _: do("shop")),
-    "attention.refresh": Action(VIEWER, lambda do, _: do("shop")),
+    "attention.refresh": Action(VIEWER, lambda do, _: [reading.result() for reading in do("shop")]),
     "attention.read_afresh": Action(VIEWER, lambda do, _: do("shop")),
     "attention.put_off": Action(AGENT, lambda do, _: do("shop", LATE, date.max)),
     "attention.bring_back": Action(AGENT, lambda do, _: do("shop", LATE)),

@@ -13,4 +13,7 @@ def eventually(look, patience=60):
 
 
 def ended(chat, turn):
-    return eventually(lambda: (now := chat.turn(turn.id)).outcome and now)
+    """A turn's telemetry is stored after its outcome, so this also waits until its runner has let go of it."""
+    done = eventually(lambda: (now := chat.turn(turn.id)).outcome and now)
+    eventually(lambda: chat._runner.saves_of(turn.id) is None)
+    return done
