@@ -1,17 +1,17 @@
 import gc
 import os
-import sys
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
 from hypothesis.internal.conjecture import providers
 
+from tests.support.approvals import back_office
 from tests.support.browser import SharedChromium
 from tests.support.endpoint import ScriptedEndpoint
 from tests.support.goods import Goods
 from tests.support.hosts import Host
 from tests.support.installations import blank_installation, started_installation
+from tests.support.shortcuts import spare_repeated_work
 from tests.support.team import MovableClock, add_account, add_store
 from tests.support.toolbox import Toolbox
 from woo_assist.console import Console
@@ -40,17 +40,7 @@ def pytest_configure():
             del os.environ[name]
     # A console that several tests share starts in the checkout, whose `.env` may name a collector.
     os.environ["OTEL_SDK_DISABLED"] = "true"
-    _spare_repeated_work()
-
-
-def _spare_repeated_work():
-    # Container images often set this, and then each process that a test starts compiles the whole package again.
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    sys.dont_write_bytecode = False
-    # Each HTTP client reads a whole file of authorities as it is made, but a folder only when it meets a certificate.
-    if "WOO_CONTRACT_URL" not in os.environ:
-        os.environ.pop("SSL_CERT_FILE", None)
-        os.environ["SSL_CERT_DIR"] = str(Path(__file__).parent)
+    spare_repeated_work()
 
 
 def pytest_collection_finish():
@@ -92,6 +82,12 @@ def shop(tmp_path, host):
     """A fresh demo store."""
     with DemoStore(tmp_path / "shop.sqlite", wrap=host) as store:
         yield store
+
+
+@pytest.fixture
+def office(shop, host):
+    with back_office(shop, host) as office:
+        yield office
 
 
 @pytest.fixture

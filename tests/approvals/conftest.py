@@ -2,14 +2,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.approvals import back_office
-
-
-@pytest.fixture
-def office(shop, host):
-    with back_office(shop, host) as office:
-        yield office
-
 
 @pytest.fixture
 def agent(team):

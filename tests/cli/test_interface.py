@@ -9,7 +9,7 @@ from subprocess import PIPE
 import httpx
 import pytest
 
-from tests.support.approvals import back_office, propose
+from tests.support.approvals import propose
 from tests.support.endpoint import Hold, ScriptedEndpoint, fail, say
 from tests.support.forks import PATIENCE, WOO_ASSIST, Fork
 from tests.support.team import add_store, variables_of
@@ -61,12 +61,6 @@ def model_at(endpoint):
 @pytest.fixture
 def shell(environment):
     return Shell(environment)
-
-
-@pytest.fixture
-def office(shop, host):
-    with back_office(shop, host) as office:
-        yield office
 
 
 def test_before_the_first_account_it_acts_as_demo_and_its_changes_persist(shell):

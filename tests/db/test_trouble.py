@@ -11,7 +11,7 @@ from starlette.applications import Starlette
 from starlette.testclient import TestClient
 from typer.testing import CliRunner
 
-from tests.support.approvals import back_office, propose
+from tests.support.approvals import propose
 from tests.support.pages import open_page
 from tests.support.plugins import TOKEN, Helpdesk
 from tests.support.screen import words
@@ -41,12 +41,6 @@ def impatience(monkeypatch):
     monkeypatch.setattr(routes, "READY_SECONDS", 0.15)
     monkeypatch.setattr(turns, "SAVE_AGAIN_SECONDS", 0.02)
     monkeypatch.setattr(apply, "SAVE_AGAIN_SECONDS", 0.02)
-
-
-@pytest.fixture
-def office(shop, host):
-    with back_office(shop, host) as office:
-        yield office
 
 
 @pytest.fixture

@@ -1,7 +1,5 @@
 import pytest
 
-from tests.support.approvals import back_office
-
 
 @pytest.fixture
 def tabs(browser):
@@ -9,9 +7,3 @@ def tabs(browser):
     with browser.new_context(viewport={"width": 1366, "height": 1400}) as context:
         context.set_default_timeout(90_000)
         yield context
-
-
-@pytest.fixture
-def office(shop, host):
-    with back_office(shop, host) as office:
-        yield office
