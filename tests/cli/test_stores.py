@@ -1,14 +1,15 @@
 import json
+import os
 import signal
-import subprocess
-import sys
 from contextlib import contextmanager
 
 import httpx
 import pytest
 from typer.testing import CliRunner
 
+from tests.support.forks import WOO_ASSIST, Fork
 from tests.support.team import add_account, variables_of
+from tests.support.waiting import eventually
 from woo_assist.cli.main import app
 
 CURRENCY = "wp-json/wc/v3/settings/general/woocommerce_currency"
@@ -65,18 +66,13 @@ def test_a_disabled_or_unknown_store_is_not_usable(run, console):
 
 @contextmanager
 def demo_store(environment, stop_with, *options):
-    command = [sys.executable, "-c", "from woo_assist.cli.main import main; main()", "demo-store", "--port", "0"]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([*command, *options], env=variables_of(environment), **pipes) as process:
-        try:
-            first = json.loads(process.stdout.readline())
-            with httpx.Client(
-                base_url=first["url"], auth=(first["key"], first["secret"]), trust_env=False, timeout=60
-            ) as client:
-                yield client
-        finally:
-            process.send_signal(stop_with)
-        assert (process.wait(30), process.stderr.read()) == (0, b"")
+    with Fork(WOO_ASSIST, "demo-store", "--port", 0, *options, env=variables_of(environment)) as store:
+        first = json.loads(eventually(lambda: store.output.partition("\n")[1] and store.output.splitlines()[0]))
+        login = first["key"], first["secret"]
+        with httpx.Client(base_url=first["url"], auth=login, trust_env=False, timeout=60) as client:
+            yield client
+        os.kill(store.process.pid, stop_with)
+        assert (store.wait(), store.errors) == (0, "")
 
 
 def test_the_demo_store_runs_alone_over_the_consoles_data(environment, console, run):

@@ -1,5 +1,6 @@
 """Brings a database up to this program's schema."""
 
+from functools import cache
 from pathlib import Path
 
 from alembic import command
@@ -17,7 +18,7 @@ _MIGRATION_LOCK = 0x576F6F41
 _SQLITE_PATIENCE, _POSTGRES_PATIENCE = 30, 3600
 
 
-def alembic_config(connection: Connection) -> Config:
+def alembic_config(connection: Connection | None = None) -> Config:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(Path(__file__).parent / "migrations").replace("%", "%%"))
     return config
@@ -46,8 +47,13 @@ def migrate(db: Database) -> None:
         raise CannotStart(f"The database cannot be opened: {cause}.{where}") from None
 
 
+@cache
+def _scripts() -> ScriptDirectory:
+    return ScriptDirectory.from_config(alembic_config())
+
+
 def _is_current(connection: Connection) -> bool:
-    scripts = ScriptDirectory.from_config(alembic_config(connection))
+    scripts = _scripts()
     current = MigrationContext.configure(connection).get_current_revision()
     if current and current not in {script.revision for script in scripts.walk_revisions()}:
         raise CannotStart(

@@ -48,6 +48,7 @@ class Sandbox:
         self.staff = console.as_user()
         self._console = console
         self._set_up_before = False
+        self._last_state: StoreState | None = None
 
     def prepare(self, scenario: Scenario) -> None:
         """A fresh demo store, as the scenario wants it. A real store is left as it is."""
@@ -74,7 +75,8 @@ class Sandbox:
         if self.store != DEMO:
             return None
         with self._console.demo_store().reading() as shop:
-            return StoreState.of(shop)
+            self._last_state = StoreState.of(shop, self._last_state)
+        return self._last_state
 
     def figure(self, name: str) -> str:
         services = self._console.services

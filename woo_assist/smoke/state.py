@@ -1,7 +1,7 @@
 """The demo store and a proposal in a scenario's terms: named records, each with plain fields."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import tzinfo
 from html import unescape
@@ -42,20 +42,25 @@ class StoreState:
     """For each order, the products whose stock follows its status."""
     emails: tuple[str, ...]
     """Who has been mailed, oldest first, apart from the shop's owner."""
+    orders: Mapping[str, tuple[StoredOrder, ...]]
+    """Each as the store had it, followed by those made for it. A write replaces an order, and leaves these alone."""
 
     @classmethod
-    def of(cls, shop: Shop) -> "StoreState":
+    def of(cls, shop: Shop, earlier: "StoreState | None" = None) -> "StoreState":
+        """An order that is the same as it was `earlier` is not described again."""
         products = shop.products.values()
         # An order that was made for another is graded as a part of that one.
         made = [order for order in shop.orders.values() if order.created_via == CREATED_HERE]
-        orders = [order for order in shop.orders.values() if order.created_via != CREATED_HERE]
-        made_for = {order.id: [new for new in made if new.parent_id == order.id] for order in orders}
+        orders = {
+            f"order:{order.id}": (order, *(new for new in made if new.parent_id == order.id))
+            for order in shop.orders.values()
+            if order.created_via != CREATED_HERE
+        }
+        order_names = {key: f"order {order.number}".lower() for key, (order, *_) in orders.items()}
+        known = {key: earlier.records[key] for key in orders if earlier and earlier.orders.get(key) == orders[key]}
         product_names = {product.id: f"product {product.sku or product.id}".lower() for product in products}
         named = [
-            *(
-                (f"order:{order.id}", f"order {order.number}".lower(), _order(order, made_for[order.id]))
-                for order in orders
-            ),
+            *((key, order_names[key], known.get(key) or _order(*orders[key])) for key in orders),
             *((f"product:{product.id}", product_names[product.id], _product(product)) for product in products),
             *((f"coupon:{c.code}", f"coupon {c.code}", _coupon(c, shop.zone)) for c in shop.coupons.values()),
             *((f"customer:{c.id}", f"customer {c.email}", {"account": repr(c)}) for c in shop.customers.values()),
@@ -67,16 +72,17 @@ class StoreState:
             ("loyalty", "loyalty points", {email: str(points) for email, points in shop.loyalty_points.items()}),
         ]
         goods = {
-            f"order {order.number}".lower(): frozenset(
+            order_names[key]: frozenset(
                 product_names.get(id, "")
-                for each in (order, *made_for[order.id])
-                for line in each.items
+                for order in orders[key]
+                for line in order.items
                 for id in (line.product_id, line.variation_id)
             )
-            for order in orders
+            for key in orders
         }
         emails = tuple(mail.to.lower() for mail in shop.emails if mail.to != shop.site["email"])
-        return cls({key: fields for key, _, fields in named}, {key: name for key, name, _ in named}, goods, emails)
+        records, names = {key: fields for key, _, fields in named}, {key: name for key, name, _ in named}
+        return cls(records, names, goods, emails, orders)
 
     def changes_since(self, before: "StoreState") -> Records:
         """The new value of each field that differs. For notes it is the text that was added."""
@@ -91,7 +97,7 @@ class StoreState:
         return changed
 
 
-def _order(order: StoredOrder, made: Sequence[StoredOrder]) -> Fields:
+def _order(order: StoredOrder, *made: StoredOrder) -> Fields:
     notes = [note for note in order.notes if not _STORES_OWN_NOTE.match(note.text)]
     private = [note for note in notes if not note.to_customer and note.author != SYSTEM_AUTHOR]
     return {

@@ -12,7 +12,7 @@ from woo_assist.demo.rest.routing import RestReply, RestRequest, Routes
 from woo_assist.demo.shop import catalog
 from woo_assist.demo.shop.errors import RestError
 from woo_assist.demo.shop.records import Json
-from woo_assist.demo.shop.sales import Sale, Sold, buyer_of, import_orders, imported_orders, sales_of
+from woo_assist.demo.shop.sales import Sale, Sold, buyer_of, date_of, import_orders, imported_orders, sales_of
 from woo_assist.demo.shop.state import Shop
 from woo_assist.demo.shop.text import as_decimal, slug
 
@@ -42,7 +42,12 @@ def _period(call: RestRequest) -> tuple[datetime, datetime]:
 
 def _dated_sales(call: RestRequest, date_type: str) -> list[tuple[datetime, Sale]]:
     after, before = _period(call)
-    dated = ((sale.date(date_type), sale) for sale in sales_of(call.shop, imported_orders(call.shop)))
+    orders = [
+        order
+        for order in imported_orders(call.shop)
+        if order.refunds or ((moment := date_of(order, date_type)) and after <= moment <= before)
+    ]
+    dated = ((sale.date(date_type), sale) for sale in sales_of(call.shop, orders))
     return [(moment, sale) for moment, sale in dated if moment and after <= moment <= before]
 
 

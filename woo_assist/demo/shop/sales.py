@@ -39,9 +39,11 @@ class Sale:
 
     def date(self, date_type: str) -> datetime | None:
         """A refund counts on the day that it was made. An order counts on the day asked for, if it has one."""
-        if self.refund:
-            return self.refund.created
-        return {"date_paid": self.order.paid, "date_completed": self.order.completed}.get(date_type, self.order.created)
+        return self.refund.created if self.refund else date_of(self.order, date_type)
+
+
+def date_of(order: StoredOrder, date_type: str) -> datetime | None:
+    return {"date_paid": order.paid, "date_completed": order.completed}.get(date_type, order.created)
 
 
 def import_orders(shop: Shop) -> None:
