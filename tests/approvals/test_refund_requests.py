@@ -94,6 +94,37 @@ def test_shipping_can_be_left_out_and_a_discount_given_as_a_fee_counts(office, a
     assert ask(order=reduced, items=[item]).plan.records[0].changes[0].after.raw == "16.00"
 
 
+def boxes(proposal):
+    return proposal.plan.records[0].payload["terms"]["figures"][:-1]
+
+
+def test_a_discount_given_as_an_item_is_taken_off_the_goods(office, ask):
+    items = [{"product_id": office.product(stock=9, price=price), "quantity": 2} for price in ("20", "-5")]
+    reduced = office.paid_order(line_items=items)
+    assert boxes(ask(order=reduced)) == ["Enamel mug: Qty 2 · Total 30.00", "Flat rate: Total 10.00"]
+
+
+@pytest.mark.parametrize("sent", [{"quantity": 1, "total": "20.00"}, {"total": "-30000.00"}])
+def test_a_refunded_line_with_the_wrong_sign_or_size_leaves_the_right_rest(office, host, order, ask, sent):
+    line = {"id": office.get(f"orders/{order}")["line_items"][0]["id"], "quantity": 1, "refund_total": 20}
+    office.post(f"orders/{order}/refunds", api_refund=False, line_items=[line])
+    host.on("GET", "/refunds$").rewrite(lambda rows: [x | {"line_items": [x["line_items"][0] | sent]} for x in rows])
+    assert boxes(ask()) == ["Enamel mug: Qty 1 · Total 20.00", "Flat rate: Total 10.00"]
+
+
+@pytest.mark.parametrize("rate", ["stripe_tax__vat", ""])
+def test_a_tax_whose_rate_has_no_number_is_refunded_too(agent, host, ask, rate):
+    def taxed_by_a_service(order):
+        for line in order.get("line_items", []):
+            line["taxes"] = [tax | {"id": rate} for tax in line["taxes"]]
+        return order
+
+    host.on("GET", "/orders/1042$").rewrite(taxed_by_a_service)
+    one = ask(order="1042", items=["MUG-ENAMEL"])
+    assert agent.approve(one.id).state == "applied"
+    assert boxes(one) == boxes(ask(order="1042")) == ["Enamel Camp Mug: Qty 1 · Total 20.00 · Tax 1.45"]
+
+
 def test_a_refund_or_another_request_made_meanwhile_makes_it_stale(agent, office, order, ask):
     first, second = ask(amount="30"), ask(amount="5")
     assert [agent.approve(each.id).state for each in (first, second)] == ["applied", "stale"]

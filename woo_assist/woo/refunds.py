@@ -12,13 +12,13 @@ EXACT = {"dp": 6}
 
 
 class LineTax(Record):
-    id: int
-    """The rate's."""
+    id: str = ""
+    """The rate's. A tax service puts a name of its own here, or nothing."""
     total: Money = Decimal()
 
 
 class MoneyLine(WithMeta):
-    """An item, a fee or a shipping line. On a refund its figures are negative."""
+    """An item, a fee or a shipping line. On a refund its figures should have the opposite sign."""
 
     id: int
     name: Markup = ""
@@ -34,7 +34,7 @@ class MoneyLine(WithMeta):
 
 
 class TaxRate(Record):
-    rate_id: int
+    rate_id: str = ""
     label: Markup = ""
 
 
@@ -49,6 +49,10 @@ class MoneyLines(Record):
     @property
     def lines(self) -> tuple[MoneyLine, ...]:
         return *self.line_items, *self.fee_lines, *self.shipping_lines
+
+
+class RefundLines(MoneyLines):
+    amount: Money
 
 
 class ListedRefund(Record):

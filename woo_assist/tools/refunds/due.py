@@ -15,7 +15,7 @@ from woo_assist.tools.refunds.requests import LineShare, RefundRequest, requeste
 from woo_assist.woo.money import Currency, shortest
 from woo_assist.woo.orders import Order
 from woo_assist.woo.reader import PAGE
-from woo_assist.woo.refunds import EXACT, MoneyLine, MoneyLines
+from woo_assist.woo.refunds import EXACT, MoneyLine, MoneyLines, RefundLines
 
 
 @dataclass(frozen=True)
@@ -95,15 +95,20 @@ def total_of(shares: Iterable[LineShare]) -> Decimal:
 
 
 async def read_refundable(order: Order, requests: Sequence[RefundRequest], context: ToolContext) -> Refundable:
-    async def refunds() -> list[MoneyLines]:
+    async def refunds() -> list[RefundLines]:
         route = f"{ORDERS}/{order.id}/refunds"
-        return await context.reader.rows(MoneyLines, route, {**EXACT, "per_page": PAGE}) if order.refunds else []
+        return await context.reader.rows(RefundLines, route, {**EXACT, "per_page": PAGE}) if order.refunds else []
 
     charges, made = await asyncio.gather(context.reader.one(MoneyLines, f"{ORDERS}/{order.id}", EXACT), refunds())
     if charges is None:
         raise ToolError(f"Order #{order.number} is no longer in the store.", Failure.NOT_FOUND)
     whole = _charged(charges)
-    gone = [_share(line, line.refunded_line_id, -1) for refund in made for line in refund.lines]
+    gone = [
+        _refunded(line, charged, refund.amount)
+        for refund in made
+        for line in refund.lines
+        if (charged := whole.get(line.refunded_line_id))
+    ]
     gone += [share for request in requests if request.is_open for share in request.terms.shares]
     lines = dict(whole)
     # A refund outlives a line that was exchanged since, and then counts only against the order's total.
@@ -120,20 +125,28 @@ async def read_refundable(order: Order, requests: Sequence[RefundRequest], conte
 
 
 def _charged(charges: MoneyLines) -> dict[int, LineShare]:
-    """Plugins give a discount as a negative fee. It is taken off the items, as a coupon is."""
-    lines = {line.id: _share(line, line.id, 1) for line in charges.lines}
-    discount = total_of(share for line in charges.fee_lines if (share := lines[line.id]).gross < 0)
-    goods = total_of(lines[line.id] for line in charges.line_items)
-    if discount and goods > 0:
-        lines |= {line.id: lines[line.id].times(max(1 + discount / goods, Decimal())) for line in charges.line_items}
+    """Plugins give a discount as a negative fee or item. It is taken off the items, as a coupon is."""
+    lines = {line.id: _share(line, line.id) for line in charges.lines}
+    discount = total_of(share for share in lines.values() if share.gross < 0)
+    goods = [share for line in charges.line_items if (share := lines[line.id]).gross > 0]
+    if discount:
+        lines |= {share.line_id: share.times(max(1 + discount / total_of(goods), Decimal())) for share in goods}
     return lines
 
 
-def _share(line: MoneyLine, line_id: int, sign: int) -> LineShare:
+def _refunded(line: MoneyLine, charged: LineShare, amount: Decimal) -> LineShare:
+    """The store checks only a refund's amount. An app can send its lines with either sign, and of any size."""
+    share = _share(line, charged.line_id)
+    size = abs(share.gross)
+    believed = amount if size > max(amount, abs(charged.gross)) else size
+    return share.times(believed.copy_sign(charged.gross) / share.gross) if size else share
+
+
+def _share(line: MoneyLine, line_id: int) -> LineShare:
     return LineShare(
         line_id=line_id,
         name=line.name or line.method_title or "Shipping",
-        quantity=sign * line.quantity,
-        net=sign * line.total,
-        taxes={tax.id: sign * tax.total for tax in line.taxes},
+        quantity=abs(line.quantity),
+        net=line.total,
+        taxes={tax.id: tax.total for tax in line.taxes},
     )

@@ -30,7 +30,7 @@ class LineShare(Frozen):
     name: str
     quantity: Decimal = Decimal()
     net: Decimal
-    taxes: dict[int, Decimal] = Field(default_factory=dict)
+    taxes: dict[str, Decimal] = Field(default_factory=dict)
     """By rate."""
 
     @property
