@@ -190,6 +190,20 @@ def test_a_product_is_read_as_plugins_leave_it(host, card, fields, said):
     assert said in card("/product MUG-ENAMEL")
 
 
+def test_variations_that_are_sent_whole_are_read(toolbox, host):
+    def whole(product):
+        product["variations"] = [{"id": id, "on_sale": False} for id in product.get("variations", [])]
+
+    bend(host, "/products$", lambda rows: list(map(whole, rows)))
+    (row,) = toolbox.run("products_list", sku="BAG-SLEEP").structured["products"]
+    assert row["variation_count"] == 2
+
+
+def test_a_refunds_order_that_cannot_be_read_is_not_said_to_be_in_the_trash(toolbox, host):
+    bend(host, "/orders$", lambda rows: rows[0].update(date_created_gmt=None))
+    assert "on an order that is unreadable or in the trash" in toolbox.run("refunds_list").summary
+
+
 def test_a_list_from_which_a_plugin_took_a_row_is_read(host, card):
     host.on("GET", "/products$").rewrite(lambda rows: {str(index + 1): row for index, row in enumerate(rows)})
     assert "48 in stock" in card("/product MUG-ENAMEL")

@@ -16,6 +16,8 @@ from woo_assist.woo.store_time import GmtTime
 PRODUCTS = "wc/v3/products"
 
 Price = Annotated[Decimal | None, BeforeValidator(lambda price: None if price == "" or price is False else price)]
+_VariationId = Annotated[int, BeforeValidator(lambda each: each.get("id") if isinstance(each, dict) else each)]
+"""A plugin may put each whole variation in place of its id."""
 StockKeeper = Literal["own", "parent", "none"]
 
 
@@ -56,7 +58,7 @@ class Product(Record):
     stock_status: str
     backorders: str = "no"
     attributes: Listed[Attribute] = ()
-    variations: Listed[int] = ()
+    variations: Listed[_VariationId] = ()
     categories: Listed[Category] = ()
 
     @property

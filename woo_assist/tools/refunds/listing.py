@@ -84,6 +84,10 @@ def _parts(refund: ListedRefund) -> str:
     return ", ".join(items + ["shipping"] * bool(refund.shipping_lines))
 
 
+def _absence(context: ToolContext) -> str:
+    return "that is unreadable or in the trash" if context.reader.left_out else "in the trash"
+
+
 def _row(refund: ListedRefund, order: OrderBrief | None, context: ToolContext) -> JsonObject:
     row: JsonObject = {
         "date": stamp(refund.date_created_gmt, context),
@@ -93,13 +97,13 @@ def _row(refund: ListedRefund, order: OrderBrief | None, context: ToolContext) -
         "through_gateway": refund.refunded_payment,
     }
     if not order:
-        return row | {"order": "in the trash"}
+        return row | {"order": _absence(context)}
     whose = {"order": order.number, "customer": order.buyer, "currency": order.currency}
     return whose | row | {"order_total": figure(order, order.total, context)}
 
 
 def _line(refund: ListedRefund, order: OrderBrief | None, context: ToolContext) -> str:
-    what = f"{refund.amount} on an order in the trash"
+    what = f"{refund.amount} on an order {_absence(context)}"
     if order:
         what = f"{money(order, refund.amount, context)} on order #{order.number}, {order.buyer}"
     parts = day(refund.date_created_gmt, context), what, clip(_parts(refund), 200), clip(refund.reason, 120)
