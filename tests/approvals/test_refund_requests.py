@@ -116,7 +116,7 @@ def test_a_refunded_line_with_the_wrong_sign_or_size_leaves_the_right_rest(offic
 def test_a_tax_whose_rate_has_no_number_is_refunded_too(agent, host, ask, rate):
     def taxed_by_a_service(order):
         for line in order.get("line_items", []):
-            line["taxes"] = [tax | {"id": rate} for tax in line["taxes"]]
+            line["taxes"] = [{"id": rate, "total": total} for total in ("2.40", "0.50")]
         return order
 
     host.on("GET", "/orders/1042$").rewrite(taxed_by_a_service)

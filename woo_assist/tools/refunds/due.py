@@ -148,5 +148,5 @@ def _share(line: MoneyLine, line_id: int) -> LineShare:
         name=line.name or line.method_title or "Shipping",
         quantity=abs(line.quantity),
         net=line.total,
-        taxes={tax.id: tax.total for tax in line.taxes},
+        taxes={tax.id: sum((same.total for same in line.taxes if same.id == tax.id), Decimal()) for tax in line.taxes},
     )
