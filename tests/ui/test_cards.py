@@ -132,6 +132,16 @@ def test_a_colleagues_proposal_shows_on_the_card_which_follows_once_it_is_applie
     assert "Changed since" not in words(at)
 
 
+def test_an_answer_is_marked_once_its_record_is_changed_and_a_later_one_is_not(team):
+    at, approvals = card(team, "/order 1042"), team.as_user("agent").approvals
+    proposal = approvals.propose("shop", HOLD, words="")
+    assert "out of date" not in words(at.run())
+    approvals.approve(proposal.id)
+    assert "is Processing" in words(at.run())
+    assert "This answer may be out of date" in words(at)
+    assert words(send(at, "/order 1042")).count("out of date") == 1
+
+
 def test_a_card_that_cannot_be_read_again_is_marked_as_older_and_asks_once(team, host):
     at, approvals = card(team, "/order 1042"), team.as_user("agent").approvals
     approvals.approve(approvals.propose("shop", HOLD, words="").id)

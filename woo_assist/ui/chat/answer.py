@@ -36,6 +36,13 @@ def show_words(turn: Turn) -> None:
             st.markdown(text, anchors=False)
 
 
+def show_if_outdated(turn: Turn, place: Place) -> None:
+    """A card follows its record, and the words above it stay as they were said."""
+    times = (place.changed.get(reference) for card in turn.cards for reference in card.records())
+    if any(at and at > turn.started_at for at in times):
+        st.caption(":material/history: This answer may be out of date: a record below has since been changed.")
+
+
 def show_store_state(turn: Turn) -> None:
     """The console's own word, straight under the model's."""
     if line := turn.store_state:

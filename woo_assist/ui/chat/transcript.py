@@ -12,7 +12,7 @@ from woo_assist.tools.cards.base import Card
 from woo_assist.ui.cards.place import Place
 from woo_assist.ui.cards.watch import Watch
 from woo_assist.ui.chat import just_sent
-from woo_assist.ui.chat.answer import records_of, show_records, show_store_state, show_words
+from woo_assist.ui.chat.answer import records_of, show_if_outdated, show_records, show_store_state, show_words
 from woo_assist.ui.chat.closing import answerer, show_closing
 from woo_assist.ui.chat.position import Position
 from woo_assist.ui.chat.sequence import find_sequences, show_sequence
@@ -78,6 +78,7 @@ def show_transcript(
                 if has_ended:
                     show_words(turn)
                     show_store_state(turn)
+                    show_if_outdated(turn, place)
                 else:
                     _follow(turn)
             if has_ended or turn.proposals:
