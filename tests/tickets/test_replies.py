@@ -1,11 +1,13 @@
 """Saved replies, as they stand on an order's card."""
 
 from dataclasses import replace
+from datetime import datetime, timedelta
 from typing import get_args
 
 import pytest
 
-from tests.support.orders import make_order
+from tests.support.api import as_meta
+from tests.support.orders import call, make_order
 from tests.support.team import tune
 from woo_assist.agent.plan import Call
 from woo_assist.agent.values import Reference
@@ -50,6 +52,17 @@ def test_a_changed_address_is_confirmed(console):
     approvals.approve(approvals.propose("demo", move, words="").id)
     reply = card_of(console, 1042).reply
     assert reply.name == "Address changed" and "9 Dock Road" in reply.text
+
+
+@pytest.mark.parametrize(("days_later", "is_told"), [(0, True), (10, False)])
+def test_tracking_recorded_after_the_day_of_completion_gives_no_day_of_leaving(team, toolbox, days_later, is_told):
+    order = make_order(toolbox, "completed")
+    recorded = datetime.fromisoformat(f"{order['date_completed_gmt']}Z") + timedelta(days=days_later)
+    # An odd second, since midnight in UTC is read as a day that staff picked.
+    parcel = {"tracking_provider": "ups", "tracking_number": "1Z1", "date_shipped": int(recorded.timestamp()) | 1}
+    call(toolbox, "PUT", f"orders/{order['id']}", meta_data=as_meta({"_wc_shipment_tracking_items": [parcel]}))
+    reply = card_of(team, order["number"], "shop", "agent").reply
+    assert (reply.name, "1Z1" in reply.text, "It left us on" in reply.text) == ("Shipped", True, is_told)
 
 
 def test_a_pause_outdates_the_orders_card_and_has_its_reply(team, toolbox):

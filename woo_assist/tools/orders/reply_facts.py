@@ -115,7 +115,7 @@ def reply_facts(
         tracking="\n".join(
             f"{one} {tracking_url(context.store, one) or ''}".strip() for one in delivery.shipments if one.number
         ),
-        shipped_date=delivery.last_day,
+        shipped_date=_day_it_left(order, delivery, context),
         items_to_ship="\n".join(delivery.left_to_ship),
         backordered_items=_listed([item for item in order.line_items if _is_backordered(item)]),
         refund_amount=money(order, order.refunded, context) if order.refunded else "",
@@ -127,6 +127,14 @@ def reply_facts(
         requested=requested(requests),
     )
     return facts.model_copy(update={"situation": _situation(order, delivery, requests, facts, context)})
+
+
+def _day_it_left(order: Order, delivery: Delivery, context: ToolContext) -> date | None:
+    """A store dates a shipment when it is typed in, which for an order completed earlier may be long after it left."""
+    day, completed = delivery.last_day, order.date_completed_gmt
+    if day and completed and order.status == "completed" and context.store.local(completed).date() < day:
+        return None
+    return day
 
 
 def _situation(
