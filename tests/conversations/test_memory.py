@@ -51,6 +51,15 @@ def test_a_summary_keeps_only_supplied_facts_and_goes_when_turned_off(team, chat
     assert "ann@" not in endpoint.requests[-1].text
 
 
+def test_summaries_turned_off_during_a_turn_send_the_model_nothing_more(team, chat, endpoint):
+    tune(team, summaries=True, summary_threshold=3)
+    conversation = talk(chat, endpoint, "one")
+    endpoint.script(lambda _: chat.allow_summaries(conversation, False) or say("Noted."))
+    chat.ask("shop", "two", conversation=conversation)
+    team.services.background.run(chat._runner.drain())
+    assert len(endpoint.requests) == 2
+
+
 def test_a_failed_summary_fails_no_turn(team, chat, endpoint):
     tune(team, summaries=True, summary_threshold=3)
     endpoint.responder = lambda request: say("Noted.") if request.tool_names else fail(500)

@@ -81,7 +81,11 @@ async def summarise(services: Services, models: Models, conversation_id: str) ->
 def _due(services: Services, conversation_id: str) -> tuple[Tuning, ConversationRow, list[Message]] | None:
     with services.db.read() as session:
         conversation, tuning = session.get(ConversationRow, conversation_id), load_tuning(session)
-        if conversation is None or conversation.running_turn:
+        if (
+            conversation is None
+            or conversation.running_turn
+            or not (tuning.summaries and conversation.summaries_allowed)
+        ):
             return None
         new = _unsummarised(session, conversation)
     if len(new) <= tuning.summary_threshold:
