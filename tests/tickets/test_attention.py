@@ -157,6 +157,19 @@ def test_a_row_opens_its_card_on_the_reply(team, attention):
     assert "Ann" in open_row(at, index).text_area[0].value
 
 
+def test_a_row_s_age_goes_by_the_store_s_days(team, attention, clock):
+    def headline(days_later):
+        clock.ahead += noon + timedelta(days=days_later) - clock()
+        at = open_page(team, "attention", "agent")
+        at.selectbox("attention-store").set_value("shop").run()
+        return next(row.label for row in rows(at) if "1042" in row.label)
+
+    listed = next(each for each in attention.read_afresh().items if each.item.number == "1042")
+    noon = listed.item.since.astimezone(listed.store.zone).replace(hour=12)
+    for days_later, age in enumerate(("today", "yesterday", "2 days")):
+        assert age in headline(days_later)
+
+
 def test_the_command_line_reads_afresh_and_names_what_it_could_not(team, host, environment):
     host.on("GET").reply(500)
     found = json.loads(CliRunner().invoke(app, "attention --as agent --json", env=variables_of(environment)).stdout)

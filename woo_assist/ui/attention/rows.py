@@ -98,7 +98,7 @@ def _selection(store: Store, rows: Sequence[ListedItem], found: AttentionList, w
 def _headline(each: ListedItem, now: datetime, names_store: bool, *, is_resolved: bool) -> Headline:
     item, zone = each.item, each.store.zone
     days = (now.astimezone(zone).date() - item.since.astimezone(zone).date()).days
-    age = counted(days, "day") if days > 0 else "today"
+    age = counted(days, "day") if days > 1 else "yesterday" if days == 1 else "today"
     details = dotted(age, item.amount, item.detail, item.buyer, each.store.name * names_store)
     badge = ("No longer listed", "green") if is_resolved else (REASONS[item.reason], _COLOURS[item.reason])
     return Headline(f"Order #{item.number}", *badge, details)
