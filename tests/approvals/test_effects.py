@@ -29,7 +29,11 @@ def test_nothing_is_listed_for_a_proposal_that_was_never_sent(team, agent, offic
     change_store(team, url=f"{shop.url}/moved")
     stale = agent.approve(made.id)
     assert (stale.state, effect_lines(stale)) == ("stale", [])
-    assert effect_lines(stale, as_planned=True) == effect_lines(made) == [*made.plan.records[0].effects, NOTE_EFFECT]
+    assert (
+        effect_lines(stale, as_planned=True)
+        == effect_lines(made)
+        == [*made.plan.records[0].effects, NOTE_EFFECT.format("the order")]
+    )
 
 
 def test_the_effects_of_an_unknown_write_are_not_stated_as_fact(agent, office, host):

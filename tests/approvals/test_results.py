@@ -247,13 +247,20 @@ def test_the_audit_log_names_records_and_fields_and_no_customer(team, agent, off
 def test_a_change_leaves_one_note_of_who_asked_and_who_approved(team, agent, approver, office):
     orders = office.orders(2)
     made = propose(agent, "orders_bulk_update", orders=orders, status="on-hold")
-    assert NOTE_EFFECT in made.as_json()["effects"]
+    assert NOTE_EFFECT.format("the order") in made.as_json()["effects"]
     agent.set_ticket(made.id, "ZD-4821")
     done = approver.approve(agent.approve(made.id).id)
     said = "[Woo Assist] Status: Processing → On hold. Asked by agent, approved by approver. Ticket: ZD-4821."
     for order in orders:
         assert [(note["note"], note["customer_note"]) for note in office.notes(order, "[Woo")] == [(said, False)]
-    assert NOTE_EFFECT in done.as_json()["effects"]
+    assert NOTE_EFFECT.format("the order") in done.as_json()["effects"]
+
+
+def test_a_subscription_s_preview_says_which_order_gets_the_note(agent, approver, office):
+    made = propose(agent, "subscriptions_update", id=401, action="pause")
+    assert NOTE_EFFECT.format("the subscription's first order") in made.as_json()["effects"]
+    approver.approve(agent.approve(made.id).id)
+    assert len(office.notes(office.get("subscriptions/401")["parent_id"], "[Woo")) == 1
 
 
 def test_a_coupon_for_an_order_is_noted_and_a_note_or_an_email_is_not(approver, office):
@@ -268,7 +275,7 @@ def test_a_store_can_do_without_the_note(team, agent, office):
     order = office.order()
     made = complete(agent, order)
     team.as_user("admin").stores.set_options("shop", order_notes=False)
-    assert NOTE_EFFECT not in effect_lines(agent.get(made.id))
+    assert NOTE_EFFECT.format("the order") not in effect_lines(agent.get(made.id))
     assert (agent.approve(made.id).state, office.notes(order, "[Woo Assist]")) == (State.APPLIED, [])
 
 
@@ -284,7 +291,10 @@ def test_the_note_is_tried_once_and_never_changes_the_state(team, agent, office,
     done = applying.result()
     team.recover()
     assert (done.state, sum(map(is_console_note, host.writes))) == (State.APPLIED, fault != "paused")
-    assert (NOTE_EFFECT in effect_lines(done), "could not be left" in done.detail) == (fault == "lost", fault != "lost")
+    assert (NOTE_EFFECT.format("the order") in effect_lines(done), "could not be left" in done.detail) == (
+        fault == "lost",
+        fault != "lost",
+    )
 
 
 def test_a_change_that_is_settled_later_is_noted_then(team, agent, office, host):

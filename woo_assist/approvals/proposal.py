@@ -37,7 +37,7 @@ CLOSED = frozenset(State) - OPEN
 MAY_BE_SENT = "The change may have been sent to the store, and its result is not saved. Do not make it again."
 NOTHING_SENT = "Nothing was sent."
 CUT_DOWN = "Part of it was dropped, and the rest is a new proposal."
-NOTE_EFFECT = f"Leaves a private {CONSOLE_NOTE} note on the order: what changed, who asked and who approved."
+NOTE_EFFECT = f"Leaves a private {CONSOLE_NOTE} note on {{}}: what changed, who asked and who approved."
 
 
 class Action(StrEnum):
@@ -292,7 +292,8 @@ class Proposal:
         """Those to come while it waits, and afterwards only those that came about or may have."""
         is_ahead = as_planned or self.state in (*WAITING, State.APPLYING)
         note_is_due = self.order_notes and record.note_on and (is_ahead or result.state is RecordState.UNKNOWN)
-        note = (NOTE_EFFECT,) if note_is_due or result.noted in ("maybe", "yes") else ()
+        where = "the subscription's first order" if record.key.startswith("subscription:") else "the order"
+        note = (NOTE_EFFECT.format(where),) if note_is_due or result.noted in ("maybe", "yes") else ()
         return (*(record.effects if is_ahead else result.effects), *note)
 
     def as_json(self) -> JsonObject:
