@@ -18,6 +18,8 @@ FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    # A page is closed before optimising its code has paid.
+    "--js-flags=--no-turbofan --no-maglev --min-semi-space-size=32",
 ]
 
 

@@ -1,4 +1,4 @@
-"""Work that every test would do again, with the same result, is done once."""
+"""Spares the tests work that each would do again, and that none of them is about."""
 
 import hashlib
 import os
@@ -6,10 +6,12 @@ import sys
 from functools import cache, partial
 from pathlib import Path
 
+from argon2 import PasswordHasher
 from sqlalchemy import create_engine
 from sqlalchemy.engine.default import DefaultDialect
 from sqlalchemy.util import LRUCache
 
+from woo_assist.access import passwords
 from woo_assist.db import engine
 
 
@@ -23,7 +25,8 @@ def spare_repeated_work():
         os.environ.pop("SSL_CERT_FILE", None)
         os.environ["SSL_CERT_DIR"] = str(Path(__file__).parent)
 
-    # Each console derives its key, which is slow on purpose.
+    # Deriving a console's key and hashing a password are slow on purpose.
+    passwords.PasswordHasher = partial(PasswordHasher, time_cost=1, memory_cost=8, parallelism=1)
     hashlib.scrypt = cache(hashlib.scrypt)
 
     # Each console has an engine, which compiles every statement afresh, since its cache is keyed by its own dialect.
