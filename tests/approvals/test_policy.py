@@ -7,6 +7,8 @@ from tests.support.team import tune
 from woo_assist.approvals.proposal import Action, State
 from woo_assist.errors import Conflict, NotAllowed, NotFound, WooAssistError
 
+pytestmark = pytest.mark.sqlite_is_enough
+
 
 @pytest.fixture
 def restock(agent, office):

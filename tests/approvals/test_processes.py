@@ -96,6 +96,7 @@ def test_a_killed_apply_is_neither_lost_nor_sent_twice(team, environment, agent,
     assert len(office.console_writes) == len(office.notes(order, "Rang her")) == 1
 
 
+@pytest.mark.sqlite_is_enough
 @pytest.mark.parametrize("moment", ["hold_before", "hold_after"])
 @pytest.mark.parametrize("tool", ["order_tracking_add", "order_items_update", "orders_create"])
 def test_a_killed_write_of_goods_lands_once(team, environment, agent, office, host, clock, tool, moment):

@@ -59,6 +59,7 @@ class TestWithModel:
         assert (office.status("1042"), shop.emails()[-1].to) == ("cancelled", "ann.lee@example.com")
 
 
+@pytest.mark.sqlite_is_enough
 def test_they_wait_behind_a_review_whose_reason_the_approver_sees(team, agent, approver, ask, office):
     tune(team, write_rules={"orders_update": "review"})
     ids = ask(CANCEL, REFUND, TELL)
@@ -139,6 +140,7 @@ def test_refund_requests_go_on_from_each_other(agent, ask, office):
     assert states(agent, ids) == ["applied"] * 2 and office.notes(order, "Refund request 3: $5.00")
 
 
+@pytest.mark.sqlite_is_enough
 @pytest.mark.parametrize(
     ("edits", "applied", "last"),
     [
@@ -161,6 +163,7 @@ def test_edits_of_a_product_go_on_from_each_other(team, agent, ask, conversation
     assert [(each.proposal.state, each.proposal.observed) for each in decisions] == [("applied", [])] * applied
 
 
+@pytest.mark.sqlite_is_enough
 def test_a_subscription_is_paused_and_moved_together(team, agent, ask):
     tune(team, write_rules={"subscriptions_update": "straight_through"})
     edits = {"next_payment": "2099-02-01"}, {"action": "pause"}, {"shipping": {"address_1": "9 Elm St"}}
@@ -169,6 +172,7 @@ def test_a_subscription_is_paused_and_moved_together(team, agent, ask):
     assert states(agent, ids) == ["applied"] * 3
 
 
+@pytest.mark.sqlite_is_enough
 def test_a_refund_is_previewed_after_a_pause_and_a_cancellation_in_their_order(team, agent, ask):
     tune(team, write_rules={"subscriptions_update": "straight_through"})
     ids = ask(PAUSE, *((tool, arguments | {"order": "1214"}) for tool, arguments in (CANCEL, REFUND)))
@@ -176,6 +180,7 @@ def test_a_refund_is_previewed_after_a_pause_and_a_cancellation_in_their_order(t
     assert states(agent, ids) == ["applied"] * 3
 
 
+@pytest.mark.sqlite_is_enough
 def test_a_subscriptions_first_order_is_cancelled_and_its_refund_requested(agent, ask, toolbox):
     order = {"order": f"id:{toolbox.api.get('wc/v3/subscriptions/401').json()['parent_id']}"}
     ids = ask(*((tool, arguments | order) for tool, arguments in (CANCEL, REFUND, TELL)))
@@ -192,6 +197,7 @@ def test_a_message_follows_a_change_to_another_order_too(agent, ask, office):
     assert agent.approve(ids[1]).state == "stale" and not office.console_writes
 
 
+@pytest.mark.sqlite_is_enough
 def test_nothing_is_previewed_from_items_that_are_about_to_change(ask, office):
     order = str(office.post("orders", line_items=[{"product_id": office.product(stock=5), "quantity": 1}])["id"])
     adding = "order_items_update", {"order": order, "add": [{"sku": f"id:{office.product(stock=5)}", "quantity": 1}]}
@@ -201,6 +207,7 @@ def test_nothing_is_previewed_from_items_that_are_about_to_change(ask, office):
         ask(("orders_update", {"order": order, "status": "processing"}))
 
 
+@pytest.mark.sqlite_is_enough
 def test_the_reply_is_written_after_the_open_cancellation_and_refund(team, office, shop):
     def can_copy():
         return not labelled(at.button, "Copy").disabled
@@ -216,6 +223,7 @@ def test_the_reply_is_written_after_the_open_cancellation_and_refund(team, offic
     assert "has been cancelled, and" in at.text_area[0].value and can_copy()
 
 
+@pytest.mark.sqlite_is_enough
 def test_a_reply_says_which_open_change_it_knows_nothing_of(team, ask):
     ask(CANCEL)
     at = send(open_page(team, "chat", "agent", query={"store": "shop"}), "/order 1042")
@@ -224,6 +232,7 @@ def test_a_reply_says_which_open_change_it_knows_nothing_of(team, ask):
     assert "knows nothing of what is still open: “Change order #1042 to Cancelled”" in words(at)
 
 
+@pytest.mark.sqlite_is_enough
 def test_a_reply_knows_of_an_open_change_to_the_orders_subscription(team, ask):
     ask(PAUSE)
     at = send(open_page(team, "chat", "agent", query={"store": "shop"}), "/order 1214")
@@ -238,6 +247,7 @@ def test_a_reply_is_not_proposed_once_the_change_that_it_speaks_of_is_rejected(t
     assert [each.state for each in agent.list().proposals] == ["rejected"]
 
 
+@pytest.mark.sqlite_is_enough
 def test_commands_are_confirmed_together_on_the_page(team, agent, office):
     tune(team, write_rules={"orders_update": "review"})
     at = open_page(team, "chat", "agent", query={"store": "shop"})
