@@ -103,8 +103,8 @@ def _inside(card: Card, place: Place, footer: Callable[[], None]) -> Sequence[st
 def _changed_since(card: Card, place: Place) -> str:
     """The time of the last change that the card may not show, or nothing."""
     read_at = card.read_at or place.since
-    times = (place.changed.get(reference) for reference in card.records())
-    return max((at.isoformat() for at in times if at and read_at and at > read_at), default="")
+    changed = read_at and place.changed_after(read_at, card.records())
+    return changed.isoformat() if changed else ""
 
 
 def _panes(card: Card, place: Place, key: str) -> None:

@@ -1,6 +1,6 @@
 """Where a card is drawn, and so what can be done with it there."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -38,6 +38,10 @@ class Place:
 
     def key_of(self, reference: Reference) -> str:
         return f"card-{self.key}-{reference.family}-{reference.id}"
+
+    def changed_after(self, moment: datetime, records: Iterable[Reference]) -> datetime | None:
+        """When the console last wrote to any of these, if that was after the moment."""
+        return max((at for record in records if (at := self.changed.get(record)) and at > moment), default=None)
 
     def show_link(self, link: Link, key: str) -> None:
         url = self.reach.rebased(link) if self.store.is_demo else link.url

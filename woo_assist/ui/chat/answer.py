@@ -38,8 +38,7 @@ def show_words(turn: Turn) -> None:
 
 def show_if_outdated(turn: Turn, place: Place) -> None:
     """A card follows its record, and the words above it stay as they were said."""
-    times = (place.changed.get(reference) for card in turn.cards for reference in card.records())
-    if any(at and at > turn.started_at for at in times):
+    if any(place.changed_after(turn.started_at, card.records()) for card in turn.cards):
         st.caption(":material/history: This answer may be out of date: a record below has since been changed.")
 
 

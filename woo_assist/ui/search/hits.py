@@ -88,7 +88,7 @@ def _hit(row: OrderRow, reference: Reference, place: Place, opened: Opened, *, s
         return
     colour = status_colour(status_slug(row.status.lower().split()))
     # The status may have moved since the search, as it does when the selected rows are changed.
-    is_old = (changed := place.changed.get(reference)) and changed > opened.began
+    is_old = place.changed_after(opened.began, [reference])
     headline = Headline(f"Order #{row.number}", row.status, colour, dotted(row.buyer, row.total, row.date, row.age))
     more = f"  \n:small[:gray[{literal(dotted(row.why, row.email, row.items))}]]"
     label = label_of(headline) + (f" {CHANGED_SINCE}" if is_old else "") + more
