@@ -129,8 +129,9 @@ def _charged(charges: MoneyLines) -> dict[int, LineShare]:
     lines = {line.id: _share(line, line.id) for line in charges.lines}
     discount = total_of(share for share in lines.values() if share.gross < 0)
     goods = [share for line in charges.line_items if (share := lines[line.id]).gross > 0]
-    if discount:
-        lines |= {share.line_id: share.times(max(1 + discount / total_of(goods), Decimal())) for share in goods}
+    if discount and goods:
+        paid_part = max(1 + discount / total_of(goods), Decimal())
+        lines |= {share.line_id: share.times(paid_part) for share in goods}
     return lines
 
 
