@@ -1,6 +1,9 @@
 """Every table, for migrations and for copying a database."""
 
+from typing import Any
+
 from sqlmodel import SQLModel
+from sqlmodel.main import default_registry
 
 from woo_assist.db.tables import (  # noqa: F401
     access,
@@ -17,3 +20,5 @@ from woo_assist.db.tables import (  # noqa: F401
 )
 
 METADATA = SQLModel.metadata
+TABLES: dict[str, Any] = {str(mapper.class_.__tablename__): mapper.class_ for mapper in default_registry.mappers}
+"""Each table's class, by its name."""

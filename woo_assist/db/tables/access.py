@@ -1,8 +1,11 @@
 """Accounts, their sign-ins and the audit log."""
 
 from datetime import datetime
+from typing import ClassVar
 
 from sqlmodel import JSON, Field, SQLModel, UniqueConstraint
+
+from woo_assist.db.personal import Personal
 
 
 class AccountRow(SQLModel, table=True):
@@ -10,6 +13,7 @@ class AccountRow(SQLModel, table=True):
 
     __tablename__ = "account"
     __table_args__ = (UniqueConstraint("email", name="uq_account_email"),)
+    personal: ClassVar = None
 
     name: str = Field(primary_key=True)
     role: str
@@ -28,6 +32,7 @@ class AccountRow(SQLModel, table=True):
 
 class SignInRow(SQLModel, table=True):
     __tablename__ = "sign_in"
+    personal: ClassVar = None
 
     token_hash: str = Field(primary_key=True)
     account: str = Field(foreign_key="account.name", index=True)
@@ -38,6 +43,7 @@ class AttemptRow(SQLModel, table=True):
     """A password that was wrong, or is still being checked."""
 
     __tablename__ = "sign_in_attempt"
+    personal: ClassVar = None
 
     id: int | None = Field(default=None, primary_key=True)
     name_hash: str
@@ -48,6 +54,7 @@ class AttemptRow(SQLModel, table=True):
 
 class AuditRow(SQLModel, table=True):
     __tablename__ = "audit"
+    personal: ClassVar = Personal(about={"subject": "proposal"}, keep=("actor", "action", "store", "detail"))
 
     id: int | None = Field(default=None, primary_key=True)
     at: datetime = Field(index=True)

@@ -1,6 +1,7 @@
 """Trouble that has been noticed."""
 
 from datetime import datetime
+from typing import ClassVar
 
 from sqlmodel import Field, SQLModel
 
@@ -9,6 +10,7 @@ class AlertRow(SQLModel, table=True):
     """Kept until the webhook has taken it and its trouble is over. While it is here, that trouble is no news."""
 
     __tablename__ = "alert"
+    personal: ClassVar = None
 
     key: str = Field(primary_key=True)
     text: str
@@ -21,6 +23,7 @@ class OutageRow(SQLModel, table=True):
     """A store that failed a request, until it answers again."""
 
     __tablename__ = "outage"
+    personal: ClassVar = None
 
     store: str = Field(primary_key=True, foreign_key="store.slug")
     failures: int = 0

@@ -1,10 +1,12 @@
 """Proposals, and the leases that keep one writer on a record."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, ClassVar
 
 from sqlalchemy import ColumnElement
 from sqlmodel import JSON, Field, Index, SQLModel, UniqueConstraint, col
+
+from woo_assist.db.personal import ERASED, Personal
 
 
 class ProposalRow(SQLModel, table=True):
@@ -18,6 +20,16 @@ class ProposalRow(SQLModel, table=True):
         Index("ix_proposal_requester", "requester", "closed_at"),
         Index("ix_proposal_tool", "tool", "closed_at"),
         Index("ix_proposal_news", "news_for", "created_at"),
+    )
+    personal: ClassVar = Personal(
+        "proposal",
+        # `erasing/proposals.py` finds a proposal by its records, and fills in the harmless part of the last two.
+        clear={"detail": "", "words": ERASED, "ticket": "", "review_reason": None, "plan": {}, "progress": {}},
+        keep=(
+            *("id", "store_url", "tool", "state", "open_signature", "requester", "source", "conversation_id"),
+            *("turn_id", "queued_by", "decided_by", "lease", "state_before", "news_for", "follows", "replaced_by"),
+            "undone_by",
+        ),
     )
 
     id: str = Field(primary_key=True)
@@ -69,6 +81,7 @@ class ProposalAskRow(SQLModel, table=True):
     """Each conversation and turn that asked for a proposal."""
 
     __tablename__ = "proposal_ask"
+    personal: ClassVar = None
 
     conversation_id: str = Field(primary_key=True)
     proposal_id: str = Field(primary_key=True, foreign_key="proposal.id", index=True)
@@ -81,6 +94,7 @@ class ProposalRecordRow(SQLModel, table=True):
     """What a proposal can be found by: each record that it is about, and its ticket under the key `ticket`."""
 
     __tablename__ = "proposal_record"
+    personal: ClassVar = Personal(about={"proposal_id": "proposal"}, delete=("key", "reference", "name"))
 
     proposal_id: str = Field(primary_key=True, foreign_key="proposal.id")
     key: str = Field(primary_key=True)
@@ -99,6 +113,7 @@ class RecordLeaseRow(SQLModel, table=True):
     """Held for as long as its proposal is being applied, and while the write to this record is unknown."""
 
     __tablename__ = "record_lease"
+    personal: ClassVar = None
 
     store: str = Field(primary_key=True)
     key: str = Field(primary_key=True)

@@ -4,14 +4,21 @@ Pydantic copies a mutable default. With a `default_factory`, SQLModel works out 
 """
 
 from datetime import datetime
-from typing import Any
+from typing import Any, ClassVar
 
 from sqlmodel import JSON, Field, Index, SQLModel, UniqueConstraint
+
+from woo_assist.db.personal import ERASED, Personal
 
 
 class ConversationRow(SQLModel, table=True):
     __tablename__ = "conversation"
     __table_args__ = (Index("ix_conversation_recent", "owner", "store", "updated_at"),)
+    personal: ClassVar = Personal(
+        "conversation",
+        clear={"title": ERASED, "summary": None},
+        keep=("id", "owner", "source", "running_turn", "told"),
+    )
 
     id: str = Field(primary_key=True)
     store: str = Field(foreign_key="store.slug")
@@ -33,6 +40,18 @@ class TurnRow(SQLModel, table=True):
     __table_args__ = (
         UniqueConstraint("conversation_id", "number", name="uq_turn_number"),
         Index("ix_turn_rate", "asked_by", "started_at"),
+    )
+    personal: ClassVar = Personal(
+        clear={
+            "question": ERASED,
+            "reply": "",
+            "notice": "",
+            "parts": [],
+            "messages": [],
+            "records": [],
+            "folded": None,
+        },
+        keep=("id", "asked_by", "model", "outcome", "error_kind", "feedback"),
     )
 
     id: str = Field(primary_key=True)

@@ -1,7 +1,7 @@
 """Where a store's further tools come from, and the tools found there."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, ClassVar
 
 from sqlmodel import JSON, Field, ForeignKeyConstraint, SQLModel
 
@@ -10,6 +10,7 @@ class ToolSourceRow(SQLModel, table=True):
     """A store's own WordPress, or an MCP server that an admin added for it."""
 
     __tablename__ = "tool_source"
+    personal: ClassVar = None
 
     store: str = Field(primary_key=True, foreign_key="store.slug")
     name: str = Field(primary_key=True)
@@ -30,6 +31,7 @@ class PluginToolRow(SQLModel, table=True):
             ondelete="CASCADE",
         ),
     )
+    personal: ClassVar = None
 
     store: str = Field(primary_key=True)
     name: str = Field(primary_key=True)

@@ -1,14 +1,25 @@
 """Refunds that staff have asked for."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, ClassVar
 
-from sqlmodel import JSON, BigInteger, Field, Index, SQLModel
+from sqlmodel import JSON, BigInteger, Field, Index, SQLModel, col
+
+from woo_assist.db.personal import ERASED, Personal, keeping
+
+_HARMLESS_TERMS = ("amount", "shares", "figures", "after_return", "last_refund")
 
 
 class RefundRequestRow(SQLModel, table=True):
     __tablename__ = "refund_request"
     __table_args__ = (Index("ix_refund_request_open", "is_open", "store"),)
+    personal: ClassVar = Personal(
+        "refund request",
+        about={"order_id": "order"},
+        clear={"terms": lambda row: keeping(row.terms, *_HARMLESS_TERMS) | {"reason": ERASED}},
+        keep=("requester", "withdrawn_by"),
+        old=lambda before: ~col(RefundRequestRow.is_open) & (col(RefundRequestRow.filed_at) < before),
+    )
 
     store: str = Field(primary_key=True, foreign_key="store.slug")
     order_id: int = Field(primary_key=True, sa_type=BigInteger)

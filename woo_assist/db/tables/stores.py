@@ -1,7 +1,7 @@
 """Connected stores."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, ClassVar
 
 from sqlmodel import JSON, Field, SQLModel
 
@@ -10,6 +10,7 @@ class StoreRow(SQLModel, table=True):
     """A removed store keeps its row without its credentials, so that its history stays."""
 
     __tablename__ = "store"
+    personal: ClassVar = None
 
     slug: str = Field(primary_key=True)
     url: str

@@ -3,6 +3,8 @@
 Times are whole milliseconds since 1970, so that the same arithmetic finds the day on SQLite and PostgreSQL.
 """
 
+from typing import ClassVar
+
 from sqlmodel import BigInteger, Field, Index, SQLModel, text
 
 
@@ -28,6 +30,7 @@ class EventRow(Stamped, table=True):
             postgresql_where=text("proposal_id IS NOT NULL"),
         ),
     )
+    personal: ClassVar = None
 
     id: int | None = Field(default=None, primary_key=True)
     kind: str
@@ -59,6 +62,7 @@ class TurnSummaryRow(Stamped, table=True):
             "ix_telemetry_turn_seen", "source", "store", "model", "prompt_version", "catalog_version", "stack", "at_ms"
         ),
     )
+    personal: ClassVar = None
 
     store: str
     source: str
@@ -88,6 +92,7 @@ class MonthlyUsageRow(SQLModel, table=True):
     """A running total for the monthly cap, which is read before every turn and must outlast pruning."""
 
     __tablename__ = "monthly_usage"
+    personal: ClassVar = None
 
     month: str = Field(primary_key=True)
     """Such as 2026-03, in UTC."""
@@ -100,6 +105,7 @@ class MonthlyUsageRow(SQLModel, table=True):
 
 class SmokeScoreRow(Stamped, table=True):
     __tablename__ = "telemetry_smoke_score"
+    personal: ClassVar = None
 
     run_id: str = Field(primary_key=True)
     scenario: str = Field(primary_key=True)

@@ -1,14 +1,20 @@
 """Customers' messages, and what a team writes down for answering them."""
 
 from datetime import date
+from typing import ClassVar
 
 from sqlmodel import Field, SQLModel
+
+from woo_assist.db.personal import ERASED, Personal
 
 
 class TicketRow(SQLModel, table=True):
     """The one place where a customer's message is kept. It goes with its conversation."""
 
     __tablename__ = "ticket"
+    personal: ClassVar = Personal(
+        "ticket", clear={"text": ERASED, "sender": "", "buyer": "", "reference": ""}, keep=("order",)
+    )
 
     conversation_id: str = Field(primary_key=True, foreign_key="conversation.id", ondelete="CASCADE")
     text: str
@@ -22,6 +28,9 @@ class SavedReplyRow(SQLModel, table=True):
     """A team's own reply, or its wording of the shipped one that has the same name."""
 
     __tablename__ = "saved_reply"
+    personal: ClassVar = Personal(
+        "saved reply", clear={"text": ERASED}, keep=("store", "key", "name", "situation", "language")
+    )
 
     store: str = Field(primary_key=True)
     """Empty for all stores."""
@@ -35,6 +44,7 @@ class SavedReplyRow(SQLModel, table=True):
 
 class StorePolicyRow(SQLModel, table=True):
     __tablename__ = "store_policy"
+    personal: ClassVar = Personal("store policy", clear={"text": ERASED}, keep=("id", "title"))
 
     id: str = Field(primary_key=True)
     store: str = Field(foreign_key="store.slug", index=True)
