@@ -263,6 +263,7 @@ ACTIONS = {
     "stores.edit": admin(lambda do, _: do("shop")),
     "stores.check": admin(lambda do, _: do("shop")),
     "stores.set_options": admin(lambda do, _: do("shop", writes_paused=True)),
+    "stores.set_rules": admin(lambda do, _: do("shop", {"return_days": 14})),
     "stores.set_enabled": admin(lambda do, _: do("shop", False)),
     "stores.reset_demo": admin(),
     "stores.remove": admin(lambda do, _: do("shop")),

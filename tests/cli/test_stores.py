@@ -86,3 +86,13 @@ def test_the_demo_store_runs_alone_over_the_consoles_data(environment, console, 
         assert (taken.exit_code, "is taken" in taken.stderr, currency()) == (1, True, "EUR")
     with demo_store(environment, signal.SIGTERM, "--reset"):
         assert currency() == "USD"
+
+
+def test_rules_are_set_together_or_not_at_all(run):
+    changed = run(
+        "store", "rules", "demo", "--set", "return_days=14", "--set", r"return_address=1 Road\nTown", "--json"
+    )
+    assert json.loads(changed.stdout)["return_address"] == "1 Road\nTown"
+    refused = run("store", "rules", "demo", "--set", "return_days=7", "--set", "photo_wanted=perhaps")
+    assert refused.exit_code == 1 and "yes or no" in refused.stderr
+    assert "return_days 14 " in " ".join(run("store", "rules", "demo").stdout.split())

@@ -1,4 +1,4 @@
-"""`woo-assist store`: connect, check and list stores."""
+"""`woo-assist store`: connect, check and list stores, and set their rules."""
 
 import sys
 from typing import Annotated
@@ -9,7 +9,7 @@ from woo_assist.cli.common import AsJson, as_shell, open_console, print_json, pr
 from woo_assist.stores.report import Finding, Report
 from woo_assist.stores.status import CheckNotSaved, StoreDetails
 
-app = typer.Typer(help="Connect, check and list stores.", no_args_is_help=True)
+app = typer.Typer(help="Connect, check and list stores, and set their rules.", no_args_is_help=True)
 
 Slug = Annotated[str, typer.Argument(metavar="SLUG", help="The store's short name, such as north-shop.")]
 
@@ -69,6 +69,33 @@ def list_stores(as_json: AsJson = False) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         print_text("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+@app.command()
+def rules(
+    slug: Slug,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set", metavar="KEY=VALUE", help="Set a rule. Write \\n for a new line. An empty value unsets the rule."
+        ),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show the rules by which a store's tickets are answered, after setting any."""
+    pairs = [each.partition("=") for each in settings or ()]
+    if unfinished := next((key for key, sign, _ in pairs if not sign), None):
+        raise typer.BadParameter(f"“{unfinished}” has no value. Write it like --set return_days=30.")
+    with open_console(as_json) as console:
+        stores = as_shell(console).stores
+        typed = {key: value.replace("\\n", "\n") for key, _, value in pairs}
+        values = (stores.set_rules(slug, typed) if typed else stores.get(slug)).options.rules.model_dump()
+    if as_json:
+        print_json(values)
+        return
+    for name, value in values.items():
+        shown = "(not set)" if value is None else ("no", "yes")[value] if isinstance(value, bool) else str(value)
+        print_text(f"{name:24}" + shown.replace("\n", "\n" + " " * 24))
 
 
 def _read_secret(from_stdin: bool) -> str:

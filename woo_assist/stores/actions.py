@@ -1,6 +1,6 @@
 """Listing and managing stores."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -211,9 +211,14 @@ class StoreActions:
             except ValidationError as error:
                 fault = error.errors()[0]
                 raise InvalidInput(f"The option {fault['loc'][0]} cannot be set. {fault['msg']}.") from None
-            if changed := after.changes_from(before):
-                row.options = after.model_dump(mode="json")
-                record("store.options_changed", changed)
+            _keep_options(row, before, after, record)
+        return self.get(slug)
+
+    def set_rules(self, slug: str, typed: Mapping[str, object]) -> Store:
+        """Change some of the `StoreRules`. A value can be text, such as "30" or "yes", and an empty one unsets."""
+        with self._changing(slug, "Changing a store's rules") as (row, record):
+            before = StoreOptions.model_validate(row.options)
+            _keep_options(row, before, before.model_copy(update={"rules": before.rules.changed(typed)}), record)
         return self.get(slug)
 
     def _admin(self, session: Session, doing: str) -> Actor:
@@ -252,6 +257,12 @@ class StoreActions:
             uses_rest_key=credentials is None or credentials.is_rest_key,
             key_in_query=credentials is not None and credentials.in_query,
         )
+
+
+def _keep_options(row: StoreRow, before: StoreOptions, after: StoreOptions, record: Record) -> None:
+    if changed := after.changes_from(before):
+        row.options = after.model_dump(mode="json")
+        record("store.options_changed", changed)
 
 
 def _kind(credentials: Credentials) -> str:

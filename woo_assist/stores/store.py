@@ -10,6 +10,7 @@ from woo_assist.access.actor import DEMO, Actor
 from woo_assist.access.setting_changes import describe
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.settings.tuning import TicketLink, WriteRule
+from woo_assist.stores.rules import StoreRules
 from woo_assist.woo.orders import StatusMeaning
 from woo_assist.woo.profile import StoreProfile
 
@@ -32,13 +33,15 @@ class StoreOptions(BaseModel):
     instructions: str = Field("", max_length=MAX_INSTRUCTIONS, title="Instructions")
     sign_off: str = Field("", max_length=500, title="Sign-off")
     ticket_link: TicketLink = Field("", title="A ticket's address")
+    rules: StoreRules = Field(StoreRules(), title="Store rules")
 
     def changes_from(self, before: "StoreOptions") -> str:
         """For the audit log. Empty if nothing differs."""
+        was, now = before.model_dump(), self.model_dump()
         return "; ".join(
             f"{field.title} changed" if name == "instructions" else f"{field.title}: {describe(name, old, new)}"
             for name, field in StoreOptions.model_fields.items()
-            if (old := getattr(before, name)) != (new := getattr(self, name))
+            if (old := was[name]) != (new := now[name])
         )
 
 

@@ -1,4 +1,4 @@
-"""The Tickets tab: saved replies, each store's policies, and the helpdesk's links."""
+"""The Tickets tab: saved replies, each store's rules and policies, and the helpdesk's links."""
 
 from functools import partial
 
@@ -11,6 +11,7 @@ from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.settings.forms import WIDTH, heading, save_options, save_settings, store_label
 from woo_assist.ui.settings.replies import show_replies
 from woo_assist.ui.settings.store_policies import show_store_policies
+from woo_assist.ui.settings.store_rules import show_store_rules
 from woo_assist.ui.text import literal
 
 _LINK_EXAMPLE = "https://acme.zendesk.com/agent/tickets/{ticket}"
@@ -19,12 +20,17 @@ _LINK_EXAMPLE = "https://acme.zendesk.com/agent/tickets/{ticket}"
 @guarded
 def show_tickets() -> None:
     stores = {store.slug: store for store in staff().stores.list()}
-    parts = {"Saved replies": show_replies, "Store policies": show_store_policies, "Helpdesk": _show_helpdesk}
+    parts = {
+        "Saved replies": show_replies,
+        "Store rules": show_store_rules,
+        "Store policies": show_store_policies,
+        "Helpdesk": _show_helpdesk,
+    }
     with st.container(horizontal=True, vertical_alignment="center", width=WIDTH):
         part = st.segmented_control(
             "Part", parts, default="Saved replies", required=True, key="tickets-part", label_visibility="collapsed"
         )
-        needs_store = parts[part] is show_store_policies
+        needs_store = parts[part] in (show_store_rules, show_store_policies)
         slug = st.selectbox(
             "Store",
             [*stores] if needs_store else ["", *stores],
