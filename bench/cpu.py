@@ -31,9 +31,9 @@ from woo_assist.agent.output.gate import CheckedGate
 from woo_assist.console import Console
 from woo_assist.db.tables.telemetry import TurnSummaryRow
 from woo_assist.demo.server import DemoStore
+from woo_assist.lookup.context import KnownRecords, ToolContext
 from woo_assist.stores.directory import find_store
 from woo_assist.tools.catalog import CATALOG
-from woo_assist.tools.context import KnownRecords, ToolContext
 from woo_assist.woo.connection import Credentials, StoreConnection
 from woo_assist.woo.reader import StoreReader
 

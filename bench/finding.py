@@ -13,8 +13,8 @@ from tests.support.crowd import add_orders, buyer
 from tests.support.hosts import Host
 from tests.support.team import add_account, add_store
 from woo_assist.demo.server import DemoStore
+from woo_assist.search.orders import OrderSearch
 from woo_assist.tickets.search import SearchProgress
-from woo_assist.tools.orders.search import OrderSearch
 
 ORDERS = 24_000
 STORES, HANGING = 100, 10

@@ -17,7 +17,6 @@ from woo_assist.access.actor import Actor, Role
 from woo_assist.agent import events as agent
 from woo_assist.agent.chat_service import ErrorKind, ReplyFinished, Usage
 from woo_assist.agent.tools import Failure, ToolResult
-from woo_assist.agent.values import Reference
 from woo_assist.db.engine import Database
 from woo_assist.db.migrate import migrate
 from woo_assist.telemetry import events as told
@@ -25,6 +24,7 @@ from woo_assist.telemetry.period import Period
 from woo_assist.telemetry.pins import STACK, Version
 from woo_assist.telemetry.selection import EVENTS, TURNS, Selection
 from woo_assist.telemetry.turn_list import Focus
+from woo_assist.values import Reference
 
 NOW = datetime(2026, 11, 20, 23, tzinfo=UTC)
 ZONE = ZoneInfo("America/New_York")

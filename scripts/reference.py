@@ -8,13 +8,13 @@ from typing import Any
 from pydantic.fields import FieldInfo
 
 from woo_assist.commands.interpreter import COMMANDS
+from woo_assist.phrases import joined
 from woo_assist.settings.environment import Environment
 from woo_assist.settings.tuning import Tuning
 from woo_assist.tools.catalog import READS, WRITES
 from woo_assist.tools.definition import Command, Definition, WriteDefinition, spec_of
 from woo_assist.tools.orders.address import Shipping
 from woo_assist.tools.periods import PERIOD_HELP
-from woo_assist.tools.phrases import joined
 
 DOCS = Path(__file__).parent.parent / "docs"
 GENERATED = "<!-- Written by scripts/reference.py. Change the code, and run it again. -->"

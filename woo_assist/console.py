@@ -33,6 +33,7 @@ from woo_assist.extensions.discovery import Discovery
 from woo_assist.llm.actions import ModelActions
 from woo_assist.llm.models import Models
 from woo_assist.logs import silence_request_log
+from woo_assist.lookup.request_book import RequestBook
 from woo_assist.services import Services
 from woo_assist.settings.environment import Environment, load_environment
 from woo_assist.settings.vault import open_vault
@@ -51,7 +52,6 @@ from woo_assist.tickets.policies import PolicyActions, import_policies
 from woo_assist.tickets.replies import ReplyActions
 from woo_assist.tickets.search import SearchActions
 from woo_assist.tickets.texts import SavedTexts
-from woo_assist.tools.refunds.requests import RequestBook
 from woo_assist.toolset import Toolsets
 from woo_assist.woo.connection import Credentials
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
+from typing import Any
 
 from sqlmodel import Session
 
 from woo_assist.access.actor import Actor, Role
 from woo_assist.access.store_names import store_names
-from woo_assist.agent.plan import Call, Plan
 from woo_assist.agent.tools import Failure, ReadTool, Tool, ToolError, ToolResult, WriteTool
 from woo_assist.clock import Clock
 from woo_assist.db.engine import Database
@@ -18,16 +18,17 @@ from woo_assist.extensions.discovery import Discovery
 from woo_assist.extensions.inventory import enabled_tools
 from woo_assist.extensions.operation import OPERATION, PluginOperation
 from woo_assist.extensions.registry import PluginTools
+from woo_assist.lookup.attention_rules import AttentionRules
+from woo_assist.lookup.context import KnownRecords, StoreTexts, ToolContext
+from woo_assist.lookup.request_book import RequestBook
 from woo_assist.settings.tuning import Tuning, WriteRule, load_tuning
+from woo_assist.shop.plan import Call, Plan
 from woo_assist.stores.directory import StoreDirectory, find_row
 from woo_assist.stores.status import keep_setup
 from woo_assist.stores.store import Store, why_ineligible
 from woo_assist.tools.catalog import CATALOG, OPERATIONS, write_rule
-from woo_assist.tools.context import KnownRecords, StoreTexts, ToolContext
 from woo_assist.tools.definition import BuiltinTools
 from woo_assist.tools.operations import Operation
-from woo_assist.tools.orders.attention import AttentionRules
-from woo_assist.tools.refunds.requests import RequestBook
 from woo_assist.woo.reader import StoreReader
 
 
@@ -54,11 +55,19 @@ class Toolset:
     store: Store
     tuning: Tuning
     context: ToolContext
-    all_tools: Sequence[Tool]
+    bind: Callable[[ToolContext], Sequence[Tool]]
     guidance: str
     """The store's own instructions, as a model is given them."""
     extra_tools_version: str | None = None
     """Names the set of discovered tools on offer, if there are any."""
+
+    @cached_property
+    def all_tools(self) -> Sequence[Tool]:
+        return self.bind(self.context)
+
+    def within(self, **changes: Any) -> "Toolset":
+        """The same tools in a context that differs by these fields."""
+        return replace(self, context=replace(self.context, **changes))
 
     def tools(self) -> Sequence[Tool]:
         return [tool for tool in self.all_tools if isinstance(tool, ReadTool) or not self._why_withheld(tool.name)]
@@ -84,7 +93,8 @@ class Toolset:
             raise ToolError(f"{call.tool} changes nothing, so there is nothing to propose.")
         if reason := self._why_withheld(kind or tool.name):
             raise ToolError(reason)
-        return await tool.plan(call.arguments)
+        plan: Plan = await tool.plan(call.arguments)
+        return plan
 
     def _find(self, name: str) -> Tool:
         for tool in self.all_tools:
@@ -122,14 +132,17 @@ class Toolsets:
         if reason := why_ineligible(store, actor):
             raise NotAllowed(reason)
         context = self._context(row, store, actor.name, known)
-        tools = BuiltinTools(context, [each for each in CATALOG if not each.why_unserved(context.store)]).tools()
-        toolset = Toolset(actor, store, load_tuning(session), context, tools, store.options.instructions)
+        served = [each for each in CATALOG if not each.why_unserved(context.store)]
         enabled = enabled_tools(session, store.slug)
+
+        def bind(context: ToolContext) -> Sequence[Tool]:
+            return [*BuiltinTools(context, served).tools(), *PluginTools(enabled, self._discovery, context).tools()]
+
+        toolset = Toolset(actor, store, load_tuning(session), context, bind, store.options.instructions)
         return self._with_plugins(toolset, PluginTools(enabled, self._discovery, context)) if enabled else toolset
 
     @staticmethod
     def _with_plugins(toolset: Toolset, plugins: PluginTools) -> Toolset:
-        toolset = replace(toolset, all_tools=[*toolset.all_tools, *plugins.tools()])
         offered = {tool.name for tool in toolset.tools()}
         guidance = plugins.guidance(toolset.guidance, offered)
         return replace(toolset, guidance=guidance, extra_tools_version=plugins.version(offered))

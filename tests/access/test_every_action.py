@@ -17,21 +17,21 @@ from tests.support.team import add_account, add_store, tune
 from tests.support.waiting import ended
 from woo_assist.access.actor import Actor, Role
 from woo_assist.access.audit_log import AuditFilter
-from woo_assist.agent.plan import Call
-from woo_assist.agent.values import Reference
 from woo_assist.approvals.queries import Filters
 from woo_assist.clock import utc_now
 from woo_assist.console import Console, Staff
 from woo_assist.db.schema import METADATA
 from woo_assist.errors import Conflict, NotAllowed, NotFound, SignedOut, Unavailable, WooAssistError
+from woo_assist.lookup.attention import AttentionItem
+from woo_assist.lookup.reply_values import ReplyFacts
+from woo_assist.shop.plan import Call
 from woo_assist.telemetry.period import Period
 from woo_assist.telemetry.selection import Selection
 from woo_assist.telemetry.turn_list import Focus
 from woo_assist.tickets.helpdesk import sealed
 from woo_assist.tickets.replies import SavedReply
 from woo_assist.tickets.ticket import Ticket
-from woo_assist.tools.orders.attention import AttentionItem
-from woo_assist.tools.orders.reply_facts import ReplyFacts
+from woo_assist.values import Reference
 from woo_assist.woo.connection import Credentials
 
 VIEWER, AGENT, APPROVER, ADMIN = Role

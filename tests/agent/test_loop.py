@@ -14,11 +14,11 @@ from woo_assist.agent.events import MessageAdded, Nudge, Nudged, StepFinished, T
 from woo_assist.agent.loop import CUT_OFF, HINTS, OUT_OF_STEPS, AgentLoop, Bounds, Nudges
 from woo_assist.agent.messages import UserMessage
 from woo_assist.agent.output.gate import CheckedGate
-from woo_assist.agent.plan import Plan
 from woo_assist.agent.tools import Failure, ReadTool, ToolError, ToolResult, ToolSpec, WriteTool
-from woo_assist.agent.values import Reference
 from woo_assist.llm.chat import ModelChat
 from woo_assist.llm.endpoint import Endpoint, RequestOptions, StaticToken
+from woo_assist.shop.plan import Plan
+from woo_assist.values import Reference
 
 API = None
 

@@ -8,12 +8,12 @@ from sqlmodel import select
 from tests.support.approvals import audit_trail, change_account, from_console, propose
 from tests.support.team import tune
 from tests.support.waiting import eventually
-from woo_assist.agent.plan import Value
 from woo_assist.approvals.comparing import why_stale
 from woo_assist.approvals.proposal import State
 from woo_assist.db.tables.approvals import ProposalRow
 from woo_assist.db.tables.telemetry import EventRow
 from woo_assist.errors import Conflict, InvalidInput
+from woo_assist.shop.plan import Value
 
 
 def complete(actions, order):

@@ -4,15 +4,15 @@ import pytest
 
 from tests.support.approvals import change_store, propose
 from tests.support.team import tune
-from woo_assist.agent.plan import Call
 from woo_assist.agent.tools import ToolError
-from woo_assist.agent.values import Reference
 from woo_assist.approvals.filing import FilingPolicy, Origin
 from woo_assist.approvals.follow_ups import CannotPropose
 from woo_assist.approvals.proposal import State
 from woo_assist.approvals.queries import proposals_in
 from woo_assist.errors import Conflict, NotAllowed, NotFound, Unavailable
+from woo_assist.shop.plan import Call
 from woo_assist.telemetry.events import Scope
+from woo_assist.values import Reference
 
 
 def in_turn(team, plan, conversation="c1", turn="t1", user="agent", **origin):

@@ -7,12 +7,12 @@ from tests.support.orders import refusal
 from tests.support.team import tune
 from tests.support.waiting import eventually
 from woo_assist.access.audit_log import AuditFilter
-from woo_assist.agent.values import Reference
 from woo_assist.approvals.proposal import State
 from woo_assist.db.tables.approvals import ProposalRow
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.errors import Conflict
-from woo_assist.tools.context import KnownRecords
+from woo_assist.lookup.context import KnownRecords
+from woo_assist.values import Reference
 from woo_assist.woo.connection import MAX_CONCURRENT_REQUESTS
 
 pytestmark = pytest.mark.sqlite_is_enough

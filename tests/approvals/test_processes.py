@@ -10,9 +10,9 @@ from tests.support.approvals import audit_trail, from_console, propose
 from tests.support.forks import Fork
 from tests.support.team import tune, variables_of
 from tests.support.waiting import eventually
-from woo_assist.agent.values import Reference
 from woo_assist.approvals.proposal import State
 from woo_assist.cli.main import app
+from woo_assist.values import Reference
 
 APPROVE = """
 import sys

@@ -12,13 +12,13 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 
 from tests.support.approvals import Channel, from_console, propose
 from tests.support.team import make_environment
-from woo_assist.agent.values import Reference
 from woo_assist.approvals.follow_ups import CannotPropose
 from woo_assist.approvals.proposal import Action
 from woo_assist.console import Console
 from woo_assist.errors import WooAssistError
+from woo_assist.lookup.refund_requests import open_requests
 from woo_assist.tools.catalog import forms_of
-from woo_assist.tools.refunds.requests import open_requests
+from woo_assist.values import Reference
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ from tests.support.pages import open_page
 from tests.support.screen import labelled, panes, press, send, with_model, words
 from tests.support.team import tune
 from tests.support.waiting import eventually
-from woo_assist.agent.plan import Call
 from woo_assist.approvals.follow_ups import CannotPropose
+from woo_assist.shop.plan import Call
 
 PAUSE = "subscriptions_update", {"id": "401", "action": "pause"}
 CANCEL = "orders_update", {"order": "1042", "status": "cancelled"}

@@ -16,10 +16,10 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from tests.support.approvals import change_account, from_console, propose, set_options
 from tests.support.team import tune
-from woo_assist.agent.plan import Call
 from woo_assist.approvals.proposal import OPEN
 from woo_assist.approvals.queries import Filters
 from woo_assist.errors import WooAssistError
+from woo_assist.shop.plan import Call
 
 pytestmark = pytest.mark.sqlite_is_enough
 

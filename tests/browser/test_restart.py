@@ -9,8 +9,8 @@ import pytest
 from tests.support.browser import free_port, serve
 from tests.support.pages import serve_console, signed_in
 from tests.support.team import variables_of
-from woo_assist.agent.plan import Call
 from woo_assist.resources import app_root
+from woo_assist.shop.plan import Call
 
 pytestmark = pytest.mark.browser
 

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from woo_assist.agent.chat_service import ReplyFinished
 from woo_assist.agent.messages import AssistantMessage, ConsoleMessage, ToolMessage, UserMessage
 from woo_assist.agent.tools import ToolSpec
-from woo_assist.agent.values import Reference
 from woo_assist.commands.interpreter import COMMANDS, CommandChat, is_command
 from woo_assist.tools.catalog import CATALOG
+from woo_assist.values import Reference
 
 DEFINITIONS = {definition.tool: definition for definition in CATALOG}
 MUG = Reference("product", "7")

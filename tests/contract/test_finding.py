@@ -1,7 +1,7 @@
 """Finding people and orders, against what a store's search really does."""
 
 from tests.support.orders import check_out, make_order, make_product, unique
-from woo_assist.tools.orders.scanning import WORD_START
+from woo_assist.search.scanning import WORD_START
 from woo_assist.woo.records import unescaped
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.api import meta
 from tests.support.orders import call, card, make_order, make_product, refusal, unique
-from woo_assist.tools.orders.search import search_orders
+from woo_assist.search.orders import search_orders
 
 
 def found(box, **arguments):

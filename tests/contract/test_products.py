@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.goods import CURRENCIES, shown
 from woo_assist.agent.tools import Failure
-from woo_assist.agent.values import Reference
+from woo_assist.values import Reference
 
 
 def in_days(toolbox, count):

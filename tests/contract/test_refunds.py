@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 
 from tests.support.orders import refusal
-from woo_assist.tools.refunds.requests import open_requests
+from woo_assist.lookup.refund_requests import open_requests
 
 
 @pytest.fixture(params=["tax added", "tax included", "tax added, coupon", "tax included, coupon"])

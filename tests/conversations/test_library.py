@@ -1,4 +1,4 @@
-from woo_assist.agent.values import Reference
+from woo_assist.values import Reference
 
 
 def test_a_search_ignores_accents_and_finds_what_only_a_card_showed(team):

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from woo_assist.agent.values import Reference
+from woo_assist.values import Reference
 from woo_assist.woo.connection import StoreConnection
 
 pytestmark = pytest.mark.sqlite_is_enough

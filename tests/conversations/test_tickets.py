@@ -6,9 +6,9 @@ import re
 import pytest
 
 from tests.support.endpoint import call, calls, say
-from woo_assist.agent.plan import Call
 from woo_assist.db.schema import METADATA
 from woo_assist.errors import NotAllowed
+from woo_assist.shop.plan import Call
 from woo_assist.tickets.ticket import Ticket
 
 NEW_ADDRESS = {"address_1": "9 Dock Road", "city": "Reno", "state": "NV", "postcode": "89501"}

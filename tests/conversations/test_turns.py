@@ -7,9 +7,9 @@ from tests.support.forks import Fork
 from tests.support.team import add_account, add_store, tune, variables_of
 from tests.support.waiting import ended, eventually
 from woo_assist.agent.prompt import fixed_prompt
-from woo_assist.agent.values import Reference
 from woo_assist.console import Console
 from woo_assist.errors import Conflict, InvalidInput, NotAllowed, NotFound, Unavailable
+from woo_assist.values import Reference
 
 SHOW_1042 = call("show_cards", references=[{"family": "order", "id": "1042"}])
 

@@ -18,7 +18,6 @@ from tests.support.screen import words
 from tests.support.team import POSTGRES, tune, variables_of
 from tests.support.trouble import elsewhere, full, locked
 from tests.support.waiting import ended, eventually
-from woo_assist.agent.plan import Call
 from woo_assist.approvals import apply
 from woo_assist.cli.main import app
 from woo_assist.console import Console
@@ -26,6 +25,7 @@ from woo_assist.conversations import turn as turns
 from woo_assist.db import engine
 from woo_assist.db.tables.conversations import TurnRow
 from woo_assist.errors import DatabaseDown, DatabaseFault, DatabaseLocked, DiskFull
+from woo_assist.shop.plan import Call
 from woo_assist.web import routes
 
 LOCKED, FULL, SENT = "database is locked by", "database is full", "may have been sent to the store"

@@ -15,8 +15,8 @@ import httpx
 from tests.support.plugins import TOKEN, Helpdesk
 from tests.support.releases import PASSWORD, SECRET_KEY
 from tests.support.team import make_environment
-from woo_assist.agent.plan import Call
 from woo_assist.console import Console
+from woo_assist.shop.plan import Call
 from woo_assist.tools.catalog import WRITES
 
 POINTS = "wp-abilities/v1/abilities/loyalty/get-points/run?input[email]="

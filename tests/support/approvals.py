@@ -8,9 +8,9 @@ import httpx
 from sqlmodel import select
 
 from tests.support.toolbox import TLS
-from woo_assist.agent.plan import Call
 from woo_assist.db.tables.access import AccountRow, AuditRow
 from woo_assist.db.tables.stores import StoreRow
+from woo_assist.shop.plan import Call
 
 OUTSIDE = {"x-from": "outside"}
 

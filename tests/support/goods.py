@@ -5,7 +5,7 @@ import secrets
 import pytest
 
 from woo_assist.agent.tools import ToolError
-from woo_assist.tools.cards.index import read_cards
+from woo_assist.cards.index import read_cards
 
 CURRENCIES = {
     "JPY": {"currency": "JPY", "price_num_decimals": "0"},

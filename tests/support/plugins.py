@@ -7,7 +7,7 @@ import uvicorn
 
 from tests.support.hosts import Host, answer
 from tests.support.waiting import eventually
-from woo_assist.agent.plan import Call
+from woo_assist.shop.plan import Call
 
 LIST = r"/abilities$"
 TOKEN = "helpdesk-token-0123456789"

@@ -15,10 +15,10 @@ from tests.support.endpoint import ScriptedEndpoint, call, say
 from tests.support.hosts import Host
 from tests.support.team import make_environment
 from woo_assist.access.audit_log import AuditFilter
-from woo_assist.agent.plan import Call
 from woo_assist.console import Console
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.demo.server import DemoStore
+from woo_assist.shop.plan import Call
 from woo_assist.telemetry.events import Rating
 from woo_assist.telemetry.period import Period
 from woo_assist.telemetry.selection import Selection

@@ -26,7 +26,6 @@ from woo_assist.agent.events import (
     TurnEnded,
 )
 from woo_assist.agent.tools import Failure, ToolResult
-from woo_assist.agent.values import Reference
 from woo_assist.telemetry.events import (
     Answerer,
     CardOpened,
@@ -43,6 +42,7 @@ from woo_assist.telemetry.period import Period
 from woo_assist.telemetry.pins import Content, version_of
 from woo_assist.telemetry.recorder import Recorder
 from woo_assist.telemetry.selection import Selection
+from woo_assist.values import Reference
 
 NOW = datetime.fromisoformat("2026-10-26T11:00Z")
 THREE_DAYS = Selection(Period(date(2026, 10, 24), date(2026, 10, 26), ZoneInfo("Europe/Berlin")))

@@ -14,11 +14,11 @@ from woo_assist.approvals.filing import FilingPolicy, Origin
 from woo_assist.clock import utc_now
 from woo_assist.console import Console
 from woo_assist.db.tables.stores import StoreRow
+from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.request_book import RequestBook
 from woo_assist.telemetry.events import Scope
 from woo_assist.tools.catalog import CATALOG
-from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import BuiltinTools
-from woo_assist.tools.refunds.requests import RequestBook
 from woo_assist.woo.connection import Credentials, StoreConnection
 from woo_assist.woo.reader import StoreReader
 

@@ -10,13 +10,13 @@ from sqlalchemy import select
 
 from tests.support.endpoint import ScriptedEndpoint, call, calls, fail, say
 from tests.support.team import add_account, add_store
-from woo_assist.agent.values import compact_json
 from woo_assist.console import Console
 from woo_assist.conversations.pinned import pinned_content
 from woo_assist.telemetry.events import Rating
 from woo_assist.telemetry.period import Period
 from woo_assist.telemetry.selection import EVENTS, TURNS, Selection
 from woo_assist.telemetry.turn_list import Focus
+from woo_assist.values import compact_json
 
 MARK = "zq9marked"
 

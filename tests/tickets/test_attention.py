@@ -9,10 +9,10 @@ from tests.support.orders import call, make_order, make_product
 from tests.support.pages import open_page
 from tests.support.screen import open_row, press, rows
 from tests.support.team import variables_of
-from woo_assist.agent.plan import Call
 from woo_assist.cli.main import app
 from woo_assist.errors import InvalidInput, NotAllowed
-from woo_assist.tools.orders.attention import MAX_REQUESTS, business_days
+from woo_assist.lookup.attention import MAX_REQUESTS, business_days
+from woo_assist.shop.plan import Call
 
 
 @pytest.fixture

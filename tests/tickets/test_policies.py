@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 from woo_assist.errors import Conflict, Unavailable
-from woo_assist.tools.policies.passages import StorePolicy, find_passages
+from woo_assist.lookup.policies import StorePolicy, find_passages
 
 
 def test_the_best_passage_comes_first(console):

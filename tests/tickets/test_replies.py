@@ -9,11 +9,11 @@ import pytest
 from tests.support.api import as_meta
 from tests.support.orders import call, make_order
 from tests.support.team import tune
-from woo_assist.agent.plan import Call
-from woo_assist.agent.values import Reference
 from woo_assist.errors import Conflict, InvalidInput
+from woo_assist.lookup.reply_values import ReplyFacts, Situation
+from woo_assist.shop.plan import Call
 from woo_assist.tickets.replies import EXAMPLE, HOLE, SavedReply, checked
-from woo_assist.tools.orders.reply_facts import ReplyFacts, Situation
+from woo_assist.values import Reference
 
 
 def card_of(console, number, store="demo", user="demo"):

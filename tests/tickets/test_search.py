@@ -3,10 +3,10 @@ import pytest
 from tests.support.hosts import Host
 from tests.support.team import add_account, add_store, tune
 from tests.support.waiting import eventually
-from woo_assist.agent.plan import Call
-from woo_assist.agent.values import Reference
 from woo_assist.demo.server import DemoStore
 from woo_assist.errors import InvalidInput, NotAllowed, SignedOut, Unavailable
+from woo_assist.shop.plan import Call
+from woo_assist.values import Reference
 from woo_assist.woo.connection import MAX_CONCURRENT_REQUESTS
 
 ORDER = Reference("order", "1042")

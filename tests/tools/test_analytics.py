@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from woo_assist.agent.tools import ToolError
-from woo_assist.tools.analytics.query import SalesQuery, TopQuery, previous_period, previous_year, read_card_id
+from woo_assist.lookup.analytics_query import SalesQuery, TopQuery, previous_period, previous_year, read_card_id
 from woo_assist.woo.analytics import fetch_freshness
 from woo_assist.woo.store_time import period_days
 

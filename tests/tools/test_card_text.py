@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from woo_assist.tools.cards.markup import fact, lines, table, tag
+from woo_assist.cards.markup import fact, lines, table, tag
 
 
 def test_text_cannot_become_markup():

@@ -2,10 +2,10 @@
 
 import pytest
 
-from woo_assist.agent.plan import Call
 from woo_assist.approvals.proposal import State
+from woo_assist.lookup.context import KnownRecords
+from woo_assist.shop.plan import Call
 from woo_assist.smoke.state import planned_fields
-from woo_assist.tools.context import KnownRecords
 
 LATER = "2060-01-31"
 

@@ -4,8 +4,8 @@ import pytest
 
 from tests.support.crowd import add_orders, buyer
 from tests.support.orders import call, card, make_order, make_product, refusal
-from woo_assist.tools.matching import Phone
-from woo_assist.tools.orders.search import search_orders
+from woo_assist.lookup.matching import Phone
+from woo_assist.search.orders import search_orders
 
 
 def search(box, text, **paging):

@@ -8,10 +8,10 @@ import pytest
 from tests.support.hosts import answer
 from tests.support.orders import ADDRESS, call, card, make_order, refusal
 from woo_assist.agent.tools import Failure
-from woo_assist.agent.values import compact_json
+from woo_assist.lookup.context import KnownRecords
+from woo_assist.lookup.display import LABELS
 from woo_assist.tools.catalog import OPERATIONS
-from woo_assist.tools.context import KnownRecords
-from woo_assist.tools.orders.address import LABELS
+from woo_assist.values import compact_json
 
 
 def observe(box, record):

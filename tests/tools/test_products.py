@@ -4,8 +4,8 @@ import pytest
 
 from tests.support.goods import CURRENCIES
 from woo_assist.agent.tools import Failure
+from woo_assist.lookup.context import KnownRecords
 from woo_assist.tools.catalog import OPERATIONS, forms_of
-from woo_assist.tools.context import KnownRecords
 from woo_assist.tools.operations import Receipt
 from woo_assist.tools.products.draft import quantity_value
 

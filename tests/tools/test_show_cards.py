@@ -1,7 +1,7 @@
 """`show_cards` answers for every reference."""
 
 from tests.support.orders import make_order, refusal
-from woo_assist.tools.cards.index import read_cards
+from woo_assist.cards.index import read_cards
 
 
 def test_each_reference_is_reported_and_a_card_is_shown_once(toolbox):

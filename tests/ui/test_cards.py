@@ -5,8 +5,8 @@ import pytest
 from tests.support.pages import open_page
 from tests.support.screen import labelled, open_row, panes, press, rows, send, settled, words
 from tests.support.team import add_store, tune
-from woo_assist.agent.plan import Call
 from woo_assist.console import Console
+from woo_assist.shop.plan import Call
 
 HOLD = Call(tool="orders_update", arguments={"order": "1042", "status": "on-hold"})
 

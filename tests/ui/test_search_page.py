@@ -3,8 +3,8 @@ from tests.support.pages import open_page
 from tests.support.screen import labelled, open_row, panes, press, rows, settled, words
 from tests.support.team import add_account, add_store
 from tests.support.waiting import eventually
-from woo_assist.agent.plan import Call
 from woo_assist.demo.server import DemoStore
+from woo_assist.shop.plan import Call
 
 
 def search(team, text, user="agent"):

@@ -4,7 +4,7 @@ from dataclasses import astuple, dataclass, field
 from enum import StrEnum
 
 from woo_assist.agent.messages import ToolCall
-from woo_assist.agent.values import JsonObject
+from woo_assist.values import JsonObject
 
 
 class ErrorKind(StrEnum):

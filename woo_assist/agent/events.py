@@ -6,7 +6,7 @@ from enum import StrEnum
 from woo_assist.agent.chat_service import ErrorKind, ReplyFinished, Usage
 from woo_assist.agent.messages import AssistantMessage, ToolMessage
 from woo_assist.agent.tools import ToolResult
-from woo_assist.agent.values import JsonObject
+from woo_assist.values import JsonObject
 
 
 class Outcome(StrEnum):

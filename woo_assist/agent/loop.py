@@ -29,7 +29,7 @@ from woo_assist.agent.events import (
 from woo_assist.agent.messages import AssistantMessage, ConsoleMessage, Message, ToolCall, ToolMessage, UserMessage
 from woo_assist.agent.protocols import ChatService, Release, ReplyGate, SafetyPolicy, ToolRegistry
 from woo_assist.agent.tools import Failure, ReadTool, Tool, ToolError, ToolResult, ToolSpec, model_text
-from woo_assist.agent.values import JsonObject, Reference, compact_json, values_in
+from woo_assist.values import JsonObject, Reference, compact_json, values_in
 
 log = logging.getLogger(__name__)
 

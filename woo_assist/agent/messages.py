@@ -4,7 +4,7 @@ import secrets
 from dataclasses import dataclass, field
 from typing import Literal
 
-from woo_assist.agent.values import JsonObject, Reference
+from woo_assist.values import JsonObject, Reference
 
 
 @dataclass(frozen=True)

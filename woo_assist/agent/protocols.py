@@ -1,12 +1,11 @@
 """All that the loop knows of the rest of the console."""
 
 from collections.abc import AsyncGenerator, Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 from woo_assist.agent.chat_service import ChatEvent
 from woo_assist.agent.events import OutputRefused, TextReleased
 from woo_assist.agent.messages import Message, ToolMessage
-from woo_assist.agent.plan import Plan
 from woo_assist.agent.tools import Tool, ToolResult, ToolSpec
 
 Release = TextReleased | OutputRefused
@@ -28,8 +27,8 @@ class ToolRegistry(Protocol):
 class SafetyPolicy(Protocol):
     """What becomes of a write."""
 
-    async def propose(self, plan: Plan) -> ToolResult:
-        """File the plan for a person to decide. Raises `ToolError`."""
+    async def propose(self, plan: Any) -> ToolResult:
+        """File a write tool's plan for a person to decide. Raises `ToolError`."""
 
 
 class ReplyGate(Protocol):

@@ -8,8 +8,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from woo_assist.agent.plan import Plan
-from woo_assist.agent.values import JsonObject, Link, Reference, compact_json
+from woo_assist.values import JsonObject, Link, Reference, compact_json
 
 MAX_RESULT_BYTES = 16 * 1024
 
@@ -105,8 +104,8 @@ class WriteTool(BaseTool):
     """An unsafe tool: it only reads, and says what it would write."""
 
     @abstractmethod
-    async def plan(self, arguments: JsonObject) -> Plan:
-        """Raises `ToolError`."""
+    async def plan(self, arguments: JsonObject) -> Any:
+        """The loop hands this to the `SafetyPolicy` and does not look inside. Raises `ToolError`."""
 
 
 Tool = ReadTool | WriteTool

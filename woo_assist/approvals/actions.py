@@ -15,9 +15,7 @@ from typing import Any, Literal
 from sqlmodel import Session, col, func, select, update
 
 from woo_assist.access.actor import Actor, Role, Who
-from woo_assist.agent.plan import Call
 from woo_assist.agent.tools import ToolError
-from woo_assist.agent.values import Reference
 from woo_assist.approvals import queries
 from woo_assist.approvals.apply import Apply, ResultNotSaved, conclude, leave_notes, say_yes
 from woo_assist.approvals.filing import Origin, file_plan, filing
@@ -51,7 +49,9 @@ from woo_assist.errors import (
     WooAssistError,
 )
 from woo_assist.services import Services
+from woo_assist.shop.plan import Call
 from woo_assist.telemetry.events import Scope, Source
+from woo_assist.values import Reference
 
 MAX_PAGE = 500
 MAX_NEWS = 50
@@ -247,7 +247,7 @@ class ApprovalActions:
                 raise NotAllowed(reason)
             source = _source_of(session, actor, toolset.store.slug, conversation_id)
         if conversation_id:
-            preview_in(conversation_id, toolset.context, self._services)
+            toolset = preview_in(conversation_id, toolset, self._services)
         try:
             plan = self._services.background.run(toolset.plan(call))
         except ToolError as error:

@@ -18,7 +18,6 @@ from sqlalchemy.exc import IntegrityError
 from sqlmodel import col, delete, select, update
 
 from woo_assist.access.actor import Actor, Role, load_actor
-from woo_assist.agent.plan import Plan, RecordPlan
 from woo_assist.approvals.comparing import judged, plan_again, read, why_stale
 from woo_assist.approvals.ledger import SYSTEM, Ledger, open_ledger
 from woo_assist.approvals.proposal import (
@@ -41,13 +40,14 @@ from woo_assist.approvals.rules import Rules, why_held_up, why_not_backed, why_n
 from woo_assist.db.engine import new_id, storable
 from woo_assist.db.tables.approvals import ProposalRow, RecordLeaseRow
 from woo_assist.errors import Conflict, DatabaseDown, NotAllowed, WooAssistError
+from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.orders import ORDERS
 from woo_assist.services import Services
+from woo_assist.shop.plan import Plan, RecordPlan
 from woo_assist.stores.directory import find_row
 from woo_assist.stores.store import Store
 from woo_assist.tools.catalog import OPERATIONS
-from woo_assist.tools.context import ToolContext
 from woo_assist.tools.operations import KeptOperation, Operation
-from woo_assist.tools.orders.lookup import ORDERS
 from woo_assist.tools.orders.notes import as_markup
 from woo_assist.toolset import Toolset
 from woo_assist.woo.errors import NotSent, StoreError, StoreUnreachable

@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
-from woo_assist.agent.plan import Expectation, Plan, RecordPlan, Sign, Value
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.approvals.proposal import Observation, RecordProgress, RecordState
-from woo_assist.tools.context import ToolContext
-from woo_assist.tools.operations import Operation, Values, Verdict
+from woo_assist.lookup.context import ToolContext
+from woo_assist.shop.plan import Expectation, Plan, RecordPlan, Sign, Value, Values
+from woo_assist.tools.operations import Operation, Verdict
 from woo_assist.tools.orders.cautions import grave_warnings_missing
 from woo_assist.tools.snapshots import Fact, Snapshot, take_snapshots
 from woo_assist.toolset import Toolset

@@ -12,9 +12,7 @@ from sqlalchemy.exc import IntegrityError
 from sqlmodel import col, select
 
 from woo_assist.access.actor import load_actor
-from woo_assist.agent.plan import Plan, Sender, sender_of
 from woo_assist.agent.tools import ToolError, ToolResult
-from woo_assist.agent.values import ERASED, JsonObject, compact_json
 from woo_assist.approvals.ledger import Ledger, open_ledger
 from woo_assist.approvals.proposal import CUT_DOWN, Action, Proposal, State, release
 from woo_assist.approvals.queries import record_name, reference_text, state_of, view
@@ -25,9 +23,11 @@ from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRecordRow, Pr
 from woo_assist.db.tables.tickets import TicketRow
 from woo_assist.errors import NotAllowed, WooAssistError
 from woo_assist.services import Services
+from woo_assist.shop.plan import Plan, Sender, sender_of
 from woo_assist.stores.store import Store
 from woo_assist.telemetry.events import Scope
 from woo_assist.tools.catalog import also_under
+from woo_assist.values import ERASED, JsonObject, compact_json
 from woo_assist.woo.store_time import zoned_text
 
 T = TypeVar("T")

@@ -11,9 +11,7 @@ from typing import Any
 from sqlmodel import Session, select
 
 from woo_assist.access.actor import Actor, Role, Who, load_actor
-from woo_assist.agent.plan import Call, Plan, RecordPlan
 from woo_assist.agent.tools import Failure, ToolError
-from woo_assist.agent.values import Link
 from woo_assist.approvals.filing import Filed, Origin, file_plan, filing
 from woo_assist.approvals.ledger import Ledger
 from woo_assist.approvals.proposal import (
@@ -31,10 +29,12 @@ from woo_assist.approvals.rules import Rules, why_not_backed
 from woo_assist.approvals.sequence import preview_in
 from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRow
 from woo_assist.errors import Conflict, InvalidInput, NotAllowed, Unavailable, WooAssistError
+from woo_assist.phrases import not_undone
 from woo_assist.services import Services
+from woo_assist.shop.plan import Call, Plan, RecordPlan
 from woo_assist.telemetry.events import Scope, Source
-from woo_assist.tools.phrases import not_undone
 from woo_assist.toolset import Toolset
+from woo_assist.values import Link
 
 
 @dataclass(frozen=True)
@@ -130,7 +130,7 @@ class FollowUps:
                 raise Conflict(reason)
             proposal = view(session, row, self._services.clock())
         if row.conversation_id and name == row.requester:
-            preview_in(row.conversation_id, toolset.context, self._services)
+            toolset = preview_in(row.conversation_id, toolset, self._services)
         words = row.words if name == row.requester and action is not Action.UNDO else ""
         return _Replanned(self._services.background.run(planner(toolset, proposal)), name, words, toolset.store.url)
 

@@ -9,12 +9,12 @@ from datetime import datetime
 from sqlmodel import Session
 
 from woo_assist.access.audit import audit
-from woo_assist.agent.plan import Plan
 from woo_assist.approvals.proposal import CUT_DOWN, State, kind_title, load_progress, results_of
 from woo_assist.approvals.queries import require_waiting, search_name, why_expired
 from woo_assist.db.engine import storable
 from woo_assist.db.tables.approvals import ProposalRecordRow, ProposalRow
 from woo_assist.services import Services
+from woo_assist.shop.plan import Plan
 from woo_assist.telemetry.events import Event, ProposalDecided, ProposalMade, Scope, Source
 
 log = logging.getLogger(__name__)

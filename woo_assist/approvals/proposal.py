@@ -10,11 +10,11 @@ from typing import Literal, assert_never
 
 from pydantic import Field, TypeAdapter
 
-from woo_assist.agent.plan import Call, Frozen, Plan, RecordPlan
-from woo_assist.agent.values import JsonObject
+from woo_assist.shop.plan import Call, Plan, RecordPlan, Values
 from woo_assist.tools.catalog import WRITES
-from woo_assist.tools.operations import Receipt, Values
+from woo_assist.tools.operations import Receipt
 from woo_assist.tools.snapshots import Snapshot
+from woo_assist.values import Frozen, JsonObject
 from woo_assist.woo.orders import CONSOLE_NOTE, OrderNumber
 
 

@@ -11,8 +11,6 @@ from sqlmodel.sql.expression import Select
 
 from woo_assist.access.actor import Actor, Role
 from woo_assist.access.store_names import store_names
-from woo_assist.agent.plan import Plan, RecordPlan
-from woo_assist.agent.values import Reference
 from woo_assist.approvals.proposal import (
     CLOSED,
     CUT_DOWN,
@@ -32,8 +30,10 @@ from woo_assist.db.tables.access import AccountRow
 from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRecordRow, ProposalRow
 from woo_assist.errors import Conflict, NotFound
 from woo_assist.settings.tuning import load_tuning
+from woo_assist.shop.plan import Plan, RecordPlan
 from woo_assist.stores.directory import find_store
 from woo_assist.tools.catalog import WRITES
+from woo_assist.values import Reference
 
 RECENT = 500
 

@@ -10,18 +10,18 @@ from datetime import datetime
 from sqlmodel import Session, col, select
 
 from woo_assist.access.actor import load_actor
-from woo_assist.agent.plan import Plan, RecordPlan
 from woo_assist.approvals.apply import say_yes
 from woo_assist.approvals.ledger import open_ledger
 from woo_assist.approvals.proposal import NOTHING_SENT, OPEN, WAITING, State
 from woo_assist.approvals.queries import earlier_of, state_of
 from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRow
 from woo_assist.errors import Conflict, NotAllowed, NotFound, SignedOut
+from woo_assist.lookup.as_if import foreseen_changes, overrules
 from woo_assist.services import Services
-from woo_assist.tools.as_if import foreseen_changes, overrules
+from woo_assist.shop.plan import Plan, RecordPlan
 from woo_assist.tools.catalog import OPERATIONS
-from woo_assist.tools.context import ToolContext
 from woo_assist.tools.operations import KeptOperation
+from woo_assist.toolset import Toolset
 
 
 def open_in(session: Session, conversation_id: str, requester: str, now: datetime) -> list[ProposalRow]:
@@ -39,15 +39,15 @@ def open_in(session: Session, conversation_id: str, requester: str, now: datetim
     ]
 
 
-def preview_in(conversation_id: str, context: ToolContext, services: Services) -> None:
-    """Have these tools plan each write as if the conversation's open proposals had applied."""
+def preview_in(conversation_id: str, toolset: Toolset, services: Services) -> Toolset:
+    """The same tools, planning each write as if the conversation's open proposals had applied."""
 
     def earlier() -> list[RecordPlan]:
         with services.db.read() as session:
-            rows = open_in(session, conversation_id, context.user, services.clock())
+            rows = open_in(session, conversation_id, toolset.actor.name, services.clock())
         return [record for row in rows for record in Plan.model_validate(row.plan).records]
 
-    context.earlier = earlier
+    return toolset.within(earlier=earlier)
 
 
 def placed(plan: Plan, open_rows: Sequence[ProposalRow]) -> Plan:

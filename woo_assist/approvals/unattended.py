@@ -9,7 +9,6 @@ from datetime import timedelta
 
 from sqlmodel import col, select
 
-from woo_assist.agent.plan import Plan
 from woo_assist.approvals.apply import chunks, conclude, leave_notes, recover
 from woo_assist.approvals.comparing import judged, read
 from woo_assist.approvals.ledger import SYSTEM, Ledger, open_ledger
@@ -26,8 +25,9 @@ from woo_assist.approvals.queries import state_of
 from woo_assist.approvals.rules import Rules
 from woo_assist.db.tables.approvals import ProposalRow
 from woo_assist.errors import Conflict, Unavailable, WooAssistError
+from woo_assist.lookup.context import ToolContext
 from woo_assist.services import Services
-from woo_assist.tools.context import ToolContext
+from woo_assist.shop.plan import Plan
 from woo_assist.tools.operations import Operation
 from woo_assist.woo.errors import StoreError
 

@@ -8,15 +8,15 @@ from difflib import get_close_matches
 
 from woo_assist.agent.chat_service import ChatEvent, ReplyFinished, TextDelta
 from woo_assist.agent.messages import AssistantMessage, Message, ToolCall, ToolMessage, UserMessage, new_call_id
-from woo_assist.agent.plan import Call
 from woo_assist.agent.tools import ToolSpec
-from woo_assist.agent.values import compact_json
 from woo_assist.clock import Clock, utc_now
 from woo_assist.commands.wording import as_command
+from woo_assist.shop.plan import Call
 from woo_assist.tools.catalog import CATALOG
 from woo_assist.tools.commands import MAX_CALLS, WrongUse, present
 from woo_assist.tools.definition import Command, Script
 from woo_assist.tools.periods import PERIOD_HELP
+from woo_assist.values import compact_json
 
 _COMMAND = re.compile(r"\s*/\s*(low[ _-]?stock|[^\s\d#:]*)[\s:]*(.*?)\Z", re.IGNORECASE | re.DOTALL)
 _MAX_QUOTED = 30

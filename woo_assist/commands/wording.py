@@ -4,8 +4,8 @@ import re
 from contextlib import suppress
 
 from woo_assist.clock import Clock
+from woo_assist.lookup.matching import Phone, bare, tracking_number_in
 from woo_assist.tools.commands import EMAIL, ORDER_LINK, WrongUse
-from woo_assist.tools.matching import Phone, bare, tracking_number_in
 from woo_assist.tools.orders.listing import order_filters
 from woo_assist.tools.periods import read_period
 from woo_assist.woo.orders import CORE_STATUSES

@@ -6,7 +6,7 @@ from dataclasses import replace
 from sqlmodel import Session, col, delete
 
 from woo_assist.access.actor import DEMO, Role, Who
-from woo_assist.agent.values import Family, JsonObject, Reference
+from woo_assist.cards.base import Card
 from woo_assist.conversations.drafts import write_draft
 from woo_assist.conversations.library import Library, find_turn, owned, readable, title_from
 from woo_assist.conversations.starters import SAMPLES, Starter, starters
@@ -29,8 +29,8 @@ from woo_assist.telemetry.events import (
 from woo_assist.telemetry.retention import delete_samples
 from woo_assist.tickets.search import fresh_cards
 from woo_assist.tickets.ticket import Ticket
-from woo_assist.tools.cards.base import Card
-from woo_assist.tools.cards.show import MAX_CARDS
+from woo_assist.tools.show_cards import MAX_CARDS
+from woo_assist.values import Family, JsonObject, Reference
 
 
 class ChatActions(Library):

@@ -7,8 +7,8 @@ from sqlmodel import Session, col, select
 
 from woo_assist.agent.messages import ConsoleMessage, Message, ToolMessage
 from woo_assist.agent.output.gate import let_through
-from woo_assist.agent.values import Reference, compact_json
 from woo_assist.approvals.queries import proposals_in
+from woo_assist.cards.order import OrderCard
 from woo_assist.conversations.memory import as_record, checked_gate, recent_messages, ticket_messages
 from woo_assist.conversations.summaries import summary_messages
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
@@ -18,9 +18,9 @@ from woo_assist.llm.models import Models
 from woo_assist.services import Services
 from woo_assist.telemetry.events import Scope, Source
 from woo_assist.tickets.search import fresh_cards
-from woo_assist.tools.orders.card import OrderCard
 from woo_assist.tools.orders.get import OrdersGet
 from woo_assist.toolset import Toolset
+from woo_assist.values import Reference, compact_json
 
 INSTRUCTIONS = (
     "From this record of a support conversation, write the message that staff should send to the customer: short, "

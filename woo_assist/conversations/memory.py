@@ -10,15 +10,15 @@ from sqlmodel import Session, col, select
 from woo_assist.agent.messages import AssistantMessage, ConsoleMessage, Message, ToolMessage
 from woo_assist.agent.output.gate import CheckedGate
 from woo_assist.agent.prompt import fixed_prompt
-from woo_assist.agent.values import Family, Reference, compact_json
 from woo_assist.approvals.proposal import OPEN, Proposal, State
 from woo_assist.approvals.queries import proposals_in
 from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRow
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
 from woo_assist.llm.models import Models
+from woo_assist.lookup.context import KnownRecords
 from woo_assist.tickets.ticket import Ticket
-from woo_assist.tools.context import KnownRecords
 from woo_assist.toolset import Toolset
+from woo_assist.values import Family, Reference, compact_json
 
 MESSAGES = TypeAdapter(list[Annotated[Message, Field(discriminator="role")]])
 

@@ -10,7 +10,7 @@ from woo_assist.db.engine import Database, storable
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
 from woo_assist.errors import InvalidInput
 from woo_assist.folding import fold
-from woo_assist.tools.matching import MIN_PHONE_DIGITS, Phone, Words, bare
+from woo_assist.lookup.matching import MIN_PHONE_DIGITS, Phone, Words, bare
 
 MAX_SEARCH = 200
 _BATCH = 100

@@ -11,17 +11,16 @@ from pydantic import Field, TypeAdapter
 
 from woo_assist.agent.chat_service import ErrorKind
 from woo_assist.agent.events import Outcome, StepFinished, StepStarted, TextReleased, TurnEnded, TurnEvent
-from woo_assist.agent.plan import Frozen
 from woo_assist.agent.tools import ToolResult
-from woo_assist.agent.values import JsonObject, Link, Reference
 from woo_assist.approvals.proposal import WAITING, Proposal, State
+from woo_assist.cards.base import Card
+from woo_assist.cards.index import read_cards
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
+from woo_assist.lookup.policies import Passage, with_checked_citations
+from woo_assist.phrases import counted
 from woo_assist.telemetry.events import Rating
-from woo_assist.tools.cards.base import Card
-from woo_assist.tools.cards.index import read_cards
-from woo_assist.tools.phrases import counted
-from woo_assist.tools.policies.passages import Passage, with_checked_citations
 from woo_assist.tools.policies.search import PoliciesSearch
+from woo_assist.values import Frozen, JsonObject, Link, Reference
 
 _UNFINISHED = "The turn ended before this step did."
 _REFUSALS_TOLD = 3

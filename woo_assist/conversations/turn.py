@@ -24,7 +24,6 @@ from woo_assist.agent.messages import ConsoleMessage, Message, SystemMessage, Us
 from woo_assist.agent.output.gate import OpenGate
 from woo_assist.agent.prompt import fixed_prompt
 from woo_assist.agent.protocols import ChatService, ReplyGate
-from woo_assist.agent.values import compact_json
 from woo_assist.approvals.filing import FilingPolicy, Origin
 from woo_assist.approvals.sequence import preview_in
 from woo_assist.commands.interpreter import CommandChat, is_command, wants_more
@@ -55,6 +54,7 @@ from woo_assist.settings.tuning import load_tuning
 from woo_assist.stores.store import Store, why_ineligible
 from woo_assist.telemetry.events import Answerer, ConversationStarted, Scope, Source, TurnFacts
 from woo_assist.toolset import Toolset, why_no_writes
+from woo_assist.values import compact_json
 
 log = logging.getLogger(__name__)
 
@@ -169,8 +169,7 @@ class TurnRunner:
     ) -> OpenTurn:
         """`conversation` is either stored already, or new and not yet in the session."""
         toolset = self.services.toolsets.of(session, actor, conversation.store)
-        toolset.context.in_turn = True
-        preview_in(conversation.id, toolset.context, self.services)
+        toolset = preview_in(conversation.id, toolset.within(in_turn=True), self.services)
         tuning, id = toolset.tuning, new_id()
         if conversation.source == Source.STAFF:
             _check_rate(session, actor, tuning.turns_per_minute, now)
@@ -198,7 +197,7 @@ class TurnRunner:
         )
         turn = OpenTurn(row, toolset, facts, chat, opening)
         if turn.by_model:
-            toolset.context.known = known_records(session, conversation, question)
+            turn.toolset = toolset.within(known=known_records(session, conversation, question))
             history = ticket_messages(session, conversation) + _history(session, conversation, toolset)
             turn.before = [SystemMessage(fixed_prompt()), *history, _briefing(toolset, turn.bounds)]
             turn.gate = checked_gate(self._models, toolset, turn.before[1:] + opening, proposals)

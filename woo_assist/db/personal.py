@@ -10,7 +10,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement
 
-from woo_assist.agent.values import ERASED
+from woo_assist.values import ERASED
 
 __all__ = ["ERASED", "Personal"]
 

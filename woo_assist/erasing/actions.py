@@ -11,7 +11,6 @@ from sqlmodel import Session, SQLModel, select
 
 from woo_assist.access.actor import Actor, Role, Who
 from woo_assist.access.audit import audit
-from woo_assist.agent.plan import Plan
 from woo_assist.approvals.ledger import Ledger, open_ledger
 from woo_assist.approvals.proposal import WAITING, State
 from woo_assist.approvals.queries import record_name, reference_text, state_of
@@ -24,9 +23,10 @@ from woo_assist.erasing.sightings import Key
 from woo_assist.erasing.survey import Rewrite, Survey
 from woo_assist.erasing.terms import is_street
 from woo_assist.errors import Conflict, InvalidInput
+from woo_assist.lookup.matching import bare, email_in
+from woo_assist.phrases import counted, joined
 from woo_assist.services import Services
-from woo_assist.tools.matching import bare, email_in
-from woo_assist.tools.phrases import counted, joined
+from woo_assist.shop.plan import Plan
 
 Row = TypeVar("Row", bound=SQLModel)
 

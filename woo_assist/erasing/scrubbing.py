@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from woo_assist.agent.values import ERASED, JsonObject, compact_json
 from woo_assist.db.engine import new_id
 from woo_assist.erasing.identity import Identity, Terms
 from woo_assist.erasing.sightings import ADDRESS_FIELDS, decoded, sightings_in, subjects_of
 from woo_assist.erasing.terms import SearchedText
+from woo_assist.values import ERASED, JsonObject, compact_json
 
 _NOT_PROSE = frozenset(
     {

@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from woo_assist.agent.values import ERASED, JsonObject
-from woo_assist.tools.matching import email_in
+from woo_assist.lookup.matching import email_in
+from woo_assist.values import ERASED, JsonObject
 
 ADDRESS_FIELDS = frozenset(
     {"first_name", "last_name", "company", "address_1", "address_2", "city", "state", "postcode", "phone", "email"}

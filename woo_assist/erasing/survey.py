@@ -13,7 +13,6 @@ from sqlalchemy import Text, cast
 from sqlalchemy import select as select_columns
 from sqlmodel import Session, SQLModel, col, select
 
-from woo_assist.agent.values import ERASED, JsonObject, compact_json
 from woo_assist.conversations.library import title_from
 from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRecordRow, ProposalRow
 from woo_assist.db.tables.attention import AttentionRow, PutOffRow
@@ -33,10 +32,11 @@ from woo_assist.erasing.sightings import (
     subjects_of,
 )
 from woo_assist.erasing.terms import Term, plain, plain_row
+from woo_assist.phrases import joined
 from woo_assist.tickets.clues import clues_in, emails_in
 from woo_assist.tickets.message import Mail
 from woo_assist.tickets.ticket import Ticket
-from woo_assist.tools.phrases import joined
+from woo_assist.values import ERASED, JsonObject, compact_json
 
 _TURN_TEXTS = ("question", "reply", "notice", "parts", "messages", "records")
 _PROPOSAL_TEXTS = ("detail", "words", "review_reason", "ticket", "plan", "progress")

@@ -10,9 +10,9 @@ from urllib.parse import unquote
 
 import phonenumbers
 
-from woo_assist.agent.values import ERASED
 from woo_assist.folding import fold
-from woo_assist.tools.matching import MIN_PHONE_DIGITS, Phone
+from woo_assist.lookup.matching import MIN_PHONE_DIGITS, Phone
+from woo_assist.values import ERASED
 
 Span = tuple[int, int]
 

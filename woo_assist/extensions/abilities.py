@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from woo_assist.agent.values import JsonObject
 from woo_assist.extensions.definition import LONGEST_NAME, NoTools, PluginDefinition, digest
+from woo_assist.values import JsonObject
 from woo_assist.woo.connection import StoreConnection
 from woo_assist.woo.errors import StoreMisshapen, StoreRefused
 from woo_assist.woo.reader import StoreReader, Writer

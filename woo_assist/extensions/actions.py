@@ -14,6 +14,7 @@ from woo_assist.clock import Clock
 from woo_assist.db.engine import Database
 from woo_assist.db.tables.extensions import PluginToolRow, ToolSourceRow
 from woo_assist.errors import Conflict, InvalidInput, NotAllowed, NotFound, Unavailable
+from woo_assist.extensions.definition import Server
 from woo_assist.extensions.discovery import Discovery
 from woo_assist.extensions.inventory import (
     WORDPRESS,
@@ -27,7 +28,7 @@ from woo_assist.extensions.inventory import (
 )
 from woo_assist.extensions.names import short_name
 from woo_assist.extensions.registry import BUILT_IN
-from woo_assist.extensions.servers import Server, server_name, typed_server
+from woo_assist.extensions.servers import server_name, typed_server
 from woo_assist.extensions.views import SourceView, ToolListing, ToolView, built_in_views
 from woo_assist.settings.tuning import load_tuning
 from woo_assist.stores.directory import find_row

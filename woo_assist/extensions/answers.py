@@ -6,9 +6,9 @@ from bisect import bisect_right
 from pydantic import JsonValue
 
 from woo_assist.agent.tools import MAX_RESULT_BYTES, ToolResult, model_text
-from woo_assist.agent.values import JsonObject, compact_json
 from woo_assist.extensions.barred import leaves
 from woo_assist.extensions.definition import PluginDefinition, one_line
+from woo_assist.values import JsonObject, compact_json
 
 MAX_SCREEN_BYTES = 64 * 1024
 _LONGEST_QUOTE = 500

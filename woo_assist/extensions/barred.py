@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from woo_assist.agent.values import JsonObject
 from woo_assist.extensions.definition import PluginDefinition
+from woo_assist.values import JsonObject
 
 _DELETING = {"delete", "remove", "purge", "erase", "destroy", "wipe", "truncate"}
 _MANUAL = {

@@ -2,12 +2,13 @@
 
 import hashlib
 import json
+from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
+import httpx
 from pydantic import JsonValue
 
-from woo_assist.agent.plan import Frozen
-from woo_assist.agent.values import JsonObject
+from woo_assist.values import Frozen, JsonObject
 from woo_assist.woo.errors import StoreError, StoreSilent
 from woo_assist.woo.reader import Writer
 
@@ -95,3 +96,15 @@ class ToolSource(Protocol):
 
     async def write(self, tool: PluginDefinition, given: JsonValue, writer: Writer) -> JsonValue:
         """Sent once, and never retried."""
+
+
+@dataclass(frozen=True)
+class Server:
+    """Some services put a secret in the address, so it is kept as the token is, and only its host is ever shown."""
+
+    url: str = field(repr=False)
+    token: str = field(repr=False)
+
+    @property
+    def host(self) -> str:
+        return httpx.URL(self.url).netloc.decode()

@@ -14,9 +14,9 @@ from woo_assist.db.engine import Database
 from woo_assist.db.tables.extensions import PluginToolRow, ToolSourceRow
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.extensions.abilities import Abilities
-from woo_assist.extensions.definition import NoTools, PluginDefinition, ToolSource, one_line
+from woo_assist.extensions.definition import NoTools, PluginDefinition, Server, ToolSource, one_line
 from woo_assist.extensions.inventory import WORDPRESS, FoundTool, PluginTool, ToolState, Withdrawal, take_listing
-from woo_assist.extensions.servers import Server, mcp_source
+from woo_assist.extensions.servers import mcp_source
 from woo_assist.settings.vault import Vault
 from woo_assist.stores.directory import StoreDirectory, find_row
 from woo_assist.stores.pacing import opens_after, share_of_round

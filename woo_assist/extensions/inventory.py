@@ -7,13 +7,13 @@ from enum import StrEnum
 from sqlmodel import Session, bindparam, col, select
 
 from woo_assist.agent.tools import ToolSpec
-from woo_assist.agent.values import JsonObject
 from woo_assist.db.tables.extensions import PluginToolRow, ToolSourceRow
 from woo_assist.extensions.barred import why_barred
 from woo_assist.extensions.definition import PluginDefinition, one_line
 from woo_assist.extensions.names import function_name
 from woo_assist.extensions.parameters import parameters_of
 from woo_assist.extensions.schemas import UnusableSchema
+from woo_assist.values import JsonObject
 
 WORDPRESS = "(wordpress)"
 """The source of a store's abilities. No server can have this name."""

@@ -13,8 +13,15 @@ from mcp import Client, MCPError, types
 from mcp.client.streamable_http import streamable_http_client
 from pydantic import JsonValue, ValidationError
 
-from woo_assist.extensions.definition import LONGEST_NAME, NoAnswer, PluginDefinition, ToolFailed, digest, one_line
-from woo_assist.extensions.servers import Server
+from woo_assist.extensions.definition import (
+    LONGEST_NAME,
+    NoAnswer,
+    PluginDefinition,
+    Server,
+    ToolFailed,
+    digest,
+    one_line,
+)
 from woo_assist.woo.connection import MAX_RESPONSE_BYTES, LastCheck, is_loopback
 from woo_assist.woo.errors import NotSent, StoreError, StoreSilent, StoreUnreachable
 from woo_assist.woo.reader import Writer

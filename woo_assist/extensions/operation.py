@@ -5,15 +5,15 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from woo_assist.agent.plan import Call, Change, Expectation, Plan, RecordPlan, Value
-from woo_assist.agent.values import JsonObject
 from woo_assist.extensions.answers import admits_failure, quoted
 from woo_assist.extensions.barred import leaves
 from woo_assist.extensions.definition import ToolFailed, digest, one_line
 from woo_assist.extensions.discovery import Discovery, ToolOff
 from woo_assist.extensions.inventory import WHY_OFF, PluginTool
-from woo_assist.tools.context import ToolContext
-from woo_assist.tools.operations import Receipt, Values, Verdict
+from woo_assist.lookup.context import ToolContext
+from woo_assist.shop.plan import Call, Change, Expectation, Plan, RecordPlan, Value, Values
+from woo_assist.tools.operations import Receipt, Verdict
+from woo_assist.values import JsonObject
 from woo_assist.woo.errors import StoreUnreachable
 from woo_assist.woo.reader import Writer
 

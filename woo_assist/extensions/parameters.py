@@ -11,8 +11,8 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
-from woo_assist.agent.values import JsonObject, compact_json
 from woo_assist.extensions.schemas import WRAPPER, UnusableSchema, checked_schema, takes_object
+from woo_assist.values import JsonObject, compact_json
 
 MAX_SCHEMA_BYTES = 16 * 1024
 _MOST_PARTS = 2000

@@ -3,9 +3,7 @@
 from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager
 
-from woo_assist.agent.plan import Plan
 from woo_assist.agent.tools import BaseTool, Failure, ReadTool, Tool, ToolError, ToolResult, WriteTool
-from woo_assist.agent.values import JsonObject
 from woo_assist.extensions.answers import read_result
 from woo_assist.extensions.barred import manual_argument
 from woo_assist.extensions.definition import NoAnswer, ToolSource, digest, one_line
@@ -14,8 +12,10 @@ from woo_assist.extensions.inventory import PluginTool, Withdrawal
 from woo_assist.extensions.names import name_guide, usable_short_names
 from woo_assist.extensions.operation import plan_of
 from woo_assist.extensions.schemas import tool_input
+from woo_assist.lookup.context import ToolContext
+from woo_assist.shop.plan import Plan
 from woo_assist.tools.catalog import CATALOG
-from woo_assist.tools.context import ToolContext
+from woo_assist.values import JsonObject
 from woo_assist.woo.errors import StoreError
 
 BUILT_IN = frozenset(definition.tool for definition in CATALOG)

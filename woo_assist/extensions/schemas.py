@@ -10,8 +10,8 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from woo_assist.agent.tools import Failure, ToolError
-from woo_assist.agent.values import JsonObject
 from woo_assist.extensions.definition import one_line
+from woo_assist.values import JsonObject
 
 WRAPPER = "input"
 """The one argument of a tool whose input is not an object."""

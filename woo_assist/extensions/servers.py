@@ -2,29 +2,16 @@
 
 import re
 import ssl
-from dataclasses import dataclass, field
 
 import httpx
 
 from woo_assist.errors import InvalidInput
-from woo_assist.extensions.definition import ToolSource
+from woo_assist.extensions.definition import Server, ToolSource
 from woo_assist.woo.connection import is_loopback
 from woo_assist.woo.errors import StoreUnreachable
 
 NO_SDK = "MCP servers need Woo Assist's `mcp` extra, which is not installed: pip install 'woo-assist[mcp]'."
 _LONGEST_NAME = 24
-
-
-@dataclass(frozen=True)
-class Server:
-    """Some services put a secret in the address, so it is kept as the token is, and only its host is ever shown."""
-
-    url: str = field(repr=False)
-    token: str = field(repr=False)
-
-    @property
-    def host(self) -> str:
-        return httpx.URL(self.url).netloc.decode()
 
 
 def server_name(typed: str) -> str:

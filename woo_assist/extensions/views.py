@@ -5,7 +5,6 @@ from datetime import datetime
 from typing import Literal
 
 from woo_assist.agent.tools import ToolSpec
-from woo_assist.agent.values import JsonObject, compact_json
 from woo_assist.extensions.definition import Kind
 from woo_assist.extensions.inventory import PluginTool, ToolState
 from woo_assist.extensions.names import short_name
@@ -13,6 +12,7 @@ from woo_assist.settings.tuning import Tuning, WriteRule
 from woo_assist.stores.store import Store
 from woo_assist.tools.catalog import CATALOG, READS, write_rule
 from woo_assist.tools.definition import spec_of
+from woo_assist.values import JsonObject, compact_json
 
 _BYTES_PER_TOKEN = 4
 

@@ -14,7 +14,6 @@ from httpx_sse import EventSource
 from woo_assist.agent.chat_service import ChatError, ChatEvent, TextDelta, Usage
 from woo_assist.agent.messages import Message
 from woo_assist.agent.tools import ToolSpec
-from woo_assist.agent.values import JsonObject, compact_json
 from woo_assist.clock import Clock, utc_now
 from woo_assist.llm.apis.base import ModelRequest, StreamedReply
 from woo_assist.llm.endpoint import Answer, Endpoint, RequestOptions
@@ -30,6 +29,7 @@ from woo_assist.llm.failures import (
 )
 from woo_assist.llm.usage import was_prompt_cut
 from woo_assist.llm.wire import for_the_wire
+from woo_assist.values import JsonObject, compact_json
 
 RETRY_DELAYS = (0.5, 2.0)
 LONGEST_WAIT = 30.0

@@ -12,12 +12,12 @@ from typing import Protocol
 import httpx
 
 from woo_assist.agent.chat_service import ChatError, ErrorKind
-from woo_assist.agent.values import JsonObject
 from woo_assist.llm.apis.completions import COMPLETIONS
 from woo_assist.llm.apis.messages import MESSAGES
 from woo_assist.llm.apis.responses import RESPONSES
 from woo_assist.llm.failures import Failures, Quirk, decode, is_error
 from woo_assist.settings.environment import ChatApi
+from woo_assist.values import JsonObject
 from woo_assist.woo.connection import is_loopback
 
 _APIS = {api.name: api for api in (COMPLETIONS, RESPONSES, MESSAGES)}

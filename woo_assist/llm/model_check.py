@@ -10,10 +10,10 @@ from woo_assist.agent.messages import AssistantMessage, ConsoleMessage, Message,
 from woo_assist.agent.prompt import fixed_prompt
 from woo_assist.agent.protocols import ChatService
 from woo_assist.agent.tools import ToolSpec
-from woo_assist.agent.values import compact_json
 from woo_assist.llm.failures import decode
 from woo_assist.llm.usage import PROMPT_CUT_ADVICE
 from woo_assist.tools.orders.get import OrdersGet
+from woo_assist.values import compact_json
 
 _ORDER = "1042"
 _QUESTION = f"Look up order {_ORDER}, then tell me its status and total in a full sentence."

@@ -9,8 +9,8 @@ from pydantic import BaseModel, ValidationError
 from woo_assist.agent.chat_service import ChatError, ErrorKind, TextDelta
 from woo_assist.agent.messages import AssistantMessage, Message, SystemMessage, UserMessage
 from woo_assist.agent.protocols import ChatService
-from woo_assist.agent.values import compact_json
 from woo_assist.llm.usage import PROMPT_CUT_ADVICE
+from woo_assist.values import compact_json
 
 M = TypeVar("M", bound=BaseModel)
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection
 
 from woo_assist.agent.messages import ToolCall, new_call_id
-from woo_assist.agent.values import compact_json
 from woo_assist.llm.failures import decode
+from woo_assist.values import compact_json
 
 _THINKING_TAGS = ("<think>", "<thinking>", "<thought>")
 _THINKING = re.compile("|".join(_THINKING_TAGS))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from woo_assist.agent.chat_service import Usage
 from woo_assist.agent.messages import Message, ToolMessage
 from woo_assist.agent.tools import ToolSpec
-from woo_assist.agent.values import compact_json
+from woo_assist.values import compact_json
 
 PROMPT_CUT_ADVICE = (
     "The model's server dropped part of the prompt, so answers will be unreliable. Give the model a context of at "

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from woo_assist.agent.events import Outcome
-from woo_assist.agent.plan import RecordPlan
+from woo_assist.cards.base import Card
 from woo_assist.conversations.transcript import Turn, reply_text
+from woo_assist.shop.plan import RecordPlan
 from woo_assist.smoke.phrases import equals, holds
 from woo_assist.smoke.scenario import REPORT, Exchange
 from woo_assist.smoke.state import STOCK, Fields, Records, StoreState, planned_fields
-from woo_assist.tools.cards.base import Card
 from woo_assist.tools.orders.notes import NOTES
 from woo_assist.tools.orders.resend import RESENT
 

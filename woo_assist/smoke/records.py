@@ -5,9 +5,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from woo_assist.agent.plan import Frozen
-from woo_assist.agent.values import JsonObject
 from woo_assist.errors import InvalidInput
+from woo_assist.values import Frozen, JsonObject
 
 
 class TurnRecord(Frozen):

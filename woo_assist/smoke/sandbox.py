@@ -19,6 +19,7 @@ from woo_assist.db.tables.stores import StoreRow
 from woo_assist.db.tables.tickets import StorePolicyRow
 from woo_assist.errors import InvalidInput, Unavailable
 from woo_assist.llm.models import SWITCH_POLL_SECONDS
+from woo_assist.lookup.request_book import RequestBook
 from woo_assist.settings.tuning import load_tuning, save_tuning
 from woo_assist.smoke.figures import StoreFigures
 from woo_assist.smoke.scenario import Request, Scenario
@@ -26,7 +27,6 @@ from woo_assist.smoke.state import StoreState
 from woo_assist.stores.directory import find_row
 from woo_assist.telemetry.events import Source
 from woo_assist.tickets.ticket import Ticket
-from woo_assist.tools.refunds.requests import RequestBook
 
 _MODEL_SETTINGS = {
     "models_enabled",

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from math import ceil, comb
 from statistics import mean, median
 
-from woo_assist.agent.values import JsonObject
 from woo_assist.errors import InvalidInput
 from woo_assist.smoke.records import Attempt, TurnRecord
 from woo_assist.telemetry.events import ScenarioScore
+from woo_assist.values import JsonObject
 
 
 @dataclass(frozen=True)

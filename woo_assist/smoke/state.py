@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from datetime import tzinfo
 from html import unescape
 
-from woo_assist.agent.plan import RecordPlan
 from woo_assist.demo.shop.records import StoredCoupon, StoredOrder, StoredProduct, StoredSubscription, meta_value
 from woo_assist.demo.shop.shipments import tracking_of
 from woo_assist.demo.shop.state import SYSTEM_AUTHOR, Shop
+from woo_assist.shop.plan import RecordPlan
 from woo_assist.tools.catalog import WRITES
 from woo_assist.tools.coupons.create import PLAIN_COUPON
 from woo_assist.tools.definition import WriteDefinition

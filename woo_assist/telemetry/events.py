@@ -5,8 +5,8 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Literal
 
-from woo_assist.agent.values import Family
 from woo_assist.settings.tuning import Feature
+from woo_assist.values import Family
 
 Purpose = Feature | Literal["check"]
 """Why a model was called outside a turn."""

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
-from woo_assist.agent.values import JsonObject, compact_json
 from woo_assist.errors import Conflict, InvalidInput
 from woo_assist.resources import data_path
+from woo_assist.values import JsonObject, compact_json
 
 STACK = "woo-assist/2"
 """Our chat client and loop. Raise the number when a change to either could change how turns go."""

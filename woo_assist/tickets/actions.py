@@ -8,6 +8,7 @@ from sqlmodel import select
 
 from woo_assist.access.actor import Who
 from woo_assist.db.tables.stores import StoreRow
+from woo_assist.phrases import joined
 from woo_assist.services import Services
 from woo_assist.settings.tuning import load_tuning
 from woo_assist.stores.directory import find_store
@@ -16,7 +17,6 @@ from woo_assist.tickets.helpdesk import link_to_ticket, unsealed
 from woo_assist.tickets.matches import Leads, Match, MatchedBy, best_first
 from woo_assist.tickets.search import PATIENCE_SECONDS, Search, SearchActions, StoreAnswer, ask_stores
 from woo_assist.tickets.ticket import Ticket
-from woo_assist.tools.phrases import joined
 
 
 @dataclass(frozen=True)

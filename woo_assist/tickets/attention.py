@@ -16,12 +16,12 @@ from woo_assist.db.engine import storable
 from woo_assist.db.tables.attention import AttentionRow, PutOffRow
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.errors import CannotSave, InvalidInput, NotAllowed, NotFound, WooAssistError
+from woo_assist.lookup.attention import REASONS, AttentionItem, StoreAttention, read_attention
+from woo_assist.lookup.context import ToolContext
 from woo_assist.services import Services
 from woo_assist.stores.directory import all_stores, find_store
 from woo_assist.stores.store import Store, why_ineligible
 from woo_assist.tickets.search import PATIENCE_SECONDS
-from woo_assist.tools.context import ToolContext
-from woo_assist.tools.orders.attention import REASONS, AttentionItem, StoreAttention, read_attention
 from woo_assist.woo.errors import StoreError
 
 log = logging.getLogger(__name__)

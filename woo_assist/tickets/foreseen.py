@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from woo_assist.agent.plan import RecordPlan
 from woo_assist.approvals.proposal import Proposal
-from woo_assist.tools.orders.reply_facts import ReplyFacts, Situation
+from woo_assist.lookup.refund_requests import RequestTerms
+from woo_assist.lookup.reply_values import ReplyFacts, Situation
+from woo_assist.shop.plan import RecordPlan
 from woo_assist.tools.refunds.requesting import OPERATION, RequestStep
-from woo_assist.tools.refunds.requests import RequestTerms
 from woo_assist.woo.money import Currency
 
 _CANCELLED: tuple[Situation, ...] = ("cancelled", "cancelled_with_refund")

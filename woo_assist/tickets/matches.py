@@ -7,17 +7,17 @@ from dataclasses import dataclass
 from enum import IntEnum
 from urllib.parse import urlsplit
 
-from woo_assist.agent.plan import Sender, sender_of
 from woo_assist.agent.tools import ToolError
+from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.matching import Phone
+from woo_assist.lookup.orders import Wanted, look_up
+from woo_assist.lookup.statuses import store_statuses
+from woo_assist.search.orders import OrderRow, order_rows, page_of, text_query
+from woo_assist.shop.plan import Sender, sender_of
 from woo_assist.stores.store import Store
 from woo_assist.tickets.clues import Clues, clues_in
 from woo_assist.tickets.message import Mail
 from woo_assist.tickets.ticket import Ticket
-from woo_assist.tools.context import ToolContext
-from woo_assist.tools.matching import Phone
-from woo_assist.tools.orders.lookup import Wanted, look_up
-from woo_assist.tools.orders.search import OrderRow, order_rows, page_of, text_query
-from woo_assist.tools.orders.statuses import store_statuses
 from woo_assist.woo.options import fetch_option
 from woo_assist.woo.orders import Order
 

@@ -10,9 +10,9 @@ from woo_assist.db.engine import new_id, storable
 from woo_assist.db.tables.tickets import StorePolicyRow
 from woo_assist.errors import Conflict, InvalidInput, NotFound, Unavailable
 from woo_assist.html_text import html_text
+from woo_assist.lookup.policies import StorePolicy
 from woo_assist.services import Services
 from woo_assist.stores.directory import find_row, find_store
-from woo_assist.tools.policies.passages import StorePolicy
 from woo_assist.woo.errors import StoreError
 from woo_assist.woo.pages import policy_pages
 

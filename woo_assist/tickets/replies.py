@@ -15,19 +15,19 @@ from sqlmodel import Session, bindparam, col, select
 
 from woo_assist.access.actor import Actor, Role, Who
 from woo_assist.access.audit import audit
-from woo_assist.agent.plan import Plan
-from woo_assist.agent.values import Reference
 from woo_assist.approvals.proposal import State
 from woo_assist.approvals.queries import reference_text
 from woo_assist.db.engine import storable
 from woo_assist.db.tables.approvals import ProposalRecordRow, ProposalRow
 from woo_assist.db.tables.tickets import SavedReplyRow
 from woo_assist.errors import Conflict, InvalidInput, NotAllowed, NotFound
+from woo_assist.lookup.reply_values import ReadyReply, ReplyFacts, Situation
 from woo_assist.resources import data_path
 from woo_assist.services import Services
+from woo_assist.shop.plan import Plan
 from woo_assist.stores.directory import find_row, find_store
 from woo_assist.stores.store import Store
-from woo_assist.tools.orders.reply_facts import ReadyReply, ReplyFacts, Situation
+from woo_assist.values import Reference
 
 MAX_REPLY = 4000
 MAX_NAME = 60

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from woo_assist.agent.plan import Frozen
+from woo_assist.values import Frozen
 
 Kind = Literal[
     "delivery",

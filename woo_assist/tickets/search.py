@@ -10,17 +10,17 @@ from typing import Generic, TypeVar
 
 from woo_assist.access.actor import Who
 from woo_assist.agent.tools import ToolError, WriteTool
-from woo_assist.agent.values import Link, Reference
+from woo_assist.cards.base import Card
+from woo_assist.cards.index import read_cards
 from woo_assist.errors import InvalidInput, NotAllowed, NotFound, Unavailable, WooAssistError
+from woo_assist.lookup.context import ToolContext
+from woo_assist.search.orders import MAX_SEARCH_LENGTH, OrderSearch, search_orders
 from woo_assist.services import Services
 from woo_assist.stores.directory import all_stores
 from woo_assist.stores.store import Store, why_ineligible
-from woo_assist.tools.cards.base import Card
-from woo_assist.tools.cards.index import read_cards
-from woo_assist.tools.cards.show import ShowCards
-from woo_assist.tools.context import ToolContext
-from woo_assist.tools.orders.search import MAX_SEARCH_LENGTH, OrderSearch, search_orders
+from woo_assist.tools.show_cards import ShowCards
 from woo_assist.toolset import Toolset
+from woo_assist.values import Link, Reference
 from woo_assist.woo.errors import StoreError
 
 log = logging.getLogger(__name__)

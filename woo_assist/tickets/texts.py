@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from woo_assist.clock import Clock
 from woo_assist.db.engine import Database
+from woo_assist.lookup.policies import StorePolicy
+from woo_assist.lookup.reply_values import ReadyReply, ReplyFacts
 from woo_assist.stores.directory import find_row
 from woo_assist.stores.store import Store
 from woo_assist.tickets.policies import policies_of
 from woo_assist.tickets.replies import ready_replies
-from woo_assist.tools.orders.reply_facts import ReadyReply, ReplyFacts
-from woo_assist.tools.policies.passages import StorePolicy
 
 
 @dataclass(frozen=True)

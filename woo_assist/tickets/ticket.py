@@ -3,15 +3,15 @@
 from sqlmodel import Session
 
 from woo_assist.agent.messages import ConsoleMessage
-from woo_assist.agent.plan import Frozen, sender_of
-from woo_assist.agent.values import compact_json
 from woo_assist.clock import utc_now
 from woo_assist.commands.interpreter import is_command
 from woo_assist.commands.wording import as_command
 from woo_assist.db.engine import storable
 from woo_assist.db.tables.tickets import TicketRow
 from woo_assist.errors import InvalidInput
+from woo_assist.shop.plan import sender_of
 from woo_assist.tickets.message import MAX_TEXT, Mail, has_mail_headers, readable_text
+from woo_assist.values import Frozen, compact_json
 
 MAX_REFERENCE = 100
 _TOLD_TO_A_MODEL = 3000

@@ -19,13 +19,12 @@ from pydantic import (
 )
 
 from woo_assist.agent.tools import Failure, ToolError
-from woo_assist.tools.context import ToolContext
+from woo_assist.lookup.context import MAX_PER_PAGE, ToolContext
 from woo_assist.tools.definition import Arguments
 from woo_assist.woo.connection import Params
 from woo_assist.woo.money import Currency, parse_amount, shortest
 from woo_assist.woo.store_time import Days, Period, day_text, period_days
 
-MAX_PER_PAGE = 50
 MAX_BULK_RECORDS = 100
 
 

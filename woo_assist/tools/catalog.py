@@ -3,18 +3,17 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from woo_assist.agent.plan import Plan
+from woo_assist.cards.base import Card
+from woo_assist.cards.forms import Form
 from woo_assist.settings.tuning import WriteRule
+from woo_assist.shop.plan import Plan
 from woo_assist.tools.analytics.reads import AnalyticsOrders, AnalyticsProducts
-from woo_assist.tools.cards.base import Card
-from woo_assist.tools.cards.show import ShowCards
 from woo_assist.tools.coupons.create import CouponsCreate
 from woo_assist.tools.coupons.listing import CouponsList
 from woo_assist.tools.coupons.update import CouponsUpdate
 from woo_assist.tools.customers.listing import CustomersList
 from woo_assist.tools.definition import Definition, ReadDefinition, WriteDefinition
-from woo_assist.tools.forms import Form
-from woo_assist.tools.orders.attention import OrdersAttention
+from woo_assist.tools.orders.attention_list import OrdersAttention
 from woo_assist.tools.orders.bulk_update import OrdersBulkUpdate
 from woo_assist.tools.orders.create import OrdersCreate
 from woo_assist.tools.orders.get import OrdersGet
@@ -36,6 +35,7 @@ from woo_assist.tools.products.update import (
 from woo_assist.tools.products.variations import ProductVariationsList
 from woo_assist.tools.refunds.listing import RefundsList
 from woo_assist.tools.refunds.requesting import RefundsRequest
+from woo_assist.tools.show_cards import ShowCards
 from woo_assist.tools.snapshots import SNAPSHOT_READERS
 from woo_assist.tools.subscriptions.listing import SubscriptionsList
 from woo_assist.tools.subscriptions.update import SubscriptionsUpdate

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from woo_assist.agent.messages import ToolMessage
-from woo_assist.agent.plan import Call
-from woo_assist.tools.cards.show import MAX_CARDS, ShowCards
+from woo_assist.shop.plan import Call
 from woo_assist.tools.definition import Script
+from woo_assist.tools.show_cards import MAX_CARDS, ShowCards
 
 # A turn may call one tool four times.
 MAX_CALLS = 4

@@ -16,17 +16,17 @@ from typing import Any, ClassVar, Generic, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from woo_assist.agent.messages import ToolMessage
-from woo_assist.agent.plan import Call, Plan, RecordPlan
 from woo_assist.agent.tools import BaseTool, Failure, ReadTool, Tool, ToolError, ToolResult, ToolSpec, WriteTool
-from woo_assist.agent.values import JsonObject
+from woo_assist.cards.base import Card
+from woo_assist.cards.forms import Form
 from woo_assist.clock import Clock
+from woo_assist.lookup.as_if import not_overruled, refuse_behind_new_items
+from woo_assist.lookup.context import ToolContext
+from woo_assist.phrases import counted
 from woo_assist.settings.tuning import WriteRule
-from woo_assist.tools.as_if import not_overruled, refuse_behind_new_items
-from woo_assist.tools.cards.base import Card
-from woo_assist.tools.context import ToolContext
-from woo_assist.tools.forms import Form
+from woo_assist.shop.plan import Call, Plan, RecordPlan
 from woo_assist.tools.operations import Operation
-from woo_assist.tools.phrases import counted
+from woo_assist.values import JsonObject
 from woo_assist.woo.errors import StoreError
 from woo_assist.woo.profile import StoreProfile
 from woo_assist.woo.setup import Capability

@@ -8,16 +8,12 @@ from typing import Any, ClassVar, Literal, Protocol
 
 from sqlmodel import Session
 
-from woo_assist.agent.plan import Change, RecordPlan, Value
-from woo_assist.tools.context import ToolContext
+from woo_assist.lookup.context import ToolContext
+from woo_assist.shop.plan import Change, RecordPlan, Values
 from woo_assist.woo.errors import StoreSilent
 from woo_assist.woo.orders import OrderNumber
 from woo_assist.woo.reader import Writer
 from woo_assist.woo.replies import refusal
-
-Values = dict[str, Value]
-"""A record's present values by field: all that its plan changes or expects, and whatever `judge` needs."""
-NONE = Value(raw=None, text="none")
 
 
 @dataclass(frozen=True)
@@ -73,10 +69,6 @@ class KeptOperation(ABC):
     @abstractmethod
     def keep(self, session: Session, record: RecordPlan, store: str, requester: str, now: datetime) -> None:
         """For a record that was written, in the transaction that closes its proposal."""
-
-
-def text_value(text: str) -> Value:
-    return Value(raw=text, text=text) if text else NONE
 
 
 class FieldUpdate(ABC):

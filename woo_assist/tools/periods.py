@@ -4,9 +4,9 @@ import calendar
 import re
 from datetime import date, timedelta
 
-from woo_assist.agent.values import JsonObject
 from woo_assist.clock import Clock
 from woo_assist.tools.commands import WrongUse
+from woo_assist.values import JsonObject
 
 _NAMED = "today|yesterday|this week|last week|this month|last month|this year"
 _SHORT = {"week": "this week", "month": "this month", "year": "this year", "ytd": "this year"}

@@ -12,13 +12,13 @@ from decimal import Decimal, InvalidOperation
 from hashlib import sha256
 from typing import Any
 
-from woo_assist.agent.plan import Frozen, RecordPlan
-from woo_assist.agent.values import JsonObject, compact_json
-from woo_assist.tools.context import ToolContext
-from woo_assist.tools.orders.display import clip, when
-from woo_assist.tools.orders.lookup import ORDERS, read_notes
-from woo_assist.tools.orders.statuses import store_statuses
+from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.display import clip, when
+from woo_assist.lookup.orders import ORDERS, read_notes
+from woo_assist.lookup.statuses import store_statuses
+from woo_assist.shop.plan import RecordPlan
 from woo_assist.tools.orders.writing import FIELD_LABELS
+from woo_assist.values import Frozen, JsonObject, compact_json
 from woo_assist.woo.coupons import COUPONS
 from woo_assist.woo.errors import StoreMisshapen
 from woo_assist.woo.money import Currency

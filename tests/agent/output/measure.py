@@ -7,7 +7,7 @@ from pathlib import Path
 from woo_assist.agent.events import OutputRefused
 from woo_assist.agent.messages import ToolMessage
 from woo_assist.agent.output.gate import CheckedGate
-from woo_assist.agent.values import compact_json
+from woo_assist.values import compact_json
 
 FOLDER = Path(__file__).parent
 

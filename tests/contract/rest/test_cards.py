@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.api import as_meta
 from woo_assist.agent.tools import ToolError
-from woo_assist.tools.cards.index import read_cards
+from woo_assist.cards.index import read_cards
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import json
 import re
 from contextlib import suppress
 
-from woo_assist.agent.values import values_in
+from woo_assist.values import values_in
 
 _WORD = re.compile(r"[^\W_]++(?:[-_/][^\W_]++)*+")
 _AMOUNT = re.compile(r"(?<![\d.,])\d++\.\d\d(?!\d)")

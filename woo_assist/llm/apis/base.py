@@ -8,11 +8,11 @@ from typing import Any
 from woo_assist.agent.chat_service import ChatError, ErrorKind, ReplyFinished, Usage
 from woo_assist.agent.messages import ToolCall, new_call_id
 from woo_assist.agent.tools import ToolSpec
-from woo_assist.agent.values import JsonObject
 from woo_assist.llm.failures import MalformedCall, Quirk, Transient, invalid_stream
 from woo_assist.llm.reply_text import CallHold, ThinkingFilter
 from woo_assist.llm.wire import WireMessage
 from woo_assist.settings.environment import ChatApi
+from woo_assist.values import JsonObject
 
 # The reasons for which a reply ends, in any protocol. One that is not here never passes for a whole answer.
 _COMPLETE = {"", "stop", "eos", "eos_token", "tool_calls", "completed", "end_turn", "stop_sequence", "tool_use"}

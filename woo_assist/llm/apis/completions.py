@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from woo_assist.agent.messages import AssistantMessage, ToolCall, ToolMessage
-from woo_assist.agent.values import JsonObject, compact_json
 from woo_assist.llm.apis.base import Api, ModelRequest, StreamedReply, valid_text
 from woo_assist.llm.failures import Quirk, decode
 from woo_assist.llm.usage import count, usage_of
 from woo_assist.llm.wire import WireMessage
+from woo_assist.values import JsonObject, compact_json
 
 _REASONING_FIELDS = ("reasoning_content", "reasoning")
 

@@ -7,10 +7,10 @@ from itertools import groupby
 from typing import Any
 
 from woo_assist.agent.messages import AssistantMessage, ToolCall, ToolMessage
-from woo_assist.agent.values import JsonObject, compact_json
 from woo_assist.llm.apis.base import Api, ModelRequest, StreamedReply, place_reasoning, valid_text
 from woo_assist.llm.usage import count, usage_of
 from woo_assist.llm.wire import WireMessage
+from woo_assist.values import JsonObject, compact_json
 
 _MAX_TOKENS = 8192
 """The protocol demands a limit, and reasoning counts toward it."""

@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from woo_assist.agent.messages import AssistantMessage, ToolCall, ToolMessage
-from woo_assist.agent.values import JsonObject
 from woo_assist.llm.apis.base import Api, ModelRequest, StreamedReply, place_reasoning
 from woo_assist.llm.failures import Quirk
 from woo_assist.llm.usage import count, usage_of
 from woo_assist.llm.wire import WireMessage
+from woo_assist.values import JsonObject
 
 _REASONING_FIELDS = ("type", "id", "summary", "content", "encrypted_content")
 

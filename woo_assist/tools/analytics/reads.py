@@ -5,17 +5,17 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator
 
 from woo_assist.agent.tools import Failure, ToolError, ToolResult
-from woo_assist.agent.values import JsonObject, Reference
+from woo_assist.cards.analytics import MEASURES, AnalyticsCard, measure_of, sales_card, seller_name, top_card
 from woo_assist.clock import Clock
-from woo_assist.tools.analytics.cards import MEASURES, AnalyticsCard, measure_of, sales_card, seller_name, top_card
-from woo_assist.tools.analytics.query import SalesQuery, TopQuery, natural_interval, previous_period, previous_year
-from woo_assist.tools.analytics.reports import SalesReport, read_sales, read_top_sellers
+from woo_assist.lookup.analytics_query import SalesQuery, TopQuery, natural_interval, previous_period, previous_year
+from woo_assist.lookup.analytics_reports import SalesReport, read_sales, read_top_sellers
+from woo_assist.lookup.context import ToolContext
+from woo_assist.phrases import counted
 from woo_assist.tools.arguments import Dated, Keyword, PerPage
 from woo_assist.tools.commands import WrongUse, look_up
-from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import Command, ReadDefinition, Script
 from woo_assist.tools.periods import PERIOD_HELP, read_period
-from woo_assist.tools.phrases import counted
+from woo_assist.values import JsonObject, Reference
 from woo_assist.woo.analytics import Figures, Interval
 from woo_assist.woo.money import Currency
 from woo_assist.woo.store_time import Days, Period, period_days

@@ -7,15 +7,14 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from woo_assist.agent.plan import Call, Change, Expectation, Plan, RecordPlan
 from woo_assist.agent.tools import Failure, ToolError
-from woo_assist.agent.values import JsonObject
-from woo_assist.settings.tuning import WriteRule
-from woo_assist.tools.arguments import Amount, Keyword, too_precise
-from woo_assist.tools.cards.base import Card
-from woo_assist.tools.context import ToolContext
-from woo_assist.tools.coupons.cards import reference_to
-from woo_assist.tools.coupons.terms import (
+from woo_assist.cards.base import Card
+from woo_assist.cards.coupon import reference_to
+from woo_assist.cards.customer import CustomerCard
+from woo_assist.cards.forms import Form, FormField
+from woo_assist.cards.order import OrderCard
+from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.coupon_terms import (
     LABELS,
     check_last_day,
     end_of,
@@ -24,14 +23,15 @@ from woo_assist.tools.coupons.terms import (
     refuse_if_coupons_are_off,
     values_of,
 )
-from woo_assist.tools.customers.card import CustomerCard
+from woo_assist.lookup.matching import email_in
+from woo_assist.lookup.orders import find_order
+from woo_assist.settings.tuning import WriteRule
+from woo_assist.shop.plan import NONE, Call, Change, Expectation, Plan, RecordPlan, Values
+from woo_assist.tools.arguments import Amount, Keyword, too_precise
 from woo_assist.tools.definition import Command, WriteDefinition
-from woo_assist.tools.forms import Form, FormField
-from woo_assist.tools.matching import email_in
-from woo_assist.tools.operations import NONE, Receipt, Values, Verdict, judge_changes
-from woo_assist.tools.orders.card import OrderCard
-from woo_assist.tools.orders.lookup import find_order
+from woo_assist.tools.operations import Receipt, Verdict, judge_changes
 from woo_assist.tools.orders.writing import check_target
+from woo_assist.values import JsonObject
 from woo_assist.woo.coupons import COUPONS, Coupon, fetch_coupon
 from woo_assist.woo.money import Currency
 from woo_assist.woo.reader import Writer, parse

@@ -6,20 +6,20 @@ import re
 from pydantic import Field
 
 from woo_assist.agent.tools import ToolResult
-from woo_assist.agent.values import JsonObject
+from woo_assist.cards.coupon import CouponCard, card_of
 from woo_assist.clock import Clock
+from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.coupon_terms import refuse_if_coupons_are_off
+from woo_assist.lookup.matching import Email
+from woo_assist.phrases import page_sentence
 from woo_assist.tools.arguments import PageNumber
 from woo_assist.tools.commands import (
     EMAIL,
     look_up,
     required,
 )
-from woo_assist.tools.context import ToolContext
-from woo_assist.tools.coupons.cards import CouponCard, card_of
-from woo_assist.tools.coupons.terms import refuse_if_coupons_are_off
 from woo_assist.tools.definition import Command, ReadDefinition, Script
-from woo_assist.tools.matching import Email
-from woo_assist.tools.phrases import page_sentence
+from woo_assist.values import JsonObject
 from woo_assist.woo.coupons import COUPONS, Coupon, fetch_coupon
 
 _PER_PAGE = 20

@@ -6,21 +6,21 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, PlainValidator, WithJsonSchema
 
-from woo_assist.agent.plan import Change, Expectation, Plan, RecordPlan, Value
 from woo_assist.agent.tools import Failure, ToolError
-from woo_assist.agent.values import JsonObject
+from woo_assist.cards.base import Card
+from woo_assist.cards.coupon import CouponCard, reference_to
+from woo_assist.cards.forms import Form, FormField
 from woo_assist.clock import Clock
+from woo_assist.lookup import coupon_terms as terms
+from woo_assist.lookup.context import ToolContext
+from woo_assist.phrases import counted, joined
 from woo_assist.settings.tuning import WriteRule
-from woo_assist.tools.cards.base import Card
+from woo_assist.shop.plan import Change, Expectation, Plan, RecordPlan, Value, Values, text_value
 from woo_assist.tools.commands import WrongUse, propose, required
-from woo_assist.tools.context import ToolContext
-from woo_assist.tools.coupons import terms
-from woo_assist.tools.coupons.cards import CouponCard, reference_to
 from woo_assist.tools.definition import Command, Script, WriteDefinition
-from woo_assist.tools.forms import Form, FormField
-from woo_assist.tools.operations import FieldUpdate, Values, text_value
+from woo_assist.tools.operations import FieldUpdate
 from woo_assist.tools.periods import read_period
-from woo_assist.tools.phrases import counted, joined
+from woo_assist.values import JsonObject
 from woo_assist.woo.coupons import COUPONS, Coupon, fetch_coupon
 from woo_assist.woo.reader import fields_of, parse
 

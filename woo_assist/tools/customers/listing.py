@@ -8,8 +8,12 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from woo_assist.agent.tools import ToolResult
-from woo_assist.agent.values import JsonObject, Reference
 from woo_assist.clock import Clock
+from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.display import clip, reference_to, stamp
+from woo_assist.lookup.matching import Email
+from woo_assist.phrases import counted, page_sentence
+from woo_assist.search.people import Person, find_people, read_accounts, read_person
 from woo_assist.tools.arguments import Keyword, PageNumber, PerPage
 from woo_assist.tools.commands import (
     EMAIL,
@@ -19,13 +23,9 @@ from woo_assist.tools.commands import (
     present,
     required,
 )
-from woo_assist.tools.context import ToolContext
-from woo_assist.tools.customers.people import Person, find_people, read_accounts, read_person
 from woo_assist.tools.definition import Command, ReadDefinition, Script
-from woo_assist.tools.matching import Email
-from woo_assist.tools.orders.display import clip, reference_to, stamp
 from woo_assist.tools.orders.listing import OrdersList
-from woo_assist.tools.phrases import counted, page_sentence
+from woo_assist.values import JsonObject, Reference
 from woo_assist.woo.analytics import fetch_buyers, fetch_freshness
 from woo_assist.woo.customers import Account
 

@@ -6,23 +6,12 @@ import unicodedata
 from babel import Locale
 
 from woo_assist.agent.tools import Failure, ToolError
-from woo_assist.tools.context import ToolContext
+from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.display import LABELS
 from woo_assist.tools.definition import Arguments
 from woo_assist.woo.orders import Address
 from woo_assist.woo.records import Markup, Record
 
-LABELS = {
-    "first_name": "First name",
-    "last_name": "Last name",
-    "company": "Company",
-    "address_1": "Street",
-    "address_2": "Apartment or unit",
-    "city": "City",
-    "state": "State",
-    "postcode": "Postcode",
-    "country": "Country",
-    "phone": "Phone",
-}
 MAX_FIELD_LENGTH = 100
 """The store's narrowest column for these, beyond which it would drop the whole address."""
 

@@ -7,23 +7,23 @@ from typing import Any
 
 from pydantic import Field, field_validator
 
-from woo_assist.agent.plan import Plan
 from woo_assist.agent.tools import Failure, ToolError
+from woo_assist.cards.base import Card
+from woo_assist.cards.forms import Form
 from woo_assist.clock import Clock
+from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.orders import find_orders
+from woo_assist.lookup.statuses import store_statuses
+from woo_assist.phrases import counted, joined
 from woo_assist.settings.tuning import WriteRule
+from woo_assist.shop.plan import Plan
 from woo_assist.tools.arguments import MAX_BULK_RECORDS
-from woo_assist.tools.cards.base import Card
 from woo_assist.tools.commands import WrongUse, orders_and_words, propose, status_slug
-from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import Command, Script, WriteDefinition
-from woo_assist.tools.forms import Form
 from woo_assist.tools.orders.cautions import note_remarks
-from woo_assist.tools.orders.lookup import find_orders
-from woo_assist.tools.orders.statuses import store_statuses
 from woo_assist.tools.orders.stock import read_stock, shortages
 from woo_assist.tools.orders.update import Edit, OrdersUpdate, allowed_status, plan_edit
 from woo_assist.tools.orders.writing import check_target
-from woo_assist.tools.phrases import counted, joined
 from woo_assist.woo.orders import Order
 
 

@@ -4,14 +4,14 @@ import asyncio
 import re
 from collections.abc import Sequence
 
-from woo_assist.agent.plan import Sign
-from woo_assist.tools.context import ToolContext
-from woo_assist.tools.orders.delivery import read_delivery
-from woo_assist.tools.orders.display import clip, day
-from woo_assist.tools.orders.lookup import read_notes
+from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.delivery import read_delivery
+from woo_assist.lookup.display import clip, day
+from woo_assist.lookup.orders import read_notes
+from woo_assist.lookup.subscriptions import last_renewal_id, subscriptions_of
+from woo_assist.phrases import joined
+from woo_assist.shop.plan import Sign
 from woo_assist.tools.orders.writing import Effect, caution
-from woo_assist.tools.phrases import joined
-from woo_assist.tools.subscriptions.lookup import last_renewal_id, subscriptions_of
 from woo_assist.woo.orders import CORE_STATUSES, Note, Order
 from woo_assist.woo.profile import TESTED_UP_TO
 from woo_assist.woo.setup import Setup

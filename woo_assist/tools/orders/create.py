@@ -12,21 +12,24 @@ from decimal import Decimal
 
 from pydantic import Field
 
-from woo_assist.agent.plan import Change, Expectation, Plan, RecordPlan, Value
 from woo_assist.agent.tools import ToolError
-from woo_assist.agent.values import JsonObject
+from woo_assist.cards.base import Card
+from woo_assist.cards.forms import Form, FormField
+from woo_assist.cards.order import OrderCard
 from woo_assist.clock import Clock
 from woo_assist.errors import InvalidInput
+from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.display import LABELS, day, figure, money
+from woo_assist.lookup.linked import is_replacement, items_text, made_for, replacements_for
+from woo_assist.lookup.orders import ORDERS, find_order
+from woo_assist.lookup.statuses import Statuses, store_statuses
+from woo_assist.phrases import joined
 from woo_assist.settings.tuning import WriteRule
-from woo_assist.tools.cards.base import Card
+from woo_assist.shop.plan import NONE, Change, Expectation, Plan, RecordPlan, Value, Values
 from woo_assist.tools.commands import leading_order, present, propose
-from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import Command, Script, WriteDefinition
-from woo_assist.tools.forms import Form, FormField
-from woo_assist.tools.operations import NONE, Receipt, Values, Verdict
-from woo_assist.tools.orders.address import LABELS, Shipping, address_changes
-from woo_assist.tools.orders.card import OrderCard
-from woo_assist.tools.orders.display import day, figure, money
+from woo_assist.tools.operations import Receipt, Verdict
+from woo_assist.tools.orders.address import Shipping, address_changes
 from woo_assist.tools.orders.get import OrdersGet
 from woo_assist.tools.orders.goods import (
     NewLine,
@@ -38,10 +41,7 @@ from woo_assist.tools.orders.goods import (
     read_taxes,
 )
 from woo_assist.tools.orders.items import Item
-from woo_assist.tools.orders.linked import is_replacement, items_text, made_for, replacements_for
-from woo_assist.tools.orders.lookup import ORDERS, find_order
 from woo_assist.tools.orders.mail import customer_mail, staff_mail
-from woo_assist.tools.orders.statuses import Statuses, store_statuses
 from woo_assist.tools.orders.writing import (
     Effect,
     caution,
@@ -51,7 +51,7 @@ from woo_assist.tools.orders.writing import (
     record_plan,
     text_or_blank,
 )
-from woo_assist.tools.phrases import joined
+from woo_assist.values import JsonObject
 from woo_assist.woo.orders import CREATED_HERE, MADE_BECAUSE, MADE_FOR, Address, Order, OrderNumber
 from woo_assist.woo.products import Product
 from woo_assist.woo.reader import Writer, parse

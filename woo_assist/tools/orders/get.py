@@ -6,17 +6,17 @@ from typing import Any
 from pydantic import Field
 
 from woo_assist.agent.tools import ToolResult
-from woo_assist.agent.values import JsonObject, Reference
 from woo_assist.clock import Clock
+from woo_assist.lookup.context import Fetch, ToolContext
+from woo_assist.lookup.delivery import Delivery, read_delivery
+from woo_assist.lookup.display import amounts_of, clip, day, figure, money, reference_to, refunded_items, stamp
+from woo_assist.lookup.linked import fetch_made_for
+from woo_assist.lookup.orders import History, Wanted, fetch_notes, fetch_refunds, find_order, read_history
+from woo_assist.lookup.refund_requests import requests_of
+from woo_assist.lookup.statuses import statuses_to_show
 from woo_assist.tools.commands import BY_PERSON, MAX_CALLS, WrongUse, orders_and_words, present
-from woo_assist.tools.context import Fetch, ToolContext
 from woo_assist.tools.definition import Command, ReadDefinition, Script
-from woo_assist.tools.orders.delivery import Delivery, read_delivery
-from woo_assist.tools.orders.display import amounts_of, clip, day, figure, money, reference_to, refunded_items, stamp
-from woo_assist.tools.orders.linked import fetch_made_for
-from woo_assist.tools.orders.lookup import History, Wanted, fetch_notes, fetch_refunds, find_order, read_history
-from woo_assist.tools.orders.statuses import statuses_to_show
-from woo_assist.tools.refunds.requests import requests_of
+from woo_assist.values import JsonObject, Reference
 from woo_assist.woo.connection import MAX_CONCURRENT_REQUESTS
 from woo_assist.woo.orders import LineItem, Note, Order
 from woo_assist.woo.setup import Capability

@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from woo_assist.agent.tools import Failure, ToolError
-from woo_assist.agent.values import JsonObject
-from woo_assist.tools.context import ToolContext
-from woo_assist.tools.orders.display import units
+from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.display import units
+from woo_assist.lookup.product_text import reference_of
+from woo_assist.lookup.products import first_variations
+from woo_assist.phrases import joined
 from woo_assist.tools.orders.items import Item
-from woo_assist.tools.phrases import joined
-from woo_assist.tools.products.lookup import first_variations
-from woo_assist.tools.products.wording import reference_of
+from woo_assist.values import JsonObject
 from woo_assist.woo.money import shortest
 from woo_assist.woo.orders import LineItem, Meta, Order
 from woo_assist.woo.products import Product, fetch_by_sku, fetch_products

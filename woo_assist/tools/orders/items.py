@@ -7,8 +7,8 @@ from typing import Any
 from pydantic import Field, model_validator
 
 from woo_assist.agent.tools import Failure, ToolError
+from woo_assist.lookup.display import units
 from woo_assist.tools.definition import Arguments
-from woo_assist.tools.orders.display import units
 from woo_assist.woo.orders import LineItem, Order
 
 

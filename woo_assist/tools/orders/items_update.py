@@ -13,19 +13,22 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from woo_assist.agent.plan import Change, Expectation, Plan, RecordPlan, Sign, Value
 from woo_assist.agent.tools import ToolError
-from woo_assist.agent.values import JsonObject
+from woo_assist.cards.base import Card
+from woo_assist.cards.forms import Form, FormField
+from woo_assist.cards.order import OrderCard
+from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.delivery import read_delivery
+from woo_assist.lookup.display import figure, money, units
+from woo_assist.lookup.orders import ORDERS, find_order, read_refunds
+from woo_assist.lookup.refund_requests import requests_of
+from woo_assist.lookup.statuses import Statuses, store_statuses
+from woo_assist.phrases import joined
 from woo_assist.settings.tuning import WriteRule
-from woo_assist.tools.cards.base import Card
-from woo_assist.tools.context import ToolContext
+from woo_assist.shop.plan import Change, Expectation, Plan, RecordPlan, Sign, Value, Values
 from woo_assist.tools.definition import Command, WriteDefinition
-from woo_assist.tools.forms import Form, FormField
-from woo_assist.tools.operations import Receipt, Values, Verdict
-from woo_assist.tools.orders.card import OrderCard
+from woo_assist.tools.operations import Receipt, Verdict
 from woo_assist.tools.orders.cautions import OFFLINE_GATEWAYS
-from woo_assist.tools.orders.delivery import read_delivery
-from woo_assist.tools.orders.display import figure, money, units
 from woo_assist.tools.orders.goods import (
     NewLine,
     backorders,
@@ -36,9 +39,7 @@ from woo_assist.tools.orders.goods import (
     read_taxes,
 )
 from woo_assist.tools.orders.items import Item, lines_named
-from woo_assist.tools.orders.lookup import ORDERS, find_order, read_refunds
 from woo_assist.tools.orders.mail import NO_MAIL
-from woo_assist.tools.orders.statuses import Statuses, store_statuses
 from woo_assist.tools.orders.stock import HOLD_STOCK
 from woo_assist.tools.orders.update import OrderUpdate
 from woo_assist.tools.orders.writing import (
@@ -51,8 +52,7 @@ from woo_assist.tools.orders.writing import (
     order_values,
     record_plan,
 )
-from woo_assist.tools.phrases import joined
-from woo_assist.tools.refunds.requests import requests_of
+from woo_assist.values import JsonObject
 from woo_assist.woo.money import shortest
 from woo_assist.woo.orders import LineItem, Order
 from woo_assist.woo.products import Product

@@ -11,21 +11,21 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, PositiveInt, model_validator
 
 from woo_assist.agent.tools import Failure, ToolError, ToolResult
-from woo_assist.agent.values import JsonObject, Reference
 from woo_assist.clock import Clock
+from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.delivery import Delivery, read_delivery
+from woo_assist.lookup.display import age, clip, day, figure, items_in_brief, reference_to, stamp
+from woo_assist.lookup.matching import Email
+from woo_assist.lookup.statuses import store_statuses
+from woo_assist.phrases import counted, joined, page_sentence
+from woo_assist.search.orders import Found, OrderQuery, page_of, text_query
+from woo_assist.search.scanning import FoundOrders, by_account, by_email, in_full, scan
 from woo_assist.tools.arguments import Amount, Dated, Keyword, PageNumber, PerPage
-from woo_assist.tools.cards.show import MAX_CARDS
 from woo_assist.tools.commands import BY_PERSON, WrongUse, present, status_slug
-from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import Command, ReadDefinition, Script
-from woo_assist.tools.matching import Email
-from woo_assist.tools.orders.delivery import Delivery, read_delivery
-from woo_assist.tools.orders.display import age, clip, day, figure, items_in_brief, reference_to, stamp
-from woo_assist.tools.orders.scanning import FoundOrders, by_account, by_email, in_full, scan
-from woo_assist.tools.orders.search import Found, OrderQuery, page_of, text_query
-from woo_assist.tools.orders.statuses import store_statuses
 from woo_assist.tools.periods import PERIOD_HELP, read_period
-from woo_assist.tools.phrases import counted, joined, page_sentence
+from woo_assist.tools.show_cards import MAX_CARDS
+from woo_assist.values import JsonObject, Reference
 from woo_assist.woo.connection import Params
 from woo_assist.woo.customers import Account
 from woo_assist.woo.orders import CORE_STATUSES, Order, OrderBrief

@@ -4,33 +4,15 @@ import asyncio
 import re
 from collections.abc import Sequence
 
-from woo_assist.agent.plan import Sign, Value
-from woo_assist.tools.context import ToolContext
+from woo_assist.lookup.context import ToolContext
+from woo_assist.shop.emails import RECEIPT, TITLES, template_of
+from woo_assist.shop.plan import Sign, Value
 from woo_assist.tools.orders.writing import Effect, note_sign
 from woo_assist.woo.errors import StoreRefused
 from woo_assist.woo.orders import Note, Order
 from woo_assist.woo.profile import StoreProfile
 from woo_assist.woo.records import Record
 
-ORDER_DETAILS = "customer_invoice"
-_RECEIPT = "customer_pos_completed_order"
-"""What a point-of-sale order is sent on completion, in place of the usual emails. It has no switch."""
-TITLES = {
-    ORDER_DETAILS: "Order details",
-    "customer_on_hold_order": "Order on-hold",
-    "customer_processing_order": "Processing order",
-    "customer_completed_order": "Completed order",
-    _RECEIPT: "POS completed order",
-    "customer_cancelled_order": "Cancelled order",
-    "customer_failed_order": "Failed order",
-    "customer_refunded_order": "Refunded order",
-    "customer_note": "Customer note",
-    "customer_fulfillment_created": "Fulfillment created",
-    "customer_fulfillment_updated": "Fulfillment updated",
-    "new_order": "New order",
-    "cancelled_order": "Cancelled order",
-    "failed_order": "Failed order",
-}
 NO_MAIL = (note_sign('Email ".*" sent.', denies=True),)
 _NOT_AT_A_TILL = ("customer_processing_order", "customer_completed_order", "customer_on_hold_order", "new_order")
 _UNPAID = ("pending", "failed", "cancelled")
@@ -49,7 +31,7 @@ def _customer_template(before: str, after: str) -> str | None:
         "on-hold": before in _UNPAID,
         "cancelled": before in ("processing", "on-hold"),
     }
-    return _template_of(after) if sends.get(after) else None
+    return template_of(after) if sends.get(after) else None
 
 
 def _staff_template(before: str, after: str, store: StoreProfile) -> str | None:
@@ -60,22 +42,6 @@ def _staff_template(before: str, after: str, store: StoreProfile) -> str | None:
     ):
         return "cancelled_order"
     return "failed_order" if after == "failed" and before in ("pending", "on-hold") else None
-
-
-def usual_templates(order: Order) -> list[str]:
-    """What WooCommerce itself offers to resend, known without a request. A plugin can offer more."""
-    if not order.billing.email or not order.is_live:
-        return []
-    templates = [ORDER_DETAILS]
-    if order.status in ("on-hold", "processing", "completed", "failed", "refunded"):
-        templates.append(_template_of(order.status))
-    if 0 < order.refunded < order.total:
-        templates.append(_template_of("refunded"))
-    return list(dict.fromkeys(templates))
-
-
-def _template_of(status: str) -> str:
-    return f"customer_{status.replace('-', '_')}_order"
 
 
 async def is_on(template: str, context: ToolContext) -> bool | None:
@@ -119,7 +85,7 @@ def is_newer(field: str, before: dict[str, Value], after: dict[str, Value]) -> b
 async def customer_mail(template: str | None, email: str, context: ToolContext) -> Effect:
     if not template:
         return Effect("The customer is not emailed.", signs=NO_MAIL)
-    title, on = TITLES[template], template == _RECEIPT or await is_on(template, context)
+    title, on = TITLES[template], template == RECEIPT or await is_on(template, context)
     if on is False:
         return Effect(f"The customer is not emailed: the store's “{title}” email is switched off.")
     if not email:
@@ -141,7 +107,7 @@ async def status_mail(order: Order, status: str, email: str, context: ToolContex
         _staff_template(order.status, status, context.store),
     )
     if unsent and status == "completed":
-        to_customer = _RECEIPT
+        to_customer = RECEIPT
     customer, staff = await asyncio.gather(
         customer_mail(None if to_customer in unsent else to_customer, email, context),
         staff_mail(None if to_staff in unsent else to_staff, context),

@@ -6,20 +6,21 @@ from datetime import tzinfo
 
 from pydantic import Field
 
-from woo_assist.agent.plan import Change, Expectation, Plan, RecordPlan, Value
+from woo_assist.cards.base import Card
+from woo_assist.cards.forms import Form, FormField
+from woo_assist.cards.order import OrderCard
 from woo_assist.clock import Clock
+from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.display import when
+from woo_assist.lookup.orders import ORDERS, find_order, read_notes
+from woo_assist.lookup.statuses import Statuses
 from woo_assist.settings.tuning import WriteRule
-from woo_assist.tools.cards.base import Card
+from woo_assist.shop.emails import TITLES
+from woo_assist.shop.plan import Change, Expectation, Plan, RecordPlan, Value, Values
 from woo_assist.tools.commands import WrongUse, leading_order, propose
-from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import Command, Script, WriteDefinition
-from woo_assist.tools.forms import Form, FormField
-from woo_assist.tools.operations import Receipt, Values, Verdict
-from woo_assist.tools.orders.card import OrderCard
-from woo_assist.tools.orders.display import when
-from woo_assist.tools.orders.lookup import ORDERS, find_order, read_notes
-from woo_assist.tools.orders.mail import NO_MAIL, TITLES, customer_mail, delivery, is_newer
-from woo_assist.tools.orders.statuses import Statuses
+from woo_assist.tools.operations import Receipt, Verdict
+from woo_assist.tools.orders.mail import NO_MAIL, customer_mail, delivery, is_newer
 from woo_assist.tools.orders.writing import (
     Effect,
     NotedWrite,

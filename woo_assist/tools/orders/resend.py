@@ -6,20 +6,22 @@ from datetime import tzinfo
 
 from pydantic import Field
 
-from woo_assist.agent.plan import Change, Expectation, Plan, RecordPlan, Sign, Value
 from woo_assist.agent.tools import Failure, ToolError
+from woo_assist.cards.base import Card
+from woo_assist.cards.forms import Form, FormField
+from woo_assist.cards.order import OrderCard
 from woo_assist.clock import Clock
+from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.orders import ORDERS, find_order, read_notes
+from woo_assist.lookup.statuses import store_statuses
+from woo_assist.phrases import joined
 from woo_assist.settings.tuning import WriteRule
-from woo_assist.tools.cards.base import Card
+from woo_assist.shop.emails import ORDER_DETAILS
+from woo_assist.shop.plan import Change, Expectation, Plan, RecordPlan, Sign, Value, Values
 from woo_assist.tools.commands import WrongUse, leading_order, propose
-from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import Command, Script, WriteDefinition
-from woo_assist.tools.forms import Form, FormField
-from woo_assist.tools.operations import Receipt, Values, Verdict
-from woo_assist.tools.orders.card import OrderCard
-from woo_assist.tools.orders.lookup import ORDERS, find_order, read_notes
-from woo_assist.tools.orders.mail import ORDER_DETAILS, delivery, is_newer, is_on, mail_signs, newest
-from woo_assist.tools.orders.statuses import store_statuses
+from woo_assist.tools.operations import Receipt, Verdict
+from woo_assist.tools.orders.mail import delivery, is_newer, is_on, mail_signs, newest
 from woo_assist.tools.orders.writing import (
     Effect,
     NotedWrite,
@@ -31,7 +33,6 @@ from woo_assist.tools.orders.writing import (
     record_plan,
     text_or_blank,
 )
-from woo_assist.tools.phrases import joined
 from woo_assist.woo.orders import Note, Order
 from woo_assist.woo.records import Markup, Record
 

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
-from woo_assist.agent.plan import Sign
-from woo_assist.tools.context import ToolContext
-from woo_assist.tools.orders.display import units
+from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.display import units
+from woo_assist.phrases import joined
+from woo_assist.shop.plan import Sign
 from woo_assist.tools.orders.writing import Effect, caution, note_sign
-from woo_assist.tools.phrases import joined
 from woo_assist.woo.orders import LineItem, Order
 from woo_assist.woo.reader import PAGE
 from woo_assist.woo.records import Record

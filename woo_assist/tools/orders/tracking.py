@@ -14,25 +14,25 @@ from urllib.parse import unquote
 
 from pydantic import Field, field_validator
 
-from woo_assist.agent.plan import Change, Expectation, Plan, RecordPlan, Sign, Value
 from woo_assist.agent.tools import ToolError
-from woo_assist.agent.values import JsonObject
+from woo_assist.cards.base import Card
+from woo_assist.cards.forms import Form, FormField
+from woo_assist.cards.order import OrderCard
 from woo_assist.clock import Clock
+from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.delivery import left_to_ship
+from woo_assist.lookup.display import units
+from woo_assist.lookup.orders import ORDERS, Wanted, find_order, look_up, read_notes
+from woo_assist.lookup.statuses import Statuses, store_statuses
+from woo_assist.phrases import joined
 from woo_assist.settings.tuning import WriteRule
-from woo_assist.tools.cards.base import Card
+from woo_assist.shop.plan import NONE, Change, Expectation, Plan, RecordPlan, Sign, Value, Values
 from woo_assist.tools.commands import WrongUse, leading_order, propose
-from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import Command, Script, WriteDefinition
-from woo_assist.tools.forms import Form, FormField
-from woo_assist.tools.operations import NONE, Receipt, Values, Verdict, judge_changes
-from woo_assist.tools.orders.card import OrderCard
+from woo_assist.tools.operations import Receipt, Verdict, judge_changes
 from woo_assist.tools.orders.cautions import note_remarks
-from woo_assist.tools.orders.delivery import left_to_ship
-from woo_assist.tools.orders.display import units
-from woo_assist.tools.orders.lookup import ORDERS, Wanted, find_order, look_up, read_notes
 from woo_assist.tools.orders.mail import customer_mail
 from woo_assist.tools.orders.notes import OrderNotesAdd, as_markup
-from woo_assist.tools.orders.statuses import Statuses, store_statuses
 from woo_assist.tools.orders.stock import read_stock
 from woo_assist.tools.orders.update import Edit, OrdersUpdate, OrderUpdate, plan_edit
 from woo_assist.tools.orders.writing import (
@@ -44,7 +44,7 @@ from woo_assist.tools.orders.writing import (
     order_values,
     record_plan,
 )
-from woo_assist.tools.phrases import joined
+from woo_assist.values import JsonObject
 from woo_assist.woo.carriers import CARRIERS, carrier_name
 from woo_assist.woo.errors import StoreError, StoreRefused
 from woo_assist.woo.links import tracking_url

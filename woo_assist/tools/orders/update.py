@@ -8,33 +8,34 @@ from typing import Any, Self
 
 from pydantic import Field
 
-from woo_assist.agent.plan import Call, Change, Offer, Plan, RecordPlan, Sign, Value
 from woo_assist.agent.tools import Failure, ToolError
-from woo_assist.agent.values import JsonObject
+from woo_assist.cards.base import Card
+from woo_assist.cards.forms import Form, FormField
+from woo_assist.cards.order import REFUND_FORM, OrderCard
 from woo_assist.clock import Clock
+from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.delivery import read_delivery
+from woo_assist.lookup.display import LABELS, money
+from woo_assist.lookup.matching import Email, email_in
+from woo_assist.lookup.orders import ORDERS, find_order
+from woo_assist.lookup.refund_requests import requested, requests_of
+from woo_assist.lookup.statuses import Statuses, store_statuses
+from woo_assist.phrases import joined, not_undone
 from woo_assist.settings.tuning import WriteRule
-from woo_assist.tools.cards.base import Card
-from woo_assist.tools.cards.show import ShowCards
+from woo_assist.shop.plan import Call, Change, Offer, Plan, RecordPlan, Sign, Value, Values
 from woo_assist.tools.commands import WrongUse, leading_order, propose
-from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import Command, Script, WriteDefinition
-from woo_assist.tools.forms import Form, FormField
-from woo_assist.tools.matching import Email, email_in
-from woo_assist.tools.operations import FieldUpdate, Receipt, Values, Verdict
-from woo_assist.tools.orders.address import LABELS, Shipping, address_changes, in_words, left_over, way_back
-from woo_assist.tools.orders.card import REFUND_FORM, OrderCard
+from woo_assist.tools.operations import FieldUpdate, Receipt, Verdict
+from woo_assist.tools.orders.address import Shipping, address_changes, in_words, left_over, way_back
 from woo_assist.tools.orders.cautions import note_remarks, status_cautions
-from woo_assist.tools.orders.delivery import read_delivery
-from woo_assist.tools.orders.display import money
-from woo_assist.tools.orders.lookup import ORDERS, find_order
 from woo_assist.tools.orders.mail import (
     NO_MAIL,
     status_mail,
 )
-from woo_assist.tools.orders.statuses import Statuses, store_statuses
 from woo_assist.tools.orders.stock import Stock, read_stock, stock_effects
 from woo_assist.tools.orders.writing import (
     FIELD_LABELS,
+    REFUNDS_REQUEST,
     Effect,
     call_for,
     caution,
@@ -45,9 +46,8 @@ from woo_assist.tools.orders.writing import (
     record_plan,
     text_or_blank,
 )
-from woo_assist.tools.phrases import joined, not_undone
-from woo_assist.tools.refunds.requesting import RefundsRequest
-from woo_assist.tools.refunds.requests import requested, requests_of
+from woo_assist.tools.show_cards import ShowCards
+from woo_assist.values import JsonObject
 from woo_assist.woo.orders import DRAFT_STATUSES, Order
 from woo_assist.woo.reader import fields_of, parse
 
@@ -296,7 +296,7 @@ async def plan_edit(order: Order, edit: Edit, statuses: Statuses, stock: Stock, 
 async def _refund_offer(order: Order, context: ToolContext) -> Offer | None:
     # An order that is paid only by its status is not once it is cancelled, and a request would then be refused.
     if order.date_paid_gmt and context.unrefunded(order) > requested(await requests_of(order, context)):
-        return Offer(label="Request the refund", call=RefundsRequest.call(order=f"id:{order.id}", reason="Cancelled"))
+        return Offer(label="Request the refund", call=call_for(order, REFUNDS_REQUEST, {"reason": "Cancelled"}))
     return None
 
 

@@ -5,18 +5,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from woo_assist.agent.plan import Call, Change, Expectation, Offer, RecordPlan, Redirect, Sign, Value
 from woo_assist.agent.tools import ToolError
-from woo_assist.agent.values import JsonObject
-from woo_assist.tools.context import ToolContext
-from woo_assist.tools.operations import Receipt, Values, Verdict
-from woo_assist.tools.orders.address import LABELS
-from woo_assist.tools.orders.display import clip, figure, money, reference_to, title, units
-from woo_assist.tools.orders.lookup import ORDERS, Wanted, read_notes
-from woo_assist.tools.orders.statuses import Statuses, store_statuses
+from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.display import LABELS, clip, figure, money, reference_to, title, units
+from woo_assist.lookup.orders import ORDERS, Wanted, read_notes
+from woo_assist.lookup.statuses import Statuses, store_statuses
+from woo_assist.shop.plan import Call, Change, Expectation, Offer, RecordPlan, Redirect, Sign, Value, Values
+from woo_assist.tools.operations import Receipt, Verdict
+from woo_assist.values import JsonObject
 from woo_assist.woo.orders import Note, Order
 from woo_assist.woo.reader import Writer
 
+REFUNDS_REQUEST = "refunds_request"
+"""Named here because order writes offer it, while it is built on them."""
 FIELD_LABELS = {
     "status": "Status",
     "billing_email": "Billing email",

@@ -6,11 +6,11 @@ from pydantic import Field
 
 from woo_assist.agent.tools import ToolResult
 from woo_assist.clock import Clock
+from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.policies import find_passages
+from woo_assist.phrases import counted
 from woo_assist.tools.commands import look_up, required
-from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import Command, ReadDefinition, Script
-from woo_assist.tools.phrases import counted
-from woo_assist.tools.policies.passages import find_passages
 
 MAX_PASSAGES = 4
 

@@ -6,9 +6,9 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, ModelWrapValidatorHandler, ValidationInfo, WithJsonSchema, model_validator
 
-from woo_assist.agent.values import JsonObject
 from woo_assist.tools.arguments import Amount, read_amount
 from woo_assist.tools.definition import Arguments
+from woo_assist.values import JsonObject
 from woo_assist.woo.money import parse_amount
 
 STATUSES = ("publish", "draft", "pending", "private")

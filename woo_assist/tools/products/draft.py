@@ -6,13 +6,9 @@ from decimal import Decimal
 
 from pydantic import JsonValue
 
-from woo_assist.agent.plan import Call, Change, Expectation, RecordPlan, Sign, Value
 from woo_assist.agent.tools import ToolError
-from woo_assist.agent.values import JsonObject, Reference
-from woo_assist.tools.context import ToolContext
-from woo_assist.tools.operations import NONE, Values, text_value
-from woo_assist.tools.phrases import joined, not_undone
-from woo_assist.tools.products.wording import (
+from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.product_text import (
     link_to,
     price_text,
     reference_of,
@@ -22,6 +18,9 @@ from woo_assist.tools.products.wording import (
     stock_text,
     title_of,
 )
+from woo_assist.phrases import joined, not_undone
+from woo_assist.shop.plan import NONE, Call, Change, Expectation, RecordPlan, Sign, Value, Values, text_value
+from woo_assist.values import JsonObject, Reference
 from woo_assist.woo.money import shortest
 from woo_assist.woo.products import PRODUCTS, Product, variations_route
 

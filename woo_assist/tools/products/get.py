@@ -3,11 +3,11 @@
 from textwrap import shorten
 
 from woo_assist.agent.tools import ToolResult
-from woo_assist.tools.context import ToolContext
+from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.product_text import row_of, sentence_of
+from woo_assist.lookup.products import first_variations, no_such_product, parents_of, remember
 from woo_assist.tools.definition import ReadDefinition
 from woo_assist.tools.products.arguments import ProductId
-from woo_assist.tools.products.lookup import first_variations, no_such_product, parents_of, remember
-from woo_assist.tools.products.wording import row_of, sentence_of
 from woo_assist.woo.products import PRODUCTS, ProductDetails
 from woo_assist.woo.records import plain
 

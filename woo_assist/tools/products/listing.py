@@ -7,20 +7,20 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from woo_assist.agent.tools import ToolResult
-from woo_assist.agent.values import JsonObject
 from woo_assist.clock import Clock
+from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.product_text import rows_of, sentence_of, stock_status_text
+from woo_assist.lookup.products import find_categories, parents_of, remember
+from woo_assist.phrases import page_sentence
 from woo_assist.tools.arguments import Keyword, PageNumber, PerPage
 from woo_assist.tools.commands import (
     WrongUse,
     look_up,
     required,
 )
-from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import Command, ReadDefinition, Script
-from woo_assist.tools.phrases import page_sentence
 from woo_assist.tools.products.arguments import STATUSES, Status, StockStatus
-from woo_assist.tools.products.lookup import find_categories, parents_of, remember
-from woo_assist.tools.products.wording import rows_of, sentence_of, stock_status_text
+from woo_assist.values import JsonObject
 from woo_assist.woo.products import PRODUCTS, Product, fetch_by_sku, fetch_low_stock
 
 _PLURAL_S = re.compile(r"(?<=[a-z]{2}[a-rt-z])s\b", re.IGNORECASE)

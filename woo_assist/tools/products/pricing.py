@@ -2,11 +2,11 @@
 
 from decimal import Decimal
 
+from woo_assist.lookup.product_text import sale_dates_text
+from woo_assist.shop.plan import NONE
 from woo_assist.tools.arguments import too_precise
-from woo_assist.tools.operations import NONE
 from woo_assist.tools.products.arguments import PriceAndStock
 from woo_assist.tools.products.draft import ProductDraft, price_value
-from woo_assist.tools.products.wording import sale_dates_text
 from woo_assist.woo.money import shortest
 
 _FAR = 5

@@ -2,12 +2,12 @@
 
 from functools import partial
 
-from woo_assist.agent.plan import Value
 from woo_assist.agent.tools import ToolError
+from woo_assist.lookup.product_text import link_to, stock_status_text
+from woo_assist.lookup.products import parents_of
+from woo_assist.shop.plan import Value
 from woo_assist.tools.products.arguments import PriceAndStock
 from woo_assist.tools.products.draft import ProductDraft, padding_remarks, quantity_value
-from woo_assist.tools.products.lookup import parents_of
-from woo_assist.tools.products.wording import link_to, stock_status_text
 from woo_assist.woo.options import fetch_option
 
 _CONSEQUENCES = {

@@ -8,20 +8,29 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from woo_assist.agent.plan import Call, Change, Plan, RecordPlan, Value
 from woo_assist.agent.tools import Failure, ToolError
-from woo_assist.agent.values import JsonObject, Reference
+from woo_assist.cards.base import Card
+from woo_assist.cards.forms import Form, FormField
+from woo_assist.cards.product import ItemCard
 from woo_assist.clock import Clock
+from woo_assist.lookup.as_if import product_as_if
+from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.product_text import link_to, reference_of, row_of, status_text, title_of
+from woo_assist.lookup.products import (
+    find_parent,
+    find_product,
+    first_variations,
+    no_such_product,
+    no_such_variation,
+    remember,
+)
+from woo_assist.phrases import counted
 from woo_assist.settings.tuning import WriteRule
+from woo_assist.shop.plan import Call, Change, Plan, RecordPlan, Value, Values, text_value
 from woo_assist.tools.arguments import MAX_BULK_RECORDS
-from woo_assist.tools.as_if import product_as_if
-from woo_assist.tools.cards.base import Card
 from woo_assist.tools.commands import WrongUse, present, propose, required
-from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import Command, Script, WriteDefinition
-from woo_assist.tools.forms import Form, FormField
-from woo_assist.tools.operations import FieldUpdate, Receipt, Values, Verdict, judge_changes, text_value
-from woo_assist.tools.phrases import counted
+from woo_assist.tools.operations import FieldUpdate, Receipt, Verdict, judge_changes
 from woo_assist.tools.products.arguments import (
     STATUSES,
     VARIATION_STATUSES,
@@ -30,20 +39,11 @@ from woo_assist.tools.products.arguments import (
     Status,
     VariationStatus,
 )
-from woo_assist.tools.products.cards import ItemCard
 from woo_assist.tools.products.draft import OPERATION, ProductDraft, padding_remarks, values_of
 from woo_assist.tools.products.listing import ProductsList
-from woo_assist.tools.products.lookup import (
-    find_parent,
-    find_product,
-    first_variations,
-    no_such_product,
-    no_such_variation,
-    remember,
-)
 from woo_assist.tools.products.pricing import plan_prices
 from woo_assist.tools.products.stock import plan_stock
-from woo_assist.tools.products.wording import link_to, reference_of, row_of, status_text, title_of
+from woo_assist.values import JsonObject, Reference
 from woo_assist.woo.money import shortest
 from woo_assist.woo.products import Product, fetch_by_sku, fetch_products, fetch_variations, only
 from woo_assist.woo.reader import fields_of, parse

@@ -1,13 +1,13 @@
 """`product_variations_list`."""
 
 from woo_assist.agent.tools import ToolResult
+from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.product_text import rows_of, title_of
+from woo_assist.lookup.products import find_parent, remember
+from woo_assist.phrases import page_sentence
 from woo_assist.tools.arguments import PageNumber, PerPage
-from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import ReadDefinition
-from woo_assist.tools.phrases import page_sentence
 from woo_assist.tools.products.arguments import ProductId
-from woo_assist.tools.products.lookup import find_parent, remember
-from woo_assist.tools.products.wording import rows_of, title_of
 from woo_assist.woo.products import fetch_variations
 
 

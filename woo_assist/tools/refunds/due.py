@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from woo_assist.agent.tools import Failure, ToolError
-from woo_assist.tools.context import ToolContext
-from woo_assist.tools.orders.lookup import ORDERS
-from woo_assist.tools.refunds.requests import LineShare, RefundRequest, requested
+from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.orders import ORDERS
+from woo_assist.lookup.refund_requests import LineShare, RefundRequest, requested
 from woo_assist.woo.money import Currency, shortest
 from woo_assist.woo.orders import Order
 from woo_assist.woo.reader import PAGE

@@ -6,17 +6,17 @@ import re
 from pydantic import Field
 
 from woo_assist.agent.tools import ToolResult
-from woo_assist.agent.values import JsonObject
 from woo_assist.clock import Clock
 from woo_assist.folding import fold
+from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.display import clip, day, figure, money, reference_to, stamp, units
+from woo_assist.lookup.orders import orders_in_brief
+from woo_assist.phrases import page_sentence
 from woo_assist.tools.arguments import Dated, PageNumber
 from woo_assist.tools.commands import look_up
-from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import Command, ReadDefinition, Script
-from woo_assist.tools.orders.display import clip, day, figure, money, reference_to, stamp, units
-from woo_assist.tools.orders.lookup import orders_in_brief
 from woo_assist.tools.periods import read_period
-from woo_assist.tools.phrases import page_sentence
+from woo_assist.values import JsonObject
 from woo_assist.woo.connection import Params
 from woo_assist.woo.orders import OrderBrief
 from woo_assist.woo.reader import PAGE

@@ -11,29 +11,29 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 from sqlmodel import Session, func, select, update
 
-from woo_assist.agent.plan import Call, Change, Frozen, Plan, RecordPlan, Value
 from woo_assist.agent.tools import Failure, ToolError
-from woo_assist.agent.values import JsonObject
+from woo_assist.cards.base import Card
+from woo_assist.cards.forms import Form, FormField
+from woo_assist.cards.order import REFUND_FORM, OrderCard
 from woo_assist.db.tables.attention import AttentionRow
 from woo_assist.db.tables.refunds import RefundRequestRow
+from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.display import amounts_of, figure, money
+from woo_assist.lookup.orders import ORDERS, find_order
+from woo_assist.lookup.refund_requests import LineShare, RefundRequest, RequestTerms, requested, requests_of
+from woo_assist.lookup.subscriptions import subscriptions_of
+from woo_assist.phrases import joined
 from woo_assist.settings.tuning import WriteRule
+from woo_assist.shop.plan import NONE, Call, Change, Plan, RecordPlan, Value, Values, text_value
 from woo_assist.tools.arguments import Amount, Keyword, too_precise
-from woo_assist.tools.cards.base import Card
-from woo_assist.tools.context import ToolContext
 from woo_assist.tools.definition import Command, WriteDefinition
-from woo_assist.tools.forms import Form, FormField
-from woo_assist.tools.operations import NONE, KeptOperation, Receipt, Values, Verdict, text_value
-from woo_assist.tools.orders.card import REFUND_FORM, OrderCard
-from woo_assist.tools.orders.display import amounts_of, figure, money
+from woo_assist.tools.operations import KeptOperation, Receipt, Verdict
 from woo_assist.tools.orders.items import Item, lines_named
-from woo_assist.tools.orders.lookup import ORDERS, find_order
 from woo_assist.tools.orders.mail import NO_MAIL, is_newer
 from woo_assist.tools.orders.notes import as_markup, same_note
-from woo_assist.tools.orders.writing import Effect, NotedWrite, call_for, check_target, record_plan
-from woo_assist.tools.phrases import joined
+from woo_assist.tools.orders.writing import REFUNDS_REQUEST, Effect, NotedWrite, call_for, check_target, record_plan
 from woo_assist.tools.refunds.due import Refundable, read_refundable, total_of
-from woo_assist.tools.refunds.requests import LineShare, RefundRequest, RequestTerms, requested, requests_of
-from woo_assist.tools.subscriptions.lookup import subscriptions_of
+from woo_assist.values import Frozen, JsonObject
 from woo_assist.woo.orders import CONSOLE_NOTE, Note, Order
 from woo_assist.woo.reader import Writer
 from woo_assist.woo.records import unescaped
@@ -89,7 +89,7 @@ class RequestNoting(NotedWrite, KeptOperation):
 class RefundsRequest(WriteDefinition):
     """Propose a refund request, for staff to make in wp-admin. Moves no money. Name no part for all that is left."""
 
-    tool = "refunds_request"
+    tool = REFUNDS_REQUEST
     title = "Refund requests"
     default_rule = WriteRule.STRAIGHT_THROUGH
     reads_items = True

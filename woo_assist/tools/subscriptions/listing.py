@@ -5,19 +5,14 @@ import asyncio
 from pydantic import Field
 
 from woo_assist.agent.tools import Failure, ToolError, ToolResult
-from woo_assist.agent.values import JsonObject
+from woo_assist.cards.subscription_rows import in_brief
 from woo_assist.clock import Clock
-from woo_assist.tools.commands import EMAIL, WrongUse, leading_order, look_up, present
-from woo_assist.tools.context import ToolContext
-from woo_assist.tools.customers.people import account_with
-from woo_assist.tools.definition import Command, ReadDefinition, Script
-from woo_assist.tools.matching import Email
-from woo_assist.tools.orders.display import clip, day, units
-from woo_assist.tools.orders.lookup import find_order
-from woo_assist.tools.phrases import page_sentence
-from woo_assist.tools.subscriptions.lookup import (
+from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.display import clip, day, units
+from woo_assist.lookup.matching import Email
+from woo_assist.lookup.orders import find_order
+from woo_assist.lookup.subscriptions import (
     find_subscription,
-    in_brief,
     orders_of,
     outlook,
     price,
@@ -26,6 +21,11 @@ from woo_assist.tools.subscriptions.lookup import (
     subscriptions_held,
     subscriptions_of,
 )
+from woo_assist.phrases import page_sentence
+from woo_assist.search.people import account_with
+from woo_assist.tools.commands import EMAIL, WrongUse, leading_order, look_up, present
+from woo_assist.tools.definition import Command, ReadDefinition, Script
+from woo_assist.values import JsonObject
 from woo_assist.woo.orders import OrderBrief
 from woo_assist.woo.reader import PAGE
 from woo_assist.woo.setup import Capability

@@ -6,26 +6,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from woo_assist.agent.plan import Change, Expectation, Plan, RecordPlan, Redirect, Sign, Value
 from woo_assist.agent.tools import Failure, ToolError
-from woo_assist.agent.values import JsonObject
+from woo_assist.cards.base import Card
+from woo_assist.cards.forms import Form, FormField
+from woo_assist.cards.subscription import ACTIONS, SubscriptionCard
 from woo_assist.clock import Clock
-from woo_assist.settings.tuning import WriteRule
-from woo_assist.tools.arguments import Keyword
-from woo_assist.tools.as_if import subscription_as_if
-from woo_assist.tools.cards.base import Card
-from woo_assist.tools.commands import WrongUse, leading_order, propose
-from woo_assist.tools.context import ToolContext
-from woo_assist.tools.definition import Command, Script, WriteDefinition
-from woo_assist.tools.forms import Form, FormField
-from woo_assist.tools.operations import NONE, FieldUpdate, Receipt, Values, Verdict
-from woo_assist.tools.orders.address import LABELS, Shipping, address_changes, in_words, left_over, way_back
-from woo_assist.tools.orders.display import day, when
-from woo_assist.tools.orders.mail import is_on
-from woo_assist.tools.orders.writing import FIELD_LABELS, Effect, text_or_blank
-from woo_assist.tools.phrases import joined, not_undone
-from woo_assist.tools.subscriptions.card import ACTIONS, SubscriptionCard
-from woo_assist.tools.subscriptions.lookup import (
+from woo_assist.lookup.as_if import subscription_as_if
+from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.display import LABELS, day, when
+from woo_assist.lookup.subscriptions import (
     Moves,
     find_subscription,
     orders_of,
@@ -34,6 +23,17 @@ from woo_assist.tools.subscriptions.lookup import (
     reference_to,
     status_name,
 )
+from woo_assist.phrases import joined, not_undone
+from woo_assist.settings.tuning import WriteRule
+from woo_assist.shop.plan import NONE, Change, Expectation, Plan, RecordPlan, Redirect, Sign, Value, Values
+from woo_assist.tools.arguments import Keyword
+from woo_assist.tools.commands import WrongUse, leading_order, propose
+from woo_assist.tools.definition import Command, Script, WriteDefinition
+from woo_assist.tools.operations import FieldUpdate, Receipt, Verdict
+from woo_assist.tools.orders.address import Shipping, address_changes, in_words, left_over, way_back
+from woo_assist.tools.orders.mail import is_on
+from woo_assist.tools.orders.writing import FIELD_LABELS, Effect, text_or_blank
+from woo_assist.values import JsonObject
 from woo_assist.woo.orders import OrderBrief
 from woo_assist.woo.products import PRODUCTS, only
 from woo_assist.woo.reader import fields_of, parse

@@ -3,12 +3,12 @@
 import streamlit as st
 
 from woo_assist.access.actor import DEMO
-from woo_assist.agent.plan import Change, RecordPlan
 from woo_assist.approvals.proposal import WAITING, Proposal, RecordResult, RecordState, State, effect_lines
 from woo_assist.extensions.operation import OPERATION as PLUGIN_OPERATION
+from woo_assist.shop.plan import NONE, Change, RecordPlan
 from woo_assist.tickets.search import Reach
 from woo_assist.tools.catalog import OPERATIONS
-from woo_assist.tools.operations import NONE, FieldUpdate
+from woo_assist.tools.operations import FieldUpdate
 from woo_assist.ui.approvals.words import record_badge
 from woo_assist.ui.session import staff
 from woo_assist.ui.text import literal

@@ -7,9 +7,9 @@ from datetime import timedelta
 import streamlit as st
 from babel.dates import format_timedelta
 
+from woo_assist.lookup.attention import REASONS
+from woo_assist.phrases import counted
 from woo_assist.tickets.attention import AttentionList, ListedItem, StoreReading
-from woo_assist.tools.orders.attention import REASONS
-from woo_assist.tools.phrases import counted
 from woo_assist.ui.attention.rows import show_put_off, show_rows
 from woo_assist.ui.cards.card import card_style
 from woo_assist.ui.chat.welcome import show_no_stores

@@ -8,15 +8,14 @@ from functools import partial
 import streamlit as st
 
 from woo_assist.access.actor import Role
-from woo_assist.agent.values import Reference
+from woo_assist.cards.base import Card, Headline
+from woo_assist.cards.markup import dotted
+from woo_assist.cards.order import REPLY, OrderCard
 from woo_assist.errors import SignedOut, WooAssistError
+from woo_assist.lookup.attention import REASONS, Reason
+from woo_assist.phrases import counted
 from woo_assist.stores.store import Store
 from woo_assist.tickets.attention import AttentionList, ListedItem
-from woo_assist.tools.cards.base import Card, Headline
-from woo_assist.tools.cards.markup import dotted
-from woo_assist.tools.orders.attention import REASONS, Reason
-from woo_assist.tools.orders.card import REPLY, OrderCard
-from woo_assist.tools.phrases import counted
 from woo_assist.ui.cards.bulk import TickedOrders
 from woo_assist.ui.cards.card import show_card
 from woo_assist.ui.cards.place import Place
@@ -25,6 +24,7 @@ from woo_assist.ui.cards.watch import Watch
 from woo_assist.ui.dialogs import dialog, field_key
 from woo_assist.ui.session import actor, guarded, notify, staff
 from woo_assist.ui.text import literal
+from woo_assist.values import Reference
 from woo_assist.woo.store_time import day_text
 
 _COLOURS: dict[Reason, str] = {

@@ -8,17 +8,16 @@ from importlib.resources import files
 
 import streamlit as st
 
-from woo_assist.agent.values import Reference
+from woo_assist.cards.analytics import AnalyticsCard
+from woo_assist.cards.base import Card, Fold, Headline
+from woo_assist.cards.customer import CustomerCard
+from woo_assist.cards.forms import Form
+from woo_assist.cards.order import REPLY, OrderCard
+from woo_assist.cards.product import ProductCard
+from woo_assist.cards.subscription import SubscriptionCard
 from woo_assist.errors import Conflict, Unavailable
-from woo_assist.tools.analytics.cards import AnalyticsCard
-from woo_assist.tools.cards.base import Card, Fold, Headline
 from woo_assist.tools.catalog import forms_of
-from woo_assist.tools.customers.card import CustomerCard
-from woo_assist.tools.forms import Form
-from woo_assist.tools.orders.card import REPLY, OrderCard
-from woo_assist.tools.products.cards import ProductCard
 from woo_assist.tools.products.update import ProductVariationsUpdate
-from woo_assist.tools.subscriptions.card import SubscriptionCard
 from woo_assist.ui.cards.chart import show_chart
 from woo_assist.ui.cards.forms import show_form
 from woo_assist.ui.cards.place import Place
@@ -29,6 +28,7 @@ from woo_assist.ui.reveal import REVEAL_STYLE, reveal
 from woo_assist.ui.session import guarded, notify
 from woo_assist.ui.text import literal
 from woo_assist.ui.tickets.ticket import show_sender_check
+from woo_assist.values import Reference
 
 CHANGED_SINCE = ":orange-badge[:material/history: Changed since]"
 _FORMS_IN_VIEW = 3

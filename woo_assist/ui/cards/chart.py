@@ -6,7 +6,7 @@ from functools import lru_cache
 import plotly.graph_objects as go
 import streamlit as st
 
-from woo_assist.tools.analytics.cards import NOTHING_SOLD, AnalyticsCard, Series
+from woo_assist.cards.analytics import NOTHING_SOLD, AnalyticsCard, Series
 from woo_assist.ui.text import chart_label
 
 _NOW, _EARLIER = "#8b63d2", "#9d96aa"

@@ -6,12 +6,12 @@ from zlib import crc32
 
 import streamlit as st
 
-from woo_assist.agent.plan import Call
 from woo_assist.approvals.follow_ups import CannotPropose
 from woo_assist.approvals.proposal import RecordState
+from woo_assist.cards.base import Card
+from woo_assist.cards.forms import Form, FormField
 from woo_assist.errors import SignedOut, WooAssistError
-from woo_assist.tools.cards.base import Card
-from woo_assist.tools.forms import Form, FormField
+from woo_assist.shop.plan import Call
 from woo_assist.ui.cards.picks import picked, show_picks
 from woo_assist.ui.cards.place import Place
 from woo_assist.ui.cards.proposing import made_on

@@ -4,14 +4,14 @@ from zlib import crc32
 
 import streamlit as st
 
-from woo_assist.agent.values import JsonObject, Reference
+from woo_assist.cards.forms import FormField, Pick
+from woo_assist.cards.markup import dotted
+from woo_assist.cards.product import ProductCard
 from woo_assist.errors import NotAllowed, Unavailable
-from woo_assist.tools.cards.markup import dotted
-from woo_assist.tools.forms import FormField, Pick
-from woo_assist.tools.products.cards import ProductCard
 from woo_assist.ui.cards.place import Place
 from woo_assist.ui.session import staff
 from woo_assist.ui.text import literal
+from woo_assist.values import JsonObject, Reference
 
 
 def show_picks(field: FormField, key: str, place: Place) -> None:

@@ -6,13 +6,13 @@ from datetime import datetime
 
 import streamlit as st
 
-from woo_assist.agent.values import Link, Reference
+from woo_assist.cards.base import Card
 from woo_assist.stores.store import Store
 from woo_assist.tickets.search import Reach
 from woo_assist.tickets.ticket import Ticket
-from woo_assist.tools.cards.base import Card
 from woo_assist.ui.cards.watch import Watch
 from woo_assist.ui.text import literal
+from woo_assist.values import Link, Reference
 
 
 @dataclass(frozen=True)

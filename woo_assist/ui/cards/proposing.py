@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from woo_assist.approvals.proposal import Proposal, State
-from woo_assist.tools.cards.base import Card
+from woo_assist.cards.base import Card
 from woo_assist.ui.approvals.proposal import proposal_panel
 from woo_assist.ui.cards.place import Place
 from woo_assist.ui.reveal import reveal

@@ -6,14 +6,14 @@ from zlib import crc32
 import streamlit as st
 
 from woo_assist.approvals.proposal import Proposal
+from woo_assist.cards.order import OrderCard
 from woo_assist.errors import Conflict
+from woo_assist.lookup.reply_values import ReplyFacts
+from woo_assist.phrases import joined
 from woo_assist.tickets.foreseen import foreseen_facts, is_foreseen
 from woo_assist.tickets.replies import HOLE
 from woo_assist.tools.catalog import ONLY_TELLING
-from woo_assist.tools.orders.card import OrderCard
 from woo_assist.tools.orders.notes import OrderNotesAdd
-from woo_assist.tools.orders.reply_facts import ReplyFacts
-from woo_assist.tools.phrases import joined
 from woo_assist.ui.cards.forms import propose_on_card, show_refusal
 from woo_assist.ui.cards.place import Place
 from woo_assist.ui.session import actor, guarded, staff

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from woo_assist.tools.cards.base import Headline
+from woo_assist.cards.base import Headline
 from woo_assist.ui.reveal import reveal
 from woo_assist.ui.session import guarded
 from woo_assist.ui.streamlit_internals import DeltaGenerator

@@ -7,12 +7,12 @@ from functools import partial
 
 import streamlit as st
 
-from woo_assist.agent.values import Reference
 from woo_assist.approvals.actions import ApprovalActions
 from woo_assist.approvals.proposal import OPEN, Proposal, State
 from woo_assist.clock import utc_now
 from woo_assist.ui.polling import look
 from woo_assist.ui.session import guarded, staff
+from woo_assist.values import Reference
 
 _SECONDS = 3
 

@@ -6,13 +6,12 @@ from itertools import groupby
 
 import streamlit as st
 
-from woo_assist.agent.values import ERASED, Reference
 from woo_assist.approvals.proposal import State
+from woo_assist.cards.base import Card
+from woo_assist.cards.order import OrderCard
 from woo_assist.conversations.transcript import Cards, Step, Text, Turn
-from woo_assist.tools.cards.base import Card
-from woo_assist.tools.cards.show import MAX_CARDS, ShowCards
-from woo_assist.tools.orders.card import OrderCard
 from woo_assist.tools.policies.search import PoliciesSearch
+from woo_assist.tools.show_cards import MAX_CARDS, ShowCards
 from woo_assist.ui.approvals.controls import acted_on
 from woo_assist.ui.approvals.proposal import proposal_panel
 from woo_assist.ui.cards.bulk import TickedOrders
@@ -22,6 +21,7 @@ from woo_assist.ui.cards.row import set_open
 from woo_assist.ui.reveal import reveal
 from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.text import literal, reply
+from woo_assist.values import ERASED, Reference
 
 _WENT_WRONG = State.UNKNOWN, State.PARTLY_APPLIED, State.FAILED, State.STALE
 

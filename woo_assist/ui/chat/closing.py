@@ -8,12 +8,12 @@ from woo_assist.agent.events import Outcome
 from woo_assist.commands.interpreter import GOES_ON, MORE
 from woo_assist.conversations.transcript import Draft, Turn
 from woo_assist.llm.usage import PROMPT_CUT_ADVICE
+from woo_assist.phrases import joined
 from woo_assist.stores.store import Store
 from woo_assist.telemetry.events import Rating
 from woo_assist.tickets.replies import HOLE
-from woo_assist.tools.phrases import joined
 from woo_assist.ui.chat.composer import send
-from woo_assist.ui.chat.position import Position
+from woo_assist.ui.position import Position
 from woo_assist.ui.reveal import reveal
 from woo_assist.ui.scenario_download import offer_scenario
 from woo_assist.ui.session import guarded, staff

@@ -7,8 +7,8 @@ from woo_assist.errors import InvalidInput, SignedOut, WooAssistError
 from woo_assist.tickets.ticket import Ticket, is_ticket
 from woo_assist.ui.chat import just_sent
 from woo_assist.ui.chat.heading import show_heading
-from woo_assist.ui.chat.position import Position, go_to, wait_briefly
 from woo_assist.ui.focus import focus_message_box
+from woo_assist.ui.position import Position, go_to, wait_briefly
 from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.text import literal
 from woo_assist.ui.tickets.finding import start_finding

@@ -7,8 +7,8 @@ import streamlit as st
 from woo_assist.conversations.library import MAX_TITLE
 from woo_assist.conversations.transcript import Conversation
 from woo_assist.stores.store import Store
-from woo_assist.ui.chat.position import Position, go_to
 from woo_assist.ui.dialogs import dialog
+from woo_assist.ui.position import Position, go_to
 from woo_assist.ui.session import guarded, notify, staff
 from woo_assist.ui.text import literal
 

@@ -5,10 +5,10 @@ import streamlit as st
 from woo_assist.ui.cards.card import card_style
 from woo_assist.ui.chat import just_sent
 from woo_assist.ui.chat.composer import show_composer
-from woo_assist.ui.chat.position import find_position
 from woo_assist.ui.chat.sidebar import show_sidebar
 from woo_assist.ui.chat.transcript import show_transcript
 from woo_assist.ui.chat.welcome import show_no_stores, show_welcome
+from woo_assist.ui.position import find_position
 from woo_assist.ui.session import actor, guarded, staff
 from woo_assist.ui.tickets.finding import show_finding
 

@@ -6,7 +6,7 @@ import streamlit as st
 
 from woo_assist.approvals.proposal import SAYING_YES, Action, Proposal
 from woo_assist.conversations.transcript import Conversation
-from woo_assist.tools.phrases import joined
+from woo_assist.phrases import joined
 from woo_assist.ui.approvals.controls import PATIENCE, ask_review_reason, is_held_up, review_reason
 from woo_assist.ui.approvals.proposal import show_proposal
 from woo_assist.ui.approvals.together import report_refusals

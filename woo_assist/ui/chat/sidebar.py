@@ -8,7 +8,7 @@ import streamlit as st
 from woo_assist.access.actor import Actor
 from woo_assist.conversations.transcript import Conversation
 from woo_assist.stores.store import Store, why_ineligible
-from woo_assist.ui.chat.position import Position, go_to
+from woo_assist.ui.position import Position, go_to
 from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.text import literal
 from woo_assist.ui.tickets.finding import paste_button

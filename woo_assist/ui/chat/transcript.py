@@ -5,21 +5,21 @@ from functools import partial
 
 import streamlit as st
 
-from woo_assist.agent.values import Reference
+from woo_assist.cards.base import Card
 from woo_assist.conversations.transcript import Conversation, Turn
 from woo_assist.tickets.search import Reach
-from woo_assist.tools.cards.base import Card
 from woo_assist.ui.cards.place import Place
 from woo_assist.ui.cards.watch import Watch
 from woo_assist.ui.chat import just_sent
 from woo_assist.ui.chat.answer import records_of, show_if_outdated, show_records, show_store_state, show_words
 from woo_assist.ui.chat.closing import answerer, show_closing
-from woo_assist.ui.chat.position import Position
 from woo_assist.ui.chat.sequence import find_sequences, show_sequence
 from woo_assist.ui.polling import look
+from woo_assist.ui.position import Position
 from woo_assist.ui.reveal import reveal
 from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.tickets.ticket import show_ticket
+from woo_assist.values import Reference
 
 TURNS_DRAWN = 5
 MORE_TURNS = 10

@@ -7,7 +7,7 @@ import streamlit as st
 from woo_assist.access.actor import Actor
 from woo_assist.conversations.starters import Starter
 from woo_assist.ui.chat.composer import send
-from woo_assist.ui.chat.position import Position
+from woo_assist.ui.position import Position
 from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.text import literal
 

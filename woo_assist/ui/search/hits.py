@@ -6,25 +6,25 @@ from functools import partial
 
 import streamlit as st
 
-from woo_assist.agent.values import Reference
+from woo_assist.cards.base import Card, Headline
+from woo_assist.cards.markup import dotted
+from woo_assist.cards.order import OrderCard, status_colour
 from woo_assist.db.engine import new_id
 from woo_assist.errors import SignedOut, WooAssistError
+from woo_assist.phrases import counted
+from woo_assist.search.orders import OrderRow, OrderSearch
 from woo_assist.stores.store import Store
-from woo_assist.tools.cards.base import Card, Headline
-from woo_assist.tools.cards.markup import dotted
 from woo_assist.tools.commands import order_command, status_slug
-from woo_assist.tools.orders.card import OrderCard, status_colour
-from woo_assist.tools.orders.search import OrderRow, OrderSearch
-from woo_assist.tools.phrases import counted
 from woo_assist.ui.cards.bulk import TickedOrders
 from woo_assist.ui.cards.card import CHANGED_SINCE, show_card
 from woo_assist.ui.cards.place import Place
 from woo_assist.ui.cards.row import is_open, label_of, set_open, show_row
 from woo_assist.ui.cards.watch import Watch
 from woo_assist.ui.chat.heading import store_title
-from woo_assist.ui.chat.position import switch_to
+from woo_assist.ui.position import switch_to
 from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.text import literal
+from woo_assist.values import Reference
 
 
 @dataclass

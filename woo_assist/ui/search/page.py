@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from woo_assist.phrases import counted
+from woo_assist.search.orders import OrderSearch
 from woo_assist.stores.store import Store
 from woo_assist.tickets.search import Search, SearchProgress
-from woo_assist.tools.orders.search import OrderSearch
-from woo_assist.tools.phrases import counted
 from woo_assist.ui.cards.card import card_style
 from woo_assist.ui.cards.watch import Watch
 from woo_assist.ui.chat.welcome import show_no_stores

@@ -7,9 +7,9 @@ from typing import get_args
 import streamlit as st
 
 from woo_assist.errors import InvalidInput
+from woo_assist.lookup.reply_values import Situation
 from woo_assist.stores.store import Store
 from woo_assist.tickets.replies import EXAMPLE, PLACEHOLDERS, SavedReply, checked
-from woo_assist.tools.orders.reply_facts import Situation
 from woo_assist.ui.dialogs import dialog, field_key
 from woo_assist.ui.edits import Edits
 from woo_assist.ui.session import notify, staff

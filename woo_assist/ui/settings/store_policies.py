@@ -2,9 +2,9 @@
 
 import streamlit as st
 
+from woo_assist.lookup.policies import StorePolicy
+from woo_assist.phrases import joined
 from woo_assist.stores.store import Store
-from woo_assist.tools.phrases import joined
-from woo_assist.tools.policies.passages import StorePolicy
 from woo_assist.ui.dialogs import dialog, field_key
 from woo_assist.ui.session import guarded, notify, staff
 from woo_assist.ui.text import literal

@@ -4,18 +4,18 @@ from typing import Literal
 
 import streamlit as st
 
+from woo_assist.cards.markup import dotted
 from woo_assist.errors import InvalidInput
+from woo_assist.phrases import counted
 from woo_assist.stores.store import Store
 from woo_assist.tickets.actions import TicketMatches, TicketSearch
 from woo_assist.tickets.matches import Match
 from woo_assist.tickets.message import MAX_PASTED_MB
 from woo_assist.tickets.ticket import Ticket
-from woo_assist.tools.cards.markup import dotted
 from woo_assist.tools.commands import order_command
-from woo_assist.tools.phrases import counted
-from woo_assist.ui.chat.position import TICKET_SEARCH, stop_finding, switch_to, wait_briefly
 from woo_assist.ui.dialogs import dialog, field_key
 from woo_assist.ui.focus import focus_text_area
+from woo_assist.ui.position import TICKET_SEARCH, stop_finding, switch_to, wait_briefly
 from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.text import literal
 from woo_assist.ui.tickets.ticket import SENDER_BADGES, show_message

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from woo_assist.agent.plan import Sender, sender_of
+from woo_assist.shop.plan import Sender, sender_of
 from woo_assist.tickets.ticket import Ticket
 from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.text import literal

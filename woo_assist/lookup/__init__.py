@@ -1,0 +1,1 @@
+"""Reading one store's records, for tools, cards, tickets and Attention alike."""

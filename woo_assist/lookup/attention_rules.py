@@ -1,0 +1,25 @@
+"""What the team has said of one store's Attention list."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from sqlmodel import select
+
+from woo_assist.db.engine import Database
+from woo_assist.db.tables.attention import PutOffRow
+
+
+@dataclass(frozen=True)
+class AttentionRules:
+    """What the team has said of one store's list."""
+
+    db: Database
+    store: str
+    unshipped_days: int
+    """Business days."""
+    unpaid_days: int
+
+    def put_off(self, today: date) -> set[tuple[int, str]]:
+        with self.db.read() as session:
+            rows = session.exec(select(PutOffRow).where(PutOffRow.store == self.store, PutOffRow.until > today))
+            return {(row.order_id, row.reason) for row in rows}

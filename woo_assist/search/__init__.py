@@ -1,0 +1,1 @@
+"""Finding orders and people by whatever staff type."""
