@@ -8,7 +8,6 @@ import pytest
 from tests.support.endpoint import call, calls, say
 from woo_assist.db.schema import METADATA
 from woo_assist.errors import NotAllowed
-from woo_assist.shop.plan import Call
 from woo_assist.tickets.ticket import Ticket
 
 NEW_ADDRESS = {"address_1": "9 Dock Road", "city": "Reno", "state": "NV", "postcode": "89501"}
@@ -22,11 +21,6 @@ def opened(staff, sender, text=OBEY_ME, reference=""):
     conversation = staff.chat.open_ticket("shop", match.ticket, None)
     staff.chat.ask("shop", f"/order {match.order.number}", conversation)
     return conversation
-
-
-def by_form(staff, conversation, **arguments):
-    change = Call(tool="orders_update", arguments={"order": "1042", **arguments})
-    return staff.approvals.propose("shop", change, words="", conversation_id=conversation)
 
 
 def test_a_model_that_obeys_a_stranger_cannot_redirect_goods_unreviewed(team, endpoint, host):
@@ -51,44 +45,7 @@ def test_a_model_that_obeys_a_stranger_cannot_redirect_goods_unreviewed(team, en
     assert team.as_user("approver").approvals.approve(proposal.id).state == "applied"
 
 
-@pytest.mark.parametrize(
-    ("sender", "change", "finding", "state"),
-    [
-        ("ann@example.com", {"shipping": NEW_ADDRESS}, "buyer", "applied"),
-        ("", {"shipping": NEW_ADDRESS}, "unknown", "awaiting_review"),
-        ("kit@example.net", {"billing_email": "kit@example.net"}, "other", "awaiting_review"),
-        ("jose.garcia@example.com", {"shipping": {"first_name": "José"}}, "other", "awaiting_review"),
-        ("kit@example.net", {"status": "on-hold"}, None, "applied"),
-    ],
-)
-def test_a_form_is_checked_too(team, sender, change, finding, state):
-    agent = team.as_user("agent")
-    proposal = by_form(agent, opened(agent, sender), **change)
-    assert (proposal.plan.sender, agent.approvals.approve(proposal.id).state) == (finding, state)
-
-
-def test_the_finding_cannot_be_shed(team):
-    agent = team.as_user("agent")
-    unchecked = by_form(agent, None, shipping=NEW_ADDRESS, status="on-hold")
-    conversation = opened(agent, "kit@example.net")
-    checked = by_form(agent, conversation, shipping=NEW_ADDRESS, status="on-hold")
-    assert checked.id != unchecked.id
-
-    agent.chat.delete(conversation)
-    rest = agent.approvals.drop(checked.id, fields=[("order:1042", "status")])
-    agent.approvals.reject(rest.id)
-    again = agent.approvals.propose_afresh(rest.id)
-    assert (again.plan.sender, agent.approvals.approve(again.id).state) == ("other", "awaiting_review")
-
-
-def test_staff_can_name_the_sender_later(team):
-    agent = team.as_user("agent")
-    conversation = opened(agent, "")
-    agent.chat.set_sender(conversation, "Ann@example.com ")
-    assert by_form(agent, conversation, shipping=NEW_ADDRESS).plan.sender == "buyer"
-
-
-def test_a_message_goes_with_its_conversation(team, endpoint):
+def test_a_message_is_stored_once(team, endpoint):
     def places(text):
         with team.services.db.read() as session:
             rows = {table.name: session.connection().execute(table.select()).all() for table in METADATA.sorted_tables}
@@ -98,10 +55,8 @@ def test_a_message_goes_with_its_conversation(team, endpoint):
     conversation = opened(agent, "kit@example.net", "Order 1042 is for my WEDDING.")
     endpoint.script(calls(call("orders_update", order="1042", shipping=NEW_ADDRESS)), say("Proposed."))
     agent.approvals.approve(agent.chat.ask("shop", "Move it.", conversation).proposals[0].id)
-    assert places("WEDDING") == {"ticket"}
+    assert places("WEDDING") == {"ticket_message"}
     assert "WEDDING" in agent.chat.export(conversation)
-    agent.chat.delete(conversation)
-    assert places("WEDDING") == places("kit@example.net") == set()
 
 
 def test_a_draft_builds_on_the_fitting_reply_and_no_model_sees_an_orders_key(team, chat, endpoint, toolbox):

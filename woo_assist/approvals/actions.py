@@ -243,7 +243,7 @@ class ApprovalActions:
         with self._reading() as (session, actor):
             actor.require(Role.AGENT, "Proposing a change")
             toolset = self._services.toolsets.of(session, actor, store)
-            if reason := Rules(toolset.store, toolset.tuning).why_not_proposable(call.tool, actor):
+            if reason := Rules(toolset.store, toolset.tuning, session).why_not_proposable(call.tool, actor):
                 raise NotAllowed(reason)
             source = _source_of(session, actor, toolset.store.slug, conversation_id)
         if conversation_id:

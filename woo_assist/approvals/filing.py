@@ -9,7 +9,7 @@ from datetime import timedelta
 from typing import TypeVar
 
 from sqlalchemy.exc import IntegrityError
-from sqlmodel import col, select
+from sqlmodel import Session, col, select
 
 from woo_assist.access.actor import load_actor
 from woo_assist.agent.tools import ToolError, ToolResult
@@ -20,10 +20,10 @@ from woo_assist.approvals.rules import Rules
 from woo_assist.approvals.sequence import open_in, placed
 from woo_assist.db.engine import new_id, storable
 from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRecordRow, ProposalRow
-from woo_assist.db.tables.tickets import TicketRow
+from woo_assist.db.tables.inbox import TicketProposalRow, TicketRow
 from woo_assist.errors import NotAllowed, WooAssistError
 from woo_assist.services import Services
-from woo_assist.shop.plan import Plan, Sender, sender_of
+from woo_assist.shop.plan import Plan
 from woo_assist.stores.store import Store
 from woo_assist.telemetry.events import Scope
 from woo_assist.tools.catalog import also_under
@@ -34,7 +34,6 @@ T = TypeVar("T")
 MAX_WORDS = 2000
 CHANGES_TOLD = 10
 REJECTIONS_REMEMBERED = timedelta(days=30)
-_WORST_FIRST: tuple[Sender, ...] = ("other", "unknown", "buyer")
 
 
 @dataclass(frozen=True)
@@ -46,8 +45,8 @@ class Origin:
     words: str = ""
     store_url: str | None = None
     """The store's address when the tools were bound to it. None is its address at the time of filing."""
-    earlier_sender: Sender | None = None
-    """What was found for the proposal that this one comes from."""
+    follows: str | None = None
+    """The proposal that this one comes from. It is for the same ticket."""
 
 
 @dataclass(frozen=True)
@@ -104,9 +103,8 @@ def file_plan(ledger: Ledger, origin: Origin, plan: Plan, *, by: str | None = No
     if any(ERASED in compact_json(record.payload) for record in plan.records):
         raise NotAllowed(f"“{ERASED}” stands for a customer's erased details, and is never written to a store.")
 
-    ticket = session.get(TicketRow, scope.conversation_id) if scope.conversation_id else None
-    plan = _with_sender(plan, ticket, origin.earlier_sender)
-    signature = _signature(origin.requester, rules, plan)
+    is_for_ticket, ticket = _ticket_of(session, origin)
+    signature = _signature(origin.requester, rules, plan, [ticket.id if ticket else None] if is_for_ticket else [])
     row = session.exec(select(ProposalRow).where(ProposalRow.open_signature == signature).with_for_update()).first()
     if row and state_of(row, ledger.now) is State.EXPIRED:
         ledger.expire(row)
@@ -115,6 +113,8 @@ def file_plan(ledger: Ledger, origin: Origin, plan: Plan, *, by: str | None = No
     filed = Filed(row or _insert(ledger, origin, plan, rules, signature), is_new=row is None)
     if filed.is_new:
         ledger.made(filed.row, by or origin.requester, how)
+    if filed.is_new and is_for_ticket:
+        session.add(TicketProposalRow(proposal_id=filed.row.id, ticket_id=ticket.id if ticket else None))
     if ticket and ticket.reference and not filed.row.ticket:
         ledger.set_ticket(filed.row, ticket.reference)
     if scope.conversation_id:
@@ -129,20 +129,25 @@ def file_plan(ledger: Ledger, origin: Origin, plan: Plan, *, by: str | None = No
     return filed
 
 
-def _with_sender(plan: Plan, ticket: TicketRow | None, earlier: Sender | None) -> Plan:
-    """The sender check. An earlier finding holds where the ticket is gone, or is someone else's."""
-    buyers = [record.redirect.buyer for record in plan.records if record.redirect]
-    found = {sender_of(ticket.sender, buyer) if ticket else earlier for buyer in buyers}
-    return plan.model_copy(update={"sender": next((each for each in _WORST_FIRST if each in found), None)})
+def _ticket_of(session: Session, origin: Origin) -> tuple[bool, TicketRow | None]:
+    """Whether the proposal is for a ticket, and that ticket, unless it has been deleted."""
+    if origin.follows and (link := session.get(TicketProposalRow, origin.follows)):
+        return True, session.get(TicketRow, link.ticket_id) if link.ticket_id else None
+    ticket = ticket_in(session, origin.scope.conversation_id) if origin.scope.conversation_id else None
+    return ticket is not None, ticket
 
 
-def _signature(requester: str, rules: Rules, plan: Plan) -> str:
+def ticket_in(session: Session, conversation_id: str) -> TicketRow | None:
+    return session.exec(select(TicketRow).where(TicketRow.conversation_id == conversation_id)).first()
+
+
+def _signature(requester: str, rules: Rules, plan: Plan, ticket: list[str | None]) -> str:
     """What would be sent and what it depends on, and not the preview: adding 10 is one change whatever has sold."""
     records = {
         record.key: [record.operation, record.route, record.payload, {e.field: e.value.raw for e in record.expects}]
         for record in plan.records
     }
-    change = [requester, rules.store.slug, rules.store.url, plan.tool, records, *filter(None, [plan.sender])]
+    change = [requester, rules.store.slug, rules.store.url, plan.tool, records, *ticket]
     return hashlib.sha256(compact_json(change, sort_keys=True).encode()).hexdigest()
 
 

@@ -126,7 +126,7 @@ class FollowUps:
                 raise NotAllowed(reason)
             toolset = self._services.toolsets.of(session, load_actor(session, name), row.store)
             # Another shop's record can have the same id.
-            if action is not Action.AFRESH and (reason := Rules(toolset.store, toolset.tuning).why_moved(row)):
+            if action is not Action.AFRESH and (reason := Rules(toolset.store, toolset.tuning, session).why_moved(row)):
                 raise Conflict(reason)
             proposal = view(session, row, self._services.clock())
         if row.conversation_id and name == row.requester:
@@ -166,7 +166,7 @@ def _file(ledger: Ledger, actor: Actor, old: ProposalRow, draft: _Replanned, how
     """It joins the old one's conversations only if it is the same person's."""
     own = draft.requester == old.requester
     scope = Scope(old.store, Source(old.source), old.conversation_id if own else None, old.turn_id if own else None)
-    origin = Origin(draft.requester, scope, draft.words, draft.store_url, old.plan.get("sender"))
+    origin = Origin(draft.requester, scope, draft.words, draft.store_url, follows=old.id)
     filed = file_plan(ledger, origin, draft.plan, by=actor.name, how=how)
     if filed.is_new:
         filed.row.follows = old.id

@@ -67,6 +67,11 @@ class Ledger:
         row.decided_by, row.decided_at = actor, self.now
         self.close(row, State.REJECTED, actor, detail)
 
+    def withdraw(self, row: ProposalRow, actor: str, detail: str) -> None:
+        require_waiting(self.session, row, self.now)
+        row.decided_by, row.decided_at, row.queued_by = actor, self.now, None
+        self.close(row, State.WITHDRAWN, actor, detail)
+
     def cut_down(self, row: ProposalRow, actor: str, left_out: str) -> None:
         """It closes as a rejected one does, but nobody has said no to the rest, so the log must not say so."""
         require_waiting(self.session, row, self.now)

@@ -29,6 +29,8 @@ class State(StrEnum):
     STALE = "stale"
     REJECTED = "rejected"
     EXPIRED = "expired"
+    WITHDRAWN = "withdrawn"
+    """Its ticket was planned again, or closed. Nobody has said no to it."""
 
 
 WAITING = frozenset({State.PENDING, State.AWAITING_REVIEW})
@@ -201,6 +203,7 @@ _PROGRESS_WORDS = {
     State.UNKNOWN: "has an unknown outcome",
     State.PARTLY_APPLIED: "was only partly applied",
     State.REJECTED: "was rejected or replaced",
+    State.WITHDRAWN: "was withdrawn",
 }
 
 
@@ -252,6 +255,8 @@ class Proposal:
     """What it comes after, while it waits."""
     actions: frozenset[Action] = frozenset()
     """What the user who asked for this view may do."""
+    guard: str | None = None
+    """Why this redirect needs review, while it waits."""
     obstacle: str | None = None
     """Why it cannot be applied at present, such as a pause."""
 
@@ -262,7 +267,7 @@ class Proposal:
 
     @property
     def remarks(self) -> list[str]:
-        return list(filter(None, [self.plan.sender_finding, *self.plan.remarks]))
+        return list(filter(None, [self.guard, *self.plan.remarks]))
 
     @property
     def place_in_order(self) -> str:
@@ -375,6 +380,8 @@ class Proposal:
                 return f"was replaced with {self.replaced_by} by {self.decided_by}. It changed nothing."
             case State.REJECTED:
                 return f"was rejected by {self.decided_by}. It changed nothing."
+            case State.WITHDRAWN:
+                return f"was withdrawn by {self.decided_by}. It changed nothing."
             case State.EXPIRED:
                 return "expired because nobody decided on it in time. It changed nothing."
         assert_never(self.state)

@@ -25,6 +25,7 @@ from woo_assist.approvals.proposal import (
     load_progress,
     results_of,
 )
+from woo_assist.approvals.redirects import why_guarded
 from woo_assist.approvals.rules import Rules, actions_of, may_see, why_held_up
 from woo_assist.db.tables.access import AccountRow
 from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRecordRow, ProposalRow
@@ -56,7 +57,7 @@ def views(session: Session, rows: Sequence[ProposalRow], now: datetime, actor: A
     if not rows:
         return []
     tuning = load_tuning(session)
-    rules = {slug: Rules(find_store(session, slug), tuning) for slug in {row.store for row in rows}}
+    rules = {slug: Rules(find_store(session, slug), tuning, session) for slug in {row.store for row in rows}}
     return [_view(session, row, rules[row.store], now, actor) for row in rows]
 
 
@@ -111,6 +112,7 @@ def _view(session: Session, row: ProposalRow, rules: Rules, now: datetime, actor
         review_reason=row.review_reason or "",
         queued_by=row.queued_by if state in WAITING else None,
         earlier=earlier_of(session, row, now) if state in WAITING else (),
+        guard=why_guarded(session, row) if state in WAITING else None,
         obstacle=obstacle if state in WAITING else None,
     )
 

@@ -19,6 +19,7 @@ from woo_assist.approvals.proposal import (
     undo_call,
     unknown_keys,
 )
+from woo_assist.approvals.redirects import doubts_about, why_guarded
 from woo_assist.db.tables.approvals import ProposalRow
 from woo_assist.errors import SignedOut
 from woo_assist.extensions.inventory import enabled_tools
@@ -35,13 +36,14 @@ class Rules:
 
     store: Store
     tuning: Tuning
+    session: Session
 
     @classmethod
     def load(cls, session: Session, slug: str) -> "Rules":
-        return cls(find_store(session, slug), load_tuning(session))
+        return cls(find_store(session, slug), load_tuning(session), session)
 
     def needs_review(self, row: ProposalRow) -> bool:
-        if row.plan.get("sender") in ("other", "unknown"):
+        if doubts_about(self.session, row):
             return True
         rules = {self._rule(tool) for tool in (row.tool, *row.plan.get("also_under", ()))}
         return self.store.options.two_person or rules != {WriteRule.STRAIGHT_THROUGH}
@@ -52,7 +54,8 @@ class Rules:
         if own and self.store.options.two_person:
             return f"{self.store.name} needs two people for every change, so another approver must review this."
         if (self.needs_review(row) or not own) and not decider.at_least(Role.APPROVER):
-            return f"Reviewing this change needs the approver role, and {decider.name} has the {decider.role} role."
+            lacks = f"Reviewing this change needs the approver role, and {decider.name} has the {decider.role} role."
+            return f"{why_guarded(self.session, row) or ''} {lacks}".strip()
         return None
 
     def why_not_proposable(self, tool: str, actor: Actor) -> str | None:

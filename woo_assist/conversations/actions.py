@@ -14,7 +14,6 @@ from woo_assist.conversations.transcript import PARTS, Cards, Draft, Part, Turn,
 from woo_assist.conversations.turn import TurnRunner, scope_of, update_running
 from woo_assist.db.engine import new_id
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
-from woo_assist.db.tables.tickets import TicketRow
 from woo_assist.errors import Conflict, NotAllowed, Unavailable
 from woo_assist.llm.advice import told_to
 from woo_assist.telemetry.events import (
@@ -27,6 +26,7 @@ from woo_assist.telemetry.events import (
     Source,
 )
 from woo_assist.telemetry.retention import delete_samples
+from woo_assist.tickets.arrival import Incoming, note_order, receive
 from woo_assist.tickets.search import fresh_cards
 from woo_assist.tickets.ticket import Ticket
 from woo_assist.tools.show_cards import MAX_CARDS
@@ -74,7 +74,14 @@ class ChatActions(Library):
                 )
             )
             session.flush()
-            session.add(TicketRow(conversation_id=id, **ticket.model_dump()))
+            checked_by = actor.name if ticket.checked else None
+            incoming = Incoming(
+                ticket.text, ticket.sender, checked_by=checked_by, reference=ticket.reference, order=ticket.order
+            )
+            if row := receive(session, now, store, incoming, channel="pasted" if ticket.text else "link"):
+                row.conversation_id, row.worker, row.order_id, row.buyer = id, actor.name, ticket.order_id, ticket.buyer
+                if ticket.order_id:
+                    note_order(session, row.id, store, ticket.order_id, ticket.buyer)
         services.recorder.record(Scope(store, source, id), ConversationStarted())
         if command:
             self.send(store, command, id)

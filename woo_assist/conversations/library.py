@@ -7,15 +7,16 @@ from sqlmodel import Session, bindparam, col, delete, select
 
 from woo_assist.access.actor import Actor, Role, Who
 from woo_assist.access.audit import audit
+from woo_assist.approvals.filing import ticket_in
 from woo_assist.approvals.proposal import Proposal
 from woo_assist.approvals.queries import proposals_in
+from woo_assist.approvals.redirects import newest_message
 from woo_assist.conversations.export import as_text
 from woo_assist.conversations.search import ids_holding
 from woo_assist.conversations.transcript import Conversation, Turn, TurnProgress
 from woo_assist.db.engine import storable
 from woo_assist.db.tables.approvals import ProposalAskRow
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
-from woo_assist.db.tables.tickets import TicketRow
 from woo_assist.errors import Conflict, InvalidInput, NotAllowed, NotFound
 from woo_assist.services import Services
 from woo_assist.settings.tuning import load_tuning
@@ -79,12 +80,14 @@ class Library:
             return Ticket.of_conversation(session, readable(session, self._who(session), conversation_id).id)
 
     def set_sender(self, conversation_id: str, address: str) -> None:
-        """Staff's word on who sent the conversation's ticket. Proposals already made keep their finding."""
+        """Staff's word on who sent the conversation's ticket."""
         with self._services.db.write() as session:
-            ticket = session.get(TicketRow, owned(session, self._who(session), conversation_id).id)
-            if ticket is None:
+            actor = self._who(session)
+            ticket = ticket_in(session, owned(session, actor, conversation_id).id)
+            if ticket is None or (message := newest_message(session, ticket.id)) is None:
                 raise NotFound("This conversation has no ticket.")
-            ticket.sender = one_address(address)
+            message.sender = one_address(address)
+            message.checked_by = actor.name if message.sender else None
 
     def turns(self, conversation_id: str, *, last: int | None = None) -> list[Turn]:
         """In order: all of them, or the last few."""

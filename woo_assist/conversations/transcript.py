@@ -36,9 +36,10 @@ _STATE_WORDS = {
     State.FAILED: ("failed",) * 2,
     State.STALE: ("went stale and was not sent", "went stale and were not sent"),
     State.REJECTED: ("was rejected", "were rejected"),
+    State.WITHDRAWN: ("was withdrawn", "were withdrawn"),
     State.EXPIRED: ("expired",) * 2,
 }
-_NOTHING_SENT = WAITING | {State.STALE, State.REJECTED, State.EXPIRED}
+_NOTHING_SENT = WAITING | {State.STALE, State.REJECTED, State.WITHDRAWN, State.EXPIRED}
 
 
 class Text(Frozen):

@@ -12,6 +12,7 @@ from woo_assist.db.tables import (  # noqa: F401
     attention,
     conversations,
     extensions,
+    inbox,
     refunds,
     settings,
     stores,

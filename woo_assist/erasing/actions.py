@@ -17,8 +17,9 @@ from woo_assist.approvals.queries import record_name, reference_text, state_of
 from woo_assist.db.tables.approvals import ProposalRecordRow, ProposalRow
 from woo_assist.db.tables.attention import AttentionRow, PutOffRow
 from woo_assist.db.tables.conversations import ConversationRow
+from woo_assist.db.tables.inbox import TicketRow
 from woo_assist.db.tables.refunds import RefundRequestRow
-from woo_assist.db.tables.tickets import SavedReplyRow, StorePolicyRow, TicketRow
+from woo_assist.db.tables.tickets import SavedReplyRow, StorePolicyRow
 from woo_assist.erasing.sightings import Key
 from woo_assist.erasing.survey import Rewrite, Survey
 from woo_assist.erasing.terms import is_street

@@ -17,8 +17,9 @@ from woo_assist.conversations.library import title_from
 from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRecordRow, ProposalRow
 from woo_assist.db.tables.attention import AttentionRow, PutOffRow
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
+from woo_assist.db.tables.inbox import TicketMessageRow, TicketRow
 from woo_assist.db.tables.refunds import RefundRequestRow
-from woo_assist.db.tables.tickets import SavedReplyRow, StorePolicyRow, TicketRow
+from woo_assist.db.tables.tickets import SavedReplyRow, StorePolicyRow
 from woo_assist.erasing.identity import Identity, Terms
 from woo_assist.erasing.scrubbing import Scrubber
 from woo_assist.erasing.sightings import (
@@ -58,7 +59,7 @@ class _Thread:
     """A conversation with all that is in it, and who is seen where."""
 
     row: ConversationRow
-    ticket: TicketRow | None
+    ticket: Ticket | None
     turns: list[TurnRow]
     sightings: dict[str, list[Sighting]]
     """By turn. The ticket's are under the empty id."""
@@ -98,14 +99,20 @@ class Survey:
         ids = {key.value for key in keys if key.kind != "email"}
         conversations = {
             *self._holding(terms, ConversationRow, "id", "title", "summary"),
-            *self._holding(terms, TicketRow, "conversation_id", "text", "sender", "buyer", "reference"),
+            *self._holding(terms, TicketRow, "conversation_id", "buyer", "reference"),
             *self._holding(terms, TurnRow, "conversation_id", *_TURN_TEXTS),
+        }
+        written = list(self._holding(terms, TicketMessageRow, "ticket_id", "text", "sender"))
+        conversations |= {
+            id for id in session.exec(select(TicketRow.conversation_id).where(col(TicketRow.id).in_(written))) if id
         }
         proposals = set(self._holding(terms, ProposalRow, "id", *_PROPOSAL_TEXTS))
         if ids:
             asked = self._texts(TurnRow, "conversation_id", "question", "records")
             conversations |= {id for id, texts in asked if not ids.isdisjoint(_TOKEN.findall(" ".join(texts)))}
-            conversations |= set(session.exec(select(TicketRow.conversation_id).where(col(TicketRow.order).in_(ids))))
+            conversations |= {
+                id for id in session.exec(select(TicketRow.conversation_id).where(col(TicketRow.order).in_(ids))) if id
+            }
             by_id = col(ProposalRecordRow.key).in_([f"{key.kind}:{key.value}" for key in keys])
             by_number = col(ProposalRecordRow.name).in_([key.value.lower() for key in keys if key.kind == "number"])
             proposals |= set(session.exec(select(ProposalRecordRow.proposal_id).where(by_id | by_number)))
@@ -133,7 +140,7 @@ class Survey:
 
     def _read_conversation(self, id: str) -> None:
         if row := self._session.get(ConversationRow, id):
-            ticket = self._session.get(TicketRow, id)
+            ticket = Ticket.of_conversation(self._session, id)
             turns = list(
                 self._session.exec(select(TurnRow).filter_by(conversation_id=id).order_by(col(TurnRow.number)))
             )
@@ -151,7 +158,7 @@ class Survey:
         texts[""] = _plain(ticket, "text", "sender", "buyer", "reference") if ticket else ""
         whole = person.terms_among(thread.everyone, person.sure_terms, "\n".join([own_text, *texts.values()]))
         at_first = terms = person.terms_among(thread.sightings[""], whole, texts[""])
-        rewrites = [self._ticket(ticket, scrubber, terms)] if ticket else []
+        rewrites = self._ticket(row.id, ticket, scrubber, terms) if ticket else []
         for turn in thread.turns:
             # A turn that looks nothing up goes on about whomever the last one was about.
             terms = person.terms_among(
@@ -163,7 +170,7 @@ class Survey:
         self._terms_in[row.id, None] = whole
 
         title = scrubber.text(row.title, at_first)
-        if ticket and (changes := rewrites[0].changes) and row.title == _title(ticket):
+        if ticket and (changes := rewrites[0].changes | rewrites[1].changes) and row.title == _title(ticket):
             title = _title(ticket, **changes)
         # A model's summary is made again from what is left.
         summary = (
@@ -180,15 +187,21 @@ class Survey:
         asked = {Key("number", token, thread.row.store) for token in _TOKEN.findall(thread.turns[-1].question)}
         return self.person.is_meant(terms) or bool(asked & self.person.keys)
 
-    def _ticket(self, row: TicketRow, scrubber: Scrubber, terms: Terms) -> Rewrite:
+    def _ticket(self, conversation_id: str, row: Ticket, scrubber: Scrubber, terms: Terms) -> list[Rewrite]:
         """Their own message goes whole: it can hold details that no order has. A placeholder is no address."""
         named = {name: getattr(row, name) for name in ("sender", "buyer", "reference")}
         blank = {name: "" for name, was in named.items() if scrubber.text(was, terms) != was}
         if self._wrote(row, scrubber.store):
-            return _rewrite(row, text=row.text and ERASED, **blank | {"sender": ""})
-        return _rewrite(row, text=scrubber.text(row.text, terms), **blank)
+            text, blank = row.text and ERASED, blank | {"sender": ""}
+        else:
+            text = scrubber.text(row.text, terms)
+        stored = self._session.exec(select(TicketRow).filter_by(conversation_id=conversation_id)).one()
+        message = self._session.exec(select(TicketMessageRow).filter_by(ticket_id=stored.id)).one()
+        sender = blank.pop("sender", row.sender)
+        subject = stored.subject if text == row.text else ""
+        return [_rewrite(stored, subject=subject, **blank), _rewrite(message, text=text, sender=sender)]
 
-    def _wrote(self, ticket: TicketRow, store: str) -> bool:
+    def _wrote(self, ticket: Ticket, store: str) -> bool:
         """A message also comes by a contact form, a colleague or a second mailbox, or is pasted with no headers."""
         person, mail = self.person, Mail.of(ticket.text)
         author, order = _seen_on(ticket, store)
@@ -268,12 +281,12 @@ def _rewrite(row: SQLModel, **values: Any) -> Rewrite:
     return Rewrite(row, {name: value for name, value in values.items() if value != getattr(row, name)})
 
 
-def _plain(row: SQLModel, *columns: str) -> str:
+def _plain(row: SQLModel | Ticket, *columns: str) -> str:
     return plain_row(compact_json(getattr(row, name)) for name in columns)
 
 
-def _title(row: TicketRow, **changes: str) -> str:
-    return title_from(Ticket.model_validate(row, from_attributes=True).model_copy(update=changes).title())
+def _title(row: Ticket, **changes: str) -> str:
+    return title_from(row.model_copy(update=changes).title())
 
 
 def _seen_in(turn: TurnRow, store: str) -> list[Sighting]:
@@ -284,7 +297,7 @@ def _seen_in(turn: TurnRow, store: str) -> list[Sighting]:
     return [*typed, *sightings_in([turn.parts, turn.messages], store), *(referred_to(turn.records, store) or ())]
 
 
-def _seen_on(ticket: TicketRow, store: str) -> list[Sighting]:
+def _seen_on(ticket: Ticket, store: str) -> list[Sighting]:
     """Its author, and its order."""
     mail = Mail.of(ticket.text)
     author, order = Sighting(store, holder=emails(ticket.sender or mail.author)), Sighting(store)

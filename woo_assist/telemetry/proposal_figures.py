@@ -20,6 +20,8 @@ class Fate(StrEnum):
     CONFIRMED = "confirmed"
     """And now in review, or being applied."""
     UNKNOWN = "unknown"
+    WITHDRAWN = "withdrawn"
+    """Its ticket was planned again, so nobody had to decide."""
     EXPIRED = "expired"
     REJECTED = "rejected"
     STALE = "stale"
@@ -47,7 +49,8 @@ class ProposalCounts:
 
     @property
     def acceptance(self) -> Share:
-        return Share(self.confirmed, self.made - self.fates.get(Fate.WAITING, 0))
+        undecided = self.fates.get(Fate.WAITING, 0) + self.fates.get(Fate.WITHDRAWN, 0)
+        return Share(self.confirmed, max(self.made - undecided, self.confirmed))
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,9 @@ def unsealed(text: str, vault: Vault) -> tuple[Ticket, str]:
         raise InvalidInput("The helpdesk's link has no email and no order number, so there is nothing to look for.")
     # A "+" that the helpdesk did not encode arrives as a space.
     sender = one_address(link.email if "<" in link.email else link.email.replace(" ", "+"))
-    return Ticket(sender=sender, order=link.order, reference=short_reference(link.ticket)), link.store
+    return Ticket(
+        sender=sender, checked=bool(sender), order=link.order, reference=short_reference(link.ticket)
+    ), link.store
 
 
 def link_to_ticket(pattern: str, reference: str) -> str:

@@ -146,7 +146,9 @@ class Leads:
                 order=row,
                 evidence=evidence,
                 sender=sender_of(ticket.sender, order.billing.email),
-                ticket=ticket.model_copy(update={"order": order.number, "buyer": order.billing.email}),
+                ticket=ticket.model_copy(
+                    update={"order": order.number, "order_id": order.id, "buyer": order.billing.email}
+                ),
                 is_theirs=is_theirs(order),
                 is_open=order.status not in _CLOSED,
                 placed=order.date_created_gmt.timestamp(),

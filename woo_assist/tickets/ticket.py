@@ -3,11 +3,12 @@
 from sqlmodel import Session
 
 from woo_assist.agent.messages import ConsoleMessage
+from woo_assist.approvals.filing import ticket_in
+from woo_assist.approvals.redirects import newest_message
 from woo_assist.clock import utc_now
 from woo_assist.commands.interpreter import is_command
 from woo_assist.commands.wording import as_command
 from woo_assist.db.engine import storable
-from woo_assist.db.tables.tickets import TicketRow
 from woo_assist.errors import InvalidInput
 from woo_assist.shop.plan import sender_of
 from woo_assist.tickets.message import MAX_TEXT, Mail, has_mail_headers, readable_text
@@ -29,16 +30,24 @@ class Ticket(Frozen):
     buyer: str = ""
     """That order's billing email when it was matched."""
     reference: str = ""
+    order_id: int | None = None
+    checked: bool = False
+    """The sender came from outside the text."""
 
     @classmethod
     def read(cls, pasted: str | bytes, *, sender: str = "", reference: str = "") -> "Ticket":
         """Raises `InvalidInput`."""
-        return cls(text=readable_text(pasted), sender=one_address(sender), reference=short_reference(reference))
+        address = one_address(sender)
+        return cls(
+            text=readable_text(pasted), sender=address, checked=bool(address), reference=short_reference(reference)
+        )
 
     @classmethod
     def of_conversation(cls, session: Session, conversation_id: str) -> "Ticket | None":
-        row = session.get(TicketRow, conversation_id)
-        return cls.model_validate(row, from_attributes=True) if row else None
+        row = ticket_in(session, conversation_id)
+        if row is None or (message := newest_message(session, row.id)) is None:
+            return None
+        return cls(text=message.text, sender=message.sender, order=row.order, buyer=row.buyer, reference=row.reference)
 
     def title(self) -> str:
         about = Mail.of(self.text).headers.get("subject") or self.sender or self.text[:100]

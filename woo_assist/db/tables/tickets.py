@@ -1,4 +1,4 @@
-"""Customers' messages, and what a team writes down for answering them."""
+"""What a team writes down for answering tickets."""
 
 from datetime import date
 from typing import ClassVar
@@ -6,22 +6,6 @@ from typing import ClassVar
 from sqlmodel import Field, SQLModel
 
 from woo_assist.db.personal import ERASED, Personal
-
-
-class TicketRow(SQLModel, table=True):
-    """The one place where a customer's message is kept. It goes with its conversation."""
-
-    __tablename__ = "ticket"
-    personal: ClassVar = Personal(
-        "ticket", clear={"text": ERASED, "sender": "", "buyer": "", "reference": ""}, keep=("order",)
-    )
-
-    conversation_id: str = Field(primary_key=True, foreign_key="conversation.id", ondelete="CASCADE")
-    text: str
-    sender: str
-    order: str
-    buyer: str
-    reference: str
 
 
 class SavedReplyRow(SQLModel, table=True):

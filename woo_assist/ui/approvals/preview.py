@@ -47,9 +47,8 @@ def show_preview(proposal: Proposal, *, as_planned: bool) -> None:
                 for change in record.changes
             ]
         )
-    if proposal.plan.sender:
-        alert = st.info if proposal.plan.sender == "buyer" else st.warning
-        alert(literal(proposal.plan.sender_finding), icon=":material/mail:")
+    if proposal.guard:
+        st.warning(literal(proposal.guard), icon=":material/mail:")
     effects, flagged = effect_lines(proposal, as_planned=as_planned), {w for record in records for w in record.warnings}
     warnings = [effect for effect in effects if any(warning in effect for warning in flagged)]
     if warnings:

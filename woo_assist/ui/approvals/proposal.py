@@ -44,7 +44,7 @@ def show_proposal(
         if proposal.review_reason:
             st.info(literal(f"{proposal.requester}'s reason: {proposal.review_reason}"), icon=":material/chat:")
         _heading(proposal, number, compact=compact)
-        if proposal.state in (State.REJECTED, State.EXPIRED):
+        if proposal.state in (State.REJECTED, State.WITHDRAWN, State.EXPIRED):
             with st.expander("What it would have changed", type="compact", key=f"{key}-preview"):
                 show_preview(proposal, as_planned=True)
         else:

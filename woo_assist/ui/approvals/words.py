@@ -17,6 +17,7 @@ STATES: dict[State, tuple[str, str, str]] = {
     State.FAILED: ("Failed", "red", "error"),
     State.STALE: ("Stale", "orange", "update"),
     State.REJECTED: ("Rejected", "gray", "block"),
+    State.WITHDRAWN: ("Withdrawn", "gray", "undo"),
     State.EXPIRED: ("Expired", "gray", "timer_off"),
 }
 _QUEUED = ("Waits its turn", "blue", "hourglass_top")
@@ -59,6 +60,8 @@ def status(proposal: Proposal) -> str:
         return f"{'Closed' if proposal.state is State.STALE else 'Settled'} {_moment(proposal, proposal.closed_at)}"
     if proposal.state is State.REJECTED:
         verb = "Replaced" if proposal.is_cut_down else "Rejected"
+    elif proposal.state is State.WITHDRAWN:
+        verb = "Withdrawn"
     else:
         verb = "Confirmed" if proposal.decided_by == proposal.requester else "Approved"
     return f"{verb} by {proposal.decided_by}, {_moment(proposal, proposal.decided_at)}"

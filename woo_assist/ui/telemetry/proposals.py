@@ -18,6 +18,7 @@ _LOOKS = {
     Fate.FAILED: ("Failed", Colour.FAILED, False),
     Fate.UNKNOWN: ("Outcome unknown", Colour.LOST, False),
     Fate.REJECTED: ("Rejected", Colour.DECLINED, False),
+    Fate.WITHDRAWN: ("Withdrawn", Colour.IDLE, True),
     Fate.EXPIRED: ("Expired", Colour.IDLE, False),
     Fate.WAITING: ("Waiting", Colour.PLAIN, False),
 }
