@@ -11,6 +11,7 @@ from woo_assist.tickets.clues import clues_in
 from woo_assist.tickets.ticket import Ticket, is_ticket
 
 CORPUS = Path(__file__).with_name("messages")
+MAILS = Path(__file__).with_name("mails")
 
 
 def matches(staff, text, store="", **given):
@@ -56,6 +57,30 @@ def test_the_buyers_store_comes_first_and_a_store_that_is_down_is_named(team, to
     assert ([answer.store.slug for answer in found.not_searched], found.clear_match) == (["shop"], None)
 
 
+@pytest.mark.parametrize(
+    ("name", "order"), [("iphone-text-photo-text.eml", "1017"), ("cf7.eml", "1042"), ("google-group.eml", "1042")]
+)
+def test_a_saved_mail_opens_its_writers_order(console, name, order):
+    match = matches(console.as_user(), (MAILS / name).read_bytes()).clear_match
+    assert (match.order.number, match.sender) == (order, "buyer")
+
+
+def test_a_number_in_the_subject_alone_opens_no_strangers_order(console):
+    found = matches(console.as_user(), (MAILS / "helpscout.eml").read_bytes())
+    assert (found.matches[0].order.email, found.matches[-1].order.number) == ("ann@example.com", "1044")
+    found = matches(console.as_user(), "From: new@example.net\nSubject: [#1044] Hello\n\nDo you sell maps?")
+    assert (listed(found), found.clear_match) == ([("demo", "1044", "other")], None)
+
+
+def test_an_order_is_found_by_its_parcel_and_offered_by_its_buyers_name(console):
+    for number in ("1Z999AA10100038665", "1z 999 aa1 01 0003 8665"):
+        assert matches(console.as_user(), f"My parcel {number} has not moved").clear_match.evidence.name == "TRACKING"
+    for text in ("From: ann@exmaple.com\n\nWhere is it?\n\nThanks, Ann Lee", "From: Ann Lee <ann@exmaple.com>\n\nHi"):
+        found = matches(console.as_user(), text)
+        assert {(each.order.buyer, each.sender) for each in found.matches} == {("Ann Lee", "other")}
+        assert found.clear_match is None
+
+
 def test_the_teams_own_addresses_and_a_typed_sender(console):
     forwarded = "From: kim@help.example\n\n--- Forwarded message ---\nFrom: ann@example.com\n\nOrder 1042?"
     assert listed(matches(console.as_user(), forwarded))[0][2] == "other"
@@ -86,7 +111,6 @@ def test_what_is_called_an_order_number(text, numbers):
     [
         (" \n\u200b", "", "empty"),
         (b"\xd0\xcf\x11\xe0\0\0", "", "not a mail"),
-        ("Content-Type: text/plain; charset=nonesuch\n\nHi", "", "encoding"),
         ("Hi", "ann at example", "not one email address"),
     ],
 )

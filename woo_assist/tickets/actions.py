@@ -28,7 +28,7 @@ class TicketSearch:
     def nothing_found(self) -> str:
         if not (looked_for := self.leads.listed()):
             return "The message has no order number, email address or phone number to look for."
-        return f"No order was found for {joined(looked_for, 'or')}."
+        return " ".join([f"No order was found for {joined(looked_for, 'or')}.", *sorted(self.leads.caveats)])
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,9 @@ class TicketMatches:
         if self.waiting_for or not self.matches:
             return None
         best, *rest = self.matches
-        if best.sender == "buyer" and best.evidence <= MatchedBy.QUOTED:
+        if best.sender == "buyer" and best.evidence <= MatchedBy.TRACKING:
             return None if rest and (rest[0].evidence, rest[0].sender) == (best.evidence, "buyer") else best
-        return None if rest or self.not_searched or best.evidence is MatchedBy.BARE_NUMBER else best
+        return None if rest or self.not_searched or best.evidence.is_guess else best
 
 
 class TicketActions:

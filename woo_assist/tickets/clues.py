@@ -1,10 +1,11 @@
-"""What in a text could lead to an order: its number, an email address, a phone number.
+"""What in a text could lead to an order: its number, a parcel's number, an email address, a phone number, a name.
 
 A wrong number opens a stranger's order, so what reads as a date, a price, an address or a phone is never one.
 """
 
 import re
 from dataclasses import dataclass
+from itertools import islice
 
 from phonenumbers import Leniency, PhoneNumberMatcher
 
@@ -13,7 +14,7 @@ EMAIL = re.compile(r"(?<![\w.%+-])\w[\w.%+'-]{0,63}@(?:[\w-]+\.)+[^\W_]+(?:-+[^\
 # Chinese and Japanese put no space around an address.
 _SCRIPT_CHANGE = re.compile(r"(?<=[\u3040-\u9fff])(?=[A-Za-z])|(?<=[A-Za-z])(?=[\u3040-\u9fff])")
 _URL = re.compile(r"https?://[^\s<>\"]+", re.IGNORECASE)
-_ORDER_PAGE = re.compile(r"https?://([^/]+)\S*?/(?:order-received|view-order|order-pay)/([0-9]+)", re.IGNORECASE)
+_ORDER_PAGE = re.compile(r"https?://([^/]++)\S*?/(?:order-received|view-order|order-pay)/([0-9]+)", re.IGNORECASE)
 _NUMBER = re.compile(
     r"(?<![A-Za-z0-9_])(?:[A-Za-z]{1,6}[-/]?)?[0-9]+(?:[-/.,:'][0-9]+)*(?:-?[A-Z]{1,3})?(?![A-Za-z0-9_])"
 )
@@ -29,8 +30,8 @@ _NUMBER_WORD = r"(?:n[or°]?s?|num\w*|núm\w*|id|ref\w*|番号|号|號|번호)\.
 _MONEY = r"[$£¥\u20a0-\u20c0]|\b(?:usd|eur|gbp|chf|cad|aud|sek|nok|dkk|pln|czk|jpy|kr|zł|kč|euros?|dollars?|pounds?)\b"
 _NOT_AN_ORDER = (
     r"apt|apartment|suite|ste?|street|ave|avenue|rd|road|lane|\w*(?:straße|strasse|straat)|unit|flat|room|box|postfach"
-    r"|postbus|zip|post ?code|postal|plz|postleitzahl|c\.?p|cap|ticket|request|case|sku|item|model|artikel|ext"
-    r"|tracking|tel|phone|ending(?: in)?|total|paid|charged"
+    r"|postbus|zip|post ?code|postal|plz|postleitzahl|c\.?p|cap|ticket|request|case|conversation|sku|item|model"
+    r"|artikel|ext|tracking|tel|phone|ending(?: in)?|total|paid|charged"
 )
 _AFTER_ORDER_WORD = re.compile(rf"(?:{_ORDER})(?:[ -]*{_NUMBER_WORD})?[\s:#.(は-]*$", re.IGNORECASE)
 # "My order number is 1042", but also "send my order to 1043 Harbor Street".
@@ -51,6 +52,10 @@ _BEFORE_PLACE = re.compile(
 )
 # A street, a town or a state comes first: "Calle Mayor 1042", "Sydney NSW 2000".
 _AFTER_PLACE = re.compile(r"\S,? [A-ZÀ-Þ][\w.]+,? $")
+# UPS, the world's posts, and any number too long for a phone's. A card's number is grouped, and is not taken.
+_PARCEL = re.compile(r"(?<![\w+])(?:1Z(?: ?[0-9A-Z]){16}|[A-Z]{2}[0-9]{9}[A-Z]{2}|[A-Z]{0,4}[1-9][0-9]{11,33})\b", re.I)
+_NAME = re.compile(r"(?:^|[,.!–—-] ?)((?:[^\W\d_][\w'’-]* ){1,2}[^\W\d_][\w'’-]*)\.?$")
+_PHONE_TRIES = 200
 _YEAR = re.compile(r"19\d\d|20[0-3]\d")
 
 
@@ -64,6 +69,8 @@ class Clues:
     """The host and the order's id, for each link to an order's page in a shop."""
     emails: tuple[str, ...] = ()
     phones: tuple[str, ...] = ()
+    parcels: tuple[str, ...] = ()
+    """Tracking numbers."""
 
 
 def emails_in(text: str) -> tuple[str, ...]:
@@ -75,6 +82,9 @@ def clues_in(text: str) -> Clues:
     text = _SCRIPT_CHANGE.sub(" ", text)
     emails = emails_in(text)
     text = EMAIL.sub("…", _URL.sub("…", text))
+    parcels = tuple(dict.fromkeys(number.replace(" ", "").upper() for number in _PARCEL.findall(text)))
+    # Any but those of UPS and the posts may as well be an order's number or a phone's.
+    text = _PARCEL.sub(lambda parcel: "…" if re.match(r"(?i)1Z|..\d{9}[A-Z]", parcel[0]) else parcel[0], text)
     text = _SEVERAL.sub(_as_list, text)
     phones = _phones(text)
     for phone in phones:
@@ -82,7 +92,15 @@ def clues_in(text: str) -> Clues:
         text = text if _ORDER_NUMBER.fullmatch(phone) else text.replace(phone, "…")
     numbers, bare = _numbers(text)
     phones = tuple(phone for phone in phones if phone not in numbers)
-    return Clues(numbers, tuple(number for number in bare if number not in phones), pages, emails, phones)
+    bare = tuple(number for number in bare if number not in phones and number.upper() not in parcels)
+    return Clues(numbers, bare, pages, emails, phones, parcels)
+
+
+def signatures_in(text: str) -> list[str]:
+    """What could be a full name at the end of one of the last lines, the lowest first."""
+    lines = [line.strip()[-100:] for line in text.splitlines() if line.strip()][-4:]
+    names = [found[1] for line in reversed(lines) if (found := _NAME.search(line))]
+    return [name for name in names if name[0].isupper() and name.split()[-1][0].isupper()]
 
 
 def _as_list(run: re.Match[str]) -> str:
@@ -95,7 +113,9 @@ def _as_list(run: re.Match[str]) -> str:
 def _phones(text: str) -> tuple[str, ...]:
     # The writer's country is unknown. German numbers have so many lengths that they stand for all that America's miss.
     found = (
-        match.raw_string for region in ("US", "DE") for match in PhoneNumberMatcher(text, region, Leniency.POSSIBLE)
+        match.raw_string
+        for region in ("US", "DE")
+        for match in islice(PhoneNumberMatcher(text, region, Leniency.POSSIBLE, _PHONE_TRIES), _PHONE_TRIES)
     )
     return tuple(
         phone

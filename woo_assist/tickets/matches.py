@@ -9,20 +9,20 @@ from urllib.parse import urlsplit
 
 from woo_assist.agent.tools import ToolError
 from woo_assist.lookup.context import ToolContext
-from woo_assist.lookup.matching import Phone
+from woo_assist.lookup.matching import Phone, Words
 from woo_assist.lookup.orders import Wanted, look_up
 from woo_assist.lookup.statuses import store_statuses
 from woo_assist.search.orders import OrderRow, order_rows, page_of, text_query
 from woo_assist.shop.plan import Sender, sender_of
 from woo_assist.stores.store import Store
-from woo_assist.tickets.clues import Clues, clues_in
-from woo_assist.tickets.message import Mail
+from woo_assist.tickets.clues import Clues, clues_in, signatures_in
+from woo_assist.tickets.message import Mail, is_among
 from woo_assist.tickets.ticket import Ticket
 from woo_assist.woo.options import fetch_option
 from woo_assist.woo.orders import Order
 
-# However long the message, a store is asked about only so many numbers, addresses and phones.
-MAX_NUMBERS, MAX_EMAILS, MAX_PHONES = 6, 3, 2
+# However long the message, a store is asked about only so many of each kind of clue.
+MAX_NUMBERS, MAX_EMAILS, MAX_PHONES, MAX_PARCELS, MAX_NAMES = 6, 3, 2, 2, 2
 _ORDERS_OF_A_PERSON = 50
 _FORWARDS = 3
 _CLOSED = {"completed", "cancelled", "refunded", "trash", "checkout-draft"}
@@ -34,19 +34,31 @@ class MatchedBy(IntEnum):
     NAMED = 1
     IN_SUBJECT = 2
     QUOTED = 3
-    SENDER = 4
-    EMAIL = 5
-    PHONE = 6
-    BARE_NUMBER = 7
+    TRACKING = 4
+    SENDER = 5
+    EMAIL = 6
+    PHONE = 7
+    SUBJECT_ONLY = 8
+    """A helpdesk puts its own number there: "[#1044] Where is my parcel"."""
+    NAME = 9
+    BARE_NUMBER = 10
+
+    @property
+    def is_guess(self) -> bool:
+        """Such an order is offered, and never opens by itself."""
+        return self >= MatchedBy.SUBJECT_ONLY
 
 
 _WHY = {
     MatchedBy.NAMED: "Named in the message",
     MatchedBy.IN_SUBJECT: "Named in the subject",
     MatchedBy.QUOTED: "Named in what the message quotes",
+    MatchedBy.TRACKING: "Has a tracking number in the message",
     MatchedBy.SENDER: "Placed with the sender's address",
     MatchedBy.EMAIL: "Placed with an address in the message",
     MatchedBy.PHONE: "Has a phone number in the message",
+    MatchedBy.SUBJECT_ONLY: "A number in the subject, which may not be an order's",
+    MatchedBy.NAME: "Placed under a name in the message",
     MatchedBy.BARE_NUMBER: "A number in the message, which may not be an order's",
 }
 
@@ -77,13 +89,16 @@ class Match:
 class _AsAuthor:
     """A ticket as it reads if this mail is the customer's, and those around it are the store's."""
 
-    author: str
+    mail: Mail
     own_words: Clues
     subject: Clues
+    names: list[str]
 
     @classmethod
     def of(cls, mail: Mail) -> "_AsAuthor":
-        return cls(mail.author, clues_in(mail.own_words() or mail.body), clues_in(mail.headers.get("subject", "")))
+        words = mail.own_words() or mail.body
+        names = [name for name in dict.fromkeys([mail.name, *signatures_in(words)]) if " " in name]
+        return cls(mail, clues_in(words), clues_in(mail.headers.get("subject", "")), names[:MAX_NAMES])
 
 
 class Leads:
@@ -94,6 +109,8 @@ class Leads:
         self._ticket = ticket
         self._own = set(own_addresses)
         self._stores_mail_from: set[str] = set()
+        self.caveats: set[str] = set()
+        """Where a store could not be searched in full."""
         mails = [Mail.of(ticket.text)]
         while len(mails) <= _FORWARDS and mails[-1].author and (inner := mails[-1].forwarded()):
             mails.append(inner)
@@ -108,8 +125,9 @@ class Leads:
         """What is looked for, to tell staff when nothing is found."""
         words, ticket, own = self._readings[0].own_words, self._ticket, self._own | self._stores_mail_from
         numbers = [ticket.order, *self._anywhere.numbers, *words.bare_numbers][: MAX_NUMBERS + 1]
-        emails = [email for email in (ticket.sender, *self._anywhere.emails) if not _is_among(email, own)]
-        return list(dict.fromkeys(filter(None, [*numbers, *emails[: MAX_EMAILS + 1], *words.phones[:MAX_PHONES]])))
+        emails = [email for email in (ticket.sender, *self._anywhere.emails) if not is_among(email, own)]
+        others = [*self._anywhere.parcels[:MAX_PARCELS], *words.phones[:MAX_PHONES], *self._readings[0].names]
+        return list(dict.fromkeys(filter(None, [*numbers, *emails[: MAX_EMAILS + 1], *others])))
 
     async def matches(self, store: Store, context: ToolContext) -> list[Match]:
         """Raises `StoreError`."""
@@ -118,23 +136,32 @@ class Leads:
         own = self._own | {mails_from}
         reading, ticket = self._read_by(own)
         emails = [ticket.sender, *reading.own_words.emails, *self._anywhere.emails]
-        emails = [email for email in dict.fromkeys(emails) if email and not _is_among(email, own)][:MAX_EMAILS]
+        emails = [email for email in dict.fromkeys(emails) if email and not is_among(email, own)][:MAX_EMAILS]
         phones = reading.own_words.phones[:MAX_PHONES]
 
         def is_theirs(order: Order) -> bool:
             known = filter(None, map(Phone.read, phones))
             return order.billing.email.lower() in emails or any(one.matches(order.billing.phone) for one in known)
 
-        found: list[tuple[MatchedBy, Order]] = [
-            (MatchedBy.NAMED if evidence is MatchedBy.BARE_NUMBER and is_theirs(order) else evidence, order)
-            for evidence, order in await _numbered(self._numbers(reading, context), context)
-        ]
+        def weighed(evidence: MatchedBy, order: Order) -> MatchedBy:
+            if evidence is MatchedBy.IN_SUBJECT and not is_theirs(order):
+                return MatchedBy.SUBJECT_ONLY
+            return MatchedBy.NAMED if evidence is MatchedBy.BARE_NUMBER and is_theirs(order) else evidence
+
+        numbered = await _numbered(self._numbers(reading, context), context)
+        found = [(weighed(evidence, order), order) for evidence, order in numbered]
+        if all(evidence.is_guess for evidence, _ in found):
+            by_parcel = await self._orders_with(self._anywhere.parcels[:MAX_PARCELS], context)
+            found += [(MatchedBy.TRACKING, order) for orders in by_parcel for order in orders]
         if not any(is_theirs(order) for _, order in found):
-            for email, orders in zip(emails, await _orders_with(emails, context), strict=True):
+            for email, orders in zip(emails, await self._orders_with(emails, context), strict=True):
                 found += [(MatchedBy.SENDER if email == ticket.sender else MatchedBy.EMAIL, order) for order in orders]
-        if all(evidence is MatchedBy.BARE_NUMBER for evidence, _ in found):
-            by_phone = await _orders_with(phones, context)
+        if all(evidence.is_guess for evidence, _ in found):
+            by_phone = await self._orders_with(phones, context)
             found += [(MatchedBy.PHONE, order) for orders in by_phone for order in orders]
+        if all(evidence is MatchedBy.BARE_NUMBER for evidence, _ in found):
+            for name, orders in zip(reading.names, await self._orders_with(reading.names, context), strict=True):
+                found += [(MatchedBy.NAME, order) for order in orders if Words(name).matches(order.billing.name)]
         if not found:
             return []
 
@@ -156,11 +183,22 @@ class Leads:
             for (evidence, order), row in zip(strongest, rows, strict=True)
         ]
 
+    async def _orders_with(self, clues: Sequence[str], context: ToolContext) -> list[list[Order]]:
+        """For each email, phone, tracking number or name, its newest orders."""
+
+        async def orders(clue: str) -> list[Order]:
+            query = await text_query(clue, {}, context, _ORDERS_OF_A_PERSON)
+            found, _ = await page_of(query, 1, _ORDERS_OF_A_PERSON, context)
+            self.caveats.update(filter(None, [found.caveat]))
+            return found.orders
+
+        return await asyncio.gather(*map(orders, clues))
+
     def _read_by(self, own: Collection[str]) -> tuple[_AsAuthor, Ticket]:
-        """The sender is the outermost author who is not the store. A mail within theirs is only their word."""
-        reading = next((each for each in self._readings if not _is_among(each.author, own)), None)
-        sender = self._ticket.sender or (reading.author if reading else "")
-        sender = "" if _is_among(sender, own) else sender
+        """The sender is the outermost writer who is not the store. A mail within theirs is only their word."""
+        reading = next((each for each in self._readings if not is_among(each.mail.writer(own), own)), None)
+        sender = self._ticket.sender or (reading.mail.writer(own) if reading else "")
+        sender = "" if is_among(sender, own) else sender
         return reading or self._readings[0], self._ticket.model_copy(update={"sender": sender})
 
     def _numbers(self, reading: _AsAuthor, context: ToolContext) -> dict[str, MatchedBy]:
@@ -179,13 +217,10 @@ class Leads:
 
 
 def best_first(matches: Iterable[Match]) -> list[Match]:
-    """Of all stores. A number that could be anything counts only where nothing else was found."""
+    """Of all stores. A name, or a number that could be anything, counts only where nothing else was found."""
     ranked = sorted(matches, key=lambda match: match.rank)
-    return [match for match in ranked if match.evidence is not MatchedBy.BARE_NUMBER] or ranked
-
-
-def _is_among(email: str, addresses: Collection[str]) -> bool:
-    return bool(email) and (email in addresses or f"@{email.rpartition('@')[2]}" in addresses)
+    is_sure = any(match.evidence < MatchedBy.NAME for match in ranked)
+    return [match for match in ranked if match.evidence < MatchedBy.NAME or not is_sure]
 
 
 async def _numbered(numbers: dict[str, MatchedBy], context: ToolContext) -> list[tuple[MatchedBy, Order]]:
@@ -195,15 +230,3 @@ async def _numbered(numbers: dict[str, MatchedBy], context: ToolContext) -> list
             wanted.append((evidence, Wanted.read(number, context)))
     found = await look_up([one for _, one in wanted], context)
     return [(evidence, order) for (evidence, _), (orders, _) in zip(wanted, found, strict=True) for order in orders]
-
-
-async def _orders_with(contacts: Sequence[str], context: ToolContext) -> list[list[Order]]:
-    """For each email or phone, its newest orders."""
-
-    async def orders(contact: str) -> list[Order]:
-        found, _ = await page_of(
-            await text_query(contact, {}, context, _ORDERS_OF_A_PERSON), 1, _ORDERS_OF_A_PERSON, context
-        )
-        return found.orders
-
-    return await asyncio.gather(*map(orders, contacts))

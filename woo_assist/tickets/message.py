@@ -1,23 +1,25 @@
 """Reads a customer's message in any form that staff paste: who it is from, what they wrote, and what they quote."""
 
-import email
-import email.policy
 import re
 import unicodedata
-from dataclasses import dataclass
-from email.message import EmailMessage
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import groupby, islice
 
 import quotequail
 
 from woo_assist.db.engine import storable
 from woo_assist.errors import InvalidInput
-from woo_assist.html_text import html_text
 from woo_assist.tickets.clues import emails_in
+from woo_assist.tickets.mime import MAX_HEADER, Attachment, Source, decoded, markup_text
 
 MAX_PASTED_MB = 10
 """A saved mail holds its attachments."""
 MAX_TEXT = 20_000
 _LINES_OF_OWN_WORDS = 300
+_LONGEST_ATTRIBUTION = 300
+_MAX_ACCENTS = 8
 
 # What mail programs call the headers when they show or forward a message.
 _LABELS = {
@@ -39,8 +41,11 @@ _PASSED_ON = re.compile(
     r"\s*(?:\[[^]]*\]\s*)*(?:fwd?|wg|tr|rv|i|enc|doorst|vs|vb|pd|re|aw|r|antw|sv|转发|転送) ?:", re.IGNORECASE
 )
 _ATTRIBUTION = re.compile(r"(?:@|\d:\d\d|\b20\d\d\b).*:\s*$")
-_MIME = re.compile(rb"(?:[^\r\n]+\r?\n)*?(?:mime-version|content-type):", re.IGNORECASE)
-_HTML = re.compile(r"<(?:html|body|div|p|br|table|span)(?:\s[^<>]*)?/?>", re.IGNORECASE)
+_HEADER_BLOCK = re.compile(rb"(?:From [^\n]*\n)?(?:[!-9;-~]++:[^\n]*+\n?(?:[ \t][^\n]*+\n?)*+)++")
+_TRANSPORT_HEADER = re.compile(rb"^(?:mime-version|content-type|message-id|received):|\AFrom ", re.I | re.M)
+_MAIL_HEADER = re.compile(rb"^(?:from|mime-version):", re.I | re.M)
+_MAIL_ID = re.compile(r"<[!-;=?-~]{1,250}>")
+_HTML = re.compile(r"<(?:html|head|body|div|p|br|table|span)(?:\s[^<>]*+|/)?>", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,7 @@ class Mail:
 
     @classmethod
     def of(cls, text: str) -> "Mail":
-        lines = text.splitlines()
+        lines = text[: 2 * MAX_TEXT].splitlines()
         start = next((at for at, line in enumerate(lines) if _says_something(line)), 0)
         # Apple Mail quotes what it forwards.
         lines = [re.sub("^> ?", "", line) for line in lines[start:]] if _is_marked(lines[:start]) else lines[start:]
@@ -61,10 +66,29 @@ class Mail:
 
     @property
     def author(self) -> str:
-        """The one address in From. A name can be made to look like an address, so names are taken out first."""
-        value = re.sub(r'"(?:\\.|[^"\\])*"|\([^()]*\)', " ", self.headers.get("from", ""))
-        addresses = emails_in(" ".join(re.findall(r"[<\[]([^<>\[\]]*)", value)) or value)
-        return addresses[0] if len(addresses) == 1 else ""
+        """The one address in From."""
+        return _one_address(self.headers.get("from", ""))
+
+    @property
+    def reply_to(self) -> str:
+        """Who would receive a reply."""
+        return _one_address(self.headers.get("reply-to", "")) or self.author
+
+    @property
+    def name(self) -> str:
+        """The name beside the address that would receive a reply."""
+        value = self.headers.get("from" if self.reply_to == self.author else "reply-to", "")
+        name = re.split(r"[<\[]", value)[0].strip("\"' ")
+        return "" if "@" in name else name[:100]
+
+    def writer(self, own_addresses: Collection[str] = ()) -> str:
+        """Who the mail says wrote it. A contact form or a group sends as the team, and has the writer in Reply-To."""
+        is_passed_on = (
+            is_among(self.author, own_addresses)
+            or self.author in emails_in(self.headers.get("to", ""))
+            or re.search(r"' via \S", self.headers.get("from", ""))
+        )
+        return self.reply_to if is_passed_on else self.author
 
     def forwarded(self) -> "Mail | None":
         """The first mail within this one. What a visitor types in a contact form is never one.
@@ -80,16 +104,102 @@ class Mail:
             if _label(line) and "from" in (headers := _headers(lines[at : at + 20])[0]):
                 return Mail.of("\n".join(lines[at:])) if "date" in headers or _is_marked(lines[:at]) else None
             # From here on it is somebody's quoted words, and they could have typed any header.
-            if _says_something(line) and (as_pasted.startswith(">") or _ATTRIBUTION.search(line)):
+            if _says_something(line) and (
+                as_pasted.startswith(">") or _ATTRIBUTION.search(line[-_LONGEST_ATTRIBUTION:])
+            ):
                 return None
         return None
 
     def own_words(self) -> str:
         """The body without what it quotes."""
-        # The parser's time grows with the square of the lines.
-        top = "\n".join(self.body.splitlines()[:_LINES_OF_OWN_WORDS])
+        # The parser's time grows with the square of the lines, and faster with their length. A long line is never
+        # the "On Monday, Ann wrote:" that it looks for, so it sees a number in that line's place.
+        lines = self.body.splitlines()[:_LINES_OF_OWN_WORDS]
+        top = "\n".join(
+            line if len(line) <= _LONGEST_ATTRIBUTION else f"{'>' * line.startswith('>')}\0{at}\0"
+            for at, line in enumerate(lines)
+        )
         parts = quotequail.unwrap(top) or {"text_top": top}
-        return "\n".join(parts[name] for name in ("text_top", "text_bottom") if name in parts)
+        words = "\n".join(parts[name] for name in ("text_top", "text_bottom") if name in parts)
+        return re.sub(r">?\0(\d+)\0", lambda number: lines[int(number[1])], words)
+
+
+@dataclass(frozen=True)
+class Message:
+    """A customer's message, read whole. Its sender chose all of it, so none of it proves who that is."""
+
+    text: str
+    """The From, Reply-To, To, Date and Subject lines that it has, and then its body."""
+    attachments: tuple[Attachment, ...] = ()
+    headers: Mapping[str, tuple[str, ...]] = field(default_factory=dict, repr=False)
+    """All those of a mail's source. Empty for any other text."""
+
+    @cached_property
+    def _mail(self) -> Mail:
+        return Mail.of(self.text)
+
+    @property
+    def body(self) -> str:
+        return self._mail.body
+
+    @property
+    def subject(self) -> str:
+        return self._mail.headers.get("subject", "")
+
+    @property
+    def author(self) -> str:
+        return self._mail.author
+
+    @property
+    def reply_to(self) -> str:
+        return self._mail.reply_to
+
+    @property
+    def name(self) -> str:
+        return self._mail.name
+
+    def writer(self, own_addresses: Collection[str] = ()) -> str:
+        return self._mail.writer(own_addresses)
+
+    def header(self, name: str) -> str:
+        """The topmost one."""
+        return self.headers.get(name, ("",))[0]
+
+    @property
+    def message_id(self) -> str:
+        """With its angle brackets. Empty if it has none that could be sent back."""
+        return next(iter(_MAIL_ID.findall(self.header("message-id"))), "")
+
+    @property
+    def thread(self) -> tuple[str, ...]:
+        """The ids of the mails that it follows, its parent first."""
+        earlier = reversed(_MAIL_ID.findall(self.header("references")))
+        return tuple(dict.fromkeys([*_MAIL_ID.findall(self.header("in-reply-to")), *earlier]))
+
+
+def read_message(pasted: str | bytes) -> Message:
+    """Text, HTML or a mail's source, typed or in a file. Raises `InvalidInput`."""
+    if len(pasted) > MAX_PASTED_MB * 2**20:
+        raise InvalidInput(f"That message is over {MAX_PASTED_MB} MB. Paste its text, without the attachments.")
+    raw = storable(pasted).encode() if isinstance(pasted, str) else pasted
+    raw = raw.removeprefix(b"\xef\xbb\xbf").lstrip()
+    if (top := _HEADER_BLOCK.match(raw)) and _TRANSPORT_HEADER.search(top[0]) and _MAIL_HEADER.search(top[0]):
+        return read_mail(raw, was_text=isinstance(pasted, str))
+    if isinstance(pasted, str):
+        return Message(_tidy(_without_html(raw.decode())))
+    if "\0" in (text := decoded(pasted)):
+        raise InvalidInput("That file is not a mail saved as .eml, HTML or text. Paste the message's text instead.")
+    return read_message(text)
+
+
+def read_mail(raw: bytes, *, was_text: bool = False) -> Message:
+    """A mail's source. Raises `InvalidInput`."""
+    source = Source(raw, was_text=was_text)
+    return Message(_tidy(source.text()), source.attachments(), source.headers())
+
+
+def readable_text(pasted: str | bytes) -> str:
+    return read_message(pasted).text
 
 
 def has_mail_headers(text: str) -> bool:
@@ -97,44 +207,37 @@ def has_mail_headers(text: str) -> bool:
     return "from" in headers and (len(headers) > 1 or "@" in headers["from"])
 
 
-def readable_text(pasted: str | bytes) -> str:
-    """The message as plain text, without its encodings, markup and attachments."""
-    raw = storable(pasted).encode() if isinstance(pasted, str) else pasted
-    if len(raw) > MAX_PASTED_MB * 2**20:
-        raise InvalidInput(f"That message is over {MAX_PASTED_MB} MB. Paste its text, without the attachments.")
-    raw = raw.removeprefix(b"\xef\xbb\xbf").lstrip()
-    if _MIME.match(raw):
-        text = _mime_text(email.message_from_bytes(raw, policy=email.policy.default))
-    elif b"\0" in raw:
-        raise InvalidInput("That file is not a mail saved as .eml or as UTF-8 text. Paste the message's text instead.")
-    else:
-        text = _without_html(raw.decode(errors="replace"))
-    # This makes plain digits and spaces of full-width and no-break ones, and drops marks that cannot be seen.
-    text = unicodedata.normalize("NFKC", storable("\n".join(text.splitlines())))
-    text = "".join(letter for letter in text[: 2 * MAX_TEXT] if unicodedata.category(letter) != "Cf").strip()
+def is_among(email: str, addresses: Collection[str]) -> bool:
+    """`addresses` are whole ones, and domains as `@example.com`."""
+    return bool(email) and (email in addresses or f"@{email.rpartition('@')[2]}" in addresses)
+
+
+def _one_address(value: str) -> str:
+    """A name can be made to look like an address, so names are taken out first."""
+    if len(value) > MAX_HEADER:
+        return ""
+    value = re.sub(r'"(?:\\.|[^"\\])*+"|\([^()]*+\)', " ", value)
+    addresses = emails_in(" ".join(re.findall(r"[<\[]([^<>\[\]]*)", value)) or value)
+    return addresses[0] if len(addresses) == 1 else ""
+
+
+def _tidy(whole: str) -> str:
+    """Makes plain digits and spaces of full-width and no-break ones, and drops marks that cannot be seen."""
+    whole = whole.strip()
+    letters = storable("\n".join(whole[: 2 * MAX_TEXT].splitlines()))
+    # Normalising takes time by the square of the accents on one letter.
+    runs = groupby((letter for letter in letters if unicodedata.category(letter) != "Cf"), _is_accent)
+    text = "".join("".join(islice(run, _MAX_ACCENTS if is_accent else None)) for is_accent, run in runs)
+    text = unicodedata.normalize("NFKC", text).strip()
     if not text:
         raise InvalidInput("The message is empty.")
-    return (
-        text if len(text) <= MAX_TEXT else f"{text[:MAX_TEXT]}\n\n[Only the first {MAX_TEXT:,} characters were read.]"
-    )
+    if len(text) > MAX_TEXT or len(whole) > 2 * MAX_TEXT:
+        return f"{text[:MAX_TEXT]}\n\n[Only the first {MAX_TEXT:,} characters were read.]"
+    return text
 
 
-def _mime_text(mail: EmailMessage) -> str:
-    try:
-        lines = [
-            f"{name}: {' '.join(str(value).split())}"
-            for name in ("From", "Reply-To", "To", "Date", "Subject")
-            for value in mail.get_all(name, ())
-        ]
-        part = mail.get_body(("plain", "html"))
-        body = part.get_content() if part else ""
-    except (LookupError, ValueError, AttributeError, TypeError):
-        raise InvalidInput("That mail's headers or encoding cannot be read. Paste its text instead.") from None
-    body = html_text(body) if part and part.get_content_subtype() == "html" else body
-    attached = [each.get_content() for each in mail.iter_attachments() if each.get_content_type() == "message/rfc822"]
-    # Without a From line of its own, one at the top of the body would pass for it.
-    heading = "\n".join(lines if "From" in mail else ["From:", *lines])
-    return "\n\n".join([heading, body.strip(), *(f"--- Forwarded message ---\n{_mime_text(one)}" for one in attached)])
+def _is_accent(letter: str) -> bool:
+    return bool(unicodedata.combining(unicodedata.normalize("NFKD", letter)[0]))
 
 
 def _without_html(text: str) -> str:
@@ -142,7 +245,7 @@ def _without_html(text: str) -> str:
     start = _HTML.search(text)
     if not start:
         return text
-    return re.sub(r"(?i)<!doctype[^>]*>\s*", "", text[: start.start()]) + html_text(text[start.start() :])
+    return re.sub(r"(?i)<[!?](?:doctype|xml)[^<>]*>\s*", "", text[: start.start()]) + markup_text(text[start.start() :])
 
 
 def _says_something(line: str) -> bool:
