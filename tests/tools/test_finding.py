@@ -51,7 +51,23 @@ def test_a_name_is_found_as_people_write_it(toolbox, shop):
             assert [person["email"] for person in people] == [emails[name]], typed
 
 
-@pytest.mark.parametrize("typed", ["Joerg Koehler", "Jorg Kohlre", "Jörgh Köhler"])
+@pytest.mark.parametrize(
+    ("names", "other"),
+    [
+        ([("Jörg", "Köhler"), ("Joerg", "Koehler"), ("Jörg", "Koehler")], ("Jorg", "Kohl")),
+        ([("Michael", "Bäcker"), ("Michael", "Baecker")], ("Michal", "Backer")),
+        ([("Will", "McDonald"), ("Will", "Mc Donald")], ("Will", "Mackay")),
+    ],
+)
+def test_either_spelling_of_a_name_finds_both_people(toolbox, shop, names, other):
+    add_orders(shop, [buyer(*name, email=f"buyer{at}@example.net") for at, name in enumerate([*names, other])])
+    wanted = {f"buyer{at}@example.net" for at in range(len(names))}
+    for typed in map(" ".join, names):
+        assert {row.email for row in search(toolbox, typed).rows} == wanted, typed
+        assert {each["email"] for each in toolbox.run("customers_list", search=typed).structured["customers"]} == wanted
+
+
+@pytest.mark.parametrize("typed", ["Jorg Kohlre", "Jörgh Köhler"])
 def test_a_near_match_is_labelled(toolbox, shop, typed):
     add_orders(shop, [buyer("Jörg", "Köhler", email="jk@example.net")])
     found = search(toolbox, typed)
@@ -63,7 +79,7 @@ def test_a_near_match_is_labelled(toolbox, shop, typed):
 def test_a_common_surname_is_not_read_through(toolbox, shop, host, typed):
     add_orders(shop, [buyer("Jörg", "Köhler")] + [buyer("Al", "Köhler")] * 150)
     host.clear()
-    assert [row.buyer for row in search(toolbox, typed).rows] == ["Jörg Köhler"] and len(searches(host)) <= 4
+    assert [row.buyer for row in search(toolbox, typed).rows] == ["Jörg Köhler"] and len(searches(host)) <= 5
 
 
 @pytest.mark.parametrize("fleeces", [3, 60, 600])
@@ -111,7 +127,8 @@ def test_600_orders_are_counted_and_listed_to_the_end_without_reading_them_all(t
     assert (shown["order_count"], shown["spend"], shown["caveat"]) == (600, f"${600 * total:,}", "")
 
 
-def test_a_tracking_number_is_looked_for_among_recent_shipments(toolbox):
+def test_a_tracking_number_is_looked_for_among_recent_shipments(toolbox, shop):
+    add_orders(shop, [buyer("Al", "Moss")] * 150)
     parcel = {"tracking_provider": "USPS", "tracking_number": "9400111899223855550142"}
     order = make_order(toolbox, meta_data=[{"key": "_wc_shipment_tracking_items", "value": [parcel]}])
     [row] = search(toolbox, "9400 1118 9922 3855 5501 42").rows
@@ -120,7 +137,7 @@ def test_a_tracking_number_is_looked_for_among_recent_shipments(toolbox):
     assert [row.number for row in search(toolbox, fulfilled.lower()).rows] == ["1377"]
     # It ends like the phone number on order 1042.
     missed = search(toolbox, "771235035550142")
-    assert not missed.rows and "the 300 orders that changed last" in missed.caveat
+    assert not missed.rows and "the 500 orders that changed last" in missed.caveat
 
 
 @pytest.mark.parametrize("typed", ["447911123456", "0044 7911 123456", "Mobile: 07911 123456"])

@@ -21,7 +21,7 @@ _PLAIN = (
     (rf"({ORDER_LINK})", "/order"),
     (r"(?:status of )?(?:order (?:number |no\.? )?#? ?|# ?)(\S*\d\S*)(?: status)?|(\d{1,6})", "/order"),
     (rf"(?:customer |who is |orders (?:for|from|of|by) )?<?({EMAIL.pattern})>?", "/find"),
-    (r"(\+?[(\d][\d ().-]{8,}\d)", "/find"),
+    (r"(\+?[(\d][\d ().-]{8,}\d|\d{3}[ .-]?\d{4}|\d{8,9})", "/find"),
     (
         r"(?:products |items )?(?:(?:running )?low(?: on| in)?[ -]stock|running (?:low|out))(?: products| items)?",
         "/low-stock",
@@ -39,9 +39,11 @@ _WHOSE = re.compile(r"^(?:search(?: for)?|customer|who is|orders? (?:for|from|of
 _NAME = re.compile(r"[^\d/?!:;@#<>=_*()\[\]]+")
 _PARTICLE = re.compile(r"and|&|\w\.?|van|von|de[lnr]?|d[ai]|la|bin", re.IGNORECASE)
 _CLAUSE = re.compile(r"[\u3040-\u9fff]{7}")
+# These are also names, as in An Nguyen, so they rule one out only with nothing beside them.
+_SMALL_WORDS = re.compile(r"(?:(?:an|to|in|on|my|you)\b ?)+", re.IGNORECASE)
 _NO_NAME = re.compile(
-    r"(?<!\S)(?:hi|hello|hey|good|thanks?|ok|okay|yes|no|bye|please|help|test|i|you|we|it|this|that|they|is|are|was|were"
-    r"|what|why|how|when|where|who|which|could|should|does|did|not|the|an|of|to|for|in|on|my|me|our|your|with"
+    r"(?<!\S)(?:hi|hello|hey|good|thanks?|ok|okay|yes|no|bye|please|help|test|i|we|it|this|that|they|is|are|was|were"
+    r"|what|why|how|when|where|who|which|could|should|does|did|not|the|of|for|me|our|your|with"
     r"|(?:order|customer|product|coupon|note|refund|sale)s?|stock|prices|revenue|status|(?:any|every|some)thing"
     r"|cancel|complete|hold|delete|remove|change|update|set|add|create|make|send|resend|email|ship|approve|confirm"
     r"|undo|stop|today|yesterday|week|month|year)(?![^\s,])",
@@ -65,7 +67,7 @@ def _person(text: str) -> str | None:
     words = [word for word in name.split() if not _PARTICLE.fullmatch(word)]
     is_short = len(words) <= 2 or (len(words) <= _MOST_NAMES and all(word[0].isupper() for word in words))
     is_name = _NAME.fullmatch(name) and any(map(str.isalpha, name)) and is_short and not _CLAUSE.search(name)
-    return f"/find {name}" if is_name and not _NO_NAME.search(name) else None
+    return f"/find {name}" if is_name and not (_NO_NAME.search(name) or _SMALL_WORDS.fullmatch(name)) else None
 
 
 def _look_up(text: str, clock: Clock) -> str | None:

@@ -9,6 +9,7 @@ import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Annotated
 
 import phonenumbers
@@ -30,6 +31,12 @@ _TRACKING = re.compile(r"1Z[0-9A-Z]{16}|[A-Z]{0,4}[0-9]{9,34}[A-Z]{0,2}")
 _TITLE = re.compile(r"^(?:(?:mrs?|ms|miss|mx|dr|prof|rev|herr|frau|mme|mlle|sra?)(?:\. ?| )(?:(?:and|&) )?)+", re.I)
 _HONORIFIC = re.compile(r"(?:,? (?:jr|sr|esq|phd)\.?| ?(?:様|さま|さん|先生|女士|님|씨))$", re.IGNORECASE)
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af ]+")
+_SPELLED_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe"})
+# Not the "e" of Jacques, Michael or Zoe.
+_UMLAUT_E = re.compile(r"(?<=[aou])(?<!qu)e(?!l?\b)", re.IGNORECASE)
+_PREFIX_APART = re.compile(r"\b(ma?c|d[aeiu]|l[ae]|fitz) (?=\w\w)", re.IGNORECASE)
+_PREFIX_JOINED = re.compile(r"\b((?i:mc)(?=\w\w)|(?:Mac|D[aeiu]|L[ae]|Fitz)(?=[A-Z][a-z]))")
+_MAX_NAMES, _MAX_OTHER_SPELLINGS = 5, 3
 _MIN_NEAR = 4
 """A shorter word is one letter away from too many others."""
 
@@ -160,6 +167,18 @@ class Words:
         escaped = text.replace("&", "&amp;").replace("'", "&#8217;")
         return list(dict.fromkeys([self.phrase, text, text.replace("'", "’"), escaped]))
 
+    @property
+    def other_spellings(self) -> list[str]:
+        """What the store takes for another name: Müller beside Mueller, and McDonald beside Mc Donald."""
+        phrase = " ".join(self._words)
+        if len(self._words) > _MAX_NAMES:
+            return []
+        each_word = ((word, _UMLAUT_E.sub("", word) if word.isascii() else _spelled_out(word)) for word in self._words)
+        respelled = map(" ".join, product(*each_word))
+        others = [_PREFIX_APART.sub(r"\1", phrase), _PREFIX_JOINED.sub(r"\1 ", phrase), *respelled]
+        needles = dict.fromkeys(_longest_piece(other).lower() for other in others)
+        return [needle for needle in needles if needle != _longest_piece(phrase).lower()][:_MAX_OTHER_SPELLINGS]
+
     def around(self, part: str) -> list[str]:
         """For one of the `parts` that too many orders hold: the words with that spelling, or else turned round."""
         words = self._words
@@ -185,11 +204,15 @@ class Words:
             # Folding would make one name of all that sound alike.
             names, typed = saved.split(), self.phrase.replace(" ", "")
             return typed in "".join(names) or typed in "".join(reversed(names))
-        present = _tokens(saved) + _tokens(_APOSTROPHE.sub(" ", saved))
-        return bool(self._wanted) and all(any(token.startswith(word) for token in present) for word in self._wanted)
+        apart = _PREFIX_JOINED.sub(r"\1 ", _APOSTROPHE.sub(" ", saved))
+        present = _tokens(" ".join([saved, apart, _PREFIX_APART.sub(r"\1", saved), _spelled_out(saved)]))
+        return any(
+            wanted and all(any(token.startswith(word) for token in present) for word in wanted)
+            for wanted in (self._wanted, self._wanted_spelled_out)
+        )
 
     def is_near(self, saved: str) -> bool:
-        """Each typed word is at most one slip from a saved one, as Mueller is from Müller."""
+        """Each typed word is at most one slip from a saved one, as Jonson is from Johnson."""
         present = _tokens(saved)
         return (
             bool(self._wanted)
@@ -204,6 +227,14 @@ class Words:
     def _wanted(self) -> list[str]:
         return [token for token in _tokens(" ".join(self._words)) if token != "and"]
 
+    @cached_property
+    def _wanted_spelled_out(self) -> list[str]:
+        return Words(_spelled_out(self.phrase))._wanted
+
+
+def _spelled_out(text: str) -> str:
+    return text.lower().translate(_SPELLED_OUT)
+
 
 def _longest_piece(text: str) -> str:
     pieces = [piece.strip() for piece in re.split(r"['&]| and ", text, flags=re.IGNORECASE)]
@@ -212,7 +243,7 @@ def _longest_piece(text: str) -> str:
 
 def _respelled(word: str) -> str:
     """The store reads ü as u, but neither ue as ü nor i as the dotless ı."""
-    spelled_out = word.lower().translate(str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "ı": "i"}))
+    spelled_out = _spelled_out(word).replace("ı", "i")
     others = spelled_out, re.sub("(?<=[aou])e(?=.)", "", word.lower()), fold(word) if "ł" in word.lower() else ""
     return next((other for other in others if other and other != word.lower()), word.replace("i", "ı"))
 

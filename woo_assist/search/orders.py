@@ -14,7 +14,18 @@ from woo_assist.lookup.matching import Phone, Words, bare, email_in, squeezed, t
 from woo_assist.lookup.orders import ORDERS, Wanted, is_admin_link, is_own_link, look_up
 from woo_assist.lookup.statuses import Statuses, store_statuses
 from woo_assist.phrases import counted
-from woo_assist.search.scanning import GLANCE, WORD_START, FoundOrders, by_email, glance, in_full, scan, scan_for, union
+from woo_assist.search.scanning import (
+    GLANCE,
+    MAX_SCANNED,
+    WORD_START,
+    FoundOrders,
+    by_email,
+    glance,
+    in_full,
+    scan,
+    scan_for,
+    union,
+)
 from woo_assist.values import Frozen
 from woo_assist.woo.connection import Params
 from woo_assist.woo.orders import Order, OrderBrief, WithMeta
@@ -22,7 +33,7 @@ from woo_assist.woo.reader import PAGE
 from woo_assist.woo.shipments import shipments_in_meta
 
 MAX_SEARCH_LENGTH = 200
-_TRACKED_PAGES = 3
+_TRACKED_PAGES = MAX_SCANNED // PAGE
 _FULFILLED = "fulfilled", "partially_fulfilled"
 _MAX_FULFILLED = 30
 """Fulfillments cost a request an order."""
@@ -240,7 +251,15 @@ async def by_phrase(
         first = await glance(entity, {**filters, "search": needles[0]}, context)
         if first.total > PAGE and not all(map(fits, first.orders)):
             needles = words.spellings
-    return await scan_for(entity, needles, filters, context, want, fits)
+
+    def is_person(order: OrderBrief) -> bool:
+        return fits(order) and any(map(words.matches, _people(order).values()))
+
+    as_typed, respelled = await asyncio.gather(
+        scan_for(entity, needles, filters, context, want, fits),
+        scan_for(entity, words.other_spellings, filters, context, want, is_person, patience=PAGE),
+    )
+    return union([as_typed, respelled], filters)
 
 
 async def by_parts(

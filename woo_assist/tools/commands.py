@@ -1,7 +1,7 @@
 """What the tools' commands share: reading what staff type, and the usual ways to answer."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from woo_assist.agent.messages import ToolMessage
 from woo_assist.shop.plan import Call
@@ -76,10 +76,10 @@ def leading_order(typed: str) -> tuple[str, str]:
     return _tidy(found[1]), typed[found.end() :]
 
 
-def orders_and_words(typed: str) -> tuple[list[str], list[str]]:
-    """Whatever has a digit is an order."""
-    orders = list(dict.fromkeys(_tidy(order) for order in _ORDER.findall(typed)))
-    words = re.findall(r"[\w-]*\w", _ORDER.sub(" ", typed).lower())
+def orders_and_words(typed: str, *, but: Collection[str] = ()) -> tuple[list[str], list[str]]:
+    """Whatever has a digit is an order, `but` those."""
+    orders = list(dict.fromkeys(_tidy(order) for order in _ORDER.findall(typed) if order not in but))
+    words = re.findall(r"[\w-]*\w", _ORDER.sub(lambda found: found[0] if found[1] in but else " ", typed).lower())
     # Between two words they are part of a name, as in the status "Pick and pack".
     named = [index for index, word in enumerate(words) if word not in ("and", "order", "orders")]
     return orders, words[named[0] : named[-1] + 1] if named else []

@@ -26,6 +26,11 @@ from woo_assist.tools.orders.update import Edit, OrdersUpdate, allowed_status, p
 from woo_assist.tools.orders.writing import check_target
 from woo_assist.woo.orders import Order
 
+# Beside an order's longer number, as in "1042 3PL hold" and "1042 stage 2".
+_PART_OF_A_STATUS = re.compile(
+    r"(?<![^\s,;])(?![\w-]*\d{3})(?=[\d-]*[^\W\d])[\w-]++(?!\S)|(?<=[^\W\d] )(?<!and )\d\d?$"
+)
+
 
 class OrdersBulkUpdate(WriteDefinition):
     """Propose one status for several orders."""
@@ -113,6 +118,8 @@ class OrdersBulkUpdate(WriteDefinition):
 
 def _status_command(typed: str, _: Clock) -> Script:
     orders, words = orders_and_words(typed)
+    if any(re.search(r"\d{3}", order) for order in orders):
+        orders, words = orders_and_words(typed, but=_PART_OF_A_STATUS.findall(typed))
     if words[:1] in (["to"], ["as"]):
         words = words[1:]
     if not words and len(orders) > 1 and orders[0][0].isdigit() and re.fullmatch(r"[^\W\d][\w-]*", orders[-1]):
