@@ -17,18 +17,12 @@ from woo_assist.db.tables.inbox import (
     TicketRow,
     TicketState,
 )
+from woo_assist.tickets.mime import Attachment
 
 Channel = Literal["pasted", "link", "api", "mailbox", "sample"]
 BY_MAILBOX, BY_HELPDESK = "(mailbox)", "(helpdesk)"
 """Who has checked a sender, where no user has."""
 MAX_SUBJECT = 200
-
-
-@dataclass(frozen=True)
-class Attachment:
-    name: str
-    content_type: str
-    content: bytes
 
 
 @dataclass(frozen=True)
