@@ -196,7 +196,7 @@ def test_an_unknown_write_holds_back_its_record_until_a_person_settles_it(team, 
 
     assert complete(agent, order).id == lost.id
     assert agent.approve(complete(agent, other).id).state is State.APPLIED
-    sweep_after(team, clock, minutes=6)
+    sweep_after(team, clock, minutes=16)
     reads = len(host.requests)
     sweep_after(team, clock, minutes=6)
     assert len(host.requests) == reads

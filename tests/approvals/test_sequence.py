@@ -74,6 +74,16 @@ def test_they_wait_behind_a_review_whose_reason_the_approver_sees(team, agent, a
     assert "ordered" not in audit_text(team) and str(audit_trail(team, agent.get(ids[2]))).count("confirmed") == 1
 
 
+def test_a_change_does_not_wait_for_a_review_that_it_does_not_depend_on(team, agent, approver, ask, office):
+    order = office.unshipped_order()
+    swap = "order_items_update", office.goods_call("order_items_update", order)
+    address = "orders_update", {"order": order, "shipping": {"address_1": "2 Elm St"}}
+    ids = ask(swap, address, ("orders_update", {"order": order, "status": "completed"}))
+    agent.approve_together(ids)
+    assert states(agent, ids) == ["awaiting_review", "applied", "pending queued"]
+    assert approver.approve(ids[0]).state == "applied"
+
+
 def test_a_message_is_not_sent_after_a_change_that_failed(agent, ask, host, office):
     ids = ask(CANCEL, TELL)
     host.on("PUT", when=from_console).firewall()

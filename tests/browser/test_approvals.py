@@ -1,9 +1,11 @@
 """Two people, in two browsers, take a change from proposal to the store."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.approvals import back_office, propose
+from tests.support.approvals import back_office, from_console, propose
 from tests.support.browser import block_outside_requests
 from tests.support.chat_browser import PATIENT, ask
 from tests.support.pages import serve_console, signed_in
@@ -104,3 +106,25 @@ def test_a_record_is_left_out_with_the_list_still_open(browser, environment, tea
         page.get_by_text("Replaced by agent").wait_for()
         expect(page.get_by_role("table")).to_contain_text("#1042", **PATIENT)
         expect(page.get_by_role("table")).not_to_contain_text("#1043")
+
+
+def test_chat_follows_a_stock_write_that_lands_after_its_timeout(browser, environment, team, shop, host):
+    with back_office(shop, host) as office, serve_console(environment) as url:
+        mug = office.product(stock=63)
+        office.put(f"products/{mug}", sku="MUG-1")
+        late = host.on("PUT", when=from_console).once().time_out()
+        with signed_in(browser, url, team, "approver", "/?store=shop") as page:
+            turn = ask(page, "/stock MUG-1 +5")
+            turn.get_by_role("button", name="Confirm on").click()
+            expect(turn).to_contain_text(re.compile("Stock is still 63.*last read on"), **PATIENT)
+            turn.get_by_role("button", name="It did not go through").click()
+            as_failed = page.get_by_role("button", name="Settle as failed")
+            as_failed.wait_for()
+
+            late.release()
+            expect(turn).to_contain_text("Stock was 63 and is now 68", **PATIENT)
+            expect(as_failed).to_be_hidden(**PATIENT)
+            turn.get_by_role("button", name="It went through").click()
+            page.get_by_role("button", name="Settle as applied").click()
+            expect(turn).to_contain_text("settled it as applied", **PATIENT)
+            assert office.stock(mug) == 68

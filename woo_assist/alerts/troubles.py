@@ -9,7 +9,7 @@ from sqlmodel import Session, col, func, select
 from woo_assist.access.store_names import store_names
 from woo_assist.agent.events import Outcome
 from woo_assist.alerts.outages import FAILURES_IN_AN_OUTAGE, IN_USE
-from woo_assist.approvals.proposal import State, kind_title
+from woo_assist.approvals.proposal import State, kind_title, load_progress
 from woo_assist.clock import to_ms
 from woo_assist.db.tables.alerts import OutageRow
 from woo_assist.db.tables.approvals import ProposalRow
@@ -41,6 +41,7 @@ def troubles(session: Session, now: datetime, known: Collection[str], left_since
     """`known` holds the keys of those found before. A write unknown since `left_since` gets no time to settle."""
     return [
         *_unknown_writes(session, now, known, left_since),
+        *_late_writes(session, now),
         *_stores(session),
         *_failed_turns(session, now, known),
         *_cost_cap(session, now),
@@ -61,6 +62,17 @@ def _unknown_writes(
                 "Check the store, and settle it."
             )
             yield Trouble(key, text, "approvals", f"proposal={id}")
+
+
+def _late_writes(session: Session, now: datetime) -> Iterator[Trouble]:
+    lately = select(ProposalRow).where(col(ProposalRow.closed_at) > now - timedelta(minutes=RECENT_MINUTES))
+    for row in session.exec(lately.where(col(ProposalRow.unknown_since).is_not(None))).all():
+        if any(step.late and step.state.written for step in load_progress(row.progress).values()):
+            text = (
+                f"A change on {store_names(session)[row.store]} that was settled as failed went through after all: "
+                f"{kind_title(row.tool)}, proposal {row.id}."
+            )
+            yield Trouble(f"late {row.id}", text, "approvals", f"proposal={row.id}")
 
 
 def _stores(session: Session) -> Iterator[Trouble]:

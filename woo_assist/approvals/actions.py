@@ -10,37 +10,33 @@ from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any, Literal
+from functools import partial
+from typing import Any
 
 from sqlmodel import Session, col, func, select, update
 
 from woo_assist.access.actor import Actor, Role, Who
 from woo_assist.agent.tools import ToolError
-from woo_assist.approvals import queries
-from woo_assist.approvals.apply import Apply, ResultNotSaved, conclude, leave_notes, say_yes
+from woo_assist.approvals import queries, settling
+from woo_assist.approvals.apply import Apply, ResultNotSaved, say_yes
 from woo_assist.approvals.filing import Origin, file_plan, filing
 from woo_assist.approvals.follow_ups import FollowUps, refusal_of
-from woo_assist.approvals.ledger import Ledger, open_ledger
+from woo_assist.approvals.ledger import open_ledger
 from woo_assist.approvals.proposal import (
     OPEN,
     Proposal,
-    RecordProgress,
-    RecordState,
     State,
-    load_progress,
-    unknown_keys,
 )
 from woo_assist.approvals.queries import Filters, QueueOverview
 from woo_assist.approvals.rules import Rules, may_see
 from woo_assist.approvals.sequence import due_in_turn, open_in, preview_in, take_next
-from woo_assist.approvals.unattended import deal_with_due, look, sweep
+from woo_assist.approvals.unattended import deal_with_due, sweep
 from woo_assist.approvals.webhook import announce, announce_ready_refunds
 from woo_assist.db.engine import storable
 from woo_assist.db.tables.approvals import ProposalRecordRow, ProposalRow
 from woo_assist.db.tables.conversations import ConversationRow
 from woo_assist.errors import (
     CannotSave,
-    Conflict,
     DatabaseDown,
     InvalidInput,
     NotAllowed,
@@ -110,7 +106,7 @@ class Approvals:
             await asyncio.gather(*map(asyncio.wrap_future, under_way), return_exceptions=True)
 
     async def _apply(self, claimed: ProposalRow) -> None:
-        await Apply(self.services, claimed).run()
+        await Apply(self.services, claimed).run(partial(settling.look_behind_holds, self.services, claimed))
         self._start(announce_ready_refunds(self.services))
 
     async def _apply_and_go_on(self, claimed: ProposalRow) -> None:
@@ -327,27 +323,14 @@ class ApprovalActions:
 
     def look_again(self, id: str) -> Proposal:
         """Read the store now, to see whether an unknown write has landed."""
-        self._services.background.run(look(self._services, self._unknown_id(id)))
+        with open_ledger(self._services) as ledger:
+            row = settling.find_unknown(ledger, self._who(ledger.session), id)
+        self._services.background.run(settling.look(self._services, row.id))
         return self.get(id)
 
-    def settle(self, id: str, outcome: Literal["applied", "failed"]) -> Proposal:
-        """A person's word on the records whose outcome is unknown."""
-        if outcome not in ("applied", "failed"):
-            raise InvalidInput("An unknown outcome is settled as applied or as failed.")
-        if outcome == "failed":
-            # The write may have landed since they checked, and a failed one gets proposed again.
-            unknown = self._unknown_id(id)
-            with suppress(WooAssistError):
-                self._services.background.run(look(self._services, unknown))
-        with open_ledger(self._services) as ledger:
-            actor = self._who(ledger.session)
-            row = _find_unknown(ledger, actor, id)
-            progress = load_progress(row.progress)
-            said = f"{actor.name} checked the store and settled it as {outcome}."
-            ledger.audit(row, actor.name, "settled", said)
-            settled = {key: _settled(progress[key], outcome, said) for key in unknown_keys(progress)}
-            conclude(ledger, row, progress | settled, actor.name)
-        self._services.background.run(leave_notes(self._services, row.id))
+    def settle(self, id: str, outcome: settling.Finding, *, seen: str | None = None) -> Proposal:
+        """A person's word on what is unknown. Refused if the record has moved since the `reading` that was `seen`."""
+        row, actor = settling.settle(self._services, self._who, id, outcome, seen)
         self._approvals.go_on(row.requester)
         return self._result(row.id, actor)
 
@@ -376,10 +359,6 @@ class ApprovalActions:
         with self._services.db.read() as session:
             yield session, self._who(session)
 
-    def _unknown_id(self, id: str) -> str:
-        with open_ledger(self._services) as ledger:
-            return _find_unknown(ledger, self._who(ledger.session), id).id
-
     def _decisions(self, ids: Sequence[str], decide: Callable[[str], Proposal]) -> builtins.list[Decision]:
         """Once the database has refused one, the rest are not tried, since each would wait for it again."""
         decisions, not_tried = [], None
@@ -397,25 +376,6 @@ class ApprovalActions:
                     not_tried = f"{error.cause} This one was not tried."
             decisions.append(Decision(id, next(iter(self.get_many([id])), None), refusal))
         return decisions
-
-
-def _find_unknown(ledger: Ledger, actor: Actor, id: str) -> ProposalRow:
-    actor.require(Role.AGENT, "Settling an unknown outcome")
-    row = queries.find(ledger.session, actor, id, lock=True)
-    if row.state != State.UNKNOWN:
-        proposal = queries.view(ledger.session, row, ledger.now)
-        raise Conflict(f"There is nothing to settle: this proposal {proposal.state_sentence()}")
-    return row
-
-
-def _settled(step: RecordProgress, outcome: str, said: str) -> RecordProgress:
-    """Fields that the store was seen to take stay written, or proposing the rest would send them again."""
-    if outcome == "failed" and step.written:
-        detail = f"{said} The store does show part of it. {step.last_reading}".strip()
-        return RecordProgress(
-            state=RecordState.PARTLY_APPLIED, detail=detail, written=step.written, observed=step.observed
-        )
-    return RecordProgress(state=RecordState(outcome), detail=said, observed=step.observed)
 
 
 def _source_of(session: Session, actor: Actor, store: str, conversation_id: str | None) -> Source:

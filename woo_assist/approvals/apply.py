@@ -8,7 +8,7 @@ all under a `Lease`. `conclude` adds the records up to one result, and `recover`
 import asyncio
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -19,6 +19,7 @@ from sqlmodel import col, delete, select, update
 
 from woo_assist.access.actor import Actor, Role, load_actor
 from woo_assist.approvals.comparing import judged, plan_again, read, why_stale
+from woo_assist.approvals.holds import holds_on, is_same_matter, landed_since, steps_of, watched_rows
 from woo_assist.approvals.ledger import SYSTEM, Ledger, open_ledger
 from woo_assist.approvals.proposal import (
     MAY_BE_SENT,
@@ -35,8 +36,8 @@ from woo_assist.approvals.proposal import (
     unknown_keys,
     why_unfounded,
 )
-from woo_assist.approvals.queries import earlier_of, find, require_waiting, too_late
-from woo_assist.approvals.rules import Rules, why_held_up, why_not_backed, why_not_sendable, why_unsettled
+from woo_assist.approvals.queries import earlier_of, find, require_waiting, too_late, why_waiting
+from woo_assist.approvals.rules import Rules, why_not_backed, why_not_sendable, why_unsettled
 from woo_assist.db.engine import new_id, storable
 from woo_assist.db.tables.approvals import ProposalRow, RecordLeaseRow
 from woo_assist.errors import Conflict, DatabaseDown, NotAllowed, WooAssistError
@@ -44,7 +45,7 @@ from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.orders import ORDERS
 from woo_assist.services import Services
 from woo_assist.shop.plan import Plan, RecordPlan
-from woo_assist.stores.directory import find_row
+from woo_assist.stores.directory import find_row, find_store
 from woo_assist.stores.store import Store
 from woo_assist.tools.catalog import OPERATIONS
 from woo_assist.tools.operations import KeptOperation, Operation
@@ -159,12 +160,15 @@ class Apply:
         self._lease = Lease(services, claimed.id, claimed.lease or "")
         self._progress: Progress = {}
         self._has_sent = False
+        self._requests = 0
+        """How many have left for the records being sent."""
 
-    async def run(self) -> None:
-        """Raises `ResultNotSaved` if the result cannot be saved now, and goes on trying."""
+    async def run(self, first: Callable[[], Awaitable[None]]) -> None:
+        """`first` runs under the lease. Raises `ResultNotSaved` if the result cannot be saved now, and tries on."""
         renewing, interruption = asyncio.create_task(self._lease.keep_alive()), ""
         try:
             with suppress(LeaseLost):
+                await first()
                 interruption = await self._attempt()
                 await asyncio.to_thread(self._conclude, interruption)
         except DatabaseDown as trouble:
@@ -188,10 +192,12 @@ class Apply:
         try:
             await self._lease.take_records(self._row.store, [record.key for record in self._plan.records])
             target = await asyncio.to_thread(self._target)
+            landed = await asyncio.to_thread(self._check_lost_answers)
             # All at once, since the first chunk's own effects, on stock for one, must not make the next stale.
             again = await asyncio.gather(*(plan_again(each, self._plan, target.toolset) for each in self._plan.records))
+            differing = {record.key: reason for record, reason in again} | landed
             for chunk in chunks(record for record, _ in again):
-                await self._apply_chunk(chunk, {record.key: reason for record, reason in again}, target)
+                await self._apply_chunk(chunk, differing, target)
                 if unknown_keys(self._progress):
                     break
         except DatabaseDown:
@@ -229,9 +235,9 @@ class Apply:
     async def _send(
         self, records: Sequence[RecordPlan], sending: Progress, operation: Operation, target: _Target
     ) -> None:
-        await asyncio.to_thread(self._store_intent, sending)
+        await asyncio.to_thread(self._store_intent, records, sending)
         self._progress |= sending
-        self._has_sent = True
+        self._has_sent, self._requests = True, 0
         answers: list[dict[str, object]]
         try:
             answers = [
@@ -245,7 +251,7 @@ class Apply:
             state = RecordState.UNKNOWN if error.may_have_written else RecordState.FAILED
             answers = [{"state": state, "detail": str(error)}] * len(records)
         for record, answer in zip(records, answers, strict=True):
-            self._progress[record.key] = sending[record.key].model_copy(update=answer)
+            self._progress[record.key] = self._progress[record.key].model_copy(update=answer)
 
     async def _read_back(self, records: Sequence[RecordPlan], operation: Operation, context: ToolContext) -> None:
         """After an error too: a request that is refused midway keeps what it has done so far."""
@@ -283,12 +289,34 @@ class Apply:
     async def _last_check(self) -> None:
         """As the request leaves. It may have waited a minute for its turn, and a process can be suspended."""
         await asyncio.to_thread(_require_sendable, self._services, self._row.id, self._row.lease)
+        self._requests += 1
+        if self._requests == 2:
+            second = {
+                key: self._progress[key].model_copy(update={"sent_all": True}) for key in unknown_keys(self._progress)
+            }
+            try:
+                await asyncio.to_thread(self._store_intent, (), second)
+            except DatabaseDown as trouble:
+                raise NotSent(trouble.cause) from None
+            self._progress |= second
         self._lease.check()
 
-    def _store_intent(self, sending: Progress) -> None:
+    def _check_lost_answers(self) -> dict[str, str]:
+        """Raises `NotSent` while one could still land. Gives the records that one which did land has made stale."""
+        row, records = self._row, self._plan.records
+        with self._services.db.read() as session:
+            for hold in holds_on(session, row.store, records):
+                raise NotSent(hold.sentence(self._services.clock(), find_store(session, row.store).zone))
+            # A late landing may just have put the earlier one in doubt again.
+            if reason := why_unsettled(session, row.store, [record.key for record in records]):
+                raise NotSent(reason)
+            return landed_since(session, row, records)
+
+    def _store_intent(self, records: Sequence[RecordPlan], sending: Progress) -> None:
         with self._lease.held() as (ledger, row):
             if reason := why_not_sendable(ledger.session, row):
                 raise NotSent(reason)
+            _stop_watching(ledger, row.store, records)
             row.progress = dump_progress(self._progress | sending)
 
     def _store_progress(self) -> None:
@@ -298,6 +326,19 @@ class Apply:
     def _conclude(self, interruption: str) -> None:
         with self._lease.held() as (ledger, row):
             conclude(ledger, row, self._progress, row.decided_by or "", interruption)
+
+
+def _stop_watching(ledger: Ledger, store: str, records: Sequence[RecordPlan]) -> None:
+    """Once the same thing is sent again, a reading can no longer tell which of the two requests it shows."""
+    for watched in watched_rows(ledger.session, store):
+        row = ledger.locked(watched.id)
+        row.progress = row.progress | dump_progress(
+            {
+                lost.key: step.unwatched()
+                for lost, step in steps_of(row)
+                if step.watched and any(is_same_matter(lost, record) for record in records)
+            }
+        )
 
 
 def chunks(records: Iterable[RecordPlan]) -> Iterator[list[RecordPlan]]:
@@ -412,13 +453,15 @@ def conclude(ledger: Ledger, row: ProposalRow, progress: Progress, actor: str, i
     row.progress, detail = dump_progress(progress), f"{_describe(results)} {interruption}".strip()
     if outcome is not State.UNKNOWN:
         ledger.close(row, outcome, actor, detail)
+        if any(step.watched for step in progress.values()):
+            row.due_at = ledger.now
         for record, result in zip(plan.records, results, strict=True):
             if result.state.written and isinstance(operation := OPERATIONS.get(record.operation), KeptOperation):
                 operation.keep(ledger.session, record, row.store, row.requester, ledger.now)
     elif row.state == State.UNKNOWN:
         row.detail = storable(detail)
     else:
-        row.unknown_since = row.due_at = ledger.now
+        row.unknown_since, row.due_at, row.closed_at = row.unknown_since or ledger.now, ledger.now, None
         ledger.report(row, outcome, actor, detail)
 
 
@@ -449,7 +492,8 @@ def _outcome(results: tuple[RecordResult, ...]) -> State | None:
 
 def _go_back_to_waiting(ledger: Ledger, row: ProposalRow, actor: str, reason: str) -> None:
     # What holds it up now is looked at again whenever it is read. Stored, it would outlast its cause.
-    is_held_up = why_held_up(ledger.session, Rules.load(ledger.session, row.store), row)
+    rules, plan = Rules.load(ledger.session, row.store), Plan.model_validate(row.plan)
+    is_held_up = why_waiting(ledger.session, rules, row, plan, ledger.now)
     row.detail = NOTHING_SENT if is_held_up else storable(f"{NOTHING_SENT} {reason}")
     row.state = row.state_before or State.PENDING
     row.due_at, row.progress = row.expires_at, {}

@@ -4,13 +4,15 @@ import asyncio
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from fnmatch import fnmatchcase
 
 from woo_assist.agent.tools import Failure, ToolError
-from woo_assist.approvals.proposal import Observation, RecordProgress, RecordState
+from woo_assist.approvals.proposal import Observation, RecordProgress, RecordState, fingerprint
 from woo_assist.lookup.context import ToolContext
+from woo_assist.phrases import joined
 from woo_assist.shop.plan import Expectation, Plan, RecordPlan, Sign, Value, Values
-from woo_assist.tools.operations import Operation, Verdict
+from woo_assist.tools.operations import Operation, TwoRequests, Verdict
 from woo_assist.tools.orders.cautions import grave_warnings_missing
 from woo_assist.tools.snapshots import Fact, Snapshot, take_snapshots
 from woo_assist.toolset import Toolset
@@ -21,16 +23,19 @@ _NEWS_OF_A_SUBSCRIPTION = re.compile(r"subscriptions\.\d+\.(status|next_payment_
 
 
 @dataclass(frozen=True)
-class Reading:
+class RecordNow:
     values: Values | None
     """What its operation looks at. None if the record is gone."""
     snapshot: Snapshot
+    at: datetime
+    """When the store was asked."""
 
 
-async def read(records: Sequence[RecordPlan], operation: Operation, context: ToolContext) -> list[Reading]:
+async def read(records: Sequence[RecordPlan], operation: Operation, context: ToolContext) -> list[RecordNow]:
     """Raises `StoreError`."""
+    at = context.clock()
     values, snapshots = await asyncio.gather(operation.observe(records, context), take_snapshots(records, context))
-    return [Reading(each, snapshots[record.key]) for record, each in zip(records, values, strict=True)]
+    return [RecordNow(each, snapshots[record.key], at) for record, each in zip(records, values, strict=True)]
 
 
 # Before sending
@@ -101,10 +106,16 @@ class _Difference:
 
 
 def judged(
-    record: RecordPlan, sent: RecordProgress, operation: Operation, now: Reading, *, settling: bool = False
+    record: RecordPlan, sent: RecordProgress, operation: Operation, now: RecordNow, *, settling: bool = False
 ) -> RecordProgress:
     """What a reading makes of a record that was sent: taken with a receipt, refused, or with its answer lost."""
     verdict = operation.judge(record, sent.before, sent.receipt, now.values)
+    is_all_there = verdict.state == "applied"
+    if sent.state is RecordState.UNKNOWN and (first_only := _first_request_only(record, sent, operation)):
+        left = first_only.fields_written(record)
+        shown = tuple(field for field in verdict.fields_written(record) if field in left)
+        is_all_there = set(shown) == set(left)
+        verdict = first_only if is_all_there else Verdict("failed", f"{verdict.detail} {first_only.detail}", shown)
     if sent.state is RecordState.FAILED:
         if verdict.state == "unknown" or verdict.fields_written(record):
             shows = "The store has changed all the same."
@@ -112,13 +123,34 @@ def judged(
         else:
             verdict = Verdict("failed", sent.detail)
         sent = sent.model_copy(update={"state": RecordState.UNKNOWN, "detail": ""})
-    elif (settling and verdict.state == "failed") or not (sent.receipt or (settling and verdict.state == "applied")):
+    elif (settling and verdict.state == "failed") or not (sent.receipt or (settling and is_all_there)):
         # The store may still be working on it.
         verdict = replace(verdict, state="unknown", written=verdict.fields_written(record))
     step = _account_for(record, verdict, sent.snapshot, now.snapshot)
     if step.state is not RecordState.UNKNOWN:
         return step
-    return sent.model_copy(update={"last_reading": step.detail, "written": step.written, "observed": step.observed})
+    seen = {"last_reading": step.detail, "written": step.written, "observed": step.observed}
+    return sent.model_copy(update={**seen, "read_at": now.at, "reading": fingerprint(now.values, now.snapshot)})
+
+
+def taken_at_word(
+    record: RecordPlan, sent: RecordProgress, operation: Operation | None, now: RecordNow | None
+) -> RecordProgress:
+    """A person says that it went through. That can hold only for what was sent."""
+    if first_only := _first_request_only(record, sent, operation):
+        return _account_for(record, first_only, sent.snapshot, now.snapshot if now else sent.snapshot)
+    return RecordProgress(state=RecordState.APPLIED, observed=sent.observed)
+
+
+def _first_request_only(record: RecordPlan, sent: RecordProgress, operation: Operation | None) -> Verdict | None:
+    """The most that can have happened, where the first answer was lost and so the second request never left."""
+    if not isinstance(operation, TwoRequests) or sent.sent_all or sent.receipt or not sent.before:
+        return None
+    if not (unsent := operation.sent_second(record)):
+        return None
+    left = tuple(change.field for change in record.changes if change not in unsent)
+    labels = joined([change.label.lower() for change in unsent])
+    return Verdict("partly_applied", f"The change of {labels} was never sent, since the first answer was lost.", left)
 
 
 def _account_for(record: RecordPlan, verdict: Verdict, before: Snapshot, after: Snapshot) -> RecordProgress:

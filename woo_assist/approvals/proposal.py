@@ -1,5 +1,6 @@
 """A proposal as the rest of the console sees it: its state, what became of each record, and all that in words."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
@@ -14,7 +15,7 @@ from woo_assist.shop.plan import Call, Plan, RecordPlan, Values
 from woo_assist.tools.catalog import WRITES
 from woo_assist.tools.operations import Receipt
 from woo_assist.tools.snapshots import Snapshot
-from woo_assist.values import Frozen, JsonObject
+from woo_assist.values import Frozen, JsonObject, compact_json
 from woo_assist.woo.orders import CONSOLE_NOTE, OrderNumber
 
 
@@ -92,14 +93,26 @@ class RecordProgress(Frozen):
     """Those that came about. None where only the state is known."""
     observed: tuple[Observation, ...] = ()
     made: OrderNumber | None = None
-    noted: Literal["", "maybe", "yes", "no"] = ""
+    noted: Literal["", "maybe", "yes", "no", "unseen"] = ""
     """Whether the console's note is on the order. Empty until it is tried, which happens once."""
+    watched: bool = False
+    """A person settled it as failed, and the console still reads the store in case it lands."""
+    late: bool = False
+    """The record changed while it was watched."""
 
-    # Kept while the outcome is unknown: reading the store settles it from these.
+    # Kept while the outcome is unknown or watched: reading the store settles it from these.
     before: Values = Field(default_factory=dict)
     snapshot: Snapshot = Field(default_factory=dict)
     receipt: Receipt | None = None
+    sent_all: bool = False
+    """The second request of a write that takes two has left."""
     last_reading: str = ""
+    read_at: datetime | None = None
+    reading: str = ""
+    """The `fingerprint` of the last reading."""
+
+    def unwatched(self) -> "RecordProgress":
+        return self.model_copy(update={"watched": False, "before": {}, "snapshot": {}})
 
 
 Progress = dict[str, RecordProgress]
@@ -118,6 +131,18 @@ def dump_progress(progress: Progress) -> JsonObject:
 
 def unknown_keys(progress: Progress) -> list[str]:
     return [key for key, step in progress.items() if step.state is RecordState.UNKNOWN]
+
+
+def fingerprint(values: Values | None, snapshot: Snapshot) -> str:
+    """The same for two readings of a record that has not moved."""
+    raw = [{name: each.raw for name, each in part.items()} for part in (values or {}, snapshot)]
+    return hashlib.sha256(compact_json(raw, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def reading_of(progress: Progress) -> str:
+    """Names what was last read of the records in doubt. Until one is read, that is how it stood before sending."""
+    steps = (progress[key] for key in sorted(unknown_keys(progress)))
+    return "-".join(step.reading or fingerprint(step.before, step.snapshot) for step in steps)
 
 
 @dataclass(frozen=True)
@@ -189,6 +214,11 @@ class Earlier:
     is_needed: bool
     is_undone: bool
 
+    @property
+    def holds_up(self) -> bool:
+        """One that is not needed is waited for only while the store may be working on it."""
+        return self.state in (OPEN if self.is_needed else OPEN - WAITING)
+
     def __str__(self) -> str:
         if self.state is State.PENDING:
             progress = "is waiting for its turn" if self.is_confirmed else "is not confirmed yet"
@@ -259,6 +289,11 @@ class Proposal:
     """Why this redirect needs review, while it waits."""
     obstacle: str | None = None
     """Why it cannot be applied at present, such as a pause."""
+    reading: str = ""
+    """Names the last reading of the store while it is unknown. A person's decision is made on one."""
+    read_at: datetime | None = None
+    is_watched: bool = False
+    """It was settled as failed, and the console still reads the store in case it lands."""
 
     @property
     def is_cut_down(self) -> bool:
@@ -274,13 +309,13 @@ class Proposal:
         """How it depends on the changes before it, while it waits."""
         if reason := why_unfounded(self.plan, self.earlier):
             return f"{reason} It will not be sent."
-        ahead = [each for each in self.earlier if each.state in OPEN and (each.is_needed or self.queued_by)]
+        ahead = [each for each in self.earlier if each.holds_up and (each.is_needed or self.queued_by)]
         if not ahead:
             return ""
         if self.queued_by:
             only = " It is sent only if all before it applies." if self.plan.is_message else ""
             return f"It waits behind {ahead[0]}.{only}"
-        lead = "This message is meant to follow" if self.plan.is_message else "This preview assumes"
+        lead = f"This {'message' if self.plan.is_message else 'change'} is meant to follow"
         return f"{lead} {', and '.join(map(str, ahead))}."
 
     @property
@@ -334,6 +369,7 @@ class Proposal:
             "created_at": self.created_at.isoformat(),
             "expires_at": self.expires_at.isoformat() if self.state in WAITING else None,
             "replaced_by": self.replaced_by,
+            "read_at": self.read_at.isoformat() if self.read_at else None,
         }
 
     def fact(self) -> str:

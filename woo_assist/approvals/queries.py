@@ -11,6 +11,7 @@ from sqlmodel.sql.expression import Select
 
 from woo_assist.access.actor import Actor, Role
 from woo_assist.access.store_names import store_names
+from woo_assist.approvals.holds import holds_on
 from woo_assist.approvals.proposal import (
     CLOSED,
     CUT_DOWN,
@@ -23,6 +24,7 @@ from woo_assist.approvals.proposal import (
     State,
     kind_title,
     load_progress,
+    reading_of,
     results_of,
 )
 from woo_assist.approvals.redirects import why_guarded
@@ -63,8 +65,9 @@ def views(session: Session, rows: Sequence[ProposalRow], now: datetime, actor: A
 
 def _view(session: Session, row: ProposalRow, rules: Rules, now: datetime, actor: Actor | None) -> Proposal:
     plan, state = Plan.model_validate(row.plan), state_of(row, now)
-    results, overdue = results_of(plan, load_progress(row.progress)), state != row.state
-    obstacle = why_held_up(session, rules, row) if state in WAITING else None
+    progress = load_progress(row.progress)
+    results, overdue = results_of(plan, progress), state != row.state
+    obstacle = why_waiting(session, rules, row, plan, now) if state in WAITING else None
     detail = [why_expired(row) if overdue else row.detail]
     if state in WAITING and row.detail == NOTHING_SENT:
         detail = [NOTHING_SENT, obstacle] if obstacle else []
@@ -114,9 +117,18 @@ def _view(session: Session, row: ProposalRow, rules: Rules, now: datetime, actor
         earlier=earlier_of(session, row, now) if state in WAITING else (),
         guard=why_guarded(session, row) if state in WAITING else None,
         obstacle=obstacle if state in WAITING else None,
+        reading=reading_of(progress),
+        read_at=min((step.read_at for step in progress.values() if step.before and step.read_at), default=None),
+        is_watched=bool(row.due_at) and any(step.watched for step in progress.values()),
     )
 
     return replace(proposal, actions=actions_of(actor, rules, row, proposal)) if actor else proposal
+
+
+def why_waiting(session: Session, rules: Rules, row: ProposalRow, plan: Plan, now: datetime) -> str | None:
+    """Why nobody's yes could apply it at present."""
+    holds = (hold for hold in holds_on(session, row.store, plan.records) if now < hold.until)
+    return why_held_up(session, rules, row) or next((hold.sentence(now, rules.store.zone) for hold in holds), None)
 
 
 def _is_on_offer(session: Session, row: ProposalRow, record: RecordPlan, now: datetime) -> bool:

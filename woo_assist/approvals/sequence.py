@@ -53,7 +53,7 @@ def preview_in(conversation_id: str, toolset: Toolset, services: Services) -> To
 def placed(plan: Plan, open_rows: Sequence[ProposalRow]) -> Plan:
     """The plan, with the proposals that it comes after."""
     before = {row.id: other for row in open_rows if _comes_before(row, other := Plan.model_validate(row.plan), plan)}
-    needs = [id for id, other in before.items() if plan.is_message or _rests_on(plan, other)]
+    needs = [id for id, other in before.items() if _must_wait_for(plan, other)]
     return plan.model_copy(update={"after": tuple(before), "needs": tuple(needs)})
 
 
@@ -65,6 +65,14 @@ def _comes_before(row: ProposalRow, other: Plan, plan: Plan) -> bool:
         return True
     on_orders = all(record.key.startswith("order:") for record in (*other.records, *plan.records))
     return not row.confirmed_at and (plan.is_message or not on_orders)
+
+
+def _must_wait_for(plan: Plan, other: Plan) -> bool:
+    """Also for one that it would make stale: an order is not completed ahead of its new address."""
+    # A refund is requested because of the cancellation or the swap before it.
+    is_request = any(isinstance(OPERATIONS.get(record.operation), KeptOperation) for record in plan.records)
+    follows_from = is_request and bool(_orders(plan) & _orders(other))
+    return plan.is_message or follows_from or _rests_on(plan, other) or _rests_on(other, plan)
 
 
 def _rests_on(plan: Plan, other: Plan) -> bool:
@@ -96,14 +104,14 @@ def _in_order(rows: Sequence[ProposalRow]) -> list[ProposalRow]:
 
 
 def due_in_turn(services: Services) -> list[ProposalRow]:
-    """Those that have their yes, and nothing open before them."""
+    """Those that have their yes, and nothing to wait for."""
     queued = select(ProposalRow).where(col(ProposalRow.closed_at).is_(None), col(ProposalRow.queued_by).is_not(None))
     with services.db.read() as session:
         now = services.clock()
         return [
             row
             for row in _in_order(session.exec(queued).all())
-            if state_of(row, now) in WAITING and not any(each.state in OPEN for each in earlier_of(session, row, now))
+            if state_of(row, now) in WAITING and not any(each.holds_up for each in earlier_of(session, row, now))
         ]
 
 
@@ -121,6 +129,6 @@ def take_next(services: Services, requester: str) -> ProposalRow | None:
         except (Conflict, NotAllowed, NotFound, SignedOut) as refusal:
             ledger.audit(row, row.queued_by, "not_sent", str(refusal))
             row.queued_by = None
-            row.detail = f"{NOTHING_SENT} When its turn came it could not be applied, so it needs a new yes."
+            row.detail = f"{NOTHING_SENT} This could not be applied after the earlier change. Confirm it again."
             row.confirmed_at = None if row.state == State.PENDING else row.confirmed_at
             return row

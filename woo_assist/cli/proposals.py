@@ -11,6 +11,7 @@ from woo_assist.approvals.proposal import Proposal, State, effect_lines
 from woo_assist.approvals.queries import Filters
 from woo_assist.cli.common import AsJson, AsUser, on_interrupt, open_console, or_demo, print_json, print_text
 from woo_assist.errors import DatabaseDown, NotFound, WooAssistError
+from woo_assist.woo.store_time import zoned_text
 
 app = typer.Typer(help="List, approve, reject and settle proposals.", no_args_is_help=True)
 
@@ -121,5 +122,7 @@ def _described(proposal: Proposal) -> str:
         lines += [f"  {change.label}: {change.before.text} → {change.after.text}" for change in record.changes]
     lines += [*effect_lines(proposal), *proposal.remarks, f"It {proposal.state_sentence()}"]
     lines += [f"Not foretold: {line}" for line in proposal.observed]
+    if proposal.read_at:
+        lines.append(f"The store was last read on {zoned_text(proposal.read_at, proposal.zone)}.")
     heading = f"{proposal.id}  {proposal.state}  {proposal.store}  {proposal.plan.summary}"
     return "\n".join([heading, *(f"  {line}".replace("\n", "\n      ") for line in lines)])

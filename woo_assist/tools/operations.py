@@ -71,6 +71,13 @@ class KeptOperation(ABC):
         """For a record that was written, in the transaction that closes its proposal."""
 
 
+class TwoRequests(ABC):
+    """One that sends its second request only once the first is answered."""
+
+    @abstractmethod
+    def sent_second(self, record: RecordPlan) -> list[Change]: ...
+
+
 class FieldUpdate(ABC):
     """A record's `route` is its collection, and its payload holds its `id`."""
 
@@ -80,6 +87,10 @@ class FieldUpdate(ABC):
     @abstractmethod
     def values(self, data: Any, context: ToolContext) -> Values:
         """The values of one record as the store sent it."""
+
+    def is_safe_to_repeat(self, record: RecordPlan) -> bool:
+        """Setting a field twice sets it once. Any other kind of write does its work each time."""
+        return True
 
     async def observe(self, records: Sequence[RecordPlan], context: ToolContext) -> list[Values | None]:
         ids = [record.payload["id"] for record in records]

@@ -60,7 +60,7 @@ class ProposalRow(SQLModel, table=True):
     decided_at: datetime | None = None
     closed_at: datetime | None = Field(default=None, index=True)
     due_at: datetime | None = Field(default=None, index=True)
-    """When the sweep must act: the expiry, the end of the apply's lease, or the next look at an unknown outcome."""
+    """When the sweep must act: the expiry, the end of the apply's lease, or the next look at a lost answer."""
     lease: str | None = None
     """Names the apply that holds it."""
     state_before: str | None = None

@@ -70,6 +70,9 @@ class ItemsUpdate(OrderUpdate):
     def values(self, data: Any, context: ToolContext) -> Values:
         return _values(parse(Order, data), Statuses(), context)
 
+    def is_safe_to_repeat(self, record: RecordPlan) -> bool:
+        return False
+
     def judge(self, record: RecordPlan, before: Values, receipt: Receipt | None, after: Values | None) -> Verdict:
         planned = before | {change.field: change.after for change in record.changes}
         if after is None or all(after[name].raw == before[name].raw for name in ("contents", "total")):

@@ -29,7 +29,7 @@ from woo_assist.settings.tuning import WriteRule
 from woo_assist.shop.plan import NONE, Change, Expectation, Plan, RecordPlan, Sign, Value, Values
 from woo_assist.tools.commands import WrongUse, leading_order, propose
 from woo_assist.tools.definition import Command, Script, WriteDefinition
-from woo_assist.tools.operations import Receipt, Verdict, judge_changes
+from woo_assist.tools.operations import Receipt, TwoRequests, Verdict, judge_changes
 from woo_assist.tools.orders.cautions import note_remarks
 from woo_assist.tools.orders.mail import customer_mail
 from woo_assist.tools.orders.notes import OrderNotesAdd, as_markup
@@ -90,8 +90,11 @@ class _Shipped:
         }
 
 
-class TrackingAdd:
+class TrackingAdd(TwoRequests):
     """The payload's `shipment` is sent first. Only once that is taken is `order` sent, which may complete it."""
+
+    def sent_second(self, record: RecordPlan) -> list[Change]:
+        return [change for change in record.changes if change.field == "status"]
 
     async def observe(self, records: Sequence[RecordPlan], context: ToolContext) -> list[Values | None]:
         (record,) = records

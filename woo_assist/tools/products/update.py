@@ -62,6 +62,9 @@ class ProductUpdate(FieldUpdate):
     def values(self, data: Any, context: ToolContext) -> Values:
         return values_of(parse(Product, data), context)
 
+    def is_safe_to_repeat(self, record: RecordPlan) -> bool:
+        return "inventory_delta" not in record.payload
+
     def judge(self, record: RecordPlan, before: Values, receipt: Receipt | None, after: Values | None) -> Verdict:
         stock = [change for change in record.changes if change.field == "stock_quantity"]
         others = [change for change in record.changes if change not in stock]

@@ -1,12 +1,12 @@
 """The buttons of one proposal. Each is keyed by the proposal's id, and acts on that id alone."""
 
 from collections.abc import Callable, Iterable
-from typing import Literal
 
 import streamlit as st
 
 from woo_assist.approvals.actions import MAX_REASON, MAX_TICKET, ApprovalActions
 from woo_assist.approvals.proposal import SAYING_YES, Action, Proposal, State
+from woo_assist.approvals.settling import Finding
 from woo_assist.errors import InvalidInput
 from woo_assist.ui.edits import Changes, Edits
 from woo_assist.ui.session import actor, guarded, notify, staff
@@ -63,8 +63,8 @@ def show_controls(proposal: Proposal, key: str, *, one_of_several: bool = False)
         _drop(proposal, key)
     if Action.SETTLE in actions:
         _button("Look again", f"{key}-look", "refresh", id, lambda actions: _look_again(actions, id))
-        _settle(id, key, "applied", "It went through")
-        _settle(id, key, "failed", "It did not go through")
+        _settle(proposal, key, "applied", "It went through")
+        _settle(proposal, key, "failed", "It did not go through")
     if Action.AFRESH in actions:
         label = "Propose the rest afresh" if proposal.state is State.PARTLY_APPLIED else "Propose afresh"
         _button(label, f"{key}-afresh", "refresh", id, lambda actions: actions.propose_afresh(id))
@@ -145,10 +145,13 @@ def _parts(proposal: Proposal) -> Iterable[tuple[tuple[str, str], str]]:
                 yield (record.key, change.field), f"{change.label} of {record.entity}" if several else change.label
 
 
-def _settle(id: str, key: str, outcome: Literal["applied", "failed"], label: str) -> None:
-    with st.popover(label, key=f"{key}-{outcome}-popover"):
-        st.markdown("Check the record in wp-admin first. Settling sends nothing, and cannot be taken back.")
-        _button(f"Settle as {outcome}", f"{key}-{outcome}", "gavel", id, lambda actions: actions.settle(id, outcome))
+def _settle(proposal: Proposal, key: str, outcome: Finding, label: str) -> None:
+    """Keyed by the reading, so that a new one closes it and no click carries over."""
+    id, seen = proposal.id, proposal.reading
+    key = f"{key}-{seen}-{outcome}"
+    with st.popover(label, key=f"{key}-popover"):
+        st.markdown("Check the record in wp-admin first. Settling does not send the change again.")
+        _button(f"Settle as {outcome}", key, "gavel", id, lambda actions: actions.settle(id, outcome, seen=seen))
 
 
 def _look_again(actions: ApprovalActions, id: str) -> None:

@@ -96,7 +96,7 @@ def _outcome(proposal: Proposal) -> None:
             st.success(literal(proposal.detail))
     elif proposal.state in _OUTCOMES:
         alert, lead = _OUTCOMES[proposal.state]
-        alert(f"{lead} {literal(proposal.detail)}")
+        alert(f"{lead} {literal(proposal.detail)} {literal(words.last_read(proposal))}".strip())
     elif proposal.state is State.APPLYING:
         _follow_apply(proposal.id)
     elif proposal.state in WAITING:

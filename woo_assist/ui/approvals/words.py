@@ -67,6 +67,14 @@ def status(proposal: Proposal) -> str:
     return f"{verb} by {proposal.decided_by}, {_moment(proposal, proposal.decided_at)}"
 
 
+def last_read(proposal: Proposal) -> str:
+    """When the store was read, for a write whose answer was lost."""
+    when = f"The store was last read on {_moment(proposal, proposal.read_at)}." if proposal.read_at else ""
+    if proposal.is_watched:
+        return f"The console keeps reading the store in case the request still arrives. {when}".strip()
+    return (when or "The console has not read the store since.") if proposal.state is State.UNKNOWN else ""
+
+
 def time_left(seconds: float) -> str:
     minutes = math.ceil(seconds / 60)
     return f"{minutes} min" if minutes < 120 else f"{round(minutes / 60)} hours"

@@ -1,4 +1,4 @@
-"""Draws the page again when a proposal in view is decided elsewhere, or expires."""
+"""Draws the page again when a proposal in view is decided elsewhere, expires, or has a new reading of its store."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -10,6 +10,7 @@ import streamlit as st
 from woo_assist.approvals.actions import ApprovalActions
 from woo_assist.approvals.proposal import OPEN, Proposal, State
 from woo_assist.clock import utc_now
+from woo_assist.ui.approvals.words import last_read
 from woo_assist.ui.polling import look
 from woo_assist.ui.session import guarded, staff
 from woo_assist.values import Reference
@@ -22,8 +23,8 @@ class Watch:
     """Collects the open proposals of one run of the page."""
 
     _began: datetime = field(default_factory=utc_now)
-    _states: dict[str, State] = field(default_factory=dict)
-    _on_records: dict[tuple[str, Reference], dict[str, State]] = field(default_factory=dict)
+    _states: dict[str, object] = field(default_factory=dict)
+    _on_records: dict[tuple[str, Reference], dict[str, object]] = field(default_factory=dict)
 
     def add(self, proposals: Sequence[Proposal]) -> None:
         self._states |= _open_states(proposals)
@@ -42,7 +43,7 @@ class Watch:
 
     def has_moved(self, approvals: ApprovalActions) -> bool:
         seen = approvals.get_many(list(self._states))
-        return any(proposal.state is not self._states[proposal.id] for proposal in seen) or any(
+        return any(_shown(proposal) != self._states[proposal.id] for proposal in seen) or any(
             _open_states(approvals.open_on(*record)) != states for record, states in self._on_records.items()
         )
 
@@ -54,5 +55,9 @@ def _poll(watch: Watch) -> None:
         st.rerun()
 
 
-def _open_states(proposals: Iterable[Proposal]) -> dict[str, State]:
-    return {proposal.id: proposal.state for proposal in proposals if proposal.state in OPEN}
+def _open_states(proposals: Iterable[Proposal]) -> dict[str, object]:
+    return {each.id: _shown(each) for each in proposals if each.state in OPEN or each.is_watched}
+
+
+def _shown(proposal: Proposal) -> object:
+    return proposal.state, proposal.detail, proposal.obstacle, proposal.reading, last_read(proposal)
