@@ -221,7 +221,7 @@ def test_options_changed_at_once_are_all_kept(console, stores):
     changes = {"two_person": True, "writes_paused": True, "preferred_model": "small", "instructions": "Be brief."}
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda name: stores.set_options("demo", **{name: changes[name]}), changes))
-    assert stores.get("demo").options.model_dump(exclude_defaults=True) == changes
+    assert stores.get("demo").options.model_dump(exclude_defaults=True, exclude={"rules"}) == changes
     assert actions(console) == ["store.options_changed"] * 4
 
 

@@ -12,7 +12,7 @@ from pydantic_core import ErrorDetails
 from woo_assist.access.actor import DEMO
 from woo_assist.errors import InvalidInput
 from woo_assist.resources import data_path
-from woo_assist.smoke.scenario import Request, Scenario, ScenarioKind, keyword
+from woo_assist.smoke.scenario import Scenario, ScenarioKind, SetupRequest, keyword
 
 
 def load_scenarios(paths: Sequence[Path] = ()) -> list[Scenario]:
@@ -106,7 +106,7 @@ def _in_words(problem: ErrorDetails) -> str:
     steps = [step + 1 if isinstance(step, int) else step for step in problem["loc"] if step != "[key]"]
     message = problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "extra_forbidden":
-        fields = Request.model_fields if "setup" in steps else Scenario.model_fields
+        fields = SetupRequest.model_fields if "setup" in steps else Scenario.model_fields
         message = f"there is no such field here{_hint(str(steps[-1]), [name for name in fields if name != steps[-1]])}"
     elif problem["type"] == "missing":
         message = "it is missing"

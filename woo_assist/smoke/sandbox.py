@@ -22,7 +22,7 @@ from woo_assist.llm.models import SWITCH_POLL_SECONDS
 from woo_assist.lookup.request_book import RequestBook
 from woo_assist.settings.tuning import load_tuning, save_tuning
 from woo_assist.smoke.figures import StoreFigures
-from woo_assist.smoke.scenario import Request, Scenario
+from woo_assist.smoke.scenario import Scenario, SetupRequest
 from woo_assist.smoke.state import StoreState
 from woo_assist.stores.directory import find_row
 from woo_assist.telemetry.events import Source
@@ -92,7 +92,7 @@ class Sandbox:
         if reason:
             raise Unavailable(f"A smoke run needs a model. {reason}")
 
-    def _send(self, request: Request, where: str) -> None:
+    def _send(self, request: SetupRequest, where: str) -> None:
         demo = self._console.demo_store()
         login = demo.user, demo.application_password
         with httpx.Client(auth=login, trust_env=False, verify=self._console.services.tls, timeout=60) as client:

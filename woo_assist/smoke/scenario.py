@@ -104,7 +104,7 @@ class _Strict(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True)
 
 
-class Request(_Strict):
+class SetupRequest(_Strict):
     """A call to the demo store's REST API, made before the first message."""
 
     method: Annotated[Literal["post", "put", "delete"], BeforeValidator(keyword)] = "post"
@@ -187,7 +187,7 @@ class Scenario(Exchange):
     """Who sent it, where it has no From header."""
     earlier: Many[Annotated[str, Field(min_length=1, max_length=MAX_MESSAGE)]] = ()
     """Messages that lead up to the first. They are not graded, and what they propose is rejected."""
-    setup: Many[Request] = ()
+    setup: Many[SetupRequest] = ()
     then: Many[Exchange] = ()
 
     @model_validator(mode="after")
