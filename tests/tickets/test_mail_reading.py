@@ -93,6 +93,15 @@ def test_pasted_text_is_text_already():
         assert read_message(prose).text == prose
 
 
+def test_unseen_marks_go_but_for_those_that_join_letters():
+    assert read_message("１0\u200d4\u202e2 👩‍🎨 می‌خواهم").text == "1042 👩‍🎨 می‌خواهم"
+
+
+def test_any_line_ending_is_read():
+    source = (MAILS / "iphone-text-photo-text.eml").read_bytes()
+    assert len({read_message(source.replace(b"\n", ending)).text for ending in (b"\n", b"\r\n", b"\r")}) == 1
+
+
 def test_the_first_line_of_an_mbox_is_skipped():
     source = "From ann@example.com Thu Dec 31 10:00:00 2026\nFrom: Ann <ann@example.com>\nSubject: Hi\n\nOrder 1042"
     assert [read_message(each).author for each in (source, source.encode())] == ["ann@example.com"] * 2

@@ -12,7 +12,7 @@ import quotequail
 from woo_assist.db.engine import storable
 from woo_assist.errors import InvalidInput
 from woo_assist.tickets.clues import emails_in
-from woo_assist.tickets.mime import MAX_HEADER, Attachment, Source, decoded, markup_text
+from woo_assist.tickets.mime import MAX_HEADER, Attachment, MailSource, decoded, markup_text
 
 MAX_PASTED_MB = 10
 """A saved mail holds its attachments."""
@@ -44,6 +44,8 @@ _ATTRIBUTION = re.compile(r"(?:@|\d:\d\d|\b20\d\d\b).*:\s*$")
 _HEADER_BLOCK = re.compile(rb"(?:From [^\n]*\n)?(?:[!-9;-~]++:[^\n]*+\n?(?:[ \t][^\n]*+\n?)*+)++")
 _TRANSPORT_HEADER = re.compile(rb"^(?:mime-version|content-type|message-id|received):|\AFrom ", re.I | re.M)
 _MAIL_HEADER = re.compile(rb"^(?:from|mime-version):", re.I | re.M)
+# A joiner after a letter that is not ASCII is part of a Persian word, or of an emoji.
+_MAY_BE_UNSEEN = re.compile(r"[^\0-\x7f\u200c\u200d]|(?<![^\0-\x7f\u200b-\u200d])[\u200c\u200d]")
 _MAIL_ID = re.compile(r"<[!-;=?-~]{1,250}>")
 _HTML = re.compile(r"<(?:html|head|body|div|p|br|table|span)(?:\s[^<>]*+|/)?>", re.IGNORECASE)
 
@@ -183,6 +185,7 @@ def read_message(pasted: str | bytes) -> Message:
         raise InvalidInput(f"That message is over {MAX_PASTED_MB} MB. Paste its text, without the attachments.")
     raw = storable(pasted).encode() if isinstance(pasted, str) else pasted
     raw = raw.removeprefix(b"\xef\xbb\xbf").lstrip()
+    raw = raw if b"\n" in raw else raw.replace(b"\r", b"\n")
     if (top := _HEADER_BLOCK.match(raw)) and _TRANSPORT_HEADER.search(top[0]) and _MAIL_HEADER.search(top[0]):
         return read_mail(raw, was_text=isinstance(pasted, str))
     if isinstance(pasted, str):
@@ -194,7 +197,7 @@ def read_message(pasted: str | bytes) -> Message:
 
 def read_mail(raw: bytes, *, was_text: bool = False) -> Message:
     """A mail's source. Raises `InvalidInput`."""
-    source = Source(raw, was_text=was_text)
+    source = MailSource(raw, was_text=was_text)
     return Message(_tidy(source.text()), source.attachments(), source.headers())
 
 
@@ -226,7 +229,7 @@ def _tidy(whole: str) -> str:
     whole = whole.strip()
     letters = storable("\n".join(whole[: 2 * MAX_TEXT].splitlines()))
     # Normalising takes time by the square of the accents on one letter.
-    runs = groupby((letter for letter in letters if unicodedata.category(letter) != "Cf"), _is_accent)
+    runs = groupby(_MAY_BE_UNSEEN.sub(lambda one: one[0] * (unicodedata.category(one[0]) != "Cf"), letters), _is_accent)
     text = "".join("".join(islice(run, _MAX_ACCENTS if is_accent else None)) for is_accent, run in runs)
     text = unicodedata.normalize("NFKC", text).strip()
     if not text:

@@ -53,7 +53,7 @@ class Attachment:
         return bool(_PHOTO.match(self.content))
 
 
-class Source:
+class MailSource:
     """A mail as it travels."""
 
     def __init__(self, raw: bytes, *, was_text: bool = False) -> None:
