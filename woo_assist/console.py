@@ -33,7 +33,7 @@ from woo_assist.extensions.discovery import Discovery
 from woo_assist.llm.actions import ModelActions
 from woo_assist.llm.models import Models
 from woo_assist.logs import silence_request_log
-from woo_assist.lookup.request_book import RequestBook
+from woo_assist.lookup.remedy_book import RemedyBook
 from woo_assist.services import Services
 from woo_assist.settings.environment import Environment, load_environment
 from woo_assist.settings.vault import open_vault
@@ -211,7 +211,7 @@ class Console:
     def _reset_demo(self) -> None:
         with _demo_failures():
             self.demo_store().reset()
-        RequestBook(self.services.db, DEMO).clear()
+        RemedyBook(self.services.db, DEMO).clear()
 
     def _demo_address(self) -> tuple[str, Credentials]:
         demo = self.demo_store()

@@ -20,7 +20,7 @@ from woo_assist.extensions.operation import OPERATION, PluginOperation
 from woo_assist.extensions.registry import PluginTools
 from woo_assist.lookup.attention_rules import AttentionRules
 from woo_assist.lookup.context import KnownRecords, StoreTexts, ToolContext
-from woo_assist.lookup.request_book import RequestBook
+from woo_assist.lookup.remedy_book import RemedyBook
 from woo_assist.settings.tuning import Tuning, WriteRule, load_tuning
 from woo_assist.shop.plan import Call, Plan
 from woo_assist.stores.directory import StoreDirectory, find_row
@@ -163,7 +163,7 @@ class Toolsets:
             self._clock,
             known,
             status_meanings=store.options.status_meanings,
-            refund_requests=RequestBook(self._db, store.slug),
+            remedy_book=RemedyBook(self._db, store.slug),
             attention=AttentionRules(self._db, store.slug, store.options.unshipped_days, store.options.unpaid_days),
             keep_setup=partial(keep_setup, self._db, store.slug),
             texts=self._texts(store.slug),

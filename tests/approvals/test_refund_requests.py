@@ -16,7 +16,7 @@ from woo_assist.approvals.follow_ups import CannotPropose
 from woo_assist.approvals.proposal import Action
 from woo_assist.console import Console
 from woo_assist.errors import WooAssistError
-from woo_assist.lookup.refund_requests import open_requests
+from woo_assist.lookup.remedies import open_work
 from woo_assist.tools.catalog import forms_of
 from woo_assist.values import Reference
 
@@ -38,19 +38,19 @@ def card(team, order):
 def still_open(team):
     with team.services.db.read() as session:
         context = team.services.toolsets.context(session, "shop", "agent")
-    return [(str(order.id), each.amount) for order, each in team.services.background.run(open_requests(context))]
+    work = team.services.background.run(open_work(context))
+    return [(str(kept.order.id), each.amount) for kept in work for each in kept.requests if each.is_open]
 
 
 @pytest.mark.parametrize(
     ("refund", "left", "said"),
     [
         ("20", [10], "was closed by a refund of $20.00."),
-        ("15", [20], "was closed by a refund of $15.00, which is another amount."),
-        ("45", [5], "no longer fits: other refunds leave $5.00 for it."),
-        ("50", [], "was closed by a refund of $50.00, which is another amount."),
+        ("5", [10, 20], "is still open after a refund of $5.00."),
+        ("30", [], "was closed by a refund of $30.00."),
     ],
 )
-def test_a_refund_closes_the_request_of_its_amount_else_the_oldest(team, agent, office, order, ask, refund, left, said):
+def test_a_request_closes_when_refunds_reach_it(team, agent, office, order, ask, refund, left, said):
     for amount in "10", "20":
         agent.approve(ask(amount=amount).id)
     assert card(team, order).reply_facts.refund_due == "$30.00"

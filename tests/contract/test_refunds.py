@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 
 from tests.support.orders import refusal
-from woo_assist.lookup.refund_requests import open_requests
+from woo_assist.lookup.remedies import open_work
 
 
 @pytest.fixture(params=["tax added", "tax included", "tax added, coupon", "tax included, coupon"])
@@ -77,7 +77,7 @@ def test_one_unit_at_a_time_and_then_the_rest_come_to_the_total(order, ask, api,
     assert states(goods, order) == [("refunded", False), ("ready", False), ("refunded", False)]
     make_refund(api, order, two)
     assert api.read(f"orders/{order['id']}")["status"] == "refunded"
-    assert toolbox.wait(open_requests(toolbox.context())) == []
+    assert toolbox.wait(open_work(toolbox.context())) == []
 
 
 @pytest.mark.parametrize("order", ["tax included, coupon"], indirect=True)

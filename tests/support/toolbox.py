@@ -15,7 +15,7 @@ from woo_assist.clock import utc_now
 from woo_assist.console import Console
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.lookup.context import ToolContext
-from woo_assist.lookup.request_book import RequestBook
+from woo_assist.lookup.remedy_book import RemedyBook
 from woo_assist.telemetry.events import Scope
 from woo_assist.tools.catalog import CATALOG
 from woo_assist.tools.definition import BuiltinTools
@@ -50,8 +50,8 @@ class Toolbox:
         self.store = self.wait(fetch_profile(self.reader))
 
     def context(self, known=None):
-        book = RequestBook(self._console.services.db, "shop") if "_console" in vars(self) else None
-        return ToolContext(self.reader, self.store, "staff", self.clock, known, refund_requests=book)
+        book = RemedyBook(self._console.services.db, "shop") if "_console" in vars(self) else None
+        return ToolContext(self.reader, self.store, "staff", self.clock, known, remedy_book=book)
 
     def tool(self, name, context=None):
         return next(tool for tool in BuiltinTools(context or self.context(), CATALOG).tools() if tool.name == name)

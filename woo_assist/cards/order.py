@@ -9,14 +9,14 @@ from woo_assist.cards.downloads import DownloadRow, read_downloads
 from woo_assist.cards.forms import Pick
 from woo_assist.cards.markup import Markup, dotted, fact, facts, lines, phrase, quiet, table, tag, warning
 from woo_assist.cards.payment import PaymentDetails, payment_details
-from woo_assist.cards.refund_requests import RequestRow, request_rows
+from woo_assist.cards.remedies import RequestRow, ReturnSummary, noted_sentence, request_rows, return_rows
 from woo_assist.cards.subscription_rows import SubscriptionRow, subscription_rows
 from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.delivery import Delivery, read_delivery
 from woo_assist.lookup.display import LABELS, age, amounts_of, day, items_in_brief, money, refunded_items, units, when
 from woo_assist.lookup.linked import items_text, made_for
 from woo_assist.lookup.orders import find_orders, read_history
-from woo_assist.lookup.refund_requests import RefundRequest, requested, requests_by_order
+from woo_assist.lookup.remedies import remedies_from
 from woo_assist.lookup.reply_facts import reply_facts
 from woo_assist.lookup.reply_values import ReadyReply, ReplyFacts
 from woo_assist.lookup.statuses import Statuses, statuses_to_show
@@ -186,6 +186,8 @@ class OrderCard(Card):
     left_to_refund: str = ""
     """What is neither refunded nor requested, if anything is."""
     refund_requests: tuple[RequestRow, ...] = ()
+    returns: tuple[ReturnSummary, ...] = ()
+    only_in_notes: tuple[str, ...] = ()
     subscriptions: tuple[SubscriptionRow, ...] = ()
     warning: str
     """What staff must not overlook, such as a cancelled order that is still paid."""
@@ -230,6 +232,8 @@ class OrderCard(Card):
             "div.card",
             self.payment.markup() if self.payment else "",
             warning(self.warning),
+            *map(warning, self.only_in_notes),
+            *(each.markup() for each in self.returns),
             *(each.markup() for each in self.refund_requests),
             tag("div.timeline", *(step.markup() for step in self.timeline)),
             facts(
@@ -296,12 +300,11 @@ class OrderCard(Card):
 async def resolve_orders(ids: Sequence[str], context: ToolContext) -> Sequence[Card | ToolError]:
     found = await find_orders(ids, context, reuse=True)
     orders = [order for order in found if isinstance(order, Order)]
-    requests = await requests_by_order(orders, context)
 
     async def answer(order: Order | ToolError) -> Card | ToolError:
         if isinstance(order, ToolError):
             return order
-        card = await _card(order, requests[order.id], context, in_full=len(orders) <= MAX_CARDS_WITH_NOTES)
+        card = await _card(order, context, in_full=len(orders) <= MAX_CARDS_WITH_NOTES)
         return await _with_reply(card, context)
 
     return await asyncio.gather(*map(answer, found))
@@ -314,7 +317,7 @@ async def _with_reply(card: OrderCard, context: ToolContext) -> OrderCard:
     return card.model_copy(update={"reply": reply})
 
 
-async def _card(order: Order, requests: list[RefundRequest], context: ToolContext, *, in_full: bool) -> OrderCard:
+async def _card(order: Order, context: ToolContext, *, in_full: bool) -> OrderCard:
     if in_full:
         statuses, delivery, history, subscriptions, made, downloads = await asyncio.gather(
             statuses_to_show([order], context),
@@ -328,7 +331,7 @@ async def _card(order: Order, requests: list[RefundRequest], context: ToolContex
         statuses, delivery = await asyncio.gather(statuses_to_show([order], context), read_delivery(order, context))
         history, subscriptions, made, downloads = None, [], [], None
     notes, refunds = (history.notes, history.refunds) if history else ([], {})
-    left = order.total - order.refunded - requested(requests)
+    remedies = await remedies_from(order, notes, refunds, made if in_full else None, context)
     return OrderCard(
         family="order",
         id=str(order.id),
@@ -365,8 +368,10 @@ async def _card(order: Order, requests: list[RefundRequest], context: ToolContex
         refunded=money(order, order.refunded, context),
         refunds=tuple(_refund(order, line, refunds.get(line.id), context) for line in order.refunds),
         refund_link=context.link("Refund in wp-admin", "order", order.id) if context.unrefunded(order) else None,
-        left_to_refund=money(order, left, context) if left > 0 and context.is_paid(order) else "",
-        refund_requests=request_rows(requests, order, context),
+        left_to_refund=money(order, remedies.left, context) if remedies.left > 0 else "",
+        refund_requests=request_rows(remedies, context),
+        returns=return_rows(remedies, context),
+        only_in_notes=tuple(noted_sentence(each, context) for each in remedies.noted if not each.is_ended),
         subscriptions=subscription_rows(subscriptions, context),
         warning=_warning(order, context),
         billing_address=order.billing.lines,
@@ -376,7 +381,14 @@ async def _card(order: Order, requests: list[RefundRequest], context: ToolContex
         notes=tuple(_note(note, context) for note in notes if note.by_person),
         system_notes=tuple(_note(note, context) for note in notes if not note.by_person),
         reply_facts=reply_facts(
-            order, delivery, statuses.name(order.status), refunds.values(), requests, made, subscriptions, context
+            order,
+            delivery,
+            statuses.name(order.status),
+            refunds.values(),
+            remedies.requests,
+            made,
+            subscriptions,
+            context,
         )
         if order.is_live
         else None,

@@ -3,16 +3,17 @@
 import asyncio
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any, Generic, Literal, TypeVar
 
 from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.display import day, money
 from woo_assist.lookup.orders import ORDERS
-from woo_assist.lookup.refund_requests import open_requests
+from woo_assist.lookup.remedies import Kept, open_work
 from woo_assist.lookup.statuses import Statuses
-from woo_assist.phrases import counted
+from woo_assist.phrases import counted, joined
+from woo_assist.shop.remedies import requested
 from woo_assist.values import Frozen, Reference
 from woo_assist.woo.orders import Order, OrderBrief
 from woo_assist.woo.products import PRODUCTS, only
@@ -20,13 +21,17 @@ from woo_assist.woo.reader import PAGE
 from woo_assist.woo.records import Record
 from woo_assist.woo.shipments import shipments_in_meta
 
-Reason = Literal["unshipped", "unpaid", "payment_failed", "refund_due", "refund_requested"]
+Reason = Literal[
+    "unshipped", "unpaid", "payment_failed", "refund_due", "refund_requested", "return_overdue", "return_received"
+]
 REASONS: dict[Reason, str] = {
     "unshipped": "No shipment recorded",
     "unpaid": "Awaiting payment",
     "payment_failed": "Payment failed",
     "refund_due": "Cancelled, not refunded",
     "refund_requested": "Refund requested",
+    "return_overdue": "Return overdue",
+    "return_received": "Return received",
 }
 
 MAX_REQUESTS = 8
@@ -108,20 +113,20 @@ class _StoreSweep:
             _OrderPages("cancelled and failed orders", OrderBrief, self._closed_lately()),
         )
         lists: list[_OrderPages[Any]] = [shipping, paying, closed]
-        requests, _ = await asyncio.gather(self._requested(), asyncio.gather(*map(self._next_page, lists)))
+        (unfinished, asked), _ = await asyncio.gather(self._requested(), asyncio.gather(*map(self._next_page, lists)))
         for each in lists:
             while not each.is_whole and self._left > _KEPT_FOR_CHECKS:
                 await self._next_page(each)
             if not each.is_whole:
                 end = "newest" if each is closed else "oldest"
                 self._caveats.append(f"Only the {end} {len(each.orders)} {each.what} were looked at.")
-        waiting, asked = [*shipping.orders, *paying.orders], {item.order_id for item in requests}
+        waiting = [*shipping.orders, *paying.orders]
         items = [
             *await self._unshipped(waiting),
             *self._unpaid(waiting),
             *await self._failed(closed.orders),
-            *(item for item in self._refund_due(closed.orders) if item.order_id not in asked),
-            *requests,
+            *self._refund_due(closed.orders, asked),
+            *unfinished,
         ]
         if left_out := self._context.reader.left_out:
             self._caveats.append(f"The store's answer could not be read for {counted(left_out, 'order')}.")
@@ -167,10 +172,12 @@ class _StoreSweep:
             if is_unpaid and self._context.now() - order.date_created_gmt > timedelta(days=self._unpaid_days):
                 yield self._item("unpaid", order, order.total, order.date_created_gmt)
 
-    def _refund_due(self, orders: Sequence[OrderBrief]) -> Iterator[AttentionItem]:
+    def _refund_due(self, orders: Sequence[OrderBrief], asked: dict[int, Decimal]) -> Iterator[AttentionItem]:
         for order in orders:
-            if order.status == "cancelled" and order.paid > order.refunded:
-                yield self._item("refund_due", order, order.paid - order.refunded, _paid_at(order))
+            if order.status == "cancelled" and (rest := order.paid - order.refunded - asked.get(order.id, 0)) > 0:
+                yield self._item(
+                    "refund_due", order, rest, _paid_at(order), "besides its request" * (order.id in asked)
+                )
 
     async def _failed(self, closed: Sequence[OrderBrief]) -> list[AttentionItem]:
         """Only those whose buyer is seen not to have ordered since."""
@@ -205,17 +212,36 @@ class _StoreSweep:
         buyer = {"search": order.billing.email} if order.billing.email else {"customer": order.customer_id}
         return await self._context.reader.rows(OrderBrief, ORDERS, {**buyer, "per_page": PAGE})
 
-    async def _requested(self) -> list[AttentionItem]:
-        book = self._context.refund_requests
-        self._left -= -(-len(await asyncio.to_thread(book.open_order_ids)) // PAGE) if book else 0
-        items: dict[int, AttentionItem] = {}
-        requests = await open_requests(self._context)
-        for order, oldest in reversed(requests):
-            own = [request for each, request in requests if each.id == order.id]
-            detail = "waits for the return" * all(request.state == "awaiting_return" for request in own)
-            amount = sum((request.amount for request in own), Decimal())
-            items[order.id] = self._item("refund_requested", order, amount, oldest.since, detail)
-        return list(items.values())
+    async def _requested(self) -> tuple[list[AttentionItem], dict[int, Decimal]]:
+        """Open requests and returns, and by order how much is requested."""
+        work = await open_work(self._context)
+        self._left -= -(-len(work) // PAGE)
+        items = [item for kept in work for item in self._unfinished(kept)]
+        return items, {kept.order.id: requested(kept.requests) for kept in work}
+
+    def _unfinished(self, kept: Kept) -> Iterator[AttentionItem]:
+        order, context = kept.order, self._context
+        if asked := [each for each in kept.requests if each.is_open]:
+            details = [
+                "waits for the return" * all(each.state == "awaiting_return" for each in asked),
+                "a smaller refund has been made since" * any(each.undecided for each in asked),
+            ]
+            since = min(each.since for each in asked)
+            yield self._item("refund_requested", order, requested(asked), since, "; ".join(filter(None, details)))
+        if late := [each for each in kept.returns if each.is_overdue(context.today())]:
+            since = datetime.combine(
+                min(each.last_day for each in late) + timedelta(days=1), time(), context.store.zone
+            )
+            given = "the exchange has been ordered" * any(each.is_exchange and each.has_outcome for each in late)
+            yield self._item(
+                "return_overdue", order, sum((each.terms.amount for each in late), Decimal()), since, given
+            )
+        if back := [each for each in kept.returns if each.state == "received"]:
+            since = min(each.received_at for each in back if each.received_at)
+            owed = joined(sorted({"order the exchange" if x.is_exchange else "request the refund" for x in back}))
+            yield self._item(
+                "return_received", order, sum((each.terms.amount for each in back), Decimal()), since, owed
+            )
 
     async def _next_page(self, pages: _OrderPages[Any]) -> None:
         self._left -= 1

@@ -12,8 +12,8 @@ from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.clock import Clock
 from woo_assist.lookup.attention_rules import AttentionRules
 from woo_assist.lookup.policies import StorePolicy
+from woo_assist.lookup.remedy_book import RemedyBook
 from woo_assist.lookup.reply_values import ReadyReply, ReplyFacts
-from woo_assist.lookup.request_book import RequestBook
 from woo_assist.shop.plan import RecordPlan
 from woo_assist.values import Link, Reference
 from woo_assist.woo.links import Screen, admin_url
@@ -83,7 +83,7 @@ class ToolContext:
     """What an admin has said of the store's custom statuses, by slug."""
     keep_setup: Callable[[Setup], None] = lambda _: None
     texts: StoreTexts | None = None
-    refund_requests: RequestBook | None = None
+    remedy_book: RemedyBook | None = None
     attention: AttentionRules | None = None
     earlier: Callable[[], Sequence[RecordPlan]] | None = None
     """Reads what this conversation has proposed and is still open. None outside one."""

@@ -3,6 +3,7 @@
 from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.display import units
 from woo_assist.lookup.orders import ORDERS
+from woo_assist.shop.remedies import is_replacement
 from woo_assist.woo.connection import Params
 from woo_assist.woo.orders import CREATED_HERE, Order
 from woo_assist.woo.reader import PAGE, StoreReader
@@ -23,10 +24,6 @@ async def replacements_for(email: str, context: ToolContext) -> list[Order]:
     params: Params = {"created_via": CREATED_HERE, "search": email, "per_page": PAGE}
     found = await context.reader.rows(Order, ORDERS, params) if email else []
     return [each for each in found if is_replacement(each) and each.billing.email.lower() == email.lower()]
-
-
-def is_replacement(order: Order) -> bool:
-    return bool(order.made_for) and not order.total and order.status not in ("cancelled", "failed")
 
 
 def items_text(order: Order) -> str:

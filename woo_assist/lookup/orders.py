@@ -151,10 +151,10 @@ async def _read(ids: Sequence[int], context: ToolContext, *, from_list: bool = F
     return found | {order.id: order for order in rest if order}
 
 
-async def orders_in_brief(ids: Sequence[int], context: ToolContext) -> list[OrderBrief]:
-    """A request for each hundred. It leaves out those that are in the trash, or gone."""
+async def orders_in_brief(ids: Sequence[int], context: ToolContext, **filters: str) -> list[OrderBrief]:
+    """A request for each hundred. It leaves out those that are gone, and the trash unless that is asked for."""
     ids = sorted(set(ids))
-    batches = (only(ids[start : start + PAGE]) for start in range(0, len(ids), PAGE))
+    batches = ({**only(ids[start : start + PAGE]), **filters} for start in range(0, len(ids), PAGE))
     pages = await asyncio.gather(*(context.reader.rows(OrderBrief, ORDERS, batch) for batch in batches))
     return [order for page in pages for order in page]
 

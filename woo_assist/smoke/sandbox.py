@@ -19,7 +19,7 @@ from woo_assist.db.tables.stores import StoreRow
 from woo_assist.db.tables.tickets import StorePolicyRow
 from woo_assist.errors import InvalidInput, Unavailable
 from woo_assist.llm.models import SWITCH_POLL_SECONDS
-from woo_assist.lookup.request_book import RequestBook
+from woo_assist.lookup.remedy_book import RemedyBook
 from woo_assist.settings.tuning import load_tuning, save_tuning
 from woo_assist.smoke.figures import StoreFigures
 from woo_assist.smoke.scenario import Scenario, SetupRequest
@@ -55,7 +55,7 @@ class Sandbox:
         if self.store != DEMO:
             return
         self._console.demo_store().reset()
-        RequestBook(self._console.services.db, DEMO).clear()
+        RemedyBook(self._console.services.db, DEMO).clear()
         for number, request in enumerate(scenario.setup, 1):
             self._send(request, f"Scenario {scenario.name}: setup {number}")
         # A set-up can change what the console keeps about a store, such as its currency.

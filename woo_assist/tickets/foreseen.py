@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from woo_assist.approvals.proposal import Proposal
-from woo_assist.lookup.refund_requests import RequestTerms
+from woo_assist.lookup.remedy_book import REQUEST_OPERATION, RequestStep
 from woo_assist.lookup.reply_values import ReplyFacts, Situation
 from woo_assist.shop.plan import RecordPlan
-from woo_assist.tools.refunds.requesting import OPERATION, RequestStep
+from woo_assist.shop.remedies import RequestTerms
 from woo_assist.woo.money import Currency
 
 _CANCELLED: tuple[Situation, ...] = ("cancelled", "cancelled_with_refund")
@@ -40,4 +40,4 @@ def _cancels(record: RecordPlan) -> bool:
 
 
 def _terms(record: RecordPlan) -> RequestTerms | None:
-    return RequestStep.model_validate(record.payload).terms if record.operation == OPERATION else None
+    return RequestStep.model_validate(record.payload).terms if record.operation == REQUEST_OPERATION else None

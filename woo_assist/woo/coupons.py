@@ -4,6 +4,7 @@ import re
 from datetime import datetime
 from decimal import Decimal
 
+from woo_assist.woo.orders import WithMeta
 from woo_assist.woo.reader import StoreReader
 from woo_assist.woo.records import Listed, Money, Record, Text
 from woo_assist.woo.store_time import GmtTime
@@ -11,7 +12,7 @@ from woo_assist.woo.store_time import GmtTime
 COUPONS = "wc/v3/coupons"
 
 
-class Coupon(Record):
+class Coupon(WithMeta):
     id: int
     code: Text
     status: str = "publish"

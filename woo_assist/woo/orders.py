@@ -14,7 +14,8 @@ CONSOLE_NOTE = "[Woo Assist]"
 CREATED_HERE = "woo-assist"
 """The `created_via` of an order that the console has made for another."""
 MADE_FOR, MADE_BECAUSE = "Made for order", "Made because"
-"""Such an order's custom fields. With no leading underscore, wp-admin shows them."""
+"""Such an order's custom fields. With no leading underscore, wp-admin shows them. A coupon has the first too."""
+MADE_FOR_RETURN = "Made for return"
 DRAFT_STATUSES = frozenset({"checkout-draft", "auto-draft", "draft"})
 PICKUP_METHODS = ("local_pickup", "pickup_location", "local_pickup_plus")
 
@@ -244,6 +245,8 @@ class Note(Record):
 
 class RefundedItem(WithMeta):
     name: Markup = ""
+    method_title: Markup = ""
+    """The name of a shipping line."""
     quantity: Money = Decimal()
     """Negative, or 0 where only an amount of the line was refunded."""
 
@@ -258,3 +261,5 @@ class Refund(Record):
     refunded_payment: bool
     """Whether the gateway returned the money. If not, the refund is only a record."""
     line_items: Listed[RefundedItem] = ()
+    shipping_lines: Listed[RefundedItem] = ()
+    fee_lines: Listed[RefundedItem] = ()

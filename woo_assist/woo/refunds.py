@@ -52,6 +52,7 @@ class MoneyLines(Record):
 
 
 class RefundLines(MoneyLines):
+    id: int
     amount: Money
 
 

@@ -6,13 +6,14 @@ from typing import Any
 from pydantic import Field
 
 from woo_assist.agent.tools import ToolResult
+from woo_assist.cards.remedies import open_sentences
 from woo_assist.clock import Clock
 from woo_assist.lookup.context import Fetch, ToolContext
 from woo_assist.lookup.delivery import Delivery, read_delivery
 from woo_assist.lookup.display import amounts_of, clip, day, figure, money, reference_to, refunded_items, stamp
 from woo_assist.lookup.linked import fetch_made_for
 from woo_assist.lookup.orders import History, Wanted, fetch_notes, fetch_refunds, find_order, read_history
-from woo_assist.lookup.refund_requests import requests_of
+from woo_assist.lookup.remedies import remedies_from
 from woo_assist.lookup.statuses import statuses_to_show
 from woo_assist.tools.commands import BY_PERSON, MAX_CALLS, WrongUse, orders_and_words, present
 from woo_assist.tools.definition import Command, ReadDefinition, Script
@@ -63,9 +64,10 @@ class OrdersGet(ReadDefinition):
         structured = (
             _details(order, delivery, context) | _payment(order, history, context) | _notes(history.notes, context)
         )
-        if requests := [each.sentence(order, context) for each in await requests_of(order, context) if each.is_open]:
-            structured["refund_requests"] = requests[:MAX_NOTES]
-            summary = " ".join([summary, *requests[:MAX_NOTES]])
+        remedies = await remedies_from(order, history.notes, history.refunds, None, context)
+        if still_open := open_sentences(remedies, context)[:MAX_NOTES]:
+            structured["refund_requests"] = still_open
+            summary = " ".join([summary, *still_open])
         return ToolResult(_filled(structured), summary, references=(reference_to(order),), related=_related(order))
 
 

@@ -21,7 +21,7 @@ from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.delivery import read_delivery
 from woo_assist.lookup.display import figure, money, units
 from woo_assist.lookup.orders import ORDERS, find_order, read_refunds
-from woo_assist.lookup.refund_requests import requests_of
+from woo_assist.lookup.remedies import requests_of
 from woo_assist.lookup.statuses import Statuses, store_statuses
 from woo_assist.phrases import joined
 from woo_assist.settings.tuning import WriteRule

@@ -7,11 +7,14 @@ import asyncio
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import chain
 
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.orders import ORDERS
-from woo_assist.lookup.refund_requests import LineShare, RefundRequest, requested
+from woo_assist.lookup.remedies import read_remedies
+from woo_assist.shop.plan import Call
+from woo_assist.shop.remedies import LineShare, RefundRequest, Remedies
 from woo_assist.woo.money import Currency, shortest
 from woo_assist.woo.orders import Order
 from woo_assist.woo.reader import PAGE
@@ -22,14 +25,23 @@ from woo_assist.woo.refunds import EXACT, MoneyLine, MoneyLines, RefundLines
 class Refundable:
     """What is left of an order, after its refunds and its open requests."""
 
-    order: Order
+    remedies: Remedies
     currency: Currency
     charges: MoneyLines
     lines: Mapping[int, LineShare]
+    refunded: Mapping[int, Sequence[LineShare]]
+    """By the refund's id."""
     touched: frozenset[int]
     """The lines of which an amount is gone that no unit accounts for."""
-    amount: Decimal
-    """It can be less than the lines: a refund need not name one, and a gift card pays for some."""
+
+    @property
+    def order(self) -> Order:
+        return self.remedies.order
+
+    @property
+    def amount(self) -> Decimal:
+        """It can be less than the lines: a refund need not name one, and a gift card pays for some."""
+        return self.remedies.left
 
     def everything(self, *, shipping: bool) -> list[LineShare]:
         lines = self.charges.lines if shipping else (*self.charges.line_items, *self.charges.fee_lines)
@@ -67,6 +79,18 @@ class Refundable:
         largest, gap = max(scaled, key=lambda share: share.gross), amount - total_of(scaled)
         return [share.model_copy(update={"net": share.net + gap}) if share is largest else share for share in scaled]
 
+    def rest_of(self, request: RefundRequest, refund_ids: Iterable[int], amount: Decimal) -> list[LineShare]:
+        """A request's shares for this amount, without the units and money that these refunds have taken."""
+        shares = {share.line_id: share for share in request.terms.shares}
+        for paid in (each for id in refund_ids for each in self.refunded.get(id, ()) if each.line_id in shares):
+            shares[paid.line_id] = shares[paid.line_id].less(paid)
+        left = [
+            share.model_copy(update={"quantity": max(share.quantity, Decimal())})
+            for share in shares.values()
+            if share.gross > 0
+        ]
+        return self.fitted(left, amount)
+
     def typed(self, share: LineShare) -> str:
         """With the store's decimal sign, which is the only one that its form reads."""
 
@@ -94,33 +118,37 @@ def total_of(shares: Iterable[LineShare]) -> Decimal:
     return sum((share.gross for share in shares), Decimal())
 
 
-async def read_refundable(order: Order, requests: Sequence[RefundRequest], context: ToolContext) -> Refundable:
+async def read_refundable(order: Order, context: ToolContext, own: Call | None = None) -> Refundable:
     async def refunds() -> list[RefundLines]:
         route = f"{ORDERS}/{order.id}/refunds"
         return await context.reader.rows(RefundLines, route, {**EXACT, "per_page": PAGE}) if order.refunds else []
 
-    charges, made = await asyncio.gather(context.reader.one(MoneyLines, f"{ORDERS}/{order.id}", EXACT), refunds())
+    remedies, charges, made = await asyncio.gather(
+        read_remedies(order, context, own=own), context.reader.one(MoneyLines, f"{ORDERS}/{order.id}", EXACT), refunds()
+    )
     if charges is None:
         raise ToolError(f"Order #{order.number} is no longer in the store.", Failure.NOT_FOUND)
     whole = _charged(charges)
-    gone = [
-        _refunded(line, charged, refund.amount)
+    refunded = {
+        refund.id: [
+            _refunded(line, charged, refund.amount)
+            for line in refund.lines
+            if (charged := whole.get(line.refunded_line_id))
+        ]
         for refund in made
-        for line in refund.lines
-        if (charged := whole.get(line.refunded_line_id))
-    ]
-    gone += [share for request in requests if request.is_open for share in request.terms.shares]
+    }
+    gone = [*chain(*refunded.values()), *chain(*(request.shares for request in remedies.open_requests))]
     lines = dict(whole)
     # A refund outlives a line that was exchanged since, and then counts only against the order's total.
     for share in (share for share in gone if share.line_id in lines):
         lines[share.line_id] = lines[share.line_id].less(share)
     return Refundable(
-        order,
+        remedies,
         context.store.currency.for_code(order.currency),
         charges,
         lines,
+        refunded,
         frozenset(share.line_id for share in gone if share.gross and not share.quantity),
-        order.total - order.refunded - requested(requests),
     )
 
 

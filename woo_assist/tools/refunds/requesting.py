@@ -3,87 +3,40 @@
 import asyncio
 import re
 from collections.abc import Sequence
-from dataclasses import replace
-from datetime import datetime, timedelta, tzinfo
+from datetime import tzinfo
 from decimal import Decimal
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
-from sqlmodel import Session, func, select, update
+from pydantic.json_schema import SkipJsonSchema
 
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.cards.base import Card
 from woo_assist.cards.forms import Form, FormField
 from woo_assist.cards.order import REFUND_FORM, OrderCard
-from woo_assist.db.tables.attention import AttentionRow
+from woo_assist.cards.remedies import RequestRow, request_sentence
 from woo_assist.db.tables.refunds import RefundRequestRow
 from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.display import amounts_of, figure, money
-from woo_assist.lookup.orders import ORDERS, find_order
-from woo_assist.lookup.refund_requests import LineShare, RefundRequest, RequestTerms, requested, requests_of
+from woo_assist.lookup.orders import find_order
+from woo_assist.lookup.remedy_book import REQUEST_OPERATION, RequestMark, RequestStep
 from woo_assist.lookup.subscriptions import subscriptions_of
 from woo_assist.phrases import joined
 from woo_assist.settings.tuning import WriteRule
-from woo_assist.shop.plan import NONE, Call, Change, Plan, RecordPlan, Value, Values, text_value
+from woo_assist.shop.plan import NONE, Call, Change, Plan, RecordPlan, Value, text_value
+from woo_assist.shop.remedies import Counting, LineShare, RefundRequest, Remedies, RequestTerms, note_tag, sum_of
 from woo_assist.tools.arguments import Amount, Keyword, too_precise
 from woo_assist.tools.definition import Command, WriteDefinition
-from woo_assist.tools.operations import KeptOperation, Receipt, Verdict
 from woo_assist.tools.orders.items import Item, lines_named
-from woo_assist.tools.orders.mail import NO_MAIL, is_newer
-from woo_assist.tools.orders.notes import as_markup, same_note
-from woo_assist.tools.orders.writing import REFUNDS_REQUEST, Effect, NotedWrite, call_for, check_target, record_plan
+from woo_assist.tools.orders.writing import REFUNDS_REQUEST, Effect, call_for, check_target
 from woo_assist.tools.refunds.due import Refundable, read_refundable, total_of
-from woo_assist.values import Frozen, JsonObject
-from woo_assist.woo.orders import CONSOLE_NOTE, Note, Order
-from woo_assist.woo.reader import Writer
+from woo_assist.tools.refunds.noting import StepNoting, step_record
+from woo_assist.woo.orders import CONSOLE_NOTE, Order
 from woo_assist.woo.records import unescaped
 from woo_assist.woo.setup import Setup
 from woo_assist.woo.subscriptions import Subscription
 
-OPERATION = "refund_request"
 REFUND_REQUEST = "refund_request"
-Mark = Literal["received", "withdrawn"]
-
-
-class RequestStep(Frozen):
-    """A record's payload. The note goes to the store, and the console keeps the rest once the note is there."""
-
-    order_id: int
-    number: int
-    note: str
-    terms: RequestTerms | None = None
-    mark: Mark | None = None
-
-
-class RequestNoting(NotedWrite, KeptOperation):
-    def traces(self, record: RecordPlan, notes: list[Note], context: ToolContext) -> Values:
-        return {"note": same_note(notes, record.payload["note"], False, context)}
-
-    def outcome(self, record: RecordPlan, before: Values, receipt: Receipt | None, after: Values) -> Verdict:
-        if is_newer("note", before, after):
-            return Verdict("applied")
-        return Verdict("failed", "The note is not on the order, so the refund requests are as they were.")
-
-    async def send(self, records: Sequence[RecordPlan], context: ToolContext, writer: Writer) -> list[Receipt]:
-        [record] = records
-        await writer.send("POST", record.route, {"note": as_markup(record.payload["note"]), "customer_note": False})
-        return [Receipt({})]
-
-    def keep(self, session: Session, record: RecordPlan, store: str, requester: str, now: datetime) -> None:
-        step = RequestStep.model_validate(record.payload)
-        key: JsonObject = {"store": store, "order_id": step.order_id}
-        if step.terms:
-            # After a restore, two proposals that were planned with the same number can both be settled as applied.
-            count = session.exec(select(func.count()).select_from(RefundRequestRow).filter_by(**key)).one()
-            request: JsonObject = {"terms": step.terms.model_dump(mode="json"), "requester": requester, "filed_at": now}
-            ready_at = None if step.terms.after_return else now
-            session.add(RefundRequestRow(**key, **request, number=count + 1, ready_at=ready_at))
-        else:
-            marked = {"ready_at": now} if step.mark == "received" else {"withdrawn_by": requester, "is_open": False}
-            session.exec(update(RefundRequestRow).filter_by(**key, number=step.number).values(marked))
-        # The preview and the webhook say that it is under Attention, so that page's reading is now out of date.
-        last_reading = update(AttentionRow).filter_by(store=store, is_reading=False)
-        session.exec(last_reading.values(claimed_at=now - timedelta(days=1)))
 
 
 class RefundsRequest(WriteDefinition):
@@ -93,7 +46,7 @@ class RefundsRequest(WriteDefinition):
     title = "Refund requests"
     default_rule = WriteRule.STRAIGHT_THROUGH
     reads_items = True
-    operations = {OPERATION: RequestNoting()}
+    operations = {REQUEST_OPERATION: StepNoting(RequestStep, RefundRequestRow)}
     graded = {"order": (REFUND_REQUEST,)}
     takes_zero = frozenset({"shipping"})
 
@@ -103,8 +56,10 @@ class RefundsRequest(WriteDefinition):
     shipping: bool | None = None
     amount: Amount | None = None
     after_return: bool = False
-    mark: Annotated[Mark | None, Keyword] = Field(None, description="For an open request; received is its return")
+    mark: Annotated[RequestMark | None, Keyword] = Field(None, description="For an open request")
     request: int | None = Field(None, description="Its number, if several")
+    refund: SkipJsonSchema[int | None] = None
+    """The id of the one refund that is counted or not, where there are several."""
 
     @model_validator(mode="after")
     def _one_thing(self) -> Self:
@@ -138,18 +93,7 @@ class RefundsRequest(WriteDefinition):
         )
         forms = [Form(REFUND_FORM, "Request refund", target, asking, prominent=not card.is_open)]
         forms = forms if card.left_to_refund else []
-        marks: list[tuple[Mark, str, str, tuple[str, ...]]] = [
-            ("received", "Goods received", "Returned in good order", ("awaiting_return",)),
-            ("withdrawn", "Withdraw request", "", ("awaiting_return", "ready")),
-        ]
-        for mark, label, usual, states in marks:
-            if choices := {str(row.number): row.label for row in card.refund_requests if row.state in states}:
-                only = next(iter(choices)) if len(choices) == 1 else ""
-                which = FormField("request", "Refund request", "choice", suggested=only, needed=True, choices=choices)
-                why = FormField("reason", "Remark" if usual else "Reason", needed=True, suggested=usual)
-                marking = cls.call(**target.arguments, mark=mark)
-                forms.append(Form(f"refund-{mark}", label, marking, (which, why), prominent=mark == "received"))
-        return forms
+        return forms + _marking_forms(target, [row for row in card.refund_requests if row.is_open])
 
     @classmethod
     def graded_values(cls, record: RecordPlan, zone: tzinfo) -> dict[str, str]:
@@ -161,45 +105,24 @@ class RefundsRequest(WriteDefinition):
     async def plan(self, context: ToolContext) -> Plan:
         order = await find_order(self.order, context)
         check_target(order, self.order, context)
-        requests = self._after_earlier(await requests_of(order, context), order, context)
-        return await (
-            self._marking(self.mark, order, requests, context) if self.mark else self._asking(order, requests, context)
-        )
-
-    def _after_earlier(self, requests: list[RefundRequest], order: Order, context: ToolContext) -> list[RefundRequest]:
-        """As if the conversation's open proposals had applied. Asking for the same again gives the same proposal."""
-        by_number, now = {each.number: each for each in requests}, context.clock()
-        for record in context.assumed:
-            if (record.key, record.operation) != (f"order:{order.id}", OPERATION):
-                continue
-            step, own = RequestStep.model_validate(record.payload), self._call(order).arguments
-            if record.call.arguments in (own, {"request": step.number} | own):
-                break
-            if terms := step.terms:
-                ready_at = None if terms.after_return else now
-                asked = RefundRequest(step.number, terms, context.user, now, ready_at, None, terms.amount)
-                by_number.setdefault(step.number, replace(asked, is_proposed=True))
-            elif (marked := by_number.get(step.number)) and step.mark == "received":
-                by_number[step.number] = replace(marked, ready_at=now, is_proposed=True)
-            elif marked:
-                by_number[step.number] = replace(marked, withdrawn_by=context.user, is_proposed=True)
-        return list(by_number.values())
+        if self.mark:
+            return await self._marking(self.mark, order, context)
+        return await self._asking(order, context)
 
     def _call(self, order: Order) -> Call:
         return call_for(order, self.tool, self.model_dump(mode="json", exclude={"order"}, exclude_defaults=True))
 
     # Asking
 
-    async def _asking(self, order: Order, requests: list[RefundRequest], context: ToolContext) -> Plan:
-        _refuse_if_nothing_is_left(order, requests, context)
+    async def _asking(self, order: Order, context: ToolContext) -> Plan:
         left, setup, subscriptions = await asyncio.gather(
-            read_refundable(order, requests, context), context.setup(), subscriptions_of(order, context)
+            read_refundable(order, context, self._call(order)), context.setup(), subscriptions_of(order, context)
         )
+        _refuse_if_nothing_is_left(left.remedies, context)
         amount, shares, cautions = self._due(left)
-        due, number, reason = left.currency.text(amount), len(requests) + 1, " ".join(self.reason.split())
+        due, number, reason = left.currency.text(amount), left.remedies.next_request, " ".join(self.reason.split())
         cautions += [*_doubts(order, context), *_billing(subscriptions, order, is_full=amount == left.amount)]
-        boxes = [left.typed(share) for share in shares] or [f"Refund amount {left.currency.plain(amount)}"]
-        gateway = _gateway_step(order, setup, due)
+        *boxes, gateway = _figures(left, shares, amount, setup)
         terms = RequestTerms(
             amount=amount,
             reason=reason,
@@ -207,9 +130,10 @@ class RefundsRequest(WriteDefinition):
             figures=(*boxes, gateway),
             after_return=self.after_return,
             last_refund=max((refund.id for refund in order.refunds), default=0),
+            is_spread=bool(self.amount) and not (self.items or self.shipping),
         )
         waits = ", after the return" if self.after_return else ""
-        lead = f"Refund request {number}: {due}{waits}. Reason: {reason}"
+        lead = f"{note_tag('Refund request', number)} {due}{waits}. Reason: {reason}"
         note = "\n".join([lead, "To type under Refund:", *terms.figures, *cautions])
         listed = "once the goods are marked as received" if self.after_return else "until the store shows a refund"
         effects = [
@@ -231,7 +155,9 @@ class RefundsRequest(WriteDefinition):
         ]
         undo = self.call(order=f"id:{order.id}", request=number, mark="withdrawn", reason="Undone")
         step = RequestStep(order_id=order.id, number=number, note=note, terms=terms)
-        record = await self._record(order, step, changes, effects, context, undo)
+        record = step_record(
+            order, step, context, changes=changes, effects=list(map(Effect, effects)), call=self._call(order), undo=undo
+        )
         record = record.model_copy(update={"warnings": tuple(cautions)})
         return Plan(tool=self.tool, summary=f"Request a refund of {due} on order #{order.number}", records=(record,))
 
@@ -276,59 +202,97 @@ class RefundsRequest(WriteDefinition):
 
     # Marking
 
-    async def _marking(self, mark: Mark, order: Order, requests: list[RefundRequest], context: ToolContext) -> Plan:
-        request = self._marked(order, requests, context)
-        name, due = f"Refund request {request.number}", money(order, request.amount, context)
-        if mark == "received":
-            summary = f"Mark the goods for the refund of {due} on order #{order.number} as received"
-            after, effect = "Ready to be made", "It is listed under Attention as a refund to make in wp-admin."
-            lead = f"{name}: received. The goods are back, and {due} is ready to be refunded."
-        else:
-            summary = f"Withdraw the request for a refund of {due} on order #{order.number}"
-            after, effect = "Withdrawn", "It leaves Attention. A refund can be requested again."
-            lead = f"{name}: withdrawn. The {due} is not to be refunded."
-        before = text_value("Ready to be made" if request.ready_at else "Waiting for the return")
-        change = Change(field="request", label=f"{name}, for {due}", before=before, after=text_value(after))
+    async def _marking(self, mark: RequestMark, order: Order, context: ToolContext) -> Plan:
+        left, setup = await asyncio.gather(read_refundable(order, context, self._call(order)), context.setup())
+        request = self._marked(mark, left.remedies, context)
+        name, due = f"Refund request {request.number}", left.currency.text(request.amount)
+        tag, counting = note_tag("Refund request", request.number), None
+        before = "Ready to be made" if request.ready_at else "Waiting for the return"
+        match mark:
+            case "received":
+                summary = f"Mark the goods for the refund of {due} on order #{order.number} as received"
+                after, effect = "Ready to be made", "It is listed under Attention as a refund to make in wp-admin."
+                lead = f"{tag} received. The goods are back, and {due} is ready to be refunded."
+            case "withdrawn":
+                summary = f"Withdraw the request for a refund of {due} on order #{order.number}"
+                after, effect = "Withdrawn", "It leaves Attention. A refund can be requested again."
+                lead = f"{note_tag('Refund request', request.number, mark)} The {due} is not to be refunded."
+            case "closed":
+                summary = f"Close the request for a refund of {due} on order #{order.number} as settled"
+                after, effect = "Closed", "It leaves Attention, and counts as given."
+                lead = f"{note_tag('Refund request', request.number, mark)} Nothing more is to be refunded for it."
+                counts = request.counting.counts | {part.refund_id: True for part in request.undecided}
+                counting = request.counting.model_copy(update={"counts": counts})
+            case "counted" | "not_counted":
+                parts = [part for part in request.undecided if self.refund in (None, part.refund_id)]
+                made, counts_it = left.currency.text(sum_of(parts)), mark == "counted"
+                rest = min(request.unpaid - sum_of(parts) * counts_it, request.amount)
+                counts = request.counting.counts | {part.refund_id: counts_it for part in parts}
+                shares = left.rest_of(request, [id for id in counts if counts[id]], rest)
+                figures = _figures(left, shares, rest, setup)
+                counting = Counting(counts=counts, rest=rest, shares=tuple(shares), figures=figures)
+                still = left.currency.text(rest)
+                verdict = f"{'counts' if counts_it else 'does not count'} toward"
+                summary = f"Say that the refund of {made} {verdict} request {request.number} on order #{order.number}"
+                before, after = f"Open, with {made} refunded since", f"{still} still to refund"
+                effect = f"It stays under Attention, for {still}."
+                lead = f"{tag} {mark.replace('_', ' ')}. The refund of {made} {verdict} it, which leaves {still}."
+        label = f"{name}, for {left.currency.text(request.terms.amount)}"
         note = f"{lead} {' '.join(self.reason.split())}"
-        step = RequestStep(order_id=order.id, number=request.number, note=note, mark=mark)
-        record = await self._record(order, step, [change], [f"No money moves, and no stock. {effect}"], context)
         # With the number, so that it cannot come to mean another request.
-        call = record.call.model_copy(update={"arguments": record.call.arguments | {"request": request.number}})
-        return Plan(tool=self.tool, summary=summary, records=(record.model_copy(update={"call": call}),))
+        call = self.call(**self._call(order).arguments | {"request": request.number})
+        record = step_record(
+            order,
+            RequestStep(order_id=order.id, number=request.number, note=note, mark=mark, counting=counting),
+            context,
+            changes=[Change(field="request", label=label, before=text_value(before), after=text_value(after))],
+            effects=[Effect(f"No money moves, and no stock. {effect}")],
+            call=call,
+        )
+        return Plan(tool=self.tool, summary=summary, records=(record,))
 
-    def _marked(self, order: Order, requests: list[RefundRequest], context: ToolContext) -> RefundRequest:
-        named = [each for each in requests if self.request in (None, each.number)]
-        fitting = [each for each in named if each.is_open and (self.mark == "withdrawn" or not each.ready_at)]
+    def _marked(self, mark: RequestMark, remedies: Remedies, context: ToolContext) -> RefundRequest:
+        def fits(request: RefundRequest) -> bool:
+            if mark in ("counted", "not_counted"):
+                return any(self.refund in (None, part.refund_id) for part in request.undecided)
+            return request.state == "awaiting_return" if mark == "received" else request.is_open
+
+        named = [each for each in remedies.requests if self.request in (None, each.number)]
+        fitting = list(filter(fits, named))
         if len(fitting) == 1:
             return fitting[0]
-        problem = "several requests, so say which" if fitting else f"no such request to mark as {self.mark}"
-        found = (each.sentence(order, context) for each in fitting or named)
-        raise ToolError(" ".join([f"Order #{order.number} has {problem}.", *found]))
+        marked = mark.replace("_", " ")
+        problem = "several requests, so say which" if fitting else f"no such request to mark as {marked}"
+        found = (request_sentence(each, remedies.order, context) for each in fitting or named)
+        raise ToolError(" ".join([f"Order #{remedies.order.number} has {problem}.", *found]))
 
-    async def _record(
-        self,
-        order: Order,
-        step: RequestStep,
-        changes: list[Change],
-        effects: list[str],
-        context: ToolContext,
-        undo: Call | None = None,
-    ) -> RecordPlan:
-        step = step.model_copy(update={"note": f"{CONSOLE_NOTE} {step.note}\n— {context.user}"})
-        noted = Effect(f"Leaves a private note on the order, as refund request {step.number}. Nobody is emailed.")
-        return record_plan(
-            order,
-            context,
-            changes=changes,
-            effects=[*map(Effect, effects), replace(noted, signs=NO_MAIL)],
-            expects=(),
-            operation=OPERATION,
-            route=f"{ORDERS}/{order.id}/notes",
-            payload=step.model_dump(mode="json"),
-            call=self._call(order),
-            undo=undo,
-            noted=False,
-        )
+
+def _marking_forms(target: Call, rows: Sequence[RequestRow]) -> list[Form]:
+    def choice(name: str, label: str, choices: dict[str, str]) -> FormField:
+        only = next(iter(choices)) if len(choices) == 1 else ""
+        return FormField(name, label, "choice", suggested=only, needed=True, choices=choices)
+
+    def form(mark: RequestMark, label: str, fitting: Sequence[RequestRow], usual: str = "") -> list[Form]:
+        which = choice("request", "Refund request", {str(row.number): row.label for row in fitting})
+        why = FormField("reason", "Remark" if usual else "Reason", needed=True, suggested=usual)
+        refunds = {str(id): label for row in fitting for id, label in row.undecided.items()}
+        fields = (which, choice("refund", "Refund", refunds), why) if mark.endswith("counted") else (which, why)
+        marking = Call(tool=target.tool, arguments=target.arguments | {"mark": mark})
+        return [Form(f"refund-{mark}", label, marking, fields, prominent=bool(usual))] if fitting else []
+
+    waiting, unsure = [row for row in rows if row.state == "awaiting_return"], [row for row in rows if row.undecided]
+    return [
+        *form("received", "Goods received", waiting, "Returned in good order"),
+        *form("counted", "The refund counts", unsure, "Part of this request"),
+        *form("not_counted", "It was for something else", unsure, "Not part of this request"),
+        *form("closed", "Close request as settled", rows),
+        *form("withdrawn", "Withdraw request", rows),
+    ]
+
+
+def _figures(left: Refundable, shares: Sequence[LineShare], amount: Decimal, setup: Setup) -> tuple[str, ...]:
+    boxes = [left.typed(share) for share in shares] or [f"Refund amount {left.currency.plain(amount)}"]
+    return *boxes, _gateway_step(left.order, setup, left.currency.text(amount))
 
 
 def graded_request(note: str) -> str:
@@ -337,13 +301,14 @@ def graded_request(note: str) -> str:
     return found[1] if found else ""
 
 
-def _refuse_if_nothing_is_left(order: Order, requests: list[RefundRequest], context: ToolContext) -> None:
+def _refuse_if_nothing_is_left(remedies: Remedies, context: ToolContext) -> None:
+    order = remedies.order
     link = context.link(f"Open order #{order.number} in wp-admin", "order", order.id)
     if not context.is_paid(order):
         raise ToolError(f"Order #{order.number} has no payment recorded, so there is nothing to refund.", link=link)
-    if order.total <= order.refunded + requested(requests):
+    if remedies.left <= 0:
         sums = f"Of its total of {money(order, order.total, context)}, {money(order, order.refunded, context)} is"
-        waiting = (each.sentence(order, context) for each in requests if each.is_open)
+        waiting = (request_sentence(each, order, context) for each in remedies.open_requests)
         raise ToolError(
             " ".join([f"Nothing is left to request on order #{order.number}. {sums} refunded.", *waiting]), link=link
         )

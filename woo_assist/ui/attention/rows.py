@@ -33,6 +33,8 @@ _COLOURS: dict[Reason, str] = {
     "payment_failed": "red",
     "refund_due": "violet",
     "refund_requested": "blue",
+    "return_overdue": "orange",
+    "return_received": "blue",
 }
 
 

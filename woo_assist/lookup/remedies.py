@@ -1,0 +1,217 @@
+"""Reading what a buyer has been given for an order, from the store and from the console's own requests and returns."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from itertools import takewhile
+
+from woo_assist.db.tables.refunds import RefundRequestRow, ReturnRow
+from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.linked import made_for
+from woo_assist.lookup.orders import ORDERS, orders_in_brief, read_history
+from woo_assist.lookup.remedy_book import REQUEST_OPERATION, RETURN_OPERATION, RequestStep, ReturnStep
+from woo_assist.shop.plan import Call, RecordPlan
+from woo_assist.shop.remedies import (
+    Counting,
+    RefundPart,
+    RefundRequest,
+    Remedies,
+    RequestTerms,
+    Return,
+    ReturnTerms,
+    is_coupon_for,
+    only_in_notes,
+    other_refunds,
+    settled,
+    with_outcomes,
+)
+from woo_assist.woo.coupons import COUPONS, Coupon
+from woo_assist.woo.errors import StoreRefused
+from woo_assist.woo.orders import Note, Order, OrderBrief, Refund
+from woo_assist.woo.reader import PAGE
+
+GONE = "No longer in the store"
+"""In place of the status of an order that has been deleted."""
+_PARENTS = 25
+
+
+@dataclass(frozen=True)
+class Kept:
+    """An order's requests and returns, oldest first, and finished ones too."""
+
+    order: OrderBrief
+    requests: tuple[RefundRequest, ...]
+    returns: tuple[Return, ...]
+
+    @property
+    def is_open(self) -> bool:
+        return any(each.is_open for each in self.requests) or any(each.is_open for each in self.returns)
+
+
+async def read_remedies(order: Order, context: ToolContext, *, own: Call | None = None) -> Remedies:
+    """All of it, in one wait for the store. Raises `StoreError`.
+
+    While a write is planned it is as if the conversation's open proposals had applied, up to the one made by `own`.
+    So asking for the same again gives the same proposal.
+    """
+    history, made, coupons = await asyncio.gather(
+        read_history(order, context), made_for(order.id, context), _coupons_for(order, context)
+    )
+    return await remedies_from(order, history.notes, history.refunds, made, context, coupons=coupons, own=own)
+
+
+async def remedies_from(
+    order: Order,
+    notes: Sequence[Note],
+    refunds: Mapping[int, Refund],
+    made: Sequence[Order] | None,
+    context: ToolContext,
+    *,
+    coupons: tuple[Coupon, ...] | None = None,
+    own: Call | None = None,
+) -> Remedies:
+    """For a caller that has read the store already. `made` is None where it was not read."""
+    [kept] = await _kept([order], made, context, own)
+    return Remedies(
+        order=order,
+        held=context.unrefunded(order),
+        is_all_owed=order.status == "cancelled",
+        refunds=other_refunds(_refunds(order), refunds, kept.requests),
+        requests=kept.requests,
+        returns=kept.returns,
+        made=tuple(made or ()),
+        coupons=coupons,
+        noted=only_in_notes(
+            notes, {"Refund request": [x.number for x in kept.requests], "Return": [x.number for x in kept.returns]}
+        ),
+    )
+
+
+async def requests_of(order: OrderBrief, context: ToolContext) -> tuple[RefundRequest, ...]:
+    """It asks nothing of the store."""
+    [kept] = await _kept([order], None, context)
+    return kept.requests
+
+
+async def open_work(context: ToolContext) -> list[Kept]:
+    """The store's orders that have an open request or return, also those in the trash or `GONE`.
+
+    It takes a request for each hundred orders, and more if some are in the trash or have exchanges.
+    Raises `StoreError`.
+    """
+    if not (book := context.remedy_book) or not (ids := await asyncio.to_thread(book.open_order_ids)):
+        return []
+    requests, returns = await asyncio.to_thread(book.rows, ids)
+    exchanged = sorted({row.order_id for row in returns if row.terms["instead"]})
+    orders, replacements = await asyncio.gather(orders_in_brief(ids, context), _made_for_each(exchanged, context))
+    orders += await orders_in_brief(list(set(ids) - {order.id for order in orders}), context, status="trash")
+    found = await _kept(orders, replacements, context)
+    found += [
+        Kept(
+            _gone(id, context),
+            tuple(_request(row) for row in requests if row.order_id == id and row.is_open),
+            tuple(_return(row) for row in returns if row.order_id == id and row.is_open),
+        )
+        for id in sorted(set(ids) - {order.id for order in orders})
+    ]
+    return [kept for kept in found if kept.is_open]
+
+
+def _gone(id: int, context: ToolContext) -> OrderBrief:
+    known = {"id": id, "number": f"id:{id}", "status": GONE, "billing": {"company": "Unknown buyer"}}
+    return OrderBrief(**known, currency="", total=Decimal(), customer_id=0, date_created_gmt=context.clock())
+
+
+async def _made_for_each(ids: Sequence[int], context: ToolContext) -> list[Order]:
+    """Few orders to a request, so that one page holds all that was made for them."""
+    batches = (",".join(map(str, ids[start : start + _PARENTS])) for start in range(0, len(ids), _PARENTS))
+    pages = (context.reader.rows(Order, ORDERS, {"parent": batch, "per_page": PAGE}) for batch in batches)
+    return [order for page in await asyncio.gather(*pages) for order in page]
+
+
+async def _kept(
+    orders: Sequence[OrderBrief], made: Sequence[Order] | None, context: ToolContext, own: Call | None = None
+) -> list[Kept]:
+    book, assumed = context.remedy_book, list(takewhile(lambda record: not _is_own(record, own), context.assumed))
+
+    def read() -> list[Kept]:
+        all_requests, all_returns = book.rows([order.id for order in orders]) if book else ([], [])
+        found = []
+        for order in orders:
+            requests = [row for row in all_requests if row.order_id == order.id]
+            returns = [row for row in all_returns if row.order_id == order.id]
+            steps = [record for record in assumed if record.key == f"order:{order.id}"]
+            found.append(kept := _worked_out(order, requests, returns, made, steps, context))
+            # An open proposal may never apply.
+            if book and not steps:
+                for request_row, request in zip(requests, kept.requests, strict=True):
+                    book.set_open(request_row, is_open=request.is_open)
+                for return_row, returned in zip(returns, kept.returns, strict=True):
+                    book.set_open(return_row, is_open=returned.is_open)
+        return found
+
+    return await asyncio.to_thread(read)
+
+
+def _is_own(record: RecordPlan, own: Call | None) -> bool:
+    """A proposal's call also has the number that it found, which the same call made again may leave out."""
+    if not own or record.call.tool != own.tool:
+        return False
+    return own.arguments in (record.call.arguments, record.call.without(["request", "number"]).arguments)
+
+
+def _worked_out(
+    order: OrderBrief,
+    request_rows: list[RefundRequestRow],
+    return_rows: list[ReturnRow],
+    made: Sequence[Order] | None,
+    assumed: Sequence[RecordPlan],
+    context: ToolContext,
+) -> Kept:
+    requests = {row.number: _request(row) for row in request_rows}
+    returns = {row.number: _return(row) for row in return_rows}
+    by = "", context.user, context.clock()
+    for record in assumed:
+        if record.operation == REQUEST_OPERATION and (
+            asked := RequestStep.model_validate(record.payload).taken(request_rows, *by)
+        ):
+            request_rows.append(asked)
+            requests[asked.number] = replace(_request(asked), is_proposed=True)
+        if record.operation == RETURN_OPERATION and (
+            opened := ReturnStep.model_validate(record.payload).taken(return_rows, *by)
+        ):
+            return_rows.append(opened)
+            returns[opened.number] = replace(_return(opened), is_proposed=True)
+    held = max(order.total - order.refunded, Decimal())
+    asked_for = settled(list(requests.values()), _refunds(order), held, is_charged_back=False)
+    finished = {row.number for row in return_rows if not row.is_open}
+    replacements = None if made is None else [each for each in made if each.made_for == order.id]
+    return Kept(order, asked_for, with_outcomes(returns.values(), asked_for, held, replacements, finished))
+
+
+def _refunds(order: OrderBrief) -> list[RefundPart]:
+    return [RefundPart(refund.id, abs(refund.total)) for refund in order.refunds]
+
+
+def _request(row: RefundRequestRow) -> RefundRequest:
+    terms, counting = RequestTerms.model_validate(row.terms), Counting.model_validate(row.counting or {})
+    return RefundRequest(
+        row.number, terms, row.requester, row.filed_at, row.ready_at, row.withdrawn_by, row.closed_by, counting
+    )
+
+
+def _return(row: ReturnRow) -> Return:
+    terms = ReturnTerms.model_validate(row.terms)
+    return Return(row.number, terms, row.last_day, row.requester, row.filed_at, row.received_at, row.closed_by)
+
+
+async def _coupons_for(order: Order, context: ToolContext) -> tuple[Coupon, ...] | None:
+    """The store searches a coupon's code and description. None if this key may not list coupons."""
+    try:
+        found = await context.reader.rows(Coupon, COUPONS, {"search": order.number, "per_page": PAGE})
+    except StoreRefused as refusal:
+        if refusal.status not in (401, 403, 404):
+            raise
+        return None
+    return tuple(coupon for coupon in reversed(found) if is_coupon_for(coupon, order))

@@ -1,0 +1,75 @@
+"""The write behind a refund request or a return: one private note on the order, and then the console's own record."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlmodel import Session, update
+
+from woo_assist.db.tables.attention import AttentionRow
+from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.orders import ORDERS
+from woo_assist.lookup.remedy_book import REQUEST_OPERATION, RETURN_OPERATION, RequestStep, ReturnStep, rows_of
+from woo_assist.shop.plan import Call, Change, Offer, RecordPlan, Values
+from woo_assist.tools.operations import KeptOperation, Receipt, Verdict
+from woo_assist.tools.orders.mail import NO_MAIL, is_newer
+from woo_assist.tools.orders.notes import as_markup, same_note
+from woo_assist.tools.orders.writing import Effect, NotedWrite, record_plan
+from woo_assist.woo.orders import Note, Order
+from woo_assist.woo.reader import Writer
+
+
+@dataclass(frozen=True)
+class StepNoting(NotedWrite, KeptOperation):
+    step: type[RequestStep | ReturnStep]
+    table: Any
+
+    def traces(self, record: RecordPlan, notes: list[Note], context: ToolContext) -> Values:
+        return {"note": same_note(notes, record.payload["note"], False, context)}
+
+    def outcome(self, record: RecordPlan, before: Values, receipt: Receipt | None, after: Values) -> Verdict:
+        if is_newer("note", before, after):
+            return Verdict("applied")
+        return Verdict("failed", "The note is not on the order, so its refund requests and returns are as they were.")
+
+    async def send(self, records: Sequence[RecordPlan], context: ToolContext, writer: Writer) -> list[Receipt]:
+        [record] = records
+        await writer.send("POST", record.route, {"note": as_markup(record.payload["note"]), "customer_note": False})
+        return [Receipt({})]
+
+    def keep(self, session: Session, record: RecordPlan, store: str, requester: str, now: datetime) -> None:
+        step = self.step.model_validate(record.payload)
+        if row := step.taken(rows_of(session, self.table, store, [step.order_id]), store, requester, now):
+            session.add(row)
+        # The preview and the webhook say that it is under Attention, so that page's reading is now out of date.
+        last_reading = update(AttentionRow).filter_by(store=store, is_reading=False)
+        session.exec(last_reading.values(claimed_at=now - timedelta(days=1)))
+
+
+def step_record(
+    order: Order,
+    step: RequestStep | ReturnStep,
+    context: ToolContext,
+    *,
+    changes: Sequence[Change],
+    effects: Sequence[Effect],
+    call: Call,
+    undo: Call | None = None,
+    offer: Offer | None = None,
+) -> RecordPlan:
+    signed = step.model_copy(update={"note": f"{step.note}\n— {context.user}"})
+    return record_plan(
+        order,
+        context,
+        changes=changes,
+        effects=[*effects, Effect("Leaves a private note on the order. Nobody is emailed.", signs=NO_MAIL)],
+        expects=(),
+        operation=REQUEST_OPERATION if isinstance(step, RequestStep) else RETURN_OPERATION,
+        route=f"{ORDERS}/{order.id}/notes",
+        payload=signed.model_dump(mode="json"),
+        call=call,
+        undo=undo,
+        offer=offer,
+        noted=False,
+    )
