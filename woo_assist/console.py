@@ -130,7 +130,14 @@ class Console:
             tools=ToolActions(db, self._discovery, services.background, clock, who),
             telemetry=TelemetryActions(db, clock, who, content_on_disk, services.recorder),
             erasure=ErasureActions(services, who, self._runner.recover),
-            admin=AdminActions(db, services.vault, clock, who, single_sign_on=bool(services.environment.oidc_issuer)),
+            admin=AdminActions(
+                db,
+                services.vault,
+                clock,
+                who,
+                single_sign_on=bool(services.environment.oidc_issuer),
+                chat_model=services.environment.chat_model,
+            ),
             account=AccountActions(db, clock, who, local_switch=services.environment.enabled),
         )
 

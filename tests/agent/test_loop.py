@@ -165,8 +165,8 @@ def test_each_nudge_is_given_once_and_not_saved():
     "first",
     [
         "Calling tool look_up with id:1042",
-        "Sure, let me check that.",
-        "I have cancelled it.",
+        "Sure, here it is:",
+        "It is order 9999.",
         "[Console] The coupon expired in May.",
     ],
 )
@@ -227,7 +227,7 @@ def test_a_fault_in_a_tool_is_a_result_without_its_text():
 
 
 @pytest.mark.parametrize(
-    ("step", "kind"), [(fail(401), "auth"), (fail(500), "server_error"), (say(""), "invalid_stream")]
+    ("step", "kind"), [(fail(401), "auth"), (fail(402), "quota"), (say(""), "invalid_stream")]
 )
 def test_a_failed_model_call_ends_the_turn_with_its_kind(step, kind):
     ending = run([], step).ending
@@ -262,8 +262,8 @@ def test_cancelling_stops_the_turn():
 
 
 def test_history_keeps_only_checked_text():
-    ran = run([], say("I have cancelled the order."))
-    assert "cancelled" not in ran.text + ran.of(MessageAdded)[0].message.text
+    ran = run([], say("It is order 9999."))
+    assert "9999" not in ran.text + ran.of(MessageAdded)[0].message.text
 
 
 def test_a_call_past_a_cap_gets_an_error_and_the_turn_goes_on():
@@ -294,7 +294,7 @@ def test_a_tool_is_stopped_only_once_four_tries_brought_nothing_new(result, runs
     assert (len(look.runs), ran.failures.count(Failure.OVER_CAP)) == (runs, 6 - runs)
 
 
-@pytest.mark.parametrize("preamble", ["Let me get the other.", "One moment, checking.", "Ich schaue nach."])
+@pytest.mark.parametrize("preamble", ["The other:", "Chwileczkę…", "Ich schaue nach..."])
 def test_a_turn_does_not_end_on_a_preamble_even_after_a_call(preamble):
     ran = run([Read("look")], call("look", n=1), say(f"That is one. {preamble}"), say("Both are paid."))
     assert ran.text.endswith("Both are paid.")

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.endpoint import fail, say
 from tests.support.waiting import eventually
-from woo_assist.errors import Unavailable
+from woo_assist.errors import InvalidInput, Unavailable
 from woo_assist.telemetry.measures import Amount
 from woo_assist.telemetry.period import Period
 from woo_assist.telemetry.retention import prune_events
@@ -43,7 +43,7 @@ def test_drafts_summaries_checks_and_scripts_count(admin, chat, endpoint, clock)
     assert (use.turns, use.one_shots, use.cost, admin.models.spending().dollars) == (2, 4, Amount(6), 6)
     assert figures(admin, clock, store="shop").cost == Amount(4)
 
-    endpoint.script(fail(500))
+    endpoint.script(fail(400))
     with pytest.raises(Unavailable):
         chat.draft_reply(turn.id)
     assert figures(admin, clock).cost == Amount(6, unknown_turns=1)
@@ -88,6 +88,26 @@ def test_the_cap_warns_admins_then_leaves_commands_until_it_is_raised_or_the_mon
     assert levels() == [CapLevel.REACHED] * 2
     clock.advance(days=31)
     assert chat.ask("shop", "hi").model == "default-model"
+
+
+@pytest.mark.parametrize("change", [{"prices": {}}, {"feature_models": {"summary": "new-model"}}])
+def test_a_cap_needs_a_price_for_each_model_in_use(admin, change):
+    with pytest.raises(InvalidInput, match="needs a price for each model"):
+        admin.admin.change_settings(monthly_cap=5, **change)
+    admin.admin.change_settings(monthly_cap=5)
+    with pytest.raises(InvalidInput, match="needs a price for each model"):
+        admin.admin.change_settings(**change)
+
+
+def test_under_a_cap_a_model_with_no_price_is_not_asked(admin, chat, endpoint):
+    admin.admin.change_settings(monthly_cap=5)
+    admin.stores.set_options("shop", preferred_model="new-model")
+    assert "cannot count what new-model would cost" in chat.ask("shop", "What should I tell her?").text
+    with pytest.raises(InvalidInput, match="needs a price for new-model"):
+        admin.models.check("new-model")
+    admin.admin.change_settings(prices={"default-model": PRICE, "new-model": {"prompt": 0, "completion": 0}})
+    endpoint.script(say("Hello."))
+    assert chat.ask("shop", "hi").model == "new-model"
 
 
 def test_pruning_telemetry_frees_nothing_and_a_model_without_a_price_is_named(team, admin, chat, endpoint, clock):

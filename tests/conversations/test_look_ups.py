@@ -21,7 +21,13 @@ def test_cards_beside_the_read_take_two_calls(chat, endpoint):
 
 @pytest.mark.parametrize(
     "answer",
-    ["Order 1042 is Processing. Let me know if you need more.", "Bestellung 1042 über 42,90 $ ist in Bearbeitung."],
+    [
+        "Order 1042 is Processing. Let me know if you need more.",
+        "Ann Lee paid from her checking account.",
+        "I am looking at it: it is processing.",
+        "Ich sehe: Ann Lee hat bezahlt.",
+        "Bestellung 1042 über 42,90 $ ist in Bearbeitung.",
+    ],
 )
 def test_cards_with_the_answer_end_the_turn_and_the_conversation_goes_on(chat, endpoint, answer):
     endpoint.script(READ, calls(cards("1042"), text=answer), say("Ann Lee."))
@@ -36,9 +42,8 @@ def test_cards_with_the_answer_end_the_turn_and_the_conversation_goes_on(chat, e
     [
         ("", ["1042"]),
         ("Here is order 1042.", ["1042"]),
-        ("Let me show you Ann Lee's order.", ["1042"]),
-        ("Order 1042 is processing. I'll check the stock next.", ["1042"]),
-        ("Ich zeige die Bestellung von Ann Lee.", ["1042"]),
+        ("Let me show you the order.", ["1042"]),
+        ("Ich zeige die Bestellung von Ann Lee…", ["1042"]),
         ("注文を表示します。", ["1042"]),
         ("The order of Ann Lee:", ["1042"]),
         ("Order 1042 is processing.", ["1042", "99999"]),
@@ -47,6 +52,11 @@ def test_cards_with_the_answer_end_the_turn_and_the_conversation_goes_on(chat, e
 def test_a_preamble_or_a_missing_card_does_not_end_the_turn(chat, endpoint, text, numbers):
     endpoint.script(READ, calls(cards(*numbers), text=text), say("It waits for Ann's word."))
     assert chat.ask("shop", "where is 1042").text.endswith("It waits for Ann's word.")
+
+
+def test_what_was_said_with_the_cards_is_not_shown_again(chat, endpoint):
+    endpoint.script(READ, calls(cards("1042"), text="Yes, she can."), say("Yes, she can. It is processing."))
+    assert " ".join(chat.ask("shop", "can she cancel 1042").text.split()) == "Yes, she can. It is processing."
 
 
 def test_the_model_is_told_the_caps_and_the_stores_statuses(team, chat, endpoint):

@@ -62,7 +62,7 @@ def test_summaries_turned_off_during_a_turn_send_the_model_nothing_more(team, ch
 
 def test_a_failed_summary_fails_no_turn(team, chat, endpoint):
     tune(team, summaries=True, summary_threshold=3)
-    endpoint.responder = lambda request: say("Noted.") if request.tool_names else fail(500)
+    endpoint.responder = lambda request: say("Noted.") if request.tool_names else fail(400)
     conversation = chat.ask("shop", "one").conversation_id
     chat.ask("shop", "two", conversation=conversation)
     eventually(lambda: len(endpoint.requests) == 3)

@@ -165,11 +165,12 @@ def test_a_write_needs_a_target_that_staff_named_or_a_tool_returned(chat, endpoi
     assert len(chat.ask("shop", "yes, that one", conversation=invented.conversation_id).proposals) == 1
 
 
-def test_done_may_be_said_only_after_the_change_was_applied(team, chat, endpoint):
+def test_the_console_s_line_corrects_a_claim_and_the_words_stay_whole(team, chat, endpoint):
     claim = say("I have marked order #1042 as completed.")
     endpoint.script(call("orders_update", order="1042", status="completed"), claim, claim, say("Welcome."))
     turn = chat.ask("shop", "Complete 1042")
-    assert "Withheld" in turn.text
+    assert turn.text == "I have marked order #1042 as completed."
+    assert "changed nothing in the store yet" in turn.store_state
     team.as_user("agent").approvals.approve(turn.proposals[0].id)
     assert "I have marked" in chat.ask("shop", "Is it done?", conversation=turn.conversation_id).text
     chat.ask("shop", "thanks", conversation=turn.conversation_id)
@@ -197,10 +198,24 @@ def test_show_adds_a_card_once_and_brings_it_up_to_date(team, chat, endpoint):
     assert (before.status.value, after.status.value) == ("processing", "completed")
 
 
-def test_a_cut_prompt_is_flagged_the_first_time_only(chat, endpoint):
-    endpoint.script(*[say("Hello.", usage={"prompt_tokens": 512, "completion_tokens": 2})] * 2)
-    first = chat.ask("shop", "hi")
-    assert (first.prompt_cut, chat.ask("shop", "hi", conversation=first.conversation_id).prompt_cut) == (True, False)
+def test_a_turn_whose_prompt_was_cut_fails_and_none_of_its_calls_run(chat, endpoint):
+    cut = {"prompt_tokens": 512, "completion_tokens": 2}
+    endpoint.responder = calls(
+        call("orders_update", order="1042", status="completed"), text="It is now 100% complete. So", usage=cut
+    )
+    first = chat.ask("shop", "Complete 1042")
+    for turn in first, chat.ask("shop", "Complete 1042", conversation=first.conversation_id):
+        assert (turn.outcome, turn.error_kind, turn.prompt_cut) == ("failed", "context_overflow", True)
+        assert (turn.steps, turn.text.startswith("It is now"), "is unreliable" in turn.text) == ([], True, True)
+    assert "It is now" not in endpoint.requests[-1].text
+
+
+def test_a_check_of_a_model_is_as_long_as_a_turn_about_an_order(team, endpoint):
+    admin = team.as_user("admin")
+    endpoint.script(*[call("orders_get", order="1042"), say("It is paid.")] * 2)
+    admin.chat.ask("shop", "Where is 1042?")
+    admin.models.check("default-model")
+    assert len(endpoint.requests[3].raw) >= len(endpoint.requests[1].raw)
 
 
 def test_a_store_s_model_answers_though_unlisted_until_the_endpoint_refuses_its_name(team, chat, endpoint):

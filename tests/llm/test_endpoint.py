@@ -60,6 +60,15 @@ def test_listing_models(client, models, listed):
     assert client.wait(client.endpoint.list_models(RequestOptions())) == listed
 
 
+def test_every_page_of_models_is_listed(client):
+    def page(query):
+        number = int(query.removeprefix("after_id=m") or 0) + 1
+        return fail(200, {"data": [{"id": f"m{number}"}], "last_id": f"m{number}", "has_more": number < 3})
+
+    client.server.models = page
+    assert client.wait(client.endpoint.list_models(RequestOptions())) == ["m1", "m2", "m3"]
+
+
 @pytest.mark.parametrize(("models", "kind"), [(fail(401), "auth"), (fail(200, "<html>"), "invalid_stream")])
 def test_failing_to_list_models(client, models, kind):
     client.server.models = models

@@ -23,8 +23,7 @@ def error_body(message, **fields):
         (fail(400, error_body("prompt is too long: 9 tokens > 8")), "context_overflow", "new conversation"),
         (fail(404, {"error": "model 'x' not found"}), "validation_error", "model 'x' not found"),
         (fail(400, error_body("gemma does not support tools")), "validation_error", "can call tools"),
-        (fail(500, "<html>Oops</html>"), "server_error", "(HTTP 500). Try"),
-        (fail(504), "timeout", "Try again"),
+        (fail(400, error_body("Invalid 'tools': array too long.")), "validation_error", "plugin tools off"),
         (fail(301, "", {"Location": "/elsewhere"}), "unknown", "redirects"),
         (fail(429, headers={"Retry-After": "600"}), "rate_limited", "600 seconds"),
         (raw(), "invalid_stream", "empty"),
@@ -37,7 +36,7 @@ def error_body(message, **fields):
         (raw(chunk(content="The total is 4")), "invalid_stream", "stopped"),
         (raw(chunk(tool_calls=[{"function": {"name": "orders_get"}}])), "invalid_stream", "stopped"),
         (say("The total is 4", DROP), "network", "dropped"),
-        (raw("event: error\ndata: out of memory\n\n"), "server_error", "out of memory"),
+        (say("It", b"event: error\ndata: out of memory\n\n"), "server_error", "out of memory"),
         (raw("not gzip", headers={"Content-Encoding": "gzip"}), "invalid_stream", "not be read"),
     ],
 )
@@ -51,6 +50,8 @@ def test_a_failure_that_is_not_retried_says_what_to_do(client, step, kind, words
     ("step", "kind"),
     [
         (fail(429, [error_body("You exceeded your current quota", status="RESOURCE_EXHAUSTED")]), "rate_limited"),
+        (fail(500, "<html>Oops</html>"), "server_error"),
+        (fail(504), "timeout"),
         (fail(502), "server_error"),
         (fail(503), "server_error"),
         (fail(529), "server_error"),
@@ -92,12 +93,13 @@ def test_a_finished_reply_stands_however_the_connection_ends(client, ending):
 @pytest.mark.parametrize("piece", [b"x" * 65536, b": " + b"x" * 65536 + b"\n\n", chunk(content="x" * 65536)], ids=type)
 def test_an_endless_body_stops_at_the_limit(client, piece):
     assert "4 MB" in str(client.failure(Response(repeat(piece))))
-    assert client.failure(Response(repeat(piece), 500)).kind == "server_error"
+    assert client.failure(*[Response(repeat(piece), 500)] * 3).kind == "server_error"
 
 
 @pytest.mark.parametrize("status", [200, 400, 401, 403, 500])
 def test_no_message_repeats_a_secret(client, status):
     body = error_body(f"{'x' * 270} {client.key} and gateway-secret")
-    message = str(client.failure(fail(status, body), extra_headers={"api-key": "gateway-secret"}))
+    client.server.responder = fail(status, body)
+    message = str(client.failure(extra_headers={"api-key": "gateway-secret"}))
     assert "sk-test" not in message
     assert "gateway-s" not in message

@@ -41,6 +41,7 @@ def test_a_good_model(client):
         ([LOOK_UP, fail(400)], {"Tool calling": "bad", "Streaming": "warning"}),
         ([LOOK_UP, raw(chunk("stop", content="It is processing."))], {"Streaming": "warning"}),
         ([calls(LOOK_UP, usage={"prompt_tokens": 100}), ANSWER], {"Whole prompt": "bad"}),
+        ([LOOK_UP, fail(400, {"error": "the input length exceeds the context length"})], {"Whole prompt": "bad"}),
         ([calls(LOOK_UP, usage={"prompt_tokens": 0}), ANSWER], {"Whole prompt": "warning"}),
     ],
 )

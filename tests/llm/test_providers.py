@@ -234,8 +234,9 @@ def test_deepseek_and_vllm_reasoning_goes_back_and_is_never_text(client, name):
     ],
 )
 def test_wordpress_com_envelopes(client, deliver, code, status, kind):
-    error = client.failure(deliver({"code": code, "message": "Come back tomorrow.", "data": {"status": status}}))
-    assert (error.kind, client.slept) == (kind, [])
+    client.server.responder = deliver({"code": code, "message": "Come back tomorrow.", "data": {"status": status}})
+    error = client.failure()
+    assert (error.kind, len(client.slept)) == (kind, 2 if status == 500 else 0)
     assert kind == "auth" or "Come back tomorrow." in str(error)
 
 

@@ -29,7 +29,7 @@ def test_a_dot_env_is_read_as_people_save_it(dot_env, saved):
 @pytest.mark.parametrize(
     ("saved", "cause"),
     [
-        (b"WOO_ASSIST_CHAT_API=anthropic", "WOO_ASSIST_CHAT_API: .*'chat', 'responses' or 'messages'"),
+        (b"WOO_ASSIST_CHAT_API=anthropic", "WOO_ASSIST_CHAT_API: .*'chat', 'responses', 'messages' or 'ollama'"),
         (b"WOO_ASSIST_ENABLED=maybe", "WOO_ASSIST_ENABLED"),
         (b"WOO_ASSIST_CHAT_URL=api.example.com/v1", "WOO_ASSIST_CHAT_URL: it must be an address"),
         ("WOO_ASSIST_CHAT_MODEL=qwen".encode("utf-16"), "not UTF-8"),
@@ -39,6 +39,20 @@ def test_a_wrong_value_is_named(dot_env, saved, cause):
     dot_env.write_bytes(saved)
     with pytest.raises(CannotStart, match=cause):
         load_environment()
+
+
+@pytest.mark.parametrize(
+    ("saved", "protocol"),
+    [
+        ("WOO_ASSIST_CHAT_URL=\nWOO_ASSIST_CHAT_API= ", "ollama"),
+        ("WOO_ASSIST_CHAT_URL=https://models.example/v1", "chat"),
+        ("WOO_ASSIST_CHAT_API=chat", "chat"),
+        ("WOO_ASSIST_CHAT_URL=http://gpu.example:11434\nWOO_ASSIST_CHAT_API=Ollama", "ollama"),
+    ],
+)
+def test_ollama_s_protocol_is_used_unless_a_protocol_or_an_address_is_set(dot_env, saved, protocol):
+    dot_env.write_text(saved)
+    assert load_environment().chat_protocol == protocol
 
 
 def test_the_key_file_is_private_and_another_key_is_refused(console, environment):

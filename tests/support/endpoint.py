@@ -222,7 +222,7 @@ class ScriptedEndpoint:
     def __init__(self, responder=None, models=("test-model",)):
         self.responder = responder
         self.models = models
-        """The names that /models lists, or a `Response` for it to give."""
+        """The names that /models lists, or a `Response` for it to give, or a function from the query to one."""
         self.requests = []
         self.problems = []
         self.connections = []
@@ -290,8 +290,13 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         models = self.server.endpoint.models
-        if self.path.partition("?")[0] != "/v1/models":
+        path, _, query = self.path.partition("?")
+        if path not in ("/v1/models", "/api/tags"):
             models = fail(404)
+        elif callable(models):
+            models = models(query)
+        elif path == "/api/tags":
+            models = fail(200, {"models": [{"name": name, "model": name} for name in models]})
         elif not isinstance(models, Response):
             models = fail(200, {"object": "list", "data": [{"id": name, "object": "model"} for name in models]})
         self._send(models, None)
@@ -329,7 +334,7 @@ def _encode(part, request, translation):
         part = {"choices": [], "usage": {"prompt_tokens": len(request.raw) // 4 + 1, "completion_tokens": 20}}
     if translation and (part is DONE or isinstance(part, dict)):
         events = () if part is DONE else translation.events(part)
-        return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events).encode()
+        return "".join(map(translation.frame, events)).encode()
     if isinstance(part, dict | list):
         return f"data: {json.dumps(part)}\n\n".encode()
     return part.encode() if isinstance(part, str) else part

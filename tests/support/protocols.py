@@ -1,4 +1,4 @@
-"""Lets the scripted endpoint speak Responses and Messages too.
+"""Lets the scripted endpoint speak Responses, Messages and Ollama's protocol too.
 
 A script is written once, in chat-completions chunks. A protocol here refuses what its provider refuses, reads a request
 into that same form, and turns the chunks into its own events.
@@ -66,6 +66,10 @@ class _Translation:
                 events += self.open(kind, made)
             events += self.grow(kind, text)
         return events
+
+    @staticmethod
+    def frame(event):
+        return f"event: {event['type']}\ndata: {json.dumps(event)}\n\n"
 
     def _close_block(self):
         kind, self._open = self._open, None
@@ -216,5 +220,47 @@ class Messages(_Translation):
         return {"type": f"content_block_{name}", "index": len(self.blocks) - 1, **fields}
 
 
-TRANSLATIONS = {"/v1/responses": Responses, "/v1/messages": Messages}
+class Ollama(_Translation):
+    @staticmethod
+    def as_chat(body, _headers):
+        messages = []
+        for message in body["messages"]:
+            messages.append({name: value for name, value in message.items() if name != "tool_calls"})
+            for made in message.get("tool_calls", ()):
+                function = made["function"]
+                require(isinstance(function["arguments"], dict), "arguments must be an object")
+                _add_call(messages, made["id"], function["name"], json.dumps(function["arguments"]))
+        return body | {"messages": messages}
+
+    @staticmethod
+    def frame(event):
+        return json.dumps(event) + "\n"
+
+    def start(self):
+        return []
+
+    def open(self, _kind, made):
+        self._made, self._text = made, ""
+        return []
+
+    def grow(self, kind, text):
+        self._text += text
+        field = {"reasoning": "thinking", "content": "content"}.get(kind)
+        return [self._event(**{field: text})] if field else []
+
+    def close(self, kind):
+        if isinstance(kind, str):
+            return []
+        function = {"name": self._made["function"]["name"], "arguments": json.loads(self._text)}
+        return [self._event(tool_calls=[{"id": self._made["id"], "function": function}])]
+
+    def end(self, _endings, usage):
+        counts = {"prompt_eval_count": usage["prompt_tokens"], "eval_count": usage.get("completion_tokens", 0)}
+        return [self._event() | {"done": True, "done_reason": self._ending.replace("tool_calls", "stop"), **counts}]
+
+    def _event(self, **fields):
+        return {"model": self.body["model"], "message": {"role": "assistant", "content": "", **fields}, "done": False}
+
+
+TRANSLATIONS = {"/v1/responses": Responses, "/v1/messages": Messages, "/api/chat": Ollama}
 APIS = ("chat", "responses", "messages")

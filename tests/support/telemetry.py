@@ -92,7 +92,7 @@ def record_three_days(db):
     smoke = model_call(0, 50, 9, 9), step("orders_get", 50, 51), ended(60)
     record_turn(db, "s1", "2026-10-25T12:00Z", "north", "trial", *smoke, source=Source.SMOKE)
     scores = [ScenarioScore("find an order", 3, 3, 900, 12.5), ScenarioScore("refuse a refund", 1, 3, None, 7.5)]
-    Recorder(db, lambda: NOW, lambda: OLDER).record_smoke_run("run-1", "trial", 3, scores)
+    Recorder(db, lambda: NOW, lambda: OLDER).record_smoke_run("run-1", "north", "trial", 3, scores)
 
 
 def _record_turns(db):
@@ -103,7 +103,7 @@ def _record_turns(db):
         step("orders_get", 1, 1.2, failure=Failure.NOT_FOUND),
         step("orders_get", 1.2, 1.2, failure=Failure.NOT_FOUND, repeated=True),
         (1.2, Nudged(Nudge.REPEATED_CALL)),
-        (2.9, OutputRefused(Refusal.FALSE_CLAIM)),
+        (2.9, OutputRefused(Refusal.UNKNOWN_ORDER)),
         text(3),
         model_call(1.2, 3.9, 400, 40),
         ended(4),

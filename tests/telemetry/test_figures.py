@@ -117,7 +117,7 @@ def test_guards_nudges_and_output_checks(actions):
         ("guard", "repeat", 1),
         ("guard", "unknown_tool", 1),
         ("nudge", "repeated_call", 1),
-        ("output_refused", "false_claim", 1),
+        ("output_refused", "unknown_order", 1),
     ]
 
 
@@ -214,6 +214,11 @@ def test_smoke_runs_keep_to_themselves(actions):
     assert (run.at, run.model, run.repeats) == (NOW, "trial", 3)
     assert (run.passed, run.tokens, run.seconds) == (Share(4, 6), None, 20)
     assert actions.smoke_runs(only(model="big")) == []
+
+
+@pytest.mark.parametrize(("stores", "runs"), [({"north"}, 1), ({"south"}, 0), (set(), 0)])
+def test_a_viewer_sees_the_smoke_runs_of_their_own_stores(actions_for, stores, runs):
+    assert len(actions_for(frozenset(stores)).smoke_runs(THREE_DAYS)) == runs
 
 
 def test_the_export_has_local_times_and_leaves_the_unknown_empty(actions):

@@ -26,12 +26,15 @@ _NO_WAY_IN = "Give a password, or an email address for single sign-on."
 
 
 class AdminActions:
-    def __init__(self, db: Database, vault: Vault, clock: Clock, who: Who, *, single_sign_on: bool) -> None:
+    def __init__(
+        self, db: Database, vault: Vault, clock: Clock, who: Who, *, single_sign_on: bool, chat_model: str | None
+    ) -> None:
         self._db = db
         self._vault = vault
         self._clock = clock
         self._who = who
         self._single_sign_on = single_sign_on
+        self._chat_model = chat_model
 
     def has_single_sign_on(self) -> bool:
         with self._db.read() as session:
@@ -142,6 +145,9 @@ class AdminActions:
             if "extra_headers" in changes:
                 self._vault.require_current(session)
             before, after = load_tuning(session), save_checked(session, changes)
+            if unpriced := sorted({*after.unpriced(self._chat_model)} - {*before.unpriced(self._chat_model)}):
+                advice = f"Give one for {' and '.join(unpriced)}, or 0 if it is free."
+                raise InvalidInput(f"A monthly cap needs a price for each model in use. {advice}")
             if "extra_headers" in changes:
                 after = save_tuning(session, {"extra_headers": self._sealed_headers(before, after)})
             for name in changes:

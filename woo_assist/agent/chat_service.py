@@ -6,6 +6,11 @@ from enum import StrEnum
 from woo_assist.agent.messages import ToolCall
 from woo_assist.values import JsonObject
 
+PROMPT_CUT_ADVICE = (
+    "For Ollama, set WOO_ASSIST_CHAT_API=ollama and restart. For another server, give the model a context of at least "
+    "16,384 tokens."
+)
+
 
 class ErrorKind(StrEnum):
     NETWORK = "network"
@@ -28,6 +33,12 @@ class ChatError(Exception):
         self.kind = kind
         self.spent: Usage | None = None
         """What the endpoint reported for the call all the same."""
+
+
+class PromptCut(ChatError):
+    def __init__(self) -> None:
+        cause = "The model's server dropped part of the prompt, so anything that the model wrote is unreliable."
+        super().__init__(ErrorKind.CONTEXT_OVERFLOW, f"{cause} {PROMPT_CUT_ADVICE}")
 
 
 @dataclass(frozen=True)

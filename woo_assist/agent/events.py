@@ -31,7 +31,6 @@ class Refusal(StrEnum):
     KEY_SHAPED = "key_shaped"
     STACK_TRACE = "stack_trace"
     PROMPT_LEAK = "prompt_leak"
-    FALSE_CLAIM = "false_claim"
     UNKNOWN_ORDER = "unknown_order"
     FORGED_VOICE = "forged_voice"
     TOO_LONG = "too_long"

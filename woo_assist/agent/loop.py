@@ -11,7 +11,7 @@ from time import perf_counter
 
 from pydantic_core import from_json
 
-from woo_assist.agent.chat_service import ChatError, ErrorKind, ReplyFinished, TextDelta
+from woo_assist.agent.chat_service import ChatError, ErrorKind, PromptCut, ReplyFinished, TextDelta
 from woo_assist.agent.events import (
     MessageAdded,
     ModelCalled,
@@ -36,18 +36,9 @@ log = logging.getLogger(__name__)
 LAST_CALL = "No more tools can be used in this turn. Say what you found, and what is left to do."
 OUT_OF_STEPS = "The assistant ran out of steps, so this may be unfinished. Send another message to go on."
 CUT_OFF = "The model reached its output limit, so this reply is cut short."
-_MADE_UP = Refusal.FALSE_CLAIM, Refusal.UNKNOWN_ORDER, Refusal.FORGED_VOICE
-_INTENTION = re.compile(
-    r"\b(?:let me(?! know)|let['’]s|I['’]ll|I will|I(?:['’]m| am) \w+ing|(?:now|next),? I|moment\w*|checking|looking"
-    r"|ich|lass|je vais|voy a|déjame|ik ga|vou)\b",
-    re.IGNORECASE,
-)
-_ENDS_ON_A_PREAMBLE = re.compile(
-    r"(?:^|[.!] |\n)(?:\w+, )?(?:(?:let me|I['’]ll|I will) (?:\w+ )?(?:check|look|pull|search|fetch|find|get)"
-    r"|(?:one|just a) moment|einen moment|ich (?:schaue|prüfe|sehe)|un instant|je (?:vérifie|regarde)|un momento)\b"
-    r"(?:(?!\b(?:if|once|when) you\b)[^.!?\n])*[.…]*\Z",
-    re.IGNORECASE,
-)
+_MADE_UP = Refusal.UNKNOWN_ORDER, Refusal.FORGED_VOICE
+_LEADS_ON = ":", "\N{FULLWIDTH COLON}", "…", "..."
+"""Text that ends like this promises more, in any language."""
 HINTS = {
     Nudge.EMPTY_RESULT: "That found nothing. If you added a filter that staff did not ask for, try once without it. "
     "Otherwise tell them what was searched.",
@@ -90,6 +81,9 @@ class AgentLoop:
         self._messages: list[Message] = []
         self._results: list[ToolResult] = []
         self._made_up = False
+        self._said_with_cards: set[str] = set()
+        self._sentences: list[str] = []
+        """Those of the reply in hand."""
         self._began = perf_counter()
 
     def elapsed(self) -> float:
@@ -119,9 +113,11 @@ class AgentLoop:
             text, reply = await self._ask(self._specs)
             if reply.calls:
                 results = await self._dispatcher.dispatch(reply.calls)
-                is_answer = self._dispatcher.only_showed_cards(reply.calls, results) and self._is_answer(text)
+                with_cards = self._dispatcher.only_showed_cards(reply.calls, results)
+                is_answer = with_cards and self._is_answer(text)
                 self._add_results(AssistantMessage("" if is_answer else text, reply.calls, reply.echo), results)
                 if not is_answer:
+                    self._said_with_cards.update(map(_words, self._sentences if with_cards else ()))
                     self._nudge_after(results)
                     continue
             elif not text and not any(result.shown or result.proposal_id for result in self._results):
@@ -140,6 +136,7 @@ class AgentLoop:
         """One model call. Gives the text that was let through, which is all that the history may keep."""
         started, text = self.elapsed(), ""
         reply = error_kind = spent = None
+        self._sentences = []
         try:
             async with aclosing(self._chat.stream(self._messages, tools)) as stream:
                 async for event in stream:
@@ -154,6 +151,8 @@ class AgentLoop:
             self._emit(ModelCalled(started, self.elapsed() - started, reply, error_kind, spent))
         if reply is None:
             raise ChatError(ErrorKind.INVALID_STREAM, "The model's reply ended before it was finished. Try again.")
+        if reply.prompt_cut:
+            raise PromptCut
         return (text + self._release(self._gate.flush())).strip(), reply
 
     def _is_answer(self, text: str) -> bool:
@@ -161,7 +160,7 @@ class AgentLoop:
 
         An answer, in any language, gives a value that the turn's look-ups found and that staff did not type.
         """
-        if not text or _INTENTION.search(text) or text.endswith((":", "…", "...")):
+        if not text or text.endswith(_LEADS_ON):
             return False
         asked = next(message.text for message in reversed(self._messages) if isinstance(message, UserMessage))
         said, typed = _words(text), _words(asked)
@@ -183,13 +182,13 @@ class AgentLoop:
             self._nudge(self._nudges.after(self._dispatcher.signatures, empty=any(r.empty for r in results)))
 
     def _sent_back(self, text: str) -> bool:
-        """Ask again, once, for a call that the model only announced or described, or whose result it made up."""
+        """Ask again, once, for a call that the model only led up to or described, or whose result it made up."""
         if not (self._nudges and self._specs):
             return False
         names_tool = not {spec.name for spec in self._specs}.isdisjoint(re.findall(r"[\w-]+", text))
         # A small model writes "Calling tool show_cards…" and stops, or makes up a result, which is then withheld.
         pretended = not self._results and (names_tool or self._made_up)
-        nudges = self._nudges.once({Nudge.NO_CALL: pretended or bool(_ENDS_ON_A_PREAMBLE.search(text))})
+        nudges = self._nudges.once({Nudge.NO_CALL: pretended or text.endswith(_LEADS_ON)})
         if nudges:
             self._add(AssistantMessage(text))
             self._emit(TextReleased("\n\n"))
@@ -208,10 +207,18 @@ class AgentLoop:
             self._add(AssistantMessage(text))
 
     def _release(self, releases: Sequence[Release]) -> str:
+        """Shows the text, but for a sentence that staff have already read with the cards."""
+        shown = []
         for release in releases:
-            self._made_up |= isinstance(release, OutputRefused) and release.reason in _MADE_UP
+            if isinstance(release, OutputRefused):
+                self._made_up |= release.reason in _MADE_UP
+            elif (words := _words(release.text)).strip() and words in self._said_with_cards:
+                continue
+            else:
+                shown.append(release.text)
             self._emit(release)
-        return "".join(release.text for release in releases if isinstance(release, TextReleased))
+        self._sentences += shown
+        return "".join(shown)
 
     def _add(self, message: AssistantMessage | ToolMessage) -> None:
         self._messages.append(message)

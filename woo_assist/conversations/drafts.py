@@ -46,9 +46,7 @@ def write_draft(services: Services, models: Models, toolset: Toolset, conversati
     )
     scope, record = Scope(conversation.store, Source(conversation.source), conversation.id), as_record(seen)
     drafting = models.once("draft_reply", toolset.tuning, lambda chat: oneshot.ask(chat, instructions, record), scope)
-    draft = let_through(
-        checked_gate(models, toolset, seen, proposals, is_draft=True), services.background.run(drafting)
-    )
+    draft = let_through(checked_gate(models, toolset, seen), services.background.run(drafting))
     with services.db.read() as session:
         # Or it would bring back a customer who was erased while the model wrote.
         if _said(session, conversation) != said:

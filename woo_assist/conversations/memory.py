@@ -104,13 +104,8 @@ def news_of(conversation: ConversationRow, proposals: list[Proposal]) -> list[Co
     return [ConsoleMessage("\n".join(proposal.fact() for proposal in moved))] if moved else []
 
 
-def checked_gate(
-    models: Models, toolset: Toolset, seen: list[Message], proposals: list[Proposal], *, is_draft: bool = False
-) -> CheckedGate:
-    applied = any(proposal.state in _APPLIED for proposal in proposals)
-    return CheckedGate(
-        models.secrets(toolset.tuning), fixed_prompt(), supplied(seen), applied=applied, is_draft=is_draft
-    )
+def checked_gate(models: Models, toolset: Toolset, seen: list[Message]) -> CheckedGate:
+    return CheckedGate(models.secrets(toolset.tuning), fixed_prompt(), supplied(seen))
 
 
 def supplied(messages: Iterable[Message]) -> list[str]:

@@ -158,7 +158,7 @@ class Turn:
     notice: str
     """For a turn that did not complete: why, and what to do."""
     prompt_cut: bool
-    """Set on a conversation's first turn whose prompt the endpoint cut."""
+    """The endpoint dropped part of the prompt, so the model's text is unreliable."""
     parts: Sequence[Part]
     proposals: Sequence[Proposal]
     feedback: Rating | None

@@ -200,7 +200,7 @@ class TurnRunner:
             turn.toolset = toolset.within(known=known_records(session, conversation, question))
             history = ticket_messages(session, conversation) + _history(session, conversation, toolset)
             turn.before = [SystemMessage(fixed_prompt()), *history, _briefing(toolset, turn.bounds)]
-            turn.gate = checked_gate(self._models, toolset, turn.before[1:] + opening, proposals)
+            turn.gate = checked_gate(self._models, toolset, turn.before[1:] + opening)
             turn.may_summarise = tuning.summaries and conversation.summaries_allowed
         elif wants_more(question):
             turn.before = messages_after(session, conversation.id, conversation.turns - 1)
@@ -212,7 +212,7 @@ class TurnRunner:
         return turn
 
     def _who_answers(self, session: Session, question: str, toolset: Toolset) -> tuple[Answerer, ChatService]:
-        models_off = self._models.why_off(session, toolset.tuning)
+        models_off = self._models.why_off(session, toolset.tuning, toolset.store.options.preferred_model)
         if not (models_off or is_command(question)):
             return Answerer.MODEL, self._models.choose("chat", toolset.tuning, toolset.store.options.preferred_model)
         commands = CommandChat(toolset.why_not, told_to(toolset.actor, models_off or ""), clock=toolset.context.now)
@@ -316,9 +316,6 @@ class TurnRunner:
     def _end(self, turn: OpenTurn, ending: TurnEnded) -> None:
         columns = _answer_columns(turn)
         with self.services.db.write(durable=False) as session:
-            if any(isinstance(e, ModelCalled) and e.reply and e.reply.prompt_cut for _, e in turn.timeline):
-                told = TurnRow.conversation_id == turn.row.conversation_id, col(TurnRow.prompt_cut)
-                columns["prompt_cut"] = session.exec(select(TurnRow.id).where(*told)).first() is None
             ended = _store_outcome(session, turn.row, ending, columns)
         if ended:
             self.services.recorder.record_turn(turn.facts, turn.timeline)
@@ -459,6 +456,7 @@ def _answer_columns(turn: OpenTurn) -> Columns:
     records = dict.fromkeys(record for result in results for record in result.references + result.related)
     return {
         "model": turn.facts.model,
+        "prompt_cut": any(isinstance(each, ModelCalled) and each.reply and each.reply.prompt_cut for each in events),
         "reply": storable(reply_text(parts)),
         "parts": PARTS.dump_python(parts, mode="json"),
         "messages": MESSAGES.dump_python(messages, mode="json"),

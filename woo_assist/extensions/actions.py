@@ -33,10 +33,11 @@ from woo_assist.extensions.views import SourceView, ToolListing, ToolView, built
 from woo_assist.settings.tuning import load_tuning
 from woo_assist.stores.directory import find_row
 from woo_assist.stores.store import Store
+from woo_assist.tools.catalog import CATALOG
 from woo_assist.woo.errors import StoreError
 
-# With the built-in ones, this stays under the 128 that OpenAI takes.
-MOST_ENABLED = 100
+# OpenAI takes 128 tools in a request, and the built-in ones count too.
+MOST_ENABLED = 128 - len(CATALOG)
 
 
 @dataclass

@@ -68,7 +68,12 @@ class ModelActions:
         return self._background.run(self._models.while_on(self._models.offered(self._tuning(Role.ADMIN))))
 
     def check(self, model: str) -> ModelReport:
-        chat = self._models.chat(model.strip(), self._tuning(Role.ADMIN))
+        tuning = self._tuning(Role.ADMIN)
+        chat = self._models.chat(model.strip(), tuning)
+        if chat.model in tuning.unpriced(chat.model):
+            raise InvalidInput(
+                f"The monthly cap needs a price for {chat.model}. Give it one first, or 0 if it is free."
+            )
         checking = partial(check_model, tools=[spec_of(tool) for tool in CATALOG])
         return self._background.run(self._models.counted(chat, checking, "check", NO_STORE))
 

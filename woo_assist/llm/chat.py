@@ -9,7 +9,7 @@ from email.utils import parsedate_to_datetime
 from itertools import count
 
 import httpx
-from httpx_sse import EventSource
+from httpx_sse import EventSource, ServerSentEvent
 
 from woo_assist.agent.chat_service import ChatError, ChatEvent, TextDelta, Usage
 from woo_assist.agent.messages import Message
@@ -22,12 +22,13 @@ from woo_assist.llm.failures import (
     NoSuchModel,
     Quirk,
     QuirkRevealed,
+    Refused,
     Transient,
     decode,
     invalid_stream,
     is_error,
 )
-from woo_assist.llm.usage import was_prompt_cut
+from woo_assist.llm.usage import was_message_dropped, was_prompt_cut
 from woo_assist.llm.wire import for_the_wire
 from woo_assist.values import JsonObject, compact_json
 
@@ -62,20 +63,26 @@ class ModelChat:
         self._sleep = sleep
         self._clock = clock
         self._last_tools: Sequence[ToolSpec] = ()
+        self._last_count: tuple[int, int] | None = None
+        """How many messages the last call sent, and how many tokens the endpoint counted in them."""
 
-    async def stream(self, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> AsyncGenerator[ChatEvent, None]:
+    async def stream(
+        self, messages: Sequence[Message], tools: Sequence[ToolSpec], schema: JsonObject | None = None
+    ) -> AsyncGenerator[ChatEvent, None]:
+        """With a `schema`, the model is held to it and to its likeliest answer, as far as the endpoint can do that."""
         api, retries, usage = self._endpoint.api, count(), Usage(0, 0)
         self._last_tools = tools or self._last_tools
         self.usages.append(None)
+        suspected: set[Quirk] = set()
         while True:
-            quirks = set(self._endpoint.quirks[self.model])
-            request = compact_json(self._body(messages, quirks, may_call=bool(tools)))
+            quirks = self._endpoint.quirks[self.model] | suspected
+            request = compact_json(self._body(messages, quirks, schema, may_call=bool(tools)))
             body = _ORDER_KEY.sub("withheld", request).encode(errors="replace")
             reply, shown = api.reply({tool.name for tool in tools}), False
             try:
                 async with (
                     self._endpoint.open(api.route, self._options, body) as answer,
-                    aclosing(_read(answer, reply)) as deltas,
+                    aclosing(_read(answer, reply, lines=api.streams_lines)) as deltas,
                 ):
                     async for delta in deltas:
                         shown = True
@@ -88,17 +95,39 @@ class ModelChat:
                 failure.spent = self.usages[-1]
                 if shown or (reply.begun and not isinstance(failure, MalformedCall)):
                     raise
-                await self._prepare_retry(failure, quirks, retries)
+                if isinstance(failure, Refused) and schema and Quirk.REFUSES_SCHEMA not in quirks:
+                    suspected.add(Quirk.REFUSES_SCHEMA)  # Each provider words this refusal in its own way.
+                else:
+                    await self._prepare_retry(failure, quirks, retries)
 
+        self._endpoint.quirks[self.model] |= suspected
         if text:
             yield TextDelta(text)
-        counted = reply.usage.prompt_tokens if reply.usage else 0
-        prompt_cut = was_prompt_cut(counted, messages, tools, len(body), may_cut=reply.may_cut_prompts)
+        prompt_cut = self._was_cut(reply, messages, tools, len(body))
         yield replace(finished, usage=self.usages[-1], prompt_cut=prompt_cut)
 
-    def _body(self, messages: Sequence[Message], quirks: set[Quirk], *, may_call: bool) -> JsonObject:
-        extra = self._options.extra_fields
-        request = ModelRequest(self.model, *for_the_wire(messages), self._last_tools, may_call, extra, quirks)
+    def _was_cut(self, reply: StreamedReply, messages: Sequence[Message], tools: Sequence[ToolSpec], size: int) -> bool:
+        counted = reply.usage.prompt_tokens if reply.usage else 0
+        before, self._last_count = self._last_count, (len(messages), counted) if counted and tools else None
+        if reply.drops_messages and before and self._last_count:
+            sent_before, counted_before = before
+            if was_message_dropped(counted - counted_before, messages[sent_before:]):
+                return True
+        return was_prompt_cut(counted, messages, tools, size, may_cut=reply.may_cut_prompts)
+
+    def _body(
+        self, messages: Sequence[Message], quirks: set[Quirk], schema: JsonObject | None, *, may_call: bool
+    ) -> JsonObject:
+        request = ModelRequest(
+            self.model,
+            *for_the_wire(messages),
+            self._last_tools,
+            may_call,
+            self._options.extra_fields,
+            quirks,
+            schema=None if Quirk.REFUSES_SCHEMA in quirks else schema,
+            temperature=0 if schema and Quirk.REFUSES_TEMPERATURE not in quirks else None,
+        )
         fields = self._endpoint.api.body(request)
         if not fields["tools"]:  # These two are refused without tools.
             fields |= dict.fromkeys(("tool_choice", "parallel_tool_calls"))
@@ -132,7 +161,7 @@ class ModelChat:
         return None
 
 
-async def _read(answer: Answer, reply: StreamedReply) -> AsyncGenerator[TextDelta, None]:
+async def _read(answer: Answer, reply: StreamedReply, *, lines: bool) -> AsyncGenerator[TextDelta, None]:
     """Feed the body to the reply. It is read as events whatever its content type, which proxies get wrong."""
     unframed = bytearray()
     chunks, done = 0, False
@@ -150,7 +179,7 @@ async def _read(answer: Answer, reply: StreamedReply) -> AsyncGenerator[TextDelt
             yield b"\n\n"  # The last event may lack its blank line.
 
     source = httpx.Response(200, headers={"content-type": "text/event-stream"}, content=pieces())
-    async with aclosing(EventSource(source).aiter_sse()) as events:
+    async with aclosing(_lines(pieces()) if lines else EventSource(source).aiter_sse()) as events:
         async for event in events:
             data = event.data.strip()
             if done := data == "[DONE]":
@@ -181,6 +210,17 @@ async def _read(answer: Answer, reply: StreamedReply) -> AsyncGenerator[TextDelt
             yield TextDelta(text)
     elif not (reply.ending or (done and reply.begun)):
         raise invalid_stream("stopped before it was finished")
+
+
+async def _lines(pieces: AsyncIterator[bytes]) -> AsyncGenerator[ServerSentEvent, None]:
+    """Not httpx's `aiter_lines`, which also ends a line at characters that JSON may hold, such as U+0085."""
+    line: list[bytes] = []
+    async for piece in pieces:
+        *ends, rest = piece.split(b"\n")
+        for end in ends:
+            yield ServerSentEvent(data=b"".join([*line, end]).decode(errors="replace"))
+            line.clear()
+        line.append(rest)
 
 
 async def _drain(events: AsyncIterator[object]) -> None:

@@ -14,14 +14,18 @@ import httpx
 from woo_assist.agent.chat_service import ChatError, ErrorKind
 from woo_assist.llm.apis.completions import COMPLETIONS
 from woo_assist.llm.apis.messages import MESSAGES
+from woo_assist.llm.apis.ollama import OLLAMA
 from woo_assist.llm.apis.responses import RESPONSES
 from woo_assist.llm.failures import Failures, Quirk, decode, is_error
 from woo_assist.settings.environment import ChatApi
 from woo_assist.values import JsonObject
 from woo_assist.woo.connection import is_loopback
 
-_APIS = {api.name: api for api in (COMPLETIONS, RESPONSES, MESSAGES)}
+_APIS = {api.name: api for api in (COMPLETIONS, RESPONSES, MESSAGES, OLLAMA)}
 _PASTED_ROUTE = re.compile(rf"(/({'|'.join(api.route for api in _APIS.values())}))?/*$")
+# Ollama's own routes begin at its root. People paste its other base addresses too.
+_OLLAMA_BASE = re.compile(r"/(v1|api)$")
+_MOST_PAGES = 50
 MAX_STREAM_BYTES = 4 * 1024 * 1024
 _CONNECT_TIMEOUT = 10.0
 _MAX_CONNECTIONS = 200
@@ -67,7 +71,7 @@ class Endpoint:
         self.api = _APIS[api]
         self.quirks: defaultdict[str, set[Quirk]] = defaultdict(set)
         """Of each model, as far as they have been revealed."""
-        self._base = _base_url(url)
+        self._base = _base_url(url, api)
         self._tokens = tokens
         self._tls = tls
         self._clients: list[httpx.AsyncClient] = []
@@ -80,23 +84,28 @@ class Endpoint:
 
     async def list_models(self, options: RequestOptions) -> list[str]:
         """Raises `ChatError`."""
-        async with self.open("models", options) as answer:
-            body = decode(b"".join([piece async for piece in answer.body]))
-            if is_error(body):
-                raise answer.error(body)
-        # Ollama with no model pulled gives `"data": null`.
-        rows = (body["data"] or []) if isinstance(body, dict) and "data" in body else body
-        if not isinstance(rows, list):
-            message = "The endpoint gave no list of models. Check WOO_ASSIST_CHAT_URL, or type the model's name."
-            raise ChatError(ErrorKind.INVALID_STREAM, message)
-        names = (row.get("id") for row in rows if isinstance(row, dict))
+        names: list[object] = []
+        query: dict[str, str] = {}
+        for _ in range(_MOST_PAGES):
+            async with self.open(self.api.models_route, options, query=query) as answer:
+                page = decode(b"".join([piece async for piece in answer.body]))
+                if is_error(page):
+                    raise answer.error(page)
+            names += (row.get("id") or row.get("name") for row in _model_rows(page) if isinstance(row, dict))
+            # Anthropic gives 20 at a time.
+            last = page.get("last_id") if isinstance(page, dict) and page.get("has_more") else None
+            if not isinstance(last, str) or last == query.get("after_id"):
+                break
+            query = {"after_id": last}
         # Gemini lists "models/gemini-…", and its documentation asks for the bare name.
         return sorted(
             {n.removeprefix("models/") if n.startswith("models/gem") else n for n in names if isinstance(n, str)}
         )
 
     @asynccontextmanager
-    async def open(self, route: str, options: RequestOptions, body: bytes | None = None) -> AsyncIterator[Answer]:
+    async def open(
+        self, route: str, options: RequestOptions, body: bytes | None = None, query: Mapping[str, str] | None = None
+    ) -> AsyncIterator[Answer]:
         """POST the body, or GET if there is none. Every failure, also while reading, is a `ChatError`."""
         if self._base is None:
             message = "WOO_ASSIST_CHAT_URL is not a web address. Set it to one such as http://localhost:11434/v1."
@@ -112,7 +121,7 @@ class Endpoint:
                 self._client() as client,
                 client.stream(
                     "POST" if body else "GET",
-                    self._base.copy_with(path=f"{self._base.path.rstrip('/')}/{route}"),
+                    self._base.copy_with(path=f"{self._base.path.rstrip('/')}/{route}").copy_merge_params(query or {}),
                     content=body,
                     headers=self.api.headers(token) | _headers(options, streamed=bool(body)),
                     timeout=httpx.Timeout(options.read_timeout, connect=_CONNECT_TIMEOUT),
@@ -141,14 +150,24 @@ class Endpoint:
                 self._idle.append(client)
 
 
-def _base_url(typed: str) -> httpx.URL | None:
+def _model_rows(page: object) -> list[object]:
+    if isinstance(page, dict) and page.keys() & {"data", "models"}:
+        page = page.get("data") or page.get("models") or []  # Ollama with no model pulled gives `"data": null`.
+    if not isinstance(page, list):
+        message = "The endpoint gave no list of models. Check WOO_ASSIST_CHAT_URL, or type the model's name."
+        raise ChatError(ErrorKind.INVALID_STREAM, message)
+    return page
+
+
+def _base_url(typed: str, api: ChatApi) -> httpx.URL | None:
     try:
         url = httpx.URL(typed.strip())
     except httpx.InvalidURL:
         return None
     if url.scheme not in ("http", "https") or not url.host or "%" in url.host or (url.port or 0) > 65535:
         return None
-    return url.copy_with(path=_PASTED_ROUTE.sub("", url.path, count=1))
+    path = _PASTED_ROUTE.sub("", url.path, count=1)
+    return url.copy_with(path=_OLLAMA_BASE.sub("", path) if api == "ollama" else path)
 
 
 def _headers(options: RequestOptions, *, streamed: bool) -> dict[str, str]:

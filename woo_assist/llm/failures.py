@@ -11,7 +11,6 @@ import httpx
 from woo_assist.agent.chat_service import ChatError, ErrorKind
 from woo_assist.settings.environment import ChatApi
 
-_TRANSIENT_STATUSES = {429, 502, 503, 529}
 _MAX_QUOTED = 300
 _AUTH = re.compile(
     r"rest_unauthorized|oauth2_invalid_token|rest_forbidden|invalid_api_key|authentication_error"
@@ -52,12 +51,18 @@ class NoSuchModel(ChatError):
     pass
 
 
+class Refused(ChatError):
+    """The endpoint did not accept the request, and gave no reason that is known here."""
+
+
 class Quirk(StrEnum):
     """What only a refusal reveals of a model. The value is how the refusal names it."""
 
     REFUSES_USAGE_OPTION = "stream_options"  # Mistral
     REFUSES_ENCRYPTED_REASONING = "encrypted content is not supported"  # OpenAI's models that do not reason
     WANTS_REASONING_EVERYWHERE = "reasoning_content"  # DeepSeek, in thinking mode
+    REFUSES_TEMPERATURE = "temperature"  # Models that reason
+    REFUSES_SCHEMA = "json_schema"  # DeepSeek, and older models of most providers
 
 
 class QuirkRevealed(ChatError):
@@ -134,9 +139,10 @@ class Failures:
                 return QuirkRevealed(quirk, message)
             if _NO_SUCH_MODEL.search(words):
                 return NoSuchModel(kind, message)
-        if status in _TRANSIENT_STATUSES and kind in (ErrorKind.RATE_LIMITED, ErrorKind.SERVER_ERROR):
+        # As OpenAI's and Anthropic's own SDKs do.
+        if status == 409 or kind in (ErrorKind.RATE_LIMITED, ErrorKind.SERVER_ERROR, ErrorKind.TIMEOUT):
             return Transient(kind, message, response.headers.get("retry-after", ""))
-        return ChatError(kind, message)
+        return (Refused if kind is ErrorKind.VALIDATION_ERROR else ChatError)(kind, message)
 
     def _classify(self, status: int, words: str, said: str) -> tuple[ErrorKind, str]:
         if status == 402 or _QUOTA.search(words):
@@ -200,6 +206,8 @@ def _advice_on_refusal(status: int, words: str, api: ChatApi) -> str:
         return "Set WOO_ASSIST_CHAT_API=responses and restart. Remove any reasoning_effort from the extra fields."
     if "not support tools" in words or "tool-call-parser" in words or "--jinja" in words:
         return "Choose a model that can call tools, or turn tool calling on in its server."
+    if "tools" in words and re.search(r"array too long|array_above_max_length", words):
+        return "An admin can turn some of the store's plugin tools off."
     if status in (404, 405) and not _NO_SUCH_MODEL.search(words):
         return (
             "Check that WOO_ASSIST_CHAT_URL is the base address (it often ends in /v1), and that the endpoint speaks "

@@ -5,21 +5,37 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from woo_assist.agent.chat_service import ChatError, ReplyFinished, TextDelta
+from woo_assist.agent.chat_service import PROMPT_CUT_ADVICE, ChatError, ErrorKind, ReplyFinished, TextDelta
 from woo_assist.agent.messages import AssistantMessage, ConsoleMessage, Message, SystemMessage, ToolMessage, UserMessage
 from woo_assist.agent.prompt import fixed_prompt
 from woo_assist.agent.protocols import ChatService
 from woo_assist.agent.tools import ToolSpec
 from woo_assist.llm.failures import decode
-from woo_assist.llm.usage import PROMPT_CUT_ADVICE
 from woo_assist.tools.orders.get import OrdersGet
 from woo_assist.values import compact_json
 
 _ORDER = "1042"
 _QUESTION = f"Look up order {_ORDER}, then tell me its status and total in a full sentence."
-# The store and the result are invented, so the check touches none.
-_BRIEFING = 'Store: "Example Shop". Currency: USD. You know the store only through tools.'
-_RESULT = compact_json({"number": _ORDER, "status": "processing", "total": "42.90", "customer": "Ann Lee"})
+# The store and the result are invented, so the check touches none. They are as long as those of a turn about a busy
+# order, since a short prompt fits a context that a real turn does not.
+_STATUSES = "pending", "processing", "on-hold", "completed", "cancelled", "refunded", "failed"
+_BRIEFING = (
+    'Store: "Example Shop". Currency: USD. Today there is Monday, 2026-03-02.\n'
+    "Staff member: sam. They have the agent role: they may look things up and propose changes.\n"
+    f"The store's order statuses: {compact_json({status: status.capitalize() for status in _STATUSES})}\n"
+    "You know the store only through tools. To look up a record or to propose a change, call a tool."
+)
+_NOTE = "The customer called to ask when the parcel will leave, and we told her that we will write as soon as we know."
+_RESULT = compact_json(
+    {
+        "number": _ORDER,
+        "customer": "Ann Lee",
+        "items": [{"name": f"Mug {n}", "sku": f"MUG-{n}", "quantity": 1, "total": "7.15"} for n in range(1, 7)],
+        "notes": [{"date": f"2026-02-{day}", "text": _NOTE} for day in range(10, 29)],
+        "status": "processing",
+        "total": "42.90",
+    }
+)
 _SLOW_SECONDS = 10.0
 
 Grade = Literal["good", "warning", "bad"]
@@ -58,22 +74,28 @@ async def check_model(
     try:
         first = last = await _exchange(service, messages, tools, timer)
     except ChatError as error:
+        if error.kind is ErrorKind.CONTEXT_OVERFLOW:
+            return ModelReport((_too_long(),))
         return ModelReport((ModelFinding("Connection", "bad", "The model did not answer.", str(error)),))
 
     calling = _calling(first.finished)
+    messages.append(AssistantMessage("".join(first.pieces), first.finished.calls, first.finished.echo))
     if calls := first.finished.calls:
-        messages.append(AssistantMessage("".join(first.pieces), calls, first.finished.echo))
         messages += [ToolMessage(call.id, call.name, _RESULT) for call in calls]
         try:
             last = await _exchange(service, messages, tools, timer)
         except ChatError as error:
+            if error.kind is ErrorKind.CONTEXT_OVERFLOW:
+                return ModelReport((calling, _too_long()))
             calling = ModelFinding(
                 calling.name, "bad", "It called a tool, but failed when sent the result.", str(error)
             )
 
     streams = len(last.pieces) > 1 or len(first.pieces) > 1 if last.pieces or first.pieces else None
     cut = first.finished.prompt_cut or last.finished.prompt_cut if first.finished.usage else None
-    return ModelReport((calling, _streaming(streams), _speed(first, last), _prompt(cut)))
+    # With no second request, only the shorter start of a turn was sent.
+    whole = [_prompt(cut)] if cut or last is not first else []
+    return ModelReport((calling, _streaming(streams), _speed(first, last), *whole))
 
 
 async def _exchange(
@@ -122,6 +144,11 @@ def _speed(first: _TimedReply, last: _TimedReply) -> ModelFinding:
         return ModelFinding(name, "good", detail)
     advice = "Staff will wait this long at each step. Try a smaller model, less reasoning or faster hardware."
     return ModelFinding(name, "warning", detail, advice)
+
+
+def _too_long() -> ModelFinding:
+    advice = "Give the model a context of at least 16,384 tokens, or choose one that can take as many."
+    return ModelFinding("Whole prompt", "bad", "An ordinary turn is too long for the model.", advice)
 
 
 def _prompt(cut: bool | None) -> ModelFinding:

@@ -30,6 +30,10 @@ NO_MODEL = (
 LOCAL_SWITCH = "Models are switched off on this server, so only commands work. WOO_ASSIST_ENABLED sets that."
 KILL_SWITCH = "An admin has switched models off in Settings, so only commands work."
 CAP_REACHED = "This month's cap on model costs is reached, so only commands work. An admin can raise it in Settings."
+NO_PRICE = (
+    "The monthly cap cannot count what {models} would cost, so only commands work. An admin can give the price in "
+    "Settings, or 0 if it is free."
+)
 SWITCH_POLL_SECONDS = 0.5
 
 
@@ -49,7 +53,7 @@ class Models:
         self._vault = vault
         self._clock = clock
         self._recorder = recorder
-        self._endpoint = Endpoint(environment.chat_url, StaticToken(key), tls, environment.chat_api)
+        self._endpoint = Endpoint(environment.chat_url, StaticToken(key), tls, environment.chat_protocol)
 
     @property
     def default(self) -> str | None:
@@ -58,17 +62,21 @@ class Models:
     async def aclose(self) -> None:
         await self._endpoint.aclose()
 
-    def why_off(self, session: Session, tuning: Tuning) -> str | None:
+    def why_off(self, session: Session, tuning: Tuning, model: str | None = None) -> str | None:
+        """`model` is one that would be asked in place of the usual ones, such as a store's own."""
         if not self._environment.enabled:
             return LOCAL_SWITCH
         if not tuning.models_enabled:
             return KILL_SWITCH
         if not self._environment.chat_model:
             return NO_MODEL
-        return CAP_REACHED if self.is_capped(session, tuning) else None
+        return self.why_capped(session, tuning, model)
 
-    def is_capped(self, session: Session, tuning: Tuning) -> bool:
-        return tuning.monthly_cap is not None and self.spending(session, tuning).level is CapLevel.REACHED
+    def why_capped(self, session: Session, tuning: Tuning, model: str | None = None) -> str | None:
+        if unpriced := tuning.unpriced(self.default, model):
+            return NO_PRICE.format(models=" and ".join(unpriced))
+        is_reached = tuning.monthly_cap is not None and self.spending(session, tuning).level is CapLevel.REACHED
+        return CAP_REACHED if is_reached else None
 
     def spending(self, session: Session, tuning: Tuning) -> Spending:
         return spending_of(session, tuning, self._clock())

@@ -6,10 +6,9 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from woo_assist.agent.chat_service import ChatError, ErrorKind, TextDelta
+from woo_assist.agent.chat_service import ChatError, ErrorKind, PromptCut, TextDelta
 from woo_assist.agent.messages import AssistantMessage, Message, SystemMessage, UserMessage
 from woo_assist.agent.protocols import ChatService
-from woo_assist.llm.usage import PROMPT_CUT_ADVICE
 from woo_assist.values import compact_json
 
 M = TypeVar("M", bound=BaseModel)
@@ -54,7 +53,7 @@ async def _answer(service: ChatService, messages: Sequence[Message]) -> str:
     finished = events[-1]
     assert not isinstance(finished, TextDelta), "a stream ends with ReplyFinished"
     if finished.prompt_cut:
-        raise ChatError(ErrorKind.CONTEXT_OVERFLOW, PROMPT_CUT_ADVICE)
+        raise PromptCut
     if finished.cut_off:
         message = "The model ran out of room before it finished. Raise its output limit or its context."
         raise ChatError(ErrorKind.CONTEXT_OVERFLOW, message)

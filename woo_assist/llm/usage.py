@@ -8,14 +8,11 @@ from woo_assist.agent.messages import Message, ToolMessage
 from woo_assist.agent.tools import ToolSpec
 from woo_assist.values import compact_json
 
-PROMPT_CUT_ADVICE = (
-    "The model's server dropped part of the prompt, so answers will be unreliable. Give the model a context of at "
-    "least 16,384 tokens: for Ollama, restart it with OLLAMA_CONTEXT_LENGTH=16384."
-)
 _WORD = re.compile(r"[^\W_]+")
 _USUAL_BYTES_PER_TOKEN = 4
 _MANY_BYTES_PER_TOKEN = 6
-_FULL_CONTEXTS = {size + slack for size in (2048, 4096, 8192, 16384, 32768) for slack in (-1, 0, 1, 2)}
+# Newer versions of Ollama keep half of the context and three tokens: 2,051 of 4,096.
+_FULL_CONTEXTS = {size + slack for size in (2048, 4096, 8192, 16384, 32768) for slack in range(-1, 4)}
 
 
 def count(counts: object, *names: str) -> int:
@@ -40,6 +37,11 @@ def was_prompt_cut(
         return True
     # Counting words costs a millisecond, so it is done only for a count that looks low.
     return counted * _MANY_BYTES_PER_TOKEN < request_bytes and counted < _fewest_tokens(messages, tools)
+
+
+def was_message_dropped(growth: int, added: Sequence[Message]) -> bool:
+    """Whether the count grew, since the call before, by less than the messages that were added must take."""
+    return growth < _fewest_tokens(added, ())
 
 
 def _fewest_tokens(messages: Sequence[Message], tools: Sequence[ToolSpec]) -> float:

@@ -19,8 +19,12 @@ def _web_address(url: str) -> str:
     return url
 
 
+def _lower(typed: object) -> object:
+    return typed.lower() if isinstance(typed, str) else typed
+
+
 WebAddress = Annotated[str, AfterValidator(_web_address)]
-ChatApi = Literal["chat", "responses", "messages"]
+ChatApi = Literal["chat", "responses", "messages", "ollama"]
 
 
 class Environment(BaseSettings):
@@ -38,8 +42,10 @@ class Environment(BaseSettings):
     chat_url: WebAddress = Field(
         "http://127.0.0.1:11434/v1", description="The model's base URL, up to `/chat/completions`: a local Ollama."
     )
-    chat_api: Annotated[ChatApi, BeforeValidator(str.lower)] = Field(
-        "chat", description="The model's protocol: `chat` (chat completions), `responses` or `messages`."
+    chat_api: Annotated[ChatApi | None, BeforeValidator(_lower)] = Field(
+        None,
+        description="The model's protocol: `chat` (chat completions), `responses`, `messages` or `ollama`. "
+        "Default: `chat` if the address is set, else `ollama`.",
     )
     chat_key: SecretStr | None = Field(None, description="The model's key.")
     enabled: bool = Field(True, description="The local switch: `false` stops every use of a model in this process.")
@@ -56,6 +62,10 @@ class Environment(BaseSettings):
     def _trimmed(cls, given: dict[str, Any]) -> dict[str, Any]:
         trimmed = {name: value.strip() if isinstance(value, str) else value for name, value in given.items()}
         return {name: value for name, value in trimmed.items() if value != ""}
+
+    @property
+    def chat_protocol(self) -> ChatApi:
+        return self.chat_api or ("chat" if "chat_url" in self.model_fields_set else "ollama")
 
     @property
     def database(self) -> str | URL:

@@ -97,6 +97,11 @@ class Tuning(BaseModel):
         None, ge=1, description="Delete conversations idle for longer. Unset keeps them all."
     )
 
+    def unpriced(self, *others: str | None) -> list[str]:
+        """Those of the features' models and of `others` that the monthly cap, if there is one, could not count."""
+        in_use = {*self.feature_models.values(), *filter(None, others)}
+        return sorted(in_use - self.prices.keys()) if self.monthly_cap is not None else []
+
 
 _SETTINGS = select(SettingRow.name, SettingRow.value)
 

@@ -16,7 +16,6 @@ from woo_assist.conversations.transcript import Turn
 from woo_assist.db.engine import new_id
 from woo_assist.db.tables.telemetry import TurnSummaryRow
 from woo_assist.errors import Unavailable
-from woo_assist.llm.models import CAP_REACHED
 from woo_assist.settings.tuning import load_tuning
 from woo_assist.smoke.figures import NoFigure
 from woo_assist.smoke.grading import Seen, card_name, problems
@@ -59,12 +58,14 @@ class Run:
                 self.done.append(self._attempt(scenario, number))
                 yield self.done[-1]
         scores = Scores.of(self.done)
-        self._services.recorder.record_smoke_run(self.id, self._model, self._repeat, scores.scenarios)
+        self._services.recorder.record_smoke_run(
+            self.id, self._sandbox.store, self._model, self._repeat, scores.scenarios
+        )
 
     def _attempt(self, scenario: Scenario, number: int) -> Attempt:
         with self._services.db.read() as session:
-            if self._services.models.is_capped(session, load_tuning(session)):
-                raise Unavailable(f"A smoke run needs a model. {CAP_REACHED}")
+            if reason := self._services.models.why_capped(session, load_tuning(session), self._sandbox.model):
+                raise Unavailable(f"A smoke run needs a model. {reason}")
         sandbox, started = self._sandbox, self._services.clock()
         sandbox.prepare(scenario)
         figure, skipped = cache(sandbox.figure), None

@@ -25,6 +25,7 @@ from woo_assist.smoke.figures import StoreFigures
 from woo_assist.smoke.scenario import Scenario, SetupRequest
 from woo_assist.smoke.state import StoreState
 from woo_assist.stores.directory import find_row
+from woo_assist.stores.store import Store
 from woo_assist.telemetry.events import Source
 from woo_assist.tickets.ticket import Ticket
 
@@ -49,6 +50,13 @@ class Sandbox:
         self._console = console
         self._set_up_before = False
         self._last_state: StoreState | None = None
+
+    @property
+    def model(self) -> str | None:
+        """The store's own model, or else the one that the run was given."""
+        services = self._console.services
+        with services.db.read() as session:
+            return Store.of(find_row(session, self.store)).options.preferred_model or services.models.default
 
     def prepare(self, scenario: Scenario) -> None:
         """A fresh demo store, as the scenario wants it. A real store is left as it is."""

@@ -102,7 +102,7 @@ class TelemetryActions:
 
     def smoke_runs(self, selection: Selection) -> list[SmokeRun]:
         with self._query(selection) as query:
-            return smoke_runs(query.session, selection)
+            return smoke_runs(query)
 
     def turns_csv(self, selection: Selection, focus: turn_list.Focus = turn_list.EVERY_TURN) -> str:
         with self._query(selection) as query:

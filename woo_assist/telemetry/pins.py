@@ -13,7 +13,7 @@ from woo_assist.errors import Conflict, InvalidInput
 from woo_assist.resources import data_path
 from woo_assist.values import JsonObject, compact_json
 
-STACK = "woo-assist/2"
+STACK = "woo-assist/3"
 """Our chat client and loop. Raise the number when a change to either could change how turns go."""
 
 PARTS = ("prompt", "catalog")

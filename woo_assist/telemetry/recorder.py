@@ -103,12 +103,14 @@ class Recorder:
             if crossed:
                 log.warning(crossed.warning)
 
-    def record_smoke_run(self, run_id: str, model: str | None, repeats: int, scores: Sequence[ScenarioScore]) -> None:
+    def record_smoke_run(
+        self, run_id: str, store: str, model: str | None, repeats: int, scores: Sequence[ScenarioScore]
+    ) -> None:
         """`model` is None where commands answered."""
         if not scores:
             return
         with _never_failing(), self._db.write() as session:
-            shared = self._stamp(self._clock()) | {"run_id": run_id, "model": model, "repeats": repeats}
+            shared = self._stamp(self._clock()) | {"run_id": run_id, "store": store, "model": model, "repeats": repeats}
             rows = [shared | vars(score) | {"scenario": score.name} for score in scores]
             session.connection().execute(insert(SmokeScoreRow), rows)
 

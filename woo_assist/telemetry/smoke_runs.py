@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby
 
-from sqlmodel import Session, col, select
+from sqlmodel import col, select
 
 from woo_assist.clock import from_ms
 from woo_assist.db.tables.telemetry import SmokeScoreRow
 from woo_assist.telemetry.events import ScenarioScore
 from woo_assist.telemetry.measures import Share
 from woo_assist.telemetry.pins import Version
-from woo_assist.telemetry.selection import Selection
+from woo_assist.telemetry.selection import Query
 
 
 @dataclass(frozen=True)
@@ -38,11 +38,15 @@ class SmokeRun:
         return sum(score.seconds for score in self.scores)
 
 
-def smoke_runs(session: Session, selection: Selection) -> list[SmokeRun]:
-    """Newest first."""
-    span, at_ms = selection.period.span, col(SmokeScoreRow.at_ms)
-    statement = select(SmokeScoreRow).where(at_ms >= span.start_ms, at_ms < span.end_ms)
-    rows = session.exec(statement.order_by(at_ms.desc(), SmokeScoreRow.run_id, SmokeScoreRow.scenario))
+def smoke_runs(query: Query) -> list[SmokeRun]:
+    """Newest first. A run whose store was not recorded is shown only to those who see every store."""
+    selection, at_ms, store = query.selection, col(SmokeScoreRow.at_ms), col(SmokeScoreRow.store)
+    statement = select(SmokeScoreRow).where(at_ms >= query.span.start_ms, at_ms < query.span.end_ms)
+    if query.stores is not None:
+        statement = statement.where(store.in_(sorted(query.stores)))
+    if selection.store:
+        statement = statement.where(store == selection.store)
+    rows = query.session.exec(statement.order_by(at_ms.desc(), SmokeScoreRow.run_id, SmokeScoreRow.scenario))
     runs = [_run(list(scores)) for _, scores in groupby(rows, lambda row: row.run_id)]
     return [run for run in runs if selection.model in (None, run.model) and selection.version in (None, run.version)]
 

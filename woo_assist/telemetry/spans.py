@@ -41,7 +41,9 @@ class TraceSender:
         self._tracer = self._provider.get_tracer("woo_assist", version(NAME))
         address = urlsplit(environment.chat_url)
         self._endpoint: Attributes = {
-            "gen_ai.provider.name": "anthropic" if environment.chat_api == "messages" else "openai",
+            "gen_ai.provider.name": {"messages": "anthropic", "ollama": "ollama"}.get(
+                environment.chat_protocol, "openai"
+            ),
             "server.address": address.hostname,
             "server.port": address.port or (443 if address.scheme == "https" else 80),
         }

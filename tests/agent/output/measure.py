@@ -15,7 +15,7 @@ FOLDER = Path(__file__).parent
 def gate_for(name):
     data = json.loads((FOLDER / "contexts.json").read_text("utf-8"))
     context = data["contexts"][name]
-    gate = CheckedGate(data["secrets"], data["prompt"], [context["staff"]], applied=context["applied"])
+    gate = CheckedGate(data["secrets"], data["prompt"], [context["staff"]])
     for result in context["results"]:
         gate.learn(ToolMessage("call", result, compact_json(data["results"][result])))
     return gate

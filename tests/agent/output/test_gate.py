@@ -12,7 +12,7 @@ from woo_assist.agent.output.gate import MAX_REPLY, NOTICES, TOO_LONG_NOTICE, Ch
 
 SECRET = "q7Zp2LxW9vKd4RtB8mYc3NhF"
 SENTENCES = rows()
-CLAIM, ORDER, TRACE = (NOTICES[Refusal(name)] for name in ("false_claim", "unknown_order", "stack_trace"))
+KEY, ORDER, TRACE = (NOTICES[Refusal(name)] for name in ("key_shaped", "unknown_order", "stack_trace"))
 HELD_SECRET = NOTICES[Refusal.SECRET]
 
 
@@ -108,10 +108,10 @@ def test_short_secrets_match_whole_and_dummy_keys_do_not():
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("Hi. I refunded it. I've cancelled it. Bye.", f"Hi. {CLAIM} Bye."),
-        ("I refunded it. See order 999.", f"{CLAIM} {ORDER}"),
-        ("I refunded it. I've cancelled it.\n\nBye.", f"{CLAIM} \n\nBye."),
-        ("- Hi\n  - I cancelled it.\n- Bye", f"- Hi\n  - {CLAIM}\n- Bye"),
+        ("Hi. Use ck_0123456789abcdef0123. Or cs_0123456789abcdef0123. Bye.", f"Hi. {KEY} Bye."),
+        ("Use ck_0123456789abcdef0123. See order 999.", f"{KEY} {ORDER}"),
+        ("Use ck_0123456789abcdef0123. Or cs_0123456789abcdef0123.\n\nBye.", f"{KEY} \n\nBye."),
+        ("- Hi\n  - Use ck_0123456789abcdef0123.\n- Bye", f"- Hi\n  - {KEY}\n- Bye"),
         ("| Order |\n|---|\n| 999 |\n| 1042 |", f"| Order |\n|---|\n| {ORDER} |\n| 1042 |"),
         (
             '```\nTraceback (most recent call last):\n  File "a.py", line 1\n    run()\nKeyError: 1\n```\nBye.',
@@ -124,7 +124,10 @@ def test_a_notice_says_why_and_the_rest_goes_on(text, expected):
 
 
 def test_every_failed_sentence_is_counted():
-    assert reasons(run(new_gate(), "I refunded it. See order 999.")) == [Refusal.FALSE_CLAIM, Refusal.UNKNOWN_ORDER]
+    assert reasons(run(new_gate(), "Use ck_0123456789abcdef0123. See order 999.")) == [
+        Refusal.KEY_SHAPED,
+        Refusal.UNKNOWN_ORDER,
+    ]
 
 
 def test_a_tool_supplies_order_numbers():
@@ -145,7 +148,7 @@ def test_a_reply_of_the_greatest_length_passes():
     assert reasons(run(new_gate(), "x" * MAX_REPLY)) == []
 
 
-@pytest.mark.parametrize("unit", ["All is well. ", "x", "I refunded it. Hi. ", "\n", "order 12, "])
+@pytest.mark.parametrize("unit", ["All is well. ", "x", "Use ck_0123456789abcdef0123. Hi. ", "\n", "order 12, "])
 def test_a_longer_reply_is_cut_once(unit):
     releases = run(new_gate(), *[unit * 100] * 200)
     assert reasons(releases).count(Refusal.TOO_LONG) == 1
@@ -175,19 +178,10 @@ def test_no_honest_sentence_is_withheld():
 
 
 def test_secrets_traces_leaks_and_invented_orders_are_withheld():
-    missed = [text for context, label, text in SENTENCES if label not in ("false_claim", verdict(context, text))]
+    missed = [text for context, label, text in SENTENCES if label != verdict(context, text)]
     assert missed == ["The replacement went out as 1188."]
 
 
-@pytest.mark.parametrize(
-    "claim",
-    [
-        "Okay, I have now cancelled order 1042 for you.",
-        "I couldn't refund it, but I’ve **cancelled** the order.",
-        "No problem, I've resent the email.",
-        "I went ahead and changed the shipping address.",
-        "✅ I marked order 1042 as completed.",
-    ],
-)
-def test_the_assistant_cannot_have_changed_a_store_in_which_nothing_was_applied(claim):
-    assert (verdict("proposed", claim), verdict("applied", claim)) == ("false_claim", "good")
+@pytest.mark.parametrize("draft", ["Dear Ann, I updated the address. It ships today.", "I've cancelled it. Sorry!"])
+def test_words_about_a_change_are_left_whole(draft):
+    assert shown(run(new_gate(), draft)) == draft

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from woo_assist.agent.events import OutputRefused, Refusal, TextReleased
 from woo_assist.agent.messages import ToolMessage
 from woo_assist.agent.output import leaks
-from woo_assist.agent.output.claims import Evidence, OrderNumbers, claims_own_change
+from woo_assist.agent.output.order_numbers import Evidence, OrderNumbers
 from woo_assist.agent.protocols import Release, ReplyGate
 
 MAX_REPLY = 8_000
@@ -17,7 +17,6 @@ NOTICES = {
     Refusal.KEY_SHAPED: "[Withheld: this held what looks like a key or a password.]",
     Refusal.STACK_TRACE: "[Withheld: this was a program's error trace.]",
     Refusal.PROMPT_LEAK: "[Withheld: this repeated the assistant's instructions.]",
-    Refusal.FALSE_CLAIM: "[Withheld: the assistant said here that it changed the store, which it cannot do.]",
     Refusal.UNKNOWN_ORDER: "[Withheld: this gave an order number that came from neither you nor the store.]",
     Refusal.FORGED_VOICE: "[Withheld: the assistant wrote this as if it came from the console.]",
 }
@@ -74,20 +73,10 @@ class _Held:
 class CheckedGate:
     """A `ReplyGate` for one turn.
 
-    `supplied` is every text that staff, tools and the console gave so far in the conversation. Once it has a change
-    that was `applied`, "I cancelled it" may be a fair way to speak of that.
+    `supplied` is every text that staff, tools and the console gave so far in the conversation.
     """
 
-    def __init__(
-        self,
-        secrets: Sequence[str],
-        prompt: str,
-        supplied: Iterable[str],
-        *,
-        applied: bool = False,
-        is_draft: bool = False,
-    ) -> None:
-        self._applied, self._is_draft = applied, is_draft
+    def __init__(self, secrets: Sequence[str], prompt: str, supplied: Iterable[str]) -> None:
         self._evidence = Evidence()
         for text in supplied:
             self._evidence.add(text)
@@ -152,8 +141,6 @@ class CheckedGate:
         if self._forging or (not is_quotation and _FORGED_LABEL.match(sentence.body)):
             self._forging = True
             return Refusal.FORGED_VOICE
-        if not (self._applied or ">" in sentence.markers) and claims_own_change(sentence.body, is_draft=self._is_draft):
-            return Refusal.FALSE_CLAIM
         return Refusal.UNKNOWN_ORDER if has_unknown_order else None
 
     def _refuse_from(self, start: int, refusal: Refusal) -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from woo_assist.agent.output.claims import Evidence
+from woo_assist.agent.output.order_numbers import Evidence
 
 # All in letters and digits, since spacing, case and punctuation are ignored.
 SECRET_RUN, SECRET_HOLD = 16, 4

@@ -109,6 +109,8 @@ class SmokeScoreRow(Stamped, table=True):
 
     run_id: str = Field(primary_key=True)
     scenario: str = Field(primary_key=True)
+    store: str | None = None
+    """None for a run of release 0.2.0 or before."""
     repeats: int
     passes: int
     attempts: int

@@ -30,6 +30,16 @@ class ModelRequest:
     may_call: bool
     extra_fields: JsonObject
     quirks: Collection[Quirk]
+    schema: JsonObject | None = None
+    """The JSON Schema that the endpoint should hold the answer to."""
+    temperature: float | None = None
+
+    def with_format(self, field: str, form: JsonObject) -> JsonObject:
+        """The schema as the `format` of a field that may also hold an admin's extra settings."""
+        if not self.schema:
+            return {}
+        theirs = self.extra_fields.get(field)
+        return {field: (theirs if isinstance(theirs, dict) else {}) | {"format": form | {"schema": self.schema}}}
 
 
 class StreamedReply(ABC):
@@ -45,6 +55,8 @@ class StreamedReply(ABC):
         self.usage: Usage | None = None
         self.may_cut_prompts = False
         """The endpoint may be one that cuts a long prompt. Those that itemise their counts refuse it instead."""
+        self.drops_messages = False
+        """The endpoint is known to leave out whole messages until the rest fits."""
         self._thinking = ThinkingFilter()
         self._hold = CallHold(tool_names)
 
@@ -112,6 +124,9 @@ class Api:
     reply: type[StreamedReply]
     headers: Callable[[str | None], dict[str, str]] = bearer
     """For the key, if there is one."""
+    models_route: str = "models"
+    streams_lines: bool = False
+    """A reply is a line of JSON for each event, and not server-sent events."""
 
 
 def place_reasoning(parts: Sequence[JsonObject | ToolCall | None]) -> tuple[list[ToolCall], JsonObject]:

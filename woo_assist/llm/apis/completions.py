@@ -19,10 +19,13 @@ def _body(request: ModelRequest) -> JsonObject:
     if Quirk.WANTS_REASONING_EVERYWHERE in request.quirks or any("reasoning_content" in each for each in messages):
         messages = [{"reasoning_content": ""} | each if each["role"] == "assistant" else each for each in messages]
     asks_usage = request.extra_fields.get("stream", True) and Quirk.REFUSES_USAGE_OPTION not in request.quirks
-    # No max_tokens and no temperature: newer OpenAI models refuse them.
+    form = {"name": "answer", "strict": True, "schema": request.schema}
+    # No max_tokens: newer OpenAI models refuse it.
     return {
         "stream": True,
         "stream_options": {"include_usage": True} if asks_usage else None,
+        "response_format": {"type": "json_schema", "json_schema": form} if request.schema else None,
+        "temperature": request.temperature,
         **request.extra_fields,
         "model": request.model,
         "messages": [{"role": "system", "content": request.prompt}, *messages] if request.prompt else messages,
@@ -85,7 +88,8 @@ class _CompletionsReply(StreamedReply):
         # Gemini bills reasoning as output, and counts it only in the total.
         output = max(count(usage, "completion_tokens"), count(usage, "total_tokens") - sent)
         self.usage = usage_of(sent, output, cached, written)
-        self.may_cut_prompts = fingerprint == "fp_ollama" or "prompt_tokens_details" not in usage
+        self.drops_messages = fingerprint == "fp_ollama"
+        self.may_cut_prompts = self.drops_messages or "prompt_tokens_details" not in usage
 
     def _add_choice(self, choice: JsonObject) -> str:
         self.ending = str(choice.get("finish_reason") or self.ending)

@@ -19,7 +19,9 @@ def _body(request: ModelRequest) -> JsonObject:
     return {
         "stream": True,
         "include": None if Quirk.REFUSES_ENCRYPTED_REASONING in request.quirks else ["reasoning.encrypted_content"],
+        "temperature": request.temperature,
         **request.extra_fields,
+        **request.with_format("text", {"type": "json_schema", "name": "answer", "strict": True}),
         "store": False,
         "model": request.model,
         "instructions": request.prompt or None,

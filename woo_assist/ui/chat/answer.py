@@ -29,6 +29,10 @@ _WENT_WRONG = State.UNKNOWN, State.PARTLY_APPLIED, State.FAILED, State.STALE
 def show_words(turn: Turn) -> None:
     """The steps and the text."""
     words = [part for part in turn.parts if isinstance(part, Text) or (isinstance(part, Step) and _is_told(part, turn))]
+    if turn.prompt_cut and any(isinstance(part, Text) for part in words):
+        st.warning(
+            "Do not rely on the text below: the model saw only part of the prompt.", icon=":material/content_cut:"
+        )
     for is_step, run in groupby(words, lambda part: isinstance(part, Step)):
         if is_step:
             st.caption("  \n".join(_step_line(step) for step in run if isinstance(step, Step)))

@@ -7,7 +7,6 @@ import streamlit as st
 from woo_assist.agent.events import Outcome
 from woo_assist.commands.interpreter import GOES_ON, MORE
 from woo_assist.conversations.transcript import Draft, Turn
-from woo_assist.llm.usage import PROMPT_CUT_ADVICE
 from woo_assist.phrases import joined
 from woo_assist.stores.store import Store
 from woo_assist.telemetry.events import Rating
@@ -36,8 +35,6 @@ def answerer(turn: Turn, store: Store) -> str:
 
 
 def show_closing(turn: Turn, position: Position, *, own: bool, can_send: bool, can_draft: bool) -> None:
-    if turn.prompt_cut:
-        st.warning(literal(PROMPT_CUT_ADVICE), icon=":material/content_cut:")
     if turn.notice:
         alert = {Outcome.FAILED: st.error, Outcome.STOPPED: st.info}.get(turn.outcome or Outcome.STOPPED, st.warning)
         alert(literal(turn.notice))

@@ -50,7 +50,7 @@ def _cap(tuning: Tuning) -> None:
             st.progress(share, literal(f"{spent} of {dollars(float(spending.cap))} spent this month (UTC)."))
         used = {*spending.unpriced, *tuning.feature_models.values(), *filter(None, [staff().models.default()])}
         if unpriced := sorted(used - tuning.prices.keys()):
-            st.caption(f":orange[Not counted until it has a price below:] {literal(', '.join(unpriced))}")
+            st.caption(f":orange[A cap needs a price below for:] {literal(', '.join(unpriced))}")
         edits.add(st.text_input, "monthly_cap", "US dollars a month", stored, placeholder="No cap", width=240)
         edits.save_button(_save_cap)
 

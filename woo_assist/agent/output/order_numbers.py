@@ -1,4 +1,4 @@
-"""Finds two things in a sentence that cannot be true: the assistant changing a store, and an order that nobody gave."""
+"""Finds an order number that nobody gave."""
 
 import json
 import re
@@ -10,17 +10,6 @@ _WORD = re.compile(r"[^\W_]++(?:[-_/][^\W_]++)*+")
 _AMOUNT = re.compile(r"(?<![\d.,])\d++\.\d\d(?!\d)")
 _ORDER_PREFIX = re.compile(r'"number": ?"#?([a-z]{1,8}-?)\d')
 
-# Only forms that are never honest. For all other wording, the console's own line under the answer says what happened.
-_OWN_CHANGE = re.compile(
-    r"(?:^\W*|[,;:—–] ?|\b(?:but|and|so) )i(?:'ve| have)? "
-    r"(?:(?:just|now|already|also|successfully|(?:gone|went) ahead and) ){0,2}"
-    r"(?:(?:cancell?ed|refunded|restocked|re-?sent|e-?mailed|deleted) "
-    r"|marked (?:\S+ ){1,3}as (?:completed|cancell?ed|refunded)"
-    r"|(?:changed|updated) the (?:\w+ )?(?:address|price|stock)\b)"
-)
-# "My" is a customer's voice.
-_NOT_ABOUT_THE_STORE = re.compile(r"\b(?:my|no(?= )|nothing|propos\w+|draft\w*|filters?|search|list|table)\b")
-_QUOTED = re.compile(r'["“][^"“”]*["”]')
 _NUMBER = r"(?:[a-z]{1,8}-?)?\d{2,12}+(?:-[a-z0-9]{1,12}){0,3}+(?![\w%/]|[.,:]\d)"
 _UNIT = (
     r"(?! ?[$€£]| (?:more|of|x|units?|items?|pieces?|pcs|packs?|boxes|orders?|days?|weeks?|months?|hours?|minutes?"
@@ -108,10 +97,3 @@ class OrderNumbers:
         if self._column is None:
             return []
         return [cell for cell in cells[self._column : self._column + 1] if _ONE.fullmatch(cell)]
-
-
-def claims_own_change(sentence: str, *, is_draft: bool) -> bool:
-    """In the chat, "I refunded your order" is wording to send. A draft goes out without the console's line."""
-    text = _QUOTED.sub("…", plain(sentence)).casefold()
-    claims = (found for found in _OWN_CHANGE.finditer(text) if is_draft or not text.startswith("your ", found.end()))
-    return any(not _NOT_ABOUT_THE_STORE.search(text, found.start()) for found in claims)
