@@ -99,7 +99,7 @@ def test_unseen_marks_go_but_for_those_that_join_letters():
 
 def test_any_line_ending_is_read():
     source = (MAILS / "iphone-text-photo-text.eml").read_bytes()
-    assert len({read_message(source.replace(b"\n", ending)).text for ending in (b"\n", b"\r\n", b"\r")}) == 1
+    assert len({read_message(ending.join(source.splitlines())).text for ending in (b"\n", b"\r\n", b"\r")}) == 1
 
 
 def test_the_first_line_of_an_mbox_is_skipped():

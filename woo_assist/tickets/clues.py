@@ -55,7 +55,7 @@ _AFTER_PLACE = re.compile(r"\S,? [A-ZÀ-Þ][\w.]+,? $")
 # UPS, the world's posts, and any number too long for a phone's. A card's number is grouped, and is not taken.
 _PARCEL = re.compile(r"(?<![\w+])(?:1Z(?: ?[0-9A-Z]){16}|[A-Z]{2}[0-9]{9}[A-Z]{2}|[A-Z]{0,4}[1-9][0-9]{11,33})\b", re.I)
 _NAME = re.compile(r"(?:^|[,.!–—-] ?)((?:[^\W\d_][\w'’-]* ){1,2}[^\W\d_][\w'’-]*)\.?$")
-_PHONE_TRIES = 200
+_PHONE_TRIES, _MAX_NUMBERS = 200, 500
 _YEAR = re.compile(r"19\d\d|20[0-3]\d")
 
 
@@ -128,7 +128,7 @@ def _numbers(text: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     called: dict[str, None] = {}
     bare: dict[str, None] = {}
     last_called = None
-    for found in _NUMBER.finditer(text):
+    for found in islice(_NUMBER.finditer(text), _MAX_NUMBERS):
         number = re.sub(r"(?i)^(?:order|n[or])-?(?=\d)", "", found[0])
         before = text[max(found.start() - 60, 0) : found.end() - len(number)]
         after = text[found.end() : found.end() + 40]

@@ -19,6 +19,7 @@ MAX_PASTED_MB = 10
 MAX_TEXT = 20_000
 _LINES_OF_OWN_WORDS = 300
 _LONGEST_ATTRIBUTION = 300
+_LONGEST_ADDRESS = 254
 _MAX_ACCENTS = 8
 
 # What mail programs call the headers when they show or forward a message.
@@ -221,7 +222,7 @@ def _one_address(value: str) -> str:
         return ""
     value = re.sub(r'"(?:\\.|[^"\\])*+"|\([^()]*+\)', " ", value)
     addresses = emails_in(" ".join(re.findall(r"[<\[]([^<>\[\]]*)", value)) or value)
-    return addresses[0] if len(addresses) == 1 else ""
+    return addresses[0] if len(addresses) == 1 and len(addresses[0]) <= _LONGEST_ADDRESS else ""
 
 
 def _tidy(whole: str) -> str:

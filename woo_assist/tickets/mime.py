@@ -29,7 +29,9 @@ _MAX_HEADERS = 2000
 _MAX_CONTENT_HEADER = 1000
 _MAX_FILE_NAME = 200
 
-ADDRESS_HEADERS = "from", "reply-to", "to"
+_ADDRESS_HEADERS = "from", "reply-to", "to"
+# The start of an address can be someone else's whole address, so these are dropped where others are cut.
+_WHOLE_OR_NOTHING = *_ADDRESS_HEADERS, "authentication-results"
 GUESSED = "[This text does not name its encoding, so some letters may be wrong.]"
 # Windows' code pages. A short text fits many, and then the Western one is taken.
 _LIKELY_ENCODINGS = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "gb18030", "cp949"]
@@ -111,7 +113,11 @@ class MailSource:
 
     def _values(self, part: "_Part", name: str) -> Iterator[str]:
         for value in part.raw_headers.get(name, ()):
-            yield self._header_text(part, value, is_address=name in ADDRESS_HEADERS)
+            if name == "subject" or name in _ADDRESS_HEADERS:
+                yield self._header_text(part, value, is_address=name != "subject")
+            else:
+                # A server copies the sender's address into its own headers. Decoded, that could say anything.
+                yield storable(" ".join(value.split()))
 
     def _header_text(self, part: "_Part", value: str, *, is_address: bool = False) -> str:
         def words(run: re.Match[str]) -> str:
@@ -183,8 +189,8 @@ class _Part(email.message.Message):
         if self._tally.headers > _MAX_HEADERS:
             raise InvalidInput(f"That mail has more than {_MAX_HEADERS:,} headers. Paste its text instead.")
         name = name.lower()[:100]
-        if len(value) > MAX_HEADER and name in ADDRESS_HEADERS:
-            value = ""  # The start of an address can be someone else's whole address.
+        if len(value) > MAX_HEADER and name in _WHOLE_OR_NOTHING:
+            value = ""
         value = value[: _MAX_CONTENT_HEADER if name.startswith("content-") else MAX_HEADER]
         self.raw_headers.setdefault(name, []).append(value)
         # As UTF-8, because the standard library reads a parameter with other bytes in it as question marks.
