@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any, Literal
 
+from pydantic import Field
+
 from woo_assist.woo.records import Listed, Markup, Money, Record, Text, plain
 from woo_assist.woo.store_time import GmtTime
 
@@ -23,6 +25,7 @@ PICKUP_METHODS = ("local_pickup", "pickup_location", "local_pickup_plus")
 _CREDITED_SYSTEM_NOTE = re.compile(
     r'Order status changed from |Adjusted stock: |Order details (manually )?sent to |Email template "'
 )
+_LINK = re.compile(r"""<a\s[^<>]{0,300}?href=["']([^"'<>]+)["'][^<>]*>((?:[^<]|<(?!/?a\b)){0,300})</a>""")
 
 
 class Address(Record):
@@ -141,8 +144,8 @@ class OrderNumber(Record):
         return self.number != str(self.id)
 
 
-class OrderBrief(OrderNumber):
-    """An order without its lines, at a fifth of the size."""
+class OrderBrief(OrderNumber, WithMeta):
+    """An order without its lines, which are most of its size."""
 
     status: str
     currency: str
@@ -152,6 +155,9 @@ class OrderBrief(OrderNumber):
     shipping: Address = Address()
     date_created_gmt: GmtTime
     date_paid_gmt: GmtTime | None = None
+    date_modified_gmt: GmtTime | None = None
+    payment_method: Text = ""
+    transaction_id: Text = ""
     refunds: Listed[RefundLine] = ()
 
     @property
@@ -173,7 +179,7 @@ class OrderBrief(OrderNumber):
         return self.status != "trash" and self.status not in DRAFT_STATUSES
 
 
-class Order(OrderBrief, WithMeta):
+class Order(OrderBrief):
     created_via: Text = ""
     parent_id: int = 0
     prices_include_tax: bool = False
@@ -182,9 +188,7 @@ class Order(OrderBrief, WithMeta):
     shipping_total: Money = Decimal()
     shipping_tax: Money = Decimal()
     total_tax: Money = Decimal()
-    payment_method: Text = ""
     payment_method_title: Markup = ""
-    transaction_id: Text = ""
     customer_ip_address: Text = ""
     customer_note: Text = ""
     date_completed_gmt: GmtTime | None = None
@@ -230,6 +234,17 @@ class Note(Record):
     date_created_gmt: GmtTime
     note: Markup = ""
     customer_note: bool
+    html: Text = Field("", validation_alias="note", exclude=True)
+
+    @property
+    def links(self) -> list[tuple[str, str]]:
+        """The address and the text of each link, which `note` has lost."""
+        return [(address, plain(text).strip()) for address, text in _LINK.findall(self.html)]
+
+    @property
+    def is_credited(self) -> bool:
+        """Whether it was written, or caused, by a user of the store."""
+        return self.author != "WooCommerce"
 
     @property
     def by_console(self) -> bool:
@@ -240,7 +255,7 @@ class Note(Record):
     def by_person(self) -> bool:
         if self.by_console:
             return False
-        return self.customer_note or (self.author != "WooCommerce" and not _CREDITED_SYSTEM_NOTE.match(self.note))
+        return self.customer_note or (self.is_credited and not _CREDITED_SYSTEM_NOTE.match(self.note))
 
 
 class RefundedItem(WithMeta):
@@ -255,7 +270,7 @@ class RefundedItem(WithMeta):
         return int(self.meta.get("_refunded_item_id") or 0)
 
 
-class Refund(Record):
+class Refund(WithMeta):
     id: int
     date_created_gmt: GmtTime
     refunded_payment: bool

@@ -110,7 +110,7 @@ def uncached(params: Params) -> Params:
 
 
 def fields_of(entity: type[BaseModel]) -> str:
-    return ",".join(field.alias or name for name, field in entity.model_fields.items())
+    return ",".join(field.alias or name for name, field in entity.model_fields.items() if not field.exclude)
 
 
 def parse(entity: type[Entity], data: Any) -> Entity:

@@ -35,6 +35,13 @@ class Shipment:
     """The quantity of each line, by its id. Empty where the store does not say."""
     is_part: bool = False
     """Staff marked it as only a part of the order."""
+    source: str = ""
+    """The plugin or feature that recorded it. Empty for one that was found in a note."""
+    is_label: bool = False
+    """Only a label was bought, and nothing says that the parcel has left."""
+    status: str = ""
+    """What the carrier last said, where a plugin records that: such as `in_transit` or `delivered`."""
+    delivered: date | None = None
 
     def __str__(self) -> str:
         return f"{self.carrier} {self.number}".strip()
