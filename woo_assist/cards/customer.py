@@ -12,11 +12,12 @@ from woo_assist.cards.subscription_rows import SubscriptionRow, subscription_row
 from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.display import day
 from woo_assist.lookup.matching import email_in
-from woo_assist.lookup.statuses import Statuses, store_statuses
+from woo_assist.lookup.statuses import store_statuses
 from woo_assist.lookup.subscriptions import subscriptions_held
 from woo_assist.phrases import counted
 from woo_assist.search.orders import OrderRow, order_rows
 from woo_assist.search.people import Person, accounts_by_id, read_person
+from woo_assist.shop.status import Statuses
 from woo_assist.values import Reference
 from woo_assist.woo.customers import Account
 from woo_assist.woo.errors import StoreError

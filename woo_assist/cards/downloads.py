@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 
 from woo_assist.cards.markup import Markup, phrase, quiet, tag
 from woo_assist.lookup.context import ToolContext
-from woo_assist.lookup.delivery import products_by_line
 from woo_assist.lookup.display import day
+from woo_assist.lookup.facts import products_by_line
 from woo_assist.phrases import counted
 from woo_assist.values import Frozen
 from woo_assist.woo.errors import StoreRefused

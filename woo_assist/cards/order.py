@@ -12,16 +12,29 @@ from woo_assist.cards.payment import PaymentDetails, payment_details
 from woo_assist.cards.remedies import RequestRow, ReturnSummary, noted_sentence, request_rows, return_rows
 from woo_assist.cards.subscription_rows import SubscriptionRow, subscription_rows
 from woo_assist.lookup.context import ToolContext
-from woo_assist.lookup.delivery import Delivery, read_delivery
-from woo_assist.lookup.display import LABELS, age, amounts_of, day, items_in_brief, money, refunded_items, units, when
+from woo_assist.lookup.delivery import read_delivery
+from woo_assist.lookup.display import (
+    LABELS,
+    age,
+    amounts_of,
+    day,
+    items_in_brief,
+    money,
+    refunded_items,
+    still_to_ship,
+    units,
+    when,
+)
 from woo_assist.lookup.linked import items_text, made_for
 from woo_assist.lookup.orders import find_orders, read_history
 from woo_assist.lookup.remedies import remedies_from
 from woo_assist.lookup.reply_facts import reply_facts
 from woo_assist.lookup.reply_values import ReadyReply, ReplyFacts
-from woo_assist.lookup.statuses import Statuses, statuses_to_show
+from woo_assist.lookup.statuses import statuses_to_show
 from woo_assist.lookup.subscriptions import subscriptions_of
+from woo_assist.shop.delivery import Delivery
 from woo_assist.shop.emails import TITLES, usual_templates
+from woo_assist.shop.status import Statuses
 from woo_assist.values import Frozen, Link, Reference
 from woo_assist.woo.links import tracking_url
 from woo_assist.woo.money import shortest
@@ -349,7 +362,7 @@ async def _card(order: Order, context: ToolContext, *, in_full: bool) -> OrderCa
         shipping_method=", ".join(line.method_title for line in order.shipping_lines),
         tracking=tuple(_tracking(shipment, order, context) for shipment in delivery.shipments),
         is_collected=order.is_collected,
-        to_ship=tuple(delivery.left_to_ship),
+        to_ship=tuple(still_to_ship(delivery)),
         age=age(order.date_created_gmt, context),
         items_in_brief=items_in_brief(order),
         renews=order.renews,

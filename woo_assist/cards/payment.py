@@ -7,7 +7,7 @@ from woo_assist.cards.base import Fold
 from woo_assist.cards.markup import Markup, fact, facts, lines, tag, warning
 from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.display import clip, when
-from woo_assist.lookup.statuses import Statuses
+from woo_assist.shop.status import Statuses
 from woo_assist.values import Frozen
 from woo_assist.woo.links import pay_url
 from woo_assist.woo.orders import Note, Order

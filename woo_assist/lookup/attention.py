@@ -11,9 +11,10 @@ from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.display import day, money
 from woo_assist.lookup.orders import ORDERS
 from woo_assist.lookup.remedies import Kept, open_work
-from woo_assist.lookup.statuses import Statuses
 from woo_assist.phrases import counted, joined
 from woo_assist.shop.remedies import requested
+from woo_assist.phrases import counted
+from woo_assist.shop.status import Statuses
 from woo_assist.values import Frozen, Reference
 from woo_assist.woo.orders import Order, OrderBrief
 from woo_assist.woo.products import PRODUCTS, only

@@ -14,7 +14,9 @@ from woo_assist.lookup.attention_rules import AttentionRules
 from woo_assist.lookup.policies import StorePolicy
 from woo_assist.lookup.remedy_book import RemedyBook
 from woo_assist.lookup.reply_values import ReadyReply, ReplyFacts
+from woo_assist.shop.payment import payment_of
 from woo_assist.shop.plan import RecordPlan
+from woo_assist.shop.status import Statuses
 from woo_assist.values import Link, Reference
 from woo_assist.woo.links import Screen, admin_url
 from woo_assist.woo.orders import OrderBrief, StatusMeaning
@@ -104,12 +106,17 @@ class ToolContext:
     def today(self) -> date:
         return self.now().date()
 
+    @property
+    def statuses(self) -> Statuses:
+        """As of the last connection check."""
+        return Statuses(self.store.statuses, self.status_meanings)
+
     def is_paid(self, order: OrderBrief) -> bool:
-        return bool(order.date_paid_gmt) or self.status_meanings.get(order.status) == "paid"
+        return payment_of(order, self.statuses).is_paid
 
     def unrefunded(self, order: OrderBrief) -> Decimal:
         """What the store still holds of a paid order's total."""
-        return max(order.total - order.refunded, Decimal()) if self.is_paid(order) else Decimal()
+        return payment_of(order, self.statuses).kept
 
     def link(self, label: str, screen: Screen, id: int = 0) -> Link:
         return Link(label, admin_url(self.store, screen, id))

@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from woo_assist.lookup.context import ToolContext
 from woo_assist.phrases import counted
+from woo_assist.shop.delivery import Delivery
 from woo_assist.values import Reference
 from woo_assist.woo.orders import Order, OrderBrief, OrderNumber, Refund
 from woo_assist.woo.store_time import day_text, moment_text
@@ -70,6 +71,11 @@ def items_in_brief(order: Order) -> str:
     items = clip("; ".join(units(item.quantity, item.name) for item in order.line_items[:ITEMS_IN_A_ROW]), 90)
     further = len(order.line_items) - ITEMS_IN_A_ROW
     return f"{items}; {further} more" if further > 0 else items
+
+
+def still_to_ship(delivery: Delivery) -> list[str]:
+    """Of a partly shipped order."""
+    return [units(quantity, item.name) for item, quantity in delivery.to_ship if delivery.has_left]
 
 
 def refunded_items(refund: Refund) -> list[str]:

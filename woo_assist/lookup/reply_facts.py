@@ -8,10 +8,12 @@ from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 
 from woo_assist.lookup.context import ToolContext
-from woo_assist.lookup.delivery import Delivery
 from woo_assist.lookup.display import money, units
 from woo_assist.lookup.reply_values import ReplyFacts, Situation
 from woo_assist.shop.remedies import RefundRequest, is_replacement, requested
+from woo_assist.lookup.display import money, still_to_ship, units
+from woo_assist.lookup.reply_values import ReplyFacts, Situation
+from woo_assist.shop.delivery import Delivery
 from woo_assist.woo.links import pay_url, tracking_url
 from woo_assist.woo.orders import LineItem, Order, Refund
 from woo_assist.woo.subscriptions import Subscription
@@ -47,7 +49,7 @@ def reply_facts(
             f"{one} {tracking_url(context.store, one) or ''}".strip() for one in delivery.shipments if one.number
         ),
         shipped_date=_day_it_left(order, delivery, context),
-        items_to_ship="\n".join(delivery.left_to_ship),
+        items_to_ship="\n".join(still_to_ship(delivery)),
         backordered_items=_listed([item for item in order.line_items if _is_backordered(item)]),
         refund_amount=money(order, order.refunded, context) if order.refunded else "",
         replacement_number=next((each.number for each in reversed(made) if is_replacement(each)), ""),

@@ -12,7 +12,7 @@ from woo_assist.lookup.delivery import read_delivery
 from woo_assist.lookup.display import age, day, items_in_brief, money
 from woo_assist.lookup.matching import Phone, Words, bare, email_in, squeezed, tracking_number_in
 from woo_assist.lookup.orders import ORDERS, Wanted, is_admin_link, is_own_link, look_up
-from woo_assist.lookup.statuses import Statuses, store_statuses
+from woo_assist.lookup.statuses import store_statuses
 from woo_assist.phrases import counted
 from woo_assist.search.scanning import (
     GLANCE,
@@ -26,9 +26,11 @@ from woo_assist.search.scanning import (
     scan_for,
     union,
 )
+from woo_assist.search.scanning import GLANCE, WORD_START, FoundOrders, by_email, glance, in_full, scan, scan_for, union
+from woo_assist.shop.status import Statuses
 from woo_assist.values import Frozen
 from woo_assist.woo.connection import Params
-from woo_assist.woo.orders import Order, OrderBrief, WithMeta
+from woo_assist.woo.orders import Order, OrderBrief
 from woo_assist.woo.reader import PAGE
 from woo_assist.woo.shipments import shipments_in_meta
 
@@ -126,7 +128,7 @@ async def by_phone(phone: Phone, filters: Params, context: ToolContext, want: in
     return union([found, *await asyncio.gather(*map(ending_in, set(phone.tails) - set(likely)))], filters)
 
 
-class _Tracked(OrderBrief, WithMeta):
+class _Tracked(OrderBrief):
     pass
 
 

@@ -1,6 +1,6 @@
 """Where an order's goods are: what has left, what has not, and what the records do not say."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, tzinfo
 from decimal import Decimal
@@ -19,7 +19,7 @@ Units = tuple[LineItem, Decimal]
 class DeliveryState(StrEnum):
     NOTHING_TO_SHIP = "nothing to ship"
     NOT_SHIPPED = "no shipment recorded"
-    """The order is not finished, and nothing in it hints at a parcel. A plugin that keeps its own table may know more."""
+    """The order is not finished, and nothing in it hints at a parcel. A plugin with its own table may know more."""
     LABELLED = "label bought"
     PARTLY_SHIPPED = "partly shipped"
     SHIPPED = "shipped"
@@ -27,7 +27,7 @@ class DeliveryState(StrEnum):
     TO_COLLECT = "to be collected"
     COLLECTED = "collected"
     UNKNOWN = "shipment not known"
-    """It may well have left: it is completed with no shipment on record, or a number turns up where we cannot trust it."""
+    """It may have left: it is completed with no shipment on record, or a number turns up that cannot be trusted."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,13 @@ class Delivery:
     """What has neither left nor been refunded. Empty where part has left and the store does not say which."""
     backordered: Sequence[Units] = ()
     """Those of them that were out of stock when the order was placed."""
+
+    def __str__(self) -> str:
+        return f"{self.state} ({self.numbers})" if self.numbers else self.state
+
+    @property
+    def numbers(self) -> str:
+        return ", ".join(filter(None, map(str, self.shipments)))
 
     @property
     def has_left(self) -> bool:
@@ -69,7 +76,7 @@ class DeliveryRecords:
 
     notes: Sequence[Note] = ()
     """Newest first."""
-    refunds: Iterable[Refund] = ()
+    refunds: Collection[Refund] = ()
     fulfillments: Sequence[Fulfillment] | None = None
     products: Mapping[int, Product] | None = None
     """By the id of their line."""
@@ -79,22 +86,17 @@ def delivery_of(order: Order, statuses: Statuses, zone: tzinfo, records: Deliver
     records = records or DeliveryRecords()
     stage, products = statuses.stage(order.status), records.products or {}
     shipments, mentions = _shipments(order, stage, zone, records)
-    refunds = list(records.refunds)
-    goods = [
-        (item, quantity)
-        for item in order.line_items
-        if (quantity := item.quantity - item.refunded_in(refunds)) > 0
-        and not (item.id in products and products[item.id].virtual)
-    ]
+    goods = goods_of(order, records.refunds, products)
     left = [each for each in shipments if not each.is_label]
     if left and all(each.items for each in left):
-        rest = [(item, quantity - sum(each.items.get(item.id, 0) for each in left)) for item, quantity in goods]
-        to_ship = [(item, quantity) for item, quantity in rest if quantity > 0]
+        to_ship = not_in(left, goods)
         state = DeliveryState.PARTLY_SHIPPED if to_ship else DeliveryState.SHIPPED
     else:
         state = _state(order, stage, shipments, goods, records)
         state = DeliveryState.UNKNOWN if state is DeliveryState.NOT_SHIPPED and mentions else state
-        to_ship = goods if state in (DeliveryState.NOT_SHIPPED, DeliveryState.LABELLED, DeliveryState.TO_COLLECT) else []
+        to_ship = (
+            goods if state in (DeliveryState.NOT_SHIPPED, DeliveryState.LABELLED, DeliveryState.TO_COLLECT) else []
+        )
     has_arrived = stage is Stage.DELIVERED or (bool(left) and all(each.status == "delivered" for each in left))
     if state is DeliveryState.SHIPPED and has_arrived:
         state = DeliveryState.DELIVERED
@@ -102,6 +104,21 @@ def delivery_of(order: Order, statuses: Statuses, zone: tzinfo, records: Deliver
         (item, min(quantity, short)) for item, quantity in to_ship if (short := _short(item, products.get(item.id)))
     ]
     return Delivery(state, shipments, mentions, to_ship, backordered)
+
+
+def goods_of(order: Order, refunds: Collection[Refund], products: Mapping[int, Product]) -> list[Units]:
+    """What needs shipping and is not refunded."""
+    return [
+        (item, quantity)
+        for item in order.line_items
+        if (quantity := item.quantity - item.refunded_in(refunds)) > 0
+        and not (item.id in products and products[item.id].virtual)
+    ]
+
+
+def not_in(shipments: Sequence[Shipment], goods: Iterable[Units]) -> list[Units]:
+    rest = ((item, quantity - sum(each.items.get(item.id, 0) for each in shipments)) for item, quantity in goods)
+    return [(item, quantity) for item, quantity in rest if quantity > 0]
 
 
 def wants_products(order: Order, delivery: Delivery) -> bool:

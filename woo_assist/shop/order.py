@@ -1,5 +1,6 @@
 """All that is known of one order, worked out once for its card, its replies, its previews and the model."""
 
+from woo_assist.shop.remedies import is_replacement
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -85,11 +86,6 @@ def facts_of(
 def is_withdrawn(order: OrderBrief) -> bool:
     """Whether the buyer has sent WooCommerce's withdrawal form, for all or part of it. The status does not change."""
     return order.meta.get("_order_withdrawal_requested") == "yes"
-
-
-def is_replacement(order: Order) -> bool:
-    stage = Statuses().stage(order.status)
-    return bool(order.made_for) and not order.total and stage not in (Stage.CANCELLED, Stage.FAILED)
 
 
 def _is_routine(note: Note) -> bool:

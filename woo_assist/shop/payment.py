@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from enum import StrEnum
 
-from woo_assist.shop.plugins.gateway import Dispute, FailedRefund, Findings, Gateway, PaymentRecords
+from woo_assist.shop.plugins.gateway import Dispute, FailedRefund, GatewayFindings, GatewayPlugin, PaymentRecords
 from woo_assist.shop.plugins.paypal import PAYPAL
 from woo_assist.shop.plugins.stripe import STRIPE
 from woo_assist.shop.plugins.woopayments import WOOPAYMENTS
@@ -88,7 +88,7 @@ class Payment:
     total: Decimal
     """The order's present total. No field keeps the amount that was paid, and an edit moves the total."""
     method: str
-    gateway: Gateway | None = None
+    gateway: GatewayPlugin | None = None
     """None for an offline method, and for a plugin that has no module."""
     paid_at: datetime | None = None
     refunds: tuple[RefundFacts, ...] = ()
@@ -128,7 +128,7 @@ class Payment:
 
     @property
     def kept(self) -> Decimal:
-        """What the store still holds of the buyer's money: what she has spent, and the most that can be refunded."""
+        """What the store still holds of the buyer's money, which is the most that can be refunded."""
         return max(self.total - self.refunded - self.charged_back, Decimal()) if self.is_paid else Decimal()
 
     def move_on(self, status: str, statuses: Statuses) -> MoneyMove:
@@ -159,7 +159,7 @@ def payment_of(
     """`notes` are newest first. A list has neither them nor the refunds, and gets what the order alone shows."""
     gateway = next((each for each in GATEWAYS if each.took(order)), None)
     own = None if notes is None else [note for note in notes if not (note.by_person or note.by_console)]
-    found = gateway.read(PaymentRecords(order, statuses, own, refunds or {})) if gateway else Findings()
+    found = gateway.read(PaymentRecords(order, statuses, own, refunds or {})) if gateway else GatewayFindings()
     state, basis = _state(order, statuses, notes, found, is_known=gateway is not None)
     return Payment(
         state,
@@ -183,7 +183,7 @@ def gets_paid_date(order: Order, status: str) -> bool:
 
 
 def _state(
-    order: OrderBrief, statuses: Statuses, notes: Sequence[Note] | None, found: Findings, *, is_known: bool
+    order: OrderBrief, statuses: Statuses, notes: Sequence[Note] | None, found: GatewayFindings, *, is_known: bool
 ) -> tuple[PaymentState, Basis]:
     stage = statuses.stage(order.status)
     if found.charge == "pending":
@@ -226,7 +226,7 @@ def _was_set_here(order: OrderBrief, statuses: Statuses, notes: Sequence[Note]) 
     )
 
 
-def _refund(line: RefundLine, refund: Refund | None, found: Findings) -> RefundFacts:
+def _refund(line: RefundLine, refund: Refund | None, found: GatewayFindings) -> RefundFacts:
     if found.dispute and line.id in found.dispute.refund_ids:
         state = RefundState.CHARGEBACK
     elif line.id in found.pending_refunds:

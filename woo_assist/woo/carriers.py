@@ -44,7 +44,9 @@ CARRIERS = (
     Carrier("postnord", "PostNord", "https://www.postnord.se/track-and-trace/"),
     Carrier("poste-italiane", "Poste Italiane", "https://www.poste.it/track/"),
     Carrier("swiss-post", "Swiss Post", "https://www.post.ch/en/parcel-tracking?itemId="),
-    Carrier("osterreichische-post", "Österreichische Post", "https://www.post.at/sv/sendungssuche?snr=", ("Austrian Post",)),
+    Carrier(
+        "osterreichische-post", "Österreichische Post", "https://www.post.at/sv/sendungssuche?snr=", ("Austrian Post",)
+    ),
     Carrier("inpost", "InPost", "https://inpost.pl/sledzenie-przesylek?number="),
 )
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import AliasPath, Field
 
 from woo_assist.woo.records import Listed, Markup, Money, Record, Text, plain
 from woo_assist.woo.store_time import GmtTime
@@ -234,7 +234,7 @@ class Note(Record):
     date_created_gmt: GmtTime
     note: Markup = ""
     customer_note: bool
-    html: Text = Field("", validation_alias="note", exclude=True)
+    html: Text = Field("", validation_alias=AliasPath("note"), exclude=True)
 
     @property
     def links(self) -> list[tuple[str, str]]:

@@ -45,7 +45,7 @@ class FailedRefund:
 
 
 @dataclass(frozen=True)
-class Findings:
+class GatewayFindings:
     charge: Literal["authorised", "released", "pending", "reversed", "doubtful"] | None = None
     """Set where the gateway knows better than the order's paid date."""
     dispute: Dispute | None = None
@@ -58,11 +58,11 @@ class Findings:
 
 
 @dataclass(frozen=True)
-class Gateway:
+class GatewayPlugin:
     name: str
     took: Callable[[OrderBrief], bool]
     """Whether the order was paid through this plugin."""
-    read: Callable[[PaymentRecords], Findings]
+    read: Callable[[PaymentRecords], GatewayFindings]
     captures_on: Collection[str]
     """The statuses that charge an authorised payment."""
     releases_on: Collection[str] = ()

@@ -3,7 +3,7 @@
 import re
 from datetime import timedelta
 
-from woo_assist.shop.plugins.gateway import REFUND_ID, Dispute, Findings, Gateway, PaymentRecords, failed_refund
+from woo_assist.shop.plugins.gateway import REFUND_ID, Dispute, GatewayFindings, GatewayPlugin, PaymentRecords, failed_refund
 from woo_assist.shop.status import CANCELLED, COMPLETED, FAILED, ON_HOLD, PENDING, PROCESSING, REFUNDED
 from woo_assist.woo.orders import OrderBrief
 
@@ -25,12 +25,12 @@ def _took(order: OrderBrief) -> bool:
     return method == "stripe" or (method.startswith("stripe_") and "_stripe_charge_captured" in order.meta)
 
 
-def _read(records: PaymentRecords) -> Findings:
+def _read(records: PaymentRecords) -> GatewayFindings:
     order, meta = records.order, records.order.meta
     has_failed = meta.get("_stripe_refund_status") in ("failed", "canceled")
     reason = str(meta.get("_stripe_refund_failure_reason") or "").replace("_", " ")
     was_held = bool(meta.get("_stripe_status_before_hold") or meta.get("_stripe_status_final"))
-    found = Findings(
+    found = GatewayFindings(
         dispute=_dispute(records) if order.date_paid_gmt else None,
         failed_refund=failed_refund(records, _REFUND_FAILED, reason) if has_failed else None,
         sent_refunds=_made_in_the_dashboard(records),
@@ -40,11 +40,11 @@ def _read(records: PaymentRecords) -> Findings:
         return found
     if meta.get("_stripe_charge_captured") == "no":
         if order.status in (CANCELLED, REFUNDED, FAILED):
-            return Findings(charge="released")
+            return GatewayFindings(charge="released")
         # Processing and Completed capture it, so in those the capture did not go as it should.
-        return Findings(charge="doubtful" if order.status in (PROCESSING, COMPLETED) else "authorised")
+        return GatewayFindings(charge="doubtful" if order.status in (PROCESSING, COMPLETED) else "authorised")
     if not order.date_paid_gmt and order.status in (ON_HOLD, PENDING):
-        return Findings(charge="pending")
+        return GatewayFindings(charge="pending")
     return found
 
 
@@ -91,4 +91,4 @@ def _made_in_the_dashboard(records: PaymentRecords) -> list[int]:
     return named or (near if len(near) <= unclaimed else [])
 
 
-STRIPE = Gateway("Stripe", _took, _read, captures_on=(PROCESSING, COMPLETED), releases_on=(CANCELLED, REFUNDED))
+STRIPE = GatewayPlugin("Stripe", _took, _read, captures_on=(PROCESSING, COMPLETED), releases_on=(CANCELLED, REFUNDED))

@@ -28,7 +28,10 @@ _KEY = re.compile(r"track(ing)?[_-]?(n|code|url|link|id|info|item)|track[_-]?tra
 
 
 def shipments_in(note: Note, zone: tzinfo) -> list[Shipment]:
-    addresses = [*(address for address, _ in note.links), *(each.rstrip(".,;:!?)") for each in _LINK.findall(note.note))]
+    addresses = [
+        *(address for address, _ in note.links),
+        *(each.rstrip(".,;:!?)") for each in _LINK.findall(note.note)),
+    ]
     links = [each for each in dict.fromkeys(addresses) if _is_tracking_link(each)]
     words = _LINK.sub(" ", note.note)
     named, day = carrier_in(words), note.date_created_gmt.astimezone(zone).date()
@@ -41,7 +44,9 @@ def shipments_in(note: Note, zone: tzinfo) -> list[Shipment]:
         link = next((each for each in links if number in each), links[0] if len(links) == len(certain) == 1 else "")
         found.append(Shipment(_carrier_by_shape(number) or named or carrier_at(link), number, day, link))
     used = {each.address for each in found}
-    return found + [Shipment(named or carrier_at(link), _number_in(link), day, link) for link in links if link not in used]
+    return found + [
+        Shipment(named or carrier_at(link), _number_in(link), day, link) for link in links if link not in used
+    ]
 
 
 def may_be_a_return(note: Note) -> bool:

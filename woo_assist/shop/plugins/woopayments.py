@@ -3,7 +3,7 @@
 import re
 from urllib.parse import unquote
 
-from woo_assist.shop.plugins.gateway import Dispute, Findings, Gateway, PaymentRecords, failed_refund
+from woo_assist.shop.plugins.gateway import Dispute, GatewayFindings, GatewayPlugin, PaymentRecords, failed_refund
 from woo_assist.shop.status import CANCELLED, COMPLETED, ON_HOLD
 from woo_assist.woo.orders import Note
 
@@ -14,20 +14,20 @@ _CLOSED = re.compile(r"\b(lost|won|warning_closed)\b")
 _REFUND_FAILED = re.compile(r"was (unsuccessful|cancelled) using")
 
 
-def _read(records: PaymentRecords) -> Findings:
+def _read(records: PaymentRecords) -> GatewayFindings:
     order, meta = records.order, records.order.meta
     match meta.get("_intention_status"):
         # Only Completed captures, so an order in Processing has a paid date and no money.
         case "requires_capture":
-            return Findings(charge="doubtful" if order.status in (COMPLETED, CANCELLED) else "authorised")
+            return GatewayFindings(charge="doubtful" if order.status in (COMPLETED, CANCELLED) else "authorised")
         case "canceled":
-            return Findings(charge="released")
+            return GatewayFindings(charge="released")
         case "processing" if not order.date_paid_gmt:
-            return Findings(charge="pending")
+            return GatewayFindings(charge="pending")
     refund_status = meta.get("_wcpay_refund_status")
     sent = [refund.id for refund in records.refunds.values() if refund.meta.get("_wcpay_refund_id")]
     latest = sorted(sent or (line.id for line in order.refunds))[-1:]
-    return Findings(
+    return GatewayFindings(
         dispute=_dispute(records, sent),
         failed_refund=failed_refund(records, _REFUND_FAILED) if refund_status == "failed" else None,
         sent_refunds=sent,
@@ -60,7 +60,7 @@ def _link_text(note: Note) -> str:
     return next(texts, "")
 
 
-WOOPAYMENTS = Gateway(
+WOOPAYMENTS = GatewayPlugin(
     "WooPayments",
     lambda order: order.payment_method.startswith("woocommerce_payments"),
     _read,

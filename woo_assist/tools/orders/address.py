@@ -8,9 +8,9 @@ from babel import Locale
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.display import LABELS
+from woo_assist.lookup.regions import KNOWN_BY_CODE, read_country
 from woo_assist.tools.definition import Arguments
 from woo_assist.woo.orders import Address
-from woo_assist.woo.records import Markup, Record
 
 MAX_FIELD_LENGTH = 100
 """The store's narrowest column for these, beyond which it would drop the whole address."""
@@ -40,8 +40,6 @@ _OTHER_COUNTRY_NAMES = {
     "VI": ("Virgin Islands (US)",),
 }
 """What WooCommerce and people call them, where Babel differs."""
-_KNOWN_BY_CODE = ("US", "CA", "AU")
-"""Their addresses need a state, and give it by its code."""
 _MOVES_WITH = {
     "company": ("address_1", "city", "state", "country"),
     "address_1": ("city", "state", "country"),
@@ -73,16 +71,6 @@ class Shipping(Arguments):
     postcode: str | None = None
     country: str | None = None
     phone: str | None = None
-
-
-class _Region(Record):
-    code: str
-    name: Markup
-
-
-class _Country(Record):
-    name: Markup
-    states: tuple[_Region, ...] = ()
 
 
 async def address_changes(given: Shipping, present: Address, context: ToolContext) -> dict[str, str]:
@@ -125,15 +113,6 @@ def left_over(changes: dict[str, str], present: Address) -> list[str]:
     return [value for name in staying if (value := getattr(present, name))]
 
 
-async def in_words(address: Address, context: ToolContext) -> Address:
-    """With a state's name for its code, which in most countries means nothing to a person."""
-    if not address.state or address.country in _KNOWN_BY_CODE or not re.fullmatch("[A-Z]{2}", address.country):
-        return address
-    country = await _country(address.country, context)
-    names = {state.code: state.name for state in country.states} if country else {}
-    return address.model_copy(update={"state": names.get(address.state, address.state)})
-
-
 def _differing(fields: dict[str, str], present: Address) -> dict[str, str]:
     return {name: value for name, value in fields.items() if value != " ".join(getattr(present, name).split())}
 
@@ -147,14 +126,9 @@ def _country_code(typed: str) -> str:
     return codes[_letters(typed)]
 
 
-async def _country(code: str, context: ToolContext) -> _Country | None:
-    route = f"wc/v3/data/countries/{code.lower()}"
-    return await context.once(route, lambda: context.reader.one(_Country, route))
-
-
 async def _state_code(result: Address, present: Address, context: ToolContext) -> str:
     code = _country_code(result.country)
-    country = await _country(code, context)
+    country = await read_country(code, context)
     if not country:
         raise _bad(f"The store knows no country “{result.country}”.")
     kept = result.state == present.state
@@ -165,7 +139,7 @@ async def _state_code(result: Address, present: Address, context: ToolContext) -
         # Some countries' codes carry a prefix, as in DE-BY.
         if _letters(result.state) in map(_letters, (state.code, state.name, state.code.rpartition("-")[2])):
             return state.code
-    if (kept or not result.state) and result.country != present.country and code not in _KNOWN_BY_CODE:
+    if (kept or not result.state) and result.country != present.country and code not in KNOWN_BY_CODE:
         return ""
     problem = f"“{result.state}” is not a state of {country.name}" if result.state else "The address needs a state"
     raise _bad(f"{problem}. Give its name or code, such as {country.states[0].code}.")

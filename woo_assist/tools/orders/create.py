@@ -22,11 +22,12 @@ from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.display import LABELS, day, figure, money
 from woo_assist.lookup.linked import items_text, made_for, replacements_for
 from woo_assist.lookup.orders import ORDERS, find_order
-from woo_assist.lookup.statuses import Statuses, store_statuses
+from woo_assist.lookup.statuses import store_statuses
 from woo_assist.phrases import joined
 from woo_assist.settings.tuning import WriteRule
 from woo_assist.shop.plan import NONE, Change, Expectation, Plan, RecordPlan, Value, Values
 from woo_assist.shop.remedies import is_replacement
+from woo_assist.shop.status import Statuses
 from woo_assist.tools.commands import leading_order, present, propose
 from woo_assist.tools.definition import Command, Script, WriteDefinition
 from woo_assist.tools.operations import Receipt, Verdict

@@ -9,12 +9,23 @@ from woo_assist.agent.tools import ToolResult
 from woo_assist.cards.remedies import open_sentences
 from woo_assist.clock import Clock
 from woo_assist.lookup.context import Fetch, ToolContext
-from woo_assist.lookup.delivery import Delivery, read_delivery
-from woo_assist.lookup.display import amounts_of, clip, day, figure, money, reference_to, refunded_items, stamp
+from woo_assist.lookup.delivery import read_delivery
+from woo_assist.lookup.display import (
+    amounts_of,
+    clip,
+    day,
+    figure,
+    money,
+    reference_to,
+    refunded_items,
+    stamp,
+    still_to_ship,
+)
 from woo_assist.lookup.linked import fetch_made_for
 from woo_assist.lookup.orders import History, Wanted, fetch_notes, fetch_refunds, find_order, read_history
 from woo_assist.lookup.remedies import remedies_from
 from woo_assist.lookup.statuses import statuses_to_show
+from woo_assist.shop.delivery import Delivery
 from woo_assist.tools.commands import BY_PERSON, MAX_CALLS, WrongUse, orders_and_words, present
 from woo_assist.tools.definition import Command, ReadDefinition, Script
 from woo_assist.values import JsonObject, Reference
@@ -59,8 +70,8 @@ class OrdersGet(ReadDefinition):
             summary += f" Refunded: {money(order, order.refunded, context)}."
         if delivery.numbers:
             summary += f" Tracking: {delivery.numbers}."
-        if delivery.to_ship:
-            summary += f" Still to ship: {clip(', '.join(delivery.left_to_ship), 300)}."
+        if still_to_ship(delivery):
+            summary += f" Still to ship: {clip(', '.join(still_to_ship(delivery)), 300)}."
         structured = (
             _details(order, delivery, context) | _payment(order, history, context) | _notes(history.notes, context)
         )
@@ -112,7 +123,7 @@ def _details(order: Order, delivery: Delivery, context: ToolContext) -> JsonObje
         "delivery": delivery.state,
         "local_pickup": order.is_collected,
         "tracking": tracking or "none recorded",
-        "still_to_ship": [clip(item, 80) for item in delivery.left_to_ship[:MAX_NOTES]],
+        "still_to_ship": [clip(item, 80) for item in still_to_ship(delivery)[:MAX_NOTES]],
         "renewal_of_subscription": order.renews,
         "items": [_item(item, order, context) for item in order.line_items[:MAX_ITEMS]],
         "items_left_out": max(len(order.line_items) - MAX_ITEMS, 0),

@@ -22,10 +22,12 @@ from woo_assist.lookup.delivery import read_delivery
 from woo_assist.lookup.display import figure, money, units
 from woo_assist.lookup.orders import ORDERS, find_order, read_refunds
 from woo_assist.lookup.remedies import requests_of
-from woo_assist.lookup.statuses import Statuses, store_statuses
+from woo_assist.lookup.statuses import store_statuses
+from woo_assist.lookup.statuses import store_statuses
 from woo_assist.phrases import joined
 from woo_assist.settings.tuning import WriteRule
 from woo_assist.shop.plan import Change, Expectation, Plan, RecordPlan, Sign, Value, Values
+from woo_assist.shop.status import Statuses
 from woo_assist.tools.definition import Command, WriteDefinition
 from woo_assist.tools.operations import Receipt, Verdict
 from woo_assist.tools.orders.cautions import OFFLINE_GATEWAYS

@@ -13,13 +13,14 @@ from pydantic import Field, PositiveInt, model_validator
 from woo_assist.agent.tools import Failure, ToolError, ToolResult
 from woo_assist.clock import Clock
 from woo_assist.lookup.context import ToolContext
-from woo_assist.lookup.delivery import Delivery, read_delivery
+from woo_assist.lookup.delivery import read_delivery
 from woo_assist.lookup.display import age, clip, day, figure, items_in_brief, reference_to, stamp
 from woo_assist.lookup.matching import Email
-from woo_assist.lookup.statuses import store_statuses
+from woo_assist.lookup.statuses import status_meant, store_statuses
 from woo_assist.phrases import counted, joined, page_sentence
 from woo_assist.search.orders import Found, OrderQuery, page_of, text_query
 from woo_assist.search.scanning import FoundOrders, by_account, by_email, in_full, scan
+from woo_assist.shop.delivery import Delivery
 from woo_assist.tools.arguments import Amount, Dated, Keyword, PageNumber, PerPage
 from woo_assist.tools.commands import BY_PERSON, WrongUse, present, status_slug
 from woo_assist.tools.definition import Command, ReadDefinition, Script
@@ -184,7 +185,7 @@ class OrdersList(Dated, ReadDefinition):
         if not typed or {"any", "all"} & {part.lower() for part in typed}:
             return {}, ""
         statuses = await store_statuses(context)
-        slugs = list(dict.fromkeys(statuses.slug(part, list(statuses.names)) for part in typed))
+        slugs = list(dict.fromkeys(status_meant(part, statuses, statuses.names) for part in typed))
         return {"status": ",".join(slugs)}, f"with the status {joined(map(statuses.name, slugs), 'or')}"
 
     def _day_filter(self, context: ToolContext) -> tuple[Params, str]:

@@ -13,10 +13,10 @@ from woo_assist.clock import Clock
 from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.display import when
 from woo_assist.lookup.orders import ORDERS, find_order, read_notes
-from woo_assist.lookup.statuses import Statuses
 from woo_assist.settings.tuning import WriteRule
 from woo_assist.shop.emails import TITLES
 from woo_assist.shop.plan import Change, Expectation, Plan, RecordPlan, Value, Values
+from woo_assist.shop.status import Statuses
 from woo_assist.tools.commands import WrongUse, leading_order, propose
 from woo_assist.tools.definition import Command, Script, WriteDefinition
 from woo_assist.tools.operations import Receipt, Verdict

@@ -23,10 +23,11 @@ from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.delivery import left_to_ship
 from woo_assist.lookup.display import units
 from woo_assist.lookup.orders import ORDERS, Wanted, find_order, look_up, read_notes
-from woo_assist.lookup.statuses import Statuses, store_statuses
+from woo_assist.lookup.statuses import store_statuses
 from woo_assist.phrases import joined
 from woo_assist.settings.tuning import WriteRule
 from woo_assist.shop.plan import NONE, Change, Expectation, Plan, RecordPlan, Sign, Value, Values
+from woo_assist.shop.status import Statuses
 from woo_assist.tools.commands import WrongUse, leading_order, propose
 from woo_assist.tools.definition import Command, Script, WriteDefinition
 from woo_assist.tools.operations import Receipt, TwoRequests, Verdict, judge_changes

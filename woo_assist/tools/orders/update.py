@@ -19,15 +19,21 @@ from woo_assist.lookup.display import LABELS, money
 from woo_assist.lookup.matching import Email, email_in
 from woo_assist.lookup.orders import ORDERS, find_order
 from woo_assist.lookup.remedies import requests_of
-from woo_assist.lookup.statuses import Statuses, store_statuses
+from woo_assist.lookup.statuses import store_statuses
 from woo_assist.phrases import joined, not_undone
 from woo_assist.settings.tuning import WriteRule
 from woo_assist.shop.plan import Call, Change, Offer, Plan, RecordPlan, Sign, Value, Values
 from woo_assist.shop.remedies import requested
+from woo_assist.lookup.regions import in_words
+from woo_assist.lookup.statuses import status_meant, store_statuses
+from woo_assist.phrases import joined, not_undone
+from woo_assist.settings.tuning import WriteRule
+from woo_assist.shop.plan import Call, Change, Offer, Plan, RecordPlan, Sign, Value, Values
+from woo_assist.shop.status import Statuses
 from woo_assist.tools.commands import WrongUse, leading_order, propose
 from woo_assist.tools.definition import Command, Script, WriteDefinition
 from woo_assist.tools.operations import FieldUpdate, Receipt, Verdict
-from woo_assist.tools.orders.address import Shipping, address_changes, in_words, left_over, way_back
+from woo_assist.tools.orders.address import Shipping, address_changes, left_over, way_back
 from woo_assist.tools.orders.cautions import note_remarks, status_cautions
 from woo_assist.tools.orders.mail import (
     NO_MAIL,
@@ -191,7 +197,7 @@ class OrdersUpdate(WriteDefinition):
 
 
 def allowed_status(typed: str, statuses: Statuses, orders: Sequence[Order], context: ToolContext) -> str:
-    status = statuses.slug(typed, statuses.settable)
+    status = status_meant(typed, statuses, statuses.settable)
     if status in DRAFT_STATUSES:
         raise ToolError("An order cannot be made a draft: the store deletes drafts by itself.")
     if status in statuses.settable:

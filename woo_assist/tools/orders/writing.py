@@ -9,8 +9,9 @@ from woo_assist.agent.tools import ToolError
 from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.display import LABELS, clip, figure, money, reference_to, title, units
 from woo_assist.lookup.orders import ORDERS, Wanted, read_notes
-from woo_assist.lookup.statuses import Statuses, store_statuses
+from woo_assist.lookup.statuses import store_statuses
 from woo_assist.shop.plan import Call, Change, Expectation, Offer, RecordPlan, Redirect, Sign, Value, Values
+from woo_assist.shop.status import Statuses
 from woo_assist.tools.operations import Receipt, Verdict
 from woo_assist.values import JsonObject
 from woo_assist.woo.orders import Note, Order

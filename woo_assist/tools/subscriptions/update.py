@@ -14,6 +14,7 @@ from woo_assist.clock import Clock
 from woo_assist.lookup.as_if import subscription_as_if
 from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.display import LABELS, day, when
+from woo_assist.lookup.regions import in_words
 from woo_assist.lookup.subscriptions import (
     Moves,
     find_subscription,
@@ -30,7 +31,7 @@ from woo_assist.tools.arguments import Keyword
 from woo_assist.tools.commands import WrongUse, leading_order, propose
 from woo_assist.tools.definition import Command, Script, WriteDefinition
 from woo_assist.tools.operations import FieldUpdate, Receipt, Verdict
-from woo_assist.tools.orders.address import Shipping, address_changes, in_words, left_over, way_back
+from woo_assist.tools.orders.address import Shipping, address_changes, left_over, way_back
 from woo_assist.tools.orders.mail import is_on
 from woo_assist.tools.orders.writing import FIELD_LABELS, Effect, text_or_blank
 from woo_assist.values import JsonObject

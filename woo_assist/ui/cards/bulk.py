@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import streamlit as st
 
 from woo_assist.errors import InvalidInput, SignedOut, WooAssistError
-from woo_assist.lookup.statuses import Statuses
 from woo_assist.phrases import counted
+from woo_assist.shop.status import Statuses
 from woo_assist.tools.orders.bulk_update import OrdersBulkUpdate
 from woo_assist.ui.cards.place import Place
 from woo_assist.ui.cards.proposing import made_on, show_made
