@@ -26,7 +26,6 @@ from woo_assist.search.scanning import (
     scan_for,
     union,
 )
-from woo_assist.search.scanning import GLANCE, WORD_START, FoundOrders, by_email, glance, in_full, scan, scan_for, union
 from woo_assist.shop.status import Statuses
 from woo_assist.values import Frozen
 from woo_assist.woo.connection import Params

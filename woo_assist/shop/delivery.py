@@ -179,7 +179,12 @@ def _shipments(
         if shipment := shipstation.shipment_in(note, order, order.line_items, zone):
             noted.append(shipment)
         elif note.customer_note and not unknown.may_be_a_return(note):
-            noted += unknown.shipments_in(note, zone)
+            found = unknown.shipments_in(note, zone)
+            # A note that repeats a number beside a new one may be correcting it.
+            told, named = {each.number for each in noted}, {each.number for each in found}
+            replaced = told & named if named - told else set()
+            private += [each for each in noted if each.number in replaced]
+            noted = [each for each in (*noted, *found) if each.number not in replaced]
         else:
             private += unknown.shipments_in(note, zone)
     void = woo_shipping.void_numbers(order)

@@ -3,7 +3,14 @@
 import re
 from datetime import timedelta
 
-from woo_assist.shop.plugins.gateway import REFUND_ID, Dispute, GatewayFindings, GatewayPlugin, PaymentRecords, failed_refund
+from woo_assist.shop.plugins.gateway import (
+    REFUND_ID,
+    Dispute,
+    GatewayFindings,
+    GatewayPlugin,
+    PaymentRecords,
+    failed_refund,
+)
 from woo_assist.shop.status import CANCELLED, COMPLETED, FAILED, ON_HOLD, PENDING, PROCESSING, REFUNDED
 from woo_assist.woo.orders import OrderBrief
 
