@@ -226,9 +226,7 @@ def test_a_fault_in_a_tool_is_a_result_without_its_text():
     assert "ann@" not in ran.requests[1].text
 
 
-@pytest.mark.parametrize(
-    ("step", "kind"), [(fail(401), "auth"), (fail(402), "quota"), (say(""), "invalid_stream")]
-)
+@pytest.mark.parametrize(("step", "kind"), [(fail(401), "auth"), (fail(402), "quota"), (say(""), "invalid_stream")])
 def test_a_failed_model_call_ends_the_turn_with_its_kind(step, kind):
     ending = run([], step).ending
     assert (ending.outcome, ending.error_kind) == ("failed", kind)

@@ -13,7 +13,6 @@ from woo_assist.lookup.orders import ORDERS
 from woo_assist.lookup.remedies import Kept, open_work
 from woo_assist.phrases import counted, joined
 from woo_assist.shop.remedies import requested
-from woo_assist.phrases import counted
 from woo_assist.shop.status import Statuses
 from woo_assist.values import Frozen, Reference
 from woo_assist.woo.orders import Order, OrderBrief

@@ -8,12 +8,10 @@ from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 
 from woo_assist.lookup.context import ToolContext
-from woo_assist.lookup.display import money, units
-from woo_assist.lookup.reply_values import ReplyFacts, Situation
-from woo_assist.shop.remedies import RefundRequest, is_replacement, requested
 from woo_assist.lookup.display import money, still_to_ship, units
 from woo_assist.lookup.reply_values import ReplyFacts, Situation
 from woo_assist.shop.delivery import Delivery
+from woo_assist.shop.remedies import RefundRequest, is_replacement, requested
 from woo_assist.woo.links import pay_url, tracking_url
 from woo_assist.woo.orders import LineItem, Order, Refund
 from woo_assist.woo.subscriptions import Subscription

@@ -1,6 +1,5 @@
 """All that is known of one order, worked out once for its card, its replies, its previews and the model."""
 
-from woo_assist.shop.remedies import is_replacement
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,6 +7,7 @@ from datetime import tzinfo
 
 from woo_assist.shop.delivery import Delivery, DeliveryRecords, delivery_of
 from woo_assist.shop.payment import Payment, payment_of
+from woo_assist.shop.remedies import is_replacement
 from woo_assist.shop.status import Stage, Statuses
 from woo_assist.woo.orders import Address, Note, Order, OrderBrief, Refund
 from woo_assist.woo.products import Product

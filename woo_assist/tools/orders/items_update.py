@@ -23,7 +23,6 @@ from woo_assist.lookup.display import figure, money, units
 from woo_assist.lookup.orders import ORDERS, find_order, read_refunds
 from woo_assist.lookup.remedies import requests_of
 from woo_assist.lookup.statuses import store_statuses
-from woo_assist.lookup.statuses import store_statuses
 from woo_assist.phrases import joined
 from woo_assist.settings.tuning import WriteRule
 from woo_assist.shop.plan import Change, Expectation, Plan, RecordPlan, Sign, Value, Values

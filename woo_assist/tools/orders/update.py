@@ -18,17 +18,13 @@ from woo_assist.lookup.delivery import read_delivery
 from woo_assist.lookup.display import LABELS, money
 from woo_assist.lookup.matching import Email, email_in
 from woo_assist.lookup.orders import ORDERS, find_order
-from woo_assist.lookup.remedies import requests_of
-from woo_assist.lookup.statuses import store_statuses
-from woo_assist.phrases import joined, not_undone
-from woo_assist.settings.tuning import WriteRule
-from woo_assist.shop.plan import Call, Change, Offer, Plan, RecordPlan, Sign, Value, Values
-from woo_assist.shop.remedies import requested
 from woo_assist.lookup.regions import in_words
+from woo_assist.lookup.remedies import requests_of
 from woo_assist.lookup.statuses import status_meant, store_statuses
 from woo_assist.phrases import joined, not_undone
 from woo_assist.settings.tuning import WriteRule
 from woo_assist.shop.plan import Call, Change, Offer, Plan, RecordPlan, Sign, Value, Values
+from woo_assist.shop.remedies import requested
 from woo_assist.shop.status import Statuses
 from woo_assist.tools.commands import WrongUse, leading_order, propose
 from woo_assist.tools.definition import Command, Script, WriteDefinition
