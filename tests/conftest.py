@@ -127,6 +127,14 @@ def team(shop, console):
 
 
 @pytest.fixture
+def second_store(team, tmp_path):
+    """Another store, connected as "other", on a host that never misbehaves."""
+    with DemoStore(tmp_path / "other.sqlite") as store:
+        add_store(team, "other", store)
+        yield store
+
+
+@pytest.fixture
 def goods(toolbox):
     with Goods(toolbox) as made:
         yield made

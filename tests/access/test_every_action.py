@@ -193,6 +193,7 @@ ACTIONS = {
     "approvals.approve_together": decides(lambda do, w: decided(do([w.unwanted]))),
     "approvals.reject_many": decides(lambda do, w: decided(do([w.unwanted]))),
     "approvals.propose_afresh": decides(lambda do, w: do(w.unwanted)),
+    "search.stores": Action(VIEWER, lambda do, _: shown(do())),
     "attention.list": Action(VIEWER, lambda do, _: do("shop")),
     "attention.refresh": Action(VIEWER, lambda do, _: [reading.result() for reading in do("shop")]),
     "attention.read_afresh": Action(VIEWER, lambda do, _: do("shop")),

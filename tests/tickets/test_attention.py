@@ -115,12 +115,12 @@ def test_a_store_is_read_every_ten_minutes_by_one_server_unless_someone_asks(att
     assert len(wait(attention.refresh("shop")).done) == 1
 
 
-def test_a_store_that_is_down_is_named_and_keeps_its_last_list(team, attention, host):
+def test_a_store_that_is_down_is_named_and_keeps_its_last_list(team, second_store, attention, host):
     before = reasons(attention)
     host.on("GET").reply(500)
     found = attention.read_afresh("shop")
     assert found.readings[0].problem and len(found.items) == len(before)
-    attention.read_afresh("demo")
+    attention.read_afresh("other")
     at = open_page(team, "attention", "agent")
     assert "Not read" in at.warning[0].value and not at.success
     assert at.caption[0].value.startswith("1 of 2 stores was read just now")
@@ -149,7 +149,7 @@ def test_the_put_off_list_stays_open_as_its_count_changes(team, attention, clock
     assert (at.session_state["attention-put-off"], at.session_state["attention-put-off-label"]) == (True, "Put off (1)")
 
 
-def test_a_row_opens_its_card_on_the_reply(team, attention):
+def test_a_row_opens_its_card_on_the_reply(team, second_store, attention):
     attention.read_afresh()
     at = open_page(team, "attention", "agent")
     at.selectbox("attention-store").set_value("shop").run()
@@ -157,7 +157,7 @@ def test_a_row_opens_its_card_on_the_reply(team, attention):
     assert "Ann" in open_row(at, index).text_area[0].value
 
 
-def test_a_row_s_age_goes_by_the_store_s_days(team, attention, clock):
+def test_a_row_s_age_goes_by_the_store_s_days(team, second_store, attention, clock):
     def headline(days_later):
         clock.ahead += noon + timedelta(days=days_later) - clock()
         at = open_page(team, "attention", "agent")
@@ -170,11 +170,11 @@ def test_a_row_s_age_goes_by_the_store_s_days(team, attention, clock):
         assert age in headline(days_later)
 
 
-def test_the_command_line_reads_afresh_and_names_what_it_could_not(team, host, environment):
+def test_the_command_line_reads_afresh_and_names_what_it_could_not(team, second_store, host, environment):
     host.on("GET").reply(500)
     found = json.loads(CliRunner().invoke(app, "attention --as agent --json", env=variables_of(environment)).stdout)
     assert found["not_searched"] == ["shop"]
-    assert {"store": "demo", "order": "1049", "reason": "refund_due"}.items() <= next(
+    assert {"store": "other", "order": "1049", "reason": "refund_due"}.items() <= next(
         item for item in found["items"] if item["order"] == "1049"
     ).items()
 

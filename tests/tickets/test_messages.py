@@ -38,12 +38,12 @@ def listed(found):
     return [(match.store.slug, match.order.number, match.sender) for match in found.matches]
 
 
-def test_the_buyers_store_comes_first_and_a_store_that_is_down_is_named(team, toolbox, host):
+def test_the_buyers_store_comes_first_and_a_store_that_is_down_is_named(team, second_store, toolbox, host):
     toolbox.api.put("wc/v3/orders/1042", json={"billing": {"email": "bea@example.net"}})
     message, agent = "From: bea@example.net\n\nWhere is order 1042?", team.as_user("agent")
 
     found = matches(agent, message)
-    assert listed(found) == [("shop", "1042", "buyer"), ("demo", "1042", "other")]
+    assert listed(found) == [("shop", "1042", "buyer"), ("other", "1042", "other")]
     assert found.clear_match == found.matches[0]
     assert matches(agent, "Where is order 1042?").clear_match is None
 

@@ -23,11 +23,21 @@ def answers(actions, text, **options):
     return {answer.store.slug: answer for answer in progress.answers}
 
 
-def test_an_order_is_found_in_every_store_however_it_is_named(actions):
+def test_an_order_is_found_in_every_store_however_it_is_named(actions, second_store):
     for text in ("1042", " #1042 ", "ANN@example.com", "lee ann", "(503) 555-0142"):
         found = answers(actions, text)
-        assert found.keys() == {"demo", "shop"}
+        assert found.keys() == {"other", "shop"}
         assert all("1042" in [row.number for row in answer.found.rows] for answer in found.values()), text
+
+
+def test_the_demo_store_is_left_out_for_whoever_has_a_real_store(team, actions):
+    learner = add_account(team, "learner", "agent", ["demo"])
+    assert (answers(actions, "1042").keys(), answers(learner.search, "1042").keys()) == ({"shop"}, {"demo"})
+    attention = team.as_user("agent").attention
+    assert [[each.store.slug for each in attention.list(only).readings] for only in ("", "demo")] == [
+        ["shop"],
+        ["demo"],
+    ]
 
 
 def test_a_slow_store_holds_up_no_other(team, actions, tmp_path):
@@ -36,7 +46,7 @@ def test_a_slow_store_holds_up_no_other(team, actions, tmp_path):
         add_store(team, "a-slow-one", slow)
         gate = host.on("GET").hold_before()
         search = actions.start("1042")
-        eventually(lambda: len(actions.progress(search).answers) == 2)
+        eventually(lambda: len(actions.progress(search).answers) == 1)
         assert [store.slug for store in actions.progress(search).waiting_for] == ["a-slow-one"]
         gate.release()
         assert actions.progress(search, wait_seconds=60).answers[-1].found.total == 1
@@ -60,12 +70,12 @@ def test_a_store_that_never_answers_is_given_up_on(team, host):
     assert answers(actions, "1042", patience=0.05)["shop"].problem == "It did not answer within 0.05 seconds."
 
 
-def test_a_store_that_is_down_or_disabled_says_why_and_never_counts_as_empty(team, actions, host):
+def test_a_store_that_is_down_or_disabled_says_why_and_never_counts_as_empty(team, second_store, actions, host):
     host.on("GET").firewall()
-    team.as_user("admin").stores.set_enabled("demo", False)
+    team.as_user("admin").stores.set_enabled("other", False)
     found = answers(actions, "1042")
     assert [answer.found for answer in found.values()] == [None, None]
-    assert "disabled" in found["demo"].problem
+    assert "disabled" in found["other"].problem
     assert "403" in found["shop"].problem
 
 
@@ -75,16 +85,16 @@ def test_an_unusable_text_is_refused(actions, text, cause):
         actions.start(text)
 
 
-def test_authority_is_checked_on_every_look(team, actions, host):
+def test_authority_is_checked_on_every_look(team, second_store, actions, host):
     search = actions.start("1042")
     actions.progress(search, wait_seconds=60)
     with pytest.raises(NotAllowed):
         team.as_user("admin").search.progress(search)
 
-    add_account(team, "agent", "agent", ["demo"])
+    add_account(team, "agent", "agent", ["other"])
     host.clear()
-    assert [answer.store.slug for answer in actions.progress(search).answers] == ["demo"]
-    assert answers(actions, "1042").keys() == {"demo"}
+    assert [answer.store.slug for answer in actions.progress(search).answers] == ["other"]
+    assert answers(actions, "1042").keys() == {"other"}
     assert "not been granted" in actions.reach("shop").why_not
     with pytest.raises(NotAllowed):
         actions.card("shop", ORDER)

@@ -13,7 +13,7 @@ def search(team, text, user="agent"):
     return at.button(key="search-go").click().run()
 
 
-def test_stores_answer_one_by_one(team, host):
+def test_stores_answer_one_by_one(team, second_store, host):
     gate = host.on("GET").hold_before()
     at = search(team, "ann@example.com")
     eventually(lambda: len(rows(at.run())) == 2)
@@ -22,13 +22,13 @@ def test_stores_answer_one_by_one(team, host):
     eventually(lambda: "4 orders found in 2 stores" in words(at.run()))
 
 
-def test_the_count_tells_stores_with_hits_from_stores_searched(team, toolbox):
+def test_the_count_tells_stores_with_hits_from_stores_searched(team, second_store, toolbox):
     toolbox.api.put("wc/v3/orders/1042", json={"billing": {"email": "only.here@example.com"}}).raise_for_status()
     assert "1 order found in 1 of 2 stores" in words(settled(search(team, "only.here@example.com")))
 
 
 def test_of_many_stores_a_few_are_drawn_and_any_can_be_chosen(team, shop):
-    for number in range(6):
+    for number in range(7):
         add_store(team, f"s{number}", shop)
     at = search(team, "ann@example.com")
     assert ("16 orders found in 8 stores" in words(settled(at)), len(rows(at))) == (True, 10)
@@ -37,11 +37,11 @@ def test_of_many_stores_a_few_are_drawn_and_any_can_be_chosen(team, shop):
         assert [f"-{slug}-order-" in row.proto.id for row in rows(at)] == [True, True]
 
 
-def test_an_order_with_the_very_number_goes_before_stores_that_answered_sooner(team, toolbox, host):
+def test_an_order_with_the_very_number_goes_before_stores_that_answered_sooner(team, second_store, toolbox, host):
     number = toolbox.api.post("wc/v3/orders", json={"status": "processing"}).json()["number"]
     demo = team.as_user("admin")
     change = Call(tool="orders_update", arguments={"order": "1042", "shipping": {"address_1": f"{number} Elm Road"}})
-    demo.approvals.approve(demo.approvals.propose("demo", change, words="").id)
+    demo.approvals.approve(demo.approvals.propose("other", change, words="").id)
     gate = host.on("GET").hold_before()
     at = search(team, number)
     eventually(lambda: rows(at.run()))
@@ -49,7 +49,7 @@ def test_an_order_with_the_very_number_goes_before_stores_that_answered_sooner(t
     assert ["-shop-order-" in row.proto.id for row in rows(settled(at))][:2] == [True, False]
 
 
-def test_a_store_that_is_down_is_named_beside_an_empty_result(team, host):
+def test_a_store_that_is_down_is_named_beside_an_empty_result(team, second_store, host):
     host.on("GET").firewall()
     text = words(settled(search(team, "nobody@example.com")))
     assert "1 store could not be searched" in text
@@ -79,10 +79,10 @@ def test_a_hit_that_cannot_be_read_says_why(team, host):
     assert "403" in open_row(at).error[0].value
 
 
-def test_results_leave_with_the_grant(team):
+def test_results_leave_with_the_grant(team, second_store):
     at = search(team, "ann@example.com")
     eventually(lambda: len(rows(at.run())) == 4)
-    add_account(team, "agent", "agent", ["demo"])
+    add_account(team, "agent", "agent", ["other"])
     assert len(rows(at.run())) == 2
 
 
@@ -100,7 +100,7 @@ def test_a_list_goes_on_to_its_end_and_its_rows_make_one_proposal(team, shop, to
 
 def test_the_chooser_and_the_total_do_not_wait_for_a_store_that_hangs(team, host, tmp_path):
     with DemoStore(tmp_path / "quick.sqlite") as quick:
-        for number in range(5):
+        for number in range(6):
             add_store(team, f"s{number}", quick)
         host.on("GET").hold_before()
         at = search(team, "ann@example.com")

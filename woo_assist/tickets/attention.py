@@ -15,13 +15,13 @@ from woo_assist.access.audit import audit
 from woo_assist.db.engine import storable
 from woo_assist.db.tables.attention import AttentionRow, PutOffRow
 from woo_assist.db.tables.stores import StoreRow
-from woo_assist.errors import CannotSave, InvalidInput, NotAllowed, NotFound, WooAssistError
+from woo_assist.errors import CannotSave, InvalidInput, NotAllowed, WooAssistError
 from woo_assist.lookup.attention import REASONS, AttentionItem, StoreAttention, read_attention
 from woo_assist.lookup.context import ToolContext
 from woo_assist.services import Services
-from woo_assist.stores.directory import all_stores, find_store
+from woo_assist.stores.directory import find_store
 from woo_assist.stores.store import Store, why_ineligible
-from woo_assist.tickets.search import PATIENCE_SECONDS
+from woo_assist.tickets.search import PATIENCE_SECONDS, stores_of
 from woo_assist.woo.errors import StoreError
 
 log = logging.getLogger(__name__)
@@ -73,7 +73,7 @@ class AttentionActions:
         now, readings, items = self._services.clock(), [], []
         with self._services.db.read() as session:
             actor = self._who(session)
-            stores = _stores_of(session, actor, only)
+            stores = stores_of(session, actor, only)
             rows = {row.store: row for row in session.exec(select(AttentionRow))}
             put_off = {(row.store, row.order_id, row.reason): row for row in session.exec(select(PutOffRow))}
         for store in stores:
@@ -96,7 +96,7 @@ class AttentionActions:
         """Start reading the stores whose readings are old, or if `asked` all that nobody is reading already."""
         with self._services.db.read() as session:
             actor = self._who(session)
-            slugs = [each.slug for each in _stores_of(session, actor, only) if not why_ineligible(each, actor)]
+            slugs = [each.slug for each in stores_of(session, actor, only) if not why_ineligible(each, actor)]
             due = self._due(session, slugs, asked=asked)
         claimed: Sequence[str] = ()
         with nullcontext() if asked else self._services.db.if_possible():
@@ -107,7 +107,7 @@ class AttentionActions:
         """Wait for a new reading of each store, also of one that another server is reading."""
         with self._services.db.read() as session:
             actor = self._who(session)
-            slugs = [each.slug for each in _stores_of(session, actor, only) if not why_ineligible(each, actor)]
+            slugs = [each.slug for each in stores_of(session, actor, only) if not why_ineligible(each, actor)]
         with self._services.db.if_possible():
             self._claim(slugs, asked=True)
         readings = {slug: self._services.background.spawn(self._read(slug, actor.name)) for slug in slugs}
@@ -206,11 +206,3 @@ def _take(row: AttentionRow, began: datetime, outcome: StoreAttention | str) -> 
 
 def _is_under_way(row: AttentionRow, now: datetime) -> bool:
     return row.is_reading and now - row.claimed_at < _CLAIM_LAPSES
-
-
-def _stores_of(session: Session, actor: Actor, only: str) -> Sequence[Store]:
-    slug = only.strip().lower()
-    stores = [one for one in all_stores(session) if actor.sees(one.slug) and not one.removed and slug in ("", one.slug)]
-    if slug and not stores:
-        raise NotFound(f"{actor.name} has no store named {slug}.")
-    return stores

@@ -8,7 +8,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Generic, TypeVar
 
-from woo_assist.access.actor import Who
+from sqlmodel import Session
+
+from woo_assist.access.actor import Actor, Who
 from woo_assist.agent.tools import ToolError, WriteTool
 from woo_assist.cards.base import Card
 from woo_assist.cards.index import read_cards
@@ -84,6 +86,11 @@ class SearchActions:
         self._services = services
         self._who = who
 
+    def stores(self) -> list[Store]:
+        """Those that are searched."""
+        with self._services.db.read() as session:
+            return stores_of(session, self._who(session))
+
     def start(
         self, text: str, *, oldest_first: bool = False, patience: float = PATIENCE_SECONDS
     ) -> Search[OrderSearch]:
@@ -140,20 +147,23 @@ class SearchActions:
             return self._services.toolsets.of(session, self._who(session), store)
 
 
+def stores_of(session: Session, actor: Actor, only: str = "") -> list[Store]:
+    """The stores of a view that spans them, or `only` one. The demo store is left out once the user has a real one."""
+    stores = [one for one in all_stores(session) if actor.sees(one.slug) and not one.removed]
+    if not (slug := only.strip().lower()):
+        return [one for one in stores if not one.is_demo] or stores
+    if named := [one for one in stores if one.slug == slug]:
+        return named
+    raise NotFound(f"{actor.name} has no store named {slug}.")
+
+
 def ask_stores(
     services: Services, who: Who, question: Question[Found], patience: float, *, text: str = "", only: str = ""
 ) -> Search[Found]:
     """Ask every store that the user may see at once, or `only` one, and give each `patience` seconds to answer."""
     with services.db.read() as session:
         actor = who(session)
-        stores = [
-            one
-            for one in all_stores(session)
-            if actor.sees(one.slug) and not one.removed and only.strip().lower() in ("", one.slug)
-        ]
-        if only.strip() and not stores:
-            raise NotFound(f"{actor.name} has no store named {only.strip()}.")
-        search = Search[Found](text, actor.name, stores, services.clock())
+        search = Search[Found](text, actor.name, stores_of(session, actor, only), services.clock())
         for store in search.stores:
             if reason := why_ineligible(store, actor):
                 search._answers.append(StoreAnswer(store, problem=reason))

@@ -34,7 +34,7 @@ _STYLE = """<style>
 @guarded
 def show_search() -> None:
     st.html(card_style() + _STYLE)
-    stores = staff().stores.list()
+    stores = staff().search.stores()
     if not stores:
         show_no_stores(actor())
         return
