@@ -20,6 +20,7 @@ from woo_assist.db.engine import Database
 from woo_assist.db.migrate import migrate
 from woo_assist.db.schema import METADATA
 from woo_assist.db.tables.access import SignInRow
+from woo_assist.db.tables.settings import SettingRow
 from woo_assist.db.transfer import copy_rows
 from woo_assist.errors import Conflict, DatabaseDown, DiskFull, InvalidInput, Unavailable
 from woo_assist.settings.environment import Environment
@@ -43,6 +44,7 @@ def back_up(db: Database, file: Path) -> int:
         with tempfile.TemporaryDirectory(dir=file.parent) as folder:
             draft = Path(folder) / "backup"
             with _opened(_sqlite(draft)) as copy, copy.write() as session:
+                session.exec(delete(SettingRow))  # The key that migrating the empty file has made.
                 rows = copy_rows(db, session.connection())
             draft.chmod(0o600)
             draft.rename(file)

@@ -20,13 +20,13 @@ from woo_assist.approvals.unattended import close_waiting, deal_with_due
 from woo_assist.background import Background
 from woo_assist.clock import Clock, utc_now
 from woo_assist.conversations.actions import ChatActions
-from woo_assist.conversations.library import prune_transcripts
 from woo_assist.conversations.pinned import content_on_disk, pinned_content
 from woo_assist.conversations.turn import TurnRunner
 from woo_assist.db.engine import BRIEF_SECONDS, Database
 from woo_assist.db.migrate import migrate
 from woo_assist.demo.server import DemoStore
 from woo_assist.erasing.actions import ErasureActions
+from woo_assist.erasing.retention import apply_retention
 from woo_assist.errors import CannotSave, Unavailable
 from woo_assist.extensions.actions import ToolActions
 from woo_assist.extensions.discovery import Discovery
@@ -38,6 +38,7 @@ from woo_assist.services import Services
 from woo_assist.settings.environment import Environment, load_environment
 from woo_assist.settings.vault import open_vault
 from woo_assist.stores.actions import StoreActions
+from woo_assist.stores.buyers import BuyerIndex
 from woo_assist.stores.demo import connect_demo_store
 from woo_assist.stores.directory import StoreDirectory
 from woo_assist.stores.pacing import ROUND
@@ -155,7 +156,7 @@ class Console:
         self.services.recorder.version  # noqa: B018  Fixed now, before the prompt or the pins can be edited.
         background.every(2, self.approvals.sweep, overlap=True)
         background.every(2, partial(asyncio.to_thread, self._runner.recover))
-        background.every(3600, partial(asyncio.to_thread, prune_transcripts, self.services))
+        background.every(3600, partial(asyncio.to_thread, apply_retention, self.services))
         for check in (partial(refresh_profiles, db, self.services.directory, clock), self._discovery.look_at_due):
             background.every(ROUND.total_seconds(), check, overlap=True)
         background.every(2, partial(asyncio.to_thread, db.recheck))
@@ -186,7 +187,7 @@ class Console:
         closing.callback(background.close)
 
         tls = httpx.create_ssl_context()
-        directory = StoreDirectory(vault, tls, self._demo_address)
+        directory = StoreDirectory(vault, tls, self._demo_address, BuyerIndex(db, vault))
         closing.callback(lambda: background.run(directory.aclose()))
         is_first_start = connect_demo_store(db, directory, background, clock)
 

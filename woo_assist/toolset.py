@@ -29,7 +29,6 @@ from woo_assist.stores.store import Store, why_ineligible
 from woo_assist.tools.catalog import CATALOG, OPERATIONS, write_rule
 from woo_assist.tools.definition import BuiltinTools
 from woo_assist.tools.operations import Operation
-from woo_assist.woo.reader import StoreReader
 
 
 def why_no_writes(store: Store, actor: Actor) -> str | None:
@@ -155,7 +154,7 @@ class Toolsets:
     def _context(self, row: StoreRow, store: Store, user: str, known: KnownRecords | None) -> ToolContext:
         if store.profile is None:
             raise NotAllowed(f"The store {store.slug} has never passed a connection check.")
-        reader = StoreReader(self._directory.connection(row))
+        reader = self._directory.reader(row)
         return ToolContext(
             reader,
             store.profile.model_copy(update={"url": reader.url}),

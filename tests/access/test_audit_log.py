@@ -70,8 +70,9 @@ def test_the_export_holds_every_page_and_no_formula(team, admin, log):
 
 def test_the_database_refuses_to_rewrite_the_log(team, admin, log):
     db = team.services.db
-    replace = "REPLACE INTO audit SELECT id, at, 'x', action, store, subject, detail FROM audit"
-    for statement in "UPDATE audit SET actor = 'x'", "DELETE FROM audit", replace if db.is_sqlite else "TRUNCATE audit":
+    replace = "REPLACE INTO audit SELECT id, at, 'x', action, store, subject, detail, NULL FROM audit"
+    changes = (f"UPDATE audit SET {column} = 'x'" for column in ("actor", "detail", "personal_detail"))
+    for statement in *changes, "DELETE FROM audit", replace if db.is_sqlite else "TRUNCATE audit":
         with pytest.raises(DBAPIError, match="append-only"), db.write() as session:
             session.connection().execute(text(statement))
     assert admin.audit_choices().actors == ("admin", "agent", "approver")

@@ -63,7 +63,7 @@ def test_everything_is_encrypted_again_and_an_older_backup_opens_with_the_kept_k
     assert "1 store, 1 MCP server, 1 model header" in said and "Backups made before now need the old key" in said
     with Console(environment=environment) as restarted:
         new, admin = restarted.services.vault.key, restarted.as_user("admin")
-        assert (new != old, len(before), secrets_in(restarted, new)) == (True, 4, before)
+        assert (new != old, len(before), secrets_in(restarted, new)) == (True, 5, before)
         assert admin.chat.ask("shop", "/orders").cards
         [entry] = admin.admin.audit_page(AuditFilter(action="key.rotated")).entries
         assert entry.actor == "(command line)" and old not in said and new not in said
@@ -128,6 +128,9 @@ def test_a_process_with_the_old_key_says_so_and_stores_nothing_with_it(used, env
     ):
         with pytest.raises(KeyChanged, match="Restart it"):
             action()
-    assert secrets_in(used, NEW) == ["secret_key_check", "sesame"]
+    assert sorted(secrets_in(used, NEW), key=len)[:-1] == [
+        "sesame",
+        "secret_key_check",
+    ]  # And the key for buyers' emails.
     answer = TestClient(Starlette(routes=routes(lambda: used))).get("/readyz")
     assert (answer.status_code, "key has been changed" in answer.text) == (503, True)

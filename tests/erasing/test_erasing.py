@@ -1,194 +1,95 @@
-"""Erasing a customer whom staff have worked on by every road."""
+"""Erasing a customer: who they are taken to be, what is left, and what stops it."""
 
 import json
-import re
 import shutil
 import sqlite3
 from contextlib import closing
-from dataclasses import replace
 from datetime import date
 
 import pytest
+from sqlalchemy import text
+from sqlmodel import select
 from typer.testing import CliRunner
 
-from tests.support.approvals import back_office, change_store, propose, set_options
+from tests.support.approvals import change_store, propose
 from tests.support.endpoint import Hold, call, calls, held, say
+from tests.support.erasing import ANN, anonymise, applied, dump, talk, traces, traces_in_home
 from tests.support.pages import open_page
-from tests.support.releases import FOLDER, SECRET_KEY, contents, frozen_at
-from tests.support.screen import open_row, press, rows, words
-from tests.support.team import POSTGRES, make_environment, tune, variables_of
+from tests.support.releases import FOLDER, SECRET_KEY, frozen_at
+from tests.support.screen import press, words
+from tests.support.team import make_environment, tune, variables_of
 from tests.support.waiting import ended, eventually
 from woo_assist.access.audit_log import AuditFilter
 from woo_assist.approvals.proposal import Action
 from woo_assist.cli.main import app
 from woo_assist.console import Console
-from woo_assist.db.schema import METADATA
+from woo_assist.db.tables.buyers import BuyerRow
 from woo_assist.erasing.actions import ErasureActions
 from woo_assist.errors import Conflict, InvalidInput, NotAllowed
 from woo_assist.tickets.replies import SavedReply
-from woo_assist.tickets.ticket import Ticket
-
-ANN = r"\bann\b|ms lee|555.?0142|486 alder|apt 7\b.{0,20}oakland|sycamore|annie|555.?0199|birch"
-MAIL = """From: Annie Lee <Ann@Example.com>
-Subject: Where is order 1042? From Ann
-
-I have moved to 9 Birch Walk. Ring me on (415) 555-0199.
-
-Ann"""
-
-
-@pytest.fixture
-def environment(environment, endpoint):
-    return environment.model_copy(update={"chat_url": endpoint.url, "chat_model": "m"})
-
-
-@pytest.fixture
-def agent(team):
-    return team.as_user("agent")
-
-
-@pytest.fixture
-def erasure(team):
-    return team.as_user("admin").erasure
-
-
-def dump(console, *, without=("audit",)):
-    with console.services.db.read() as session:
-        return {
-            (table.name, tuple(row._mapping[key] for key in table.primary_key)): json.dumps(
-                list(row), default=str, ensure_ascii=False
-            )
-            for table in METADATA.sorted_tables
-            for row in session.connection().execute(table.select())
-            if table.name not in without
-        }
-
-
-def traces(console, pattern, *, apart_from=()):
-    around = re.compile(pattern, re.IGNORECASE)
-    return [
-        (table, text[max(found.start() - 60, 0) : found.end() + 30])
-        for (table, key), text in dump(console).items()
-        if (table, key) not in apart_from
-        for found in around.finditer(text)
-    ]
-
-
-def talk(staff, *questions, conversation=None):
-    turns = []
-    for question in questions:
-        turns.append(staff.chat.ask("shop", question, conversation))
-        conversation = turns[-1].conversation_id
-        assert turns[-1].outcome == "completed", turns[-1].text
-    return turns
-
-
-def applied(team, tool, **arguments):
-    actions = team.as_user("admin").approvals
-    proposal = actions.approve(propose(actions, tool, **arguments).id)
-    assert proposal.state == "applied", proposal.detail
-    return proposal
-
-
-def test_nothing_of_them_remains_and_everyone_else_is_whole(team, agent, erasure, endpoint, shop, host):
-    admin = team.as_user("admin")
-    set_options(team, order_notes=True)
-    # Marcus Lee shares her surname and her street, José García her town and postcode, and Joann holds her name.
-    talk(agent, "/order 1045", "/find Marcus Lee", "/order 1043", "/find joann@example.com", "/product mug")
-    applied(team, "order_notes_add", order="1045", note="Mr Lee rang from Oakland")
-    others = dump(team)
-
-    hers = talk(agent, "/order 1042", "/find 503-555-0142", "/find ANN@example.com", "/note 1042 Ms Lee rang")
-    [mixed] = talk(agent, "/order 1042 1043 1045")
-    talk(agent, "/attention", "/orders processing oldest", "/coupon welcome10 ann@example.com")
-    ticket = Ticket.read(MAIL, sender="ann@example.com", reference="Ann Lee 7")
-    ticket = agent.chat.open_ticket("shop", ticket.model_copy(update={"order": "1042"}), None)
-    tune(team, summaries=True, summary_threshold=3)
-    endpoint.script(
-        calls(call("orders_get", order="1042"), reasoning="Ann wants her mugs."),
-        say("Ann's order is on its way to Oakland. Her new number is 415.555.0199."),
-        say(json.dumps({"text": "Ann asked.", "facts": [{"kind": "customer_name", "value": "Ann Lee"}]})),
-    )
-    [answer] = talk(agent, "what about ann?", conversation=ticket)
-    eventually(lambda: agent.chat.conversation(ticket).has_summary)
-    endpoint.script(say("Dear Mrs Lee, it is coming to 486 Alder St."))
-    agent.chat.draft_reply(answer.id)
-    assert agent.chat.conversations("shop", search="5035550142")
-
-    moved = applied(team, "orders_update", order="1042", shipping={"address_1": "31 Sycamore Road", "address_2": "4"})
-    applied(team, "orders_update", order="1017", billing_email="annie.new@example.org")
-    applied(team, "refunds_request", order="1017", amount="5", reason="Ann's socks had a hole", after_return=True)
-    talk(agent, "/order 1017")
-    applied(team, "coupons_create", code="sorry5", amount="5", kind="percent", email="ann@example.com")
-    applied(team, "orders_create", for_order="1017", items=[{"sku": "SOCK-WOOL", "quantity": 1}], reason="Ann's hole")
-    rejected = propose(agent.approvals, "orders_resend_email", order="1042")
-    agent.approvals.set_ticket(rejected.id, "ann@example.com")
-    agent.approvals.reject(rejected.id, "Ann has it already")
-    bulk = propose(agent.approvals, "orders_bulk_update", orders=["1042", "1043"], status="on-hold")
-    agent.approvals.approve(bulk.id, reason="Lee asked")
-    stale = propose(agent.approvals, "orders_update", order="1042", shipping={"address_1": "32 Sycamore Road"})
-    with back_office(shop, host) as office:
-        office.put(f"orders/{hers[0].cards[0].id}", shipping={"address_1": "77 Birch Hill"})
-    assert "77 Birch Hill" in agent.approvals.approve(stale.id).detail
-    [late] = (each for each in admin.attention.read_afresh("shop").items if each.item.number == "1042")
-    agent.attention.put_off("shop", late.item, date.max, "Ann is away")
-    admin.replies.save(SavedReply("Thanks", "Thank you, Ann Lee."))
-
-    change_store(team, removed=True, enabled=False, credentials=None)
-    before, requests = dump(team, without=()), len(host.requests)
-    found = erasure.find("  Ann Lee <ANN@Example.com> ")
-    assert dump(team, without=()) == before
-    assert found.details["Name"] == ["Ann Lee"]
-    assert found.details["Email"] == ["ann@example.com", "annie.new@example.org"]
-    assert found.details["Orders"] == ["#1017 on shop", "#1042 on shop"]
-    assert (len(found.rejections), found.obstacles) == (2, [])
-
-    assert erasure.erase("ann@example.com") == found
-    assert (traces(team, ANN), len(host.requests)) == ([], requests)
-    assert traces(team, r"\blee\b", apart_from=[*others, ("turn", (mixed.id,))]) == []
-    after = dump(team, without=())
-    assert [key for key in others if after[key] != before[key]] == []
-    assert {key: text for key, text in before.items() if key[0] == "audit"}.items() <= after.items()
-    assert [card.text for card in agent.chat.turn(mixed.id).cards[1:]] == [card.text for card in mixed.cards[1:]]
-    [entry] = admin.admin.audit_page(AuditFilter(action="customer.erased")).entries
-    assert (entry.actor, entry.subject, entry.detail) == ("admin", "a customer", f"From {found.summary}.")
-    assert erasure.find("ann@example.com").places == []
-    if not POSTGRES:
-        file = team.services.environment.sqlite_file
-        raw = b"".join(each.read_bytes() for each in file.parent.glob(f"{file.name}*"))
-        assert not re.findall(rb"(?i)Ann Lee|(?<!jo)ann@|555.?0142|486 Alder|Sycamore|Birch", raw)
-        with closing(sqlite3.connect(file)) as database, pytest.raises(sqlite3.Error, match="append-only"):
-            database.execute("DELETE FROM audit")
-
-    assert not agent.chat.conversations("shop", search="5035550142")
-    for conversation in agent.chat.conversations("shop"):
-        assert agent.chat.export(conversation.id)
-    assert all(each.as_json() for each in admin.approvals.list().proposals)
-    assert admin.approvals.get(moved.id).actions == {Action.SET_TICKET}
-    assert {admin.approvals.get(id).state for id in (bulk.id, hers[-1].proposals[0].id)} == {"rejected"}
 
 
 @pytest.mark.sqlite_is_enough
-def test_what_was_erased_still_draws_and_never_reaches_the_store(team, agent, erasure, host):
-    turns = talk(agent, "/find ann@example.com", "/order 1042")
-    note = propose(agent.approvals, "order_notes_add", order="1042", note="Hello Ann")
+def test_the_stores_say_which_orders_are_theirs(team, erasure):
+    note = applied(team, "order_notes_add", order="1397", note="Moving to 9 Birch Walk")
+    with team.services.db.write() as session:
+        session.execute(text("DELETE FROM buyer"))
+    found = erasure.erase(" Dana <Dana.Whitfield@example.com> ")
+    assert (found.details["Name"], "#1397 on shop" in found.details["Orders"]) == (["Dana Whitfield"], True)
+    assert traces(team, "dana|whitfield|birch") == []
+    admin = team.as_user("admin")
+    left = admin.approvals.get(note.id)
+    assert (left.state, left.plan.summary, left.actions) == ("applied", "Order notes: order #1397", {Action.SET_TICKET})
+    [entry] = admin.admin.audit_page(AuditFilter(action="customer.erased")).entries
+    assert (entry.actor, entry.subject, entry.detail) == ("admin", "a customer", "From 1 proposal.")
+
+
+def test_the_index_finds_them_in_a_store_that_is_gone_or_has_erased_them(team, agent, erasure, office):
+    applied(team, "order_notes_add", order="1017", note="Moving to 9 Birch Walk")
+    [late] = (each for each in agent.attention.read_afresh("shop").items if each.item.number == "1042")
+    agent.attention.put_off("shop", late.item, date.max, "Away at Sycamore Farm")
+    others = {each.item.number for each in agent.attention.read_afresh("demo").items} - {"1042"}
+    assert traces(team, "ann@") == []
+    anonymise(office, "ann@example.com")
+    agent.chat.ask("shop", "/order 1017")
+    change_store(team, removed=True, enabled=False, credentials=None)
+
+    found = erasure.erase("ann@example.com")
+    assert (traces(team, ANN), found.leftovers) == ([], "")
+    assert any("is removed and was not asked" in line for line in found.out_of_reach)
+    assert {each.item.number for each in agent.attention.list("demo").items} == others != set()
+    with team.services.db.read() as session:
+        assert not {"order:1017", "order:1042"} & set(session.exec(select(BuyerRow.record)))
+
+
+@pytest.mark.sqlite_is_enough
+def test_a_store_that_does_not_answer_is_named(team, agent, erasure, host):
+    host.on("GET").reply(500)
+    found = erasure.find("ann@example.com")
+    assert found.nothing_found == "Nothing was found under ann@example.com itself."
+    host.clear()
+    talk(agent, "/order 1042")
+    host.on("GET").reply(500)
+    erased = erasure.erase("ann@example.com")
+    assert ("(shop) could not be asked" in erased.leftovers, traces(team, ANN)) == (True, [])
+
+
+@pytest.mark.sqlite_is_enough
+def test_what_was_erased_still_draws_and_never_reaches_the_store(team, agent, erasure):
+    turns = talk(agent, "/find ann@example.com", "/order 1042", "/note 1042 Hello", "/order 1043")
     moved = applied(team, "orders_update", order="1042", shipping={"address_1": "31 Sycamore Road"})
     bulk = propose(agent.approvals, "orders_bulk_update", orders=["1042", "1043"], status="on-hold")
-    erasure.erase("ann@example.com")
+    assert len(erasure.erase("ann@example.com").rejections) == 2
 
-    requests = len(host.requests)
     at = open_page(team, "chat", "agent", query={"conversation": turns[0].conversation_id})
-    for index in range(len(rows(at))):
-        at = open_row(at, index)
     assert (list(at.exception), list(at.error)) == ([], [])
-    assert words(at).count("details were erased from this card") == len(rows(at)) == 4
-    assert not [label for pills in at.pills for label in pills.options if re.search("Reply|Address|Note$", label)]
-    assert not [each for each in host.requests[requests:] if "/orders/" in each.path]
-    at = open_page(team, "approvals", "admin")
+    assert agent.chat.turn(turns[-1].id).cards == turns[-1].cards
+    at = open_page(team, "approvals", "admin", query={"proposal": moved.id})
     assert (list(at.exception), list(at.error), traces(team, ANN)) == ([], [], [])
+    assert "details were erased" in words(at)
 
     admin = team.as_user("admin").approvals
-    for follow_up, proposal in ((admin.undo, moved), (admin.propose_afresh, note)):
+    for follow_up, proposal in ((admin.undo, moved), (admin.propose_afresh, turns[2].proposals[0])):
         with pytest.raises(Conflict, match="details were erased"):
             follow_up(proposal.id)
     rest = agent.approvals.propose_afresh(bulk.id)
@@ -196,49 +97,57 @@ def test_what_was_erased_still_draws_and_never_reaches_the_store(team, agent, er
     assert "Left out order #1042: a customer's details were erased." in rest.remarks
     with pytest.raises(NotAllowed, match="never written to a store"):
         propose(agent.approvals, "orders_update", order="1042", shipping={"first_name": "[erased]"})
+    talk(agent, "/order 1043", conversation=turns[0].conversation_id)
 
 
 @pytest.mark.sqlite_is_enough
-def test_an_account_its_guest_orders_and_its_other_email_are_one_person(team, agent, erasure, shop, host, endpoint):
-    with back_office(shop, host) as office:
-        [account] = office.get("customers", email="jose.garcia@example.com")
-        billing = {**account["billing"], "email": "pepe@example.net", "phone": "+44 20 7946 0958"}
-        order = office.post("orders", customer_id=account["id"], billing=billing, status="processing")
-    talk(agent, "/order 1043", "/order 1048")
-    talk(agent, f"/order {order['number']}")
-    endpoint.script(calls(("orders_list", '{"search": "Jos\\u00e9 Garc\\u00eda"}')), say("None."), say("Noted."))
-    talk(agent, "Any orders for JOSE GARCIA?")
-    talk(agent, "Ring 020 7946 0958 back")
-    assert erasure.erase("Jose.Garcia@example.com").details["Email"] == ["jose.garcia@example.com", "pepe@example.net"]
-    assert traces(team, r"jos(e|é|\\+u00e9)\b|\bgarc|\bpepe|\b7946\b|79460958|555.?0100|12 alder|romero|77 alder") == []
-
-
-@pytest.mark.sqlite_is_enough
-def test_a_subscriber_and_someone_who_never_ordered(team, agent, erasure):
-    talk(agent, "/subscription 401")
+def test_an_account_its_subscription_and_its_other_email_are_one_person(team, agent, erasure, office, endpoint):
+    [account] = office.get("customers", email="grace.kim@example.com", role="all")
+    billing = {**account["billing"], "email": "gk@example.net", "phone": "+44 20 7946 0958"}
+    orders = [office.post("orders", customer_id=id, billing=billing)["number"] for id in (account["id"], 0)]
+    for order in orders:
+        applied(team, "order_notes_add", order=order, note="9 Birch Walk")
     applied(team, "subscriptions_update", id="401", shipping={"address_1": "31 Sycamore Road"})
-    talk(agent, "/find Bo Quist <bo@example.net>")
-    ticket = agent.chat.open_ticket("shop", Ticket.read("Do you ship to 9 Birch Walk?", sender="bo@example.net"), None)
-    for email in ("grace.kim@example.com", "bo@example.net"):
-        erasure.erase(email)
-    assert traces(team, r"grace|\bkim\b|660 heron|sycamore|555.?0124|quist|bo@|birch") == []
-    at = open_page(team, "chat", "agent", query={"conversation": ticket})
-    assert (list(at.exception), list(at.error), agent.chat.ticket(ticket).text) == ([], [], "[erased]")
+    endpoint.script(say("Noted."))
+    talk(agent, "Ring 020 7946 0958 back")
+    assert erasure.erase("GK@example.net").details["Email"] == ["gk@example.net", "grace.kim@example.com"]
+    assert traces(team, r"grace|\bkim\b|gk@|7946.?0958|660 heron|sycamore|birch") == []
 
 
 @pytest.mark.sqlite_is_enough
-def test_a_namesake_and_an_address_used_by_mistake_keep_their_records(team, agent, erasure, shop, host):
-    with back_office(shop, host) as office:
-        billing = {"first_name": "Ann", "last_name": "Lee", "email": "al@example.net", "address_1": "1486 Alder Street"}
-        order = office.post("orders", billing=billing, status="processing")["number"]
-    kept = talk(agent, f"/order {order}", "/order 1050", f"/note {order} Ann Lee rang")
-    [both] = talk(agent, f"/order 1042 {order}")
-    applied(team, "orders_update", order="1042", billing_email="joann@example.com")
-    found = erasure.erase("ann@example.com")
-    assert found.details["Email"] == ["ann@example.com"]
-    assert [agent.chat.turn(turn.id).as_json() for turn in kept] == [turn.as_json() for turn in kept]
-    hers, namesake = agent.chat.turn(both.id).cards
-    assert (hers.buyer, namesake) == ("[erased]", both.cards[1])
+def test_staff_who_order_for_others_are_not_those_others(team, agent, erasure, office):
+    [staff] = office.get("customers", email="grace.kim@example.com", role="all")
+    billing = {"first_name": "Bo", "last_name": "Quist", "email": "bo@example.net"}
+    office.post("orders", customer_id=staff["id"], billing=billing)
+    assert erasure.find("bo@example.net").places == []
+    talk(agent, "/find bo@example.net")
+    [kept] = talk(agent, "/subscription 401")
+    assert erasure.erase("bo@example.net").details["Email"] == ["bo@example.net"]
+    assert agent.chat.turn(kept.id).cards == kept.cards
+
+
+@pytest.mark.sqlite_is_enough
+def test_rows_that_only_share_their_name_are_for_the_admin_to_decide(team, agent, erasure, office):
+    billing = {"first_name": "Ann", "last_name": "Lee", "email": "al@example.net", "phone": "503 555 0142"}
+    order = office.post("orders", billing=billing, status="processing")["number"]
+    [namesake] = talk(agent, f"/order {order}")
+    coupon = applied(team, "coupons_create", code="sorry-ann-lee", amount="5", kind="percent")
+    admin = team.as_user("admin")
+    admin.replies.save(SavedReply("Thanks", "Thank you, Ann Lee."))
+    assert admin.admin.audit_page(AuditFilter(words="sorry-ann-lee")).total == 4
+
+    before, found = dump(team), erasure.erase("ann@example.com")
+    ids = [f"proposal:{coupon.id}", "saved_reply::thanks", f"turn:{namesake.id}"]
+    assert (found.places, [each.id for each in found.doubtful]) == ([], ids)
+    assert found.doubtful[1].text == "Saved reply: Thank you, Ann Lee."
+    assert dump(team) == before
+
+    erasure.erase("ann@example.com", ids[:2])
+    assert {table for table, _ in traces(team, ANN)} == {"turn"}
+    assert agent.chat.turn(namesake.id).cards == namesake.cards
+    entries = admin.admin.audit_page(AuditFilter(words=coupon.id)).entries
+    assert [(each.actor, each.action) for each in entries][-1] == ("admin", "proposal.made")
+    assert all("a coupon" in each.detail for each in entries)
 
 
 @pytest.mark.sqlite_is_enough
@@ -246,49 +155,45 @@ def test_an_order_that_had_their_email_by_mistake_stays_its_buyers(team, agent, 
     talk(agent, "/order 1050")
     kept = talk(agent, "/order 1042", "/order 1017", "/note 1042 Rang")
     mistake = applied(team, "orders_update", order="1042", billing_email="joann@example.com")
-    [meanwhile] = talk(agent, "/order 1042")
+    talk(agent, "/order 1042")
     admin = team.as_user("admin").approvals
-    admin.approve(admin.undo(mistake.id).id)
+    assert admin.approve(admin.undo(mistake.id).id).state == "applied"
     details = erasure.erase("joann@example.com").details
     assert (details["Name"], details["Email"]) == (["Joann Pruitt"], ["joann@example.com"])
-    assert details["Orders that had this email under another name, which is left"] == ["#1042 on shop"]
     assert [agent.chat.turn(turn.id).as_json() for turn in kept] == [turn.as_json() for turn in kept]
-    assert (agent.chat.turn(meanwhile.id).cards[0].buyer, traces(team, "joann|pruitt")) == ("Ann Lee", [])
+    assert traces(team, "joann|pruitt") == []
 
 
 @pytest.mark.sqlite_is_enough
-def test_their_message_goes_whole_however_it_came(team, agent, erasure):
-    talk(agent, "/order 1042")
-    moved = "Subject: Moved\n\nI am at 9 Birch Walk now."
-    for text, order in {
-        "This is Ann@example.com. I am at 9 Birch Walk now.": "",
-        f"From: Form <forms@shop.test>\nReply-To: ann@example.com\n{moved}": "",
-        f"From: bo@shop.test\nSubject: Fwd: Moved\n\nFrom: ann@example.com\nDate: 2 March 2026\n{moved}": "",
-        f"From: Ann Lee <annie@example.org>\n{moved}": "1042",
-    }.items():
-        ticket = Ticket.read(text, sender="annie@example.org" if order else "")
-        agent.chat.open_ticket("shop", ticket.model_copy(update={"order": order}), None)
-    other = agent.chat.open_ticket("shop", Ticket.read("Is ann@example.com yours?", sender="bo@example.net"), None)
+def test_talk_that_goes_on_about_them_is_cleared_and_other_changes_stay(team, agent, erasure, endpoint):
+    endpoint.script(
+        calls(call("products_update", id=101, regular_price="21")),
+        say("Please confirm."),
+        say("The first one lives at 486 Alder Street."),
+    )
+    questions = "/order 1042", "Make product 101 cost 21, as quoted to 9 Birch Walk", "/order 1043", "/product mug"
+    *_, price, jose, mug, _ = talk(agent, *questions, "Where does the first one live?")
     erasure.erase("ann@example.com")
-    assert (traces(team, ANN), agent.chat.ticket(other).text) == ([], "Is [erased] yours?")
+    assert traces(team, ANN) == []
+    assert [agent.chat.turn(turn.id).cards for turn in (jose, mug)] == [jose.cards, mug.cards]
+    assert agent.approvals.approve(price.proposals[0].id).state in ("applied", "awaiting_review")
 
 
 @pytest.mark.sqlite_is_enough
-def test_a_name_that_is_a_word_leaves_the_words_and_the_stored_shapes(team, agent, erasure, shop, host):
-    with back_office(shop, host) as office:
-        billing = {"first_name": "Order", "last_name": "Price", "email": "op@example.net", "city": "Text"}
-        billing |= {"address_1": "2 Success Step", "postcode": "2026", "company": "Assistant"}
-        order = office.post("orders", billing=billing, status="processing")["number"]
-    turns = talk(agent, f"/order {order}", "/price MUG-ENAMEL 21", "/order 1043")
-    erasure.erase("op@example.net")
-    theirs, price, other = agent.chat.turns(turns[0].conversation_id)
-    assert (theirs.cards[0].buyer, price.question) == ("[erased]", "/price MUG-ENAMEL 21")
-    assert (price.proposals[0].plan, price.proposals[0].state) == (turns[1].proposals[0].plan, "pending")
-    assert other.cards == turns[2].cards
-    talk(agent, "/more", conversation=theirs.conversation_id)
+def test_smoke_records_and_a_killed_restore_s_copy(team, erasure):
+    home = team.services.environment.home
+    attempts = [{"run": "r", "passed": True, "turns": [{"reply": name}]} for name in ("Ann Lee", "José García")]
+    (home / "smoke").mkdir()
+    (home / "smoke" / "r.jsonl").write_text("".join(f"{json.dumps(each)}\n" for each in attempts) + '{"a": "Ann Lee')
+    (home / "tmpab12cd34").mkdir()
+    (home / "tmpab12cd34" / "backup").write_text("Ann Lee")
+    assert erasure.erase("ann@example.com").places == ["1 smoke record", "1 left-over database copy"]
+    assert traces_in_home(team, "ann lee") == []
+    left = list(map(json.loads, (home / "smoke" / "r.jsonl").read_text().splitlines()))
+    assert left == [attempts[0] | {"turns": []}, attempts[1]]
 
 
-def test_it_waits_for_a_write_in_doubt_or_under_way(team, agent, erasure, host):
+def test_it_waits_for_a_write_in_doubt_or_under_way(team, agent, erasure, host, clock):
     talk(agent, "/order 1042")
     rule = host.on("PUT").once()
     gate = rule.hold_before()
@@ -306,6 +211,9 @@ def test_it_waits_for_a_write_in_doubt_or_under_way(team, agent, erasure, host):
         erasure.erase("ann@example.com")
     assert dump(team) == before
     agent.approvals.settle(id, "failed")
+    with pytest.raises(Conflict, match="could still carry out"):
+        erasure.erase("ann@example.com")
+    clock.advance(minutes=16)
     erasure.erase("ann@example.com")
     assert traces(team, ANN) == []
 
@@ -327,41 +235,45 @@ def test_a_model_at_work_does_not_write_them_back(team, agent, erasure, endpoint
     team.services.background.run(team._runner.drain())
     assert traces(team, ANN) == []
 
-    conversation = talk(agent, "/order 1043")[0]
-    endpoint.script(lambda _: erasure.erase("jose.garcia@example.com") and say("Dear José García."))
-    with pytest.raises(Conflict, match="changed while the reply was being drafted"):
-        agent.chat.draft_reply(conversation.id)
-    assert traces(team, r"\bgarc") == []
 
-
-def test_work_that_overtakes_the_search_is_searched_too(team, agent):
-    conversation, asked = talk(agent, "/order 1042")[0].conversation_id, []
-    admin = team.as_user("admin").account.me()
+def test_work_that_overtakes_the_search_is_erased_too(team, agent):
+    talk(agent, "/order 1042")
+    admin, asked = team.as_user("admin").account.me(), []
 
     def recover_turns():
+        # Called before each survey. The second follows the write.
         asked.append("survey")
+        if len(asked) == 2:
+            talk(agent, "/order 1017")
 
-    def clock():
-        # Asked once the survey has read, and before anything is written.
-        if asked == ["survey"]:
-            asked.append("overtaken")
-            talk(agent, "/find Ann Lee", conversation=conversation)
-        return team.services.clock()
-
-    ErasureActions(replace(team.services, clock=clock), lambda _: admin, recover_turns).erase("ann@example.com")
-    assert (asked, traces(team, ANN)) == (["survey", "overtaken", "survey"], [])
+    erased = ErasureActions(team.services, lambda _: admin, recover_turns).erase("ann@example.com")
+    assert (len(asked), erased.leftovers, traces(team, ANN)) == (3, "", [])
 
 
 @pytest.mark.sqlite_is_enough
-def test_what_release_0_1_0_stored(tmp_path):
-    record = json.loads((FOLDER / "0.1.0.json").read_text(encoding="utf-8"))
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_what_a_release_stored_is_indexed_and_its_audit_entries_can_be_cleared(release, tmp_path):
+    record = json.loads((FOLDER / f"{release}.json").read_text(encoding="utf-8"))
     environment = make_environment(tmp_path, secret_key=SECRET_KEY)
-    shutil.copy(FOLDER / "0.1.0.sqlite", environment.sqlite_file)
+    shutil.copy(FOLDER / f"{release}.sqlite", environment.sqlite_file)
+    with closing(sqlite3.connect(environment.sqlite_file)) as database, database:
+        stored = database.execute("SELECT id, actor, action, subject, detail FROM audit ORDER BY id DESC").fetchall()
+        database.execute("UPDATE store SET enabled = 0")
     with Console(environment=environment, clock=frozen_at(record)) as console:
-        jose = traces(console, r"jose\.garcia")
-        console.as_user("admin").erasure.erase("ann@example.com")
-        assert (traces(console, ANN), len(traces(console, r"jose\.garcia"))) == ([], len(jose))
-        assert len(contents(console)["cards"]) == len(record["contents"]["cards"])
+        admin = console.as_user("admin")
+
+        def entries():
+            found = admin.admin.audit_page(AuditFilter(up_to=stored[0][0])).entries
+            return [(each.id, each.actor, each.action, each.subject, each.detail) for each in found]
+
+        assert entries() == stored
+        [his] = (each for each in admin.approvals.list().proposals if each.tool == "orders_resend_email")
+        admin.erasure.erase("ann@example.com")
+        assert traces(console, f"{ANN}|zoë rang") == traces_in_home(console, "ann lee|486 alder|rang about") == []
+        assert [each[:4] for each in entries()] == [each[:4] for each in stored]
+        assert "order_notes_add: order #1042." in [each[4] for each in entries()]
+        assert admin.approvals.get(his.id).plan == his.plan
+        assert traces(console, "not sealed") == []
 
 
 @pytest.mark.parametrize("typed", ["", "Ann Lee", "ann@example", "ann@example.com, bob@example.com"])
@@ -400,3 +312,20 @@ def test_the_settings_tab(team, agent):
     assert "Nothing was left to erase." in second
     assert "Ann Lee" not in first + second
     assert (tabs[0].text_input[0].value, traces(team, ANN)) == ("", [])
+
+
+@pytest.mark.sqlite_is_enough
+def test_choosing_a_doubtful_row_on_the_tab_and_by_the_command(team, environment):
+    for name in ("One", "Two"):
+        team.as_user("admin").replies.save(SavedReply(name, "Thank you, Ann Lee."))
+    at = open_page(team, "settings", "admin", query={"tab": "Erase a customer"})
+    at.text_input[0].set_value("ann@example.com")
+    press(at, "Find").checkbox[0].check().run()
+    assert "Erased from 1 saved reply." in words(press(at, "Erase ann"))
+
+    def forget(*arguments):
+        return CliRunner().invoke(app, ["forget", "ann@example.com", *arguments], env=variables_of(environment)).output
+
+    assert "saved_reply::two  Saved reply: Thank you, Ann Lee." in forget()
+    assert "Erased from 1 saved reply." in forget("--also", "saved_reply::two", "--yes")
+    assert traces(team, ANN) == []

@@ -62,7 +62,7 @@ def read_page(session: Session, reader: Actor, wanted: AuditFilter, page: int) -
     total = _count(session, conditions)
     newest = select(AuditRow).where(*conditions).order_by(col(AuditRow.id).desc())
     rows = session.exec(newest.offset(max(page - 1, 0) * PAGE_SIZE).limit(PAGE_SIZE))
-    return AuditPage(tuple(AuditEntry(**row.model_dump()) for row in rows), total)
+    return AuditPage(tuple(map(_entry, rows)), total)
 
 
 def read_choices(session: Session, reader: Actor) -> AuditChoices:
@@ -82,9 +82,13 @@ def export_csv(session: Session, reader: Actor, wanted: AuditFilter) -> str:
         _FIELDS,
         (
             (row.id, row.at.isoformat(timespec="seconds"), row.actor, row.action, row.store, row.subject, row.detail)
-            for row in rows
+            for row in map(_entry, rows)
         ),
     )
+
+
+def _entry(row: AuditRow) -> AuditEntry:
+    return AuditEntry(**row.model_dump(exclude={"detail", "personal_detail"}), detail=row.personal_detail or row.detail)
 
 
 def _count(session: Session, conditions: list[ColumnElement[bool]]) -> int:
@@ -115,7 +119,7 @@ def _matching(wanted: AuditFilter) -> list[ColumnElement[bool]]:
 def _holding(word: str) -> ColumnElement[bool]:
     # SQLite ignores the case of ASCII letters only, so "élodie" would miss "Élodie".
     spellings = {word} if word.isascii() else {word, word.lower(), word.upper(), word.title()}
-    texts = AuditRow.actor, AuditRow.store, AuditRow.subject, AuditRow.detail
+    texts = AuditRow.actor, AuditRow.store, AuditRow.subject, AuditRow.detail, AuditRow.personal_detail
     return or_(
         # A proposal's entries hold neither its ticket nor its SKUs, and older ones not each of its records.
         col(AuditRow.subject).in_(select(ProposalRecordRow.proposal_id).where(ProposalRecordRow.goes_by(word))),

@@ -14,7 +14,7 @@ from woo_assist.db.tables.stores import StoreRow
 from woo_assist.errors import Conflict, DatabaseDown, InvalidInput
 from woo_assist.settings.environment import Environment
 from woo_assist.settings.key_files import KeyFiles
-from woo_assist.settings.vault import KEY_CHECK, Vault
+from woo_assist.settings.vault import BUYER_KEY, KEY_CHECK, Vault
 
 MIN_KEY = 20
 
@@ -67,6 +67,8 @@ def _seal_again(session: Session, old: Vault, new: Vault) -> str:
     servers = session.exec(select(ToolSourceRow).where(col(ToolSourceRow.server).is_not(None)).with_for_update()).all()
     for source in servers:
         source.server = again(source.server or "", f"the MCP server {source.name} of {source.store}")
+    buyer_key = session.get_one(SettingRow, BUYER_KEY)
+    buyer_key.value = again(buyer_key.value, "the index of buyers")
     if headers := session.get(SettingRow, "extra_headers"):
         headers.value = {name: again(sealed, f"the model header {name}") for name, sealed in headers.value.items()}
     counts = {"store": len(stores), "MCP server": len(servers), "model header": len(headers.value) if headers else 0}

@@ -30,7 +30,7 @@ LABELS = {
     "prices": "Prices",
     "monthly_cap": "Monthly cap",
     "event_retention_days": "Days to keep telemetry",
-    "transcript_retention_days": "Days to keep idle conversations",
+    "transcript_retention_days": "Days to keep customers' details",
 }
 _MAY_HOLD_KEYS = {"extra_fields", "extra_headers"}
 _OWN_FIELDS = {"input", "instructions", "messages", "model", "system", "tools"}

@@ -302,7 +302,8 @@ class ApprovalActions:
             actor.require(Role.AGENT, "Setting a ticket reference")
             row = queries.find(ledger.session, actor, id, lock=True)
             if row.ticket != ticket:
-                ledger.audit(row, actor.name, "ticket_set", _ticket_change(row.ticket, ticket))
+                change = f"Ticket: {row.ticket or 'none'} → {ticket or 'none'}."
+                ledger.audit(row, actor.name, "ticket_set", personal=change)
                 ledger.set_ticket(row, ticket)
             return queries.view(ledger.session, row, ledger.now, actor)
 
@@ -385,13 +386,6 @@ def _source_of(session: Session, actor: Actor, store: str, conversation_id: str 
     if conversation is None or (conversation.owner, conversation.store) != (actor.name, store):
         raise NotFound(f"{actor.name} has no conversation {conversation_id} about {store}.")
     return Source(conversation.source)
-
-
-def _ticket_change(old: str, new: str) -> str:
-    """The audit log cannot be erased, so it takes no reference that could be an email address or a name."""
-    if any(letter == "@" or letter.isspace() for letter in old + new):
-        return "The ticket reference changed."
-    return f"Ticket: {old or 'none'} → {new or 'none'}."
 
 
 def _typed(text: str, what: str, limit: int) -> str:

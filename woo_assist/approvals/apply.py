@@ -500,7 +500,7 @@ def _go_back_to_waiting(ledger: Ledger, row: ProposalRow, actor: str, reason: st
     row.decided_by = row.decided_at = None
     if row.state == State.PENDING:
         row.confirmed_at = None
-    ledger.audit(row, actor, "not_sent", reason)
+    ledger.audit(row, actor, "not_sent", personal=reason)
 
 
 def _describe(results: tuple[RecordResult, ...]) -> str:

@@ -15,7 +15,7 @@ from woo_assist.access.actor import load_actor
 from woo_assist.agent.tools import ToolError, ToolResult
 from woo_assist.approvals.ledger import Ledger, open_ledger
 from woo_assist.approvals.proposal import CUT_DOWN, Action, Proposal, State, release
-from woo_assist.approvals.queries import record_name, reference_text, state_of, view
+from woo_assist.approvals.queries import index_rows, record_name, state_of, view
 from woo_assist.approvals.rules import Rules
 from woo_assist.approvals.sequence import open_in, placed
 from woo_assist.db.engine import new_id, storable
@@ -175,15 +175,7 @@ def _insert(ledger: Ledger, origin: Origin, plan: Plan, rules: Rules, signature:
     )
     ledger.session.add(row)
     ledger.session.flush()
-    ledger.session.add_all(
-        ProposalRecordRow(
-            proposal_id=row.id,
-            key=record.key,
-            reference=reference_text(record.reference) if record.reference else None,
-            name=record_name(record),
-        )
-        for record in plan.records
-    )
+    ledger.session.add_all(index_rows(row.id, plan))
     return row
 
 

@@ -14,7 +14,7 @@ from woo_assist.approvals.queries import require_waiting, search_name, why_expir
 from woo_assist.db.engine import storable
 from woo_assist.db.tables.approvals import ProposalRecordRow, ProposalRow
 from woo_assist.services import Services
-from woo_assist.shop.plan import Plan
+from woo_assist.shop.plan import Plan, RecordPlan
 from woo_assist.telemetry.events import Event, ProposalDecided, ProposalMade, Scope, Source
 
 log = logging.getLogger(__name__)
@@ -39,11 +39,14 @@ class Ledger:
         """The row as it is now, which nobody else can change until this transaction ends."""
         return self.session.get_one(ProposalRow, id, with_for_update=True, populate_existing=True)
 
-    def audit(self, row: ProposalRow, actor: str, step: str, detail: str = "") -> None:
-        """The log cannot be erased, so it names records and fields. `detail` must hold nothing about a customer."""
-        records = ", ".join(record["entity"] for record in row.plan["records"])
-        text = f"{kind_title(row.tool)}: {records}. {detail}".strip()
-        audit(self.session, self.now, actor, f"proposal.{step}", row.id, text, store=row.store)
+    def audit(self, row: ProposalRow, actor: str, step: str, detail: str = "", *, personal: str = "") -> None:
+        """`detail` stays for ever, so it names only records and fields. `personal` follows it, and can be erased."""
+        records = Plan.model_validate(row.plan).records
+        text = lasting = f"{kind_title(row.tool)}: {', '.join(record.entity for record in records)}. {detail}".strip()
+        for record in records:
+            lasting = lasting.replace(record.entity, lasting_name(record))
+        whole = f"{text} {personal}".strip()
+        audit(self.session, self.now, actor, f"proposal.{step}", row.id, lasting, store=row.store, personal=whole)
         self.steps.append((step, {"proposal_id": row.id, "store": row.store, "turn_id": row.turn_id}))
 
     def made(self, row: ProposalRow, actor: str, how: str) -> None:
@@ -93,6 +96,11 @@ class Ledger:
 
     def _tell(self, row: ProposalRow, event: Event) -> None:
         self.events.append((Scope(row.store, Source(row.source), row.conversation_id, row.turn_id), event))
+
+
+def lasting_name(record: RecordPlan) -> str:
+    """A record's name where it outlasts erasing. A coupon's code can be a customer's name."""
+    return "a coupon" if record.key.startswith("coupon:") else record.entity
 
 
 def _changes_text(row: ProposalRow) -> str:

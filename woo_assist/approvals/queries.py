@@ -350,5 +350,17 @@ def record_name(record: RecordPlan) -> str:
     return search_name(f"{record.sku} {record.entity}")[:200]
 
 
+def index_rows(id: str, plan: Plan) -> list[ProposalRecordRow]:
+    return [
+        ProposalRecordRow(
+            proposal_id=id,
+            key=record.key,
+            reference=reference_text(record.reference) if record.reference else None,
+            name=record_name(record),
+        )
+        for record in plan.records
+    ]
+
+
 def reference_text(reference: Reference) -> str:
     return f"{reference.family}:{reference.id}".lower()

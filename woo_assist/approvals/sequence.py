@@ -127,7 +127,7 @@ def take_next(services: Services, requester: str) -> ProposalRow | None:
         try:
             return say_yes(ledger, load_actor(ledger.session, row.queued_by), row.id)
         except (Conflict, NotAllowed, NotFound, SignedOut) as refusal:
-            ledger.audit(row, row.queued_by, "not_sent", str(refusal))
+            ledger.audit(row, row.queued_by, "not_sent", personal=str(refusal))
             row.queued_by = None
             row.detail = f"{NOTHING_SENT} This could not be applied after the earlier change. Confirm it again."
             row.confirmed_at = None if row.state == State.PENDING else row.confirmed_at

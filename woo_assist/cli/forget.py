@@ -14,15 +14,21 @@ app = typer.Typer()
 @app.command()
 def forget(
     email: Annotated[str, typer.Argument(metavar="EMAIL", help="The customer's email address.")],
+    also: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Also erase this one of the rows listed as in doubt.")
+    ] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Erase without asking.")] = False,
 ) -> None:
-    """Show what the console holds of a customer, and erase it. No store is read or changed."""
+    """Show what the console holds of a customer, and erase it. No store is changed."""
     with open_console() as console:
         erasure = as_shell(console).erasure
-        found = erasure.find(email)
-        print_text(f"Found in {found.summary}." if found.places else f"The console holds nothing under {found.email}.")
+        found = erasure.find(email, also or ())
+        print_text(f"Found in {found.summary}." if found.places else found.nothing_found)
         for label, values in found.details.items():
             print_text(f"  {label}: {'; '.join(values)}")
+        doubtful = [f"{each.id}  {each.text}" for each in found.doubtful]
+        _list("In doubt, and left unless you add --also ID: these have their name or phone number", doubtful)
+        _list("Stores that did not answer", found.unanswered)
         _list("Waiting proposals that erasing rejects", found.rejections)
         _list("Out of reach", found.out_of_reach)
         if found.obstacles:
@@ -33,7 +39,7 @@ def forget(
             raise Conflict("Nothing was erased: there is no terminal to ask on. Add --yes.")
         if not (yes or typer.confirm("Erase? It cannot be undone.")):
             raise Conflict("Nothing was erased.")
-        erased = erasure.erase(email)
+        erased = erasure.erase(email, also or ())
         if erased.places:
             print_text(f"Erased from {erased.summary}.")
         if erased.leftovers:

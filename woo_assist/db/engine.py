@@ -4,7 +4,7 @@ import logging
 import secrets
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
@@ -74,6 +74,8 @@ class Database:
             raise CannotStart("WOO_ASSIST_DATABASE_URL must be a PostgreSQL URL. Leave it unset to use SQLite.")
         self.trouble: CannotSave | None = None
         """Why nothing could be saved, until something can again."""
+        self.with_each_write: Callable[[Session], None] = lambda _: None
+        """Runs last in each write."""
         self._locked_since: float | None = None
         self._lock_tried_at = monotonic()
         self._answers: bool | None = None
@@ -104,6 +106,7 @@ class Database:
         try:
             with self._transaction(durable=durable, urgent=urgent) as session:
                 yield session
+                self.with_each_write(session)
         except DatabaseDown as trouble:
             log.warning("A write was not saved. %s", trouble.cause, extra={"error": type(trouble).__name__})
             raise

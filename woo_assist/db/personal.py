@@ -28,12 +28,15 @@ class Personal:
     """The same for a row that it is cleared together with, whichever of the two is found: a message's ticket."""
     clear: Mapping[str, object] = field(default_factory=dict)
     """By column, the value that it gets, or a function from the row to that value."""
+    of_anyone: tuple[str, ...] = ()
+    """Those in `clear` that can name other customers too. One that names the erased customer is cleared alone."""
     delete: tuple[str, ...] = ()
     """In place of `clear`: the personal columns of a row that is deleted."""
     keep: tuple[str, ...] = ()
     """The other columns of text, JSON or bytes, apart from foreign keys and those named above."""
     old: Callable[[datetime], ColumnElement[bool]] | None = None
-    """Selects the rows whose work ended before this moment, for retention. Rows that name them are cleared too."""
+    """Selects the rows whose work ended before this moment, for retention. Rows that name them are cleared too.
+    A large table should clear some column to `ERASED`, by which retention passes over what it has done."""
     busy: Callable[[Any], str] | None = None
     """Why a row cannot be cleared at present, as a sentence for the admin. Empty if it can."""
 

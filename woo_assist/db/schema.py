@@ -10,6 +10,7 @@ from woo_assist.db.tables import (  # noqa: F401
     alerts,
     approvals,
     attention,
+    buyers,
     conversations,
     extensions,
     inbox,

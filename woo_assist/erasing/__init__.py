@@ -1,1 +1,1 @@
-"""Erasing one customer from the console's own records. Nothing here asks anything of a store."""
+"""Clearing customers' details from the console's own records: one customer's on request, and everyone's by age."""

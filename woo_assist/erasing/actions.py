@@ -1,64 +1,52 @@
-"""Showing what the console holds of one customer, and erasing it in one transaction."""
+"""Showing what the console holds of one customer, and erasing it."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import TypeVar
+from typing import Any
 
-from sqlalchemy.orm.attributes import instance_state
-from sqlmodel import Session, SQLModel, select
+from sqlmodel import Session, select
 
 from woo_assist.access.actor import Actor, Role, Who
 from woo_assist.access.audit import audit
-from woo_assist.approvals.ledger import Ledger, open_ledger
-from woo_assist.approvals.proposal import WAITING, State
-from woo_assist.approvals.queries import record_name, reference_text, state_of
-from woo_assist.db.tables.approvals import ProposalRecordRow, ProposalRow
-from woo_assist.db.tables.attention import AttentionRow, PutOffRow
-from woo_assist.db.tables.conversations import ConversationRow
-from woo_assist.db.tables.inbox import TicketRow
-from woo_assist.db.tables.refunds import RefundRequestRow
-from woo_assist.db.tables.tickets import SavedReplyRow, StorePolicyRow
-from woo_assist.erasing.sightings import Key
-from woo_assist.erasing.survey import Rewrite, Survey
-from woo_assist.erasing.terms import is_street
+from woo_assist.access.store_names import store_names
+from woo_assist.approvals.ledger import open_ledger
+from woo_assist.approvals.proposal import WAITING
+from woo_assist.approvals.queries import state_of
+from woo_assist.db.tables.approvals import ProposalRow
+from woo_assist.db.tables.conversations import TurnRow
+from woo_assist.db.tables.stores import StoreRow
+from woo_assist.erasing import files
+from woo_assist.erasing.clearing import clear, why_busy
+from woo_assist.erasing.customer import Details, KnownCustomer, ask_stores, plain
+from woo_assist.erasing.rows import changes_to, everyones, id_of, key_of, texts_of
+from woo_assist.erasing.survey import Survey
 from woo_assist.errors import Conflict, InvalidInput
 from woo_assist.lookup.matching import bare, email_in
-from woo_assist.phrases import counted, joined
+from woo_assist.phrases import joined
 from woo_assist.services import Services
-from woo_assist.shop.plan import Plan
+from woo_assist.values import JsonObject
+from woo_assist.woo.reader import StoreReader
 
-Row = TypeVar("Row", bound=SQLModel)
-
-REJECTED_BECAUSE = "A customer's details in it were erased."
-_TRIES = 3
-_NOUNS: dict[type[SQLModel], str] = {
-    ConversationRow: "conversation",
-    TicketRow: "pasted ticket",
-    ProposalRow: "proposal",
-    RefundRequestRow: "refund request",
-    AttentionRow: "Attention list",
-    PutOffRow: "note on a put-off item",
-    SavedReplyRow: "saved reply",
-    StorePolicyRow: "store policy",
-}
-_PLURALS = {PutOffRow: "notes on put-off items", SavedReplyRow: "saved replies", StorePolicyRow: "store policies"}
-_BOOKKEEPING = {"folded", "claimed_at", "is_reading", "news_for", "announced"}
-"""Columns that change by themselves, and bear on nothing here."""
+_ROUNDS = 3
+_EXCERPT = 120
 _OUT_OF_REACH = (
     "The store. Erase the customer there too: until then, a look-up or the Attention list's next reading brings their "
     "details back.",
-    "Earlier audit entries, which cannot be changed. They name orders and coupon codes.",
     "Backups, exports, and whatever went to the model's provider or to an MCP server.",
-    "Details that stand only in free text, such as a nickname in a note or a name within a coupon code, and records "
-    "that the console has never seen beside this address or this name.",
-)
-_NOT_COMPACTED = (
-    "Erased text may still be in the free space of the database's file, which could not be cleared: {}. "
-    "Run `woo-assist forget --yes` with the same address later to clear it."
+    "Text about none of their records that has neither their email, their phone number nor their full name.",
 )
 _OLD_ROWS = "PostgreSQL's old row versions, until it vacuums them, and its archived logs."
+_AGAIN = "Erase the same address again later."
+
+
+@dataclass(frozen=True)
+class Doubtful:
+    """A row that has the customer's name, or their phone number on someone else's record."""
+
+    id: str
+    text: str
 
 
 @dataclass(frozen=True)
@@ -68,20 +56,38 @@ class Findings:
     """Who the person is taken to be, by label."""
     places: list[str]
     """Such as "3 conversations". Empty if nothing was found."""
+    doubtful: list[Doubtful]
+    """These stay unless the admin chooses them."""
     rejections: list[str]
     obstacles: list[str]
     """Why they cannot be erased at present."""
+    unanswered: list[str]
+    """For each store that was asked in vain which records are theirs, a sentence."""
     out_of_reach: list[str]
     leftovers: str = ""
-    """After erasing: why deleted text may still be in the database's file."""
+    """After erasing: what may be left, and why."""
 
     @property
     def summary(self) -> str:
         return joined(self.places) if self.places else ""
 
+    @property
+    def nothing_found(self) -> str:
+        """What to say where there are no `places`."""
+        if self.doubtful or self.unanswered:
+            return f"Nothing was found under {self.email} itself."
+        return f"The console holds nothing under {self.email}."
 
-class _Overtaken(Exception):
-    """A row has changed since the survey read it."""
+
+@dataclass(frozen=True)
+class _Inquiry:
+    """What stays the same from one survey of the database to the next."""
+
+    email: str
+    customer: KnownCustomer
+    chosen: Collection[str]
+    unanswered: list[str]
+    unasked: list[str]
 
 
 class ErasureActions:
@@ -90,121 +96,179 @@ class ErasureActions:
         self._who = who
         self._recover_turns = recover_turns
 
-    def find(self, email: str) -> Findings:
+    def find(self, email: str, also: Collection[str] = ()) -> Findings:
         """What `erase` would do now."""
-        return self._survey(email)[1]
+        return self._survey(self._ask_stores(email, also))[1]
 
-    def erase(self, email: str) -> Findings:
-        """Gives what it erased. The search holds no lock, so it is made again if staff's work overtakes it."""
-        for _ in range(_TRIES):
-            survey, findings = self._survey(email)
-            if findings.obstacles:
-                raise Conflict(" ".join(["Nothing was erased.", *findings.obstacles]))
-            with suppress(_Overtaken):
-                self._write(survey.rewrites, findings)
-                trouble = self._services.db.compact()
-                return replace(findings, leftovers=trouble and _NOT_COMPACTED.format(trouble))
-        raise Conflict("Nothing was erased: someone keeps working on this customer's records. Try again in a moment.")
+    def erase(self, email: str, also: Collection[str] = ()) -> Findings:
+        """Gives what it erased. `also` has the ids of the doubtful rows to erase too."""
+        search = self._ask_stores(email, also)
+        survey, findings = self._survey(search)
+        self._write(survey, findings)
+        leftovers = [self._erase_what_came_since(search) if findings.places else "", self._clear_files(survey.details)]
+        with self._services.db.write() as session:
+            for address in () if leftovers[0] else search.customer.emails:
+                self._services.directory.buyers.forget(session, address)
+        if trouble := self._services.db.compact():
+            leftovers.append(f"Erased text may still be in the free space of the database's file: {trouble}.")
+        left = " ".join(filter(None, [*leftovers, *search.unanswered]))
+        return replace(findings, leftovers=left and f"{left} {_AGAIN}")
 
     def _admin(self, session: Session) -> Actor:
         actor = self._who(session)
         actor.require(Role.ADMIN, "Erasing a customer")
         return actor
 
-    def _survey(self, typed: str) -> tuple[Survey, Findings]:
-        db = self._services.db
-        with db.read() as session:
+    def _ask_stores(self, typed: str, chosen: Collection[str]) -> _Inquiry:
+        services = self._services
+        with services.db.read() as session:
             self._admin(session)
+            stores, names = session.exec(select(StoreRow).order_by(StoreRow.slug)).all(), store_names(session)
         email = email_in(bare(typed))
         if email is None:
             raise InvalidInput(
                 f"“{typed.strip()[:80]}” is not one email address." if typed.strip() else "Type an email address."
             )
-        self._recover_turns()
-        with db.read() as session:
-            survey = Survey(session, email)
-        rewrites, now = survey.rewrites, self._services.clock()
-        counts = {table: len(_of(table, rewrites)) for table in _NOUNS}
-        return survey, Findings(
+        in_use = [row for row in stores if row.enabled and not row.removed]
+        readers = {row.slug: StoreReader(services.directory.connection(row)) for row in in_use}
+        customer, failures = services.background.run(ask_stores(readers, email))
+        missed = "so records of theirs there may have been missed."
+        return _Inquiry(
             email,
-            _details(survey) if rewrites else {},
+            customer,
+            chosen,
+            [f"{names[slug]} could not be asked, {missed} {why}" for slug, why in sorted(failures.items())],
             [
-                f"{count:,} {_PLURALS[table]}" if count > 1 and table in _PLURALS else counted(count, _NOUNS[table])
-                for table, count in counts.items()
-                if count
+                f"{names[row.slug]} is {'removed' if row.removed else 'disabled'} and was not asked, {missed}"
+                for row in stores
+                if row.slug not in readers
             ],
-            list(_rejections(rewrites, now)),
-            list(_obstacles(rewrites)),
-            [*_OUT_OF_REACH, *([] if db.is_sqlite else [_OLD_ROWS])],
         )
 
-    def _write(self, rewrites: Sequence[Rewrite], findings: Findings) -> None:
+    def _survey(self, search: _Inquiry) -> tuple[Survey, Findings]:
+        services, customer = self._services, search.customer
+        self._recover_turns()
+        with services.db.read() as session:
+            for email in customer.emails:
+                customer.records |= services.directory.buyers.records_of(session, email)
+            survey = Survey(session, customer, search.chosen)
+        changing = [row for row in survey.rows if _changes(row, survey)]
+        talked_in = {row.conversation_id for row in changing if isinstance(row, TurnRow)}
+        changing += [row for row in survey.rows.of("conversation") if row.id in talked_in and row not in changing]
+        counts = Counter(row.personal.noun for row in changing if row.personal.noun)
+        counts["other mention"] = len(survey.mentions) + (0 if counts else len(changing))
+        home, now = services.environment.home, services.clock()
+        is_theirs = _holds(survey.details)
+        counts["smoke record"] = sum(files.cleared_smoke(f, is_theirs) is not None for f in files.smoke_files(home))
+        counts["left-over database copy"] = len(files.left_copies(home))
+        places = [_counted(count, noun) for noun, count in counts.items() if count]
+        moved = [
+            f"{file}, the database from before the move to PostgreSQL. Delete it." for file in home.glob("*.moved")
+        ]
+        return survey, Findings(
+            search.email,
+            _details(customer) if places or survey.doubtful else {},
+            places,
+            [Doubtful(id_of(row), _describe(row, survey.details)) for row in survey.doubtful],
+            [
+                f"{row.plan['summary'].rstrip('.')} (proposal {row.id}, by {row.requester})."
+                for row in changing
+                if isinstance(row, ProposalRow) and state_of(row, now) in WAITING
+            ],
+            _obstacles(survey.rows, now),
+            search.unanswered,
+            [*_OUT_OF_REACH, *search.unasked, *moved, *([] if services.db.is_sqlite else [_OLD_ROWS])],
+        )
+
+    def _write(self, survey: Survey, findings: Findings) -> None:
+        """In one transaction."""
         with open_ledger(self._services) as ledger:
             session, actor = ledger.session, self._admin(ledger.session)
-            for rewrite in rewrites:
-                row = session.get(type(rewrite.row), instance_state(rewrite.row).identity, with_for_update=True)
-                if row is None or row.model_dump(exclude=_BOOKKEEPING) != rewrite.row.model_dump(exclude=_BOOKKEEPING):
-                    raise _Overtaken
-                row.sqlmodel_update(rewrite.changes)
-                if isinstance(row, ProposalRow):
-                    _finish_proposal(ledger, row, rewrite, actor)
-            if rewrites:
+            rows = list(_locked(session, survey.rows))
+            if obstacles := _obstacles(rows, ledger.now):
+                raise Conflict(" ".join(["Nothing was erased.", *obstacles]))
+            for row in rows:
+                if changes := _changes(row, survey):
+                    clear(ledger, row, changes, actor.name)
+            for mentioning, changes in survey.mentions:
+                for row in _locked(session, [mentioning]):
+                    row.sqlmodel_update(changes)
+            if findings.places:
                 audit(session, ledger.now, actor.name, "customer.erased", "a customer", f"From {findings.summary}.")
 
+    def _erase_what_came_since(self, search: _Inquiry) -> str:
+        """A survey holds no lock, so staff's work can overtake it. Gives what is left, if anything."""
+        for _ in range(_ROUNDS):
+            survey, findings = self._survey(search)
+            if findings.obstacles:
+                break
+            if not any(_changes(row, survey) for row in survey.rows):
+                return ""
+            try:
+                self._write(survey, findings)
+            except Conflict:
+                break
+        return "Someone is still working on this customer's records, and that work was not erased."
 
-def _finish_proposal(ledger: Ledger, row: ProposalRow, rewrite: Rewrite, actor: Actor) -> None:
-    if "ticket" in rewrite.changes:
-        ledger.set_ticket(row, row.ticket)
-    records = zip(rewrite.row.model_dump()["plan"]["records"], Plan.model_validate(row.plan).records, strict=True)
-    names = {was["key"]: record for was, record in records if record.erased}
-    for found_by in ledger.session.exec(select(ProposalRecordRow).filter_by(proposal_id=row.id)).all():
-        if record := names.get(found_by.key):
-            found_by.key, found_by.name = record.key, record_name(record)
-            found_by.reference = reference_text(record.reference) if record.reference else None
-    if row.state in WAITING and names:
-        if state_of(row, ledger.now) is State.EXPIRED:
-            ledger.expire(row)
-        else:
-            ledger.reject(row, actor.name, REJECTED_BECAUSE)
-
-
-def _of(table: type[Row], rewrites: Sequence[Rewrite]) -> list[tuple[Row, Rewrite]]:
-    return [(each.row, each) for each in rewrites if isinstance(each.row, table)]
-
-
-def _details(survey: Survey) -> dict[str, list[str]]:
-    person = survey.person
-    details = {
-        "Name": sorted(person.details.names),
-        "Email": sorted(person.emails),
-        "Phone": sorted(person.details.phones),
-        "Street": sorted(filter(is_street, person.details.places)),
-        "Orders": _orders(person.keys - person.by_name_alone),
-        "Orders tied by the name alone": _orders(person.by_name_alone),
-        "Orders that had this email under another name, which is left": _orders(person.misaddressed),
-        "Also used under another name, and left on those records": sorted(person.shared_emails),
-    }
-    return {label: values for label, values in details.items() if values}
+    def _clear_files(self, details: Details) -> str:
+        home = self._services.environment.home
+        try:
+            files.remove_left_copies(home)
+            for file in files.smoke_files(home):
+                files.clear_smoke(file, _holds(details))
+        except OSError as error:
+            return f"{error.filename} could not be cleared: {error.strerror}."
+        return ""
 
 
-def _orders(keys: set[Key]) -> list[str]:
-    return [f"#{key.value} on {key.store}" for key in sorted(keys) if key.kind == "number"]
+def _locked(session: Session, rows: Iterable[Any]) -> Iterator[Any]:
+    """As they are now."""
+    return filter(None, (session.get(type(row), key_of(row), with_for_update=True) for row in rows))
 
 
-def _rejections(rewrites: Sequence[Rewrite], now: datetime) -> Iterator[str]:
-    for row, rewrite in _of(ProposalRow, rewrites):
-        erased = [record.get("erased") for record in rewrite.changes.get("plan", row.plan)["records"]]
-        if state_of(row, now) in WAITING and any(erased):
-            rest = "" if all(erased) else " The rest of it can then be proposed afresh."
-            yield f"{row.plan['summary'].rstrip('.')} (proposal {row.id}, by {row.requester}).{rest}"
+def _obstacles(rows: Iterable[Any], now: datetime) -> list[str]:
+    return list(dict.fromkeys(filter(None, (why_busy(row, now) for row in rows))))
 
 
-def _obstacles(rewrites: Sequence[Rewrite]) -> Iterator[str]:
-    for proposal, _ in _of(ProposalRow, rewrites):
-        if proposal.state == State.APPLYING:
-            yield f"Proposal {proposal.id} is being applied. Wait for its result."
-        elif proposal.state == State.UNKNOWN:
-            yield f"The outcome of proposal {proposal.id} is unknown. Settle it first, on the Approvals page."
-    for conversation, _ in _of(ConversationRow, rewrites):
-        if conversation.running_turn:
-            yield f"A conversation of {conversation.owner}'s about this customer is still answering. Wait for it."
+def _holds(details: Details) -> Callable[[str], bool]:
+    return lambda text: details.has_any(plain(text))
+
+
+def _changes(row: Any, survey: Survey) -> JsonObject:
+    """Other people's entries in a row stay, unless the customer's email is in those too, or the admin chose the row."""
+    details = survey.details
+    changes = changes_to(row, details.customer.records.__contains__)
+    is_in_the_rest = details.has_email(plain("\n".join(texts_of(row, changes))))
+    return changes_to(row, everyones) if is_in_the_rest or id_of(row) in survey.chosen else changes
+
+
+def _counted(count: int, noun: str) -> str:
+    plural = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
+    return f"{count:,} {noun if count == 1 else plural}"
+
+
+def _details(customer: KnownCustomer) -> dict[str, list[str]]:
+    orders = [
+        f"#{customer.order_numbers[each]} on {each[0]}"
+        if each in customer.order_numbers
+        else f"id {each[1].removeprefix('order:')} on {each[0]}"
+        for each in sorted(customer.records)
+        if each[1].startswith("order:")
+    ]
+    details = {"Name": customer.names, "Email": customer.emails, "Phone": customer.phones, "Orders": orders}
+    return {label: sorted(values) for label, values in details.items() if values}
+
+
+def _describe(row: Any, details: Details) -> str:
+    """Enough to tell the customer from a namesake: what the row is, and the words that matched."""
+    noun = row.personal.noun or row.__tablename__.replace("_", " ")
+    if isinstance(row, TurnRow):
+        noun, lead = f"question of {row.asked_by}'s", row.question
+    else:
+        lead = row.plan["summary"] if isinstance(row, ProposalRow) else ""
+    lines = (line for text in texts_of(row) for line in text.splitlines())
+    matched = next((line for line in lines if details.has_any(plain(line))), "")
+    while len(matched) > _EXCERPT and details.has_any(plain(matched[_EXCERPT // 4 :])):
+        matched = matched[_EXCERPT // 4 :]
+    quotes = (" ".join(text.split())[:_EXCERPT] for text in (lead, matched) if text)
+    return f"{noun[0].upper()}{noun[1:]}: {' … '.join(dict.fromkeys(quotes))}"

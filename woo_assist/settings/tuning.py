@@ -94,7 +94,7 @@ class Tuning(BaseModel):
     )
     event_retention_days: int | None = Field(None, ge=1, description="Delete older telemetry. Unset keeps it all.")
     transcript_retention_days: int | None = Field(
-        None, ge=1, description="Delete conversations idle for longer. Unset keeps them all."
+        None, ge=1, description="Delete older conversations, and clear customers' details from other older work."
     )
 
     def unpriced(self, *others: str | None) -> list[str]:

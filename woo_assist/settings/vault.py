@@ -17,6 +17,8 @@ from woo_assist.settings.key_files import KEY_FILE, KeyFiles
 
 KEY_CHECK = "secret_key_check"
 """The setting that tells which key the database is encrypted with."""
+BUYER_KEY = "buyer_key"
+"""The setting that holds, sealed, the key with which buyers' emails are hashed. That key never changes."""
 
 
 class Vault:

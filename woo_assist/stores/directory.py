@@ -6,6 +6,7 @@ import ssl
 import threading
 from collections.abc import Awaitable, Callable
 from dataclasses import asdict
+from functools import partial
 
 from sqlmodel import Session, select
 
@@ -14,8 +15,10 @@ from woo_assist.access.store_names import store_names
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.errors import NotFound
 from woo_assist.settings.vault import Vault
+from woo_assist.stores.buyers import BuyerIndex
 from woo_assist.stores.store import Store
 from woo_assist.woo.connection import Credentials, StoreConnection
+from woo_assist.woo.reader import StoreReader
 
 DemoAddress = Callable[[], tuple[str, Credentials]]
 """Starts this process's demo store if need be. Its port differs from one process to the next."""
@@ -41,7 +44,8 @@ def all_stores(session: Session) -> list[Store]:
 
 
 class StoreDirectory:
-    def __init__(self, vault: Vault, tls: ssl.SSLContext, demo: DemoAddress) -> None:
+    def __init__(self, vault: Vault, tls: ssl.SSLContext, demo: DemoAddress, buyers: BuyerIndex) -> None:
+        self.buyers = buyers
         self.tls = tls
         self.vault = vault
         self._demo = demo
@@ -62,6 +66,10 @@ class StoreDirectory:
             if key not in self._connections:
                 self._connections[key] = StoreConnection(*self._address(row), self.tls)
             return self._connections[key]
+
+    def reader(self, row: StoreRow) -> StoreReader:
+        """For whatever may be stored: it notes whose each record is, so that erasing finds it."""
+        return StoreReader(self.connection(row), partial(self.buyers.note, row.slug))
 
     def forget_replaced(self, session: Session) -> None:
         """Let go of credentials that are no longer stored. Work under way keeps its connection until it ends."""

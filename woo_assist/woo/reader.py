@@ -1,6 +1,7 @@
 """Reading a store. A reader can only GET."""
 
 import secrets
+from collections.abc import Callable
 from typing import Any, Protocol, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -19,8 +20,10 @@ _MOST_PAGES = 2**15
 
 
 class StoreReader:
-    def __init__(self, connection: StoreConnection) -> None:
+    def __init__(self, connection: StoreConnection, on_read: Callable[[str, Any], None] = lambda *_: None) -> None:
+        """`on_read` is given each route that is read, with the store's answer."""
         self._connection = connection
+        self._on_read = on_read
         self.url = connection.url
         self.met_noise = False
         """Whether any answer so far had something before its JSON."""
@@ -30,6 +33,7 @@ class StoreReader:
     async def get(self, route: str, params: Params | None = None, *, anonymous: bool = False) -> Reply:
         reply = await self._connection.get(route, uncached(params or {}), anonymous=anonymous)
         self.met_noise |= reply.noisy
+        self._on_read(route, reply.data)
         return reply
 
     async def one(self, entity: type[Entity], route: str, params: Params | None = None) -> Entity | None:

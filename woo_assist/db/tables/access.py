@@ -54,7 +54,12 @@ class AttemptRow(SQLModel, table=True):
 
 class AuditRow(SQLModel, table=True):
     __tablename__ = "audit"
-    personal: ClassVar = Personal(about={"subject": "proposal"}, keep=("actor", "action", "store", "detail"))
+    personal: ClassVar = Personal(
+        "audit entry",
+        about={"subject": "proposal"},
+        clear={"personal_detail": None},
+        keep=("actor", "action", "store", "detail"),
+    )
 
     id: int | None = Field(default=None, primary_key=True)
     at: datetime = Field(index=True)
@@ -63,3 +68,5 @@ class AuditRow(SQLModel, table=True):
     store: str | None = None
     subject: str = ""
     detail: str = ""
+    personal_detail: str | None = None
+    """Shown in place of `detail`, with what may name a customer. Clearing it is the only change that is allowed."""

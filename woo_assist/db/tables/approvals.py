@@ -30,6 +30,7 @@ class ProposalRow(SQLModel, table=True):
             *("turn_id", "queued_by", "decided_by", "lease", "state_before", "news_for", "follows", "replaced_by"),
             "undone_by",
         ),
+        old=lambda before: col(ProposalRow.closed_at) < before,
     )
 
     id: str = Field(primary_key=True)
@@ -94,7 +95,7 @@ class ProposalRecordRow(SQLModel, table=True):
     """What a proposal can be found by: each record that it is about, and its ticket under the key `ticket`."""
 
     __tablename__ = "proposal_record"
-    personal: ClassVar = Personal(about={"proposal_id": "proposal"}, delete=("key", "reference", "name"))
+    personal: ClassVar = None  # Copied from the plan and the ticket reference, and made again when those are cleared.
 
     proposal_id: str = Field(primary_key=True, foreign_key="proposal.id")
     key: str = Field(primary_key=True)

@@ -46,11 +46,12 @@ class TicketRow(SQLModel, table=True):
             "state": "done",
             "waiting_for": "",
             "reference": "",
-            "subject": "",
+            "subject": ERASED,
             "buyer": "",
             "search": None,
             "reading": None,
         },
+        of_anyone=("search",),
         keep=("id", "worker", "channel", "mailbox", "order", "read_by", "prompt_version", "overruled_by"),
         old=lambda before: col(TicketRow.state).in_(("done", "set_aside")) & (col(TicketRow.updated_at) < before),
     )
@@ -148,7 +149,7 @@ class TicketOrderRow(SQLModel, table=True):
         Index("ix_ticket_order_order", "store", "order_id"),
         Index("ix_ticket_order_buyer", "buyer"),
     )
-    personal: ClassVar = Personal(about={"order_id": "order"}, part_of=_OF_TICKET, delete=("buyer",), keep=("store",))
+    personal: ClassVar = Personal(about={"order_id": "order", **_OF_TICKET}, delete=("buyer",), keep=("store",))
 
     ticket_id: str = Field(primary_key=True, foreign_key="ticket.id", ondelete="CASCADE")
     store: str = Field(primary_key=True)

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from woo_assist.erasing.actions import Findings
+from woo_assist.erasing.actions import Doubtful, Findings
 from woo_assist.errors import Conflict
 from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.settings.forms import WIDTH, heading
@@ -10,6 +10,7 @@ from woo_assist.ui.text import literal
 
 _FOUND, _ERASED, _FORMS = "erasure-found", "erasure-erased", "erasure-forms"
 _MOST_LISTED = 30
+_FIT_IN_A_BOX = 6
 
 
 @guarded
@@ -22,14 +23,14 @@ def show_erasure() -> None:
         with st.form("erasure"):
             heading(
                 "Erase a customer",
-                "Removes their name, addresses, email and phone from the console's own records. You see what was "
-                "found first. No store is read or changed.",
+                "Clears what the console holds about them and their orders. You see what was found first. The "
+                "stores are asked which orders are theirs, and no store is changed.",
             )
             email = st.text_input("Their email address", key=field, autocomplete="off")
             is_asked = st.form_submit_button("Find", key="erasure-find", icon=":material/search:")
         if is_asked:
             st.session_state.pop(_FOUND, None)
-            with st.spinner("Searching all conversations and proposals"):
+            with st.spinner("Asking the stores, and searching the console's records"):
                 st.session_state[_FOUND] = staff().erasure.find(email)
         if erased := st.session_state.pop(_ERASED, None):
             _show_result(erased)
@@ -38,29 +39,41 @@ def show_erasure() -> None:
 
 
 def _show_findings(found: Findings) -> None:
-    if not found.places:
-        st.info(literal(f"The console holds nothing under {found.email}."))
+    for sentence in found.unanswered:
+        st.warning(literal(sentence), icon=":material/cloud_off:")
+    if not (found.places or found.doubtful):
+        st.info(literal(found.nothing_found))
         _list("Out of reach", found.out_of_reach)
         return
     with st.container(border=True):
-        st.markdown(f"**{literal(f'Found in {found.summary}.')}**")
+        st.markdown(f"**{literal(f'Found in {found.summary}.' if found.places else found.nothing_found)}**")
         st.markdown("\n".join(f"- **{label}:** {_some(values)}" for label, values in found.details.items()))
+        chosen = _choose(found.doubtful)
         _list("Waiting proposals that erasing rejects", found.rejections)
         _list("Out of reach", found.out_of_reach)
         for obstacle in found.obstacles:
             st.warning(literal(f"{obstacle} Then press Find again."))
         with st.container(horizontal=True, vertical_alignment="center"):
-            label, is_held_up = literal(f"Erase {found.email}"), bool(found.obstacles)
+            label, is_held_up = literal(f"Erase {found.email}"), bool(found.obstacles) or not (found.places or chosen)
             is_asked = st.button(label, key="erasure-erase", type="primary", disabled=is_held_up)
             st.caption("It cannot be undone.")
         if is_asked:
-            _erase(found.email)
+            _erase(found.email, chosen)
 
 
-def _erase(email: str) -> None:
+def _choose(doubtful: list[Doubtful]) -> list[str]:
+    if not doubtful:
+        return []
+    st.markdown("**In doubt**")
+    st.caption("These have their name or phone number, but may be about someone else. Tick those to erase too.")
+    with st.container(height=300 if len(doubtful) > _FIT_IN_A_BOX else "content", border=False):
+        return [each.id for each in doubtful if st.checkbox(literal(each.text), key=f"erasure-also-{each.id}")]
+
+
+def _erase(email: str, also: list[str]) -> None:
     with st.spinner("Erasing"):
         try:
-            st.session_state[_ERASED] = staff().erasure.erase(email)
+            st.session_state[_ERASED] = staff().erasure.erase(email, also)
         except Conflict as refusal:
             st.error(literal(str(refusal)), icon=":material/error:")
             return

@@ -22,7 +22,11 @@ def show_memory() -> None:
 
     edits = Edits("retention")
     with st.form("retention", width=WIDTH):
-        heading("Retention", "What is older is deleted for good, within the hour. The audit log is always kept.")
+        heading(
+            "Retention",
+            "Older conversations and telemetry are deleted for good, within the hour. Older tickets and proposals lose "
+            "their customers' details. The audit log always keeps who did what, and when.",
+        )
         for column, name in zip(st.columns(2), ("transcript_retention_days", "event_retention_days"), strict=True):
             with column:
                 add_number(edits, tuning, name, empty="Keep everything")
