@@ -208,7 +208,7 @@ def test_a_model_is_chosen_and_checked(with_model, endpoint):
 
 
 def test_the_monthly_cap_is_set_and_cleared(with_model):
-    with_model.as_user().admin.change_settings(prices={"small": {"prompt": 0, "completion": 0}})
+    with_model.as_user("admin").admin.change_settings(prices={"small": {"prompt": 0, "completion": 0}})
     at = open_tab(with_model, "Models")
     for typed, answer, cap in (
         ("0", "greater than 0", None),
