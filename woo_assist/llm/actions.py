@@ -7,12 +7,12 @@ from typing import TypeVar, get_args
 from pydantic import BaseModel
 
 from woo_assist.access.actor import Role, Who
-from woo_assist.agent.protocols import ChatService
 from woo_assist.background import Background
 from woo_assist.db.engine import Database
 from woo_assist.errors import InvalidInput
 from woo_assist.llm import oneshot
 from woo_assist.llm.advice import told_to
+from woo_assist.llm.chat import ModelChat
 from woo_assist.llm.model_check import ModelReport, check_model
 from woo_assist.llm.models import Models
 from woo_assist.settings.tuning import Feature, Tuning, load_tuning
@@ -77,7 +77,7 @@ class ModelActions:
         checking = partial(check_model, tools=[spec_of(tool) for tool in CATALOG])
         return self._background.run(self._models.counted(chat, checking, "check", NO_STORE))
 
-    def _once(self, feature: Feature, call: Callable[[ChatService], Awaitable[T]]) -> T:
+    def _once(self, feature: Feature, call: Callable[[ModelChat], Awaitable[T]]) -> T:
         if feature not in get_args(Feature):
             raise InvalidInput(f"There is no feature named {feature}. There are {', '.join(get_args(Feature))}.")
         return self._background.run(self._models.once(feature, self._tuning(Role.VIEWER), call, NO_STORE))

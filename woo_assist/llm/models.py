@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 from sqlmodel import Session
 
 from woo_assist.agent.chat_service import ChatError
-from woo_assist.agent.protocols import ChatService
 from woo_assist.clock import Clock
 from woo_assist.db.engine import Database
 from woo_assist.errors import Unavailable
@@ -100,15 +99,19 @@ class Models:
         return [*self._environment.secrets(), *(value for value in headers.values() if len(value) >= 16)]
 
     async def once(
-        self, feature: Feature, tuning: Tuning, call: Callable[[ChatService], Awaitable[T]], scope: Scope
+        self, feature: Feature, tuning: Tuning, call: Callable[[ModelChat], Awaitable[T]], scope: Scope
     ) -> T:
         """Make a one-shot call to the feature's model. Raises `Unavailable`."""
         if reason := await asyncio.to_thread(self._why_off_now):
             raise Unavailable(reason)
-        return await self.counted(self.choose(feature, tuning), call, feature, scope)
+        try:
+            async with asyncio.timeout(tuning.turn_deadline_seconds):
+                return await self.counted(self.choose(feature, tuning), call, feature, scope)
+        except TimeoutError:
+            raise Unavailable(f"The model did not finish in {tuning.turn_deadline_seconds} seconds.") from None
 
     async def counted(
-        self, chat: ModelChat, call: Callable[[ChatService], Awaitable[T]], purpose: Purpose, scope: Scope
+        self, chat: ModelChat, call: Callable[[ModelChat], Awaitable[T]], purpose: Purpose, scope: Scope
     ) -> T:
         """Use a model outside a turn, and record its tokens however that ends. Raises `Unavailable`."""
 

@@ -8,8 +8,8 @@ from pydantic import BaseModel, ValidationError
 
 from woo_assist.agent.chat_service import ChatError, ErrorKind, PromptCut, TextDelta
 from woo_assist.agent.messages import AssistantMessage, Message, SystemMessage, UserMessage
-from woo_assist.agent.protocols import ChatService
-from woo_assist.values import compact_json
+from woo_assist.llm.chat import ModelChat
+from woo_assist.values import JsonObject, compact_json
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -19,28 +19,48 @@ _OBJECT = re.compile(r"\{.*\}", re.DOTALL)
 _MAX_PROBLEMS = 5
 
 
-async def ask(service: ChatService, instructions: str, text: str) -> str:
+async def ask(chat: ModelChat, instructions: str, text: str) -> str:
     """The model's whole answer. Raises `ChatError`, also for an empty or unfinished one."""
-    answer = await _answer(service, [SystemMessage(instructions.strip()), UserMessage(text)])
+    answer = await _answer(chat, [SystemMessage(instructions.strip()), UserMessage(text)])
     if not answer:
         raise ChatError(ErrorKind.INVALID_STREAM, "The model gave an empty answer. Try again.")
     return answer
 
 
-async def structured(service: ChatService, instructions: str, text: str, shape: type[M]) -> M:
+async def structured(chat: ModelChat, instructions: str, text: str, shape: type[M]) -> M:
     """The answer as a validated object, after at most one correction. Raises `ChatError`.
 
-    The schema goes in the prompt, because many endpoints refuse or ignore `response_format`.
+    The schema goes in the prompt only, because endpoints can hold a model to few of the schemas that pydantic writes.
     """
     form = AS_JSON.format(schema=compact_json(shape.model_json_schema()))
-    messages: list[Message] = [SystemMessage(f"{instructions}\n\n{form}"), UserMessage(text)]
-    answer = await _answer(service, messages)
+    return await _validated(chat, [SystemMessage(f"{instructions}\n\n{form}"), UserMessage(text)], shape, None)
+
+
+async def constrained(
+    chat: ModelChat,
+    instructions: str,
+    text: str,
+    shape: type[M],
+    schema: JsonObject,
+    examples: Sequence[tuple[str, str]] = (),
+) -> M:
+    """The same, with the endpoint holding the model to `schema` where it can.
+
+    Each example is a text and its answer. With none to show the form, the schema goes in the prompt too.
+    """
+    form = "" if examples else f"\n\n{AS_JSON.format(schema=compact_json(schema))}"
+    shown = [message for asked, answer in examples for message in (UserMessage(asked), AssistantMessage(answer))]
+    return await _validated(chat, [SystemMessage(instructions + form), *shown, UserMessage(text)], shape, schema)
+
+
+async def _validated(chat: ModelChat, messages: Sequence[Message], shape: type[M], schema: JsonObject | None) -> M:
+    answer = await _answer(chat, messages, schema)
     try:
         return _parse(answer, shape)
     except ValidationError as error:
-        messages += [AssistantMessage(answer), UserMessage(CORRECTION.format(problems=_problems(error)))]
+        messages = [*messages, AssistantMessage(answer), UserMessage(CORRECTION.format(problems=_problems(error)))]
     try:
-        return _parse(await _answer(service, messages), shape)
+        return _parse(await _answer(chat, messages, schema), shape)
     except ValidationError as error:
         message = (
             f"The model twice answered in the wrong form ({_problems(error)}). Try again, or choose another model."
@@ -48,8 +68,8 @@ async def structured(service: ChatService, instructions: str, text: str, shape: 
         raise ChatError(ErrorKind.VALIDATION_ERROR, message) from None
 
 
-async def _answer(service: ChatService, messages: Sequence[Message]) -> str:
-    events = [event async for event in service.stream(messages, ())]
+async def _answer(chat: ModelChat, messages: Sequence[Message], schema: JsonObject | None = None) -> str:
+    events = [event async for event in chat.stream(messages, (), schema)]
     finished = events[-1]
     assert not isinstance(finished, TextDelta), "a stream ends with ReplyFinished"
     if finished.prompt_cut:

@@ -12,7 +12,7 @@ from sqlmodel import Session, select
 from woo_assist.agent.chat_service import Usage
 from woo_assist.db.tables.settings import SettingRow
 
-Feature = Literal["chat", "summary", "draft_reply"]
+Feature = Literal["chat", "reading", "summary", "draft_reply"]
 
 
 class WriteRule(StrEnum):
@@ -71,7 +71,9 @@ class Tuning(BaseModel):
     confirm_minutes: int = Field(30, ge=1, le=10_080, description="How long a proposal waits for its requester.")
     review_hours: int = Field(72, ge=1, le=720, description="How long a proposal waits for an approver.")
 
-    feature_models: dict[Feature, str] = Field({}, description="A model for chat, summaries or draft replies.")
+    feature_models: dict[Feature, str] = Field(
+        {}, description="A model for chat, reading tickets, summaries or writing replies."
+    )
     extra_fields: dict[str, Any] = Field({}, description="Added to every model request. A null removes a field.")
     extra_headers: dict[str, str] = Field({}, description="Sent with every model request.")
     """The values are sealed by the vault."""

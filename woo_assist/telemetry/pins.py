@@ -107,13 +107,21 @@ def released_pins(path: Path | None = None) -> Pins | None:
 def version_of(content: Content, path: Path | None = None) -> Version:
     """Content that differs from its pin is named by its hash, so that its turns never count toward a release."""
     pins = released_pins(path)
+    return Version(*(_version_name(pins, part, content.sha256(part)) for part in PARTS))
 
-    def name(part: str) -> str:
-        digest = content.sha256(part)
-        pin = pins.of(part)[-1] if pins else None
-        return str(pin.version) if pin and pin.sha256 == digest else f"unpinned-{digest[:6]}"
 
-    return Version(name("prompt"), name("catalog"))
+def version_of_text(part: str, texts: Sequence[str]) -> str:
+    """The version of one of the other fixed prompts."""
+    return _version_name(released_pins(), part, Content("", (), {part: as_pinned(texts)}).sha256(part))
+
+
+def as_pinned(texts: Sequence[str]) -> str:
+    return "\n".join(texts) + "\n"
+
+
+def _version_name(pins: Pins | None, part: str, digest: str) -> str:
+    released = pins.of(part) if pins else ()
+    return str(released[-1].version) if released and released[-1].sha256 == digest else f"unpinned-{digest[:6]}"
 
 
 def check_pins(content: Content, path: Path | None = None) -> list[Problem]:

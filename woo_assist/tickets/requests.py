@@ -109,6 +109,8 @@ class Request(Frozen):
     kind: Kind
     items: tuple[RequestedItem, ...] = ()
     """With none, a playbook takes the whole order where that is clearly meant, and otherwise asks."""
+    items_unclear: bool = False
+    """The customer means particular items, and it is not known which. A playbook asks."""
     instead: str = ""
     """What an exchange is for: a SKU, `id:123`, or an option of the same product, such as "L" or "blue"."""
     address: NewAddress | None = None

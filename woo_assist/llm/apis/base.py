@@ -33,6 +33,7 @@ class ModelRequest:
     schema: JsonObject | None = None
     """The JSON Schema that the endpoint should hold the answer to."""
     temperature: float | None = None
+    """Anthropic's protocol no longer takes one."""
 
     def with_format(self, field: str, form: JsonObject) -> JsonObject:
         """The schema as the `format` of a field that may also hold an admin's extra settings."""

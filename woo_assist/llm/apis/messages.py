@@ -32,7 +32,6 @@ def _body(request: ModelRequest) -> JsonObject:
     return {
         "stream": True,
         "max_tokens": _MAX_TOKENS,
-        "temperature": request.temperature,
         **request.extra_fields,
         **request.with_format("output_config", {"type": "json_schema"}),
         "model": request.model,

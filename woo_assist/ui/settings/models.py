@@ -15,7 +15,12 @@ from woo_assist.ui.settings.model_extras import show_extra_fields, show_extra_he
 from woo_assist.ui.text import literal
 
 _OFFERED = "offered-models"
-_FEATURES: dict[Feature, str] = {"chat": "Chat", "summary": "Summaries", "draft_reply": "Draft replies"}
+_FEATURES: dict[Feature, str] = {
+    "chat": "Chat",
+    "reading": "Reading tickets",
+    "summary": "Summaries",
+    "draft_reply": "Writing replies",
+}
 _GRADES: dict[Grade, str] = {
     "good": ":green[:material/check_circle:]",
     "warning": ":orange[:material/warning:]",
@@ -67,7 +72,7 @@ def _feature_models(tuning: Tuning, names: list[str], default: str | None, offer
     edits = Edits("feature-models")
     with st.form("feature-models", width=WIDTH):
         heading("A model for each feature", "Choose one or type its name. Left empty, the default model answers.")
-        for column, feature in zip(st.columns(len(_FEATURES)), get_args(Feature), strict=True):
+        for column, feature in zip([*st.columns(2), *st.columns(2)], get_args(Feature), strict=True):
             stored = tuning.feature_models.get(feature)
             edits.add(
                 column.selectbox,
