@@ -1,5 +1,7 @@
 """Finding people as staff type them, in a crowd, and at little cost to the store."""
 
+from decimal import Decimal
+
 import pytest
 
 from tests.support.crowd import add_orders, buyer
@@ -153,6 +155,38 @@ def test_amounts_are_compared_exactly_or_as_far_as_is_said(toolbox, shop):
     assert first["number"] in [row["number"] for row in exact["orders"]] and "incomplete" not in exact
     add_orders(shop, [buyer("Al", "Moss")] * 1200)
     assert "Only 1,500 of 1,5" in toolbox.run("orders_list", total="0.07").summary
+
+
+@pytest.mark.parametrize("typed", ["1042, 1044", "orders #1044 and # 1042", "1042 1044", "1042;1044,1042"])
+def test_several_numbers_are_listed_with_their_sum(toolbox, typed):
+    found = toolbox.run("orders_list", search=typed).structured
+    assert sorted(row["number"] for row in found["orders"]) == ["1042", "1044"]
+    assert found["sum"] == f"${sum(Decimal(row['total']) for row in found['orders'])}, paid or not"
+
+
+def test_several_numbers_keep_to_the_filters_and_name_what_is_missing(toolbox):
+    status = call(toolbox, "GET", "orders/1049")["status"]
+    found = toolbox.run("orders_list", search="1042, 1049, 99999", status=status)
+    assert [row["number"] for row in found.structured["orders"]] == ["1049"]
+    assert "There is no order #99999." in found.summary
+
+
+def test_the_sum_covers_every_page_and_keeps_currencies_apart(toolbox):
+    call(
+        toolbox,
+        "POST",
+        "orders",
+        status="cancelled",
+        currency="SEK",
+        fee_lines=[{"name": "Fee", "total": "800", "tax_status": "none"}],
+    )
+    rows = toolbox.api.get("wc/v3/orders?status=cancelled&per_page=100").json()
+    dollars = sum(Decimal(row["total"]) for row in rows if row["currency"] == "USD")
+    assert "sum" not in toolbox.run("orders_list", status="cancelled", per_page=2).structured
+    assert (
+        f"Together: SEK800.00 and ${dollars:,}"
+        in toolbox.run("orders_list", status="cancelled", per_page=2, sum=True).summary
+    )
 
 
 def test_an_age_leaves_out_younger_orders(toolbox):

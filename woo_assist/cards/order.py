@@ -344,7 +344,7 @@ async def _card(order: Order, context: ToolContext, *, in_full: bool) -> OrderCa
         statuses, delivery = await asyncio.gather(statuses_to_show([order], context), read_delivery(order, context))
         history, subscriptions, made, downloads = None, [], [], None
     notes, refunds = (history.notes, history.refunds) if history else ([], {})
-    remedies = await remedies_from(order, notes, refunds, made if in_full else None, context)
+    remedies = await remedies_from(order, notes if in_full else None, refunds, made if in_full else None, context)
     return OrderCard(
         family="order",
         id=str(order.id),

@@ -75,6 +75,8 @@ def _json_body(request: Request, body: bytes) -> Json:
         raise RestError(
             400, "rest_invalid_json", "Invalid JSON body passed.", json_error_code=4, json_error_message="Syntax error"
         ) from None
+    if isinstance(parsed, list):
+        return {str(position): each for position, each in enumerate(parsed)}
     return parsed if isinstance(parsed, dict) else {}
 
 

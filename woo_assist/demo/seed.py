@@ -2,6 +2,7 @@
 
 import csv
 import tomllib
+from copy import deepcopy
 from datetime import datetime, time, timedelta
 from decimal import Decimal
 from functools import cache
@@ -43,6 +44,7 @@ def seed_shop(now: datetime) -> Shop:
         site=dict(facts["site"]),
         settings=first_settings(),
         loyalty_points=dict(facts["loyalty_points"]),
+        shipping_zones=deepcopy(facts["shipping_zones"]),
     )
     rate = StoredTaxRate(id=shop.next_id("tax"), **facts["tax"] | {"rate": Decimal(facts["tax"]["rate"])})
     shop.tax_rates[rate.id] = rate

@@ -8,13 +8,14 @@ from itertools import takewhile
 
 from woo_assist.db.tables.refunds import RefundRequestRow, ReturnRow
 from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.facts import notes_of
 from woo_assist.lookup.linked import made_for
-from woo_assist.lookup.orders import ORDERS, orders_in_brief, read_history
+from woo_assist.lookup.orders import ORDERS, fetch_notes, orders_in_brief, read_refunds
 from woo_assist.lookup.remedy_book import REQUEST_OPERATION, RETURN_OPERATION, RequestStep, ReturnStep
+from woo_assist.shop.payment import Payment, payment_of
 from woo_assist.shop.plan import Call, RecordPlan
 from woo_assist.shop.remedies import (
     Counting,
-    RefundPart,
     RefundRequest,
     Remedies,
     RequestTerms,
@@ -41,6 +42,7 @@ class Kept:
     """An order's requests and returns, oldest first, and finished ones too."""
 
     order: OrderBrief
+    payment: Payment
     requests: tuple[RefundRequest, ...]
     returns: tuple[Return, ...]
 
@@ -55,15 +57,18 @@ async def read_remedies(order: Order, context: ToolContext, *, own: Call | None 
     While a write is planned it is as if the conversation's open proposals had applied, up to the one made by `own`.
     So asking for the same again gives the same proposal.
     """
-    history, made, coupons = await asyncio.gather(
-        read_history(order, context), made_for(order.id, context), _coupons_for(order, context)
+    notes, refunds, made, coupons = await asyncio.gather(
+        notes_of(order, context),
+        read_refunds(order, context),
+        context.once(("made for", order.id), lambda: made_for(order.id, context)),
+        _coupons_for(order, context),
     )
-    return await remedies_from(order, history.notes, history.refunds, made, context, coupons=coupons, own=own)
+    return await remedies_from(order, notes, refunds, made, context, coupons=coupons, own=own)
 
 
 async def remedies_from(
     order: Order,
-    notes: Sequence[Note],
+    notes: Sequence[Note] | None,
     refunds: Mapping[int, Refund],
     made: Sequence[Order] | None,
     context: ToolContext,
@@ -71,26 +76,28 @@ async def remedies_from(
     coupons: tuple[Coupon, ...] | None = None,
     own: Call | None = None,
 ) -> Remedies:
-    """For a caller that has read the store already. `made` is None where it was not read."""
-    [kept] = await _kept([order], made, context, own)
+    """For a caller that has read the store already. `notes` and `made` are None where they were not read."""
+    payment = payment_of(order, context.statuses, notes, refunds)
+    [kept] = await _kept([(order, payment)], made, context, own)
     return Remedies(
         order=order,
-        held=context.unrefunded(order),
-        is_all_owed=order.status == "cancelled",
-        refunds=other_refunds(_refunds(order), refunds, kept.requests),
+        stage=context.statuses.stage(order.status),
+        payment=payment,
+        refunds=other_refunds(payment, refunds, kept.requests),
         requests=kept.requests,
         returns=kept.returns,
         made=tuple(made or ()),
         coupons=coupons,
         noted=only_in_notes(
-            notes, {"Refund request": [x.number for x in kept.requests], "Return": [x.number for x in kept.returns]}
+            notes or (),
+            {"Refund request": [x.number for x in kept.requests], "Return": [x.number for x in kept.returns]},
         ),
     )
 
 
 async def requests_of(order: OrderBrief, context: ToolContext) -> tuple[RefundRequest, ...]:
-    """It asks nothing of the store."""
-    [kept] = await _kept([order], None, context)
+    """It asks nothing of the store, unless only the notes can say where the money is."""
+    [kept] = await _kept([await _with_payment(order, context)], None, context)
     return kept.requests
 
 
@@ -106,10 +113,10 @@ async def open_work(context: ToolContext) -> list[Kept]:
     exchanged = sorted({row.order_id for row in returns if row.terms["instead"]})
     orders, replacements = await asyncio.gather(orders_in_brief(ids, context), _made_for_each(exchanged, context))
     orders += await orders_in_brief(list(set(ids) - {order.id for order in orders}), context, status="trash")
-    found = await _kept(orders, replacements, context)
+    found = await _kept(await asyncio.gather(*(_with_payment(x, context) for x in orders)), replacements, context)
     found += [
         Kept(
-            _gone(id, context),
+            *_gone(id, context),
             tuple(_request(row) for row in requests if row.order_id == id and row.is_open),
             tuple(_return(row) for row in returns if row.order_id == id and row.is_open),
         )
@@ -118,9 +125,17 @@ async def open_work(context: ToolContext) -> list[Kept]:
     return [kept for kept in found if kept.is_open]
 
 
-def _gone(id: int, context: ToolContext) -> OrderBrief:
+async def _with_payment(order: OrderBrief, context: ToolContext) -> tuple[OrderBrief, Payment]:
+    payment = payment_of(order, context.statuses)
+    if payment.wants_notes and payment.gateway and order.is_live:
+        payment = payment_of(order, context.statuses, await fetch_notes(context.reader, order.id))
+    return order, payment
+
+
+def _gone(id: int, context: ToolContext) -> tuple[OrderBrief, Payment]:
     known = {"id": id, "number": f"id:{id}", "status": GONE, "billing": {"company": "Unknown buyer"}}
-    return OrderBrief(**known, currency="", total=Decimal(), customer_id=0, date_created_gmt=context.clock())
+    order = OrderBrief(**known, currency="", total=Decimal(), customer_id=0, date_created_gmt=context.clock())
+    return order, payment_of(order, context.statuses)
 
 
 async def _made_for_each(ids: Sequence[int], context: ToolContext) -> list[Order]:
@@ -131,18 +146,21 @@ async def _made_for_each(ids: Sequence[int], context: ToolContext) -> list[Order
 
 
 async def _kept(
-    orders: Sequence[OrderBrief], made: Sequence[Order] | None, context: ToolContext, own: Call | None = None
+    orders: Sequence[tuple[OrderBrief, Payment]],
+    made: Sequence[Order] | None,
+    context: ToolContext,
+    own: Call | None = None,
 ) -> list[Kept]:
     book, assumed = context.remedy_book, list(takewhile(lambda record: not _is_own(record, own), context.assumed))
 
     def read() -> list[Kept]:
-        all_requests, all_returns = book.rows([order.id for order in orders]) if book else ([], [])
+        all_requests, all_returns = book.rows([order.id for order, _ in orders]) if book else ([], [])
         found = []
-        for order in orders:
+        for order, payment in orders:
             requests = [row for row in all_requests if row.order_id == order.id]
             returns = [row for row in all_returns if row.order_id == order.id]
             steps = [record for record in assumed if record.key == f"order:{order.id}"]
-            found.append(kept := _worked_out(order, requests, returns, made, steps, context))
+            found.append(kept := _worked_out(order, payment, requests, returns, made, steps, context))
             # An open proposal may never apply.
             if book and not steps:
                 for request_row, request in zip(requests, kept.requests, strict=True):
@@ -163,6 +181,7 @@ def _is_own(record: RecordPlan, own: Call | None) -> bool:
 
 def _worked_out(
     order: OrderBrief,
+    payment: Payment,
     request_rows: list[RefundRequestRow],
     return_rows: list[ReturnRow],
     made: Sequence[Order] | None,
@@ -183,15 +202,10 @@ def _worked_out(
         ):
             return_rows.append(opened)
             returns[opened.number] = replace(_return(opened), is_proposed=True)
-    held = max(order.total - order.refunded, Decimal())
-    asked_for = settled(list(requests.values()), _refunds(order), held, is_charged_back=False)
+    asked_for = settled(list(requests.values()), payment)
     finished = {row.number for row in return_rows if not row.is_open}
     replacements = None if made is None else [each for each in made if each.made_for == order.id]
-    return Kept(order, asked_for, with_outcomes(returns.values(), asked_for, held, replacements, finished))
-
-
-def _refunds(order: OrderBrief) -> list[RefundPart]:
-    return [RefundPart(refund.id, abs(refund.total)) for refund in order.refunds]
+    return Kept(order, payment, asked_for, with_outcomes(returns.values(), asked_for, payment, replacements, finished))
 
 
 def _request(row: RefundRequestRow) -> RefundRequest:

@@ -13,7 +13,7 @@ from woo_assist.lookup.display import age, day, items_in_brief, money
 from woo_assist.lookup.matching import Phone, Words, bare, email_in, squeezed, tracking_number_in
 from woo_assist.lookup.orders import ORDERS, Wanted, is_admin_link, is_own_link, look_up
 from woo_assist.lookup.statuses import store_statuses
-from woo_assist.phrases import counted
+from woo_assist.phrases import counted, joined
 from woo_assist.search.scanning import (
     GLANCE,
     MAX_SCANNED,
@@ -40,6 +40,8 @@ _MAX_FULFILLED = 30
 """Fulfillments cost a request an order."""
 
 _NUMBER = re.compile(r"(?:order\s*)?#\s*[\w./-]*\d[\w./-]*|(?:order\s+)?(?:\d+|[a-z]{1,6}[-/]?\d{3}[\w/-]*)|id:\s*\d+")
+_BETWEEN_NUMBERS = re.compile(r"(?i)(?:[\s,;&]|\band\b)+")
+_THOUSANDS = re.compile(r"\d{1,2}(,\d{3})+")
 
 Found = FoundOrders[OrderBrief]
 Texts = Callable[[OrderBrief], Sequence[str]]
@@ -67,6 +69,8 @@ async def text_query(text: str, filters: Params, context: ToolContext, want: int
 
     phone, tracking = Phone.read(text), tracking_number_in(text)
     is_phone = phone and phone.is_valid
+    if not is_phone and (query := await _numbers_query(text, filters, context)):
+        return query
     if not is_phone and (query := await _number_query(text, filters, context)):
         return query
     if phone:
@@ -89,6 +93,24 @@ async def text_query(text: str, filters: Params, context: ToolContext, want: int
         what = "phone or tracking number" if phone else "tracking number"
         return OrderQuery(f"with the {what} {text}", filters, found, lambda _: "Tracking number")
     return query
+
+
+async def _numbers_query(text: str, filters: Params, context: ToolContext) -> OrderQuery | None:
+    """Several order numbers. With only spaces between them they could be an address, so then all must be orders."""
+    parts = list(dict.fromkeys(_BETWEEN_NUMBERS.split(re.sub(r"(?i)^orders?\s+|(?<=#)\s+", "", text).strip(" ,;"))))
+    if len(parts) < 2 or _THOUSANDS.fullmatch(text) or not all(_NUMBER.fullmatch(part.lower()) for part in parts):
+        return None
+    found = await look_up([Wanted.read(part, context) for part in parts], context)
+    missing = [part.removeprefix("#") for part, (orders, _) in zip(parts, found, strict=True) if not orders]
+    if missing and not re.search(r"(?i)[,;#&]|\band\b", text):
+        return None
+    matches = union([FoundOrders[OrderBrief](list(orders)) for orders, _ in found], filters)
+    if filters and matches.orders:
+        ids = ",".join(str(order.id) for order in matches.orders)
+        matches = await glance(OrderBrief, {**filters, "include": ids}, context, PAGE)
+    caveat = f"There is no order {joined([f'#{number}' for number in missing], 'or')}." if missing else ""
+    searched = f"with the number {joined([part.removeprefix('#') for part in parts], 'or')}"
+    return OrderQuery(searched, filters, replace(matches, caveat=caveat), lambda _: "Order number")
 
 
 async def _number_query(text: str, filters: Params, context: ToolContext) -> OrderQuery | None:

@@ -13,6 +13,8 @@ from typing import Literal
 
 from pydantic import Field
 
+from woo_assist.shop.payment import Payment, RefundState
+from woo_assist.shop.status import Stage
 from woo_assist.values import Frozen
 from woo_assist.woo.coupons import Coupon
 from woo_assist.woo.orders import CONSOLE_NOTE, MADE_FOR, MADE_FOR_RETURN, LineItem, Note, Order, OrderBrief, Refund
@@ -166,15 +168,25 @@ def sum_of(parts: Iterable[RefundPart]) -> Decimal:
     return sum((part.amount for part in parts), Decimal())
 
 
-def settled(
-    requests: Sequence[RefundRequest], refunds: Sequence[RefundPart], held: Decimal, *, is_charged_back: bool
-) -> tuple[RefundRequest, ...]:
-    """Share the refunds out among the requests, which come oldest first. `held` is what the store still holds.
+def _refunds(payment: Payment) -> list[RefundPart]:
+    """Oldest first. One that was only recorded counts, since staff may have sent the money another way."""
+    made = sorted(payment.refunds, key=lambda each: each.id)
+    return [RefundPart(each.id, each.amount) for each in made if each.state is not RefundState.CHARGEBACK]
+
+
+def _not_returned(payment: Payment) -> Decimal:
+    """Unlike `Payment.kept`, it holds for an order that was paid only by a status that it has since left."""
+    return max(payment.total - payment.refunded - payment.charged_back, Decimal())
+
+
+def settled(requests: Sequence[RefundRequest], payment: Payment) -> tuple[RefundRequest, ...]:
+    """Share the refunds out among the requests, which come oldest first.
 
     A refund goes to the request that staff counted it toward, else to one of exactly its amount, else to the oldest
     that the refunds so far reach. None of this is stored, so a request is open again once its refund has failed.
     """
     by_number = {request.number: request for request in requests}
+    refunds, held = _refunds(payment), _not_returned(payment)
     spare: dict[int, Decimal] = {}
 
     def within_reach(request: RefundRequest) -> list[RefundPart]:
@@ -187,7 +199,7 @@ def settled(
                 request = replace(request, refunds=(*request.refunds, RefundPart(id, taken)))
         by_number[request.number] = request
 
-    for refund in sorted(refunds, key=lambda each: each.refund_id):
+    for refund in refunds:
         id = refund.refund_id
         spare[id] = refund.amount
         counted = [each for each in by_number.values() if each.counting.counts.get(id)]
@@ -200,11 +212,11 @@ def settled(
 
     room = held
     for request in [each for each in by_number.values() if each.is_open]:
-        if is_charged_back:
+        if payment.charged_back and not held:
             request = replace(request, is_charged_back=True)
         elif refunds and not held:
             # The whole order is refunded, whatever each refund was meant for.
-            last = max(each.refund_id for each in refunds)
+            last = refunds[-1].refund_id
             request = replace(request, refunds=(*request.refunds, RefundPart(last, request.unpaid)))
         else:
             request = replace(request, undecided=tuple(within_reach(request)), room=room)
@@ -215,6 +227,13 @@ def settled(
 
 def requested(requests: Iterable[RefundRequest]) -> Decimal:
     return sum((request.amount for request in requests if request.is_open), Decimal())
+
+
+def unrequested(stage: Stage, payment: Payment, asked: Decimal) -> Decimal:
+    """What is owed and in no request: all of a cancelled order, or else a failed refund of a known amount."""
+    failed = payment.failed_refund.amount if payment.failed_refund else None
+    owed = payment.kept if stage is Stage.CANCELLED else min(failed or Decimal(), payment.kept)
+    return max(owed - asked, Decimal())
 
 
 # Returns
@@ -275,14 +294,14 @@ class Return:
 def with_outcomes(
     returns: Iterable[Return],
     requests: Sequence[RefundRequest],
-    held: Decimal,
+    payment: Payment,
     made: Sequence[Order] | None,
     finished: Collection[int],
 ) -> tuple[Return, ...]:
     """Where `made` was not read, an exchange has its outcome if it was `finished` when last worked out."""
     asked = {each.terms.for_return for each in requests if each.state != "withdrawn"}
     sent = finished if made is None else {return_of(each) for each in made if is_replacement(each)}
-    is_spent = held <= requested(requests)
+    is_spent = _not_returned(payment) <= requested(requests)
     return tuple(
         replace(each, has_outcome=each.number in sent if each.is_exchange else each.number in asked or is_spent)
         for each in returns
@@ -361,12 +380,10 @@ class Remedy(Frozen):
 @dataclass(frozen=True)
 class Remedies:
     order: Order
-    held: Decimal
-    """What the store still holds of what was paid."""
-    is_all_owed: bool
-    """The order was cancelled after payment."""
+    stage: Stage
+    payment: Payment
     refunds: tuple[Remedy, ...]
-    """Without those that failed, or that count toward a request."""
+    """Without those that count toward a request."""
     requests: tuple[RefundRequest, ...]
     """Oldest first, finished ones too. So are the returns."""
     returns: tuple[Return, ...]
@@ -377,6 +394,10 @@ class Remedies:
     noted: tuple[Noted, ...]
     proposed: tuple[Remedy, ...] = ()
     """Replacements and coupons in the open proposals that a preview comes after."""
+
+    @property
+    def held(self) -> Decimal:
+        return self.payment.kept
 
     @property
     def replacements(self) -> tuple[Order, ...]:
@@ -397,12 +418,11 @@ class Remedies:
     @property
     def left(self) -> Decimal:
         """What is neither refunded nor requested."""
-        return self.held - self.requested
+        return max(self.held - self.requested, Decimal())
 
     @property
     def unrequested(self) -> Decimal:
-        """What is owed, and in no request."""
-        return self.left if self.is_all_owed else Decimal()
+        return unrequested(self.stage, self.payment, self.requested)
 
     @property
     def owed(self) -> Decimal:
@@ -503,13 +523,13 @@ def replacement_remedy(
 
 
 def other_refunds(
-    refunds: Iterable[RefundPart], details: Mapping[int, Refund], requests: Iterable[RefundRequest]
+    payment: Payment, details: Mapping[int, Refund], requests: Iterable[RefundRequest]
 ) -> tuple[Remedy, ...]:
     """What is left of each refund, after the requests that it counts toward."""
     taken = [part for request in requests for part in request.refunds]
     rests = [
         (each.amount - sum_of(part for part in taken if part.refund_id == each.refund_id), details.get(each.refund_id))
-        for each in sorted(refunds, key=lambda each: each.refund_id)
+        for each in _refunds(payment)
     ]
     return tuple(_refund_remedy(rest, refund) for rest, refund in rests if rest > 0)
 

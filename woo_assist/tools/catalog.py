@@ -35,6 +35,7 @@ from woo_assist.tools.products.update import (
 from woo_assist.tools.products.variations import ProductVariationsList
 from woo_assist.tools.refunds.listing import RefundsList
 from woo_assist.tools.refunds.requesting import RefundsRequest
+from woo_assist.tools.shipping.rates import ShippingRates
 from woo_assist.tools.show_cards import ShowCards
 from woo_assist.tools.snapshots import SNAPSHOT_READERS
 from woo_assist.tools.subscriptions.listing import SubscriptionsList
@@ -54,6 +55,7 @@ READS: tuple[type[ReadDefinition], ...] = (
     AnalyticsOrders,
     AnalyticsProducts,
     PoliciesSearch,
+    ShippingRates,
     ShowCards,
 )
 WRITES: tuple[type[WriteDefinition], ...] = (

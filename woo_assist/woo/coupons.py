@@ -23,6 +23,7 @@ class Coupon(WithMeta):
     usage_count: int = 0
     usage_limit: int | None = None
     usage_limit_per_user: int | None = None
+    limit_usage_to_x_items: int | None = None
     minimum_amount: Money = Decimal(0)
     maximum_amount: Money = Decimal(0)
     email_restrictions: Listed[str] = ()

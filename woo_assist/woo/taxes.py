@@ -57,11 +57,12 @@ class Rate(Record):
             self.country in ("", place.country.upper())
             and self.state in ("", place.state.upper())
             and (not self.cities or place.city.upper() in self.cities)
-            and (not self.postcodes or any(_is_within(place.postcode, each) for each in self.postcodes))
+            and (not self.postcodes or any(is_within(place.postcode, each) for each in self.postcodes))
         )
 
 
-def _is_within(postcode: str, pattern: str) -> bool:
+def is_within(postcode: str, pattern: str) -> bool:
+    """Tax rates and shipping zones write postcodes alike."""
     code, pattern = (text.upper().replace(" ", "").replace("-", "") for text in (postcode, pattern))
     low, is_range, high = pattern.partition("...")
     return low <= code[: len(low)] <= high if is_range else fnmatchcase(code, pattern)

@@ -1,4 +1,4 @@
-"""Countries and their states. A real store lists the states of many more countries than these."""
+"""Countries and their states. A real store lists many more of both."""
 
 from babel import Locale
 
@@ -6,7 +6,7 @@ from woo_assist.demo.rest.routing import RestRequest, Routes
 from woo_assist.demo.shop.errors import RestError
 from woo_assist.demo.shop.records import Json
 
-routes = Routes("/wc/v3/data/countries")
+routes = Routes("/wc/v3/data")
 _STATES = {
     "US": (
         "AL Alabama, AK Alaska, AZ Arizona, AR Arkansas, CA California, CO Colorado, CT Connecticut, DE Delaware, "
@@ -29,9 +29,16 @@ _STATES = {
         "SA South Australia, TAS Tasmania, VIC Victoria, WA Western Australia"
     ),
 }
+_CONTINENTS = {"NA": "CA MX US", "EU": "AT BE CH DE DK ES FI FR GB GR IE IT NL NO PL PT SE", "OC": "AU NZ"}
 
 
-@routes.on("GET", "/<location>")
+@routes.on("GET", "/continents/<location>")
+def continent(call: RestRequest) -> Json:
+    code = call.args["location"].upper()
+    return {"code": code, "countries": [{"code": each} for each in _CONTINENTS.get(code, "").split()]}
+
+
+@routes.on("GET", "/countries/<location>")
 def country(call: RestRequest) -> Json:
     code = call.args["location"].upper()
     name = Locale("en").territories.get(code)

@@ -41,6 +41,7 @@ class Shop:
     coupons: dict[int, StoredCoupon] = field(default_factory=dict)
     pages: dict[int, StoredPage] = field(default_factory=dict)
     tax_rates: dict[int, StoredTaxRate] = field(default_factory=dict)
+    shipping_zones: list[Json] = field(default_factory=list)
     # By token: the quantity of each product.
     carts: dict[str, dict[int, int]] = field(default_factory=dict)
     emails: list[Email] = field(default_factory=list)

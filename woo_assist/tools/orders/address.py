@@ -145,6 +145,16 @@ async def _state_code(result: Address, present: Address, context: ToolContext) -
     raise _bad(f"{problem}. Give its name or code, such as {country.states[0].code}.")
 
 
+async def place_of(country: str, state: str, postcode: str, context: ToolContext) -> Address:
+    """A destination as people name it, with its codes. Only the country is needed. Raises `ToolError`."""
+    place = Address(country=_country_code(country), state=state, postcode=postcode.upper())
+    return (
+        place.model_copy(update={"state": await _state_code(place, Address(country=place.country), context)})
+        if state
+        else place
+    )
+
+
 def _postcode(result: Address) -> str:
     pattern = _POSTCODES.get(result.country)
     if not pattern:

@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
@@ -36,6 +37,7 @@ from woo_assist.woo.records import Markup, Record
 MAX_COMPARED = 1500
 """The store neither filters nor sorts by amount, so that takes a request for each 100 orders."""
 _SORT = re.compile(r"\b(newest|oldest|largest|biggest)(?: first)?\b")
+_SUM = re.compile(r"\bsum\b")
 _AGE = re.compile(r"\b(?:older than|over|more than) (\d{1,4}|an?|one) ?(day|week)s?(?: old)?\b")
 _TOTAL = re.compile(
     r"(?:\b(?:total(?:ling|ing)?|of|for) )?(?<![\w./-])([$€£]?\d[\d,]*[.,]\d\d|[$€£]\d+)(?![\w./-])|\btotal (\d+)\b"
@@ -56,7 +58,7 @@ class OrdersList(Dated, ReadDefinition):
     title = "Order search"
 
     search: str | None = Field(
-        None, max_length=200, description="Name, phone, address, item, coupon or tracking number"
+        None, max_length=200, description="Order numbers, name, phone, address, item, coupon or tracking number"
     )
     email: Email | None = Field(None, description="Exact billing email; finds guests too")
     status: str | None = Field(None, description="Such as processing, or pending,on-hold")
@@ -65,6 +67,7 @@ class OrdersList(Dated, ReadDefinition):
     older_than: int | None = Field(None, ge=1, le=9999, description="Days")
     total: Amount | None = None
     sort: Annotated[Literal["newest", "oldest", "largest"], Keyword] = "newest"
+    sum: bool = Field(False, description="Add up the totals of all that match")
     page: PageNumber = 1
     per_page: PerPage = 10
 
@@ -79,7 +82,7 @@ class OrdersList(Dated, ReadDefinition):
         return [
             Command(
                 "/orders",
-                "/orders [statuses] [period or older than 3 days] [126.56] [oldest or largest]",
+                "/orders [statuses] [period or older than 3 days] [126.56] [oldest or largest] [sum]",
                 "List orders",
                 _orders_command,
                 ("recent",),
@@ -110,6 +113,10 @@ class OrdersList(Dated, ReadDefinition):
                 for order, delivery in zip(found.orders, deliveries, strict=True)
             ],
         }
+        every = query.found.orders if query.found else found.orders
+        if len(every) == total and (total > 1 or (total and self.sum)):
+            structured["sum"] = _sum_text(every, context)
+            summary += f" Together: {structured['sum']}." * self.sum
         if found.caveat:
             structured["incomplete"] = found.caveat
             summary += f" {found.caveat}"
@@ -131,7 +138,8 @@ class OrdersList(Dated, ReadDefinition):
 
         variation = product.id if product and product.type == "variation" else None
         by_amount = self.total is not None or self.sort == "largest"
-        is_sifted = variation or by_amount or sum(map(bool, (self.search, self.email, self.customer_id))) > 1
+        people = [each for each in (self.search, self.email, self.customer_id) if each]
+        is_sifted = variation or by_amount or self.sum or len(people) > 1
         want = MAX_COMPARED if is_sifted else self.page * self.per_page
         query, *others = await self._people_queries(filters, context, want) or [OrderQuery("", filters)]
         if is_sifted:
@@ -226,6 +234,17 @@ async def _containing(variation: int, found: Found, context: ToolContext) -> Fou
     return replace(found, orders=orders)
 
 
+def _sum_text(orders: Sequence[OrderBrief], context: ToolContext) -> str:
+    """Currencies are not converted, so each has a sum of its own."""
+    sums = []
+    for code in dict.fromkeys(order.currency for order in orders):
+        same = [order for order in orders if order.currency == code]
+        total, refunded = sum((x.total for x in same), Decimal()), sum((x.refunded for x in same), Decimal())
+        text = context.store.currency.for_code(code).text
+        sums.append(text(total) + f" (of which {text(refunded)} is refunded)" * bool(refunded))
+    return f"{joined(sums)}, paid or not"
+
+
 def _row(order: Order, delivery: Delivery, ambiguous: bool, why: str, context: ToolContext) -> JsonObject:
     """Clipped so that twenty rows stay near 8 KB whatever the store holds."""
     row = {
@@ -257,7 +276,7 @@ def _orders_command(typed: str, clock: Clock) -> Script:
 
 
 def order_filters(typed: str, clock: Clock) -> JsonObject:
-    """Statuses, a period or an age, an amount and a sort, in any order."""
+    """Statuses, a period or an age, an amount, a sort and a sum, in any order."""
     text = typed.lower()
     filters: JsonObject = {}
     if sort := _SORT.search(text):
@@ -265,7 +284,9 @@ def order_filters(typed: str, clock: Clock) -> JsonObject:
     if old := _AGE.search(text):
         days = (int(old[1]) if old[1].isdecimal() else 1) * (7 if old[2] == "week" else 1)
         filters["older_than"] = days
-    text = _AGE.sub(" ", _SORT.sub(" ", text))
+    if _SUM.search(text):
+        filters["sum"] = True
+    text = _SUM.sub(" ", _AGE.sub(" ", _SORT.sub(" ", text)))
     if total := _TOTAL.search(text):
         if re.search(r"(?:over|under|above|below|than|least|most|from|to|[<>=])\s*$", text[: total.start()]):
             raise WrongUse("An amount must be exact. For the highest ones, add the word largest.")
