@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from tests.support.approvals import from_console, propose
+from tests.support.orders import sentences, warnings_of
 from tests.support.team import tune
 from woo_assist.approvals.proposal import State
 from woo_assist.errors import WooAssistError
@@ -62,7 +63,7 @@ def test_stock_that_is_not_there_is_refused_or_previewed_as_a_backorder(agent, o
     asked = {"for_order": order, "items": [{"sku": f"id:{mug}", "quantity": 2}], "reason": "Lost"}
     assert "has only 1 in stock" in refusal(agent, "orders_create", **asked)
     office.put(f"products/{mug}", backorders="notify")
-    assert "goes on backorder" in " ".join(propose(agent, "orders_create", **asked).plan.records[0].effects)
+    assert "goes on backorder" in " ".join(sentences(propose(agent, "orders_create", **asked).plan.records[0]))
     for sku, why in {"NO-SUCH": "has no product", "tee-trail": "Say which"}.items():
         assert why in refusal(agent, "orders_create", **asked | {"items": [sku]})
 
@@ -127,10 +128,10 @@ def test_a_status_that_alone_failed_can_be_proposed_afresh(agent, office, host, 
 
 def test_the_latest_note_is_shown_however_an_order_is_completed(agent, office, order):
     office.post(f"orders/{order}/notes", note="Gift wrap it", added_by_user=True)
-    (remark,) = propose(agent, "order_tracking_add", order=order, number=NUMBER, complete=True).plan.remarks
-    assert "Gift wrap it" in remark
-    bulk = propose(agent, "orders_bulk_update", orders=[order, "1042"], status="completed")
-    assert f"Order #{order}: {remark}" in bulk.plan.remarks
+    (tracked,) = propose(agent, "order_tracking_add", order=order, number=NUMBER, complete=True).plan.records
+    noted, other = propose(agent, "orders_bulk_update", orders=[order, "1042"], status="completed").plan.records
+    assert "Gift wrap it" in warnings_of(tracked)[0] and warnings_of(noted) == warnings_of(tracked)
+    assert "Gift wrap it" not in " ".join(sentences(other))
 
 
 def test_a_line_in_an_open_refund_request_is_not_exchanged(approver):

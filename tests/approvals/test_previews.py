@@ -8,10 +8,10 @@ from tests.support.team import tune
 from tests.support.waiting import eventually
 from woo_assist.access.audit_log import AuditFilter
 from woo_assist.approvals.proposal import State
-from woo_assist.db.tables.approvals import ProposalRow
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.errors import Conflict
 from woo_assist.lookup.context import KnownRecords
+from woo_assist.shop.effects.orders import LatestNote, ReadLatestNote
 from woo_assist.values import Reference
 from woo_assist.woo.connection import MAX_CONCURRENT_REQUESTS
 
@@ -59,19 +59,6 @@ def test_what_does_not_alter_the_preview_does_not_make_it_stale(approver, office
     assert [(done.state, done.observed) for done in map(approver.approve, [each.id for each in made])] == [
         (State.APPLIED, [])
     ] * 2
-
-
-def test_a_proposal_that_another_release_worded_is_not_stale_for_that(team, agent, office):
-    made = propose(agent, "orders_update", order=office.order(), status="completed")
-    with team.services.db.write() as session:
-        row = session.get_one(ProposalRow, made.id)
-        (record,) = row.plan["records"]
-        row.plan = row.plan | {
-            "release": "",
-            "records": [record | {"signs": [], "effects": [*record["effects"], "Old."]}],
-        }
-    done = agent.approve(made.id)
-    assert (done.state, done.observed) == (State.APPLIED, [])
 
 
 @pytest.mark.parametrize(
@@ -142,35 +129,6 @@ def test_a_quantity_or_a_price_names_no_record(typed, amounts, is_named):
     assert KnownRecords(typed, []).knows(Reference("product", "101"), ["101"], amounts) is is_named
 
 
-SHIPS = {"meta_data": [{"key": "_tracking_number", "value": "1Z1"}]}
-MOVE = {"shipping": {"address_1": "9 New Road"}}
-
-
-@pytest.mark.parametrize(
-    ("which", "asked", "shown", "state"),
-    [
-        ("shipped", MOVE, "Nobody is emailed.", State.STALE),
-        ("shipped", MOVE, "The order may have been shipped already. This does not redirect a parcel.", State.APPLIED),
-        ("held", {"status": "completed"}, "No money moves.", State.STALE),
-        ("first", {"status": "cancelled"}, "No money moves.", State.STALE),
-    ],
-)
-def test_another_releases_proposal_is_stale_for_a_grave_warning_that_it_lacks(
-    team, agent, office, which, asked, shown, state
-):
-    if which == "first":
-        id = office.get("subscriptions", status="active")[0]["parent_id"]
-    else:
-        id = office.order()
-        office.put(f"orders/{id}", **SHIPS)
-        office.post(f"orders/{id}/notes", note="Do not ship", added_by_user=True)
-    made = propose(agent, "orders_update", order=f"id:{id}", **asked)
-    with team.services.db.write() as session:
-        row = session.get_one(ProposalRow, made.id)
-        row.plan = row.plan | {"release": "", "records": [row.plan["records"][0] | {"signs": [], "effects": [shown]}]}
-    assert agent.approve(made.id).state is state
-
-
 @pytest.mark.parametrize(("ticket", "is_logged"), [("ZD-4821", True), ("ann@example.com", False), ("Ann Lee", False)])
 def test_the_audit_log_takes_no_ticket_reference_that_could_name_a_person(team, agent, ticket, is_logged):
     made = propose(agent, "order_notes_add", order="1042", note="Rang")
@@ -179,9 +137,31 @@ def test_the_audit_log_takes_no_ticket_reference_that_could_name_a_person(team, 
     assert (ticket in str(team.as_user("admin").admin.audit_page(AuditFilter("")).entries)) is is_logged
 
 
-def test_a_proposal_of_any_later_release_is_compared_in_full(team, agent, office):
-    made = propose(agent, "orders_update", order=office.order(), status="completed")
-    with team.services.db.write() as session:
-        row = session.get_one(ProposalRow, made.id)
-        row.plan = row.plan | {"release": "0.1.9", "records": [row.plan["records"][0] | {"effects": ["Old."]}]}
-    assert agent.approve(made.id).state is State.STALE
+@pytest.mark.parametrize("to_customer", [False, True])
+@pytest.mark.parametrize("asked", [{"status": "completed"}, {"status": "cancelled"}, {"shipping": {"city": "Reno"}}])
+def test_any_new_note_by_a_person_makes_it_stale(agent, office, asked, to_customer):
+    order = office.unshipped_order()
+    made = propose(agent, "orders_update", order=order, **asked)
+    office.post(f"orders/{order}/notes", note="Nie wysyłać!", added_by_user=True, customer_note=to_customer)
+    done = agent.approve(made.id)
+    assert (done.state, "“Nie wysyłać!”" in done.detail, office.console_writes) == (State.STALE, True, [])
+    assert agent.approve(agent.propose_afresh(made.id).id).state is State.APPLIED
+
+
+def test_the_latest_note_is_a_warning_in_any_language_before_goods_go_out(agent, office):
+    order = office.unshipped_order()
+    office.post(f"orders/{order}/notes", note="Nie wysyłać!", added_by_user=True)
+    (going,) = propose(agent, "orders_update", order=order, status="completed").plan.records
+    (held,) = propose(agent, "orders_update", order=order, status="on-hold").plan.records
+    assert going.has(ReadLatestNote) and held.has(LatestNote) and not held.has(ReadLatestNote)
+
+
+def test_only_a_note_from_the_same_conversation_leaves_it_standing(team, agent, approver, office):
+    chat, (ours, theirs) = team.as_user("agent").chat, office.orders(2)
+    first = chat.ask("shop", f"/note {ours} Rang her")
+    made = [chat.ask("shop", f"/status {id} completed", conversation=first.conversation_id) for id in (ours, theirs)]
+    assert agent.approve(first.proposals[0].id).state is State.APPLIED
+    assert (
+        approver.approve(propose(approver, "order_notes_add", order=theirs, note="Rang her").id).state is State.APPLIED
+    )
+    assert [agent.approve(turn.proposals[0].id).state for turn in made] == [State.APPLIED, State.STALE]

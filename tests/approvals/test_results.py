@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 from tests.support.approvals import audit_text, from_console, is_console_note, propose
 from tests.support.hosts import answer
-from woo_assist.approvals.proposal import NOTE_EFFECT, Action, State, effect_lines
+from woo_assist.approvals.proposal import Action, State, effect_lines
 from woo_assist.errors import Conflict
+from woo_assist.shop.effects.console import LeavesConsoleNote
 
 pytestmark = pytest.mark.sqlite_is_enough
 
@@ -142,7 +143,9 @@ def test_a_subscription_s_change_is_confirmed_or_said_to_be_missing(agent, offic
         host.on("GET", "/subscriptions$").rewrite(lambda rows: [row | {"status": "active"} for row in rows])
     done = agent.approve(made.id)
     assert (foretold in effect_lines(done), "Active to Pending cancellation" in done.detail) == (obeyed, obeyed)
-    assert done.observed == ([] if obeyed else [f"The store shows no sign of this, which was foretold: {foretold}"])
+    assert done.observed == (
+        [] if obeyed else [f"The preview expected this, but the store does not show it: {foretold}"]
+    )
 
 
 def test_a_proposal_that_wrote_nothing_has_no_effects(agent, office, host):
@@ -247,18 +250,18 @@ def test_the_audit_log_names_records_and_fields_and_no_customer(team, agent, off
 def test_a_change_leaves_one_note_of_who_asked_and_who_approved(team, agent, approver, office):
     orders = office.orders(2)
     made = propose(agent, "orders_bulk_update", orders=orders, status="on-hold")
-    assert NOTE_EFFECT.format("the order") in made.as_json()["effects"]
+    assert LeavesConsoleNote(on_first_order=False).sentence() in made.as_json()["effects"]
     agent.set_ticket(made.id, "ZD-4821")
     done = approver.approve(agent.approve(made.id).id)
     said = "[Woo Assist] Status: Processing → On hold. Asked by agent, approved by approver. Ticket: ZD-4821."
     for order in orders:
         assert [(note["note"], note["customer_note"]) for note in office.notes(order, "[Woo")] == [(said, False)]
-    assert NOTE_EFFECT.format("the order") in done.as_json()["effects"]
+    assert LeavesConsoleNote(on_first_order=False).sentence() in done.as_json()["effects"]
 
 
 def test_a_subscription_s_preview_says_which_order_gets_the_note(agent, approver, office):
     made = propose(agent, "subscriptions_update", id=401, action="pause")
-    assert NOTE_EFFECT.format("the subscription's first order") in made.as_json()["effects"]
+    assert LeavesConsoleNote(on_first_order=True).sentence() in made.as_json()["effects"]
     approver.approve(agent.approve(made.id).id)
     assert len(office.notes(office.get("subscriptions/401")["parent_id"], "[Woo")) == 1
 
@@ -275,7 +278,7 @@ def test_a_store_can_do_without_the_note(team, agent, office):
     order = office.order()
     made = complete(agent, order)
     team.as_user("admin").stores.set_options("shop", order_notes=False)
-    assert NOTE_EFFECT.format("the order") not in effect_lines(agent.get(made.id))
+    assert LeavesConsoleNote(on_first_order=False).sentence() not in effect_lines(agent.get(made.id))
     assert (agent.approve(made.id).state, office.notes(order, "[Woo Assist]")) == (State.APPLIED, [])
 
 
@@ -291,7 +294,10 @@ def test_the_note_is_tried_once_and_never_changes_the_state(team, agent, office,
     done = applying.result()
     team.recover()
     assert (done.state, sum(map(is_console_note, host.writes))) == (State.APPLIED, fault != "paused")
-    assert (NOTE_EFFECT.format("the order") in effect_lines(done), "could not be left" in done.detail) == (
+    assert (
+        LeavesConsoleNote(on_first_order=False).sentence() in effect_lines(done),
+        "could not be left" in done.detail,
+    ) == (
         fault == "lost",
         fault != "lost",
     )

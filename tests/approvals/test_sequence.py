@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.approvals import audit_text, audit_trail, change_account, from_console
 from tests.support.endpoint import ScriptedEndpoint, call, calls, say
+from tests.support.orders import sentences, warnings_of
 from tests.support.pages import open_page
 from tests.support.screen import labelled, panes, press, send, with_model, words
 from tests.support.team import tune
@@ -53,7 +54,7 @@ class TestWithModel:
         endpoint.script(calls(*writes), say("Four changes are waiting for you."))
         turn = team.as_user("agent").chat.ask("shop", "Fix her email, cancel 1042, request the refund and tell her")
         waiting = agent.to_confirm_in(turn.conversation_id)
-        assert "ann.lee@example.com" in waiting[-1].plan.records[0].effects[0]
+        assert "ann.lee@example.com" in sentences(waiting[-1].plan.records[0])[0]
         decisions = agent.approve_together([each.id for each in waiting])
         assert [(each.proposal.state, each.proposal.observed) for each in decisions] == [("applied", [])] * 4
         assert (office.status("1042"), shop.emails()[-1].to) == ("cancelled", "ann.lee@example.com")
@@ -194,7 +195,7 @@ def test_a_refund_is_previewed_after_a_pause_and_a_cancellation_in_their_order(t
 def test_a_subscriptions_first_order_is_cancelled_and_its_refund_requested(agent, ask, toolbox):
     order = {"order": f"id:{toolbox.api.get('wc/v3/subscriptions/401').json()['parent_id']}"}
     ids = ask(*((tool, arguments | order) for tool, arguments in (CANCEL, REFUND, TELL)))
-    assert "#401 is due to end" in " ".join(agent.get(ids[1]).plan.records[0].warnings)
+    assert "#401 is due to end" in " ".join(warnings_of(agent.get(ids[1]).plan.records[0]))
     agent.approve_together(ids)
     assert states(agent, ids) == ["applied"] * 3
     assert "End date of" in agent.get(ids[0]).detail and "custom field" not in agent.get(ids[0]).detail

@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from tests.support.goods import shown
+from tests.support.orders import sentences
 from woo_assist.woo.store_time import day_text
 
 
@@ -36,9 +37,9 @@ def test_a_used_up_coupon_needs_more_uses_and_not_more_time(toolbox, goods):
     lines = {"line_items": [{"product_id": goods.product(), "quantity": 1}], "coupon_lines": [{"code": goods.tag}]}
     goods.make("orders", status="processing", **lines)
     (longer,) = toolbox.plan("coupons_update", code=goods.tag, expires=str(toolbox.context().today())).records
-    assert longer.effects[0] == "The checkout will refuse it after this change: it is used up."
+    assert sentences(longer)[0] == "The checkout will refuse it after this change: it is used up."
     (more,) = goods.applied("coupons_update", code=goods.tag, usage_limit=3).records
-    assert more.effects[1:3] == (
+    assert sentences(more)[1:3] == (
         "Each customer can still use it only 1 time, past uses included.",
         "It has been used 1 time, which leaves 2.",
     )

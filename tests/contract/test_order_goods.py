@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.api import as_meta, meta, pick
-from tests.support.orders import refusal, unique
+from tests.support.orders import refusal, sentences, unique
 from woo_assist.woo.setup import Setup
 
 NUMBER, OTHER = "1Z999AA10123456784", "1Z999AA10123456795"
@@ -65,7 +65,7 @@ def test_an_exchange_keeps_a_paid_total_and_can_be_undone(api, apply, buy, mail_
     assert pick(after, "total", "discount_total") == pick(order, "total", "discount_total")
     assert held(after) == ([(large, 2)] if count == 2 else [(small, 1), (large, 1)])
     assert api.stock(small, large) == [3 + count, 5 - count]
-    assert f"costs ${10.10 * count:.2f} more, which is not charged" in " ".join(record.effects)
+    assert f"costs ${10.10 * count:.2f} more, which is not charged" in " ".join(sentences(record))
     apply(record.undo.tool, **record.undo.arguments)
     assert (api.read(path)["total"], api.stock(small, large)) == (order["total"], [3, 5])
     assert mail_to(order["billing"]["email"]) == mail
@@ -122,13 +122,15 @@ def test_a_free_replacement_is_linked_both_ways(api, apply, toolbox, goods, buy,
     (new,) = api.read("orders", parent=order["id"])
     assert pick(new, "total", "status", "shipping") == ("0.00", "processing", order["shipping"])
     assert (api.stock(mug), len(mail_to(email)) - len(mail)) == ([47], 1)
-    assert record.effects[0].startswith("Gives away $20.00")
+    assert sentences(record)[0].startswith("Gives away $20.00")
     assert f"Made order #{new['number']} for this one" in " ".join(api.notes(f"orders/{order['id']}"))
     assert f"Made for order #{order['number']}" in " ".join(api.notes(f"orders/{new['id']}"))
     assert [each.id for each in goods.card("order", named(order)).linked] == [str(new["id"])]
     assert [each.id for each in goods.card("order", named(new)).linked] == [str(order["id"])]
     asked["for_order"] = named(buy(billing={"email": email}))
-    assert f"for this buyer: #{new['number']} on" in " ".join(toolbox.plan("orders_create", **asked).records[0].effects)
+    assert f"for this buyer: #{new['number']} on" in " ".join(
+        sentences(toolbox.plan("orders_create", **asked).records[0])
+    )
 
 
 def test_an_order_to_be_paid_is_silent_and_has_the_previewed_total(api, apply, buy, mail_to, sizes, pricing):

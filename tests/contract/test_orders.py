@@ -5,7 +5,7 @@ import secrets
 import pytest
 
 from tests.support.api import meta
-from tests.support.orders import call, card, make_order, make_product, refusal, unique
+from tests.support.orders import call, card, make_order, make_product, refusal, sentences, unique, warnings_of
 from woo_assist.search.orders import search_orders
 
 
@@ -79,7 +79,7 @@ def test_each_status_change_does_what_its_preview_says(toolbox, mail_to, payment
     mails, stock, paid = state()
     for status in ("On hold", "failed", "processing", "on-hold", "cancelled", "wc-completed", "Pending payment"):
         plan = toolbox.plan("orders_update", order=f"id:{order['id']}", status=status)
-        said = " ".join(plan.records[0].effects)
+        said = " ".join(sentences(plan.records[0]))
         applied(toolbox, plan)
         moved = 2 * (f"Returns 2 × {product['name']}" in said) - 2 * (f"Takes 2 × {product['name']}" in said)
         now = state()
@@ -115,7 +115,7 @@ def test_a_bulk_change_leaves_out_what_is_done_and_keeps_the_money(toolbox):
     assert "no order status" in refusal(toolbox.plan, "orders_bulk_update", orders=ids, status="shipped").summary
     plan = toolbox.plan("orders_bulk_update", orders=[*ids, ids[0]], status="cancelled")
     assert len(plan.records) == 2 and f"#{ids[2]}" in plan.remarks[0]
-    assert "is not refunded" in " ".join(plan.records[0].effects)
+    assert "is not refunded" in " ".join(sentences(plan.records[0]))
     applied(toolbox, plan)
     shown = card(toolbox, "order", ids[0])
     assert (shown["paid"][:3], shown["refunded"]) == ("on ", "$0.00") and shown["refund_link"] and shown["warning"]
@@ -145,10 +145,10 @@ def test_a_resend_that_gives_an_order_its_sequential_number_says_so(api, toolbox
     toolbox.refresh_profile()
     order = make_order(toolbox)
     plan = toolbox.plan("orders_resend_email", order=f"id:{order['id']}")
-    assert f"in place of #{order['number']}" in plan.records[0].warnings[0]
+    assert f"in place of #{order['number']}" in warnings_of(plan.records[0])[0]
     applied(toolbox, plan)
     assert "_order_number" in meta(api.read(f"orders/{order['id']}"))
-    assert not toolbox.plan("orders_resend_email", order=f"id:{order['id']}").records[0].warnings
+    assert not warnings_of(toolbox.plan("orders_resend_email", order=f"id:{order['id']}").records[0])
 
 
 def test_an_email_that_is_switched_off(toolbox):
@@ -161,7 +161,8 @@ def test_an_email_that_is_switched_off(toolbox):
             in refusal(toolbox.plan, "orders_resend_email", order=order["id"], template="completed").summary
         )
         assert (
-            "not emailed" in toolbox.plan("orders_update", order=other["id"], status="completed").records[0].effects[0]
+            "not emailed"
+            in sentences(toolbox.plan("orders_update", order=other["id"], status="completed").records[0])[0]
         )
     finally:
         call(toolbox, "PUT", setting, value="yes")

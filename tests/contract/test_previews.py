@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.api import as_meta
+from tests.support.orders import sentences
 
 
 @pytest.fixture
@@ -15,7 +16,7 @@ def propose(toolbox):
 
 
 def effects(plan):
-    return " ".join(plan.records[0].effects)
+    return " ".join(sentences(plan.records[0]))
 
 
 def applied(toolbox, plan):
@@ -60,16 +61,14 @@ def test_a_fulfillment_warns_a_cancellation_and_makes_a_waiting_address_stale(ap
     assert [result.state for result in toolbox.apply(moving)] == ["stale"]
 
 
-def test_only_a_note_that_asks_for_a_hold_makes_completing_stale(api, toolbox, buy, propose):
+def test_any_new_note_by_a_person_makes_completing_stale(api, toolbox, buy, propose):
     path = f"orders/{buy()['id']}"
     plan = propose(path, status="completed")
-    api.create(f"{path}/notes", note="Do NOT ship, she is moving", added_by_user=True)
+    api.create(f"{path}/notes", note="Nie wysyłać!", added_by_user=True)
     assert [result.state for result in toolbox.apply(plan)] == ["stale"]
-    assert "Do NOT ship, she is moving" in effects(propose(path, status="completed"))
-    api.create(f"{path}/notes", note="Gift wrap", added_by_user=True)
+    assert "Nie wysyłać!" in effects(propose(path, status="completed"))
     plan = propose(path, status="completed")
-    assert "Gift wrap" in plan.remarks[0]
-    api.create(f"{path}/notes", note="In blue paper", added_by_user=True)
+    api.create(f"{path}/notes", note="Synced by a plugin")
     applied(toolbox, plan)
 
 

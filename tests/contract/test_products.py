@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from tests.support.goods import CURRENCIES, shown
+from tests.support.orders import sentences
 from woo_assist.agent.tools import Failure
 from woo_assist.values import Reference
 
@@ -86,7 +87,7 @@ def test_a_sale_starts_ends_and_falls_with_the_regular_price(goods):
     goods.applied("products_update", id=id, discount_percent="25%")
     assert goods.get(f"products/{id}")["price"] == "14.99"
     (raised,) = goods.applied("products_update", id=id, regular_price=25).records
-    assert raised.effects == ("It stays on sale, so customers still pay $14.99.",)
+    assert sentences(raised) == ("It stays on sale, so customers still pay $14.99.",)
     (lowered,) = goods.applied("products_update", id=id, regular_price=12).records
     assert shown(lowered) == {"Regular price": ("$25.00", "$12.00"), "Sale price": ("$14.99", "none")}
     goods.undo(lowered)
@@ -101,7 +102,7 @@ def test_a_scheduled_sale_keeps_its_dates(toolbox, goods):
     assert card.price == "$20.00"
     assert card.sale.startswith("A sale at $15.00 is scheduled from")
     (record,) = goods.applied("products_update", id=id, sale_price=12).records
-    assert "pay the regular price until it starts" in record.effects[0]
+    assert "pay the regular price until it starts" in sentences(record)[0]
     assert not goods.get(f"products/{id}")["on_sale"]
 
 
@@ -150,7 +151,7 @@ def test_the_preview_foresees_the_stock_status(goods, backorders, status, words)
     goods.set("products", notify_no_stock_amount="1")
     id = goods.product(stock=5, backorders=backorders)
     (record,) = goods.applied("products_update", id=id, stock_quantity=1).records
-    assert f"show as {words}" in record.effects[0]
+    assert f"show as {words}" in sentences(record)[0]
     assert goods.get(f"products/{id}")["stock_status"] == status
 
 

@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 
-from tests.support.orders import refusal
+from tests.support.orders import refusal, sentences
 from woo_assist.lookup.remedies import open_work
 
 
@@ -119,8 +119,8 @@ def test_a_return_waits_for_its_goods_and_mails_nobody(buy, ask, api, goods, mai
 def test_it_says_that_a_subscription_goes_on_billing(subscribe, toolbox):
     subscription, parent = (path.partition("/")[2] for path in subscribe())
     (record,) = toolbox.plan("refunds_request", order=f"id:{parent}", reason="Unwanted").records
-    assert f"Subscription #{subscription} goes on billing: a refund does not stop it." in record.effects
-    assert any(" can refund: " in effect for effect in record.effects)
+    assert f"Subscription #{subscription} goes on billing: a refund does not stop it." in sentences(record)
+    assert any(" can refund: " in effect for effect in sentences(record))
 
 
 def test_partial_refunds_are_listed_and_found_by_their_reason(buy, ask, api, goods, toolbox):

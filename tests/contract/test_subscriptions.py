@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.api import pick
+from tests.support.orders import sentences
 
 DUE = "2099-01-10T10:00:00"
 
@@ -67,7 +68,7 @@ def test_resuming_after_a_missed_payment_leaves_one_scheduled(api, subscribe, ch
     path, _ = subscribe()
     api.change(path, transition_status="on-hold", next_payment_date="")
     record = change(path, action="resume")
-    assert "a day that the store works out" in record.effects[0]
+    assert "a day that the store works out" in sentences(record)[0]
     assert state(api, path)[1]
     change(path, record)
     change(path, action="resume", next_payment="2099-01-11")
@@ -103,7 +104,7 @@ def test_a_gateway_that_only_cancels_is_asked_for_nothing_else(api, goods, subsc
     card = goods.card("subscription", id_of(path))
     assert (card.action_choices, card.takes_date) == (("cancel_at_period_end",), False)
     record = change(path, action="cancel_at_period_end")
-    assert (record.undo, record.irreversible) == (None, ("The status cannot be put back from here.",))
+    assert (record.undo, record.irreversible) == (None, ["Status can be put back to Active only in wp-admin."])
     assert "cannot resume" in why(action="resume")
 
 

@@ -28,7 +28,7 @@ def test_from_a_models_call_through_review_to_the_store(team, approvals, endpoin
     endpoint.script(call("add_points", **GIFT), say("It is waiting for you to confirm."))
     (shown,) = agent.chat.ask("shop", "Give ann@example.com 50 points").as_json()["proposals"]
     assert shown["tool"] == ADD
-    assert "no before-state and no read-back" in shown["effects"][1]
+    assert "cannot see what this changes" in shown["effects"][1]
     assert agent.approvals.approve(shown["id"]).state == "awaiting_review"
     assert host.writes == []
 

@@ -29,6 +29,26 @@ def as_far_as(then, now):
     return now
 
 
+def as_migrated(plan):
+    """What a release kept in five lists is now with each effect, in the same words."""
+    for name in ("release", "sender"):
+        plan.pop(name, None)
+    for record in plan["records"]:
+        warnings, causes = record.pop("warnings", ()), record.pop("causes", {})
+        signs = [(sign.pop("effect"), sign) for sign in record.pop("signs", ())]
+        record["effects"] = [
+            {
+                "text": text,
+                "severity": "warning" if text in warnings else "statement",
+                "causes": causes.get(text, []),
+                "signs": [sign for effect, sign in signs if effect == text],
+            }
+            for text in record["effects"]
+        ]
+        record["bookkeeping"] = [sign for effect, sign in signs if not effect]
+        record["irreversible"] = " ".join(record["irreversible"])
+
+
 @pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
 def test_a_release_s_database_opens_whole_and_its_work_goes_on(release, tmp_path):
     record = json.loads((FOLDER / f"{release}.json").read_text(encoding="utf-8"))
@@ -40,10 +60,15 @@ def test_a_release_s_database_opens_whole_and_its_work_goes_on(release, tmp_path
     for proposal in (proposal for turn in record["contents"]["turns"] for proposal in turn["proposals"]):
         if proposal["state"] == "rejected":
             proposal["effects"] = []
+    for plan in record["contents"]["plans"].values():
+        as_migrated(plan)
     environment = make_environment(tmp_path, secret_key=SECRET_KEY)
     shutil.copy(FOLDER / f"{release}.sqlite", environment.sqlite_file)
     with Console(environment=environment, clock=frozen_at(record)) as console:
-        assert as_far_as(record["contents"], contents(console)) == record["contents"]
+        now = contents(console)
+        for each in (each for plan in now["plans"].values() for each in plan["records"]):
+            each["irreversible"] = " ".join(effect["lasting"] for effect in each["effects"]).strip()
+        assert as_far_as(record["contents"], now) == record["contents"]
         assert console.sign_ins.with_password("agent", PASSWORD, "127.0.0.1")
 
         agent, admin = console.as_user("agent"), console.as_user("admin")
@@ -102,14 +127,19 @@ def test_a_proposal_of_every_kind_that_a_release_left_waiting_lands_in_the_store
                     for route, wanted in one["lands"].items()
                 }
 
+            def decided(proposal):
+                if proposal.state == "pending":
+                    proposal = agent.approve(proposal.id)
+                return admin.approve(proposal.id) if proposal.state == "awaiting_review" else proposal
+
             assert len(record["proposals"]) == count
             for one in record["proposals"]:
                 proposal = admin.get(one["id"])
                 assert (proposal.state, landed(one)) == (one["state"], {False}), one
-                if proposal.state == "pending":
-                    proposal = agent.approve(proposal.id)
-                if proposal.state == "awaiting_review":
-                    proposal = admin.approve(proposal.id)
+                proposal = decided(proposal)
+                if proposal.state == "stale":
+                    assert "was upgraded" in proposal.detail and landed(one) == {False}
+                    proposal = decided(agent.propose_afresh(proposal.id))
                 assert (proposal.state, landed(one)) == ("applied", {True}), (one, proposal.detail)
 
 

@@ -57,3 +57,12 @@ def refusal(attempt, tool, *context, **arguments):
 def card(box, family, id):
     [shown] = box.run("show_cards", references=[{"family": family, "id": id}]).ui_structured["cards"]
     return shown
+
+
+def sentences(record):
+    """A record's effects, as its preview words them."""
+    return tuple(effect.text for effect in record.effects)
+
+
+def warnings_of(record):
+    return tuple(effect.text for effect in record.effects if effect.is_warning)

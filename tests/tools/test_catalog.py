@@ -9,6 +9,7 @@ import pytest
 
 import woo_assist
 from woo_assist.settings.tuning import WriteRule
+from woo_assist.shop.effects import coupons
 from woo_assist.tools.catalog import CATALOG, check_catalog, forms_of, write_rule
 from woo_assist.tools.coupons import update
 from woo_assist.tools.definition import BuiltinTools, WriteDefinition
@@ -81,4 +82,4 @@ def test_the_manual_quotes_the_write_as_it_is():
     page = (Path(__file__).parents[2] / "docs/adding-a-write.md").read_text(encoding="utf-8")
     quoted = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     assert quoted
-    assert [code for code in quoted if code not in inspect.getsource(update)] == []
+    assert [code for code in quoted if code not in inspect.getsource(update) + inspect.getsource(coupons)] == []

@@ -41,10 +41,10 @@ def test_what_could_not_be_meant_is_refused(goods, coupon):
 def test_a_model_changes_only_a_named_coupon_and_its_blanks_lift_no_limit(toolbox, goods, coupon):
     unnamed, named = toolbox.context(KnownRecords("Extend it", ())), toolbox.context(KnownRecords("Extend SORRY", ()))
     assert "nobody named" in goods.refused("coupons_update", unnamed, code="sorry", expires=LATER).summary
-    assert "Say what" in goods.refused("coupons_update", named, code="sorry", expires="", usage_limit=0).summary
+    assert "only the one" in goods.refused("coupons_update", named, code="sorry", expires="", usage_limit=0).summary
     plan = toolbox.plan("coupons_update", named, code="sorry", expires=f"{LATER}T00:00:00Z", usage_limit=0)
     assert planned_fields(plan.records[0], toolbox.store.zone) == {"expires": LATER}
-    assert "no limit" in plan.remarks[0]
+    assert "was empty or 0, so it was not changed" in plan.remarks[0]
     (alone,) = toolbox.plan("coupons_update", named, code="sorry", usage_limit=0).records
     assert alone.changes[0].after.text == "any number of times"
 

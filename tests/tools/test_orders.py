@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from tests.support.hosts import answer
-from tests.support.orders import ADDRESS, call, card, make_order, refusal
+from tests.support.orders import ADDRESS, call, card, make_order, refusal, sentences
 from woo_assist.agent.tools import Failure
 from woo_assist.lookup.context import KnownRecords
 from woo_assist.lookup.display import LABELS
@@ -84,7 +84,7 @@ def test_only_a_rival_write_makes_a_plan_stale(toolbox):
         toolbox.plan("order_notes_add", order=id, note="x"),
         toolbox.plan("orders_update", order=id, status="complete"),
     )
-    toolbox.apply(toolbox.plan("order_notes_add", order=id, note="y"))
+    call(toolbox, "POST", f"orders/{id}/notes", note="Synced")
     assert not is_stale(toolbox, status.records[0])
     toolbox.apply(status)
     assert is_stale(toolbox, status.records[0]) and not is_stale(toolbox, note.records[0])
@@ -198,8 +198,8 @@ def test_the_preview_names_what_an_undo_cannot_put_back(toolbox, had, change, la
     id = call(toolbox, "POST", "orders", **{"status": "processing", "customer_note": "Ring"} | had)["id"]
     assert toolbox.plan("orders_update", order=id, **change).records[0].undo is None
     (record,) = toolbox.plan("orders_update", order=id, customer_note="Knock", **change).records
-    (said,) = [effect for effect in record.effects if effect.startswith("Cannot be undone: ")]
-    assert said.startswith(f"Cannot be undone: The {lasting} ")
+    (said,) = [effect for effect in sentences(record) if effect.startswith("Cannot be undone: ")]
+    assert said.startswith(f"Cannot be undone: {lasting.capitalize()} can be put back")
     assert said.removeprefix("Cannot be undone: ") in record.irreversible
     assert record.undo.arguments == {"order": f"id:{id}", "customer_note": "Ring"}
 
@@ -221,9 +221,9 @@ def test_running_out_of_stock_is_foreseen_over_an_orders_lines_and_over_a_bulk_c
 
     def warnings(*orders):
         plan = toolbox.plan("orders_bulk_update", orders=list(orders), status="processing")
-        return [said for each in (plan.remarks, *(record.effects for record in plan.records)) for said in each].count(
-            f"{goods.tag} Mug has 3 in stock at present, so it would go below zero."
-        )
+        return [
+            said for each in (plan.remarks, *(sentences(record) for record in plan.records)) for said in each
+        ].count(f"{goods.tag} Mug has 3 in stock at present, so it would go below zero.")
 
     mug = goods.product(stock=3)
     assert warnings(order(2), order(1)) == 0

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.goods import CURRENCIES
+from tests.support.orders import sentences, warnings_of
 from woo_assist.agent.tools import Failure
 from woo_assist.lookup.context import KnownRecords
 from woo_assist.tools.catalog import OPERATIONS, forms_of
@@ -133,7 +134,7 @@ def test_cards_use_what_the_turn_has_read(toolbox, goods, host):
 def test_what_was_taken_for_a_blank_is_named_if_it_would_have_changed_something(toolbox, goods):
     on_sale, sold_out = goods.product(stock=5, sale_price="15"), goods.product(stock=0)
     padded = {"regular_price": "21", "sale_price": "", "stock_quantity": 0, "stock_change": 0}
-    said = "Taken for blanks and left out: ending the sale and a stock of 0. If one is meant, ask for that alone."
+    said = "The sale price and stock were empty or 0, so they were not changed. To clear a field, ask for that alone."
     assert toolbox.plan("products_update", id=on_sale, **padded).remarks == (said,)
     assert toolbox.plan("products_bulk_update", ids=[sold_out, on_sale], **padded).remarks == (said,)
     assert toolbox.plan("products_update", id=sold_out, **padded).remarks == ()
@@ -145,7 +146,7 @@ def test_what_was_taken_for_a_blank_is_named_if_it_would_have_changed_something(
 def test_the_preview_says_that_a_first_price_cannot_be_undone(toolbox, goods):
     (record,) = toolbox.plan("products_update", id=goods.product(regular_price=""), regular_price="5").records
     assert record.undo is None
-    assert record.effects == ("Cannot be undone: Regular price can be put back to none only in wp-admin.",)
+    assert sentences(record) == ("Cannot be undone: Regular price can be put back to none only in wp-admin.",)
 
 
 def test_a_store_before_9_9_is_asked_for_skus_when_no_name_matches(toolbox, goods, host):
@@ -164,7 +165,7 @@ def test_a_slipped_decimal_point_is_pointed_out(toolbox, goods):
 
     def warnings(**edit):
         [record] = toolbox.plan("products_update", id=id, **edit).records
-        return [effect for effect in record.effects if effect.startswith("Check the amount")]
+        return list(warnings_of(record))
 
     assert warnings(regular_price="2.00") == ["Check the amount: it is about 90% below the price that it replaces."]
     assert warnings(regular_price="1999") == ["Check the amount: it is about 100 times the price that it replaces."]

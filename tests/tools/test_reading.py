@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.support.orders import sentences
 from tests.support.team import add_store
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.tools.orders.address import left_over
@@ -210,7 +211,7 @@ def test_a_list_from_which_a_plugin_took_a_row_is_read(host, card):
 
 
 def effects(toolbox, order, status):
-    return " ".join(toolbox.plan("orders_update", order=order, status=status).records[0].effects)
+    return " ".join(sentences(toolbox.plan("orders_update", order=order, status=status).records[0]))
 
 
 def test_a_preview_is_right_for_the_stores_version(toolbox):
@@ -229,7 +230,7 @@ def test_a_gateway_or_plugin_is_named_only_where_it_can_matter(toolbox, host):
     bend(host, "/system_status", lambda report: report.get("active_plugins", []).extend(others))
     toolbox.refresh_profile()
     assert "May also act on this: the plugin Acme Sync." in effects(toolbox, "1042", "completed")
-    assert "Acme" not in " ".join(toolbox.plan("order_notes_add", order="1042", note="Hello").records[0].effects)
+    assert "Acme" not in " ".join(sentences(toolbox.plan("order_notes_add", order="1042", note="Hello").records[0]))
 
 
 @pytest.mark.parametrize(
@@ -265,7 +266,7 @@ def test_a_plugin_is_known_by_whole_words_of_its_folder(toolbox, host, folder, i
 @pytest.mark.parametrize(("country", "staying"), [("GB", ["Acme", "N1 9GU"]), ("US", ["Acme"])])
 def test_a_new_street_flags_the_company_and_a_postcode_that_goes_with_the_street(country, staying):
     present = Address(company="Acme", address_1="1 Old Road", postcode="N1 9GU", country=country)
-    assert left_over({"address_1": "9 New Road"}, present) == staying
+    assert [kept.part for kept in left_over({"address_1": "9 New Road"}, present)] == staying
 
 
 def test_an_order_that_is_paid_only_by_its_status_is_treated_as_paid(team, shop, toolbox, ask):
@@ -274,7 +275,7 @@ def test_an_order_that_is_paid_only_by_its_status_is_treated_as_paid(team, shop,
     add_store(team, "shop", shop, status_meanings={"awaiting-pickup": "paid"})
 
     def said(command):
-        return " ".join(ask(command).proposals[0].plan.records[0].effects)
+        return " ".join(sentences(ask(command).proposals[0].plan.records[0]))
 
     assert "is not refunded. Request its refund first" in said("/cancel 1397")
     assert "Gives the order a paid date" in said("/status 1397 completed")

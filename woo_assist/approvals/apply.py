@@ -18,7 +18,7 @@ from sqlalchemy.exc import IntegrityError
 from sqlmodel import col, delete, select, update
 
 from woo_assist.access.actor import Actor, Role, load_actor
-from woo_assist.approvals.comparing import judged, plan_again, read, why_stale
+from woo_assist.approvals.comparing import judged, read, why_noted, why_preview_differs, why_stale
 from woo_assist.approvals.holds import holds_on, is_same_matter, landed_since, steps_of, watched_rows
 from woo_assist.approvals.ledger import SYSTEM, Ledger, open_ledger
 from woo_assist.approvals.proposal import (
@@ -36,7 +36,7 @@ from woo_assist.approvals.proposal import (
     unknown_keys,
     why_unfounded,
 )
-from woo_assist.approvals.queries import earlier_of, find, require_waiting, too_late, why_waiting
+from woo_assist.approvals.queries import earlier_of, find, notes_left_beside, require_waiting, too_late, why_waiting
 from woo_assist.approvals.rules import Rules, why_not_backed, why_not_sendable, why_unsettled
 from woo_assist.db.engine import new_id, storable
 from woo_assist.db.tables.approvals import ProposalRow, RecordLeaseRow
@@ -140,6 +140,7 @@ class _Target:
     toolset: Toolset
     writer: StoreWriter
     operations: dict[str, Operation]
+    own_notes: set[str]
 
 
 class ResultNotSaved(DatabaseDown):
@@ -194,9 +195,10 @@ class Apply:
             target = await asyncio.to_thread(self._target)
             landed = await asyncio.to_thread(self._check_lost_answers)
             # All at once, since the first chunk's own effects, on stock for one, must not make the next stale.
-            again = await asyncio.gather(*(plan_again(each, self._plan, target.toolset) for each in self._plan.records))
-            differing = {record.key: reason for record, reason in again} | landed
-            for chunk in chunks(record for record, _ in again):
+            records = self._plan.records
+            reasons = await asyncio.gather(*(why_preview_differs(each, self._plan, target.toolset) for each in records))
+            differing = {record.key: reason for record, reason in zip(records, reasons, strict=True)} | landed
+            for chunk in chunks(records):
                 await self._apply_chunk(chunk, differing, target)
                 if unknown_keys(self._progress):
                     break
@@ -219,7 +221,8 @@ class Apply:
         operation, context = target.operations[chunk[0].operation], target.toolset.context
         sending: Progress = {}
         for record, now in zip(chunk, await read(chunk, operation, context), strict=True):
-            if reason := why_stale(record, now.values) or differing[record.key]:
+            noted = why_noted(record, now.snapshot, target.own_notes)
+            if reason := why_stale(record, now.values) or noted or differing[record.key]:
                 self._progress[record.key] = RecordProgress(state=RecordState.STALE, detail=reason)
             else:
                 sending[record.key] = RecordProgress(
@@ -284,6 +287,7 @@ class Apply:
                 toolsets.of(session, load_actor(session, self._row.requester), slug),
                 StoreWriter(self._services.directory.connection(store), self._last_check),
                 {name: toolsets.operation(session, slug, name) for name in names},
+                notes_left_beside(session, self._row),
             )
 
     async def _last_check(self) -> None:

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from fnmatch import fnmatchcase
@@ -11,9 +11,9 @@ from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.approvals.proposal import Observation, RecordProgress, RecordState, fingerprint
 from woo_assist.lookup.context import ToolContext
 from woo_assist.phrases import joined
-from woo_assist.shop.plan import Expectation, Plan, RecordPlan, Sign, Value, Values
+from woo_assist.shop.effects.base import Sign
+from woo_assist.shop.plan import Expectation, Plan, RecordPlan, Value, Values
 from woo_assist.tools.operations import Operation, TwoRequests, Verdict
-from woo_assist.tools.orders.cautions import grave_warnings_missing
 from woo_assist.tools.snapshots import Fact, Snapshot, take_snapshots
 from woo_assist.toolset import Toolset
 from woo_assist.woo.errors import NotSent
@@ -44,6 +44,8 @@ async def read(records: Sequence[RecordPlan], operation: Operation, context: Too
 def why_stale(record: RecordPlan, now: Values | None) -> str | None:
     if now is None:
         return _GONE
+    if not all(effect.code for effect in record.effects):
+        return "The console was upgraded after this was proposed, so its preview can no longer be checked."
     moved = [_how_moved(each, now[each.field]) for each in record.expects if now[each.field].raw != each.value.raw]
     return " ".join(moved) or None
 
@@ -55,29 +57,35 @@ def _how_moved(expected: Expectation, now: Value) -> str:
     return f"{expected.label} was {expected.value.text} when this was proposed, and is now {now.text}."
 
 
-async def plan_again(record: RecordPlan, plan: Plan, toolset: Toolset) -> tuple[RecordPlan, str | None]:
-    """Planned again, a record must have the same effects. So each warning is checked, whatever it was drawn from.
+def why_noted(record: RecordPlan, now: Snapshot, own_notes: Collection[str]) -> str | None:
+    """A note may say "do not ship" in any language, so any new one by a person stops the change.
 
-    Release 0.1.0 worded them differently, so of its plans only the gravest warnings are checked.
-    Gives the record to apply, and why it is stale, if it is.
+    `own_notes` are those that the same conversation's changes have left.
     """
-    is_comparable = bool(plan.release)
+    if record.notes_seen is None:
+        return None
+    new = [
+        f"“{fact.text}”"
+        for field, fact in now.items()
+        if fact.by_person and field not in own_notes and int(field.removeprefix("notes.")) > record.notes_seen
+    ]
+    return f"Someone added a note to the order after this was proposed: {joined(new)}" if new else None
+
+
+async def why_preview_differs(record: RecordPlan, plan: Plan, toolset: Toolset) -> str | None:
+    """Planned again, a record must have the same effects. So each warning is checked, whatever it was drawn from."""
     try:
         (fresh,) = (await toolset.plan(record.call, kind=plan.tool)).records
     except ToolError as error:
         if error.result.failure is Failure.STORE:
             raise NotSent(str(error)) from error
-        return record, f"It could not be proposed now. {error}" if is_comparable else None
-    if not is_comparable:
-        if unseen := grave_warnings_missing(record.effects, fresh.effects):
-            return record, f"The preview would now say: {' '.join(unseen)}"
-        signs = tuple(sign for sign in fresh.signs if sign.effect in ("", *record.effects))
-        return record.model_copy(update={"signs": signs}), None
-    if new := [effect for effect in fresh.effects if effect not in record.effects]:
-        return record, f"The preview would now say: {' '.join(new)}"
-    if gone := [effect for effect in record.effects if effect not in fresh.effects]:
-        return record, f"The preview would no longer say: {' '.join(gone)}"
-    return record, None
+        return f"It could not be proposed now. {error}"
+    shown, now = ({effect.key: effect.text for effect in each.effects if effect.compared} for each in (record, fresh))
+    if new := [now[key] for key in now if key not in shown]:
+        return f"The preview would now say: {' '.join(new)}"
+    if gone := [shown[key] for key in shown if key not in now]:
+        return f"The preview would no longer say: {' '.join(gone)}"
+    return None
 
 
 # Afterwards
@@ -154,7 +162,7 @@ def _first_request_only(record: RecordPlan, sent: RecordProgress, operation: Ope
 
 
 def _account_for(record: RecordPlan, verdict: Verdict, before: Snapshot, after: Snapshot) -> RecordProgress:
-    """Sort all that differs into what the write set, what its preview foretold, and the rest, which is `observed`."""
+    """Sort all that differs into what the write set, what its preview expected, and the rest, which is `observed`."""
     state, written = RecordState(verdict.state), verdict.fields_written(record)
     planned = {change.field: change.after.text for change in record.changes if state is RecordState.UNKNOWN}
     rest = [
@@ -162,24 +170,33 @@ def _account_for(record: RecordPlan, verdict: Verdict, before: Snapshot, after: 
         for each in _differences(before, after)
         if each.field not in written and not (each.after and each.after.text == planned.get(each.field))
     ]
-    seen: dict[Sign, list[_Difference]] = {}
-    for sign in (sign for sign in record.signs if not sign.denies and (sign.effect or written or planned)):
-        seen[sign] = [each for each in rest if each.shows(sign)]
+    notes: list[str] = []
+
+    def explain(sign: Sign) -> list[_Difference]:
+        """Take what the sign shows as out of the rest."""
+        found = [each for each in rest if each.shows(sign)]
         if sign.is_note:
             # One note, the plainest: a second mail is news.
-            seen[sign] = sorted(seen[sign], key=lambda each: len(each.observation().text))[:1]
-        rest = [each for each in rest if each not in seen[sign]]
+            found = sorted(found, key=lambda each: len(each.after.text if each.after else ""))[:1]
+            notes.extend(each.field for each in found)
+        rest[:] = [each for each in rest if each not in found]
+        return found
 
-    unmet = {sign.effect for sign, found in seen.items() if not (found or sign.is_note or sign.becomes == ".*")}
-    proven: dict[str, list[_Difference]] = {}
-    for sign, found in seen.items():
-        if found and sign.effect and sign.effect not in unmet:
-            proven.setdefault(sign.effect, []).extend(found)
-    due = [effect for effect in record.effects if written and set(record.causes.get(effect, ())) <= set(written)]
+    # An effect goes by its place in the plan.
+    seen = [[(sign, explain(sign)) for sign in effect.signs if not sign.denies] for effect in record.effects]
+    for sign in record.bookkeeping if written or planned else ():
+        explain(sign)
+    proven = {
+        at: shown
+        for at, signs in enumerate(seen)
+        if (shown := [each for _, found in signs for each in found])
+        and all(found or sign.is_note or sign.becomes == ".*" for sign, found in signs)
+    }
+    due = [at for at, effect in enumerate(record.effects) if written and set(effect.causes) <= set(written)]
     # Older stores leave no note of a mail, so only a field can show that an effect did not come about.
-    missing = {sign.effect for sign in seen if not sign.is_note} - proven.keys()
-    denied = {sign.effect for sign in record.signs if sign.denies and any(each.shows(sign) for each in rest)}
-    effects = [effect for effect in record.effects if effect in proven or effect in set(due) - missing - denied]
+    missing = [at for at in due if at not in proven and any(not sign.is_note for sign, _ in seen[at])]
+    denied = [at for at in due if any(each.shows(s) for s in record.effects[at].signs if s.denies for each in rest)]
+    effects = sorted({*proven, *set(due).difference(missing, denied)})
 
     if proven and state is RecordState.FAILED:
         state = RecordState.PARTLY_APPLIED
@@ -194,9 +211,8 @@ def _account_for(record: RecordPlan, verdict: Verdict, before: Snapshot, after: 
         *([Observation(label="The record", text=_GONE)] if before and not after else []),
         *(each.observation() for each in rest),
         *(
-            Observation(label="An effect", text=f"The store shows no sign of this, which was foretold: {effect}")
-            for effect in due
-            if effect in missing and state is RecordState.APPLIED
+            Observation(label="An effect", text=f"The preview expected this, but the store does not show it: {text}")
+            for text in (record.effects[at].text for at in missing if state is RecordState.APPLIED)
         ),
     ]
     money = [
@@ -206,7 +222,7 @@ def _account_for(record: RecordPlan, verdict: Verdict, before: Snapshot, after: 
     ]
     detail = " ".join(filter(None, [verdict.detail, *verdict.moved.values(), *confirmed, *money]))
     return RecordProgress(
-        state=state, detail=detail, written=written, effects=effects, observed=observed, made=verdict.made
+        state=state, detail=detail, written=written, effects=effects, observed=observed, notes=notes, made=verdict.made
     )
 
 

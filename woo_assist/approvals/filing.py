@@ -14,7 +14,7 @@ from sqlmodel import Session, col, select
 from woo_assist.access.actor import load_actor
 from woo_assist.agent.tools import ToolError, ToolResult
 from woo_assist.approvals.ledger import Ledger, open_ledger
-from woo_assist.approvals.proposal import CUT_DOWN, Action, Proposal, State, release
+from woo_assist.approvals.proposal import CUT_DOWN, Action, Proposal, State
 from woo_assist.approvals.queries import index_rows, record_name, state_of, view
 from woo_assist.approvals.rules import Rules
 from woo_assist.approvals.sequence import open_in, placed
@@ -161,7 +161,7 @@ def _insert(ledger: Ledger, origin: Origin, plan: Plan, rules: Rules, signature:
         store=rules.store.slug,
         store_url=rules.store.url,
         tool=plan.tool,
-        plan=plan.model_copy(update={"remarks": remarks, "release": release()}).model_dump(mode="json"),
+        plan=plan.model_copy(update={"remarks": remarks}).model_dump(mode="json"),
         state=State.PENDING.value,
         open_signature=signature,
         requester=origin.requester,

@@ -1,22 +1,21 @@
 """A proposal as the rest of the console sees it: its state, what became of each record, and all that in words."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from enum import StrEnum
-from functools import cache
-from importlib.metadata import version
 from typing import Literal, assert_never
 
 from pydantic import Field, TypeAdapter
 
+from woo_assist.shop.effects.base import StatedEffect
+from woo_assist.shop.effects.console import LeavesConsoleNote
 from woo_assist.shop.plan import Call, Plan, RecordPlan, Values
 from woo_assist.tools.catalog import WRITES
-from woo_assist.tools.operations import Receipt
+from woo_assist.tools.operations import MadeOrder, Receipt
 from woo_assist.tools.snapshots import Snapshot
 from woo_assist.values import Frozen, JsonObject, compact_json
-from woo_assist.woo.orders import CONSOLE_NOTE, OrderNumber
 
 
 class State(StrEnum):
@@ -40,7 +39,6 @@ CLOSED = frozenset(State) - OPEN
 MAY_BE_SENT = "The change may have been sent to the store, and its result is not saved. Do not make it again."
 NOTHING_SENT = "Nothing was sent."
 CUT_DOWN = "Part of it was dropped, and the rest is a new proposal."
-NOTE_EFFECT = f"Leaves a private {CONSOLE_NOTE} note on {{}}: what changed, who asked and who approved."
 
 
 class Action(StrEnum):
@@ -75,7 +73,7 @@ class RecordState(StrEnum):
 
 
 class Observation(Frozen):
-    """Something that changed, and that the preview did not foretell."""
+    """Something that changed, and that the preview did not mention."""
 
     label: str
     """Names the field, and holds no value."""
@@ -89,10 +87,12 @@ class RecordProgress(Frozen):
     detail: str = ""
     written: tuple[str, ...] | None = None
     """The fields that the store took. None where only the state is known."""
-    effects: tuple[str, ...] | None = None
-    """Those that came about. None where only the state is known."""
+    effects: tuple[int, ...] | None = None
+    """Those that came about, by their places in the record's plan. None where only the state is known."""
     observed: tuple[Observation, ...] = ()
-    made: OrderNumber | None = None
+    notes: tuple[str, ...] = ()
+    """The notes that the write left on the record, by their paths in a snapshot."""
+    made: MadeOrder | None = None
     noted: Literal["", "maybe", "yes", "no", "unseen"] = ""
     """Whether the console's note is on the order. Empty until it is tried, which happens once."""
     watched: bool = False
@@ -153,7 +153,7 @@ class RecordResult:
     detail: str
     written: frozenset[str]
     observed: tuple[Observation, ...]
-    effects: tuple[str, ...]
+    effects: tuple[StatedEffect, ...]
     """Those that came about, or may have."""
     effects_in_doubt: bool
     noted: str
@@ -173,7 +173,7 @@ def _result(record: RecordPlan, step: RecordProgress) -> RecordResult:
         f"{step.detail} {step.last_reading}".strip(),
         frozenset(written if step.written is None else step.written),
         step.observed,
-        possible if step.effects is None else step.effects,
+        possible if step.effects is None else tuple(record.effects[at] for at in step.effects),
         effects_in_doubt=step.effects is None and step.state is not RecordState.APPLIED,
         noted=step.noted,
     )
@@ -320,7 +320,7 @@ class Proposal:
 
     @property
     def observed(self) -> list[str]:
-        """What changed that the preview did not foretell."""
+        """What changed that the preview did not mention."""
         several = len(self.results) > 1
         return [
             f"For {result.entity}: {each.text}" if several else each.text
@@ -328,13 +328,16 @@ class Proposal:
             for each in result.observed
         ]
 
-    def effects_of(self, record: RecordPlan, result: RecordResult, *, as_planned: bool = False) -> tuple[str, ...]:
+    def effects_of(
+        self, record: RecordPlan, result: RecordResult, *, as_planned: bool = False
+    ) -> tuple[StatedEffect, ...]:
         """Those to come while it waits, and afterwards only those that came about or may have."""
         is_ahead = as_planned or self.state in (*WAITING, State.APPLYING)
         note_is_due = self.order_notes and record.note_on and (is_ahead or result.state is RecordState.UNKNOWN)
-        where = "the subscription's first order" if record.key.startswith("subscription:") else "the order"
-        note = (NOTE_EFFECT.format(where),) if note_is_due or result.noted in ("maybe", "yes") else ()
-        return (*(record.effects if is_ahead else result.effects), *note)
+        effects = record.effects if is_ahead else result.effects
+        if note_is_due or result.noted in ("maybe", "yes"):
+            return *effects, LeavesConsoleNote(on_first_order=record.key.startswith("subscription:")).stated()
+        return effects
 
     def as_json(self) -> JsonObject:
         records = self.plan.records
@@ -351,7 +354,7 @@ class Proposal:
             ],
             "effects": list(
                 dict.fromkeys(
-                    effect for pair in zip(records, self.results, strict=True) for effect in self.effects_of(*pair)
+                    effect.text for pair in zip(records, self.results, strict=True) for effect in self.effects_of(*pair)
                 )
             ),
             "observed": self.observed,
@@ -376,7 +379,11 @@ class Proposal:
         """The sentence that tells a model where it stands."""
         # Labels alone, since a plugin's fields can hold keys and tokens.
         labels = dict.fromkeys(each.label for result in self.results for each in result.observed)
-        also = f" Not foretold, and also changed in the store: {'; '.join(list(labels)[:20])}." if labels else ""
+        also = (
+            f" Also changed in the store, which the preview did not mention: {'; '.join(list(labels)[:20])}."
+            if labels
+            else ""
+        )
         return f"Proposal {self.id} ({self.plan.summary}) {self.state_sentence()}{also}"
 
     def state_sentence(self) -> str:
@@ -424,36 +431,34 @@ class Proposal:
 
 
 def effect_lines(proposal: Proposal, *, as_planned: bool = False) -> list[str]:
-    """`as_planned` gives all of them, whatever became of it."""
+    return [effect.text for effect in effects_shown(proposal, as_planned=as_planned)]
+
+
+def effects_shown(proposal: Proposal, *, as_planned: bool = False) -> list[StatedEffect]:
+    """Each says which records it holds for. `as_planned` gives all of them, whatever became of the proposal."""
     is_ahead, count = as_planned or proposal.state in (*WAITING, State.APPLYING), len(proposal.results)
-    certain: list[tuple[str, tuple[str, ...]]] = []
-    doubtful: list[tuple[str, tuple[str, ...]]] = []
+    certain: list[tuple[str, tuple[StatedEffect, ...]]] = []
+    doubtful: list[tuple[str, tuple[StatedEffect, ...]]] = []
     for record, result in zip(proposal.plan.records, proposal.results, strict=True):
         if effects := proposal.effects_of(record, result, as_planned=as_planned):
             (doubtful if result.effects_in_doubt and not is_ahead else certain).append((record.entity, effects))
-    lines = _lines(certain, count, "each one" if len(certain) == count else "each one applied")
-    return lines + [
-        f"{line} (Only if it went through in full.)" for line in _lines(doubtful, count, "each one in doubt")
-    ]
-
-
-def _lines(records: Sequence[tuple[str, tuple[str, ...]]], planned: int, all_of_them: str) -> list[str]:
-    """Each effect once, the most widely shared first."""
-    holds_for: dict[str, list[str]] = {}
-    for entity, effects in records:
-        for effect in dict.fromkeys(effects):
-            holds_for.setdefault(effect, []).append(entity)
-    if planned == 1:
-        return list(holds_for)
     return [
-        f"For {all_of_them if len(entities) == len(records) > 1 else ', '.join(entities)}: {effect}"
-        for effect, entities in sorted(holds_for.items(), key=lambda pair: -len(pair[1]))
+        *_merged(certain, count, "each one" if len(certain) == count else "each one applied"),
+        *_merged(doubtful, count, "each one in doubt", " (Only if it went through in full.)"),
     ]
 
 
-@cache
-def release() -> str:
-    return version("woo-assist")
+def _merged(
+    records: Sequence[tuple[str, tuple[StatedEffect, ...]]], planned: int, all_of_them: str, ending: str = ""
+) -> Iterator[StatedEffect]:
+    """What reads the same is shown once, the most widely shared first."""
+    holds_for: dict[str, tuple[StatedEffect, list[str]]] = {}
+    for entity, effects in records:
+        for text, effect in {effect.text: effect for effect in effects}.items():
+            holds_for.setdefault(text, (effect, []))[1].append(entity)
+    for effect, entities in sorted(holds_for.values(), key=lambda pair: -len(pair[1])):
+        which = all_of_them if len(entities) == len(records) > 1 else ", ".join(entities)
+        yield effect.model_copy(update={"text": f"For {which}: " * (planned > 1) + effect.text + ending})
 
 
 def kind_title(tool: str) -> str:

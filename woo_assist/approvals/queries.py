@@ -364,3 +364,11 @@ def index_rows(id: str, plan: Plan) -> list[ProposalRecordRow]:
 
 def reference_text(reference: Reference) -> str:
     return f"{reference.family}:{reference.id}".lower()
+
+
+def notes_left_beside(session: Session, row: ProposalRow) -> set[str]:
+    """The notes that the other changes of its conversation have left on their records, by their snapshot paths."""
+    ours = select(ProposalAskRow.conversation_id).where(ProposalAskRow.proposal_id == row.id)
+    beside = select(ProposalAskRow.proposal_id).where(col(ProposalAskRow.conversation_id).in_(ours))
+    found = session.exec(select(ProposalRow.progress).where(col(ProposalRow.id).in_(beside)))
+    return {note for progress in found for step in load_progress(dict(progress)).values() for note in step.notes}

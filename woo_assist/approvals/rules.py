@@ -24,6 +24,7 @@ from woo_assist.db.tables.approvals import ProposalRow
 from woo_assist.errors import SignedOut
 from woo_assist.extensions.inventory import enabled_tools
 from woo_assist.settings.tuning import Tuning, WriteRule, load_tuning
+from woo_assist.shop.effects.base import Severity
 from woo_assist.stores.directory import find_store
 from woo_assist.stores.store import Store, why_ineligible
 from woo_assist.tools.catalog import WRITES, write_rule
@@ -43,7 +44,8 @@ class Rules:
         return cls(find_store(session, slug), load_tuning(session), session)
 
     def needs_review(self, row: ProposalRow) -> bool:
-        if doubts_about(self.session, row):
+        effects = (effect for record in row.plan["records"] for effect in record["effects"])
+        if any(effect["severity"] == Severity.REVIEW for effect in effects) or doubts_about(self.session, row):
             return True
         rules = {self._rule(tool) for tool in (row.tool, *row.plan.get("also_under", ()))}
         return self.store.options.two_person or rules != {WriteRule.STRAIGHT_THROUGH}

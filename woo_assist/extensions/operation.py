@@ -11,7 +11,9 @@ from woo_assist.extensions.definition import ToolFailed, digest, one_line
 from woo_assist.extensions.discovery import Discovery, ToolOff
 from woo_assist.extensions.inventory import WHY_OFF, PluginTool
 from woo_assist.lookup.context import ToolContext
-from woo_assist.shop.plan import Call, Change, Expectation, Plan, RecordPlan, Value, Values
+from woo_assist.shop.draft import PlanDraft
+from woo_assist.shop.effects.console import CannotBeChecked, SendsToPlugin
+from woo_assist.shop.plan import Call, Plan, RecordPlan, Value, Values
 from woo_assist.tools.operations import Receipt, Verdict
 from woo_assist.values import JsonObject
 from woo_assist.woo.errors import StoreUnreachable
@@ -25,28 +27,25 @@ _UNCHECKED = "That is its own word: the console cannot check what it did."
 
 def plan_of(tool: PluginTool, arguments: JsonObject, given: Any) -> Plan:
     definition = tool.definition
-    changes = tuple(
-        Change(field=path, label=_exact(path), before=_NOT_KNOWN, after=Value(raw=value, text=_exact(value)))
-        for path, value in (() if given is None else leaves(given))
-    )
-    sent = "exactly these values" if changes else "the request, with no values,"
-    record = RecordPlan(
+    draft = PlanDraft(
         # What it writes to cannot be told, so an unknown outcome holds back every use of the tool.
         key=f"plugin:{digest(tool.name)}",
         entity=definition.title,
         title=f"{definition.title} · {definition.provider}",
-        changes=changes,
-        effects=(
-            f"Sends {sent} to {definition.provider}, once.",
-            "There is no before-state and no read-back: the console cannot see what this changes, check it or undo it.",
-        ),
-        expects=(Expectation(field=_EDITION, label="The tool", value=_on(tool.edition)),),
+        now={_EDITION: _on(tool.edition)},
+        labels={_EDITION: "The tool"},
+    )
+    draft.expect(_EDITION)
+    for path, value in () if given is None else leaves(given):
+        draft.change(path, Value(raw=value, text=_exact(value)), before=_NOT_KNOWN, label=_exact(path))
+    draft.add(SendsToPlugin(provider=definition.provider, has_values=bool(draft.changes)), CannotBeChecked())
+    record = draft.finish(
         operation=OPERATION,
         route=tool.name,
         payload={"input": given},
         call=Call(tool=tool.name, arguments=arguments),
     )
-    values = ", ".join(f"{change.label} {change.after.text}" for change in changes)
+    values = ", ".join(f"{change.label} {change.after.text}" for change in record.changes)
     about = one_line(definition.description, 400)
     return Plan(
         tool=tool.name,

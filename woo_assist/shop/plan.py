@@ -7,8 +7,9 @@ from collections.abc import Iterable
 from copy import deepcopy
 from typing import Literal
 
-from pydantic import Field, JsonValue
+from pydantic import JsonValue
 
+from woo_assist.shop.effects.base import Effect, Sign, StatedEffect
 from woo_assist.values import Frozen, JsonObject, Link, Reference
 
 
@@ -57,23 +58,6 @@ class Expectation(Frozen):
     value: Value
 
 
-class Sign(Frozen):
-    """How something that the preview foretells will show in the record. What no sign explains is `observed`."""
-
-    field: str
-    """A path in a `Snapshot`, with * for any part."""
-    becomes: str = ".*"
-    """A pattern for its new value or text."""
-    effect: str = ""
-    """The effect that it bears out. Empty for the store's own bookkeeping."""
-    denies: bool = False
-    """It shows instead that the effect did not come about."""
-
-    @property
-    def is_note(self) -> bool:
-        return self.field.startswith("notes.")
-
-
 class Redirect(Frozen):
     """Declares that a write sends a buyer's goods or mail somewhere new, so that a ticket's sender is checked."""
 
@@ -109,23 +93,20 @@ class RecordPlan(Frozen):
     reference: Reference | None = None
     link: Link | None = None
     changes: tuple[Change, ...]
-    effects: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()
-    """Those of its effects that are a reason to think again."""
-    causes: dict[str, tuple[str, ...]] = Field(default_factory=dict)
-    """By effect, the changed fields that it follows from, where that is not just any of them."""
-    signs: tuple[Sign, ...] = ()
+    effects: tuple[StatedEffect, ...] = ()
+    bookkeeping: tuple[Sign, ...] = ()
+    """What the store records of any such change."""
+    notes_seen: int | None = None
+    """The id of the order's newest note, or 0. A later one by a person makes the plan stale. None if no note can."""
     expects: tuple[Expectation, ...] = ()
     operation: str
     """Names the `Operation` that observes, sends and judges this record."""
     route: str
     payload: JsonObject
     call: Call
-    """Plans this record alone. The stale check, proposing afresh and dropping a field run it again."""
+    """Plans this record alone. The stale check, proposing again and dropping a field run it again."""
     undo: Call | None = None
     offer: Offer | None = None
-    irreversible: tuple[str, ...] = ()
-    """What an undo cannot take back, such as an email."""
     is_message: bool = False
     """It tells the customer something, so it is not sent unless the changes before it applied."""
     note_on: int | None = None
@@ -133,6 +114,18 @@ class RecordPlan(Frozen):
     redirect: Redirect | None = None
     erased: bool = False
     """A customer's details were taken out of it, with all that could be sent or planned again."""
+
+    def has(self, effect: type[Effect]) -> bool:
+        return any(each.code == effect.code() for each in self.effects)
+
+    @property
+    def signs(self) -> list[Sign]:
+        return [*(sign for effect in self.effects for sign in effect.signs), *self.bookkeeping]
+
+    @property
+    def irreversible(self) -> list[str]:
+        """What an undo cannot take back, such as an email."""
+        return [effect.lasting for effect in self.effects if effect.lasting]
 
 
 class Plan(Frozen):
@@ -148,26 +141,10 @@ class Plan(Frozen):
     """Set on filing: the open proposals of the same ticket that come before it."""
     needs: tuple[str, ...] = ()
     """Those of them that its preview assumes, or that its message may speak of."""
-    release: str = ""
-    """The release that filed it. Empty for 0.1.0."""
-    sender: Sender | None = None
-    """Set on filing, where it comes from a ticket and has a redirect. Any but the buyer needs review."""
 
     @property
     def is_message(self) -> bool:
         return any(record.is_message for record in self.records)
-
-    @property
-    def sender_finding(self) -> str:
-        """It names no address, since a proposal outlives its ticket."""
-        return _FINDINGS[self.sender] if self.sender else ""
-
-
-_FINDINGS: dict[Sender, str] = {
-    "buyer": "This sends goods or mail somewhere new. The ticket came from the buyer's address, which is not proof.",
-    "other": "This sends goods or mail somewhere new, and the ticket's sender is not the buyer.",
-    "unknown": "This sends goods or mail somewhere new, and the ticket's sender is unknown.",
-}
 
 
 Values = dict[str, Value]

@@ -7,11 +7,11 @@ import asyncio
 import inspect
 import re
 from abc import abstractmethod
-from collections.abc import Awaitable, Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import tzinfo
 from functools import cache
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Literal, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
@@ -48,6 +48,10 @@ class Command:
     """Other names that run it, without their slash. Only look-ups have any."""
 
 
+_Given = Literal["value", "clears", "nothing"]
+"""An argument has a value, is a blank that clears its field, or is a blank with no meaning."""
+
+
 class Arguments(BaseModel):
     """A tool's arguments, or an object nested in them."""
 
@@ -73,6 +77,24 @@ class Arguments(BaseModel):
         is_optional = name in cls.model_fields and not cls.model_fields[name].is_required()
         is_zero = value == 0 and is_optional and name not in cls.takes_zero
         return is_zero or value in (None, [], {}) or (name.endswith("_id") and value in (0, "0"))
+
+    @classmethod
+    def _optional(cls, given: JsonObject, path: str = "") -> Iterator[tuple[str, _Given]]:
+        """Each optional argument by its dotted path. `ids` only says which records are meant."""
+        for name, value in given.items():
+            field = cls.model_fields.get(name)
+            if field is None or field.is_required() or name == "ids":
+                continue
+            types = (field.annotation, *get_args(field.annotation))
+            inner = next((each for each in types if isinstance(each, type) and issubclass(each, Arguments)), None)
+            if inner and isinstance(value, dict):
+                yield from inner._optional(value, f"{path}{name}.")
+            elif cls._is_absent(name, value):
+                if value is not False and value in ("", 0, "0"):
+                    yield path + name, "nothing"
+            else:
+                is_zero = name in cls.takes_zero and bool not in types and not str(value).strip(" 0.,")
+                yield path + name, "clears" if is_zero or not str(value).strip() else "value"
 
 
 class Definition(Arguments):
@@ -122,6 +144,32 @@ class WriteDefinition(Definition):
     """What applies its records, by the name that plans store. A released name never changes."""
     graded: ClassVar[Mapping[str, Sequence[str]]]
     """For each kind of record, the fields that a smoke scenario can expect this write to change."""
+    _left_out: tuple[str, ...] = ()
+
+    @classmethod
+    def padding(cls, given: JsonObject, *, by_model: bool) -> tuple[str, ...]:
+        """The paths of the blanks to leave out. Raises `ToolError` if nothing else was given.
+
+        A model fills in "" and 0 for what it means to leave alone. Taken at their word they would clear a note, end a
+        sale or empty the shelf, so they count only when sent alone. Any caller that sends a blank with no meaning is
+        taken to do the same.
+        """
+        kinds = dict(cls._optional(given))
+        blanks = tuple(path for path, kind in kinds.items() if kind == "clears")
+        if not (by_model or "nothing" in kinds.values()):
+            return ()
+        if "value" in kinds.values():
+            return blanks
+        if len(blanks) > 1:
+            raise ToolError(
+                "Every argument is empty or 0. Send only the one that should change.", Failure.BAD_ARGUMENTS
+            )
+        return ()
+
+    @property
+    def left_out(self) -> tuple[str, ...]:
+        """This call's `padding`, of which a part may have been meant: see `PlanDraft.blank_remarks`."""
+        return self._left_out
 
     @classmethod
     @abstractmethod
@@ -256,7 +304,9 @@ class _Read(_Bound[ReadDefinition], ReadTool):
 
 class _Write(_Bound[WriteDefinition], WriteTool):
     async def plan(self, arguments: JsonObject) -> Plan:
-        call = self._validate(arguments)
+        padding = self._definition.padding(arguments, by_model=self._context.known is not None)
+        call = self._validate(Call(tool=self.name, arguments=arguments).without(padding).arguments)
+        call._left_out = padding
         earlier = await asyncio.to_thread(self._context.earlier) if self._context.earlier else ()
         assumed = not_overruled(earlier, call.graded, call.model_dump(exclude_unset=True, exclude_none=True))
         plan = await self._guarded(lambda context: call.plan(replace(context, assumed=assumed)))

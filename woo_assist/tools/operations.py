@@ -25,6 +25,11 @@ class Receipt:
     """Why the store refused this item of a batch."""
 
 
+class MadeOrder(OrderNumber):
+    pay_link: str = ""
+    """Empty unless the buyer is to pay for it."""
+
+
 @dataclass(frozen=True)
 class Verdict:
     state: Literal["applied", "partly_applied", "failed", "unknown"]
@@ -34,7 +39,7 @@ class Verdict:
     """The fields that the store took. By default all of them, unless it failed or is unknown."""
     moved: dict[str, str] = field(default_factory=dict)
     """By label, a sentence for each written field that does not hold the value sent."""
-    made: OrderNumber | None = None
+    made: MadeOrder | None = None
     """The order that the write made. It gets the console's note too."""
 
     def fields_written(self, record: RecordPlan) -> tuple[str, ...]:

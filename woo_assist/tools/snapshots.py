@@ -65,6 +65,8 @@ class Fact(Frozen):
     text: str
     raw: str = ""
     """What is compared: the store's own value, or a digest of a long one that is no note."""
+    by_person: bool = False
+    """For a note."""
 
 
 Snapshot = dict[str, Fact]
@@ -143,6 +145,7 @@ def _notes(notes: Sequence[Note]) -> Snapshot:
             label="A note to the customer" if note.customer_note else "A private note",
             text=clip(" ".join(note.note.split()), 300),
             raw=note.note.strip(),
+            by_person=note.by_person,
         )
         for note in sorted(notes, key=lambda note: note.id)
         if not note.by_console

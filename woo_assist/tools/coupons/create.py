@@ -26,7 +26,9 @@ from woo_assist.lookup.coupon_terms import (
 from woo_assist.lookup.matching import email_in
 from woo_assist.lookup.orders import find_order
 from woo_assist.settings.tuning import WriteRule
-from woo_assist.shop.plan import NONE, Call, Change, Expectation, Plan, RecordPlan, Values
+from woo_assist.shop.draft import PlanDraft
+from woo_assist.shop.effects.coupons import CouponMakesGoodsFree, CouponWorksAtOnce
+from woo_assist.shop.plan import NONE, Call, Plan, RecordPlan, Values
 from woo_assist.tools.arguments import Amount, Keyword, too_precise
 from woo_assist.tools.definition import Command, WriteDefinition
 from woo_assist.tools.operations import Receipt, Verdict, judge_changes
@@ -162,19 +164,24 @@ class CouponsCreate(WriteDefinition):
         if order and self.order:
             check_target(order, self.order, context)
         after = values_of(self._as_coupon(context), context)
-        changes = tuple(
-            Change(field=name, label=label, before=NONE, after=after[name], argument=self._argument(name))
-            for name, label in LABELS.items()
-        )
-        record = RecordPlan(
+        made_for = f" · for order #{order.number}" if order else ""
+        draft = PlanDraft(
             key=f"coupon:{self.code}",
             entity=f"coupon {self.code}",
-            title=f"New coupon {self.code} · {after['amount'].text}"
-            + (f" · for order #{order.number}" if order else ""),
+            title=f"New coupon {self.code} · {after['amount'].text}{made_for}",
             reference=reference_to(self.code),
-            changes=changes,
-            effects=self._effects(),
-            expects=(Expectation(field="code", label="A coupon with this code", value=NONE),),
+            now=values_of(None, context),
+            labels={"code": "A coupon with this code"},
+            note_on=order.id if order else None,
+        )
+        draft.expect("code")
+        for name, label in LABELS.items():
+            argument = name if name in _DROPPABLE and getattr(self, name) else None
+            draft.change(name, after[name], label=label, argument=argument)
+        draft.add(CouponWorksAtOnce())
+        if self.kind == "percent" and self.amount == 100:
+            draft.add(CouponMakesGoodsFree())
+        record = draft.finish(
             operation=OPERATION,
             route=COUPONS,
             payload=self._payload(context.store.currency),
@@ -182,8 +189,6 @@ class CouponsCreate(WriteDefinition):
                 tool=self.tool,
                 arguments=self._arguments(context.store.currency) | ({"order": f"id:{order.id}"} if order else {}),
             ),
-            irreversible=("A coupon can be deleted only in wp-admin.",),
-            note_on=order.id if order else None,
         )
         return Plan(tool=self.tool, summary=f"Create coupon {self.code}: {after['amount'].text}", records=(record,))
 
@@ -230,15 +235,6 @@ class CouponsCreate(WriteDefinition):
 
     def _arguments(self, currency: Currency) -> JsonObject:
         return self.model_dump(mode="json", exclude_defaults=True) | {"amount": currency.typeable(self.amount)}
-
-    def _argument(self, name: str) -> str | None:
-        return name if name in _DROPPABLE and getattr(self, name) else None
-
-    def _effects(self) -> tuple[str, ...]:
-        effects = ["The code works at once. Nobody is emailed, so pass it on yourself."]
-        if self.kind == "percent" and self.amount == 100:
-            effects.append("It makes the goods in an order free, however many they are.")
-        return tuple(effects)
 
 
 def _as_typed(fields: JsonObject) -> JsonObject:

@@ -15,7 +15,10 @@ from woo_assist.lookup import coupon_terms as terms
 from woo_assist.lookup.context import ToolContext
 from woo_assist.phrases import counted, joined
 from woo_assist.settings.tuning import WriteRule
-from woo_assist.shop.plan import Change, Expectation, Plan, RecordPlan, Value, Values, text_value
+from woo_assist.shop.draft import PlanDraft
+from woo_assist.shop.effects.coupons import CouponStillRefused, CouponUsableBy, UsesLeft, UsesPerCustomerStay
+from woo_assist.shop.effects.emails import NobodyEmailed
+from woo_assist.shop.plan import Plan, RecordPlan, Value, Values
 from woo_assist.tools.commands import WrongUse, propose, required
 from woo_assist.tools.definition import Command, Script, WriteDefinition
 from woo_assist.tools.operations import FieldUpdate
@@ -26,7 +29,6 @@ from woo_assist.woo.reader import fields_of, parse
 
 OPERATION = "coupon_update"
 _LABELS = terms.LABELS | {"used": "Used", "per_customer": "Uses for each customer", "state": "State"}
-_BLANKS = {"expires": "no end date", "usage_limit": "no limit on its uses"}
 _USES = re.compile(r",? (?:and |to )?(\d{1,9}|unlimited) (?:uses?|times?)\b,?", re.IGNORECASE)
 
 
@@ -42,8 +44,10 @@ def _values(coupon: Coupon, context: ToolContext) -> Values:
     per_customer = coupon.usage_limit_per_user
     return terms.values_of(coupon, context) | {
         "used": Value(raw=coupon.usage_count, text=counted(coupon.usage_count, "time")),
-        "per_customer": text_value(str(per_customer or "any number")),
-        "state": text_value(" and ".join(state for state, holds in states.items() if holds) or "usable"),
+        "per_customer": Value(raw=per_customer or 0, text=str(per_customer or "any number")),
+        "state": Value(
+            raw=list(states.values()), text=" and ".join(name for name in states if states[name]) or "usable"
+        ),
     }
 
 
@@ -98,31 +102,42 @@ class CouponsUpdate(WriteDefinition):
         return f"Preparing a change to the coupon {self.code}"
 
     async def plan(self, context: ToolContext) -> Plan:
-        asked, remarks = self._asked(context)
+        asked = {name: value for name in ("expires", "usage_limit") if (value := getattr(self, name)) is not None}
+        if not asked:
+            raise ToolError("Say what to change: the last valid day, or the number of uses.", Failure.BAD_ARGUMENTS)
+        if context.known and isinstance(self.expires, datetime):
+            asked["expires"] = self.expires.date()  # Only an undo means an exact moment.
         coupon = await self._find(context)
         result = _changed(coupon, asked, context)
         before, after = _values(coupon, context), _values(result, context)
-        # By their words: the start of one day and the end of the day before are the same expiry.
-        fields = [name for name in asked if before[name].text != after[name].text]
-        if not fields:
-            now = f"valid {before['expires'].text}, and can be used {before['usage_limit'].text}"
-            raise ToolError(" ".join([f"Coupon {coupon.code} is already {now}. Nothing was proposed.", *remarks]))
-        effects, depended_on = _effects(result, after["state"].text, "usage_limit" in fields)
-        record = RecordPlan(
+        draft = PlanDraft(
             key=f"coupon:{coupon.code.lower()}",
             entity=f"coupon {coupon.code}",
             title=f"Coupon {coupon.code} · {before['amount'].text}",
             reference=reference_to(coupon.code),
             link=context.link("Open the coupon in wp-admin", "coupon", coupon.id),
-            changes=tuple(
-                Change(field=name, label=_LABELS[name], before=before[name], after=after[name], argument=name)
-                for name in fields
-            ),
-            effects=effects,
-            expects=tuple(
-                Expectation(field=name, label=_LABELS[name], value=before[name])
-                for name in (*fields, "code", "amount", *depended_on)
-            ),
+            now=before,
+            labels=_LABELS,
+        )
+        remarks = draft.blank_remarks(self.left_out)
+        fields = [name for name in asked if not _is_same(name, before[name], after[name])]
+        if not fields:
+            now = f"valid {before['expires'].text}, and can be used {before['usage_limit'].text}"
+            raise ToolError(" ".join([f"Coupon {coupon.code} is already {now}. Nothing was proposed.", *remarks]))
+        for name in fields:
+            draft.change(name, after[name], argument=name)
+        draft.expect(*fields, "code", "amount")
+        # A use that alters no effect must not make the plan stale.
+        if result.is_expired(context.now()) or result.is_used_up:
+            draft.add(CouponStillRefused(state=after["state"].text))
+        else:
+            draft.add(CouponUsableBy(emails=result.email_restrictions))
+            if result.usage_limit_per_user:
+                draft.add(UsesPerCustomerStay(limit=result.usage_limit_per_user))
+        if "usage_limit" in fields and result.usage_limit:
+            draft.add(UsesLeft(used=result.usage_count, limit=result.usage_limit))
+        draft.add(NobodyEmailed())
+        record = draft.finish(
             operation=OPERATION,
             route=COUPONS,
             payload={"id": coupon.id, **_payload(result, fields, context)},
@@ -132,20 +147,6 @@ class CouponsUpdate(WriteDefinition):
         parts = (f"{'valid' if name == 'expires' else 'usable'} {after[name].text}" for name in fields)
         summary = f"Make coupon {coupon.code} {joined(parts)}"
         return Plan(tool=self.tool, summary=summary, records=(record,), remarks=remarks)
-
-    def _asked(self, context: ToolContext) -> tuple[JsonObject, tuple[str, ...]]:
-        """What to set, and a remark on what was left out."""
-        asked = {name: value for name in _BLANKS if (value := getattr(self, name)) is not None}
-        blanks = []
-        if context.known:
-            # A model fills in "" and 0 for what it means to leave alone, so they lift a limit only when sent alone.
-            blanks = [name for name in asked if not asked[name] and len(asked) > 1]
-            if isinstance(self.expires, datetime):
-                asked["expires"] = self.expires.date()
-        if len(asked) == len(blanks):
-            raise ToolError("Say what to change: the last valid day, or the number of uses.", Failure.BAD_ARGUMENTS)
-        remarks = (f"Taken for a blank and left out: {_BLANKS[name]}. If meant, ask for that alone." for name in blanks)
-        return {name: asked[name] for name in asked if name not in blanks}, tuple(remarks)
 
     async def _find(self, context: ToolContext) -> Coupon:
         context.require_known(reference_to(self.code), f"the coupon {self.code}", self.code)
@@ -167,20 +168,9 @@ def _changed(coupon: Coupon, asked: JsonObject, context: ToolContext) -> Coupon:
     )
 
 
-def _effects(result: Coupon, state: str, sets_limit: bool) -> tuple[tuple[str, ...], list[str]]:
-    """The sentences, and the values that they rest on. A use that alters no sentence must not make the plan stale."""
-    if state != "usable":
-        effects, depended_on = [f"The checkout will refuse it after this change: it is {state}."], ["state"]
-    else:
-        who = joined(result.email_restrictions) if result.email_restrictions else "Anyone with the code"
-        effects, depended_on = [f"{who} can then use it, on its other terms."], ["state", "email", "per_customer"]
-        if per_customer := result.usage_limit_per_user:
-            effects.append(f"Each customer can still use it only {counted(per_customer, 'time')}, past uses included.")
-    if sets_limit and result.usage_limit:
-        left = max(result.usage_limit - result.usage_count, 0)
-        effects.append(f"It has been used {counted(result.usage_count, 'time')}, which leaves {left}.")
-        depended_on.append("used")
-    return (*effects, "Nobody is emailed."), depended_on
+def _is_same(name: str, before: Value, after: Value) -> bool:
+    """The start of one day and the end of the day before, a second apart, are the same expiry."""
+    return abs(float(str(before.raw)) - float(str(after.raw))) <= (1 if name == "expires" else 0)
 
 
 def _payload(result: Coupon, fields: list[str], context: ToolContext) -> JsonObject:

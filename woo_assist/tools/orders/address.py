@@ -2,13 +2,17 @@
 
 import re
 import unicodedata
+from collections.abc import Collection, Iterable
 
 from babel import Locale
 
 from woo_assist.agent.tools import Failure, ToolError
+from woo_assist.cards.forms import FormField
+from woo_assist.cards.order import AddressField
 from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.display import LABELS
 from woo_assist.lookup.regions import KNOWN_BY_CODE, read_country
+from woo_assist.shop.effects.orders import KeptFromOldAddress
 from woo_assist.tools.definition import Arguments
 from woo_assist.woo.orders import Address
 
@@ -48,6 +52,8 @@ _MOVES_WITH = {
     "postcode": ("city", "state"),
 }
 """Each of these is unlikely to stay when one of the others changes."""
+_GOES_WITH = {"address_2": "address_1", "state": "country", "postcode": "country"}
+"""A blank for one of these is meant where the other changes: the new address has none."""
 _POSTCODE_PER_STREET = ("GB", "CA", "NL", "IE")
 _POSTCODES = {
     "US": r"\d{5}(-\d{4})?",
@@ -73,9 +79,22 @@ class Shipping(Arguments):
     phone: str | None = None
 
 
-async def address_changes(given: Shipping, present: Address, context: ToolContext) -> dict[str, str]:
-    """The fields that would differ, with a country and a state as their codes."""
+def address_fields(fields: Iterable[AddressField]) -> tuple[FormField, ...]:
+    return tuple(
+        FormField(each.name, each.label, present=each.value, clearable=each.name in Shipping.clearable)
+        for each in fields
+    )
+
+
+async def address_changes(
+    given: Shipping | None, present: Address, context: ToolContext, left_out: Collection[str] = ()
+) -> dict[str, str]:
+    """The fields that would differ, with a country and a state as their codes. `left_out` is the call's own."""
+    if given is None:
+        return {}
     typed = {name: " ".join(value.split()) for name, value in given.model_dump(exclude_none=True).items()}
+    moved = _differing(typed, present)
+    typed |= {name: "" for name, other in _GOES_WITH.items() if f"shipping.{name}" in left_out and other in moved}
     changes = _differing(typed, present)
     for name, value in changes.items():
         if len(value) > MAX_FIELD_LENGTH:
@@ -104,13 +123,13 @@ async def way_back(changes: dict[str, str], present: Address, context: ToolConte
     return old if accepted.keys() >= old.keys() else {}
 
 
-def left_over(changes: dict[str, str], present: Address) -> list[str]:
+def left_over(changes: dict[str, str], present: Address) -> list[KeptFromOldAddress]:
     """The parts of the old address that stay although their surroundings change."""
     moves_with = _MOVES_WITH
     if "address_1" in changes and changes.get("country", present.country) in _POSTCODE_PER_STREET:
         moves_with = _MOVES_WITH | {"postcode": ("address_1",)}
     staying = [name for name, others in moves_with.items() if name not in changes and changes.keys() & set(others)]
-    return [value for name in staying if (value := getattr(present, name))]
+    return [KeptFromOldAddress(part=value) for name in staying if (value := getattr(present, name))]
 
 
 def _differing(fields: dict[str, str], present: Address) -> dict[str, str]:

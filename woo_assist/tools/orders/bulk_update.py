@@ -20,10 +20,9 @@ from woo_assist.shop.plan import Plan
 from woo_assist.tools.arguments import MAX_BULK_RECORDS
 from woo_assist.tools.commands import WrongUse, orders_and_words, propose, status_slug
 from woo_assist.tools.definition import Command, Script, WriteDefinition
-from woo_assist.tools.orders.cautions import note_remarks
 from woo_assist.tools.orders.stock import read_stock, shortages
 from woo_assist.tools.orders.update import Edit, OrdersUpdate, allowed_status, plan_edit
-from woo_assist.tools.orders.writing import check_target
+from woo_assist.tools.orders.writing import check_target, order_draft, order_values
 from woo_assist.woo.orders import Order
 
 # Beside an order's longer number, as in "1042 3PL hold" and "1042 stage 2".
@@ -86,12 +85,11 @@ class OrdersBulkUpdate(WriteDefinition):
         if not moving:
             raise ToolError(f"Already {name}: {joined(left_out)}. Nothing was proposed.")
         stock = await read_stock(moving, status, context)
-        records = await asyncio.gather(*(plan_edit(order, Edit(status), statuses, stock, context) for order in moving))
+        drafts = [(order_draft(order, context, order_values(order, statuses, context)), order) for order in moving]
+        records = await asyncio.gather(*(plan_edit(*each, Edit(status), statuses, stock, context) for each in drafts))
         remarks = [f"Left out because already {name}: {joined(left_out)}."] if left_out else []
-        said = {effect for record in records for effect in record.effects}
-        remarks += [warning for warning in shortages(moving, status, stock) if warning not in said]
-        for order in moving:
-            remarks += [f"Order #{order.number}: {remark}" for remark in await note_remarks(order, status, context)]
+        alone = [short for order in moving for short in shortages([order], status, stock)]
+        remarks += [short.sentence() for short in shortages(moving, status, stock) if short not in alone]
         return Plan(
             tool=self.tool,
             summary=f"Change {records[0].entity if len(records) == 1 else f'{len(records)} orders'} to {name}",

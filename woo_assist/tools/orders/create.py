@@ -5,7 +5,7 @@ It is linked by `parent_id`, which is how it is found again, and which keeps a f
 
 import asyncio
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import tzinfo
 from decimal import Decimal
@@ -21,17 +21,31 @@ from woo_assist.errors import InvalidInput
 from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.display import LABELS, day, figure, money
 from woo_assist.lookup.linked import items_text, made_for, replacements_for
-from woo_assist.lookup.orders import ORDERS, find_order
+from woo_assist.lookup.orders import ORDERS, find_order, read_notes
 from woo_assist.lookup.statuses import store_statuses
 from woo_assist.phrases import joined
 from woo_assist.settings.tuning import WriteRule
-from woo_assist.shop.plan import NONE, Change, Expectation, Plan, RecordPlan, Value, Values
+from woo_assist.shop.effects.base import Effect
+from woo_assist.shop.effects.goods import (
+    EarlierReplacements,
+    FirstOrderRefunded,
+    FirstOrderStaysOpen,
+    FirstOrderUnpaid,
+    GivesAway,
+    NewOrderAtTodaysPrices,
+    NoEarlierReplacements,
+    OtherOrderAwaitsPayment,
+    PassOnPayLink,
+    StockWaitsForPayment,
+    TakesStock,
+)
+from woo_assist.shop.plan import NONE, Plan, RecordPlan, Value, Values, text_value
 from woo_assist.shop.remedies import is_replacement
 from woo_assist.shop.status import Statuses
 from woo_assist.tools.commands import leading_order, present, propose
 from woo_assist.tools.definition import Command, Script, WriteDefinition
-from woo_assist.tools.operations import Receipt, Verdict
-from woo_assist.tools.orders.address import Shipping, address_changes
+from woo_assist.tools.operations import MadeOrder, Receipt, Verdict
+from woo_assist.tools.orders.address import Shipping, address_changes, address_fields, left_over
 from woo_assist.tools.orders.get import OrdersGet
 from woo_assist.tools.orders.goods import (
     NewLine,
@@ -44,17 +58,10 @@ from woo_assist.tools.orders.goods import (
 )
 from woo_assist.tools.orders.items import Item
 from woo_assist.tools.orders.mail import customer_mail, staff_mail
-from woo_assist.tools.orders.writing import (
-    Effect,
-    caution,
-    check_target,
-    expectations,
-    order_values,
-    record_plan,
-    text_or_blank,
-)
+from woo_assist.tools.orders.writing import check_target, order_draft, order_values, text_or_blank, watch_notes
 from woo_assist.values import JsonObject
-from woo_assist.woo.orders import CREATED_HERE, MADE_BECAUSE, MADE_FOR, Address, Order, OrderNumber
+from woo_assist.woo.links import pay_url
+from woo_assist.woo.orders import CREATED_HERE, MADE_BECAUSE, MADE_FOR, Address, Order
 from woo_assist.woo.products import Product
 from woo_assist.woo.reader import Writer, parse
 from woo_assist.woo.taxes import Charge, Charges, fetch_charges
@@ -67,8 +74,8 @@ _LABELS = {
     "new_address": "Ship to",
     "new_reason": "Reason",
 }
+_PAID_EFFECTS = NewOrderAtTodaysPrices(), PassOnPayLink(), StockWaitsForPayment()
 _ON_THE_FORM = ("address_1", "address_2", "city", "state", "postcode", "country")
-_EARLIER_NAMED = 3
 
 
 class OrderCreate:
@@ -96,7 +103,7 @@ class OrderCreate:
         id, earlier = new.get("new_order", NONE).raw, before["linked"].raw
         if not isinstance(id, int) or (isinstance(earlier, list) and id in earlier):
             return Verdict("failed", "The store has no new order for this one.")
-        made = OrderNumber(id=id, number=new["new_order"].text)
+        made = MadeOrder(id=id, number=new["new_order"].text, pay_link=str(new.get("pay_link", NONE).raw or ""))
         faults = [
             f"{change.label.lower()}: {new[change.field].text}, not {change.after.text}"
             for change in record.changes
@@ -139,11 +146,7 @@ class OrdersCreate(WriteDefinition):
             FormField("items", "Send again, or in another size", "items", picks=card.picks(swaps=True)),
             FormField("reason", "Reason", needed=True, hint="Arrived broken"),
             FormField("sku", "Another product", hint="Its SKU"),
-            *(
-                FormField(each.name, each.label, present=each.value, clearable=each.name in Shipping.clearable)
-                for each in card.shipping_fields
-                if each.name in _ON_THE_FORM
-            ),
+            *address_fields(each for each in card.shipping_fields if each.name in _ON_THE_FORM),
             FormField("charged", "The buyer pays for it", "tick"),
         )
         arrived = card.status.value == "completed" or bool(card.tracking)
@@ -162,11 +165,12 @@ class OrdersCreate(WriteDefinition):
     async def plan(self, context: ToolContext) -> Plan:
         order, statuses = await asyncio.gather(find_order(self.for_order, context), store_statuses(context))
         check_target(order, self.for_order, context)
-        products, charges, made, earlier = await asyncio.gather(
+        products, charges, made, earlier, notes = await asyncio.gather(
             products_on(order, context),
             fetch_charges(context.reader, order.id),
             made_for(order.id, context),
             replacements_for(order.billing.email, context),
+            read_notes(order.id, context),
         )
         asked = await find_goods(self.items, order, products, context)
         lines = [_with_details(line, order, products) for line in asked if not line.product.virtual]
@@ -174,7 +178,7 @@ class OrdersCreate(WriteDefinition):
         if not lines:
             raise ToolError(f"There is nothing to ship of {joined(unsent)}. For a download, resend the order's email.")
         usual = order.shipping if order.shipping.address_1 else order.billing.model_copy(update={"email": ""})
-        moved = await address_changes(self.shipping, usual, context) if self.shipping else {}
+        moved = await address_changes(self.shipping, usual, context, self.left_out)
         address = usual.model_copy(update=moved)
         if not address.address_1:
             raise ToolError(f"Order #{order.number} has no address. Give the one to ship to.")
@@ -197,18 +201,16 @@ class OrdersCreate(WriteDefinition):
             "new_address": _address(address),
             "new_reason": Value(raw=True, text=reason),
         }
-        effects = await _free_effects(order, lines, context) if self.free else _paid_effects(lines)
+        now = order_values(order, statuses, context) | {"linked": _linked(made)}
+        draft = order_draft(order, context, now, redirects=bool(moved))
+        draft.expect("linked", "billing_email", "shipping")
+        for name, value in planned.items():
+            draft.change(name, value, label=_LABELS[name])
+        draft.add(*(await _free_effects(order, lines, context) if self.free else _PAID_EFFECTS), *backorders(lines))
         before = list({each.id: each for each in (*reversed(made), *earlier)}.values())
-        values = order_values(order, statuses, context)
-        record = record_plan(
-            order,
-            context,
-            changes=[Change(field=name, label=_LABELS[name], before=NONE, after=planned[name]) for name in planned],
-            effects=[*effects, *_history(order, before, context)],
-            expects=[
-                Expectation(field="linked", label="The list of orders made for this one", value=_linked(made)),
-                *expectations(values, ("billing_email", "shipping")),
-            ],
+        draft.add(*left_over(moved, usual), *_history(order, before, context))
+        watch_notes(draft, notes, context)
+        record = draft.finish(
             operation=OPERATION,
             route=ORDERS,
             payload={
@@ -234,12 +236,13 @@ class OrdersCreate(WriteDefinition):
                 free=self.free,
                 shipping=moved,
             ),
-            redirects=bool(moved),
         )
         kind = "a free replacement" if self.free else "an order to be paid"
         summary = f"Make {kind} for order #{order.number}: {planned['new_items'].text}"
         remarks = [f"Left out, since there is nothing to ship: {joined(unsent)}."] if unsent else []
-        return Plan(tool=self.tool, summary=summary, records=(record,), remarks=remarks)
+        return Plan(
+            tool=self.tool, summary=summary, records=(record,), remarks=(*remarks, *draft.blank_remarks(self.left_out))
+        )
 
 
 def _with_details(new: NewLine, order: Order, products: Mapping[int, Product]) -> NewLine:
@@ -254,50 +257,26 @@ async def _free_effects(order: Order, lines: Sequence[NewLine], context: ToolCon
     worth = sum(((line.product.price or Decimal()) * line.quantity for line in lines), Decimal())
     counted = [str(line) for line in lines if line.product.manage_stock]
     to_customer, to_staff = await asyncio.gather(
-        customer_mail("customer_processing_order", order.billing.email, context),
+        customer_mail("customer_processing_order", order.billing.email, context, is_new=True),
         staff_mail("new_order", context, is_new=True),
     )
-    return [
-        Effect(
-            f"Gives away {context.store.currency.text(worth)} at today's prices, and the shipping. No money moves.",
-            irreversible="To stop the new order, cancel it before it ships.",
-        ),
-        *([Effect(f"Takes {joined(counted)} from stock.")] if counted else []),
-        *map(caution, backorders(lines)),
-        # The mail is noted on the new order, and signs are looked for on the first.
-        *(replace(effect, signs=()) for effect in (to_customer, *to_staff)),
-    ]
+    taken = [TakesStock(items=counted)] if counted else []
+    return [GivesAway(worth=context.store.currency.text(worth)), *taken, to_customer, *to_staff]
 
 
-def _paid_effects(lines: Sequence[NewLine]) -> list[Effect]:
-    return [
-        Effect(
-            "It has today's prices and tax. Shipping is not charged.", irreversible="To stop the new order, cancel it."
-        ),
-        Effect("Nobody is emailed: pass on the pay link, which is on the new order's card."),
-        Effect("No stock is taken or held until it is paid."),
-        *map(caution, backorders(lines)),
-    ]
-
-
-def _history(order: Order, before: Sequence[Order], context: ToolContext) -> list[Effect]:
+def _history(order: Order, before: Sequence[Order], context: ToolContext) -> Iterator[Effect]:
     """What the buyer has had already."""
-    free = [each for each in before if is_replacement(each)]
-    named = [f"#{x.number} on {day(x.date_created_gmt, context)} ({items_text(x)})" for x in free[:_EARLIER_NAMED]]
-    named += [f"{len(free) - _EARLIER_NAMED} more"] * (len(free) > _EARLIER_NAMED)
-    earlier = f"Earlier replacements for this buyer: {joined(named) if named else 'none'}."
-    texts = [
-        f"Order #{each.number} was made for this one too, and is waiting for payment."
-        for each in before
-        if each.made_for == order.id and each.status == "pending"
-    ]
+    free = [(x.number, day(x.date_created_gmt, context), items_text(x)) for x in before if is_replacement(x)]
+    yield EarlierReplacements(orders=free) if free else NoEarlierReplacements()
+    for each in before:
+        if each.made_for == order.id and each.status == "pending":
+            yield OtherOrderAwaitsPayment(number=each.number)
     if order.refunded:
-        texts.append(f"{money(order, order.refunded, context)} of order #{order.number} has been refunded.")
+        yield FirstOrderRefunded(number=order.number, amount=money(order, order.refunded, context))
     if not order.date_paid_gmt:
-        texts.append(f"Order #{order.number} has no payment recorded.")
+        yield FirstOrderUnpaid(number=order.number)
     if order.status in ("processing", "on-hold"):
-        texts.append(f"Order #{order.number} stays open, with its own items.")
-    return [Effect(earlier, is_warning=bool(named)), *map(caution, texts)]
+        yield FirstOrderStaysOpen(number=order.number)
 
 
 def _linked(made: Sequence[Order]) -> Value:
@@ -313,6 +292,7 @@ def _new_values(order: Order, statuses: Statuses, context: ToolContext) -> Value
     held = contents([(line.goods_id, line.quantity) for line in order.line_items])
     return {
         "new_order": Value(raw=order.id, text=order.number),
+        "pay_link": text_value(pay_url(context.store, order)),
         "new_items": Value(raw=held, text=items_text(order) or "none"),
         "new_total": values["total"],
         "new_status": values["status"],

@@ -13,6 +13,8 @@ from woo_assist.lookup.display import units
 from woo_assist.lookup.product_text import reference_of
 from woo_assist.lookup.products import first_variations
 from woo_assist.phrases import joined
+from woo_assist.shop.effects.base import Effect
+from woo_assist.shop.effects.goods import GoesOnBackorder
 from woo_assist.tools.orders.items import Item
 from woo_assist.values import JsonObject
 from woo_assist.woo.money import shortest
@@ -126,13 +128,13 @@ def own_details(line: LineItem, product: Product | None) -> list[Meta]:
     ]
 
 
-def backorders(taking: Sequence[NewLine], returning: Sequence[NewLine] = ()) -> list[str]:
-    """A sentence for each line that is not in stock. Raises `ToolError` for one that cannot be backordered."""
+def backorders(taking: Sequence[NewLine], returning: Sequence[NewLine] = ()) -> list[Effect]:
+    """A warning for each line that is not in stock. Raises `ToolError` for one that cannot be backordered."""
     needed = Counter[int]()
     for lines, sign in ((taking, 1), (returning, -1)):
         for line in lines:
             needed[_counted_as(line.product)] += sign * line.quantity
-    sentences = []
+    warnings: list[Effect] = []
     for product in (line.product for line in taking):
         there = product.stock_quantity or 0
         if product.manage_stock:
@@ -143,8 +145,8 @@ def backorders(taking: Sequence[NewLine], returning: Sequence[NewLine] = ()) -> 
             left = f"has only {there} in stock" if product.manage_stock and there > 0 else "is out of stock"
             raise ToolError(f"{product.full_name} {left}, and takes no backorders. Nothing was proposed.")
         if is_short:
-            sentences.append(f"There is not enough of {product.full_name} in stock, so it goes on backorder.")
-    return sentences
+            warnings.append(GoesOnBackorder(name=product.full_name))
+    return warnings
 
 
 def _counted_as(product: Product) -> int:

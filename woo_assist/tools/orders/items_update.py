@@ -5,7 +5,7 @@ total is worked out here beforehand, one request is sent, and whatever comes of 
 """
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import tzinfo
 from decimal import Decimal
@@ -20,12 +20,30 @@ from woo_assist.cards.order import OrderCard
 from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.delivery import read_delivery
 from woo_assist.lookup.display import figure, money, units
-from woo_assist.lookup.orders import ORDERS, find_order, read_refunds
+from woo_assist.lookup.orders import ORDERS, find_order, read_notes, read_refunds
 from woo_assist.lookup.remedies import requests_of
 from woo_assist.lookup.statuses import store_statuses
 from woo_assist.phrases import joined
 from woo_assist.settings.tuning import WriteRule
-from woo_assist.shop.plan import Change, Expectation, Plan, RecordPlan, Sign, Value, Values
+from woo_assist.shop.effects.base import Effect, Sign, note_sign
+from woo_assist.shop.effects.emails import NobodyEmailed
+from woo_assist.shop.effects.goods import (
+    AddedAtTodaysPrice,
+    BuyerToldOldTotal,
+    BuyerWillOwe,
+    DetailsNotCarriedOver,
+    ExchangeKeepsTotal,
+    LineSplitUnevenly,
+    PriceDiffers,
+    PriceNotComparable,
+    ReturnsStock,
+    SamePrices,
+    ShipmentListsOldItems,
+    StockWaitsForPayment,
+    SubscriptionKeepsItems,
+    TakesStock,
+)
+from woo_assist.shop.plan import Plan, RecordPlan, Value, Values
 from woo_assist.shop.status import Statuses
 from woo_assist.tools.definition import Command, WriteDefinition
 from woo_assist.tools.operations import Receipt, Verdict
@@ -40,19 +58,9 @@ from woo_assist.tools.orders.goods import (
     read_taxes,
 )
 from woo_assist.tools.orders.items import Item, lines_named
-from woo_assist.tools.orders.mail import NO_MAIL
 from woo_assist.tools.orders.stock import HOLD_STOCK
 from woo_assist.tools.orders.update import OrderUpdate
-from woo_assist.tools.orders.writing import (
-    Effect,
-    call_for,
-    caution,
-    check_target,
-    expectations,
-    note_sign,
-    order_values,
-    record_plan,
-)
+from woo_assist.tools.orders.writing import call_for, check_target, order_draft, order_values, watch_notes
 from woo_assist.values import JsonObject
 from woo_assist.woo.money import shortest
 from woo_assist.woo.orders import LineItem, Order
@@ -147,51 +155,42 @@ class OrderItemsUpdate(WriteDefinition):
         check_target(order, self.order, context)
         removed = lines_named(self.remove, order)
         await _refuse_if_too_late(order, removed, statuses, context)
-        products, charges, taxes = await asyncio.gather(
-            products_on(order, context), fetch_charges(context.reader, order.id), read_taxes(context)
+        products, charges, taxes, notes = await asyncio.gather(
+            products_on(order, context),
+            fetch_charges(context.reader, order.id),
+            read_taxes(context),
+            read_notes(order.id, context),
         )
         added = await find_goods(self.add, order, products, context)
-        draft = _ItemsDraft(order, products, charges, taxes, context)
-        draft.check(removed, added, statuses)
-        exchange = draft.exchange(removed, added)
-        values, is_paid = _values(order, statuses, context), draft.is_paid
+        items = _OrderItems(order, products, charges, taxes, context)
+        items.check(removed, added, statuses)
+        exchange = items.exchange(removed, added)
 
-        total = draft.total(exchange)
-        changes = [Change(field="contents", label="Items", before=values["contents"], after=draft.contents(exchange))]
-        if total != order.total:
-            after = Value(raw=figure(order, total, context), text=money(order, total, context))
-            changes.append(Change(field="total", label="Total", before=values["total"], after=after))
+        draft = order_draft(order, context, _values(order, statuses, context))
+        draft.expect("status", "items", "paid", "refunded", "total", "lines")
+        draft.change("contents", items.contents(exchange), label="Items")
+        if (total := items.total(exchange)) != order.total:
+            draft.change("total", Value(raw=figure(order, total, context), text=money(order, total, context)))
+        draft.add(*items.money_effects(exchange), *items.stock_effects(removed, added), *items.cautions(exchange))
+        draft.add(NobodyEmailed())
+        watch_notes(draft, notes, context)
+        draft.bookkeeping += [
+            *(Sign(field=f"line_items.{line.id}{rest}") for line, _ in removed for rest in ("", ".*")),
+            Sign(field="line_items.*", becomes=r"\d+ × .*"),
+            # Worked out line by line, so splitting a line can round it the other way. It is no part of the total.
+            Sign(field="discount_tax"),
+            *[note_sign("Adjusted stock: .*")] * (len(removed) + len(exchange.added)),
+            *(() if items.is_paid else (Sign(field=field) for field in _FOLLOWS_THE_TOTAL)),
+        ]
         taken_off = [{"sku": f"id:{line.goods_id}", "quantity": count} for line, count in removed]
         put_on = [line.item for line in added]
         can_undo = all(line.goods_id in products for line, _ in removed)
-        record = record_plan(
-            order,
-            context,
-            changes=changes,
-            effects=[
-                *draft.money_effects(exchange),
-                *draft.stock_effects(removed, added),
-                *draft.cautions(exchange),
-                Effect("Nobody is emailed.", signs=NO_MAIL),
-            ],
-            expects=[
-                *expectations(values, ("status", "items", "paid", "refunded")),
-                Expectation(field="total", label="Total", value=values["total"]),
-                Expectation(field="lines", label="The order's lines", value=values["lines"]),
-            ],
+        record = draft.finish(
             operation=OPERATION,
             route=ORDERS,
             payload={"id": order.id, "line_items": exchange.payload},
             call=call_for(order, self.tool, self.model_dump(include={"remove"}) | {"add": put_on}),
             undo=call_for(order, self.tool, {"remove": put_on, "add": taken_off}) if can_undo else None,
-            bookkeeping=[
-                *(Sign(field=f"line_items.{line.id}{rest}") for line, _ in removed for rest in ("", ".*")),
-                Sign(field="line_items.*", becomes=r"\d+ × .*"),
-                # Worked out line by line, so splitting a line can round it the other way. It is no part of the total.
-                Sign(field="discount_tax"),
-                *[note_sign("Adjusted stock: .*")] * (len(removed) + len(exchange.added)),
-                *(() if is_paid else (Sign(field=field) for field in _FOLLOWS_THE_TOTAL)),
-            ],
         )
         return Plan(tool=self.tool, summary=_summary(order, removed, added), records=(record,))
 
@@ -278,7 +277,7 @@ def _less(charge: Charge, subtotal: Decimal, total: Decimal) -> Charge:
 
 
 @dataclass(frozen=True)
-class _ItemsDraft:
+class _OrderItems:
     """An order with all that is needed to foretell a change of its items."""
 
     order: Order
@@ -397,34 +396,27 @@ class _ItemsDraft:
         text = ", ".join(units(count, name) for _, count, name in lines)
         return Value(raw=contents([(id, count) for id, count, _ in lines]), text=text)
 
-    def money_effects(self, exchange: _Swap) -> list[Effect]:
+    def money_effects(self, exchange: _Swap) -> Iterator[Effect]:
         order, total = self.order, self.total(exchange)
         if self.is_paid:
-            holds = f"The total stays {self._money(total)}, with any discount. No money moves."
-            split = "The line is split a few cents unevenly at most, so that rounding leaves the total alone."
-            return [
-                Effect(holds, signs=(Sign(field="total", denies=True),)),
-                *map(Effect, self._price_gaps(exchange)),
-                *([Effect(split)] if exchange.shifted else []),
-            ]
-        texts = [f"No payment is recorded. The buyer will owe {self._money(total)}, with tax at today's rates."]
+            yield ExchangeKeepsTotal(total=self._money(total))
+            yield from list(self._price_gaps(exchange)) or [SamePrices()]
+            if exchange.shifted:
+                yield LineSplitUnevenly()
+            return
+        yield BuyerWillOwe(total=self._money(total))
         if total != order.total and order.status in HOLD_STOCK:
-            texts.append(f"The buyer has been told {self._money(order.total)}, and may be paying that.")
+            yield BuyerToldOldTotal(total=self._money(order.total))
         if None in exchange.stands_for:
-            coupons = ", and no coupon is applied to it" if order.coupon_lines else ""
-            texts.append(f"What is added has today's price{coupons}. The shipping cost stays.")
-        return list(map(Effect, texts))
+            yield AddedAtTodaysPrice(has_coupon=bool(order.coupon_lines))
 
-    def _price_gaps(self, exchange: _Swap) -> list[str]:
-        gaps, text = [], self.context.store.currency.text
+    def _price_gaps(self, exchange: _Swap) -> Iterator[Effect]:
         for new, old in zip(exchange.added, exchange.stands_for, strict=True):
             was = self.products.get(old.goods_id) if old else None
             if not was or was.price is None or new.product.price is None:
-                gaps.append(f"Today's price of {new.product.full_name} cannot be compared with the old item's.")
+                yield PriceNotComparable(name=new.product.full_name)
             elif gap := (new.product.price - was.price) * new.quantity:
-                more = "more, which is not charged" if gap > 0 else "less, which is not refunded"
-                gaps.append(f"At today's prices, {new} costs {text(abs(gap))} {more}.")
-        return gaps or ["Today's prices are the same."]
+                yield PriceDiffers(item=str(new), gap=self.context.store.currency.text(abs(gap)), is_more=gap > 0)
 
     def stock_effects(self, removed: Removed, added: Sequence[NewLine]) -> list[Effect]:
         back = [
@@ -435,24 +427,22 @@ class _ItemsDraft:
         waiting = backorders(added, back)
         taken = [line for line in added if line.product.manage_stock]
         if self.order.status not in HOLD_STOCK:
-            return [Effect("No stock moves until the order is paid."), *map(caution, waiting)]
-        moves = [f"Returns {joined(map(str, back))} to stock."] if back else []
-        moves += [f"Takes {joined(map(str, taken))} from stock."] if taken else []
-        return [*map(Effect, moves), *map(caution, waiting)]
+            return [StockWaitsForPayment(), *waiting]
+        returns = [ReturnsStock(items=map(str, back))] if back else []
+        takes = [TakesStock(items=map(str, taken))] if taken else []
+        return [*returns, *takes, *waiting]
 
-    def cautions(self, exchange: _Swap) -> list[Effect]:
-        texts = []
+    def cautions(self, exchange: _Swap) -> Iterator[Effect]:
         carried = [meta for new in exchange.added for meta in new.details]
         for line in (line for line in self.order.line_items if line.id in exchange.left):
             details = own_details(line, self.products.get(line.goods_id))
             if exchange.added and (lost := [meta for meta in details if meta not in carried]):
                 said = ", ".join(f"{meta.display_key or meta.key}: {meta.display_value}" for meta in lost)
-                texts.append(f"“{said}” is not carried over from {line.name}.")
+                yield DetailsNotCarriedOver(details=said, name=line.name)
         if self.order.meta.get("_fulfillment_status") == "unfulfilled":
-            texts.append("A shipment is being prepared for this order, and still lists the old items.")
+            yield ShipmentListsOldItems()
         if self.order.renews:
-            texts.append(f"Subscription #{self.order.renews} keeps its own items.")
-        return list(map(caution, texts))
+            yield SubscriptionKeepsItems(subscription=self.order.renews)
 
     def _money(self, amount: Decimal) -> str:
         return money(self.order, amount, self.context)

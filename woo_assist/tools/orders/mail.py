@@ -5,15 +5,21 @@ import re
 from collections.abc import Sequence
 
 from woo_assist.lookup.context import ToolContext
+from woo_assist.shop.effects.base import Effect
+from woo_assist.shop.effects.emails import (
+    CustomerNotEmailed,
+    EmailsCustomer,
+    EmailsStaff,
+    EmailSwitchedOff,
+    NoBillingEmail,
+)
 from woo_assist.shop.emails import RECEIPT, TITLES, template_of
-from woo_assist.shop.plan import Sign, Value
-from woo_assist.tools.orders.writing import Effect, note_sign
+from woo_assist.shop.plan import Value
 from woo_assist.woo.errors import StoreRefused
 from woo_assist.woo.orders import Note, Order
 from woo_assist.woo.profile import StoreProfile
 from woo_assist.woo.records import Record
 
-NO_MAIL = (note_sign('Email ".*" sent.', denies=True),)
 _NOT_AT_A_TILL = ("customer_processing_order", "customer_completed_order", "customer_on_hold_order", "new_order")
 _UNPAID = ("pending", "failed", "cancelled")
 
@@ -72,31 +78,21 @@ def delivery(notes: Sequence[Note], title: str) -> dict[str, Value]:
     return {"mail_sent": newest(notes, f"{email} sent"), "mail_failed": newest(notes, f"{email} failed to send")}
 
 
-def mail_signs(title: str) -> tuple[Sign, ...]:
-    email = f'Email "{re.escape(title)}"'
-    return note_sign(f"{email} sent."), note_sign(f"{email} failed to send.*", denies=True)
-
-
 def is_newer(field: str, before: dict[str, Value], after: dict[str, Value]) -> bool:
     was, now = before[field].raw, after[field].raw
     return isinstance(was, int) and isinstance(now, int) and now > was
 
 
-async def customer_mail(template: str | None, email: str, context: ToolContext) -> Effect:
+async def customer_mail(template: str | None, email: str, context: ToolContext, *, is_new: bool = False) -> Effect:
+    """`is_new` says that the email is about an order that the write makes."""
     if not template:
-        return Effect("The customer is not emailed.", signs=NO_MAIL)
+        return CustomerNotEmailed()
     title, on = TITLES[template], template == RECEIPT or await is_on(template, context)
     if on is False:
-        return Effect(f"The customer is not emailed: the store's “{title}” email is switched off.")
+        return EmailSwitchedOff(template=template, title=title)
     if not email:
-        return Effect("The customer is not emailed: the order has no billing email.", ("billing_email",))
-    unless = "" if on else ", unless the store has that email switched off"
-    return Effect(
-        f"Emails the customer at {email} (“{title}”){unless}.",
-        ("billing_email",),
-        f"The “{title}” email to {email} cannot be taken back.",
-        signs=mail_signs(title),
-    )
+        return NoBillingEmail()
+    return EmailsCustomer(template=template, title=title, email=email, certain=bool(on), about_new_order=is_new)
 
 
 async def status_mail(order: Order, status: str, email: str, context: ToolContext) -> list[Effect]:
@@ -118,6 +114,4 @@ async def status_mail(order: Order, status: str, email: str, context: ToolContex
 async def staff_mail(template: str | None, context: ToolContext, *, is_new: bool = False) -> list[Effect]:
     if not template or (on := await is_on(template, context)) is False:
         return []
-    once = ", if that was not sent for this order before" if template == "new_order" and not is_new else ""
-    text = f"{'Emails' if on else 'May email'} the store's staff (“{TITLES[template]}”){once}."
-    return [Effect(text, signs=mail_signs(TITLES[template]))]
+    return [EmailsStaff(template=template, title=TITLES[template], certain=bool(on), about_new_order=is_new)]

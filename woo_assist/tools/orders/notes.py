@@ -14,30 +14,19 @@ from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.display import when
 from woo_assist.lookup.orders import ORDERS, find_order, read_notes
 from woo_assist.settings.tuning import WriteRule
+from woo_assist.shop.effects.base import note_sign
+from woo_assist.shop.effects.emails import CustomerCanReadNote, NoteIsPrivate, SameNoteExists
 from woo_assist.shop.emails import TITLES
-from woo_assist.shop.plan import Change, Expectation, Plan, RecordPlan, Value, Values
-from woo_assist.shop.status import Statuses
+from woo_assist.shop.plan import Plan, RecordPlan, Value, Values
 from woo_assist.tools.commands import WrongUse, leading_order, propose
 from woo_assist.tools.definition import Command, Script, WriteDefinition
 from woo_assist.tools.operations import Receipt, Verdict
-from woo_assist.tools.orders.mail import NO_MAIL, customer_mail, delivery, is_newer
-from woo_assist.tools.orders.writing import (
-    Effect,
-    NotedWrite,
-    call_for,
-    caution,
-    check_target,
-    expectations,
-    note_sign,
-    order_values,
-    record_plan,
-    text_or_blank,
-)
+from woo_assist.tools.orders.mail import customer_mail, delivery, is_newer
+from woo_assist.tools.orders.writing import NotedWrite, call_for, check_target, order_draft, text_or_blank
 from woo_assist.woo.orders import Note
 
 OPERATION = "order_note"
 NOTES = PRIVATE_NOTE, NOTE_TO_CUSTOMER = "private_note", "note_to_customer"
-_KEPT = "A note can be deleted only in wp-admin."
 
 
 class NoteAdding(NotedWrite):
@@ -99,29 +88,23 @@ class OrderNotesAdd(WriteDefinition):
         text = self.note if self.to_customer else f"{self.note}\n— {context.user}"
         same = same_note(await read_notes(order.id, context), text, self.to_customer, context)
 
-        effects = [Effect("Only staff see this note. Nobody is emailed.", irreversible=_KEPT, signs=NO_MAIL)]
-        if self.to_customer:
-            mail = await customer_mail("customer_note", order.billing.email, context)
-            effects = [mail, Effect("The customer can read this note on the order's page.", irreversible=_KEPT)]
-        if same.raw:
-            effects.append(caution(f"The order already has this very note, {same.text}."))
-        depended_on = [name for effect in effects for name in effect.depends_on]
         label = "Note to the customer" if self.to_customer else "Private note"
-        record = record_plan(
-            order,
-            context,
-            changes=[Change(field="note", label=label, before=text_or_blank(""), after=text_or_blank(text))],
-            effects=effects,
-            expects=[
-                Expectation(field="note", label="The same note", value=same),
-                *expectations(order_values(order, Statuses(), context), depended_on),
-            ],
+        draft = order_draft(order, context, noted=False)
+        draft.now["note"] = same
+        draft.expect("note")
+        draft.change("note", text_or_blank(text), before=text_or_blank(""), label=label)
+        if self.to_customer:
+            draft.add(await customer_mail("customer_note", order.billing.email, context), CustomerCanReadNote())
+        else:
+            draft.add(NoteIsPrivate())
+        if same.raw:
+            draft.add(SameNoteExists(added=same.text))
+        draft.bookkeeping.append(note_sign(r"\s+".join(map(re.escape, _words(text)))))
+        record = draft.finish(
             operation=OPERATION,
             route=f"{ORDERS}/{order.id}/notes",
             payload={"note": as_markup(text), "customer_note": self.to_customer, "added_by_user": True},
             call=call_for(order, self.tool, {"note": self.note, "to_customer": self.to_customer}),
-            bookkeeping=[note_sign(r"\s+".join(map(re.escape, _words(text))))],
-            noted=False,
             is_message=self.to_customer,
         )
         return Plan(tool=self.tool, summary=f"Add a {label.lower()} on order #{order.number}", records=(record,))

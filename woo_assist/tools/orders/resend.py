@@ -16,23 +16,15 @@ from woo_assist.lookup.orders import ORDERS, find_order, read_notes
 from woo_assist.lookup.statuses import store_statuses
 from woo_assist.phrases import joined
 from woo_assist.settings.tuning import WriteRule
+from woo_assist.shop.effects.base import note_sign
+from woo_assist.shop.effects.emails import EmailAsksToPay, EmailsCustomer, OrderGetsNumber
 from woo_assist.shop.emails import ORDER_DETAILS
-from woo_assist.shop.plan import Change, Expectation, Plan, RecordPlan, Sign, Value, Values
+from woo_assist.shop.plan import Plan, RecordPlan, Value, Values
 from woo_assist.tools.commands import WrongUse, leading_order, propose
 from woo_assist.tools.definition import Command, Script, WriteDefinition
 from woo_assist.tools.operations import Receipt, Verdict
-from woo_assist.tools.orders.mail import delivery, is_newer, is_on, mail_signs, newest
-from woo_assist.tools.orders.writing import (
-    Effect,
-    NotedWrite,
-    call_for,
-    check_target,
-    expectations,
-    note_sign,
-    order_values,
-    record_plan,
-    text_or_blank,
-)
+from woo_assist.tools.orders.mail import delivery, is_newer, is_on, newest
+from woo_assist.tools.orders.writing import NotedWrite, call_for, check_target, order_draft, order_values, text_or_blank
 from woo_assist.woo.orders import Note, Order
 from woo_assist.woo.records import Markup, Record
 
@@ -128,37 +120,25 @@ class OrdersResendEmail(WriteDefinition):
                 f"The store's “{template.title}” email is switched off, so it would report success and send nothing. "
                 "The order details can be sent instead."
             )
-        asks_to_pay = details and order.status in ("pending", "failed") and order.total > 0
-        email = order.billing.email
-        record = record_plan(
-            order,
-            context,
-            changes=[
-                Change(field="email", label="Email", before=text_or_blank(""), after=text_or_blank(template.title))
-            ],
-            effects=[
-                Effect(
-                    f"Emails the customer at {email} (“{template.title}”).",
-                    (),
-                    "An email cannot be taken back.",
-                    mail_signs(template.title),
-                ),
-                *([Effect("The order is unpaid, so the email asks the customer to pay.")] if asks_to_pay else []),
-                *(await _renumbering(order, context) if details else []),
-            ],
-            expects=[
-                Expectation(field="email", label="The same email", value=_requested(notes, template.title, details)),
-                *expectations(
-                    order_values(order, statuses, context),
-                    ["billing_email", *(["status"] if asks_to_pay or not details else [])],
-                ),
-            ],
+        email, draft = (
+            order.billing.email,
+            order_draft(order, context, order_values(order, statuses, context), noted=False),
+        )
+        draft.now["email"] = _requested(notes, template.title, details)
+        draft.expect("email", *([] if details else ["status"]))
+        draft.change("email", text_or_blank(template.title), before=text_or_blank(""), label="Email")
+        draft.add(EmailsCustomer(template=template.id, title=template.title, email=email))
+        if details and order.status in ("pending", "failed") and order.total > 0:
+            draft.add(EmailAsksToPay())
+        # An order that no checkout placed, such as a replacement, goes by its id until its details are sent.
+        if details and not order.meta.get("_order_number") and (await context.setup()).has_sequential_numbers:
+            draft.add(OrderGetsNumber(number=order.number))
+        draft.bookkeeping.append(note_sign(f".* {re.escape(email)}\\b[^.]*\\.?"))
+        record = draft.finish(
             operation=OPERATION,
             route=f"{ORDERS}/{order.id}/actions/{'send_order_details' if details else 'send_email'}",
             payload={} if details else {"template_id": template.id},
             call=call_for(order, self.tool, {"template": template.id}),
-            bookkeeping=[note_sign(f".* {re.escape(email)}\\b[^.]*\\.?")],
-            noted=False,
             is_message=True,
         )
         summary = f"Send the “{template.title}” email of order #{order.number} to {email}"
@@ -175,15 +155,6 @@ class OrdersResendEmail(WriteDefinition):
             f"The store offers no “{self.template}” email for order #{order.number}. It offers {choices}.",
             Failure.BAD_ARGUMENTS,
         )
-
-
-async def _renumbering(order: Order, context: ToolContext) -> list[Effect]:
-    """An order that no checkout placed, such as a replacement, goes by its id until its details are sent."""
-    if order.meta.get("_order_number") or not (await context.setup()).has_sequential_numbers:
-        return []
-    text = f"Sequential Order Numbers gives the order its next number, in place of #{order.number}."
-    signs = Sign(field="number"), Sign(field="meta._order_number")
-    return [Effect(text, irreversible="The order keeps its new number.", signs=signs, is_warning=True)]
 
 
 def _gist(name: str) -> str:

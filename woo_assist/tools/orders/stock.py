@@ -7,9 +7,8 @@ from decimal import Decimal
 
 from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.display import units
-from woo_assist.phrases import joined
-from woo_assist.shop.plan import Sign
-from woo_assist.tools.orders.writing import Effect, caution, note_sign
+from woo_assist.shop.effects.base import Effect
+from woo_assist.shop.effects.goods import StatusReturnsStock, StatusTakesStock, StockNotReturned, StockRunsShort
 from woo_assist.woo.orders import LineItem, Order
 from woo_assist.woo.reader import PAGE
 from woo_assist.woo.records import Record
@@ -50,27 +49,20 @@ def stock_effects(order: Order, status: str, stock: Stock, context: ToolContext)
     items = [item for item in _moving(order, status) if _stock_id(item) in stock]
     if not items:
         kept = status == "failed" and any(item.stock_taken for item in order.line_items)
-        return [Effect("Its items are not returned to stock.", ("items",))] if kept else []
-    returns = status in _RETURN_STOCK
-    signs = (
-        Sign(field="line_items.*.meta._reduced_stock"),
-        note_sign(f"Stock levels {'increased' if returns else 'reduced'}: .*"),
-    )
-    moved = joined(units(item.stock_taken if returns else item.quantity, item.name) for item in items)
-    text = f"Returns {moved} to stock." if returns else f"Takes {moved} from stock."
-    return [
-        Effect(text, ("items",), signs=signs),
-        *(caution(each) for each in shortages([order], status, stock)),
-    ]
+        return [StockNotReturned()] if kept else []
+    if status in _RETURN_STOCK:
+        return [StatusReturnsStock(items=[units(item.stock_taken, item.name) for item in items])]
+    taken = StatusTakesStock(items=[units(item.quantity, item.name) for item in items])
+    return [taken, *shortages([order], status, stock)]
 
 
-def shortages(orders: Sequence[Order], status: str, stock: Stock) -> list[str]:
+def shortages(orders: Sequence[Order], status: str, stock: Stock) -> list[Effect]:
     """A warning for each item of which these orders together would take more than there is."""
     taking: defaultdict[int, list[LineItem]] = defaultdict(list)
     for item in (item for order in orders for item in _moving(order, status) if status in HOLD_STOCK):
         taking[_stock_id(item)].append(item)
     return [
-        f"{items[0].name} has {stock[id]} in stock at present, so it would go below zero."
+        StockRunsShort(name=items[0].name, in_stock=str(stock[id]))
         for id, items in taking.items()
         if id in stock and sum(item.quantity for item in items) > stock[id]
     ]

@@ -24,39 +24,40 @@ from woo_assist.lookup.delivery import left_to_ship
 from woo_assist.lookup.display import units
 from woo_assist.lookup.orders import ORDERS, Wanted, find_order, look_up, read_notes
 from woo_assist.lookup.statuses import store_statuses
-from woo_assist.phrases import joined
 from woo_assist.settings.tuning import WriteRule
-from woo_assist.shop.plan import NONE, Change, Expectation, Plan, RecordPlan, Sign, Value, Values
+from woo_assist.shop.effects.base import Effect, Sign, note_sign
+from woo_assist.shop.effects.tracking import (
+    CarrierGuessed,
+    CarrierNotListed,
+    NoTrackingLink,
+    NumberNotEmailed,
+    NumbersFulfillment,
+    RecordsFulfillment,
+    RecordsInTrackingPlugin,
+    StatusStays,
+    TrackingGoesInNote,
+)
+from woo_assist.shop.plan import NONE, Change, Plan, RecordPlan, Value, Values, text_value
 from woo_assist.shop.status import Statuses
 from woo_assist.tools.commands import WrongUse, leading_order, propose
 from woo_assist.tools.definition import Command, Script, WriteDefinition
 from woo_assist.tools.operations import Receipt, TwoRequests, Verdict, judge_changes
-from woo_assist.tools.orders.cautions import note_remarks
 from woo_assist.tools.orders.mail import customer_mail
 from woo_assist.tools.orders.notes import OrderNotesAdd, as_markup
 from woo_assist.tools.orders.stock import read_stock
-from woo_assist.tools.orders.update import Edit, OrdersUpdate, OrderUpdate, plan_edit
-from woo_assist.tools.orders.writing import (
-    Effect,
-    call_for,
-    check_target,
-    expectations,
-    note_sign,
-    order_values,
-    record_plan,
-)
+from woo_assist.tools.orders.update import Edit, OrdersUpdate, OrderUpdate, add_edit_effects
+from woo_assist.tools.orders.writing import call_for, check_target, order_draft, order_values, watch_notes
 from woo_assist.values import JsonObject
 from woo_assist.woo.carriers import CARRIERS, carrier_name
 from woo_assist.woo.errors import StoreError, StoreRefused
 from woo_assist.woo.links import tracking_url
-from woo_assist.woo.orders import Order
+from woo_assist.woo.orders import Note, Order
 from woo_assist.woo.reader import Writer
 from woo_assist.woo.setup import Capability
 from woo_assist.woo.shipments import Fulfillment, Shipment, fetch_fulfillments, plugin_shipments, shipments_in_meta
 
 OPERATION = "order_tracking"
 _NOTE_SAYS = "Tracking number:"
-_KEPT = "A shipment can be corrected here, and removed only in wp-admin."
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,7 @@ class _Shipped:
     noted: Sequence[str]
     """The numbers that this tool has sent in notes."""
     numbers: Sequence[str]
+    notes: Sequence[Note]
 
     @classmethod
     async def read(cls, order: Order, context: ToolContext) -> "_Shipped":
@@ -80,7 +82,7 @@ class _Shipped:
         noted = re.findall(rf"{_NOTE_SAYS} (\S+)", said)
         shipments = [each.shipment(zone) for each in fulfillments if each.status == "fulfilled"]
         numbers = [_tidy(each.number) for each in (*shipments, *shipments_in_meta(order, zone))]
-        return cls(order, fulfillments, plugin_shipments(order, zone), noted, sorted(set(numbers) - {""}))
+        return cls(order, fulfillments, plugin_shipments(order, zone), noted, sorted(set(numbers) - {""}), notes)
 
     def values(self, statuses: Statuses, context: ToolContext) -> Values:
         held = [f"{each.id}:{each.status}" for each in self.fulfillments]
@@ -223,49 +225,35 @@ class OrderTrackingAdd(WriteDefinition):
         shipment, guessed = await self._shipment(shipped, context)
         road = await self._road(shipment, shipped, context)
 
-        values = shipped.values(statuses, context)
-        was = Value(raw=self.replaces, text=self.replaces) if self.replaces else NONE
-        arguments = self.model_dump(exclude={"order"}, exclude_defaults=True)
+        draft = order_draft(order, context, shipped.values(statuses, context))
+        draft.expect("status", "billing_email", "items", "refunded", "number", "shipments", "noted")
+        after = Value(raw=self.number, text=str(shipment))
+        draft.change("tracking", after, before=text_value(self.replaces or ""), label="Tracking")
+        draft.add(*road.effects, *guessed, *([] if completes else [StatusStays()]), causes=["tracking"])
+        draft.bookkeeping += road.signs
+        watch_notes(draft, shipped.notes, context, goes_out=completes)
         meta = [{"key": key, "value": value} for key, value in (road.meta or {}).items()]
-        way_back = {"number": self.replaces, "replaces": self.number}
-        record = record_plan(
-            order,
-            context,
-            changes=[
-                Change(field="tracking", label="Tracking", before=was, after=Value(raw=self.number, text=str(shipment)))
-            ],
-            effects=[
-                replace(effect, causes=("tracking",))
-                for effect in (*road.effects, *guessed, *([] if completes else [Effect("The status stays as it is.")]))
-            ],
-            expects=[
-                *expectations(values, ("status", "billing_email", "items", "refunded")),
-                Expectation(field="number", label="The order's number", value=values["number"]),
-                Expectation(field="shipments", label="Tracking", value=values["shipments"]),
-                Expectation(field="noted", label="Tracking sent in a note", value=values["noted"]),
-            ],
+        second: JsonObject = {"meta_data": meta} if meta else {}
+        undo = call_for(order, self.tool, {"number": self.replaces, "replaces": self.number}) if self.replaces else None
+        if completes:
+            edit, stock = Edit("completed"), await read_stock([order], "completed", context)
+            alone = call_for(order, OrdersUpdate.tool, edit.arguments)
+            draft.change("status", Value(raw="completed", text=statuses.name("completed")), alone=alone)
+            reopen = await add_edit_effects(draft, order, edit, statuses, stock, context)
+            second, undo = second | edit.payload, undo or reopen
+        record = draft.finish(
             operation=OPERATION,
             route=road.route,
-            payload={
-                "id": order.id,
-                "method": road.method,
-                "shipment": road.body,
-                "order": {"meta_data": meta} if meta else {},
-            },
-            call=call_for(order, self.tool, arguments),
-            undo=call_for(order, self.tool, way_back) if self.replaces else None,
-            bookkeeping=road.signs,
+            payload={"id": order.id, "method": road.method, "shipment": road.body, "order": second},
+            call=call_for(order, self.tool, self.model_dump(exclude={"order"}, exclude_defaults=True)),
+            undo=undo,
             is_message=True,
         )
-        if completes:
-            stock = await read_stock([order], "completed", context)
-            record = _with_status(record, await plan_edit(order, Edit("completed"), statuses, stock, context))
         summary = f"Add tracking {shipment} to order #{order.number}"
         if self.replaces:
             summary = f"Correct the tracking of order #{order.number} to {shipment}"
         summary += ", and complete it" * completes
-        remarks = await note_remarks(order, "completed", context) if completes else []
-        return Plan(tool=self.tool, summary=summary, records=(record,), remarks=tuple(remarks))
+        return Plan(tool=self.tool, summary=summary, records=(record,))
 
     def _check(self, shipped: _Shipped, completes: bool, statuses: Statuses, context: ToolContext) -> None:
         order, name = shipped.order, f"Order #{shipped.order.number}"
@@ -287,7 +275,7 @@ class OrderTrackingAdd(WriteDefinition):
 
     async def _shipment(self, shipped: _Shipped, context: ToolContext) -> tuple[Shipment, list[Effect]]:
         """With no carrier given it is that of the number corrected, or else the store's guess."""
-        zone, carrier, remarks = context.store.zone, self.carrier, []
+        zone, carrier, effects = context.store.zone, self.carrier, list[Effect]()
         if not carrier and self.replaces:
             known = (*(each.shipment(zone) for each in shipped.fulfillments), *shipments_in_meta(shipped.order, zone))
             carrier = next((each.carrier for each in known if _tidy(each.number) == self.replaces), "")
@@ -297,11 +285,11 @@ class OrderTrackingAdd(WriteDefinition):
                 guess = (await context.reader.get(route, {"tracking_number": self.number})).data
                 carrier = str(guess.get("shipping_provider") or "") if isinstance(guess, dict) else ""
             if carrier:
-                remarks.append(f"The store guesses from the number that the carrier is {carrier_name(carrier)}.")
+                effects.append(CarrierGuessed(carrier=carrier_name(carrier)))
         shipment = Shipment(carrier_name(carrier), self.number)
         if not (url := tracking_url(context.store, shipment)):
-            remarks.append(f"There is no tracking link: the carrier is not {'known here' if carrier else 'given'}.")
-        return replace(shipment, address=url or ""), list(map(Effect, remarks))
+            effects.append(NoTrackingLink(has_carrier=bool(carrier)))
+        return replace(shipment, address=url or ""), effects
 
     async def _road(self, shipment: Shipment, shipped: _Shipped, context: ToolContext) -> _Road:
         setup, order, zone = await context.setup(), shipped.order, context.store.zone
@@ -330,24 +318,6 @@ class OrderTrackingAdd(WriteDefinition):
         return await _note(shipment, order, None, context)
 
 
-def _with_status(record: RecordPlan, status: RecordPlan) -> RecordPlan:
-    joint = ("effects", "warnings", "signs", "irreversible")
-    both = {name: (*getattr(record, name), *getattr(status, name)) for name in joint}
-    expects = {each.field: each for each in (*record.expects, *status.expects)}
-    order = record.payload["order"] | {name: value for name, value in status.payload.items() if name != "id"}
-    changes = (each.model_copy(update={"argument": None, "alone": status.call}) for each in status.changes)
-    return record.model_copy(
-        update={
-            **both,
-            "changes": (*record.changes, *changes),
-            "causes": record.causes | status.causes,
-            "expects": tuple(expects.values()),
-            "payload": record.payload | {"order": order},
-            "undo": record.undo or status.undo,
-        }
-    )
-
-
 # The three roads
 
 
@@ -362,9 +332,8 @@ async def _fulfillment(shipment: Shipment, shipped: _Shipped, context: ToolConte
     if not (left := await left_to_ship(order, held, context)):
         return None
     items = [{"item_id": line.id, "qty": int(count)} for line, count in left]
-    what = joined(units(count, line.name) for line, count in left)
     effects = [
-        Effect(f"Records in WooCommerce's Fulfillments that {what} shipped.", irreversible=_KEPT),
+        RecordsFulfillment(items=[units(count, line.name) for line, count in left]),
         await customer_mail("customer_fulfillment_created", order.billing.email, context),
     ]
     return _Road(f"{ORDERS}/{order.id}/fulfillments", _fulfilled({"_items": items}, shipment), effects, _FULFILLED)
@@ -373,11 +342,10 @@ async def _fulfillment(shipment: Shipment, shipped: _Shipped, context: ToolConte
 async def _change_fulfillment(old: Fulfillment, shipment: Shipment, order: Order, context: ToolContext) -> _Road:
     """What is sent replaces every key, so the others go back with it."""
     held = old.shipment(context.store.zone).items
-    what = ", ".join(units(held[line.id], line.name) for line in order.line_items if line.id in held)
+    what = [units(held[line.id], line.name) for line in order.line_items if line.id in held]
     is_draft = old.status != "fulfilled"
-    done = ", and marks it as shipped" if is_draft else ""
     effects = [
-        Effect(f"Puts the number on the shipment of {what} in WooCommerce's Fulfillments{done}.", irreversible=_KEPT),
+        NumbersFulfillment(items=what, marks_shipped=is_draft),
         await customer_mail(
             f"customer_fulfillment_{'created' if is_draft else 'updated'}", order.billing.email, context
         ),
@@ -411,13 +379,10 @@ async def _plugin_entry(shipment: Shipment, order: Order, context: ToolContext, 
     names = {name.casefold(): name for each in countries if isinstance(each, dict) for name in each}
     known = names.get(shipment.carrier.casefold())
     body: JsonObject = {"tracking_provider": known or shipment.carrier, "tracking_number": shipment.number}
-    effects = [
-        Effect("Records it in the store's Shipment Tracking plugin.", irreversible=_KEPT),
-        Effect("The number itself is not emailed. The “Completed order” email carries it, when that is sent."),
-    ]
+    effects = [RecordsInTrackingPlugin(), NumberNotEmailed()]
     if not known and shipment.carrier:
         body["custom_tracking_link"] = shipment.address
-        effects.append(Effect(f"The plugin does not list {shipment.carrier}, so it shows the number with no carrier."))
+        effects.append(CarrierNotListed(carrier=shipment.carrier))
     signs = Sign(field="meta._wc_shipment_tracking_items"), note_sign(f".*{re.escape(shipment.number)}.*")
     route = f"{ORDERS}/{await _name_for_plugin(order, context)}/shipment-trackings"
     return _Road(route, body | ({"replace_tracking": 1} if replacing else {}), effects, signs)
@@ -442,7 +407,7 @@ async def _note(shipment: Shipment, order: Order, wrong: str | None, context: To
     carrier = f"Carrier: {shipment.carrier}" if shipment.carrier else ""
     lines = list(filter(None, (lead, carrier, f"{_NOTE_SAYS} {shipment.number}", shipment.address)))
     effects = [
-        Effect(f"The store has no place for this shipment, so it goes in a note to the customer: “{' '.join(lines)}”"),
+        TrackingGoesInNote(note=" ".join(lines)),
         await customer_mail("customer_note", order.billing.email, context),
     ]
     # Nothing reads a note as a shipment, so the order keeps the number too, under a key that holds only one.

@@ -1,10 +1,11 @@
 """`orders_update`: a change to one order's status, billing email, shipping address or buyer's note."""
 
 import asyncio
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any
 
 from pydantic import Field
 
@@ -17,37 +18,46 @@ from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.delivery import read_delivery
 from woo_assist.lookup.display import LABELS, money
 from woo_assist.lookup.matching import Email, email_in
-from woo_assist.lookup.orders import ORDERS, find_order
+from woo_assist.lookup.orders import ORDERS, find_order, read_notes
 from woo_assist.lookup.regions import in_words
 from woo_assist.lookup.remedies import requests_of
 from woo_assist.lookup.statuses import status_meant, store_statuses
-from woo_assist.phrases import joined, not_undone
+from woo_assist.phrases import joined
 from woo_assist.settings.tuning import WriteRule
-from woo_assist.shop.plan import Call, Change, Offer, Plan, RecordPlan, Sign, Value, Values
+from woo_assist.shop.draft import PlanDraft
+from woo_assist.shop.effects.base import Effect, Sign, note_sign
+from woo_assist.shop.effects.emails import EmailsGoElsewhere, NobodyEmailed, SetsBuyersNote
+from woo_assist.shop.effects.orders import (
+    AddressBecomes,
+    GetsPaidDate,
+    MarkedPaid,
+    MayHaveShipped,
+    NoMoneyMoves,
+    ParcelNotRedirected,
+    PaymentKept,
+    RefundStays,
+    TaxNotRecalculated,
+    TotalStays,
+)
+from woo_assist.shop.plan import Call, Offer, Plan, RecordPlan, Value, Values
 from woo_assist.shop.remedies import requested
 from woo_assist.shop.status import Statuses
 from woo_assist.tools.commands import WrongUse, leading_order, propose
 from woo_assist.tools.definition import Command, Script, WriteDefinition
 from woo_assist.tools.operations import FieldUpdate, Receipt, Verdict
-from woo_assist.tools.orders.address import Shipping, address_changes, left_over, way_back
-from woo_assist.tools.orders.cautions import note_remarks, status_cautions
-from woo_assist.tools.orders.mail import (
-    NO_MAIL,
-    status_mail,
-)
+from woo_assist.tools.orders.address import Shipping, address_changes, address_fields, left_over, way_back
+from woo_assist.tools.orders.cautions import parcel_warning, sends_goods, status_cautions
+from woo_assist.tools.orders.mail import status_mail
 from woo_assist.tools.orders.stock import Stock, read_stock, stock_effects
 from woo_assist.tools.orders.writing import (
     FIELD_LABELS,
     REFUNDS_REQUEST,
-    Effect,
     call_for,
-    caution,
     check_target,
-    expectations,
-    note_sign,
+    order_draft,
     order_values,
-    record_plan,
     text_or_blank,
+    watch_notes,
 )
 from woo_assist.tools.show_cards import ShowCards
 from woo_assist.values import JsonObject
@@ -55,9 +65,8 @@ from woo_assist.woo.orders import DRAFT_STATUSES, Order
 from woo_assist.woo.reader import fields_of, parse
 
 OPERATION = "order_update"
+_MANUAL = "refund_in_wp_admin"
 _REFUNDS_ARE_MANUAL = "Refunds are made in wp-admin, not here."
-_GOES_WITH = {"address_2": "address_1", "state": "country", "postcode": "country"}
-"""A blank for one of these is meant where the other changes: the new address has none."""
 
 
 class OrderUpdate(FieldUpdate):
@@ -122,17 +131,13 @@ class OrdersUpdate(WriteDefinition):
         target = cls.call(order=f"id:{card.id}")
         statuses = {choice.value: choice.label for choice in card.status_choices}
         status = FormField("status", "New status", "choice", needed=True, choices=statuses)
-        address = tuple(
-            FormField(each.name, each.label, present=each.value, clearable=each.name in Shipping.clearable)
-            for each in card.shipping_fields
-        )
         return [
             Form("status", "Status", target, (status,), prominent=card.is_open),
             Form(
                 "address",
                 "Address",
                 target,
-                address,
+                address_fields(card.shipping_fields),
                 lambda changed: {"shipping": changed},
                 prominent=card.is_to_go_out,
             ),
@@ -146,50 +151,31 @@ class OrdersUpdate(WriteDefinition):
         order, statuses = await asyncio.gather(find_order(self.order, context), store_statuses(context))
         status = allowed_status(self.status, statuses, [order], context) if self.status else None
         check_target(order, self.order, context)
-        asked, ignored = self._without_padding(order) if context.known else (self, "")
         edit = Edit(
             status if status != order.status else None,
             self.billing_email if self.billing_email != order.billing.email.lower() else None,
-            await address_changes(asked.shipping, order.shipping, context) if asked.shipping else {},
-            asked.customer_note if asked.customer_note != order.customer_note.strip() else None,
+            await address_changes(self.shipping, order.shipping, context, self.left_out),
+            self.customer_note if self.customer_note != order.customer_note.strip() else None,
         )
         if "\\" in (edit.customer_note or "") and not context.store.hpos:
             # WordPress drops them from a post's excerpt, which is where the older order storage keeps this note.
             raise ToolError(
                 "This store would drop the \\ in the buyer's note. Write it without.", Failure.BAD_ARGUMENTS
             )
-        already = f"Order #{order.number} is already {statuses.name(order.status)}." if status == order.status else ""
+        redirects = bool(edit.shipping) or edit.billing_email is not None
+        draft = order_draft(order, context, order_values(order, statuses, context), redirects=redirects)
+        already = [f"Order #{order.number} is already {statuses.name(order.status)}."] * (status == order.status)
         if not edit.fields:
             if self.model_fields_set == {"order"}:
                 message = "Say what to change: the status, billing email, shipping address or buyer's note."
                 raise ToolError(message, Failure.BAD_ARGUMENTS)
-            reason = f"{already} {ignored}".strip() or f"Order #{order.number} already has those values."
+            reasons = [*already, *draft.blank_remarks(self.left_out)]
+            reason = " ".join(reasons) or f"Order #{order.number} already has those values."
             raise ToolError(f"{reason} Nothing was proposed.")
         stock = await read_stock([order], edit.status, context) if edit.status else {}
-        return Plan(
-            tool=self.tool,
-            summary=edit.summary(order, statuses),
-            records=(await plan_edit(order, edit, statuses, stock, context),),
-            remarks=tuple(filter(None, (already, ignored, *await note_remarks(order, edit.status or "", context)))),
-        )
-
-    def _without_padding(self, order: Order) -> tuple[Self, str]:
-        """A model fills in "" for what it means to leave alone, so its blank clears a field only when sent by itself.
-
-        The sentence names what a blank would otherwise have cleared.
-        """
-        shipping = self.shipping.model_dump(exclude_none=True) if self.shipping else {}
-        if len(self.model_fields_set - {"order", "shipping"}) + len(shipping) <= 1:
-            return self, ""
-        moved = {name for name, value in shipping.items() if value != getattr(order.shipping, name)}
-        blank = [name for name, value in shipping.items() if not value and _GOES_WITH.get(name) not in moved]
-        spared = [f"shipping.{name}" for name in blank if name in moved]
-        if self.customer_note == "" and order.customer_note:
-            spared.append("customer_note")
-        kept = self.shipping and self.shipping.model_copy(update=dict.fromkeys(blank))
-        asked = self.model_copy(update={"shipping": kept, "customer_note": self.customer_note or None})
-        labels = [FIELD_LABELS[name].lower() for name in spared]
-        return asked, f"Not cleared: the {joined(labels)}. To clear a field, ask for that alone." if labels else ""
+        record = await plan_edit(draft, order, edit, statuses, stock, context)
+        remarks = (*already, *draft.blank_remarks(self.left_out))
+        return Plan(tool=self.tool, summary=edit.summary(order, statuses), records=(record,), remarks=remarks)
 
 
 def allowed_status(typed: str, statuses: Statuses, orders: Sequence[Order], context: ToolContext) -> str:
@@ -208,6 +194,7 @@ def allowed_status(typed: str, statuses: Statuses, orders: Sequence[Order], cont
         f"{_REFUNDS_ARE_MANUAL} Marking an order Refunded would tell the buyer that they were "
         "refunded and move no money. Nothing was proposed.",
         link=link,
+        details={_MANUAL: True},
     )
 
 
@@ -259,41 +246,55 @@ class Edit:
         return f"Change the {joined(parts)} of order #{order.number}"
 
 
-async def plan_edit(order: Order, edit: Edit, statuses: Statuses, stock: Stock, context: ToolContext) -> RecordPlan:
-    values = order_values(order, statuses, context)
-    reverse = await _reverse(order, edit, statuses, context)
-    effects = await _effects(order, edit, stock, context) + _lasting(order, edit, reverse, statuses)
+async def plan_edit(
+    draft: PlanDraft, order: Order, edit: Edit, statuses: Statuses, stock: Stock, context: ToolContext
+) -> RecordPlan:
     after = {name: text_or_blank(value) for name, value in edit.fields.items()}
     if edit.status:
         after["status"] = Value(raw=edit.status, text=statuses.name(edit.status))
     if "state" in edit.shipping:
         was, now = order.shipping, order.shipping.model_copy(update=edit.shipping)
-        for side, address in ((values, was), (after, now)):
+        for side, address in ((draft.now, was), (after, now)):
             side["shipping.state"] = Value(raw=address.state, text=(await in_words(address, context)).state or "none")
-    return record_plan(
-        order,
-        context,
-        changes=(
-            Change(
-                field=name,
-                label=FIELD_LABELS[name],
-                before=values[name],
-                after=after[name],
-                argument=name,
-            )
-            for name in edit.fields
-        ),
-        effects=effects,
-        expects=expectations(values, [*edit.fields, *(name for effect in effects for name in effect.depends_on)]),
+    for name in edit.fields:
+        draft.change(name, after[name], argument=name)
+    notes, undo = await asyncio.gather(
+        read_notes(order.id, context), add_edit_effects(draft, order, edit, statuses, stock, context)
+    )
+    watch_notes(draft, notes, context, goes_out=sends_goods(edit.status, context))
+    return draft.finish(
         operation=OPERATION,
         route=ORDERS,
         payload={"id": order.id, **edit.payload},
         call=call_for(order, OrdersUpdate.tool, edit.arguments),
-        undo=call_for(order, OrdersUpdate.tool, reverse.arguments) if reverse.fields else None,
+        undo=undo,
         offer=await _refund_offer(order, context) if edit.status == "cancelled" else None,
-        bookkeeping=_bookkeeping(order, edit.status, statuses) if edit.status else (),
-        redirects=bool(edit.shipping) or edit.billing_email is not None,
     )
+
+
+async def add_edit_effects(
+    draft: PlanDraft, order: Order, edit: Edit, statuses: Statuses, stock: Stock, context: ToolContext
+) -> Call | None:
+    """Add all that follows from the edit. Gives the call that undoes it."""
+    draft.expect(*edit.fields)
+    if edit.status:
+        email = edit.billing_email or order.billing.email
+        draft.add(*await _status_effects(order, edit.status, email, stock, context), causes=["status"])
+        draft.bookkeeping += _bookkeeping(order, edit.status, statuses)
+    if edit.shipping:
+        causes = [f"shipping.{name}" for name in edit.shipping]
+        draft.add(*await _address_effects(order, edit.shipping, context), causes=causes)
+    if edit.billing_email:
+        elsewhere = EmailsGoElsewhere(email=edit.billing_email, has_account=bool(order.customer_id))
+        draft.add(elsewhere, causes=["billing_email"])
+    if edit.customer_note is not None:
+        draft.add(SetsBuyersNote(replaces=bool(order.customer_note)), causes=["customer_note"])
+    if not edit.status:
+        draft.add(NobodyEmailed())
+    reverse = await _reverse(order, edit, statuses, context)
+    for name in (name for name in edit.arguments if name not in reverse.arguments):
+        draft.cannot_undo(name)
+    return call_for(order, OrdersUpdate.tool, reverse.arguments) if reverse.fields else None
 
 
 async def _refund_offer(order: Order, context: ToolContext) -> Offer | None:
@@ -301,22 +302,6 @@ async def _refund_offer(order: Order, context: ToolContext) -> Offer | None:
     if order.date_paid_gmt and context.unrefunded(order) > requested(await requests_of(order, context)):
         return Offer(label="Request the refund", call=call_for(order, REFUNDS_REQUEST, {"reason": "Cancelled"}))
     return None
-
-
-async def _effects(order: Order, edit: Edit, stock: Stock, context: ToolContext) -> list[Effect]:
-    email = edit.billing_email or order.billing.email
-    by_argument = {
-        "status": await _status_effects(order, edit.status, email, stock, context) if edit.status else [],
-        "shipping": await _address_effects(order, edit.shipping, context) if edit.shipping else [],
-        "billing_email": _email_effects(order, edit.billing_email) if edit.billing_email else [],
-        "customer_note": _note_effects(order) if edit.customer_note is not None else [],
-    }
-    effects = [
-        replace(effect, causes=tuple(name for name in edit.fields if name.startswith(argument)))
-        for argument, effects in by_argument.items()
-        for effect in effects
-    ]
-    return effects if edit.status else [*effects, Effect("Nobody is emailed.", signs=NO_MAIL)]
 
 
 def _bookkeeping(order: Order, status: str, statuses: Statuses) -> list[Sign]:
@@ -338,16 +323,6 @@ async def _reverse(order: Order, edit: Edit, statuses: Statuses, context: ToolCo
     )
 
 
-def _lasting(order: Order, edit: Edit, reverse: Edit, statuses: Statuses) -> list[Effect]:
-    sentences = {
-        "status": f"The status cannot be set back to {statuses.name(order.status)} from here.",
-        "billing_email": f"The billing email can be put back to {order.billing.email or 'none'} only in wp-admin.",
-        "shipping": "The shipping address can be put back as it was only in wp-admin.",
-    }
-    lost = edit.arguments.keys() - reverse.arguments.keys()
-    return [Effect(not_undone(text), irreversible=text) for name, text in sentences.items() if name in lost]
-
-
 async def _status_effects(order: Order, status: str, email: str, stock: Stock, context: ToolContext) -> list[Effect]:
     """`email` is the billing email that the order will have by then."""
     mail, cautions = await asyncio.gather(
@@ -355,13 +330,7 @@ async def _status_effects(order: Order, status: str, email: str, stock: Stock, c
     )
     effects = [*cautions, *mail, *stock_effects(order, status, stock, context), _money(order, status, context)]
     if order.status == "refunded":
-        effects.append(
-            Effect(
-                f"The order is Refunded. Its refund of {money(order, order.refunded, context)} stays on record, "
-                "and nothing is charged again.",
-                ("refunded",),
-            )
-        )
+        effects.append(RefundStays(amount=money(order, order.refunded, context)))
     return effects
 
 
@@ -369,56 +338,33 @@ def _money(order: Order, status: str, context: ToolContext) -> Effect:
     # Cash on delivery, and an order of downloads alone, count as paid only once they are completed.
     paid_when_processing = order.needs_processing and order.payment_method != "cod"
     if not order.date_paid_gmt and (status == "completed" or (status == "processing" and paid_when_processing)):
-        unpaid = f"Marks the order as paid. No money moves: the {money(order, order.total, context)} is not collected."
-        return Effect(
-            "Gives the order a paid date. No money moves." if context.is_paid(order) else unpaid,
-            ("paid",),
-            "The paid date stays, whatever the status becomes.",
-            signs=(Sign(field="date_paid"),),
-        )
+        return GetsPaidDate() if context.is_paid(order) else MarkedPaid(total=money(order, order.total, context))
     if status in ("cancelled", "failed", "pending") and context.unrefunded(order):
         kept = money(order, context.unrefunded(order), context)
-        then = "The customer can be asked to pay again." if status != "cancelled" else "Request its refund next."
-        if status == "cancelled" and not order.date_paid_gmt:
-            then = "Request its refund first: only its present status shows that it was paid."
-        return Effect(
-            f"No money moves: it was paid, and {kept} of its total is not refunded. {then}", ("paid", "refunded")
-        )
-    return Effect("No money moves.")
+        return PaymentKept(amount=kept, is_cancelled=status == "cancelled", has_paid_date=bool(order.date_paid_gmt))
+    return NoMoneyMoves()
 
 
 async def _address_effects(order: Order, changes: dict[str, str], context: ToolContext) -> list[Effect]:
     result, delivery = await asyncio.gather(
         in_words(order.shipping.model_copy(update=changes), context), read_delivery(order, context)
     )
-    effects = []
-    if delivery.has_left or order.status == "completed":
-        shipped = f"has {delivery}" if delivery.has_left else "may have been shipped already"
-        effects.append(caution(f"The order {shipped}. This does not redirect a parcel."))
-    effects.append(Effect(f"The shipping address becomes: {', '.join(result.lines)}.", ("shipping",)))
-    effects += [caution(f"“{part}” stays from the old address.") for part in left_over(changes, order.shipping)]
+    effects: list[Effect] = []
+    if delivery.has_left:
+        effects.append(parcel_warning(ParcelNotRedirected, delivery))
+    elif order.status == "completed":
+        effects.append(MayHaveShipped())
+    effects += [AddressBecomes(address=", ".join(result.lines)), *left_over(changes, order.shipping)]
     if changes.keys() & {"state", "country"}:
-        effects.append(Effect("Tax is not recalculated for the new region, nor is the shipping cost."))
-    total = Effect(f"The total stays {money(order, order.total, context)}.", signs=(Sign(field="total", denies=True),))
-    return [*effects, total]
-
-
-def _email_effects(order: Order, email: str) -> list[Effect]:
-    account = " The customer's account keeps its own email." if order.customer_id else ""
-    return [Effect(f"Emails about this order go to {email} from now on; earlier ones are not sent again.{account}")]
-
-
-def _note_effects(order: Order) -> list[Effect]:
-    if order.customer_note:
-        return [Effect("Replaces the buyer's own message from checkout. The customer can see it, but is not sent it.")]
-    return [Effect("Shows as the buyer's own message from checkout. The customer can see it, but is not sent it.")]
+        effects.append(TaxNotRecalculated())
+    return [*effects, TotalStays(total=money(order, order.total, context))]
 
 
 def _refund_command(typed: str, _: Clock) -> Script:
     call = _manual(typed, "refunded")
     (refusal,) = yield [call]
     card = {"family": "order", "id": call.arguments["order"], "form": REFUND_FORM}
-    if refusal.summary.startswith(_REFUNDS_ARE_MANUAL):
+    if _MANUAL in json.loads(refusal.content or "{}"):
         yield [ShowCards.call(references=[card])]
         return f"{_REFUNDS_ARE_MANUAL} To have one made, request it on the order's card."
     return refusal.summary

@@ -2,15 +2,16 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 from woo_assist.agent.tools import ToolError
 from woo_assist.lookup.context import ToolContext
-from woo_assist.lookup.display import LABELS, clip, figure, money, reference_to, title, units
+from woo_assist.lookup.display import LABELS, clip, day, figure, money, reference_to, title, units
 from woo_assist.lookup.orders import ORDERS, Wanted, read_notes
 from woo_assist.lookup.statuses import store_statuses
-from woo_assist.shop.plan import Call, Change, Expectation, Offer, RecordPlan, Redirect, Sign, Value, Values
+from woo_assist.shop.draft import PlanDraft
+from woo_assist.shop.effects.orders import LatestNote, ReadLatestNote
+from woo_assist.shop.plan import Call, RecordPlan, Redirect, Value, Values
 from woo_assist.shop.status import Statuses
 from woo_assist.tools.operations import Receipt, Verdict
 from woo_assist.values import JsonObject
@@ -29,28 +30,17 @@ FIELD_LABELS = {
     "items": "Items",
     **{f"shipping.{name}": f"Shipping {label.lower()}" for name, label in LABELS.items()},
 }
-
-
-@dataclass(frozen=True)
-class Effect:
-    text: str
-    depends_on: tuple[str, ...] = ()
-    """The fields whose moving would make it untrue."""
-    irreversible: str = ""
-    signs: tuple[Sign, ...] = ()
-    """How it will show in the order."""
-    causes: tuple[str, ...] = ()
-    """The changed fields that it follows from, where that is not just any of them."""
-    is_warning: bool = False
-    """It is a reason to think again, and stands apart from the rest."""
-
-
-def caution(text: str) -> Effect:
-    return Effect(text, is_warning=True)
-
-
-def note_sign(pattern: str, *, denies: bool = False) -> Sign:
-    return Sign(field="notes.*", becomes=pattern, denies=denies)
+_WATCHED = {
+    "total": "Total",
+    "lines": "The order's lines",
+    "number": "The order's number",
+    "note": "The same note",
+    "email": "The same email",
+    "shipments": "Tracking",
+    "noted": "Tracking sent in a note",
+    "linked": "The list of orders made for this one",
+}
+"""Labels for the values that only some operations observe."""
 
 
 def check_target(order: Order, typed: str, context: ToolContext) -> None:
@@ -87,60 +77,37 @@ def order_values(order: Order, statuses: Statuses, context: ToolContext) -> Valu
     }
 
 
-def expectations(values: Values, fields: Iterable[str]) -> list[Expectation]:
-    return [Expectation(field=field, label=FIELD_LABELS[field], value=values[field]) for field in dict.fromkeys(fields)]
-
-
 def call_for(order: Order, tool: str, arguments: JsonObject) -> Call:
     return Call(tool=tool, arguments={"order": f"id:{order.id}", **arguments})
 
 
-def record_plan(
-    order: Order,
-    context: ToolContext,
-    *,
-    changes: Iterable[Change],
-    effects: list[Effect],
-    expects: Iterable[Expectation],
-    operation: str,
-    route: str,
-    payload: JsonObject,
-    call: Call,
-    undo: Call | None = None,
-    bookkeeping: Iterable[Sign] = (),
-    noted: bool = True,
-    is_message: bool = False,
-    redirects: bool = False,
-    offer: Offer | None = None,
-) -> RecordPlan:
-    """`bookkeeping` is what the store records of any such change. Without `noted`, the console leaves no note of it.
+def order_draft(
+    order: Order, context: ToolContext, now: Values | None = None, *, noted: bool = True, redirects: bool = False
+) -> PlanDraft:
+    """`now` is what the operation observes, where that is more than `order_values`.
 
-    `redirects` says that it sends the buyer's goods or mail somewhere new.
+    Without `noted`, the console leaves no note of the change. `redirects` says that it sends the buyer's goods or mail
+    somewhere new.
     """
-    foretold = [sign.model_copy(update={"effect": effect.text}) for effect in effects for sign in effect.signs]
-    return RecordPlan(
+    return PlanDraft(
         key=f"order:{order.id}",
         entity=f"order #{order.number}",
         title=title(order, context),
         reference=reference_to(order),
         link=context.link("Open in wp-admin", "order", order.id),
-        changes=tuple(changes),
-        effects=tuple(effect.text for effect in effects),
-        warnings=tuple(effect.text for effect in effects if effect.is_warning),
-        causes={effect.text: effect.causes for effect in effects if effect.causes},
-        signs=(*foretold, *bookkeeping),
-        expects=tuple(expects),
-        redirect=Redirect(buyer=order.billing.email) if redirects else None,
-        operation=operation,
-        route=route,
-        payload=payload,
-        call=call,
-        undo=undo,
-        offer=offer,
-        irreversible=tuple(effect.irreversible for effect in effects if effect.irreversible),
-        is_message=is_message,
+        now=now or order_values(order, Statuses(context.store.statuses), context),
+        labels=FIELD_LABELS | _WATCHED,
         note_on=order.id if noted else None,
+        redirect=Redirect(buyer=order.billing.email) if redirects else None,
     )
+
+
+def watch_notes(draft: PlanDraft, notes: Sequence[Note], context: ToolContext, *, goes_out: bool = False) -> None:
+    """Show the latest note by staff, and let any later one by a person make the plan stale. Newest come first."""
+    draft.notes_seen = notes[0].id if notes else 0
+    if note := next((note for note in notes if note.by_person and not note.customer_note), None):
+        effect = ReadLatestNote if goes_out else LatestNote
+        draft.add(effect(day=day(note.date_created_gmt, context), note=clip(" ".join(note.note.split()), 300)))
 
 
 class NotedWrite(ABC):

@@ -1,14 +1,13 @@
-"""The arguments that the product tools share, read as people type them and as models pad them."""
+"""The arguments that the product tools share, read as people type them."""
 
 import re
 from decimal import Decimal
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, Field, ModelWrapValidatorHandler, ValidationInfo, WithJsonSchema, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, WithJsonSchema, model_validator
 
 from woo_assist.tools.arguments import Amount, read_amount
-from woo_assist.tools.definition import Arguments
-from woo_assist.values import JsonObject
+from woo_assist.tools.definition import WriteDefinition
 from woo_assist.woo.money import parse_amount
 
 STATUSES = ("publish", "draft", "pending", "private")
@@ -52,10 +51,6 @@ def _bare_id(typed: Any) -> Any:
 ProductId = Annotated[int, Field(gt=0, lt=2**63), BeforeValidator(_bare_id)]
 
 
-def _is_nothing(value: object) -> bool:
-    return not str(value).strip(" 0.,")
-
-
 def _percent(typed: Any) -> Decimal:
     figure = str(typed).strip().removesuffix("%")
     if re.search(r"[^\d.,\s-]", figure):
@@ -75,7 +70,7 @@ _SalePrice = Annotated[Decimal | Literal[""], BeforeValidator(_sale_price), With
 _Quantity = Annotated[int, Field(gt=-(10**9), lt=10**9)]
 
 
-class PriceAndStock(Arguments):
+class PriceAndStock(WriteDefinition):
     clearable: ClassVar[frozenset[str]] = frozenset({"sale_price"})
     takes_zero: ClassVar[frozenset[str]] = frozenset({"regular_price", "sale_price", "stock_quantity"})
 
@@ -85,31 +80,6 @@ class PriceAndStock(Arguments):
     stock_quantity: _Quantity | None = Field(None, description="New total")
     stock_change: _Quantity | None = Field(None, description="Units to add, or -units")
     stock_status: StockStatus | None = None
-
-    _left_out: frozenset[str] = frozenset()
-
-    @model_validator(mode="wrap")
-    @classmethod
-    def _without_padding(cls, given: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
-        padding = cls._padding(given) if isinstance(given, dict) else frozenset()
-        edit = validate({name: given[name] for name in given if name not in padding} if padding else given)
-        edit._left_out = padding
-        return edit
-
-    @classmethod
-    def _padding(cls, given: JsonObject) -> frozenset[str]:
-        """A model that fills in every argument sends "" and 0 for the sale price and the stock too.
-
-        Taken at their word they would end a sale and empty the shelf, so there they count only if nothing else does.
-        """
-        kept = {name for name, value in given.items() if not cls._is_absent(name, value)}
-        is_padded = any(given[name] in ("", 0, "0") for name in given.keys() - kept)
-        empty = frozenset(name for name in cls.takes_zero & kept if _is_nothing(given[name]))
-        if is_padded and kept - _TARGET - empty:
-            return empty
-        if is_padded and len(empty) > 1:
-            raise ValueError("every argument is empty or 0; send only the one that should change")
-        return frozenset()
 
     @classmethod
     def _is_absent(cls, name: str, value: object) -> bool:
@@ -125,11 +95,6 @@ class PriceAndStock(Arguments):
         if not self.model_fields_set - _TARGET:
             raise ValueError("nothing to change was given")
         return self
-
-    @property
-    def left_out(self) -> frozenset[str]:
-        """The arguments taken for padding, of which one may have been meant."""
-        return self._left_out
 
     @property
     def sets_price(self) -> bool:

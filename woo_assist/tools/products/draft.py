@@ -1,7 +1,6 @@
 """One product's or variation's plan, put together field by field."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from decimal import Decimal
 
 from pydantic import JsonValue
@@ -18,8 +17,9 @@ from woo_assist.lookup.product_text import (
     stock_text,
     title_of,
 )
-from woo_assist.phrases import joined, not_undone
-from woo_assist.shop.plan import NONE, Call, Change, Expectation, RecordPlan, Sign, Value, Values, text_value
+from woo_assist.shop.draft import PlanDraft
+from woo_assist.shop.effects.base import Effect, Sign
+from woo_assist.shop.plan import NONE, Call, RecordPlan, Value, Values, text_value
 from woo_assist.values import JsonObject, Reference
 from woo_assist.woo.money import shortest
 from woo_assist.woo.products import PRODUCTS, Product, variations_route
@@ -56,70 +56,61 @@ def quantity_value(quantity: float | None) -> Value:
 
 
 def values_of(item: Product, context: ToolContext) -> Values:
+    dates = [moment and moment.isoformat() for moment in (item.date_on_sale_from_gmt, item.date_on_sale_to_gmt)]
     return {
         "name": text_value(item.name),
         "sku": text_value(item.sku),
         "status": Value(raw=item.status, text=status_text(item.status, item)),
         "regular_price": price_value(item.regular_price, context),
         "sale_price": price_value(item.sale, context),
-        "sale_dates": text_value(sale_dates_text(item, context)),
+        "sale_dates": Value(raw=dates, text=sale_dates_text(item, context)) if any(dates) else NONE,
         "stock_keeper": Value(raw=item.stock_keeper, text=_KEEPERS[item.stock_keeper]),
         "stock_quantity": quantity_value(item.stock_quantity),
         "stock_status": Value(raw=item.stock_status, text=stock_status_text(item.stock_status)),
     }
 
 
-def padding_remarks(drafts: "Sequence[ProductDraft]") -> list[str]:
-    parts = dict.fromkeys(part for draft in drafts for part in draft.left_out)
-    return [f"Taken for blanks and left out: {joined(parts)}. If one is meant, ask for that alone."] if parts else []
+class ProductDraft(PlanDraft):
+    """It also gathers the payload, the call that plans it again and the one that undoes it."""
 
-
-@dataclass
-class ProductDraft:
-    item: Product
-    context: ToolContext
-    changes: list[Change] = field(default_factory=list)
-    payload: JsonObject = field(default_factory=dict)
-    unchanged: list[str] = field(default_factory=list)
-    """A sentence for each value asked for that the record already has."""
-    left_out: list[str] = field(default_factory=list)
-    """What the arguments that were taken for padding would have done to the record."""
-    _expects: dict[str, Expectation] = field(default_factory=dict)
-    _effects: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    _arguments: JsonObject = field(default_factory=dict)
-    _undo: JsonObject = field(default_factory=dict)
-    _irreversible: list[str] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        self.now = values_of(self.item, self.context)
-        self.name = title_of(self.item)
+    def __init__(self, item: Product, context: ToolContext) -> None:
+        super().__init__(
+            key=f"product:{item.id}",
+            entity=item.full_name,
+            sku=item.sku,
+            title=" · ".join(filter(None, [item.full_name, item.sku, price_text(item, context), stock_text(item)])),
+            reference=reference_of(item),
+            link=link_to(item, context),
+            now=values_of(item, context),
+            labels=LABELS,
+        )
+        self.item, self.context, self.name = item, context, title_of(item)
+        self.payload: JsonObject = {}
+        self.unchanged: list[str] = []
+        """A sentence for each value asked for that the record already has."""
+        self._arguments: JsonObject = {}
+        self._undo: JsonObject = {}
 
     def differs(self, name: str, after: Value) -> bool:
         if self.now[name].raw == after.raw:
             self.unchanged.append(f"{LABELS[name]} is already {after.text}.")
         return self.now[name].raw != after.raw
 
-    def change(self, name: str, after: Value, argument: str | None = None, given: JsonValue = None) -> None:
-        """`argument` and `given` are what asked for the change; one that follows from another has neither."""
-        self.changes.append(
-            Change(field=name, label=LABELS[name], before=self.now[name], after=after, argument=argument)
-        )
-        if argument:
-            self._arguments[argument] = given
+    def ask(self, name: str, after: Value, argument: str, given: JsonValue) -> None:
+        """A change that `argument` asked for with the value `given`, unlike one that follows from another."""
+        self.change(name, after, argument=argument)
+        self._arguments[argument] = given
 
     def set(self, name: str, after: Value, sent: JsonValue, *, restore: JsonValue) -> None:
         """Change a field whose argument has the same name. `restore` undoes it, or is None if nothing can."""
-        self.change(name, after, name, sent)
+        self.ask(name, after, name, sent)
         self.payload[name] = sent
         self.expect(name)
         self.undo_with(name, restore)
 
-    def foretell(self, effect: str) -> None:
+    def follows(self, effect: Effect) -> None:
         """An effect of the change that was added last."""
-        self._effects[effect] = (self.changes[-1].field,)
-
-    def expect(self, *names: str) -> None:
-        self._expects |= {name: Expectation(field=name, label=LABELS[name], value=self.now[name]) for name in names}
+        self.add(effect, causes=[self.changes[-1].field])
 
     def undo_with(self, argument: str, value: JsonValue) -> None:
         if value is None:
@@ -127,32 +118,16 @@ class ProductDraft:
         else:
             self._undo[argument] = value
 
-    def cannot_undo(self, name: str) -> None:
-        self._irreversible.append(f"{LABELS[name]} can be put back to {self.now[name].text} only in wp-admin.")
-
     def refusal(self, message: str) -> ToolError:
-        return ToolError(message, link=link_to(self.item, self.context))
+        return ToolError(message, link=self.link)
 
-    def finish(self, call_for: Callable[[Reference, JsonObject], Call]) -> RecordPlan:
+    def record(self, call_for: Callable[[Reference, JsonObject], Call]) -> RecordPlan:
         item, reference = self.item, reference_of(self.item)
-        return RecordPlan(
-            key=f"product:{item.id}",
-            entity=item.full_name,
-            sku=item.sku,
-            title=" · ".join(
-                filter(None, [item.full_name, item.sku, price_text(item, self.context), stock_text(item)])
-            ),
-            reference=reference,
-            link=link_to(item, self.context),
-            changes=tuple(self.changes),
-            effects=(*self._effects, *map(not_undone, self._irreversible)),
-            causes=self._effects,
-            signs=tuple(Sign(field=name) for change in self.changes for name in _FOLLOWING.get(change.field, ())),
-            expects=tuple(self._expects.values()),
+        self.bookkeeping = [Sign(field=name) for change in self.changes for name in _FOLLOWING.get(change.field, ())]
+        return self.finish(
             operation=OPERATION,
             route=variations_route(item.parent_id) if item.is_variation else PRODUCTS,
             payload={"id": item.id} | self.payload,
             call=call_for(reference, self._arguments),
             undo=call_for(reference, self._undo) if self._undo else None,
-            irreversible=tuple(self._irreversible),
         )

@@ -3,6 +3,18 @@
 from decimal import Decimal
 
 from woo_assist.lookup.product_text import sale_dates_text
+from woo_assist.shop.effects.products import (
+    BecomesFree,
+    PriceFarFromOld,
+    SaleEnds,
+    SaleFarBelowRegular,
+    SaleIsScheduled,
+    SaleKeepsDates,
+    SaleNotBelowNewPrice,
+    SalePriceRemoved,
+    SaleStartsNow,
+    StaysOnSale,
+)
 from woo_assist.shop.plan import NONE
 from woo_assist.tools.arguments import too_precise
 from woo_assist.tools.products.arguments import PriceAndStock
@@ -59,10 +71,9 @@ def _set_regular(draft: ProductDraft, price: Decimal) -> None:
     # Whether a sale survives the new price depends on it.
     draft.expect("sale_price")
     if price == 0:
-        draft.foretell("It becomes free.")
+        draft.follows(BecomesFree())
     elif was and max(price, was) >= _FAR * min(price, was) > 0:
-        how = f"{1 - price / was:.0%} below" if price < was else f"{price / was:.0f} times"
-        draft.foretell(f"Check the amount: it is about {how} the price that it replaces.")
+        draft.follows(PriceFarFromOld(ratio=price / was))
 
 
 def _set_sale(draft: ProductDraft, edit: PriceAndStock, regular: Decimal | None, sale: Decimal | None) -> None:
@@ -72,28 +83,26 @@ def _set_sale(draft: ProductDraft, edit: PriceAndStock, regular: Decimal | None,
     if not revives and not draft.differs("sale_price", price_value(sale, context)):
         return
     if edit.discount_percent:
-        draft.change("sale_price", price_value(sale, context), "discount_percent", shortest(edit.discount_percent))
+        draft.ask("sale_price", price_value(sale, context), "discount_percent", shortest(edit.discount_percent))
     else:
-        draft.change("sale_price", price_value(sale, context), "sale_price", currency.typeable(sale) if sale else "")
+        draft.ask("sale_price", price_value(sale, context), "sale_price", currency.typeable(sale) if sale else "")
     _write_sale(draft, sale)
     if sale is None:
-        draft.foretell("The sale ends at once." if item.on_sale else "The sale price is removed.")
+        draft.follows(SaleEnds() if item.on_sale else SalePriceRemoved())
         return
     draft.expect("regular_price", "sale_dates")
     if regular and regular >= _FAR * sale and not edit.discount_percent:
-        draft.foretell(f"Check the amount: it is about {1 - sale / regular:.0%} below the regular price.")
+        draft.follows(SaleFarBelowRegular(off=1 - sale / regular))
     if revives:
         draft.change("sale_dates", NONE)
         draft.payload |= {"date_on_sale_from": "", "date_on_sale_to": ""}
         draft.cannot_undo("sale_dates")
     if revives or not sale_dates_text(item, context):
-        draft.foretell("The sale price applies at once, with no end date.")
+        draft.follows(SaleStartsNow())
     elif item.date_on_sale_from_gmt and item.date_on_sale_from_gmt > context.now():
-        draft.foretell(
-            f"The sale is scheduled {sale_dates_text(item, context)}. Customers pay the regular price until it starts."
-        )
+        draft.follows(SaleIsScheduled(dates=sale_dates_text(item, context)))
     else:
-        draft.foretell(f"The sale keeps its dates: {sale_dates_text(item, context)}.")
+        draft.follows(SaleKeepsDates(dates=sale_dates_text(item, context)))
 
 
 def _keep_or_end_sale(draft: ProductDraft, regular: Decimal, sale: Decimal) -> None:
@@ -101,9 +110,9 @@ def _keep_or_end_sale(draft: ProductDraft, regular: Decimal, sale: Decimal) -> N
     if sale >= regular:
         draft.change("sale_price", NONE)
         _write_sale(draft, None)
-        draft.foretell(f"The sale price of {shown} is removed, since it is not below the new regular price.")
+        draft.follows(SaleNotBelowNewPrice(sale=shown))
     elif draft.item.on_sale:
-        draft.foretell(f"It stays on sale, so customers still pay {shown}.")
+        draft.follows(StaysOnSale(sale=shown))
 
 
 def _write_sale(draft: ProductDraft, sale: Decimal | None) -> None:

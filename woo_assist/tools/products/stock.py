@@ -5,16 +5,17 @@ from functools import partial
 from woo_assist.agent.tools import ToolError
 from woo_assist.lookup.product_text import link_to, stock_status_text
 from woo_assist.lookup.products import parents_of
+from woo_assist.shop.effects.products import (
+    STOCK_STATUS_MEANS,
+    StockBelowZero,
+    StockIsShared,
+    StockMovesBy,
+    StockShowsAs,
+)
 from woo_assist.shop.plan import Value
 from woo_assist.tools.products.arguments import PriceAndStock
-from woo_assist.tools.products.draft import ProductDraft, padding_remarks, quantity_value
+from woo_assist.tools.products.draft import ProductDraft, quantity_value
 from woo_assist.woo.options import fetch_option
-
-_CONSEQUENCES = {
-    "instock": "It will show as in stock.",
-    "outofstock": "It will show as out of stock, and customers cannot buy it.",
-    "onbackorder": "It will show as on backorder, and customers can still buy it.",
-}
 
 
 async def plan_stock(draft: ProductDraft, edit: PriceAndStock) -> None:
@@ -39,9 +40,9 @@ async def plan_stock(draft: ProductDraft, edit: PriceAndStock) -> None:
     elif edit.stock_status:
         status = Value(raw=edit.stock_status, text=stock_status_text(edit.stock_status))
         if draft.differs("stock_status", status):
-            was = item.stock_status if item.stock_status in _CONSEQUENCES else None
+            was = item.stock_status if item.stock_status in STOCK_STATUS_MEANS else None
             draft.set("stock_status", status, edit.stock_status, restore=was)
-            draft.foretell(_CONSEQUENCES[edit.stock_status])
+            draft.follows(StockShowsAs(status=edit.stock_status))
 
 
 async def _plan_counted(draft: ProductDraft, edit: PriceAndStock) -> None:
@@ -54,14 +55,13 @@ async def _plan_counted(draft: ProductDraft, edit: PriceAndStock) -> None:
             f"The store counts the stock of {draft.name}, so its stock status follows the quantity: at {after} it is "
             f"{stock_status_text(status).lower()}. Change the quantity instead."
         )
-        raise draft.refusal(" ".join([reason, *padding_remarks([draft])]))
+        raise draft.refusal(" ".join([reason, *draft.blank_remarks(edit.left_out)]))
     if edit.stock_change:
         # The quantity is not expected: a sale while the proposal waits must not make it stale.
-        draft.change("stock_quantity", quantity_value(after), "stock_change", edit.stock_change)
+        draft.ask("stock_quantity", quantity_value(after), "stock_change", edit.stock_change)
         draft.payload["inventory_delta"] = edit.stock_change
         draft.undo_with("stock_change", -edit.stock_change)
-        moves = f"Adds {edit.stock_change} to" if edit.stock_change > 0 else f"Takes {-edit.stock_change} from"
-        draft.foretell(f"{moves} the stock as it is when this is applied, so sales until then still count.")
+        draft.follows(StockMovesBy(units=edit.stock_change))
     elif quantity is not None and draft.differs("stock_quantity", quantity_value(quantity)):
         was = item.stock_quantity if isinstance(item.stock_quantity, int) else None
         draft.set("stock_quantity", quantity_value(quantity), quantity, restore=was)
@@ -70,12 +70,12 @@ async def _plan_counted(draft: ProductDraft, edit: PriceAndStock) -> None:
             draft.differs("stock_status", draft.now["stock_status"])
         return
     if item.is_variable:
-        draft.foretell("This stock is shared by the variations that have no count of their own.")
+        draft.follows(StockIsShared())
     elif status != item.stock_status or edit.stock_change:
         # Said of every addition, so that its preview reads the same whatever sells while it waits.
-        draft.foretell(_CONSEQUENCES[status])
+        draft.follows(StockShowsAs(status=status))
     if after < 0:
-        draft.foretell("The stock will be below zero.")
+        draft.follows(StockBelowZero())
 
 
 async def _status_at(draft: ProductDraft, quantity: float) -> str:

@@ -26,10 +26,11 @@ from woo_assist.lookup.products import (
 )
 from woo_assist.phrases import counted
 from woo_assist.settings.tuning import WriteRule
+from woo_assist.shop.effects.products import OrdersKeepOldName, ShopHidesIt, ShopShowsIt
 from woo_assist.shop.plan import Call, Change, Plan, RecordPlan, Value, Values, text_value
 from woo_assist.tools.arguments import MAX_BULK_RECORDS
 from woo_assist.tools.commands import WrongUse, present, propose, required
-from woo_assist.tools.definition import Command, Script, WriteDefinition
+from woo_assist.tools.definition import Command, Script
 from woo_assist.tools.operations import FieldUpdate, Receipt, Verdict, judge_changes
 from woo_assist.tools.products.arguments import (
     STATUSES,
@@ -39,7 +40,7 @@ from woo_assist.tools.products.arguments import (
     Status,
     VariationStatus,
 )
-from woo_assist.tools.products.draft import OPERATION, ProductDraft, padding_remarks, values_of
+from woo_assist.tools.products.draft import OPERATION, ProductDraft, values_of
 from woo_assist.tools.products.listing import ProductsList
 from woo_assist.tools.products.pricing import plan_prices
 from woo_assist.tools.products.stock import plan_stock
@@ -126,7 +127,7 @@ def _distinct(ids: list[int]) -> list[int]:
 _Ids = Annotated[list[ProductId], AfterValidator(_distinct)]
 
 
-class _ProductWrite(PriceAndStock, WriteDefinition):
+class _ProductWrite(PriceAndStock):
     default_rule = WriteRule.REVIEW
     operations = {OPERATION: ProductUpdate()}
     graded = {"product": ("name", "sku", "status", "regular_price", "sale_price", "stock_quantity", "stock_status")}
@@ -176,7 +177,7 @@ class ProductsUpdate(_ProductWrite):
         draft = await _draft_for(item, self, context, self.status)
         if self.name:
             _plan_name(draft, self.name)
-        return _single_plan(draft)
+        return _single_plan(draft, self)
 
 
 class ProductsBulkUpdate(_ProductWrite):
@@ -196,7 +197,7 @@ class ProductsBulkUpdate(_ProductWrite):
         for item in found.values():
             _require_named(item, self, context)
         outcomes = [await self._outcome(id, found.get(id), context) for id in self.ids]
-        return _bulk_plan(self.tool, outcomes, "product")
+        return _bulk_plan(self, outcomes, "product")
 
     async def _outcome(self, id: int, item: Product | None, context: ToolContext) -> ProductDraft | ToolError:
         if item is None:
@@ -229,7 +230,7 @@ class ProductVariationsUpdate(_ProductWrite):
         draft = await _draft_for(found[0], self, context, self.status)
         if self.sku:
             await _plan_sku(draft, self.sku, parent)
-        return _single_plan(draft)
+        return _single_plan(draft, self)
 
 
 class ProductVariationsBulkUpdate(_ProductWrite):
@@ -252,7 +253,7 @@ class ProductVariationsBulkUpdate(_ProductWrite):
             await _attempt(found[id], self, context) if id in found else no_such_variation(parent, id)
             for id in self.ids or found
         ]
-        return _bulk_plan(self.tool, outcomes, "variation", parent.name)
+        return _bulk_plan(self, outcomes, "variation", parent.name)
 
     async def _chosen(self, ids: list[int], parent: Product, context: ToolContext) -> list[Product]:
         variations, _ = await fetch_variations(context.reader, parent, only(ids))
@@ -308,7 +309,7 @@ async def _draft_for(
     item: Product, edit: PriceAndStock, context: ToolContext, status: str | None = None
 ) -> ProductDraft:
     item = product_as_if(item, context)
-    draft = ProductDraft(item, context, left_out=_left_out(item, edit))
+    draft = ProductDraft(item, context)
     if item.status == "trash":
         raise draft.refusal(f"{draft.name} is in the trash. Restore it in wp-admin first.")
     if status:
@@ -331,7 +332,7 @@ def _plan_name(draft: ProductDraft, typed: str) -> None:
     if draft.differs("name", text_value(name)):
         _refuse_mangled(draft, "name", name)
         draft.set("name", text_value(name), name, restore=None if _MANGLED.search(draft.item.name) else draft.item.name)
-        draft.foretell("Orders already placed keep the old name.")
+        draft.follows(OrdersKeepOldName())
 
 
 async def _plan_sku(draft: ProductDraft, typed: str, parent: Product) -> None:
@@ -346,11 +347,11 @@ async def _plan_sku(draft: ProductDraft, typed: str, parent: Product) -> None:
     draft.set("sku", text_value(sku), sku, restore=None if was in ("", parent.sku) else was)
 
 
-def _single_plan(draft: ProductDraft) -> Plan:
-    remarks = padding_remarks([draft])
+def _single_plan(draft: ProductDraft, edit: PriceAndStock) -> Plan:
+    remarks = draft.blank_remarks(edit.left_out)
     if not draft.changes:
         raise ToolError(" ".join([f"Nothing to change on {draft.name}.", *draft.unchanged, *remarks]))
-    record = draft.finish(_call_for)
+    record = draft.record(_call_for)
     changes = "; ".join(f"{_lowered(c.label)} from {c.before.text} to {c.after.text}" for c in record.changes)
     if "inventory_delta" in record.payload and len(record.changes) == 1:
         changes = f"stock by {record.payload['inventory_delta']:+}"
@@ -358,7 +359,7 @@ def _single_plan(draft: ProductDraft) -> Plan:
     return Plan(tool=record.call.tool, summary=summary, records=(record,), remarks=tuple(remarks))
 
 
-def _bulk_plan(tool: str, outcomes: Sequence[ProductDraft | ToolError], noun: str, owner: str = "") -> Plan:
+def _bulk_plan(edit: PriceAndStock, outcomes: Sequence[ProductDraft | ToolError], noun: str, owner: str = "") -> Plan:
     """All or nothing: a batch is not validated by the store, and a person should not have to spot what is missing."""
     errors = [outcome.result for outcome in outcomes if isinstance(outcome, ToolError)]
     if errors:
@@ -372,8 +373,8 @@ def _bulk_plan(tool: str, outcomes: Sequence[ProductDraft | ToolError], noun: st
             references=list(dict.fromkeys(reference for error in errors for reference in error.references)),
         )
     drafts = [outcome for outcome in outcomes if isinstance(outcome, ProductDraft)]
-    records = tuple(draft.finish(_call_for) for draft in drafts if draft.changes)
-    padding = padding_remarks(drafts)
+    records = tuple(draft.record(_call_for) for draft in drafts if draft.changes)
+    padding = list(dict.fromkeys(remark for draft in drafts for remark in draft.blank_remarks(edit.left_out)))
     remarks = padding + [
         f"{draft.name} is left out. {' '.join(draft.unchanged)}".strip() for draft in drafts if not draft.changes
     ]
@@ -381,16 +382,7 @@ def _bulk_plan(tool: str, outcomes: Sequence[ProductDraft | ToolError], noun: st
         raise ToolError(" ".join([f"Nothing to change: every {noun} already has these values.", *padding]))
     fields = " and ".join(dict.fromkeys(_lowered(c.label) for r in records for c in r.changes if c.argument))
     summary = f"Change the {fields} of {counted(len(records), noun)}{f' of {owner}' if owner else ''}"
-    return Plan(tool=tool, summary=summary, records=records, remarks=tuple(remarks))
-
-
-def _left_out(item: Product, edit: PriceAndStock) -> list[str]:
-    would_do = {
-        "regular_price": item.has_own_price and item.regular_price != 0 and "a regular price of 0",
-        "sale_price": item.sale is not None and not edit.discount_percent and "ending the sale",
-        "stock_quantity": item.stock_quantity != 0 and not edit.stock_change and "a stock of 0",
-    }
-    return [what for name, what in would_do.items() if what and name in edit.left_out]
+    return Plan(tool=edit.tool, summary=summary, records=records, remarks=tuple(remarks))
 
 
 def _plan_status(draft: ProductDraft, status: str) -> None:
@@ -406,7 +398,7 @@ def _plan_status(draft: ProductDraft, status: str) -> None:
     if draft.differs("status", after):
         draft.set("status", after, status, restore=item.status if item.status in allowed else None)
         if "publish" in (status, item.status):
-            draft.foretell(f"Customers can {'now' if status == 'publish' else 'no longer'} see it in the shop.")
+            draft.follows(ShopShowsIt() if status == "publish" else ShopHidesIt())
 
 
 async def _refuse_what_variations_hold(product: Product, edit: PriceAndStock, context: ToolContext) -> None:

@@ -11,11 +11,13 @@ from woo_assist.db.tables.attention import AttentionRow
 from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.orders import ORDERS
 from woo_assist.lookup.remedy_book import REQUEST_OPERATION, RETURN_OPERATION, RequestStep, ReturnStep, rows_of
+from woo_assist.shop.effects.base import Effect
+from woo_assist.shop.effects.refunds import LeavesPrivateNote
 from woo_assist.shop.plan import Call, Change, Offer, RecordPlan, Values
 from woo_assist.tools.operations import KeptOperation, Receipt, Verdict
-from woo_assist.tools.orders.mail import NO_MAIL, is_newer
+from woo_assist.tools.orders.mail import is_newer
 from woo_assist.tools.orders.notes import as_markup, same_note
-from woo_assist.tools.orders.writing import Effect, NotedWrite, record_plan
+from woo_assist.tools.orders.writing import NotedWrite, order_draft
 from woo_assist.woo.orders import Note, Order
 from woo_assist.woo.reader import Writer
 
@@ -59,17 +61,14 @@ def step_record(
     offer: Offer | None = None,
 ) -> RecordPlan:
     signed = step.model_copy(update={"note": f"{step.note}\n— {context.user}"})
-    return record_plan(
-        order,
-        context,
-        changes=changes,
-        effects=[*effects, Effect("Leaves a private note on the order. Nobody is emailed.", signs=NO_MAIL)],
-        expects=(),
+    draft = order_draft(order, context, noted=False)
+    draft.changes += changes
+    draft.add(*effects, LeavesPrivateNote())
+    return draft.finish(
         operation=REQUEST_OPERATION if isinstance(step, RequestStep) else RETURN_OPERATION,
         route=f"{ORDERS}/{order.id}/notes",
         payload=signed.model_dump(mode="json"),
         call=call,
         undo=undo,
         offer=offer,
-        noted=False,
     )

@@ -23,12 +23,13 @@ from woo_assist.lookup.remedy_book import REQUEST_OPERATION, RequestMark, Reques
 from woo_assist.lookup.subscriptions import subscriptions_of
 from woo_assist.phrases import joined
 from woo_assist.settings.tuning import WriteRule
+from woo_assist.shop.effects.refunds import LeftToRefund, RefundDoubt, RefundStep, RefundToMake
 from woo_assist.shop.plan import NONE, Call, Change, Plan, RecordPlan, Value, text_value
 from woo_assist.shop.remedies import Counting, LineShare, RefundRequest, Remedies, RequestTerms, note_tag, sum_of
 from woo_assist.tools.arguments import Amount, Keyword, too_precise
 from woo_assist.tools.definition import Command, WriteDefinition
 from woo_assist.tools.orders.items import Item, lines_named
-from woo_assist.tools.orders.writing import REFUNDS_REQUEST, Effect, call_for, check_target
+from woo_assist.tools.orders.writing import REFUNDS_REQUEST, call_for, check_target
 from woo_assist.tools.refunds.due import Refundable, read_refundable, total_of
 from woo_assist.tools.refunds.noting import StepNoting, step_record
 from woo_assist.woo.orders import CONSOLE_NOTE, Order
@@ -135,14 +136,12 @@ class RefundsRequest(WriteDefinition):
         waits = ", after the return" if self.after_return else ""
         lead = f"{note_tag('Refund request', number)} {due}{waits}. Reason: {reason}"
         note = "\n".join([lead, "To type under Refund:", *terms.figures, *cautions])
-        listed = "once the goods are marked as received" if self.after_return else "until the store shows a refund"
         effects = [
-            f"No money moves, and no stock. It is listed under Attention as a refund to make in wp-admin {listed}.",
-            *(f"To type there, {box}" for box in boxes),
-            gateway,
-            *cautions,
-            f"Of the total of {left.currency.text(order.total)}, that leaves "
-            f"{left.currency.text(left.amount - amount)} to refund or request.",
+            RefundToMake(after_return=self.after_return),
+            *(RefundStep(step=f"To type there, {box}") for box in boxes),
+            RefundStep(step=gateway),
+            *(RefundDoubt(step=each) for each in cautions),
+            LeftToRefund(total=left.currency.text(order.total), left=left.currency.text(left.amount - amount)),
         ]
         changes = [
             Change(
@@ -155,10 +154,7 @@ class RefundsRequest(WriteDefinition):
         ]
         undo = self.call(order=f"id:{order.id}", request=number, mark="withdrawn", reason="Undone")
         step = RequestStep(order_id=order.id, number=number, note=note, terms=terms)
-        record = step_record(
-            order, step, context, changes=changes, effects=list(map(Effect, effects)), call=self._call(order), undo=undo
-        )
-        record = record.model_copy(update={"warnings": tuple(cautions)})
+        record = step_record(order, step, context, changes=changes, effects=effects, call=self._call(order), undo=undo)
         return Plan(tool=self.tool, summary=f"Request a refund of {due} on order #{order.number}", records=(record,))
 
     def _due(self, left: Refundable) -> tuple[Decimal, list[LineShare], list[str]]:
@@ -246,7 +242,7 @@ class RefundsRequest(WriteDefinition):
             RequestStep(order_id=order.id, number=request.number, note=note, mark=mark, counting=counting),
             context,
             changes=[Change(field="request", label=label, before=text_value(before), after=text_value(after))],
-            effects=[Effect(f"No money moves, and no stock. {effect}")],
+            effects=[RefundStep(step=f"No money moves, and no stock. {effect}")],
             call=call,
         )
         return Plan(tool=self.tool, summary=summary, records=(record,))

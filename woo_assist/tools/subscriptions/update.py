@@ -1,5 +1,6 @@
 """`subscriptions_update`: pausing, resuming, ending with the paid period, and moving a payment or the address."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Annotated, Any, Literal
@@ -24,16 +25,34 @@ from woo_assist.lookup.subscriptions import (
     reference_to,
     status_name,
 )
-from woo_assist.phrases import joined, not_undone
+from woo_assist.phrases import joined
 from woo_assist.settings.tuning import WriteRule
-from woo_assist.shop.plan import NONE, Change, Expectation, Plan, RecordPlan, Redirect, Sign, Value, Values
+from woo_assist.shop.draft import PlanDraft
+from woo_assist.shop.effects.base import CannotUndo, Effect, Sign
+from woo_assist.shop.effects.emails import NobodyEmailed
+from woo_assist.shop.effects.subscriptions import (
+    BillingResumes,
+    BillingResumesOnNewDay,
+    NothingMovesNow,
+    OpenOrdersKeepAddress,
+    OrdersKeepAddress,
+    PaymentsMove,
+    RenewalPriceStays,
+    RenewalsGoTo,
+    RenewalsPaused,
+    RunsToEndOfPeriod,
+    StaffToldOfCancellation,
+    SubscriptionGatewayMayAct,
+    UnpaidOrderNotCollected,
+)
+from woo_assist.shop.plan import NONE, Plan, RecordPlan, Redirect, Value, Values
 from woo_assist.tools.arguments import Keyword
 from woo_assist.tools.commands import WrongUse, leading_order, propose
 from woo_assist.tools.definition import Command, Script, WriteDefinition
 from woo_assist.tools.operations import FieldUpdate, Receipt, Verdict
-from woo_assist.tools.orders.address import Shipping, address_changes, left_over, way_back
+from woo_assist.tools.orders.address import Shipping, address_changes, address_fields, left_over, way_back
 from woo_assist.tools.orders.mail import is_on
-from woo_assist.tools.orders.writing import FIELD_LABELS, Effect, text_or_blank
+from woo_assist.tools.orders.writing import FIELD_LABELS, text_or_blank
 from woo_assist.values import JsonObject
 from woo_assist.woo.orders import OrderBrief
 from woo_assist.woo.products import PRODUCTS, only
@@ -114,10 +133,7 @@ class SubscriptionsUpdate(WriteDefinition):
         if card.takes_date:
             due = FormField("next_payment", "Next payment", "day", needed=True)
             forms.append(Form("date", "Next payment", target, (due,)))
-        if address := tuple(
-            FormField(each.name, each.label, present=each.value, clearable=each.name in Shipping.clearable)
-            for each in card.shipping_fields
-        ):
+        if address := address_fields(card.shipping_fields):
             forms.append(Form("address", "Address", target, address, lambda changed: {"shipping": changed}))
         return forms
 
@@ -137,7 +153,7 @@ class SubscriptionsUpdate(WriteDefinition):
         context.require_known(reference_to(found), name, str(found.id))
         orders = await orders_of(found, context)
         moves = await read_moves(found, orders, context)
-        address = await address_changes(self._typed_address(context), found.shipping, context) if self.shipping else {}
+        address = await address_changes(self.shipping, found.shipping, context, self.left_out)
         action = self.action if self.action and _BECOMES[self.action] != found.status else None
         due = self._new_date(found, context)
         if not (action or due or address):
@@ -149,62 +165,51 @@ class SubscriptionsUpdate(WriteDefinition):
             link = context.link(f"Open {name} in wp-admin", "subscription", found.id)
             raise ToolError(f"{refusal} Nothing was proposed for {name}.", link=link)
 
-        before, new = _values(found, context), _after(found, action, due, address)
-        after = _values(new, context)
-        arguments = {"status": "action", _DUE: "next_payment" if due else None, _END: None}
-        changes = tuple(
-            Change(
-                field=each,
-                label=_LABELS[each],
-                before=before[each],
-                after=after[each],
-                argument=arguments.get(each, each),
-            )
-            for each in before
-            if before[each].raw != after[each].raw
-        )
-        back = await _way_back(moves, new, action, due, address, context)
-        asked = {"action": action, "next_payment": due and str(self.next_payment), "shipping": address}
-        asked = {argument: value for argument, value in asked.items() if value}
-        effects = [
-            *(_status_effects(moves, new, action, context) if action else []),
-            *([_date_effect(new, context)] if due else []),
-            *(await _address_effects(found, address, orders, context) if address else []),
-            await _mail(action, context),
-            Effect("No money moves now, and no stock."),
-            *_lasting(asked.keys() - back.keys()),
-        ]
-        signs = [sign.model_copy(update={"effect": effect.text}) for effect in effects for sign in effect.signs]
-        record = RecordPlan(
+        draft = PlanDraft(
             key=f"subscription:{found.id}",
             entity=name,
             title=f"Subscription #{found.id} · {found.billing.name} · {price(found, context)}",
             reference=reference_to(found),
             link=context.link("Open in wp-admin", "subscription", found.id),
-            changes=changes,
-            effects=tuple(effect.text for effect in effects),
-            signs=(*signs, *(Sign(field=field) for field in _BOOKKEEPING if action)),
-            expects=tuple(
-                Expectation(field=each, label=_LABELS[each], value=before[each])
-                for each in dict.fromkeys(["status", *(change.field for change in changes)])
-            ),
+            now=_values(found, context),
+            labels=_LABELS,
+            note_on=found.parent_id or None,
+            redirect=Redirect(buyer=found.billing.email) if address else None,
+        )
+        draft.expect("status")
+        new, arguments = (
+            _after(found, action, due, address),
+            {"status": "action", _DUE: "next_payment" if due else None, _END: None},
+        )
+        for field, after in _values(new, context).items():
+            if after.raw != draft.now[field].raw:
+                draft.change(field, after, argument=arguments.get(field, field))
+                draft.expect(field)
+        if action:
+            draft.add(*_status_effects(moves, new, action, context))
+            draft.bookkeeping += [Sign(field=field) for field in _BOOKKEEPING]
+        if due:
+            draft.add(PaymentsMove(price=price(new, context), is_paused=new.status == "on-hold"))
+        if address:
+            draft.add(*await _address_effects(found, address, orders, context))
+        draft.add(await _mail(action, context), NothingMovesNow())
+
+        back = await _way_back(moves, new, action, due, address, context)
+        asked = {"action": action, "next_payment": due and str(self.next_payment), "shipping": address}
+        asked = {argument: value for argument, value in asked.items() if value}
+        for argument, field in (("action", "status"), ("next_payment", _DUE), ("shipping", "shipping")):
+            if argument in asked and argument not in back:
+                was = draft.now[field].text if field in draft.now else ", ".join(found.shipping.lines) or "none"
+                draft.add(CannotUndo(field=field, label=_LABELS[field], was=was))
+        record = draft.finish(
             operation=OPERATION,
             route=SUBSCRIPTIONS,
             payload={"id": found.id, **_payload(action, due, address)},
             call=self.call(id=str(found.id), **asked),
             undo=self.call(id=str(found.id), **back) if back else None,
-            irreversible=tuple(effect.irreversible for effect in effects if effect.irreversible),
-            note_on=found.parent_id or None,
-            redirect=Redirect(buyer=found.billing.email) if address else None,
         )
-        return Plan(tool=self.tool, summary=_summary(name, action, due, address), records=(record,))
-
-    def _typed_address(self, context: ToolContext) -> Shipping:
-        """A model fills in "" for what it means to leave alone, so its blanks count only beside a new street."""
-        typed = self.shipping.model_dump(exclude_none=True) if self.shipping else {}
-        meant = ("address_2", "state", "postcode") if typed.get("address_1") else ()
-        is_padded = context.known and len(typed) > 1
-        return Shipping(**{name: value for name, value in typed.items() if value or not is_padded or name in meant})
+        summary = _summary(name, action, due, address)
+        return Plan(tool=self.tool, summary=summary, records=(record,), remarks=draft.blank_remarks(self.left_out))
 
     def _new_date(self, subscription: Subscription, context: ToolContext) -> datetime | None:
         """At the present time of day. The store takes a past date too, and then never renews."""
@@ -300,53 +305,39 @@ async def _way_back(
     return {name: value for name, value in back.items() if value}
 
 
-def _status_effects(moves: Moves, new: Subscription, action: str, context: ToolContext) -> list[Effect]:
-    due, cost = new.next_payment_date_gmt, price(new, context)
+def _status_effects(moves: Moves, new: Subscription, action: str, context: ToolContext) -> Iterator[Effect]:
+    due = new.next_payment_date_gmt
     if action == "pause":
-        effects = [Effect("No renewal is placed or charged until someone resumes it. It does not resume by itself.")]
+        yield RenewalsPaused()
     elif action == "cancel_at_period_end":
-        effects = [Effect("Nothing more is charged, and nothing is refunded. It runs to the end of the paid period.")]
+        yield RunsToEndOfPeriod()
     elif due and (due > moves.now + _TOO_SOON or moves.subscription.status == "pending-cancel"):
-        effects = [Effect(f"Billing starts again on {day(due, context)}: {cost}.")]
+        yield BillingResumes(day=day(due, context), price=price(new, context))
     else:
-        text = f"Billing starts again, on a day that the store works out: {cost}. A missed payment is not collected."
-        effects = [Effect(text, signs=(Sign(field=_DUE),))]
+        yield BillingResumesOnNewDay(price=price(new, context))
     if action == "resume" and moves.unpaid:
-        effects.append(Effect(f"Its order #{moves.unpaid.number} is not paid, and resuming does not collect it."))
+        yield UnpaidOrderNotCollected(number=moves.unpaid.number)
     if moves.gateway:
-        effects.append(Effect(f"Its gateway, {moves.gateway.title or moves.gateway.id}, may act on this too."))
-    return effects
-
-
-def _date_effect(new: Subscription, context: ToolContext) -> Effect:
-    paused = " Nothing is charged on that day unless it has been resumed." if new.status == "on-hold" else ""
-    return Effect(f"The payment stays {price(new, context)}, and later ones count from the new day.{paused}")
+        yield SubscriptionGatewayMayAct(gateway=moves.gateway.title or moves.gateway.id)
 
 
 async def _address_effects(
     found: Subscription, address: dict[str, str], orders: list[OrderBrief], context: ToolContext
 ) -> list[Effect]:
     result = await in_words(found.shipping.model_copy(update=address), context)
-    effects = [Effect(f"Future renewals go to: {', '.join(result.lines)}.")]
-    effects += [Effect(f"“{part}” stays from the old address.") for part in left_over(address, found.shipping)]
-    tax = ": tax and shipping are not recalculated" if address.keys() & {"state", "country"} else ""
-    effects.append(Effect(f"The price stays {price(found, context)}{tax}.", signs=(Sign(field="total", denies=True),)))
     waiting = [f"#{order.number}" for order in orders if order.status in ("pending", "on-hold", "processing")]
-    among = f", among them {joined(waiting[:5])}, not yet completed" if waiting else ""
-    return [*effects, Effect(f"The customer's account keeps its address, and so do orders already placed{among}.")]
+    return [
+        RenewalsGoTo(address=", ".join(result.lines)),
+        *left_over(address, found.shipping),
+        RenewalPriceStays(price=price(found, context), new_region=bool(address.keys() & {"state", "country"})),
+        OpenOrdersKeepAddress(orders=waiting[:5]) if waiting else OrdersKeepAddress(),
+    ]
 
 
 async def _mail(action: str | None, context: ToolContext) -> Effect:
     if action == "cancel_at_period_end" and (on := await is_on("cancelled_subscription", context)) is not False:
-        staff = "is emailed" if on else "may be emailed"
-        return Effect(f"The customer is not emailed. The store's staff {staff} (“Cancelled Subscription”).")
-    return Effect("Nobody is emailed.")
-
-
-def _lasting(arguments: set[str]) -> list[Effect]:
-    parts = {"action": "status", "next_payment": "next payment", "shipping": "address"}
-    texts = [f"The {part} cannot be put back from here." for name, part in parts.items() if name in arguments]
-    return [Effect(not_undone(text), irreversible=text) for text in texts]
+        return StaffToldOfCancellation(certain=bool(on))
+    return NobodyEmailed()
 
 
 def _summary(name: str, action: str | None, due: datetime | None, address: dict[str, str]) -> str:

@@ -3,9 +3,17 @@
 import streamlit as st
 
 from woo_assist.access.actor import DEMO
-from woo_assist.approvals.proposal import WAITING, Proposal, RecordResult, RecordState, State, effect_lines
+from woo_assist.approvals.proposal import (
+    WAITING,
+    Proposal,
+    RecordResult,
+    RecordState,
+    State,
+    effects_shown,
+)
 from woo_assist.extensions.operation import OPERATION as PLUGIN_OPERATION
-from woo_assist.shop.plan import NONE, Change, RecordPlan
+from woo_assist.shop.effects.base import Severity
+from woo_assist.shop.plan import Change, RecordPlan
 from woo_assist.tickets.search import Reach
 from woo_assist.tools.catalog import OPERATIONS
 from woo_assist.tools.operations import FieldUpdate
@@ -49,12 +57,14 @@ def show_preview(proposal: Proposal, *, as_planned: bool) -> None:
         )
     if proposal.guard:
         st.warning(literal(proposal.guard), icon=":material/mail:")
-    effects, flagged = effect_lines(proposal, as_planned=as_planned), {w for record in records for w in record.warnings}
-    warnings = [effect for effect in effects if any(warning in effect for warning in flagged)]
+    effects = effects_shown(proposal, as_planned=as_planned)
+    warnings = [effect.text for effect in effects if effect.is_warning]
+    if proposal.state in WAITING and any(effect.severity is Severity.REVIEW for effect in effects):
+        warnings.append("Because of this, the change needs an approver's review.")
     if warnings:
         with st.container(height=200 if len(warnings) > _WARNINGS_IN_VIEW else "content", border=False):
             st.warning("\\\n".join(map(literal, warnings)), icon=":material/warning:")
-    lines = [f":gray[:material/bolt:] {literal(effect)}" for effect in effects if effect not in warnings]
+    lines = [f":gray[:material/bolt:] {literal(effect.text)}" for effect in effects if not effect.is_warning]
     lines += [f":blue[:material/info:] {literal(remark)}" for remark in proposal.plan.remarks]
     if lines:
         with st.container(height=200 if len(lines) > _ROWS_IN_VIEW else "content", border=False):
@@ -64,7 +74,7 @@ def show_preview(proposal: Proposal, *, as_planned: bool) -> None:
 def _only_adds(record: RecordPlan) -> bool:
     """A new record, a note or an email has no "before"."""
     edits = isinstance(OPERATIONS.get(record.operation), FieldUpdate)
-    return not edits and all(change.before.text == NONE.text for change in record.changes)
+    return not edits and all(change.before.raw in (None, "") for change in record.changes)
 
 
 def _table(rows: list[dict[str, str]], *, plain: bool = False) -> None:
