@@ -14,7 +14,7 @@ import pytest
 from tests.releases.leave_waiting import REPLIES, store_api
 from tests.support.endpoint import ScriptedEndpoint, fail, say
 from tests.support.plugins import Helpdesk
-from tests.support.releases import FOLDER, PASSWORD, SECRET_KEY, contents, frozen_at
+from tests.support.releases import FOLDER, PASSWORD, SECRET_KEY, contents, frozen_at, left_by_release
 from tests.support.team import make_environment, variables_of
 from woo_assist.console import Console
 from woo_assist.settings.vault import Vault
@@ -56,15 +56,16 @@ def test_a_release_s_database_opens_whole_and_its_work_goes_on(release, tmp_path
     for card in record["contents"]["cards"]:
         for item in (card, *card.get("variations", ())):
             item.pop("update", None)
+        if text := card.pop("status_text", ""):
+            card["reply"] = {"text": text}
     # A proposal that changed nothing no longer lists effects. Its plan, which is compared too, still holds them.
     for proposal in (proposal for turn in record["contents"]["turns"] for proposal in turn["proposals"]):
         if proposal["state"] == "rejected":
             proposal["effects"] = []
     for plan in record["contents"]["plans"].values():
         as_migrated(plan)
-    environment = make_environment(tmp_path, secret_key=SECRET_KEY)
-    shutil.copy(FOLDER / f"{release}.sqlite", environment.sqlite_file)
-    with Console(environment=environment, clock=frozen_at(record)) as console:
+    shutil.copy(FOLDER / f"{release}.sqlite", tmp_path / "woo-assist.sqlite")
+    with left_by_release(tmp_path) as environment, Console(environment=environment, clock=frozen_at(record)) as console:
         now = contents(console)
         for each in (each for plan in now["plans"].values() for each in plan["records"]):
             each["irreversible"] = " ".join(effect["lasting"] for effect in each["effects"]).strip()
@@ -76,6 +77,22 @@ def test_a_release_s_database_opens_whole_and_its_work_goes_on(release, tmp_path
         assert admin.approvals.approve(price.id).state == "applied"
         for conversation in agent.chat.conversations("demo"):
             assert agent.chat.ask("demo", "/order 1043", conversation=conversation.id).cards
+
+
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_a_write_that_a_release_left_unknown_is_settled_by_reading_the_store(release, tmp_path, shop, office):
+    record = json.loads((FOLDER / f"{release}.json").read_text(encoding="utf-8"))
+    file = shutil.copy(FOLDER / f"{release}.sqlite", tmp_path / "woo-assist.sqlite")
+    with closing(sqlite3.connect(file)) as database, database:
+        database.execute("UPDATE store SET url = ? WHERE slug = 'shop'", [shop.url])
+        database.execute("UPDATE proposal SET store_url = ? WHERE store = 'shop'", [shop.url])
+    with left_by_release(tmp_path) as environment, Console(environment=environment, clock=frozen_at(record)) as console:
+        admin = console.as_user("admin").approvals
+        (lost,) = (one for one in admin.list().proposals if one.state == "unknown")
+        assert admin.look_again(lost.id).state == "unknown"
+        office.put("orders/1043", status="on-hold")
+        done = admin.look_again(lost.id)
+        assert done.state == "applied" and "No money moves." in done.as_json()["effects"]
 
 
 def test_what_0_1_0_spent_this_month_counts_toward_the_cap(tmp_path):
@@ -118,7 +135,11 @@ def test_a_proposal_of_every_kind_that_a_release_left_waiting_lands_in_the_store
     environment = make_environment(tmp_path, secret_key=SECRET_KEY)
     with Helpdesk() as helpdesk:
         move_mcp_server(environment, record["helpdesk"], helpdesk.url)
-        with Console(environment=environment, clock=frozen_at(record)) as console, store_api(console) as api:
+        with (
+            left_by_release(tmp_path) as environment,
+            Console(environment=environment, clock=frozen_at(record)) as console,
+            store_api(console) as api,
+        ):
             agent, admin = console.as_user("agent").approvals, console.as_user("admin").approvals
 
             def landed(one):

@@ -6,16 +6,21 @@ Run once for a release: `python -m tests.support.releases`. What an earlier rele
 import json
 import sqlite3
 import tempfile
-from contextlib import closing
+from contextlib import closing, contextmanager
 from datetime import datetime, timedelta
 from importlib.metadata import version
 from pathlib import Path
 
+from alembic.command import upgrade
+from sqlalchemy import MetaData, NullPool, create_engine, func, make_url, select, text
+
 from tests.support.endpoint import ScriptedEndpoint, call, say
 from tests.support.hosts import Host
-from tests.support.team import make_environment
+from tests.support.installations import blank_installation
+from tests.support.team import POSTGRES, make_environment
 from woo_assist.access.audit_log import AuditFilter
 from woo_assist.console import Console
+from woo_assist.db.migrate import alembic_config
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.demo.server import DemoStore
 from woo_assist.shop.plan import Call
@@ -72,7 +77,8 @@ def contents(console):
         "replies": {reply.name: reply.text for reply in admin.replies.list("demo") if reply.level != "shipped"},
         "policies": {policy.title: policy.text for policy in admin.policies.list("demo")},
         "attention": [
-            [one.item.number, one.item.reason, one.put_off and one.put_off.note] for one in agent.attention.list().items
+            [one.item.number, one.item.reason, one.put_off and one.put_off.note]
+            for one in agent.attention.list("demo").items
         ],
     }
     return json.loads(json.dumps(found))
@@ -121,6 +127,35 @@ def use(console, endpoint, shop, host):
     summary = {"text": "Staff asked for points.", "facts": [{"kind": "email", "value": "ann@example.com"}]}
     endpoint.script(points, say("Please confirm."), say(json.dumps(summary)))
     agent.chat.rate(agent.chat.ask("demo", "Give ann@example.com 10 points").id, Rating.HELPFUL)
+
+
+@contextmanager
+def left_by_release(home):
+    """The environment of a home folder whose SQLite database a release wrote.
+
+    On PostgreSQL it is the same rows, in the tables that the migrations up to that release make there.
+    """
+    with blank_installation(home) as blank:
+        environment = make_environment(home, secret_key=SECRET_KEY, database_url=blank.database_url)
+        if POSTGRES:
+            url = make_url(environment.database).set(drivername="postgresql+psycopg")
+            source = create_engine(f"sqlite:///{home / 'woo-assist.sqlite'}", poolclass=NullPool)
+            with source.connect() as old, create_engine(url, poolclass=NullPool).begin() as new:
+                _copy(old, new)
+        yield environment
+
+
+def _copy(old, new):
+    upgrade(alembic_config(new), old.scalar(text("SELECT version_num FROM alembic_version")))
+    new.execute(text("SET LOCAL TIME ZONE 'UTC'"))
+    was, now = MetaData(), MetaData()
+    was.reflect(old)
+    now.reflect(new)
+    for table in (table for table in now.sorted_tables if table.name != "alembic_version"):
+        if rows := [dict(row) for row in old.execute(select(was.tables[table.name])).mappings()]:
+            new.execute(table.insert(), rows)
+        if (id := table.autoincrement_column) is not None:
+            new.execute(select(func.setval(func.pg_get_serial_sequence(table.name, id.name), func.max(id))))
 
 
 def frozen_at(record):

@@ -498,7 +498,7 @@ def _go_back_to_waiting(ledger: Ledger, row: ProposalRow, actor: str, reason: st
     # What holds it up now is looked at again whenever it is read. Stored, it would outlast its cause.
     rules, plan = Rules.load(ledger.session, row.store), Plan.model_validate(row.plan)
     is_held_up = why_waiting(ledger.session, rules, row, plan, ledger.now)
-    row.detail = NOTHING_SENT if is_held_up else storable(f"{NOTHING_SENT} {reason}")
+    row.detail = "" if is_held_up else storable(f"{NOTHING_SENT} {reason}")
     row.state = row.state_before or State.PENDING
     row.due_at, row.progress = row.expires_at, {}
     row.decided_by = row.decided_at = None

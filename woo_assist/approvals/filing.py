@@ -14,7 +14,7 @@ from sqlmodel import Session, col, select
 from woo_assist.access.actor import load_actor
 from woo_assist.agent.tools import ToolError, ToolResult
 from woo_assist.approvals.ledger import Ledger, open_ledger
-from woo_assist.approvals.proposal import CUT_DOWN, Action, Proposal, State
+from woo_assist.approvals.proposal import Action, Proposal, State
 from woo_assist.approvals.queries import index_rows, record_name, state_of, view
 from woo_assist.approvals.rules import Rules
 from woo_assist.approvals.sequence import open_in, placed
@@ -190,7 +190,7 @@ def _rejections(ledger: Ledger, plan: Plan, store: Store) -> list[str]:
                 )
             )
         )
-        .where(ProposalRow.store == store.slug, ProposalRow.state == State.REJECTED, ProposalRow.detail != CUT_DOWN)
+        .where(ProposalRow.store == store.slug, ProposalRow.state == State.REJECTED, ~col(ProposalRow.cut_down))
         .where(col(ProposalRow.closed_at) > ledger.now - REJECTIONS_REMEMBERED)
         .order_by(col(ProposalRow.closed_at).desc())
     ).all()

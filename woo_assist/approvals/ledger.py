@@ -9,7 +9,7 @@ from datetime import datetime
 from sqlmodel import Session
 
 from woo_assist.access.audit import audit
-from woo_assist.approvals.proposal import CUT_DOWN, State, kind_title, load_progress, results_of
+from woo_assist.approvals.proposal import State, kind_title, load_progress, results_of
 from woo_assist.approvals.queries import require_waiting, search_name, why_expired
 from woo_assist.db.engine import storable
 from woo_assist.db.tables.approvals import ProposalRecordRow, ProposalRow
@@ -78,7 +78,8 @@ class Ledger:
     def cut_down(self, row: ProposalRow, actor: str, left_out: str) -> None:
         """It closes as a rejected one does, but nobody has said no to the rest, so the log must not say so."""
         require_waiting(self.session, row, self.now)
-        row.state, row.detail, row.decided_by = State.REJECTED.value, CUT_DOWN, actor
+        row.state, row.cut_down, row.decided_by = State.REJECTED.value, True, actor
+        row.detail = "Part of it was dropped, and the rest is a new proposal."
         row.decided_at = row.closed_at = self.now
         row.due_at = row.open_signature = None
         row.news_for = None if actor == row.requester else row.requester

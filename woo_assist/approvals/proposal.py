@@ -38,7 +38,6 @@ OPEN = WAITING | {State.APPLYING, State.UNKNOWN}
 CLOSED = frozenset(State) - OPEN
 MAY_BE_SENT = "The change may have been sent to the store, and its result is not saved. Do not make it again."
 NOTHING_SENT = "Nothing was sent."
-CUT_DOWN = "Part of it was dropped, and the rest is a new proposal."
 
 
 class Action(StrEnum):
@@ -271,6 +270,8 @@ class Proposal:
     """Until it expires, while it waits."""
     follows: str | None
     replaced_by: str | None
+    is_cut_down: bool
+    """Dropping a part rejects the whole, and files the rest as the proposal that replaces it."""
     undone_by: str | None
     """The undo that is open or was applied."""
     two_person: bool
@@ -294,11 +295,6 @@ class Proposal:
     read_at: datetime | None = None
     is_watched: bool = False
     """It was settled as failed, and the console still reads the store in case it lands."""
-
-    @property
-    def is_cut_down(self) -> bool:
-        """Dropping a part rejects the whole, and files the rest as the proposal that replaces it."""
-        return self.state is State.REJECTED and self.detail == CUT_DOWN
 
     @property
     def remarks(self) -> list[str]:

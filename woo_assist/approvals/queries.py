@@ -14,7 +14,6 @@ from woo_assist.access.store_names import store_names
 from woo_assist.approvals.holds import holds_on
 from woo_assist.approvals.proposal import (
     CLOSED,
-    CUT_DOWN,
     NOTHING_SENT,
     OPEN,
     WAITING,
@@ -69,8 +68,8 @@ def _view(session: Session, row: ProposalRow, rules: Rules, now: datetime, actor
     results, overdue = results_of(plan, progress), state != row.state
     obstacle = why_waiting(session, rules, row, plan, now) if state in WAITING else None
     detail = [why_expired(row) if overdue else row.detail]
-    if state in WAITING and row.detail == NOTHING_SENT:
-        detail = [NOTHING_SENT, obstacle] if obstacle else []
+    if obstacle and row.state_before and not row.detail:
+        detail = [NOTHING_SENT, obstacle]  # An apply was held up, and it still would be.
     if actor and actor.at_least(Role.AGENT):
         obstacle = rules.why_not_proposable(row.tool, actor) or obstacle
     undo, whole = undo_in_force(session, row, now)
@@ -102,6 +101,7 @@ def _view(session: Session, row: ProposalRow, rules: Rules, now: datetime, actor
         seconds_left=(row.expires_at - now).total_seconds() if state in WAITING else 0,
         follows=row.follows,
         replaced_by=row.replaced_by,
+        is_cut_down=row.cut_down,
         undone_by=undo.id if undo else None,
         offers=tuple(
             record
@@ -171,7 +171,7 @@ def undo_in_force(session: Session, row: ProposalRow, now: datetime) -> tuple[Pr
     in_force = [undo for undo in undos if state_of(undo, now) in (*OPEN, State.APPLIED, State.PARTLY_APPLIED)]
     if not in_force:
         return None, False
-    return in_force[-1], in_force[-1].state == State.APPLIED and all(undo.detail != CUT_DOWN for undo in undos)
+    return in_force[-1], in_force[-1].state == State.APPLIED and not any(undo.cut_down for undo in undos)
 
 
 def state_of(row: ProposalRow, now: datetime) -> State:

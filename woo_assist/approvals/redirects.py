@@ -10,7 +10,7 @@ from enum import Enum
 
 from sqlmodel import Session, col, select
 
-from woo_assist.approvals.proposal import CUT_DOWN, State
+from woo_assist.approvals.proposal import State
 from woo_assist.db.tables.approvals import ProposalRecordRow, ProposalRow
 from woo_assist.db.tables.inbox import TicketMessageRow, TicketOrderRow, TicketProposalRow, TicketRow, TicketState
 from woo_assist.shop.plan import sender_of
@@ -101,7 +101,7 @@ def _other_redirects(session: Session, row: ProposalRow, key: str, since: dateti
             continue
         if other.state == State.AWAITING_REVIEW:
             yield Doubt.IN_REVIEW
-        elif other.detail != CUT_DOWN or _was_dropped_in_review(session, other, key):
+        elif not other.cut_down or _was_dropped_in_review(session, other, key):
             yield Doubt.REJECTED
 
 

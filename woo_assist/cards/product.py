@@ -13,7 +13,6 @@ from woo_assist.cards.markup import Markup, dotted, fact, facts, quiet, table, t
 from woo_assist.lookup import product_text as wording
 from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.products import first_variations
-from woo_assist.shop.plan import Call
 from woo_assist.values import Link, Reference
 from woo_assist.woo.products import Product, ProductDetails, fetch_as, fetch_by_sku
 from woo_assist.woo.store_time import moment_text
@@ -44,8 +43,6 @@ class ItemCard(Card):
 
     about: About = About()
 
-    update: Call | None = None
-    """Only in cards stored by 0.1.0, which open whole. A form now gets its call from the catalog."""
     has_price_form: bool
     regular_price: str
     """This and `sale_price` are what a price form starts with: "18.00", or empty."""

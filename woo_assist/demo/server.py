@@ -84,7 +84,7 @@ class DemoStore:
             self.port = listener.getsockname()[1]
             self.url = f"http://127.0.0.1:{self.port}"
             shop_file = stack.enter_context(closing(ShopFile(self.data_file, self._clock)))
-            shop_file.seed_if_empty()
+            shop_file.prepare()
             app = build_app(shop_file)
             stack.enter_context(closing(_BackgroundServer(self._wrap(app) if self._wrap else app, listener)))
             self._running, self._served = stack.pop_all(), shop_file

@@ -1,5 +1,6 @@
 """The demo shop's data file, which several processes may serve at once: a row for each order, and one for the rest."""
 
+import json
 import sqlite3
 import threading
 import uuid
@@ -16,6 +17,8 @@ from woo_assist.demo.seed import first_settings, seed_shop
 from woo_assist.demo.shop.records import StoredOrder
 from woo_assist.demo.shop.state import Shop
 
+_FILE_VERSION = 1
+"""Raise it when the demo gains a group of settings, so that existing files get it."""
 _Rows = list[tuple[int, bytes]]
 
 
@@ -92,10 +95,12 @@ class ShopFile:
         with self._lock:
             self._db.close()
 
-    def seed_if_empty(self) -> None:
+    def prepare(self) -> None:
         with self._transaction("IMMEDIATE"):
             if self._db.execute("SELECT 1 FROM shop").fetchone() is None:
                 self._seed()
+            elif self._db.execute("PRAGMA user_version").fetchone()[0] < _FILE_VERSION:
+                self._migrate()
 
     def reset(self) -> None:
         with self._transaction("IMMEDIATE"):
@@ -115,11 +120,8 @@ class ShopFile:
             shop.orders = during = _CopiedWhenTouched(shop.orders)
             yield shop
             shop.orders = during.orders
-            # A file that an earlier release seeded has its orders in the shop's row, until its first write.
-            has_rows = self._db.execute("SELECT 1 FROM orders").fetchone()
-            changed = during.touched if has_rows else set(shop.orders)
-            self._db.executemany("DELETE FROM orders WHERE id = ?", zip(changed - shop.orders.keys()))
-            self._held = self._store(*_encoded(shop, changed & shop.orders.keys())), shop
+            self._db.executemany("DELETE FROM orders WHERE id = ?", zip(during.touched - shop.orders.keys()))
+            self._held = self._store(*_encoded(shop, during.touched & shop.orders.keys())), shop
 
     @contextmanager
     def _transaction(self, kind: str) -> Iterator[None]:
@@ -137,14 +139,21 @@ class ShopFile:
             loaded = _shop_codec().validate_json(document)
             rows = self._db.execute("SELECT id, document FROM orders ORDER BY id")
             loaded.orders.update({id: _shared_order(order) for id, order in rows})
-            # A file that an earlier release seeded lacks the groups of settings that came later.
-            loaded.settings = first_settings() | loaded.settings
             self._held = revision, loaded
         shop = self._held[1]
         shop.now = self._now()
         return shop
 
+    def _migrate(self) -> None:
+        """Give each order a row of its own, and the shop the groups of settings that it lacks."""
+        shop = json.loads(self._db.execute("SELECT document FROM shop").fetchone()[0])
+        orders = [(int(id), json.dumps(order).encode()) for id, order in shop.pop("orders", {}).items()]
+        shop["settings"] = first_settings() | shop["settings"]
+        self._store(json.dumps(shop).encode(), orders)
+        self._db.execute(f"PRAGMA user_version = {_FILE_VERSION}")
+
     def _seed(self) -> None:
+        self._db.execute(f"PRAGMA user_version = {_FILE_VERSION}")
         self._db.execute("DELETE FROM orders")
         self._store(*_seeded(self._now().replace(second=0)))
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from woo_assist.approvals.ledger import lasting_name
-from woo_assist.approvals.proposal import CUT_DOWN, RecordProgress, dump_progress, kind_title, load_progress
+from woo_assist.approvals.proposal import RecordProgress, dump_progress, kind_title, load_progress
 from woo_assist.db.tables.approvals import ProposalRow
 from woo_assist.shop.plan import Call, Plan, RecordPlan
 from woo_assist.values import ERASED, JsonObject
@@ -27,7 +27,7 @@ def cleared_proposal(row: ProposalRow, is_theirs: Callable[[str], bool]) -> Json
     return {
         "plan": bare.model_dump(mode="json"),
         "progress": dump_progress(steps),
-        "detail": row.detail if row.detail in (CUT_DOWN, REJECTED_BECAUSE) else "",
+        "detail": row.detail if row.cut_down or row.detail == REJECTED_BECAUSE else "",
         "words": ERASED if all(record.erased for record in records) else "",
     }
 

@@ -71,6 +71,8 @@ class ProposalRow(SQLModel, table=True):
     """The requester, until they have seen an outcome that they did not bring about."""
     follows: str | None = None
     """The proposal that this one replaces or undoes."""
+    cut_down: bool = False
+    """A part was dropped. That rejects the whole, and files the rest as the proposal that replaces it."""
     replaced_by: str | None = None
     undone_by: str | None = None
     plan: dict[str, Any] = Field(sa_type=JSON)
