@@ -23,7 +23,7 @@ def measure(rig: Rig) -> Rounds:
             shop = session.get_one(StoreRow, SHOP).model_dump()
             session.add_all(StoreRow(**shop | {"slug": slug}) for slug in slugs)
         for slug in slugs:
-            items = len(attention.read_afresh(slug).items)
+            items = len(attention.read_now(slug).items)
         with console.services.db.write() as session:
             for slug in slugs[:HANGING]:
                 session.get_one(StoreRow, slug).url = f"http://127.0.0.1:{silent.getsockname()[1]}"

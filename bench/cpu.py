@@ -125,7 +125,7 @@ def _record(rig: Rig, console: Console) -> rivals.Recording:
 
 
 def _our_loop(turn: rivals.Recording, rig: Rig, console: Console, clients: AsyncExitStack) -> rivals.Contender:
-    """With the real tools, cards and output checks, all set up afresh for each turn."""
+    """With the real tools, cards and output checks, all set up again for each turn."""
     services = console.services
     endpoint = Endpoint(turn.model_url, StaticToken(None), services.tls)
     connection = StoreConnection(rig.store.url(), Credentials(DemoStore.key, DemoStore.secret), services.tls)

@@ -61,7 +61,7 @@ DEMO_DATA_FILE = "demo-store.sqlite"
 
 @dataclass(frozen=True)
 class Staff:
-    """All that one user can do. Their authority is checked afresh on every call."""
+    """All that one user can do. Their authority is checked on every call."""
 
     chat: ChatActions
     search: SearchActions

@@ -250,7 +250,7 @@ def test_a_bulk_change_stops_at_the_first_unknown_chunk(team, approver, office, 
     team.recover()
     assert approver.get(made.id).state is State.PARTLY_APPLIED
     assert len(office.console_writes) == 2
-    assert [record.reference.id for record in approver.propose_afresh(made.id).plan.records] == orders[20:]
+    assert [record.reference.id for record in approver.propose_again(made.id).plan.records] == orders[20:]
 
 
 def test_a_pause_stops_a_bulk_change_between_chunks(team, approver, office, host, meanwhile):

@@ -1,4 +1,4 @@
-"""Dropping a part, proposing afresh and undoing: each is a new proposal under the same policy."""
+"""Dropping a part, proposing again and undoing: each is a new proposal under the same policy."""
 
 import pytest
 
@@ -84,33 +84,33 @@ def test_no_follow_up_gets_round_two_people(team, admin, approver, office):
     whole = stays_waiting(admin, propose(admin, "orders_bulk_update", orders=office.orders(2), status="completed"))
     rest = stays_waiting(admin, admin.drop(whole.id, records=[whole.plan.records[0].key]))
     approver.reject(rest.id)
-    afresh = stays_waiting(approver, approver.propose_afresh(rest.id))
+    again = stays_waiting(approver, approver.propose_again(rest.id))
     assert office.console_writes == []
-    admin.approve(afresh.id)
-    stays_waiting(admin, admin.undo(afresh.id))
+    admin.approve(again.id)
+    stays_waiting(admin, admin.undo(again.id))
     assert len(office.console_writes) == 1
 
 
-def test_a_stale_change_is_proposed_afresh_once_from_the_new_value(approver, office):
+def test_a_stale_change_is_proposed_again_once_from_the_new_value(approver, office):
     mug = office.product(stock=2)
     stale = propose(approver, "products_update", id=mug, stock_quantity=12)
     office.put(f"products/{mug}", stock_quantity=1)
     approver.approve(stale.id)
 
-    fresh = approver.propose_afresh(stale.id)
+    fresh = approver.propose_again(stale.id)
 
     assert (fresh.state, fresh.plan.records[0].changes[0].before.raw) == (State.PENDING, 1)
     approver.approve(fresh.id)
     assert office.stock(mug) == 12
     for done in (stale, fresh):
         with pytest.raises(Conflict):
-            approver.propose_afresh(done.id)
+            approver.propose_again(done.id)
 
 
-def test_an_overdue_change_can_be_proposed_afresh_before_any_sweep(agent, office, clock):
+def test_an_overdue_change_can_be_proposed_again_before_any_sweep(agent, office, clock):
     old = propose(agent, "orders_update", order=office.order(), status="completed")
     clock.advance(minutes=31)
-    assert agent.propose_afresh(old.id).id == agent.get(old.id).replaced_by != old.id
+    assert agent.propose_again(old.id).id == agent.get(old.id).replaced_by != old.id
 
 
 def test_undo_is_a_proposal_that_says_what_it_cannot_take_back(agent, office):

@@ -117,11 +117,11 @@ def test_a_status_that_was_put_back_is_said_to_have_been_taken(agent, office, ho
     assert "The store took the change to " in " ".join([result.detail, *map(str, result.observed)])
 
 
-def test_a_status_that_alone_failed_can_be_proposed_afresh(agent, office, host, order):
+def test_a_status_that_alone_failed_can_be_proposed_again(agent, office, host, order):
     made = propose(agent, "order_tracking_add", order=order, number=NUMBER, complete=True)
     host.on("PUT", when=from_console).once().firewall()
     agent.approve(made.id)
-    rest = agent.propose_afresh(made.id)
+    rest = agent.propose_again(made.id)
     assert rest.plan.records[0].call.tool == "orders_update"
     assert (agent.approve(rest.id).state, office.status(order)) == (State.APPLIED, "completed")
 

@@ -157,6 +157,6 @@ def test_nobody_else_learns_of_a_proposal(team, approver, agent, office):
         assert (outsider.list().proposals, outsider.get_many([made.id]), outsider.waiting_count()) == ((), [], 0)
         with pytest.raises(NotFound):
             outsider.get(made.id)
-        for action in (outsider.approve, outsider.reject, outsider.undo, outsider.propose_afresh, outsider.look_again):
+        for action in (outsider.approve, outsider.reject, outsider.undo, outsider.propose_again, outsider.look_again):
             with pytest.raises((NotFound, NotAllowed)):
                 action(made.id)

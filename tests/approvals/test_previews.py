@@ -32,7 +32,7 @@ def test_an_order_that_ships_while_its_address_waits_makes_it_stale(agent, offic
     done = agent.approve(made.id)
     assert done.state is State.STALE and done.detail.startswith("The preview would now say")
     assert office.console_writes == []
-    assert agent.approve(agent.propose_afresh(made.id).id).state is State.APPLIED
+    assert agent.approve(agent.propose_again(made.id).id).state is State.APPLIED
 
 
 def test_so_does_a_fulfillment_which_moves_no_field_that_the_change_sets(agent, office):
@@ -145,7 +145,7 @@ def test_any_new_note_by_a_person_makes_it_stale(agent, office, asked, to_custom
     office.post(f"orders/{order}/notes", note="Nie wysyłać!", added_by_user=True, customer_note=to_customer)
     done = agent.approve(made.id)
     assert (done.state, "“Nie wysyłać!”" in done.detail, office.console_writes) == (State.STALE, True, [])
-    assert agent.approve(agent.propose_afresh(made.id).id).state is State.APPLIED
+    assert agent.approve(agent.propose_again(made.id).id).state is State.APPLIED
 
 
 def test_the_latest_note_is_a_warning_in_any_language_before_goods_go_out(agent, office):

@@ -59,7 +59,7 @@ def test_a_strangers_redirect_needs_review_by_every_road(team, agent, environmen
         by_card(settled(at.button(key="search-go").click().run()))
 
     def attention():
-        agent.attention.read_afresh("shop")
+        agent.attention.read_now("shop")
         at = open_page(team, "attention", "agent")
         by_card(open_row(at, next(index for index, row in enumerate(rows(at)) if "1042" in row.label)))
 

@@ -162,7 +162,7 @@ def test_a_400_that_half_applies_is_partly_applied_field_by_field(agent, office,
     done = agent.approve(made.id)
     assert done.state is State.PARTLY_APPLIED and "A plugin gave up" in done.detail
     assert not any("Emails" in effect for effect in done.as_json()["effects"])
-    assert [change.field for change in agent.propose_afresh(made.id).plan.records[0].changes] == ["status"]
+    assert [change.field for change in agent.propose_again(made.id).plan.records[0].changes] == ["status"]
     assert [change.field for change in agent.undo(made.id).plan.records[0].changes] == ["shipping.address_1"]
     assert ["Status" in note["note"] for note in office.notes(order, "[Woo Assist]")] == [False]
 
@@ -179,7 +179,7 @@ def test_a_status_that_a_plugin_puts_back_was_still_taken_and_mailed(agent, offi
     assert "from Completed to Processing" in " ".join(done.observed)
     if not within_the_request:
         assert "The store took the change to Completed, but Status has since moved to Processing." in done.detail
-        assert Action.AFRESH not in done.actions
+        assert Action.PROPOSE_AGAIN not in done.actions
 
 
 def test_looking_again_at_a_lost_stock_addition_says_what_is_seen(approver, office, host):
@@ -213,21 +213,21 @@ def test_only_what_was_written_is_undone_and_the_rest_can_be_proposed(approver, 
         return office.stock(mug), float(office.get(f"products/{mug}")["regular_price"])
 
     assert now(approver.undo(made.id)) == (10, 20)
-    assert now(approver.propose_afresh(made.id)) == (15, 20)
+    assert now(approver.propose_again(made.id)) == (15, 20)
 
 
 def test_an_undo_that_came_to_nothing_leaves_the_change_undoable_once(approver, office):
     mug = office.product(stock=2)
     done = approver.approve(propose(approver, "products_update", id=mug, stock_change=10).id)
     first = approver.reject(approver.undo(done.id).id)
-    again = approver.propose_afresh(first.id)
+    again = approver.propose_again(first.id)
     assert Action.UNDO not in approver.get(done.id).actions
     approver.reject(again.id)
 
     last = approver.approve(approver.undo(done.id).id)
 
     assert office.stock(mug) == 2 and approver.get(done.id).detail.endswith(f"been undone, by proposal {last.id}.")
-    for further in (lambda: approver.undo(done.id), lambda: approver.propose_afresh(again.id)):
+    for further in (lambda: approver.undo(done.id), lambda: approver.propose_again(again.id)):
         with pytest.raises(Conflict):
             further()
 

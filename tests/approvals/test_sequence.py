@@ -90,10 +90,10 @@ def test_a_message_is_not_sent_after_a_change_that_failed(agent, ask, host, offi
     host.on("PUT", when=from_console).firewall()
     agent.approve_together(ids)
     assert states(agent, ids) == ["failed", "stale"] and not office.notes("1042", "It is cancelled")
-    assert "was to follow “Change order #1042 to Cancelled”, which did not apply" in agent.get(ids[1]).detail
-    afresh = agent.propose_afresh(ids[1])
-    assert "Check that it is still true." in afresh.plan.remarks[-1]
-    assert agent.approve(afresh.id).state == "applied"
+    assert "depends on “Change order #1042 to Cancelled”, which did not apply" in agent.get(ids[1]).detail
+    again = agent.propose_again(ids[1])
+    assert "Check that it is still true." in again.plan.remarks[-1]
+    assert agent.approve(again.id).state == "applied"
 
 
 @pytest.mark.parametrize(("outcome", "then"), [("applied", "applied"), ("failed", "stale")])
@@ -268,4 +268,4 @@ def test_commands_are_confirmed_together_on_the_page(team, agent, office):
     labelled(at.text_input, "Reason, for the approver").set_value("Ordered twice")
     press(at, "Confirm all 3 on")
     eventually(lambda: office.notes("1042", "She called"))
-    assert all(said in words(at.run()) for said in ("To review", "Waits its turn", "agent's reason: Ordered twice"))
+    assert all(said in words(at.run()) for said in ("To review", "Queued", "agent's reason: Ordered twice"))

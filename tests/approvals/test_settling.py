@@ -59,7 +59,7 @@ def test_a_replacement_is_not_sent_again_while_the_first_could_land(team, approv
     order = office.unshipped_order()
     lost, late = lose("orders_create", **office.goods_call("orders_create", order))
     assert approver.settle(lost.id, "failed").is_watched
-    again = approver.propose_afresh(lost.id)
+    again = approver.propose_again(lost.id)
     assert lost.id in again.obstacle and approver.approve(again.id).state == "pending"
 
     late.release()
@@ -93,7 +93,7 @@ def test_stock_that_lands_late_among_sales_is_in_doubt_again(approver, office, l
     mug = office.product(stock=63)
     lost, late = lose("products_update", id=mug, stock_change=5)
     approver.settle(lost.id, "failed")
-    again = approver.propose_afresh(lost.id)
+    again = approver.propose_again(lost.id)
     office.put(f"products/{mug}", stock_quantity=50)
     after(minutes=1)
     assert approver.get(lost.id).state == "failed"
@@ -117,7 +117,7 @@ def test_a_reworded_message_is_held_too_and_a_private_note_is_not(approver, lose
 def test_a_status_goes_again_at_once_and_is_not_taken_for_the_first(approver, lose, after):
     lost, _ = lose("orders_update", order="1042", status="completed")
     approver.settle(lost.id, "failed")
-    assert approver.approve(approver.propose_afresh(lost.id).id).state == "applied"
+    assert approver.approve(approver.propose_again(lost.id).id).state == "applied"
     after(minutes=1)
     assert (approver.get(lost.id).state, approver.get(lost.id).is_watched) == ("failed", False)
 
@@ -146,7 +146,7 @@ def test_a_request_that_was_never_sent_is_never_applied(approver, office, lose, 
     )
     assert "never sent" in done.detail and not office.notes("1042", "Completed")
     assert not any("Completed" in effect for effect in done.as_json()["effects"])
-    assert [change.field for change in approver.propose_afresh(lost.id).plan.records[0].changes] == ["status"]
+    assert [change.field for change in approver.propose_again(lost.id).plan.records[0].changes] == ["status"]
 
 
 def test_a_second_request_whose_answer_is_lost_can_have_gone_through(approver, host, after):

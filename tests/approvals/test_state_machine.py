@@ -237,7 +237,7 @@ def test_no_effect_happens_twice_whenever_a_lost_request_lands(team, office, hos
         def propose_again(self):
             with suppress(WooAssistError):
                 if approver.get(self.id).state == "failed":
-                    self.again = approver.propose_afresh(self.id).id
+                    self.again = approver.propose_again(self.id).id
 
         @rule()
         def confirm_the_new_one(self):

@@ -1,4 +1,4 @@
-"""What a preview foretells of shipments, subscriptions, mail and addresses comes about, and nothing else does."""
+"""What a preview predicts of shipments, subscriptions, mail and addresses comes about, and nothing else does."""
 
 import pytest
 

@@ -4,7 +4,7 @@ from tests.support.orders import call, make_order, make_product, unique
 
 
 def applied(box, tool, **arguments):
-    """Gives what the preview did not foretell."""
+    """Gives what the preview did not mention."""
     (result,) = box.apply(box.plan(tool, **arguments))
     assert result.state == "applied", result
     return [each.text for each in result.observed]

@@ -88,7 +88,7 @@ def test_reading_goes_on_under_a_lock_with_all_that_it_would_save_in_passing(tea
     with locked(team):
         assert [each.state for each in agent.approvals.list().proposals] == ["expired"]
         assert [each.id for each in agent.chat.conversations("shop", search="refunds")] == [asked.conversation_id]
-        assert agent.attention.read_afresh("shop").items
+        assert agent.attention.read_now("shop").items
         for name in ("approvals", "attention"):
             assert not open_page(team, name, "agent").error
         with Console(environment=environment, clock=clock) as second:

@@ -46,9 +46,9 @@ def test_the_stores_say_which_orders_are_theirs(team, erasure):
 
 def test_the_index_finds_them_in_a_store_that_is_gone_or_has_erased_them(team, agent, erasure, office):
     applied(team, "order_notes_add", order="1017", note="Moving to 9 Birch Walk")
-    [late] = (each for each in agent.attention.read_afresh("shop").items if each.item.number == "1042")
+    [late] = (each for each in agent.attention.read_now("shop").items if each.item.number == "1042")
     agent.attention.put_off("shop", late.item, date.max, "Away at Sycamore Farm")
-    others = {each.item.number for each in agent.attention.read_afresh("demo").items} - {"1042"}
+    others = {each.item.number for each in agent.attention.read_now("demo").items} - {"1042"}
     assert traces(team, "ann@") == []
     anonymise(office, "ann@example.com")
     agent.chat.ask("shop", "/order 1017")
@@ -89,10 +89,10 @@ def test_what_was_erased_still_draws_and_never_reaches_the_store(team, agent, er
     assert "details were erased" in words(at)
 
     admin = team.as_user("admin").approvals
-    for follow_up, proposal in ((admin.undo, moved), (admin.propose_afresh, turns[2].proposals[0])):
+    for follow_up, proposal in ((admin.undo, moved), (admin.propose_again, turns[2].proposals[0])):
         with pytest.raises(Conflict, match="details were erased"):
             follow_up(proposal.id)
-    rest = agent.approvals.propose_afresh(bulk.id)
+    rest = agent.approvals.propose_again(bulk.id)
     assert [record.entity for record in rest.plan.records] == ["order #1043"]
     assert "Left out order #1042: a customer's details were erased." in rest.remarks
     with pytest.raises(NotAllowed, match="never written to a store"):

@@ -92,7 +92,7 @@ def on_approvals(case):
     order, approvals = case.order(), case.agent.approvals
     rejected = propose(approvals, "orders_resend_email", order=order)
     approvals.reject(rejected.id, case.text("rejection"))
-    again = approvals.propose_afresh(rejected.id)
+    again = approvals.propose_again(rejected.id)
     approvals.set_ticket(again.id, case.text("reference"))
     bulk = propose(approvals, "orders_bulk_update", orders=[order, case.order()], status="on-hold")
     approvals.approve(approvals.drop(bulk.id, records=[f"order:{order}"]).id, reason=case.text("for the approver"))
@@ -113,7 +113,7 @@ def giving_money_and_goods(case):
 def on_attention(case):
     order = case.order()
     applied(case.team, "refunds_request", order=order, amount="5", reason=case.text("reason"))
-    [listed] = (each for each in case.admin.attention.read_afresh("shop").items if each.item.number == order)
+    [listed] = (each for each in case.admin.attention.read_now("shop").items if each.item.number == order)
     case.agent.attention.put_off("shop", listed.item, case.team.services.clock().date().max, case.text("put off"))
 
 
@@ -185,12 +185,12 @@ def finish_open_work(team, office, clock):
     admin = team.as_user("admin")
     with team.services.db.write() as session:
         session.execute(text("UPDATE ticket SET state = 'done'"))
-    for listed in admin.attention.read_afresh("shop").items:
+    for listed in admin.attention.read_now("shop").items:
         if listed.put_off:
             admin.attention.put_off("shop", listed.item, date.fromordinal(clock().toordinal() + 9), listed.put_off.note)
         if listed.item.reason == "refund_requested":
             office.post(f"orders/{listed.item.order_id}/refunds", amount="5.00", api_refund=False)
-    admin.attention.read_afresh("shop")
+    admin.attention.read_now("shop")
 
 
 def read_everything(team):
@@ -198,4 +198,4 @@ def read_everything(team):
     assert all(agent.chat.export(each.id) for each in agent.chat.conversations("shop"))
     assert all(each.as_json() and each.fact() for each in admin.approvals.list(limit=100).proposals)
     assert admin.admin.audit_csv(AuditFilter())
-    assert admin.attention.read_afresh("shop").readings[0].problem == ""
+    assert admin.attention.read_now("shop").readings[0].problem == ""

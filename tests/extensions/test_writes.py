@@ -119,7 +119,7 @@ def test_a_change_found_only_at_the_apply_sends_nothing(team, approvals, host, c
 
 
 @pytest.mark.parametrize("how", ["changed", "disabled"])
-def test_waiting_proposals_go_stale_at_once_and_can_be_proposed_afresh(team, tools, approvals, host, how):
+def test_waiting_proposals_go_stale_at_once_and_can_be_proposed_again(team, tools, approvals, host, how):
     id = propose(team, ADD, **GIFT).id
     if how == "changed":
         host.on("GET", LIST).rewrite(reworded)
@@ -129,7 +129,7 @@ def test_waiting_proposals_go_stale_at_once_and_can_be_proposed_afresh(team, too
     with pytest.raises(Conflict, match="went stale while it waited"):
         approvals.approve(id)
     tools.enable("shop", ADD)
-    assert approvals.approve(approvals.propose_afresh(id).id).state == "applied"
+    assert approvals.approve(approvals.propose_again(id).id).state == "applied"
 
 
 def test_a_tool_disabled_during_the_apply_is_not_sent(team, tools, approvals, host):

@@ -160,7 +160,7 @@ def test_a_proposal_of_every_kind_that_a_release_left_waiting_lands_in_the_store
                 proposal = decided(proposal)
                 if proposal.state == "stale":
                     assert "was upgraded" in proposal.detail and landed(one) == {False}
-                    proposal = decided(agent.propose_afresh(proposal.id))
+                    proposal = decided(agent.propose_again(proposal.id))
                 assert (proposal.state, landed(one)) == ("applied", {True}), (one, proposal.detail)
 
 

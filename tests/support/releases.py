@@ -117,7 +117,7 @@ def use(console, endpoint, shop, host):
         agent.chat.ask("demo", command, conversation=ticket)
     request = Call(tool="refunds_request", arguments={"order": "1049", "reason": "Cancelled"})
     agent.approvals.approve(agent.approvals.propose("demo", request, words="Refund", conversation_id=ticket).id)
-    oldest = agent.attention.read_afresh("demo").items[0].item
+    oldest = agent.attention.read_now("demo").items[0].item
     agent.attention.put_off("demo", oldest, console.services.clock().date() + timedelta(days=9), "Rang the carrier")
 
     host.on("PUT").once().drop(apply=False)

@@ -29,7 +29,7 @@ def spare_repeated_work():
     passwords.PasswordHasher = partial(PasswordHasher, time_cost=1, memory_cost=8, parallelism=1)
     hashlib.scrypt = cache(hashlib.scrypt)
 
-    # Each console has an engine, which compiles every statement afresh, since its cache is keyed by its own dialect.
+    # Each console has an engine, which compiles every statement again, since its cache is keyed by its own dialect.
     DefaultDialect.__eq__ = lambda one, other: type(one) is type(other)
     DefaultDialect.__hash__ = lambda dialect: hash(type(dialect))
     engine.create_engine = partial(create_engine, execution_options={"compiled_cache": LRUCache(5000)})

@@ -21,7 +21,7 @@ def attention(team):
 
 
 def reasons(attention):
-    found = attention.read_afresh("shop")
+    found = attention.read_now("shop")
     assert [reading.problem for reading in found.readings] == [""]
     return {each.item.number: each.item.reason for each in found.items if not each.put_off}
 
@@ -101,7 +101,7 @@ def test_a_list_that_is_cut_short_says_so(attention, host, toolbox):
 
     host.clear()
     host.on("GET", "/orders$", when=lambda request: "processing" in str(request.query)).rewrite(endless)
-    (reading,) = attention.read_afresh("shop").readings
+    (reading,) = attention.read_now("shop").readings
     assert "paid orders were looked at" in reading.caveats[0] and len(host.requests) <= MAX_REQUESTS
 
 
@@ -118,16 +118,16 @@ def test_a_store_is_read_every_ten_minutes_by_one_server_unless_someone_asks(att
 def test_a_store_that_is_down_is_named_and_keeps_its_last_list(team, second_store, attention, host):
     before = reasons(attention)
     host.on("GET").reply(500)
-    found = attention.read_afresh("shop")
+    found = attention.read_now("shop")
     assert found.readings[0].problem and len(found.items) == len(before)
-    attention.read_afresh("other")
+    attention.read_now("other")
     at = open_page(team, "attention", "agent")
     assert "Not read" in at.warning[0].value and not at.success
     assert at.caption[0].value.startswith("1 of 2 stores was read just now")
 
 
 def test_an_item_is_put_off_until_its_day_for_the_whole_team(team, attention, clock):
-    item = next(each.item for each in attention.read_afresh("shop").items if each.item.number == "1049")
+    item = next(each.item for each in attention.read_now("shop").items if each.item.number == "1049")
     with pytest.raises(InvalidInput, match="after today"):
         attention.put_off("shop", item, clock().date() - timedelta(days=1))
     with pytest.raises(NotAllowed):
@@ -142,7 +142,7 @@ def test_an_item_is_put_off_until_its_day_for_the_whole_team(team, attention, cl
 
 
 def test_the_put_off_list_stays_open_as_its_count_changes(team, attention, clock):
-    for each in attention.read_afresh().items[:2]:
+    for each in attention.read_now().items[:2]:
         attention.put_off(each.store.slug, each.item, clock().date() + timedelta(days=3))
     at = open_page(team, "attention", "agent", state={"attention-put-off-open": True})
     press(at, "Bring back")
@@ -150,7 +150,7 @@ def test_the_put_off_list_stays_open_as_its_count_changes(team, attention, clock
 
 
 def test_a_row_opens_its_card_on_the_reply(team, second_store, attention):
-    attention.read_afresh()
+    attention.read_now()
     at = open_page(team, "attention", "agent")
     at.selectbox("attention-store").set_value("shop").run()
     index = next(index for index, row in enumerate(rows(at)) if "1042" in row.label)
@@ -164,13 +164,13 @@ def test_a_row_s_age_goes_by_the_store_s_days(team, second_store, attention, clo
         at.selectbox("attention-store").set_value("shop").run()
         return next(row.label for row in rows(at) if "1042" in row.label)
 
-    listed = next(each for each in attention.read_afresh().items if each.item.number == "1042")
+    listed = next(each for each in attention.read_now().items if each.item.number == "1042")
     noon = listed.item.since.astimezone(listed.store.zone).replace(hour=12)
     for days_later, age in enumerate(("today", "yesterday", "2 days")):
         assert age in headline(days_later)
 
 
-def test_the_command_line_reads_afresh_and_names_what_it_could_not(team, second_store, host, environment):
+def test_the_command_line_reads_again_and_names_what_it_could_not(team, second_store, host, environment):
     host.on("GET").reply(500)
     found = json.loads(CliRunner().invoke(app, "attention --as agent --json", env=variables_of(environment)).stdout)
     assert found["not_searched"] == ["shop"]

@@ -56,7 +56,9 @@ def test_a_plan_that_could_not_be_applied_is_never_made(toolbox):
 
 def test_a_tools_name_is_written_once():
     # The REST client knows no tools, and a plugin's field may share a name with one.
-    paths = [path for path in Path(woo_assist.__file__).parent.rglob("*.py") if path.parent.name != "woo"]
+    paths = [
+        path for path in Path(woo_assist.__file__).parent.rglob("*.py") if path.parent.name not in ("woo", "plugins")
+    ]
     modules = [ast.parse(path.read_bytes()) for path in paths]
     names = {definition.tool for definition in CATALOG}
     texts = [node.value for module in modules for node in ast.walk(module) if isinstance(node, ast.Constant)]

@@ -106,7 +106,7 @@ class AdminActions:
             audit(session, self._clock(), actor.name, "user.email_changed", account.name, detail)
 
     def unlink(self, name: str) -> None:
-        """The next single sign-on with the account's verified address links it anew."""
+        """The next single sign-on with the account's verified address links it again."""
         with self._changing_accounts() as (session, actor):
             account = users.find_account(session, name)
             if issuer := account.provider_issuer:

@@ -311,9 +311,9 @@ class ApprovalActions:
         """Replace it with a new proposal for the rest. `records` holds keys, and `fields` pairs of key and field."""
         return self.get(self._follow_ups.drop(id, records, fields))
 
-    def propose_afresh(self, id: str) -> Proposal:
+    def propose_again(self, id: str) -> Proposal:
         """A new proposal for the records that this one never wrote, from the store as it is now."""
-        return self.get(self._follow_ups.afresh(id))
+        return self.get(self._follow_ups.again(id))
 
     def undo(self, id: str) -> Proposal:
         return self.get(self._follow_ups.undo(id))

@@ -97,7 +97,7 @@ def say_yes(ledger: Ledger, actor: Actor, id: str, *, review_reason: str = "", i
         row.due_at = row.expires_at = review_ends
         row.review_reason = review_reason or None
     elif reason := rules.why_paused():
-        raise Conflict(f"Nothing was sent. {reason} The proposal goes on waiting.")
+        raise Conflict(f"Nothing was sent. {reason} The proposal is still waiting.")
     elif in_turn or any(each.is_needed and each.is_confirmed and each.state in OPEN for each in earlier):
         _claim(ledger, row, State(row.state))
         row.queued_by = actor.name
@@ -212,7 +212,7 @@ class Apply:
             raise
         except Exception:
             log.exception("Applying proposal %s failed", self._row.id)
-            return "The console hit a fault of its own, which is in its log."
+            return "The console had an internal error. Its log has the details."
         return ""
 
     async def _apply_chunk(

@@ -126,7 +126,7 @@ def judged(
         verdict = first_only if is_all_there else Verdict("failed", f"{verdict.detail} {first_only.detail}", shown)
     if sent.state is RecordState.FAILED:
         if verdict.state == "unknown" or verdict.fields_written(record):
-            shows = "The store has changed all the same."
+            shows = "The record has changed anyway."
             verdict = replace(verdict, detail=f"{sent.detail} {shows} {verdict.detail}".strip())
         else:
             verdict = Verdict("failed", sent.detail)

@@ -1,4 +1,4 @@
-"""Proposals that come from another: with a part dropped, made afresh, undoing it, or taking up its offer.
+"""Proposals that come from another: with a part dropped, proposed again, undoing it, or taking up its offer.
 
 Each is a new proposal with an id of its own, so a yes given to one preview can never apply another.
 """
@@ -74,15 +74,15 @@ class FollowUps:
 
         return filing(self._services, replace)
 
-    def afresh(self, id: str) -> str:
-        draft = self._draft(id, Action.AFRESH, _plan_afresh)
+    def again(self, id: str) -> str:
+        draft = self._draft(id, Action.PROPOSE_AGAIN, _plan_again)
 
         def renew(ledger: Ledger) -> str:
-            actor, old = self._allowed(ledger.session, id, Action.AFRESH, lock=True)
+            actor, old = self._allowed(ledger.session, id, Action.PROPOSE_AGAIN, lock=True)
             if state_of(old, ledger.now) != old.state:
                 ledger.expire(old)
                 ledger.session.flush()
-            old.replaced_by = _file(ledger, actor, old, draft, f"Proposes {old.id} afresh.").row.id
+            old.replaced_by = _file(ledger, actor, old, draft, f"Proposes {old.id} again.").row.id
             return old.replaced_by
 
         return filing(self._services, renew)
@@ -92,7 +92,7 @@ class FollowUps:
 
         def reverse(ledger: Ledger) -> str:
             actor, old = self._allowed(ledger.session, id, Action.UNDO, lock=True)
-            # Locked, so that an earlier undo that came to nothing is not being proposed afresh at this moment.
+            # Locked, so that an earlier undo that came to nothing is not being proposed again at this moment.
             earlier = [ledger.locked(undo.id) for undo in undos_of(ledger.session, old)]
             self._allowed(ledger.session, id, Action.UNDO)
             filed = _file(ledger, actor, old, draft, f"Undoes {old.id}.")
@@ -118,7 +118,7 @@ class FollowUps:
     def _draft(
         self, id: str, action: Action, planner: Callable[[Toolset, Proposal], Coroutine[Any, Any, Plan]]
     ) -> _Replanned:
-        """What is left after a drop is still the requester's. Whoever proposes afresh or undoes is asking anew."""
+        """What is left after a drop is still the requester's. Whoever proposes again or undoes is the new requester."""
         with self._services.db.read() as session:
             actor, row = self._allowed(session, id, action)
             name = row.requester if action is Action.DROP else actor.name
@@ -126,7 +126,9 @@ class FollowUps:
                 raise NotAllowed(reason)
             toolset = self._services.toolsets.of(session, load_actor(session, name), row.store)
             # Another shop's record can have the same id.
-            if action is not Action.AFRESH and (reason := Rules(toolset.store, toolset.tuning, session).why_moved(row)):
+            if action is not Action.PROPOSE_AGAIN and (
+                reason := Rules(toolset.store, toolset.tuning, session).why_moved(row)
+            ):
                 raise Conflict(reason)
             proposal = view(session, row, self._services.clock())
         if row.conversation_id and name == row.requester:
@@ -158,7 +160,7 @@ def _why_not(action: Action, proposal: Proposal, actor: Actor) -> str:
         return f"Only {proposal.requester} can change this proposal until they have confirmed it."
     if action is Action.DROP and proposal.state in WAITING:
         return "This proposal holds a single change. Reject it instead."
-    doing = {Action.DROP: "drop", Action.AFRESH: "propose afresh", Action.UNDO: "undo"}.get(action, "follow up")
+    doing = {Action.DROP: "drop", Action.PROPOSE_AGAIN: "propose again", Action.UNDO: "undo"}.get(action, "follow up")
     return f"There is nothing to {doing}: this proposal {proposal.state_sentence()}"
 
 
@@ -232,7 +234,7 @@ def _is_within(plan: Plan, confirmed: Plan) -> bool:
     )
 
 
-async def _plan_afresh(toolset: Toolset, proposal: Proposal) -> Plan:
+async def _plan_again(toolset: Toolset, proposal: Proposal) -> Plan:
     """The records and fields that were never written."""
     records = zip(proposal.plan.records, proposal.results, strict=True)
     calls = [(record, call) for record, result in records if (call := rest_call(record, result))]
@@ -274,7 +276,7 @@ def _moved_since(written: Sequence[tuple[RecordPlan, RecordResult]], undo: Plan)
         if change.field in result.written
     }
     return [
-        f"{change.label} of {record.entity} was to be {then.text} after the change being undone, and is now "
+        f"{change.label} of {record.entity} was set to {then.text} by the change being undone, and is now "
         f"{change.before.text}."
         for record in undo.records
         for change in record.changes

@@ -50,7 +50,7 @@ class Action(StrEnum):
     DROP = "drop"
     SET_TICKET = "set_ticket"
     SETTLE = "settle"
-    AFRESH = "afresh"
+    PROPOSE_AGAIN = "propose_again"
     UNDO = "undo"
     TAKE_OFFER = "take_offer"
 
@@ -220,9 +220,9 @@ class Earlier:
 
     def __str__(self) -> str:
         if self.state is State.PENDING:
-            progress = "is waiting for its turn" if self.is_confirmed else "is not confirmed yet"
+            progress = "is queued" if self.is_confirmed else "is not confirmed yet"
         else:
-            progress = "is being taken back" if self.is_undone else _PROGRESS_WORDS.get(self.state, "did not apply")
+            progress = "is being undone" if self.is_undone else _PROGRESS_WORDS.get(self.state, "did not apply")
         return f"“{self.summary}”, which {progress}"
 
 
@@ -239,7 +239,7 @@ _PROGRESS_WORDS = {
 def why_unfounded(plan: Plan, earlier: Sequence[Earlier]) -> str | None:
     """Why a message to the customer must not go."""
     lost = [each for each in earlier if each.is_undone or each.state in CLOSED - {State.APPLIED}]
-    return f"This message to the customer was to follow {lost[0]}." if plan.is_message and lost else None
+    return f"This message to the customer depends on {lost[0]}." if plan.is_message and lost else None
 
 
 @dataclass(frozen=True)
@@ -309,8 +309,8 @@ class Proposal:
         if not ahead:
             return ""
         if self.queued_by:
-            only = " It is sent only if all before it applies." if self.plan.is_message else ""
-            return f"It waits behind {ahead[0]}.{only}"
+            only = " It is sent only if every earlier change applies." if self.plan.is_message else ""
+            return f"It waits for {ahead[0]}.{only}"
         lead = f"This {'message' if self.plan.is_message else 'change'} is meant to follow"
         return f"{lead} {', and '.join(map(str, ahead))}."
 
@@ -389,7 +389,7 @@ class Proposal:
     def _state_sentence(self) -> str:
         match self.state:
             case _ if self.queued_by:
-                return f"has the yes of {self.queued_by}, and waits for its turn. The store is unchanged."
+                return f"was approved by {self.queued_by}, and waits for an earlier change. The store is unchanged."
             case State.PENDING:
                 return f"is waiting for {self.requester} to confirm it. The store is unchanged."
             case State.AWAITING_REVIEW:

@@ -160,7 +160,7 @@ def actions_of(actor: Actor, rules: Rules, row: ProposalRow, proposal: Proposal)
         ),
         Action.SET_TICKET: True,
         Action.SETTLE: state is State.UNKNOWN,
-        Action.AFRESH: state in CLOSED and not row.replaced_by and any(starmap(rest_call, records)),
+        Action.PROPOSE_AGAIN: state in CLOSED and not row.replaced_by and any(starmap(rest_call, records)),
         Action.UNDO: state in CLOSED and not proposal.undone_by and any(starmap(undo_call, records)),
     }
     done = {*SAYING_YES, Action.DROP} if proposal.queued_by else set()

@@ -17,9 +17,9 @@ def attention(
     user: AsUser = "",
     as_json: AsJson = False,
 ) -> None:
-    """Read the stores afresh, and list what needs attention, oldest first."""
+    """Read the stores now, and list what needs attention, oldest first."""
     with open_console(as_json) as console:
-        found = console.as_user(or_demo(console, user, "--as")).attention.read_afresh(store)
+        found = console.as_user(or_demo(console, user, "--as")).attention.read_now(store)
     missed = [reading.store.slug for reading in found.readings if reading.problem]
     listed = [each for each in found.items if not each.put_off and each.store.slug not in missed]
     caveats = [f"{each.store.slug}: {text}" for each in found.readings if not each.problem for text in each.caveats]

@@ -121,7 +121,7 @@ def _described(proposal: Proposal) -> str:
         lines.append(record.title)
         lines += [f"  {change.label}: {change.before.text} → {change.after.text}" for change in record.changes]
     lines += [*effect_lines(proposal), *proposal.remarks, f"It {proposal.state_sentence()}"]
-    lines += [f"Not foretold: {line}" for line in proposal.observed]
+    lines += [f"Not in the preview: {line}" for line in proposal.observed]
     if proposal.read_at:
         lines.append(f"The store was last read on {zoned_text(proposal.read_at, proposal.zone)}.")
     heading = f"{proposal.id}  {proposal.state}  {proposal.store}  {proposal.plan.summary}"

@@ -59,4 +59,4 @@ def _preview(proposal: Proposal) -> Iterator[str]:
         yield from (f"  {change.label}: {change.before.text} → {change.after.text}" for change in record.changes)
     yield from effect_lines(proposal)
     yield from proposal.remarks
-    yield from (f"Not foretold: {line}" for line in proposal.observed)
+    yield from (f"Not in the preview: {line}" for line in proposal.observed)

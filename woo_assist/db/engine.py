@@ -122,7 +122,7 @@ class Database:
 
     @contextmanager
     def if_possible(self) -> Iterator[None]:
-        """For the writes that a read makes in passing. They hardly wait, and a refusal only ends the block."""
+        """For optional writes during a read. They hardly wait, and a refusal only ends the block."""
         with suppress(CannotSave), self.waiting(0 if self.trouble else BRIEF_SECONDS):
             yield
 

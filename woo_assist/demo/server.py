@@ -23,7 +23,7 @@ from woo_assist.demo.storage import ShopFile
 
 
 def reset(data_file: Path, clock: Clock = utc_now) -> None:
-    """Seed the data file afresh. Every process that serves it sees the new shop on its next request."""
+    """Seed the data file again. Every process that serves it sees the new shop on its next request."""
     with closing(ShopFile(data_file, clock)) as shop_file:
         shop_file.reset()
 
@@ -84,7 +84,7 @@ class DemoStore:
             self.port = listener.getsockname()[1]
             self.url = f"http://127.0.0.1:{self.port}"
             shop_file = stack.enter_context(closing(ShopFile(self.data_file, self._clock)))
-            shop_file.prepare()
+            shop_file.seed_if_empty()
             app = build_app(shop_file)
             stack.enter_context(closing(_BackgroundServer(self._wrap(app) if self._wrap else app, listener)))
             self._running, self._served = stack.pop_all(), shop_file

@@ -39,7 +39,7 @@ def _encoded(shop: Shop, ids: Iterable[int]) -> tuple[bytes, _Rows]:
 
 @lru_cache(maxsize=2)
 def _seeded(minute: datetime) -> tuple[bytes, _Rows]:
-    """Playing the shop's history is slow, and a smoke run starts afresh for each scenario."""
+    """Playing the shop's history is slow, and a smoke run starts over for each scenario."""
     shop = seed_shop(minute)
     return _encoded(shop, shop.orders)
 
@@ -90,17 +90,17 @@ class ShopFile:
         self._db.execute("PRAGMA synchronous = OFF")
         self._db.execute("CREATE TABLE IF NOT EXISTS shop (id INTEGER PRIMARY KEY, revision TEXT, document BLOB)")
         self._db.execute("CREATE TABLE IF NOT EXISTS orders (id INTEGER PRIMARY KEY, document BLOB)")
+        if self._db.execute("PRAGMA user_version").fetchone()[0] < _FILE_VERSION:
+            self._migrate()
 
     def close(self) -> None:
         with self._lock:
             self._db.close()
 
-    def prepare(self) -> None:
+    def seed_if_empty(self) -> None:
         with self._transaction("IMMEDIATE"):
             if self._db.execute("SELECT 1 FROM shop").fetchone() is None:
                 self._seed()
-            elif self._db.execute("PRAGMA user_version").fetchone()[0] < _FILE_VERSION:
-                self._migrate()
 
     def reset(self) -> None:
         with self._transaction("IMMEDIATE"):
@@ -146,14 +146,15 @@ class ShopFile:
 
     def _migrate(self) -> None:
         """Give each order a row of its own, and the shop the groups of settings that it lacks."""
-        shop = json.loads(self._db.execute("SELECT document FROM shop").fetchone()[0])
-        orders = [(int(id), json.dumps(order).encode()) for id, order in shop.pop("orders", {}).items()]
-        shop["settings"] = first_settings() | shop["settings"]
-        self._store(json.dumps(shop).encode(), orders)
-        self._db.execute(f"PRAGMA user_version = {_FILE_VERSION}")
+        with self._transaction("IMMEDIATE"):
+            for (document,) in self._db.execute("SELECT document FROM shop").fetchall():
+                shop = json.loads(document)
+                orders = [(int(id), json.dumps(order).encode()) for id, order in shop.pop("orders", {}).items()]
+                shop["settings"] = first_settings() | shop["settings"]
+                self._store(json.dumps(shop).encode(), orders)
+            self._db.execute(f"PRAGMA user_version = {_FILE_VERSION}")
 
     def _seed(self) -> None:
-        self._db.execute(f"PRAGMA user_version = {_FILE_VERSION}")
         self._db.execute("DELETE FROM orders")
         self._store(*_seeded(self._now().replace(second=0)))
 

@@ -18,6 +18,7 @@ from woo_assist.db.tables.inbox import TicketRow
 from woo_assist.erasing.customer import Details, KnownCustomer, plain
 from woo_assist.erasing.rows import CUSTOMERS_RECORDS, PERSONAL, Rows, id_of, searched_columns, texts_of
 from woo_assist.stores.buyers import StoreRecord
+from woo_assist.tools.coupons.create import CouponsCreate
 from woo_assist.values import JsonObject, values_in
 
 _BATCH = 500
@@ -96,7 +97,7 @@ class Survey:
         return list(filter(None, (self._session.get(TABLES[kind], id) for kind, id in ids if id)))
 
     def _coupons_made_for_them(self) -> set[StoreRecord]:
-        made = (row for row in self.rows.of("proposal") if row.tool == "coupons_create")
+        made = (row for row in self.rows.of("proposal") if row.tool == CouponsCreate.tool)
         keys = {(row.store, record["key"]) for row in made for record in row.plan["records"] if not record["erased"]}
         return keys - self._customer.records
 
@@ -178,4 +179,4 @@ class Survey:
 
 def _is_for_any_customer(row: ProposalRow) -> bool:
     """A new coupon or a plugin's change names no record that says whom it is for."""
-    return row.tool == "coupons_create" or row.plan["records"][0]["key"].startswith("plugin:")
+    return row.tool == CouponsCreate.tool or row.plan["records"][0]["key"].startswith("plugin:")

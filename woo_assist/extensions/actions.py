@@ -69,7 +69,7 @@ class ToolActions:
             return ToolListing(built_in_views(store, load_tuning(session)), tools, sources)
 
     def discover(self, slug: str) -> ToolListing:
-        """Ask the store and its servers afresh. `enable` takes the definitions that this gives as reviewed."""
+        """Ask the store and its servers now. `enable` takes the definitions that this gives as reviewed."""
         self._look(slug)
         listing = self.list(slug)
         shown = {tool.name: tool.fingerprint for tool in listing.discovered}

@@ -22,7 +22,7 @@ from woo_assist.woo.reader import Writer
 OPERATION = "plugin_tool"
 _EDITION, _ANSWER = "edition", "answer"
 _NOT_KNOWN = Value(raw=None, text="not known")
-_UNCHECKED = "That is its own word: the console cannot check what it did."
+_UNCHECKED = "That is the tool's own report: the console cannot check what it did."
 
 
 def plan_of(tool: PluginTool, arguments: JsonObject, given: Any) -> Plan:

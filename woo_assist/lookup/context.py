@@ -96,7 +96,7 @@ class ToolContext:
     shown: set[Reference] = field(default_factory=set)
     """The cards already in this message."""
     fetched: dict[Reference, Any] = field(default_factory=dict)
-    """Entities that this turn has read, for `show_cards`. Planning a write always reads afresh."""
+    """Entities that this turn has read, for `show_cards`. Planning a write always asks the store."""
     _once: dict[Hashable, asyncio.Future[Any]] = field(default_factory=dict)
     _ahead: dict[tuple[Fetch[Any], int], asyncio.Future[Any]] = field(default_factory=dict)
 

@@ -264,7 +264,7 @@ async def fetch_refunds(reader: StoreReader, order_id: int) -> dict[int, Refund]
 
 
 async def read_notes(order_id: int, context: ToolContext) -> list[Note]:
-    """Always afresh."""
+    """Never from a cache."""
     return await fetch_notes(context.reader, order_id)
 
 

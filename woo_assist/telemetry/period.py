@@ -68,7 +68,7 @@ class Period:
         return from_ms(ms).astimezone(self.zone)
 
     def slot_of(self, at_ms: ColumnElement[int]) -> ColumnElement[int]:
-        """A moment's place in `slots`, in SQL. It is a division, begun afresh after each day of 23 or 25 hours."""
+        """A moment's place in `slots`, in SQL. It is a division, begun again after each day of 23 or 25 hours."""
         usual = HOUR_MS if self.is_hourly else DAY_MS
         branches: list[tuple[ColumnElement[bool], Any]] = []
         regular = (at_ms - self.span.start_ms) // usual

@@ -13,7 +13,7 @@ from woo_assist.db.tables.telemetry import MonthlyUsageRow
 from woo_assist.settings.tuning import Tuning, load_tuning
 
 TOKEN_COLUMNS = tuple(field.name for field in fields(Usage))
-# As text, which both databases take: SQLAlchemy compiles its own upsert anew each time.
+# As text, which both databases take: SQLAlchemy compiles its own upsert again each time.
 _ADD_USAGE = text(
     f"INSERT INTO monthly_usage (month, model, {', '.join(TOKEN_COLUMNS)}) "
     f"VALUES (:month, :model, :{', :'.join(TOKEN_COLUMNS)}) ON CONFLICT (month, model) DO UPDATE SET "

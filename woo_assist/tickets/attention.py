@@ -103,7 +103,7 @@ class AttentionActions:
             claimed = self._claim(due, asked=asked)
         return [self._services.background.spawn(self._read(slug, actor.name)) for slug in claimed]
 
-    def read_afresh(self, only: str = "") -> AttentionList:
+    def read_now(self, only: str = "") -> AttentionList:
         """Wait for a new reading of each store, also of one that another server is reading."""
         with self._services.db.read() as session:
             actor = self._who(session)

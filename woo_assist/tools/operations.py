@@ -52,7 +52,7 @@ class Operation(Protocol):
     """The records of one call share their `operation` and `route`, and are at most ten."""
 
     async def observe(self, records: Sequence[RecordPlan], context: ToolContext) -> list[Values | None]:
-        """Read each record afresh; None for one that is gone. Serves the stale check, the read-back and settling.
+        """Read each record now; None for one that is gone. Serves the stale check, the read-back and settling.
 
         Raises `StoreError`.
         """

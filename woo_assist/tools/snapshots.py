@@ -103,7 +103,7 @@ async def _orders(ids: Sequence[str], _route: str, context: ToolContext) -> dict
 
 async def _tied_to(order_id: int, context: ToolContext) -> list[JsonObject]:
     async def has_subscriptions() -> bool:
-        # Asked afresh, since the plugin may be newer than the store's last check.
+        # Asked each time, since the plugin may be newer than the store's last check.
         return await is_served(context.reader, f"{SUBSCRIPTIONS}/statuses")
 
     if await context.once("has subscriptions", has_subscriptions):

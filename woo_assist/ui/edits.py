@@ -84,7 +84,7 @@ class Edits:
                 st.error(literal(f"Nothing was saved. Yours is still above: press {label} again to replace theirs."))
         return False
 
-    def start_afresh(self) -> None:
+    def start_over(self) -> None:
         st.session_state[f"{self._form}:saves"] = st.session_state.get(f"{self._form}:saves", 0) + 1
 
     def _moved(self) -> list[EditedField]:
@@ -95,7 +95,7 @@ class Edits:
         kept = [field for field in self._moved() if field.typed == field.opened_on]
         said = (save(changes) or "Saved, and in force now.") if changes else "Nothing was changed."
         notify(said + " What was changed meanwhile in its other fields stays." * bool(kept))
-        self.start_afresh()
+        self.start_over()
         st.rerun()
 
 

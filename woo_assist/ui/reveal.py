@@ -21,7 +21,7 @@ for (const act of ["wheel", "touchmove", "pointerdown"])
 }"""
 """The Content-Security-Policy allows it by its hash, so it cannot take a parameter.
 
-A turn that was just sent is drawn anew when it ends, and must not then pull back someone who has scrolled away.
+A turn that was just sent is drawn again when it ends, and must not then pull back someone who has scrolled away.
 """
 
 REVEAL_STYLE = """

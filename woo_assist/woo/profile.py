@@ -32,7 +32,7 @@ class StoreProfile(BaseModel):
     hpos: bool = True
     namespaces: tuple[str, ...] = ()
     statuses: dict[str, str] = {}
-    """The order statuses' names by slug, as of the last check. Searches and writes read them afresh."""
+    """The order statuses' names by slug, as of the last check. Searches and writes ask the store."""
     setup: Setup | None = None
     """None until it has been looked at."""
 

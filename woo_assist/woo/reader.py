@@ -105,7 +105,7 @@ class Writer(Protocol):
     async def send(self, method: str, route: str, body: object = None, params: Params | None = None) -> Reply: ...
 
     async def last_check(self) -> None:
-        """For a write that leaves by another road than `send`, as its very last step. Raises `NotSent`."""
+        """For a write that leaves some other way than `send`, as its very last step. Raises `NotSent`."""
 
 
 def uncached(params: Params) -> Params:

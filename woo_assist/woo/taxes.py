@@ -1,4 +1,4 @@
-"""What a store will make of an order's total. Any request that names an order's lines taxes all of them afresh."""
+"""What a store will make of an order's total. Any request that names an order's lines taxes all of them again."""
 
 import asyncio
 from collections.abc import Iterator, Mapping, Sequence

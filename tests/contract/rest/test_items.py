@@ -67,7 +67,7 @@ def test_what_is_sold_out_or_unknown_is_added_all_the_same(api, goods, path):
     assert (lines(added)[1:], api.stock(sold_out)) == ([(sold_out, 1, "20.00"), (0, 1, "0.00")], [-1])
 
 
-def test_any_line_items_tax_the_order_afresh(api, path):
+def test_any_line_items_tax_the_order_again(api, path):
     assert api.change(path, meta_data=as_meta({"_shipping_state": "OR"}))["total"] == "42.90"
     assert api.change(path, line_items=[])["total"] == "40.00"
 

@@ -78,7 +78,7 @@ def test_date_bounds(api, order):
     assert not found(after=f"{(utc - second).isoformat()}.000Z")
 
 
-def test_naming_an_address_taxes_a_paid_order_afresh(api, change, order, path, new_mail):
+def test_naming_an_address_taxes_a_paid_order_again(api, change, order, path, new_mail):
     assert api.change(path, shipping={"state": "OR"})["total"] == "40.00"
     back = api.change(path, shipping={"state": "CA"})
     assert (back["total"], back["shipping"]["address_2"]) == ("42.90", "Apt 2")

@@ -77,7 +77,7 @@ def test_the_next_payment_takes_one_form_and_can_be_cleared(api, subscribe):
     assert state(api.change(path, next_payment_date="")) == ("active", "", "")
 
 
-def test_an_address_taxes_the_renewals_afresh_unless_it_is_sent_as_meta_data(api, subscribe):
+def test_an_address_taxes_the_renewals_again_unless_it_is_sent_as_meta_data(api, subscribe):
     path, parent = subscribe()
     moved = api.change(path, meta_data=as_meta({"_shipping_state": "OR"}))
     assert (moved["shipping"]["state"], moved["total"]) == ("OR", "42.90")

@@ -142,7 +142,7 @@ def test_a_dialog_opens_on_what_is_stored(team):
     assert field(at.text_input, "new-password").value == ""
 
 
-def test_no_dialog_is_made_without_the_helper_that_opens_it_afresh():
+def test_no_dialog_is_made_without_the_helper_that_opens_it_again():
     sources = Path(woo_assist.__file__).parent.rglob("*.py")
     assert [path.name for path in sources if "st.dialog" in path.read_text()] == ["dialogs.py"]
 

@@ -78,4 +78,4 @@ class TurnRow(SQLModel, table=True):
     """The family and id of each record that its tools returned."""
     feedback: str | None = None
     folded: str | None = None
-    """All that it showed, for searching. Whoever changes that sets this to None, and the next search makes it anew."""
+    """All that it showed, for searching. Whoever changes that sets this to None, and the next search makes it again."""

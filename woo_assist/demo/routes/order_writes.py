@@ -12,7 +12,7 @@ from woo_assist.demo.shop.state import SYSTEM_AUTHOR, Shop
 from woo_assist.demo.shop.text import as_decimal, as_int, as_text, is_email
 
 TEXT_FIELDS = ("currency", "customer_note", "payment_method", "payment_method_title", "transaction_id")
-# Naming any of these taxes the order afresh, whatever its status and whether or not the value changed.
+# Naming any of these taxes the order again, whatever its status and whether or not the value changed.
 _RECALCULATING = ("billing", "shipping", "line_items", "shipping_lines", "fee_lines", "coupon_lines")
 
 OrderLike = TypeVar("OrderLike", bound=StoredOrder)

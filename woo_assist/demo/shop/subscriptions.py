@@ -95,7 +95,7 @@ def transition(shop: Shop, subscription: StoredSubscription, status: str) -> boo
     return True
 
 
-def _start_afresh(shop: Shop, subscription: StoredSubscription) -> None:
+def _start_over(shop: Shop, subscription: StoredSubscription) -> None:
     """The next payment is put off by the subscription's whole age, even if it has renewed since."""
     age = shop.now - (subscription.start or shop.now)
     if age > timedelta(hours=1):
@@ -120,6 +120,6 @@ def follow(shop: Shop, order: StoredOrder, previous: str) -> None:
             transition(shop, subscription, "pending-cancel" if is_prepaid else "cancelled")
         elif order.status in ("processing", "completed") and previous in ("pending", "on-hold", "failed"):
             if is_parent and subscription.status != "active":
-                _start_afresh(shop, subscription)
+                _start_over(shop, subscription)
             subscription.suspensions = 0
             transition(shop, subscription, "active")

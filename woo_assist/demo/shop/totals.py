@@ -19,7 +19,7 @@ from woo_assist.demo.shop.state import Shop
 
 
 def recalculate(shop: Shop, order: StoredOrder) -> None:
-    """Tax the order afresh, paid or not. This is what makes an address edit move a paid order's total."""
+    """Tax the order again, paid or not. This is what makes an address edit move a paid order's total."""
     rates = _rates_for(shop, order)
     for line in order.items:
         product = product_on(shop, line)

@@ -70,13 +70,13 @@ class NewLine:
 
 
 async def read_taxes(context: ToolContext) -> Taxes:
-    """Raises `ToolError` where the tax on a changed or new order cannot be foretold."""
+    """Raises `ToolError` where the tax on a changed or new order cannot be worked out in advance."""
     taxes, setup = await asyncio.gather(fetch_taxes(context.reader), context.setup())
     service = next((each.name for each in setup.plugins if _TAX_SERVICES.search(each.plugin)), None)
     if taxes and not service:
         return taxes
     why = f"{service} works out this store's tax" if service else "This store has too many tax rates to read"
-    raise ToolError(f"{why}, so the total cannot be foretold. A free replacement needs no tax.")
+    raise ToolError(f"{why}, so the total cannot be worked out in advance. A free replacement needs no tax.")
 
 
 async def products_on(order: Order, context: ToolContext) -> dict[int, Product]:

@@ -1,6 +1,6 @@
 """`order_items_update`: an exchange on a paid order, or any change of items on an unpaid one.
 
-The store taxes the whole order afresh on any such request, and keeps half of one that it refuses midway. So the
+The store taxes the whole order again on any such request, and keeps half of one that it refuses midway. So the
 total is worked out here beforehand, one request is sent, and whatever comes of it is reported and never repaired.
 """
 
@@ -69,7 +69,7 @@ from woo_assist.woo.reader import parse
 from woo_assist.woo.taxes import PLACES, Charge, Charges, Taxes, fetch_charges
 
 OPERATION = "order_items"
-_BETTER_ROAD = "Send a replacement order instead, and request a refund for any money due."
+_INSTEAD = "Send a replacement order instead, and request a refund for any money due."
 _FOLLOWS_THE_TOTAL = ("total_tax", "cart_tax", "shipping_tax", "discount_*", "tax_lines.*", "*_lines.*tax")
 _SHIFTS = sorted((step * Decimal("0.3") for step in range(-40, 41)), key=abs)
 """In cents, the least first. Whole ones would not do: a line's amount is rounded, as well as its tax."""
@@ -228,12 +228,12 @@ async def _refuse_if_too_late(order: Order, removed: Removed, statuses: Statuses
     name = f"Order #{order.number}"
     delivery, refunds = await asyncio.gather(read_delivery(order, context), read_refunds(order, context))
     if delivery.has_left:
-        raise ToolError(f"{name} has {delivery.state}, so its items stay as they are. {_BETTER_ROAD}")
+        raise ToolError(f"{name} has {delivery.state}, so its items stay as they are. {_INSTEAD}")
     if order.status in ("completed", "cancelled", "refunded") or context.status_meanings.get(order.status) == "closed":
-        raise ToolError(f"{name} is {statuses.name(order.status)}, so its items stay as they are. {_BETTER_ROAD}")
+        raise ToolError(f"{name} is {statuses.name(order.status)}, so its items stay as they are. {_INSTEAD}")
     refunded = {each.refunded_item_id for refund in refunds.values() for each in refund.line_items}
     for line in (line for line, _ in removed if line.id in refunded):
-        raise ToolError(f"Some of {line.name} has been refunded, and that refund needs its line. {_BETTER_ROAD}")
+        raise ToolError(f"Some of {line.name} has been refunded, and that refund needs its line. {_INSTEAD}")
     asked = {share.line_id for each in await requests_of(order, context) if each.is_open for share in each.terms.shares}
     for line in (line for line, _ in removed if line.id in asked):
         raise ToolError(f"An open refund request names {line.name}. Withdraw it, or make the refund, first.")
@@ -278,7 +278,7 @@ def _less(charge: Charge, subtotal: Decimal, total: Decimal) -> Charge:
 
 @dataclass(frozen=True)
 class _OrderItems:
-    """An order with all that is needed to foretell a change of its items."""
+    """An order with all that is needed to preview a change of its items."""
 
     order: Order
     products: Mapping[int, Product]
@@ -313,7 +313,7 @@ class _OrderItems:
                 "Change it to Processing or On hold first."
             )
         if any(fee.total < 0 for fee in self.charges.fee_lines) and self.taxes.rates:
-            raise ToolError(f"{name} has a discount as a fee, so its tax cannot be foretold. {_BETTER_ROAD}")
+            raise ToolError(f"{name} has a discount as a fee, so its tax cannot be worked out in advance. {_INSTEAD}")
         if not self.is_paid:
             return
         if sum(count for _, count in removed) != sum(line.quantity for line in added):
@@ -325,7 +325,7 @@ class _OrderItems:
             raise ToolError(
                 f"{name} is paid, and any change of its items would move its total from {self._money(order.total)} to "
                 f"{self._money(today)}: the store would add it up again, at today's tax for its present address. "
-                f"{_BETTER_ROAD}"
+                f"{_INSTEAD}"
             )
 
     def exchange(self, removed: Removed, added: Sequence[NewLine]) -> _Swap:
@@ -339,7 +339,7 @@ class _OrderItems:
                 return shifted
         raise ToolError(
             f"Order #{self.order.number} is paid, and this exchange is taxed differently: its total would move from "
-            f"{self._money(self.order.total)} to {self._money(self.total(exchange))}. {_BETTER_ROAD}"
+            f"{self._money(self.order.total)} to {self._money(self.total(exchange))}. {_INSTEAD}"
         )
 
     def _paired(self, removed: Removed, added: Sequence[NewLine]) -> _Swap:

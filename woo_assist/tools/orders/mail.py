@@ -20,7 +20,7 @@ from woo_assist.woo.orders import Note, Order
 from woo_assist.woo.profile import StoreProfile
 from woo_assist.woo.records import Record
 
-_NOT_AT_A_TILL = ("customer_processing_order", "customer_completed_order", "customer_on_hold_order", "new_order")
+_NOT_AT_POINT_OF_SALE = ("customer_processing_order", "customer_completed_order", "customer_on_hold_order", "new_order")
 _UNPAID = ("pending", "failed", "cancelled")
 
 
@@ -97,7 +97,7 @@ async def customer_mail(template: str | None, email: str, context: ToolContext, 
 
 async def status_mail(order: Order, status: str, email: str, context: ToolContext) -> list[Effect]:
     """Who is emailed when the order moves to this status."""
-    unsent = _NOT_AT_A_TILL if order.is_point_of_sale and context.store.at_least(10, 6) else ()
+    unsent = _NOT_AT_POINT_OF_SALE if order.is_point_of_sale and context.store.at_least(10, 6) else ()
     to_customer, to_staff = (
         _customer_template(order.status, status),
         _staff_template(order.status, status, context.store),

@@ -37,7 +37,7 @@ class NoteAdding(NotedWrite):
     def outcome(self, record: RecordPlan, before: Values, receipt: Receipt | None, after: Values) -> Verdict:
         to_customer = record.payload["customer_note"]
         if not is_newer("note", before, after):
-            mailed = " The customer may have been emailed all the same." if to_customer else ""
+            mailed = " The customer may have been emailed anyway." if to_customer else ""
             return Verdict("failed", f"The note is not on the order as it was written.{mailed}")
         if not to_customer:
             return Verdict("applied")

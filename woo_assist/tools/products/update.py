@@ -365,7 +365,9 @@ def _bulk_plan(edit: PriceAndStock, outcomes: Sequence[ProductDraft | ToolError]
     if errors:
         reasons = list(dict.fromkeys(error.summary for error in errors))
         more = [f"There are {len(reasons) - _MAX_NAMED} more like these."] if len(reasons) > _MAX_NAMED else []
-        lead = f"Nothing was proposed, because {len(errors)} of {counted(len(outcomes), noun)} cannot be changed so."
+        lead = (
+            f"Nothing was proposed, because {len(errors)} of {counted(len(outcomes), noun)} cannot be changed this way."
+        )
         raise ToolError(
             " ".join([lead, *reasons[:_MAX_NAMED], *more]),
             errors[0].failure or Failure.REFUSED,

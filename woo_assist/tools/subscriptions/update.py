@@ -276,7 +276,7 @@ def _after(found: Subscription, action: str | None, due: datetime | None, addres
 
 
 def _payload(action: str | None, due: datetime | None, address: dict[str, str]) -> JsonObject:
-    # `status` would skip the rules and set no dates, and `shipping` would tax the renewals afresh.
+    # `status` would skip the rules and set no dates, and `shipping` would tax the renewals again.
     payload = {
         "transition_status": action and _BECOMES[action],
         "next_payment_date": due and f"{due:%Y-%m-%d %H:%M:%S}",

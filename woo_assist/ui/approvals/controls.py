@@ -65,9 +65,9 @@ def show_controls(proposal: Proposal, key: str, *, one_of_several: bool = False)
         _button("Look again", f"{key}-look", "refresh", id, lambda actions: _look_again(actions, id))
         _settle(proposal, key, "applied", "It went through")
         _settle(proposal, key, "failed", "It did not go through")
-    if Action.AFRESH in actions:
-        label = "Propose the rest afresh" if proposal.state is State.PARTLY_APPLIED else "Propose afresh"
-        _button(label, f"{key}-afresh", "refresh", id, lambda actions: actions.propose_afresh(id))
+    if Action.PROPOSE_AGAIN in actions:
+        label = "Propose the rest again" if proposal.state is State.PARTLY_APPLIED else "Propose again"
+        _button(label, f"{key}-again", "refresh", id, lambda actions: actions.propose_again(id))
     if Action.TAKE_OFFER in actions and (offer := proposal.offers[0].offer):
         _button(offer.label, f"{key}-offer", "arrow_forward", id, lambda actions: actions.take_offer(id))
     if Action.UNDO in actions:

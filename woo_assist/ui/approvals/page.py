@@ -31,15 +31,15 @@ def show_approvals() -> None:
         st.title("Approvals", anchor=False)
         if linked := st.query_params.get("proposal", "").strip():
             st.button("All proposals", icon=":material/arrow_back:", type="tertiary", on_click=st.query_params.clear)
-            current_listing(Filters(), linked, afresh=False)
+            current_listing(Filters(), linked, reload=False)
             show_queue()
             return
         if not actor().at_least(Role.AGENT):
             st.caption("The viewer role neither proposes nor reviews changes.")
         # Streamlit forgets a widget's value on leaving its page, so this tells an arrival from a rerun.
         just_arrived = _SEARCH not in st.session_state
-        _show_news(afresh=just_arrived)
-        listing = current_listing(_choose_filters(), None, afresh=just_arrived)
+        _show_news(reload=just_arrived)
+        listing = current_listing(_choose_filters(), None, reload=just_arrived)
         show_queue()
     show_selection_bar(listing)
 
@@ -75,10 +75,10 @@ def _choice(what: str, labels: dict[str, str]) -> str | None:
     )
 
 
-def _show_news(*, afresh: bool) -> None:
+def _show_news(*, reload: bool) -> None:
     """Only what was news on arrival, or it would push the list down under the pointer."""
     actions = staff().approvals
-    if afresh:
+    if reload:
         st.session_state[_NEWS] = [proposal.id for proposal in actions.news()]
     news = actions.get_many(st.session_state.get(_NEWS, []))
     if not news:

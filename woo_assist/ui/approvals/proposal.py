@@ -80,7 +80,7 @@ def _heading(proposal: Proposal, number: int | None, *, compact: bool) -> None:
     with st.container(horizontal=True, wrap=False, gap="xsmall"):
         place = f":violet-badge[{number}] " if number else ""
         st.markdown(f"{place}**{literal(proposal.plan.summary)}**", width="stretch")
-        # A fixed width, or a longer badge would wrap the summary anew.
+        # A fixed width, or a longer badge would wrap the summary again.
         st.markdown(words.state_badge(proposal), width=140, text_alignment="right")
     if compact:
         st.caption(literal(" · ".join(filter(None, [proposal.store_name, proposal.ticket]))))
@@ -110,7 +110,7 @@ def _observed(proposal: Proposal) -> None:
     if lines := [f"- {literal(line)}" for line in proposal.observed if line not in proposal.detail]:
         with st.container(height=240 if len(lines) > _OBSERVED_IN_VIEW else "content", border=False):
             st.warning(
-                "\n".join(["**Also changed, which the preview did not foretell**", *lines]),
+                "\n".join(["**Also changed, which the preview did not mention**", *lines]),
                 icon=":material/visibility:",
             )
 

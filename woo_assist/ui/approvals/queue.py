@@ -48,9 +48,9 @@ class QueuePage:
     """Every open proposal that is no longer news, on this page or another."""
 
 
-def current_listing(filters: Filters, linked: str | None, *, afresh: bool) -> QueuePage:
+def current_listing(filters: Filters, linked: str | None, *, reload: bool) -> QueuePage:
     listing: QueuePage | None = st.session_state.get(_LISTING)
-    if afresh or listing is None or (listing.filters, listing.linked) != (filters, linked):
+    if reload or listing is None or (listing.filters, listing.linked) != (filters, linked):
         return _list(filters, linked, ())
     return listing
 

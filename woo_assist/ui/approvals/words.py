@@ -20,7 +20,7 @@ STATES: dict[State, tuple[str, str, str]] = {
     State.WITHDRAWN: ("Withdrawn", "gray", "undo"),
     State.EXPIRED: ("Expired", "gray", "timer_off"),
 }
-_QUEUED = ("Waits its turn", "blue", "hourglass_top")
+_QUEUED = ("Queued", "blue", "hourglass_top")
 _REPLACED = ("Replaced", "gray", "swap_horiz")
 
 
@@ -46,7 +46,7 @@ def asked(proposal: Proposal) -> str:
 def status(proposal: Proposal) -> str:
     """One line: what it waits for, or who decided."""
     if proposal.queued_by:
-        return f"{proposal.queued_by} has said yes, and it goes ahead by itself in its turn. Nothing has changed yet."
+        return f"{proposal.queued_by} has approved it. It is sent after the changes before it. Nothing has changed yet."
     if proposal.state in WAITING:
         reviewer = "a second person" if proposal.two_person else "an approver"
         awaited = f"{proposal.requester} to confirm" if proposal.state is State.PENDING else f"{reviewer} to review"

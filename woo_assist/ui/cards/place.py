@@ -26,7 +26,7 @@ class Place:
     since: datetime | None = None
     """The age of a card that does not give its own."""
     read: Callable[[Reference], Card] | None = None
-    """Reads a record afresh, and keeps its card here. None where the cards cannot be changed."""
+    """Reads a record again, and keeps its card here. None where the cards cannot be changed."""
     on_open: Callable[[Card], None] | None = None
     conversation_id: str | None = None
     turn_id: str | None = None

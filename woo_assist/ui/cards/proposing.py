@@ -32,7 +32,7 @@ def show_open_proposals(card: Card, place: Place, card_key: str) -> None:
             made.append(proposal.id)
             continue
         who = "You have" if proposal.requester == me else f"{proposal.requester} has"
-        waiting_for = "waiting for its turn" if proposal.queued_by else _WAITING_FOR[proposal.state]
+        waiting_for = "queued" if proposal.queued_by else _WAITING_FOR[proposal.state]
         said = f"{who} proposed: {proposal.plan.summary.rstrip('.')} ({waiting_for})."
         st.info(literal(said), icon=":material/pending_actions:")
 

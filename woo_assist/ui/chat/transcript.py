@@ -71,7 +71,7 @@ def show_transcript(
             if is_latest and not (ticket and turn.number == 1):
                 reveal()
             else:
-                st.empty()  # Or all that follows would move up one place, and be drawn anew.
+                st.empty()  # Or all that follows would move up one place, and be drawn again.
             with st.container(horizontal_alignment="right"), st.container(key=f"asked-{turn.id}", width="content"):
                 st.text(turn.question)
             with st.container(gap="xsmall"):
@@ -82,7 +82,7 @@ def show_transcript(
                 else:
                     _follow(turn)
             if has_ended or turn.proposals:
-                with st.container(gap="xsmall"):  # Where the fragment's was, or its cards would be drawn anew.
+                with st.container(gap="xsmall"):  # Where the fragment's was, or its cards would be drawn again.
                     show_records(turn, place, is_latest=is_latest)
             else:
                 _follow_records(turn.id, place)

@@ -149,7 +149,7 @@ def _edit_link(user: User) -> None:
         st.caption(literal(f"Linked to their identity at {user.linked_to}. Unlink it if that has been replaced."))
         if st.button("Unlink", key=f"unlink:{user.name}"):
             staff().admin.unlink(user.name)
-            _done(f"{user.name} is signed out everywhere, and is linked anew at their next single sign-on.")
+            _done(f"{user.name} is signed out everywhere, and is linked again at their next single sign-on.")
 
 
 @guarded

@@ -153,6 +153,6 @@ def _submit(name: str, edits: Edits, save: Callable[[], StoreDetails]) -> None:
         st.session_state[f"{name}:failure"] = literal(str(error))
     else:
         notify(f"{store.name} is connected, with {'read and write' if store.can_write else 'read-only'} access.")
-        edits.start_afresh()
+        edits.start_over()
         go_to(**{STORE: store.slug})
     st.rerun()

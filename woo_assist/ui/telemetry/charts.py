@@ -165,7 +165,7 @@ def _scale(series: Sequence[ChartSeries], unit: str) -> dict[str, Any]:
 def _show(
     key: str, alt: str, figure: go.Figure, series: Sequence[ChartSeries], height: int, *, stack: bool = True
 ) -> None:
-    # A chart keeps its selection, and a second click on the same mark would only clear it. A new key starts afresh.
+    # A chart keeps its selection, and a second click on the same mark would only clear it. A new key starts over.
     clicks = st.session_state.get(f"{key}-clicks", 0)
     chart_key = f"{key}-{clicks}"
 
