@@ -10,15 +10,17 @@ from woo_assist.cards.order import AddressField
 from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.display import LABELS, day, units
 from woo_assist.lookup.statuses import store_statuses
-from woo_assist.lookup.subscriptions import find_subscription, orders_of, outlook, price, read_moves, status_name
+from woo_assist.lookup.subscriptions import find_subscription, orders_of, outlook, price, read_moves
 from woo_assist.phrases import counted
 from woo_assist.search.orders import OrderRow, order_rows
+from woo_assist.shop.status import PENDING
+from woo_assist.shop.subscriptions import ACTIVE, ENDING, PAUSED, is_active, is_paused, status_name
 from woo_assist.values import Reference
 from woo_assist.woo.store_time import moment_text
 
 ACTIONS = {"pause": "Pause", "resume": "Resume", "cancel_at_period_end": "Cancel at period end"}
 RECENT_ORDERS = 6
-_COLOURS = {"active": "green", "on-hold": "orange", "pending-cancel": "orange", "pending": "yellow"}
+_COLOURS = {ACTIVE: "green", PAUSED: "orange", ENDING: "orange", PENDING: "yellow"}
 
 
 class SubscriptionCard(Card):
@@ -82,11 +84,11 @@ async def _card(id: str, context: ToolContext) -> SubscriptionCard | ToolError:
     moves = await read_moves(found, orders, context)
     reasons = [*map(moves.why_not, ACTIONS), moves.why_no_date()]
     alarm = ""
-    if found.status == "on-hold" and moves.unpaid:
+    if is_paused(found.status) and moves.unpaid:
         alarm = (
             f"Its order #{moves.unpaid.number} is {statuses.name(moves.unpaid.status)}, which may be why it is paused."
         )
-    elif found.status == "active" and not (found.next_payment_date_gmt or found.end_date_gmt):
+    elif is_active(found.status) and not (found.next_payment_date_gmt or found.end_date_gmt):
         alarm = "It is active with no payment scheduled, so it will not renew."
     return SubscriptionCard(
         family="subscription",

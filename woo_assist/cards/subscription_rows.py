@@ -2,7 +2,8 @@
 
 from woo_assist.cards.markup import Markup, dotted, quiet, tag
 from woo_assist.lookup.context import ToolContext
-from woo_assist.lookup.subscriptions import outlook, price, status_name
+from woo_assist.lookup.subscriptions import outlook, price
+from woo_assist.shop.subscriptions import status_name
 from woo_assist.values import Frozen
 from woo_assist.woo.subscriptions import Subscription
 

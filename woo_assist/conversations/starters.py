@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
+from woo_assist.shop.status import PROCESSING
 from woo_assist.tools.orders.update import OrdersUpdate
 from woo_assist.toolset import Toolset
 from woo_assist.woo.errors import StoreError
@@ -37,7 +38,7 @@ async def starters(toolset: Toolset, *, plain: bool) -> list[Starter]:
         return Starter(words, words if plain else command, writes)
 
     try:
-        orders = await toolset.context.reader.rows(_Open, "wc/v3/orders", {"status": "processing", "per_page": 2})
+        orders = await toolset.context.reader.rows(_Open, "wc/v3/orders", {"status": PROCESSING, "per_page": 2})
     except StoreError:
         orders = []  # The first turn will say what is wrong with the store.
     found = [starter(f"Where is order #{order.number}?", f"/order {order.number}") for order in orders[:1]]

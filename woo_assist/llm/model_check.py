@@ -11,18 +11,19 @@ from woo_assist.agent.prompt import fixed_prompt
 from woo_assist.agent.protocols import ChatService
 from woo_assist.agent.tools import ToolSpec
 from woo_assist.llm.failures import decode
+from woo_assist.shop.status import PROCESSING
 from woo_assist.tools.orders.get import OrdersGet
 from woo_assist.values import compact_json
+from woo_assist.woo.orders import CORE_STATUSES
 
 _ORDER = "1042"
 _QUESTION = f"Look up order {_ORDER}, then tell me its status and total in a full sentence."
 # The store and the result are invented, so the check touches none. They are as long as those of a turn about a busy
 # order, since a short prompt fits a context that a real turn does not.
-_STATUSES = "pending", "processing", "on-hold", "completed", "cancelled", "refunded", "failed"
 _BRIEFING = (
     'Store: "Example Shop". Currency: USD. Today there is Monday, 2026-03-02.\n'
     "Staff member: sam. They have the agent role: they may look things up and propose changes.\n"
-    f"The store's order statuses: {compact_json({status: status.capitalize() for status in _STATUSES})}\n"
+    f"The store's order statuses: {compact_json({status: status.capitalize() for status in CORE_STATUSES})}\n"
     "You know the store only through tools. To look up a record or to propose a change, call a tool."
 )
 _NOTE = "The customer called to ask when the parcel will leave, and we told her that we will write as soon as we know."
@@ -32,7 +33,7 @@ _RESULT = compact_json(
         "customer": "Ann Lee",
         "items": [{"name": f"Mug {n}", "sku": f"MUG-{n}", "quantity": 1, "total": "7.15"} for n in range(1, 7)],
         "notes": [{"date": f"2026-02-{day}", "text": _NOTE} for day in range(10, 29)],
-        "status": "processing",
+        "status": PROCESSING,
         "total": "42.90",
     }
 )

@@ -8,6 +8,7 @@ from html import unescape
 from typing import Any
 
 from woo_assist.woo.connection import Params
+from woo_assist.woo.orders import CORE_STATUSES
 from woo_assist.woo.reader import StoreReader
 
 PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^{}]*)\}")
@@ -81,13 +82,12 @@ class StoreFigures:
         return {"after": f"{first}T00:00:00", "before": f"{last}T23:59:59"}
 
 
-_STATUSES = ("pending", "processing", "on-hold", "completed", "cancelled", "refunded", "failed")
 _FIGURES: dict[str, tuple[Callable[[StoreFigures, str], Awaitable[object]], tuple[str, ...]]] = {
     "sales": (StoreFigures._sales, PERIODS),
     "top_product": (StoreFigures._top_product, PERIODS),
     "top_units": (StoreFigures._top_units, PERIODS),
     "orders_placed": (StoreFigures._orders_placed, PERIODS),
-    "orders_with": (StoreFigures._orders_with, _STATUSES),
+    "orders_with": (StoreFigures._orders_with, CORE_STATUSES),
     "newest_order": (StoreFigures._newest_order, ("", "total", "email", "last_name")),
     "newest_product": (StoreFigures._newest_product, ("", "sku", "price")),
 }

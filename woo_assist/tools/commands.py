@@ -5,23 +5,17 @@ from collections.abc import Collection, Sequence
 
 from woo_assist.agent.messages import ToolMessage
 from woo_assist.shop.plan import Call
+from woo_assist.shop.status import Statuses
 from woo_assist.tools.definition import Script
 from woo_assist.tools.show_cards import MAX_CARDS, ShowCards
+from woo_assist.woo.orders import CORE_STATUSES
 
 # A turn may call one tool four times.
 MAX_CALLS = 4
 BY_PERSON = "For a person's orders, use /find with their name, email or phone."
 
 EMAIL = re.compile(r"[\w.+'%-]+@[\w-]+(?:\.[\w-]+)+")
-_STATUS_SPELLINGS = {
-    "complete": "completed",
-    "cancel": "cancelled",
-    "canceled": "cancelled",
-    "hold": "on-hold",
-    "onhold": "on-hold",
-    "pending-payment": "pending",
-    "refund": "refunded",
-}
+_CORE = Statuses({slug: slug for slug in CORE_STATUSES})
 ORDER_LINK = r"https?://\S+/wp-admin/\S*[?&](?:id|post)=\d+[^\s,;]*"
 _ORDER = re.compile(
     rf"(?:orders?\b\s*)?(?:#\s*)?(?<![^\s,;:#])({ORDER_LINK}|id:\s*\d+|[^\s,;:#]*\d[^\s,;:#]*)[\s,;:]*", re.IGNORECASE
@@ -92,7 +86,7 @@ def order_command(number: str, id: int) -> str:
 
 def status_slug(words: list[str]) -> str:
     slug = "-".join(words).replace("_", "-")
-    return _STATUS_SPELLINGS.get(slug, slug)
+    return _CORE.typed(slug) or slug
 
 
 def _tidy(order: str) -> str:

@@ -17,6 +17,7 @@ from woo_assist.lookup.display import clip, when
 from woo_assist.lookup.orders import ORDERS, read_notes
 from woo_assist.lookup.statuses import store_statuses
 from woo_assist.shop.plan import RecordPlan
+from woo_assist.shop.subscriptions import NAMES_IN_WP_ADMIN
 from woo_assist.tools.orders.writing import FIELD_LABELS
 from woo_assist.values import Frozen, JsonObject, compact_json
 from woo_assist.woo.coupons import COUPONS
@@ -57,7 +58,6 @@ _LABELS = FIELD_LABELS | {
     "sku": "SKU",
     "_reduced_stock": "Stock taken",
 }
-_SUBSCRIPTION_STATUSES = {"pending-cancel": "Pending cancellation"}
 
 
 class Fact(Frozen):
@@ -93,7 +93,7 @@ async def _orders(ids: Sequence[str], _route: str, context: ToolContext) -> dict
         facts = dict(wording.facts(row)) | _notes(notes)
         for each in subscriptions:
             path, name = f"subscriptions.{each['id']}", f"subscription #{each.get('number') or each['id']}"
-            tied = replace(wording, statuses=_SUBSCRIPTION_STATUSES)
+            tied = replace(wording, statuses=NAMES_IN_WP_ADMIN)
             facts[path] = Fact(label="A subscription", text=name)
             facts |= tied.facts(each, f"{path}.", f" of {name}")
         return facts
@@ -115,7 +115,7 @@ async def _subscriptions(ids: Sequence[str], _route: str, context: ToolContext) 
     found = {}
     for id in ids:
         for row in (await _rows(SUBSCRIPTIONS, {"include": id}, context))[:1]:
-            wording = _Wording(context, _SUBSCRIPTION_STATUSES, str(row.get("currency") or ""))
+            wording = _Wording(context, NAMES_IN_WP_ADMIN, str(row.get("currency") or ""))
             notes = await context.reader.rows(Note, f"{SUBSCRIPTIONS}/{id}/notes")
             found[id] = dict(wording.facts(row)) | _notes(notes)
     return found

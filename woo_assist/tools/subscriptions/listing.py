@@ -17,12 +17,12 @@ from woo_assist.lookup.subscriptions import (
     outlook,
     price,
     reference_to,
-    status_name,
     subscriptions_held,
     subscriptions_of,
 )
 from woo_assist.phrases import page_sentence
 from woo_assist.search.people import account_with
+from woo_assist.shop.subscriptions import status_name
 from woo_assist.tools.commands import EMAIL, WrongUse, leading_order, look_up, present
 from woo_assist.tools.definition import Command, ReadDefinition, Script
 from woo_assist.values import JsonObject

@@ -16,15 +16,7 @@ from woo_assist.lookup.as_if import subscription_as_if
 from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.display import LABELS, day, when
 from woo_assist.lookup.regions import in_words
-from woo_assist.lookup.subscriptions import (
-    Moves,
-    find_subscription,
-    orders_of,
-    price,
-    read_moves,
-    reference_to,
-    status_name,
-)
+from woo_assist.lookup.subscriptions import find_subscription, orders_of, price, read_moves, reference_to
 from woo_assist.phrases import joined
 from woo_assist.settings.tuning import WriteRule
 from woo_assist.shop.draft import PlanDraft
@@ -46,6 +38,8 @@ from woo_assist.shop.effects.subscriptions import (
     UnpaidOrderNotCollected,
 )
 from woo_assist.shop.plan import NONE, Plan, RecordPlan, Redirect, Value, Values
+from woo_assist.shop.status import Stage
+from woo_assist.shop.subscriptions import BECOMES, Moves, changed, is_active, is_ending, is_paused, status_name
 from woo_assist.tools.arguments import Keyword
 from woo_assist.tools.commands import WrongUse, leading_order, propose
 from woo_assist.tools.definition import Command, Script, WriteDefinition
@@ -64,7 +58,6 @@ from woo_assist.woo.subscriptions import SUBSCRIPTIONS, Subscription
 OPERATION = "subscription_update"
 _DUE, _END = "next_payment_date", "end_date"
 _LABELS = FIELD_LABELS | {_DUE: "Next payment", _END: "Ends"}
-_BECOMES = {"pause": "on-hold", "resume": "active", "cancel_at_period_end": "pending-cancel"}
 _TOO_SOON = timedelta(hours=2)
 """On resuming, the store replaces a payment date that is nearer than this."""
 # What the store records of any change of status.
@@ -86,9 +79,9 @@ class SubscriptionUpdate(FieldUpdate):
 
     def judge(self, record: RecordPlan, before: Values, receipt: Receipt | None, after: Values | None) -> Verdict:
         verdict = super().judge(record, before, receipt, after)
-        if verdict.state != "applied" or not after or after["status"].raw != "active":
+        if verdict.state != "applied" or not after or not is_active(after["status"].raw):
             return verdict
-        if after[_DUE].raw is None and after[_END].raw is None and before["status"].raw != "active":
+        if after[_DUE].raw is None and after[_END].raw is None and not is_active(before["status"].raw):
             return replace(verdict, state="partly_applied", detail="It is active, but no payment is scheduled.")
         return replace(verdict, detail=f"The next payment is on {after[_DUE].text}." if after[_DUE].raw else "")
 
@@ -154,7 +147,7 @@ class SubscriptionsUpdate(WriteDefinition):
         orders = await orders_of(found, context)
         moves = await read_moves(found, orders, context)
         address = await address_changes(self.shipping, found.shipping, context, self.left_out)
-        action = self.action if self.action and _BECOMES[self.action] != found.status else None
+        action = self.action if self.action and BECOMES[self.action] != found.status else None
         due = self._new_date(found, context)
         if not (action or due or address):
             already = f"Subscription #{found.id} is {status_name(found.status).lower()}, and already as asked."
@@ -178,7 +171,7 @@ class SubscriptionsUpdate(WriteDefinition):
         )
         draft.expect("status")
         new, arguments = (
-            _after(found, action, due, address),
+            changed(found, action, due, address),
             {"status": "action", _DUE: "next_payment" if due else None, _END: None},
         )
         for field, after in _values(new, context).items():
@@ -189,7 +182,7 @@ class SubscriptionsUpdate(WriteDefinition):
             draft.add(*_status_effects(moves, new, action, context))
             draft.bookkeeping += [Sign(field=field) for field in _BOOKKEEPING]
         if due:
-            draft.add(PaymentsMove(price=price(new, context), is_paused=new.status == "on-hold"))
+            draft.add(PaymentsMove(price=price(new, context), is_paused=is_paused(new.status)))
         if address:
             draft.add(*await _address_effects(found, address, orders, context))
         draft.add(await _mail(action, context), NothingMovesNow())
@@ -264,21 +257,10 @@ async def _why_not(
     return None
 
 
-def _after(found: Subscription, action: str | None, due: datetime | None, address: dict[str, str]) -> Subscription:
-    update: JsonObject = {"shipping": found.shipping.model_copy(update=address)}
-    update |= {"status": _BECOMES[action]} if action else {}
-    update |= {"next_payment_date_gmt": due} if due else {}
-    if action == "cancel_at_period_end":
-        update |= {"next_payment_date_gmt": None, "end_date_gmt": found.next_payment_date_gmt}
-    elif action == "resume" and found.status == "pending-cancel":
-        update |= {"next_payment_date_gmt": found.end_date_gmt, "end_date_gmt": found.end_before_cancelling}
-    return found.model_copy(update=update)
-
-
 def _payload(action: str | None, due: datetime | None, address: dict[str, str]) -> JsonObject:
     # `status` would skip the rules and set no dates, and `shipping` would tax the renewals again.
     payload = {
-        "transition_status": action and _BECOMES[action],
+        "transition_status": action and BECOMES[action],
         "next_payment_date": due and f"{due:%Y-%m-%d %H:%M:%S}",
         "meta_data": [{"key": f"_shipping_{name}", "value": value} for name, value in address.items()],
     }
@@ -295,7 +277,7 @@ async def _way_back(
 ) -> JsonObject:
     """The arguments that restore it, as far as the tool would then accept them."""
     old, then = moves.subscription, replace(moves, subscription=new)
-    reverse = next((each for each, status in _BECOMES.items() if status == old.status), None) if action else None
+    reverse = next((each for each, status in BECOMES.items() if status == old.status), None) if action else None
     was_due = old.next_payment_date_gmt and context.store.local(old.next_payment_date_gmt).date()
     back = {
         "action": reverse if reverse and not then.why_not(reverse) else None,
@@ -311,7 +293,7 @@ def _status_effects(moves: Moves, new: Subscription, action: str, context: ToolC
         yield RenewalsPaused()
     elif action == "cancel_at_period_end":
         yield RunsToEndOfPeriod()
-    elif due and (due > moves.now + _TOO_SOON or moves.subscription.status == "pending-cancel"):
+    elif due and (due > moves.now + _TOO_SOON or is_ending(moves.subscription.status)):
         yield BillingResumes(day=day(due, context), price=price(new, context))
     else:
         yield BillingResumesOnNewDay(price=price(new, context))
@@ -325,7 +307,8 @@ async def _address_effects(
     found: Subscription, address: dict[str, str], orders: list[OrderBrief], context: ToolContext
 ) -> list[Effect]:
     result = await in_words(found.shipping.model_copy(update=address), context)
-    waiting = [f"#{order.number}" for order in orders if order.status in ("pending", "on-hold", "processing")]
+    unsent = Stage.AWAITING_PAYMENT, Stage.ON_HOLD, Stage.PREPARING
+    waiting = [f"#{order.number}" for order in orders if context.statuses.stage(order.status) in unsent]
     return [
         RenewalsGoTo(address=", ".join(result.lines)),
         *left_over(address, found.shipping),
