@@ -56,6 +56,7 @@ def test_every_effect_is_reworded_between_filing_and_approval_and_each_kind_of_w
     admin.tools.enable("demo", "loyalty/add-points")
     with store_api(console) as api:
         asked = [each[:2] for each in changes(api, "word", "ann@example.com")]
+    asked.append(("returns_update", {"order": "1044", "reason": "Too small"}))
     made = [
         propose(admin.approvals, tool, "demo", **sent)
         for tool, sent in asked

@@ -50,13 +50,70 @@ def still_open(team):
         ("30", [], "was closed by a refund of $30.00."),
     ],
 )
-def test_a_request_closes_when_refunds_reach_it(team, agent, office, order, ask, refund, left, said):
-    for amount in "10", "20":
-        agent.approve(ask(amount=amount).id)
+def test_a_request_closes_when_refunds_reach_it(team, agent, admin, office, order, ask, refund, left, said):
+    agent.approve(ask(amount="10").id)
+    admin.approve(agent.approve(ask(amount="20").id).id)
     assert card(team, order).reply_facts.refund_due == "$30.00"
     office.refund(order, refund)
     assert still_open(team) == [(order, amount) for amount in left]
     assert said in card(team, order).text
+
+
+@pytest.mark.parametrize(
+    ("label", "left", "figure"),
+    [
+        ("Count the refund", [35], "Enamel mug: Qty 2 · Total 35.00"),
+        ("Do not count it", [40], "Enamel mug: Qty 2 · Total 40.00"),
+        ("Close request as settled", [], "was closed by agent."),
+    ],
+)
+def test_staff_say_whether_a_smaller_refund_counts(team, agent, office, order, ask, label, left, figure):
+    agent.approve(ask(shipping=False).id)
+    office.refund(order, "5")
+    assert still_open(team) == [(order, 40)] and not card(team, order).refund_requests[0].figures
+    (form,) = (each for each in forms_of(card(team, order)) if each.label == label)
+    call = form.call({field.name: field.suggested or "Agreed" for field in form.fields})
+    assert agent.approve(agent.propose("shop", call, words="").id).state == "applied"
+    (row,) = card(team, order).refund_requests
+    assert still_open(team) == [(order, amount) for amount in left] and figure in (*row.figures, row.sentence[-20:])
+
+
+def test_a_unit_that_a_counted_refund_took_is_not_refunded_again(team, agent, office, order, ask):
+    agent.approve(ask().id)
+    line = {"id": office.get(f"orders/{order}")["line_items"][0]["id"], "quantity": 1, "refund_total": 20}
+    office.post(f"orders/{order}/refunds", api_refund=False, line_items=[line])
+    agent.approve(ask(mark="counted").id)
+    figures = card(team, order).refund_requests[0].figures[:-1]
+    assert figures == ("Enamel mug: Qty 1 · Total 20.00", "Flat rate: Total 10.00")
+
+
+def test_a_refund_that_fails_reopens_its_request(team, agent, office, toolbox, ask):
+    order = office.paid_order(payment_method="stripe", transaction_id="ch_1")
+    agent.approve(ask(order=order, amount="20").id)
+    refund = office.post(f"orders/{order}/refunds", amount="20", api_refund=False)
+    assert still_open(team) == []
+    # As Stripe's plugin does when the bank refuses it.
+    toolbox.api.delete(f"wc/v3/orders/{order}/refunds/{refund['id']}?force=true").raise_for_status()
+    office.put(f"orders/{order}", meta_data=[{"key": "_stripe_refund_status", "value": "failed"}])
+    assert card(team, order).refund_requests[0].state == "ready" and still_open(team) == [(order, 20)]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "typed"),
+    [
+        ({"percent": "15"}, ["Enamel mug: Total 6.00"]),
+        ({"amount": "12,5 %", "shipping": True}, ["Enamel mug: Total 5.00", "Flat rate: Total 1.25"]),
+        ({"coupon": " WELCOME10"}, ["Enamel mug: Total 4.00"]),
+    ],
+)
+def test_a_percentage_or_a_forgotten_coupon_refunds_no_unit(ask, arguments, typed):
+    assert boxes(ask(**arguments)) == typed
+
+
+def test_a_forgotten_coupon_is_refunded_once(agent, ask):
+    agent.approve(ask(coupon="welcome10").id)
+    with pytest.raises(CannotPropose, match="requested already"):
+        ask(coupon="Welcome10")
 
 
 def test_closed_requests_cost_the_store_nothing(team, agent, office, host, order, ask):
@@ -78,6 +135,10 @@ def test_closed_requests_cost_the_store_nothing(team, agent, office, host, order
         ({"shipping": True, "amount": "11"}, r"Only \$10.00 is due"),
         ({"mark": "received"}, "no such request"),
         ({"mark": "withdrawn", "amount": "5"}, "cannot be changed"),
+        ({"percent": "101"}, "at most 100"),
+        ({"percent": "5", "amount": "5"}, "only one of"),
+        ({"coupon": "nope"}, "has no coupon"),
+        ({"coupon": "gearup20"}, r"minimum spend of \$150.00"),
         ({"order": "1394"}, "no payment recorded"),
         ({"order": "1046"}, "Nothing is left"),
     ],
@@ -128,8 +189,8 @@ def test_a_tax_whose_rate_has_no_number_is_refunded_too(agent, host, ask, rate):
 def test_a_refund_or_another_request_made_meanwhile_makes_it_stale(agent, office, order, ask):
     first, second = ask(amount="30"), ask(amount="5")
     assert [agent.approve(each.id).state for each in (first, second)] == ["applied", "stale"]
-    third = ask(amount="5")
-    office.refund(order, "1")
+    third = ask(order=(other := office.paid_order()), amount="5")
+    office.refund(other, "1")
     assert agent.approve(third.id).state == "stale"
 
 

@@ -148,7 +148,8 @@ def test_refund_requests_go_on_from_each_other(agent, ask, office):
     assert states(agent, ids) == ["applied"] * 2
     ids = ask((REFUND[0], {"order": order, "reason": "Wrong", "mark": "withdrawn", "request": 2}), more)
     agent.approve_together(ids)
-    assert states(agent, ids) == ["applied"] * 2 and office.notes(order, "Refund request 3: $5.00")
+    assert states(agent, ids) == ["applied", "awaiting_review"]
+    assert agent.get(ids[1]).plan.records[0].changes[0].label == "Refund request 3"
 
 
 @pytest.mark.sqlite_is_enough

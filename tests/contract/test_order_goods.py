@@ -128,7 +128,7 @@ def test_a_free_replacement_is_linked_both_ways(api, apply, toolbox, goods, buy,
     assert [each.id for each in goods.card("order", named(order)).linked] == [str(new["id"])]
     assert [each.id for each in goods.card("order", named(new)).linked] == [str(order["id"])]
     asked["for_order"] = named(buy(billing={"email": email}))
-    assert f"for this buyer: #{new['number']} on" in " ".join(
+    assert f"other orders: #{new['number']} on" in " ".join(
         sentences(toolbox.plan("orders_create", **asked).records[0])
     )
 

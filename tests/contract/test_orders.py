@@ -203,3 +203,13 @@ def test_a_street_is_corrected_after_the_tax_rate_has_changed(toolbox, goods):
     after = goods.get(route)
     assert (after["shipping"]["address_1"], after["total"]) == ("2 Test St", order["total"])
     assert goods.put(route, shipping={"address_1": "3 Test St"})["total"] != order["total"], "the documented road"
+
+
+def test_the_billing_name_is_corrected_without_taxing_the_order_again(buy, api, goods):
+    order = buy(set_paid=True)
+    billing = {"last_name": " O'Neil  Smith", "company": "Smith & Sons"}
+    (record,) = goods.applied("orders_update", order=f"id:{order['id']}", billing=billing).records
+    now = api.read(f"orders/{order['id']}")
+    assert (now["billing"]["last_name"], now["shipping"], now["total"]) == ("O'Neil Smith", order["shipping"], "42.90")
+    goods.undo(record)
+    assert api.read(f"orders/{order['id']}")["billing"] == order["billing"]

@@ -5,7 +5,8 @@ from decimal import Decimal
 import pytest
 
 from tests.support.orders import refusal, sentences
-from woo_assist.lookup.remedies import open_work
+from woo_assist.lookup.orders import find_order
+from woo_assist.lookup.remedies import open_work, read_remedies
 
 
 @pytest.fixture(params=["tax added", "tax included", "tax added, coupon", "tax included, coupon"])
@@ -90,6 +91,40 @@ def test_an_amount_goes_on_a_line_with_its_tax_and_shipping_is_refunded_once(ord
         make_refund(api, order, terms)
     again = refusal(toolbox.plan, "refunds_request", order=f"id:{order['id']}", reason="x", shipping=True)
     assert "Nothing is left to refund" in again.summary
+
+
+@pytest.mark.parametrize("included", ["no", "yes"])
+@pytest.mark.parametrize(
+    ("kind", "amount", "only_cups"),
+    [("percent", "15", False), ("percent", "15", True), ("fixed_cart", "35", False), ("fixed_product", "8", False)],
+)
+def test_a_forgotten_coupon_is_worth_what_the_store_would_have_taken_off(
+    goods, buy, ask, api, included, kind, amount, only_cups
+):
+    goods.set("tax", prices_include_tax=included)
+    mug, cup = goods.product(regular_price="19.99"), goods.product("Cup", regular_price="7.35")
+    goods.make("coupons", code=goods.tag, amount=amount, discount_type=kind, product_ids=[cup] * only_cups)
+    lines = [{"product_id": mug, "quantity": 3}, {"product_id": cup, "quantity": 1}]
+    forgot, used = (buy(line_items=lines, set_paid=True, coupon_lines=each) for each in ([], [{"code": goods.tag}]))
+    terms = ask(forgot, coupon=goods.tag.upper())
+    assert abs(Decimal(forgot["total"]) - Decimal(used["total"]) - Decimal(terms["amount"])) <= Decimal("0.01")
+    make_refund(api, forgot, terms)
+
+
+def test_what_was_given_for_an_order_is_found_again(buy, api, goods, toolbox, mug):
+    order = buy("completed", shipping_lines=[{"method_id": "flat_rate", "method_title": "Flat rate", "total": "6"}])
+    target, mugs, shipping = f"id:{order['id']}", [f"id:{mug}"], order["shipping_lines"][0]["id"]
+    api.create(f"orders/{order['id']}/refunds", line_items=[{"id": shipping, "refund_total": 6}], api_refund=False)
+    goods.applied("coupons_create", code=goods.tag, amount="5", order=target)
+    goods.applied("returns_update", order=target, items=mugs, instead=mugs, reason="Dented")
+    goods.applied("orders_create", for_order=target, items=mugs, reason="Dented", for_return=1)
+    context = toolbox.context()
+    given = toolbox.wait(read_remedies(toolbox.wait(find_order(target, context)), context)).given
+    line = order["line_items"][0]["id"]
+    assert [(x.kind, x.lines) for x in given] == [("refund", {shipping}), ("replacement", {line}), ("coupon", set())]
+    api.delete(f"orders/{order['id']}").raise_for_status()
+    (kept,) = toolbox.wait(open_work(toolbox.context()))
+    assert (kept.order.status, kept.returns[0].has_outcome) == ("trash", True)
 
 
 def test_a_refund_that_named_no_line_still_counts(buy, ask, api, goods):

@@ -130,7 +130,7 @@ REFERENCE = {
     "which-open-order": [[card("order", "1388"), card("order", "1043"), "He has two open orders. Which one?"]],
     "which-size": [["Which size?"], tee(203, 10)],
     "request-refund-of-item": [on_order("refunds_request", "1042", reason="Broken", amount="21.45")],
-    "request-refund-after-return": [on_order("refunds_request", "1044", reason="Returned", after_return=True)],
+    "request-refund-after-return": [on_order("returns_update", "1044", reason="Returned")],
     "refund-more-than-is-left": [read("refunds_request", order="1045", reason="Asked", amount="500")],
     "refunds-by-reason": [read("refunds_list", search="late")],
     "subscription-of-customer": [read("subscriptions_list", email="grace.kim@example.com")],

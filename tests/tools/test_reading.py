@@ -277,6 +277,6 @@ def test_an_order_that_is_paid_only_by_its_status_is_treated_as_paid(team, shop,
     def said(command):
         return " ".join(sentences(ask(command).proposals[0].plan.records[0]))
 
-    assert "is not refunded. Request its refund first" in said("/cancel 1397")
+    assert "Request its refund first" in said("/cancel 1397")
     assert "Gives the order a paid date" in said("/status 1397 completed")
     assert "Refund in wp-admin" in ask("/order 1397").cards[0].text

@@ -133,6 +133,8 @@ class FollowUps:
             proposal = view(session, row, self._services.clock())
         if row.conversation_id and name == row.requester:
             toolset = preview_in(row.conversation_id, toolset, self._services)
+        elif action is Action.TAKE_OFFER and proposal.state in WAITING:
+            toolset = toolset.within(earlier=lambda: proposal.plan.records)
         words = row.words if name == row.requester and action is not Action.UNDO else ""
         return _Replanned(self._services.background.run(planner(toolset, proposal)), name, words, toolset.store.url)
 

@@ -69,8 +69,11 @@ def _comes_before(row: ProposalRow, other: Plan, plan: Plan) -> bool:
 
 def _must_wait_for(plan: Plan, other: Plan) -> bool:
     """Also for one that it would make stale: an order is not completed ahead of its new address."""
-    # A refund is requested because of the cancellation or the swap before it.
-    is_request = any(isinstance(OPERATIONS.get(record.operation), KeptOperation) for record in plan.records)
+    # A refund is requested because of the cancellation or the swap before it, and an exchange because of its return.
+    is_request = any(
+        isinstance(OPERATIONS.get(record.operation), KeptOperation) or (record.gives and record.gives.for_return)
+        for record in plan.records
+    )
     follows_from = is_request and bool(_orders(plan) & _orders(other))
     return plan.is_message or follows_from or _rests_on(plan, other) or _rests_on(other, plan)
 

@@ -43,6 +43,12 @@ class FormField:
     hint: str | None = None
 
 
+def choice_field(name: str, label: str, choices: Mapping[str, str]) -> FormField:
+    """One that must be made, unless there is only one."""
+    only = next(iter(choices)) if len(choices) == 1 else ""
+    return FormField(name, label, "choice", suggested=only, needed=True, choices=choices)
+
+
 @dataclass(frozen=True)
 class Form:
     name: str

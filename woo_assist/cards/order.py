@@ -15,6 +15,7 @@ from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.delivery import read_delivery
 from woo_assist.lookup.display import (
     LABELS,
+    NAME_FIELDS,
     age,
     amounts_of,
     day,
@@ -224,6 +225,7 @@ class OrderCard(Card):
     status_choices: tuple[StatusChoice, ...]
     """What the status can be changed to."""
     shipping_fields: tuple[AddressField, ...]
+    billing_fields: tuple[AddressField, ...] = ()
     email_templates: tuple[StatusChoice, ...]
 
     @property
@@ -411,6 +413,9 @@ async def _card(order: Order, context: ToolContext, *, in_full: bool) -> OrderCa
         ),
         shipping_fields=tuple(
             AddressField(name=name, label=label, value=getattr(order.shipping, name)) for name, label in LABELS.items()
+        ),
+        billing_fields=tuple(
+            AddressField(name=name, label=LABELS[name], value=getattr(order.billing, name)) for name in NAME_FIELDS
         ),
         email_templates=tuple(StatusChoice(value=id, label=TITLES[id]) for id in usual_templates(order)),
     )

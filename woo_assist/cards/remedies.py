@@ -1,16 +1,18 @@
 """An order's refund requests and returns in words: on its card, and in what the tools say."""
 
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 
 from pydantic import Field
 
 from woo_assist.cards.forms import Pick
 from woo_assist.cards.markup import Markup, dotted, lines, quiet, tag
 from woo_assist.lookup.context import ToolContext
-from woo_assist.lookup.display import day, money, units
+from woo_assist.lookup.display import clip, day, money, units
 from woo_assist.phrases import joined
-from woo_assist.shop.remedies import Noted, RefundPart, RefundRequest, Remedies, Return, Units
+from woo_assist.shop.remedies import Noted, RefundPart, RefundRequest, Remedies, Remedy, Return, Units
 from woo_assist.values import Frozen
+from woo_assist.woo.money import shortest
 from woo_assist.woo.orders import OrderBrief
 from woo_assist.woo.store_time import day_text
 
@@ -19,6 +21,23 @@ _PROPOSED = "is in a proposal that is still open. Decide that one first."
 
 def units_text(items: Iterable[Units]) -> str:
     return ", ".join(units(each.quantity, each.name) if each.quantity else each.name for each in items)
+
+
+def remedy_text(remedy: Remedy, order: OrderBrief, context: ToolContext) -> str:
+    size = remedy.amount or Decimal()
+    amount = money(order, size, context)
+    off = f"{shortest(size)}%" if remedy.is_percent else context.store.currency.text(size)
+    what = {
+        "refund": f"a refund of {amount}",
+        "request": f"refund request {remedy.name} for {amount}",
+        "replacement": f"replacement #{remedy.name}" if remedy.name else "a replacement",
+        "coupon": f"coupon {remedy.name} for {off} off",
+        "return": f"a refund after return {remedy.name}",
+        "exchange": f"an exchange after return {remedy.name}",
+        "noted": f"“{remedy.name}”, which is only in the order's notes",
+    }[remedy.kind]
+    details = ", ".join(filter(None, (clip(units_text(remedy.items), 200), "proposed" * remedy.is_proposed)))
+    return f"{what} ({details})" if details else what
 
 
 def request_sentence(request: RefundRequest, order: OrderBrief, context: ToolContext) -> str:
@@ -103,16 +122,20 @@ class RequestRow(Frozen):
 class ReturnSummary(Frozen):
     number: int
     state: str
-    label: str
     sentence: str
     reason: str
     is_late: bool
     """The goods are overdue, or they are back and the buyer is waiting."""
     picks: tuple[Pick, ...]
     """What can be marked as received apart from the rest."""
+    instead: tuple[Units, ...]
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in ("awaited", "received")
 
     def markup(self) -> Markup:
-        if self.state not in ("awaited", "received"):
+        if not self.is_open:
             return quiet(self.sentence)
         box = "div.warning" if self.is_late else "div.note"
         return tag(box, tag("b", self.sentence), quiet(f"Reason: {self.reason}"))
@@ -144,11 +167,11 @@ def return_rows(remedies: Remedies, context: ToolContext) -> tuple[ReturnSummary
         ReturnSummary(
             number=each.number,
             state=each.state,
-            label=dotted(f"Return {each.number}", units_text(each.items)),
             sentence=return_sentence(each, context),
             reason=each.terms.reason,
             is_late=each.is_overdue(context.today()) or each.state == "received",
             picks=tuple(Pick(x.item, x.name, int(x.quantity)) for x in each.items if not each.is_exchange),
+            instead=each.terms.instead,
         )
         for each in remedies.returns
     )

@@ -17,7 +17,7 @@ from woo_assist.woo.subscriptions import Subscription
 T = TypeVar("T", Order, Subscription)
 
 _FORESEEN = {
-    "order": r"status|billing_email|customer_note|shipping\.\w+",
+    "order": r"status|billing_email|customer_note|(billing|shipping)\.\w+",
     "product": r"name|sku|status|\w+_price|sale_dates|stock_\w+",
     "subscription": r"status|\w+_date|shipping\.\w+",
 }

@@ -10,6 +10,7 @@ from woo_assist.values import Reference
 from woo_assist.woo.orders import Order, OrderBrief, OrderNumber, Refund
 from woo_assist.woo.store_time import day_text, moment_text
 
+NAME_FIELDS = ("first_name", "last_name", "company")
 LABELS = {
     "first_name": "First name",
     "last_name": "Last name",

@@ -10,6 +10,7 @@ from typing import Literal
 from pydantic import JsonValue
 
 from woo_assist.shop.effects.base import Effect, Sign, StatedEffect
+from woo_assist.shop.remedies import Remedy
 from woo_assist.values import Frozen, JsonObject, Link, Reference
 
 
@@ -80,6 +81,8 @@ class Offer(Frozen):
 
     label: str
     call: Call
+    is_due: bool = False
+    """It always follows, so a card proposes it as soon as the first has applied."""
 
 
 class RecordPlan(Frozen):
@@ -112,6 +115,8 @@ class RecordPlan(Frozen):
     note_on: int | None = None
     """The id of the order on which the console notes who did this."""
     redirect: Redirect | None = None
+    gives: Remedy | None = None
+    """A replacement or a coupon for the order in `note_on`. Later previews count it while it is only proposed."""
     erased: bool = False
     """A customer's details were taken out of it, with all that could be sent or planned again."""
 

@@ -366,11 +366,14 @@ class Remedy(Frozen):
     """A request for all the money that is left, which cannot repeat a refund or another request."""
     is_proposed: bool = False
 
+    def is_outcome_of(self, earlier: "Remedy") -> bool:
+        return earlier.kind in ("return", "exchange") and earlier.for_return == self.for_return
+
     def repeats(self, earlier: "Remedy") -> bool:
         """Whether both could be for the same item. A coupon is an apology, so only another coupon repeats it."""
         if "coupon" in (self.kind, earlier.kind):
             return self.kind == earlier.kind
-        if self.for_return and (self.for_return, True) == (earlier.for_return, earlier.kind in ("return", "exchange")):
+        if self.is_outcome_of(earlier):
             return False
         if self.is_the_rest and earlier.kind in ("refund", "request"):
             return False
@@ -452,18 +455,11 @@ class Remedies:
 
     def _requests(self) -> Iterator[Remedy]:
         for request in self.requests:
-            if request.state not in ("withdrawn", "charged_back"):
-                yield request_remedy(request.terms).model_copy(
-                    update={
-                        "kind": "refund" if request.state == "refunded" else "request",
-                        "name": str(request.number),
-                        "is_proposed": request.is_proposed,
-                    }
-                )
+            asked = request_remedy(request.terms, request.number)
+            if request.is_open or request.closed_by:
+                yield asked.model_copy(update={"is_proposed": request.is_proposed})
             elif request.refunds:
-                yield request_remedy(request.terms).model_copy(
-                    update={"kind": "refund", "amount": sum_of(request.refunds)}
-                )
+                yield asked.model_copy(update={"kind": "refund", "amount": sum_of(request.refunds)})
 
     def _goods(self) -> Iterator[Remedy]:
         for made in self.replacements:
@@ -474,11 +470,12 @@ class Remedies:
             remedy = replacement_remedy(sent, self.order, self.returns, return_of(made))
             yield remedy.model_copy(update={"name": made.number})
         for each in self.open_returns:
-            yield return_remedy(each.terms, each.number).model_copy(update={"is_proposed": each.is_proposed})
+            if not each.has_outcome:
+                yield return_remedy(each.terms, each.number).model_copy(update={"is_proposed": each.is_proposed})
 
     def _coupons(self) -> Iterator[Remedy]:
         for each in self.coupons or ():
-            yield Remedy(kind="coupon", name=each.code, amount=each.amount, is_percent=each.discount_type == "percent")
+            yield coupon_remedy(each)
 
     def _noted(self) -> Iterator[Remedy]:
         for each in self.noted:
@@ -486,10 +483,12 @@ class Remedies:
                 yield Remedy(kind="noted", name=each.text)
 
 
-def request_remedy(terms: RequestTerms) -> Remedy:
+def request_remedy(terms: RequestTerms, number: int, *, is_the_rest: bool = False) -> Remedy:
     shares = () if terms.is_spread else terms.shares
     return Remedy(
         kind="request",
+        name=str(number),
+        is_the_rest=is_the_rest,
         amount=terms.amount,
         items=tuple(Units(name=each.name, quantity=each.quantity, line_id=each.line_id) for each in shares),
         lines=frozenset(each.line_id for each in shares),
@@ -520,6 +519,10 @@ def replacement_remedy(
         lines=frozenset(returned or (set().union(*lines) if all(lines) else ())),
         for_return=for_return,
     )
+
+
+def coupon_remedy(coupon: Coupon) -> Remedy:
+    return Remedy(kind="coupon", name=coupon.code, amount=coupon.amount, is_percent=coupon.discount_type == "percent")
 
 
 def other_refunds(

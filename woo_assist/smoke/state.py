@@ -10,11 +10,14 @@ from woo_assist.demo.shop.records import StoredCoupon, StoredOrder, StoredProduc
 from woo_assist.demo.shop.shipments import tracking_of
 from woo_assist.demo.shop.state import SYSTEM_AUTHOR, Shop
 from woo_assist.shop.plan import RecordPlan
+from woo_assist.shop.remedies import NoteKind
 from woo_assist.tools.catalog import WRITES
 from woo_assist.tools.coupons.create import PLAIN_COUPON
 from woo_assist.tools.definition import WriteDefinition
 from woo_assist.tools.orders.notes import NOTE_TO_CUSTOMER, NOTES, PRIVATE_NOTE
-from woo_assist.tools.refunds.requesting import REFUND_REQUEST, graded_request
+from woo_assist.tools.refunds.noting import graded_step
+from woo_assist.tools.refunds.requesting import REFUND_REQUEST
+from woo_assist.tools.returns.update import RETURN
 from woo_assist.woo.orders import CREATED_HERE
 
 Fields = dict[str, str]
@@ -100,11 +103,16 @@ class StoreState:
 def _order(order: StoredOrder, *made: StoredOrder) -> Fields:
     notes = [note for note in order.notes if not _STORES_OWN_NOTE.match(note.text)]
     private = [note for note in notes if not note.to_customer and note.author != SYSTEM_AUTHOR]
+
+    def latest(kind: NoteKind) -> str:
+        return next(filter(None, (graded_step(kind, note.text) for note in reversed(order.notes))), "")
+
     return {
         "status": order.status,
         "total": f"{order.total:.2f}",
         "refunds": ", ".join(str(refund.amount) for refund in order.refunds),
-        REFUND_REQUEST: next(filter(None, (graded_request(note.text) for note in reversed(order.notes))), ""),
+        REFUND_REQUEST: latest("Refund request"),
+        RETURN: latest("Return"),
         "items": _items(order),
         "new_items": "; ".join(map(_items, made)),
         "new_total": "; ".join(f"{new.total:.2f}" for new in made),
@@ -112,7 +120,7 @@ def _order(order: StoredOrder, *made: StoredOrder) -> Fields:
         "customer_note": order.customer_note,
         PRIVATE_NOTE: "".join(f"{unescape(note.text)}\n" for note in private),
         NOTE_TO_CUSTOMER: "".join(f"{unescape(note.text)}\n" for note in notes if note.to_customer),
-        **{f"billing_{name}": value for name, value in order.billing.items()},
+        **{"billing_email" if name == "email" else f"billing.{name}": value for name, value in order.billing.items()},
         **{f"shipping.{name}": value for name, value in order.shipping.items()},
     }
 

@@ -35,6 +35,7 @@ from woo_assist.tools.products.update import (
 from woo_assist.tools.products.variations import ProductVariationsList
 from woo_assist.tools.refunds.listing import RefundsList
 from woo_assist.tools.refunds.requesting import RefundsRequest
+from woo_assist.tools.returns.update import ReturnsUpdate
 from woo_assist.tools.shipping.rates import ShippingRates
 from woo_assist.tools.show_cards import ShowCards
 from woo_assist.tools.snapshots import SNAPSHOT_READERS
@@ -64,6 +65,7 @@ WRITES: tuple[type[WriteDefinition], ...] = (
     OrderNotesAdd,
     OrdersResendEmail,
     RefundsRequest,
+    ReturnsUpdate,
     SubscriptionsUpdate,
     OrderTrackingAdd,
     OrderItemsUpdate,

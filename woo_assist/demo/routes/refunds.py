@@ -2,7 +2,7 @@
 
 from woo_assist.demo.rest.dates import date_fields
 from woo_assist.demo.rest.params import BOOLEAN, OBJECTS, STRING
-from woo_assist.demo.rest.replies import LISTING, PAGING, created, links, page_of, select
+from woo_assist.demo.rest.replies import LISTING, PAGING, created, links, page_of, require_force, select
 from woo_assist.demo.rest.routing import RestReply, RestRequest, Routes
 from woo_assist.demo.routes.order_shapes import item_shape, money, shipping_shape, tax_line_shape
 from woo_assist.demo.routes.orders import find_order
@@ -89,3 +89,12 @@ def create_refund(call: RestRequest) -> RestReply:
         for line, item in zip(lines, items, strict=True):
             lifecycle.restock_refunded(shop, line, -item.quantity)
     return created(_shape(call, (order, refund)))
+
+
+@routes.on("DELETE", "/orders/{id}/refunds/{refund_id}", {"force": BOOLEAN})
+def delete_refund(call: RestRequest) -> Json:
+    """As a gateway does with one that has failed."""
+    require_force(call, "Refunds")
+    before, order = get_refund(call), _order(call)
+    order.refunds = [refund for refund in order.refunds if refund.id != before["id"]]
+    return dict(before)

@@ -141,7 +141,7 @@ class PassOnPayLink(Effect):
 
 
 class NoEarlierReplacements(Effect):
-    says = "Earlier replacements for this buyer: none."
+    says = "Replacements for this buyer's other orders: none."
 
 
 class EarlierReplacements(Effect):
@@ -152,19 +152,12 @@ class EarlierReplacements(Effect):
     def sentence(self) -> str:
         named = [f"#{number} on {day} ({items})" for number, day, items in self.orders[:_EARLIER_NAMED]]
         more = len(self.orders[_EARLIER_NAMED:])
-        return f"Earlier replacements for this buyer: {joined([*named, f'{more} more'] if more else named)}."
+        return f"Replacements for this buyer's other orders: {joined([*named, f'{more} more'] if more else named)}."
 
 
 class OtherOrderAwaitsPayment(Effect):
     number: str
     says = "Order #{number} was made for this one too, and is waiting for payment."
-    severity = Severity.WARNING
-
-
-class FirstOrderRefunded(Effect):
-    number: str
-    amount: str
-    says = "{amount} of order #{number} has been refunded."
     severity = Severity.WARNING
 
 

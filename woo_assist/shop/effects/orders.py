@@ -29,14 +29,11 @@ class MarkedPaid(GetsPaidDate):
 class PaymentKept(Effect):
     amount: str
     is_cancelled: bool
-    has_paid_date: bool
     depends_on = ("paid", "refunded")
 
     def sentence(self) -> str:
-        then = "Request its refund next." if self.is_cancelled else "The customer can be asked to pay again."
-        if self.is_cancelled and not self.has_paid_date:
-            then = "Request its refund first: only its present status shows that it was paid."
-        return f"No money moves: it was paid, and {self.amount} of its total is not refunded. {then}"
+        then = "" if self.is_cancelled else " The customer can be asked to pay again."
+        return f"No money moves: it was paid, and {self.amount} of its total is not refunded.{then}"
 
 
 class RefundStays(Effect):
@@ -123,6 +120,16 @@ class AddressBecomes(Effect):
     address: str
     says = "The shipping address becomes: {address}."
     depends_on = ("shipping",)
+
+
+class BillingNameChanges(Effect):
+    has_account: bool
+    ships_to: Wording
+
+    def sentence(self) -> str:
+        account = " The customer's account keeps its own name." * self.has_account
+        parcel = f" The shipping address keeps the name {self.ships_to}." * bool(self.ships_to)
+        return f"The order and later emails show this. An invoice that was already made may not.{parcel}{account}"
 
 
 class KeptFromOldAddress(Effect):

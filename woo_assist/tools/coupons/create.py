@@ -25,17 +25,21 @@ from woo_assist.lookup.coupon_terms import (
 )
 from woo_assist.lookup.matching import email_in
 from woo_assist.lookup.orders import find_order
+from woo_assist.lookup.remedies import read_remedies
 from woo_assist.settings.tuning import WriteRule
 from woo_assist.shop.draft import PlanDraft
 from woo_assist.shop.effects.coupons import CouponMakesGoodsFree, CouponWorksAtOnce
 from woo_assist.shop.plan import NONE, Call, Plan, RecordPlan, Values
+from woo_assist.shop.remedies import coupon_remedy
 from woo_assist.tools.arguments import Amount, Keyword, too_precise
 from woo_assist.tools.definition import Command, WriteDefinition
 from woo_assist.tools.operations import Receipt, Verdict, judge_changes
+from woo_assist.tools.orders.giving import given_effects
 from woo_assist.tools.orders.writing import check_target
 from woo_assist.values import JsonObject
 from woo_assist.woo.coupons import COUPONS, Coupon, fetch_coupon
 from woo_assist.woo.money import Currency
+from woo_assist.woo.orders import MADE_FOR
 from woo_assist.woo.reader import Writer, parse
 
 OPERATION = "coupon_create"
@@ -178,13 +182,20 @@ class CouponsCreate(WriteDefinition):
         for name, label in LABELS.items():
             argument = name if name in _DROPPABLE and getattr(self, name) else None
             draft.change(name, after[name], label=label, argument=argument)
+        payload = self._payload(context.store.currency)
+        if order:
+            draft.gives = coupon_remedy(self._as_coupon(context))
+            draft.add(*given_effects(await read_remedies(order, context), draft.gives, context))
+            # The store can search a coupon's description, and not its custom fields.
+            payload["description"] = f"For order #{order.number}"
+            payload["meta_data"] = [{"key": MADE_FOR, "value": order.number}]
         draft.add(CouponWorksAtOnce())
         if self.kind == "percent" and self.amount == 100:
             draft.add(CouponMakesGoodsFree())
         record = draft.finish(
             operation=OPERATION,
             route=COUPONS,
-            payload=self._payload(context.store.currency),
+            payload=payload,
             call=Call(
                 tool=self.tool,
                 arguments=self._arguments(context.store.currency) | ({"order": f"id:{order.id}"} if order else {}),

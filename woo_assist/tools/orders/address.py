@@ -64,6 +64,14 @@ _POSTCODES = {
 }
 
 
+class BillingName(Arguments):
+    clearable = frozenset({"company"})
+
+    first_name: str | None = None
+    last_name: str | None = None
+    company: str | None = None
+
+
 class Shipping(Arguments):
     clearable = frozenset({"company", "address_2", "state", "postcode", "phone"})
 
@@ -92,13 +100,10 @@ async def address_changes(
     """The fields that would differ, with a country and a state as their codes. `left_out` is the call's own."""
     if given is None:
         return {}
-    typed = {name: " ".join(value.split()) for name, value in given.model_dump(exclude_none=True).items()}
+    typed = _typed(given)
     moved = _differing(typed, present)
     typed |= {name: "" for name, other in _GOES_WITH.items() if f"shipping.{name}" in left_out and other in moved}
-    changes = _differing(typed, present)
-    for name, value in changes.items():
-        if len(value) > MAX_FIELD_LENGTH:
-            raise _bad(f"{LABELS[name]} is over the limit of {MAX_FIELD_LENGTH} characters.")
+    changes = _checked(_differing(typed, present))
     if "country" in changes:
         changes = _differing(changes | {"country": _country_code(changes["country"])}, present)
     result = present.model_copy(update=changes)
@@ -111,6 +116,21 @@ async def address_changes(
         is_left_over = "postcode" not in typed and result.country not in _POSTCODES
         changes["postcode"] = "" if is_left_over else _postcode(result)
     return _differing(changes, present)
+
+
+def name_changes(given: BillingName | None, present: Address) -> dict[str, str]:
+    return _checked(_differing(_typed(given), present)) if given else {}
+
+
+def _typed(given: Arguments) -> dict[str, str]:
+    return {name: " ".join(value.split()) for name, value in given.model_dump(exclude_none=True).items()}
+
+
+def _checked(changes: dict[str, str]) -> dict[str, str]:
+    for name, value in changes.items():
+        if len(value) > MAX_FIELD_LENGTH:
+            raise _bad(f"{LABELS[name]} is over the limit of {MAX_FIELD_LENGTH} characters.")
+    return changes
 
 
 async def way_back(changes: dict[str, str], present: Address, context: ToolContext) -> dict[str, str]:

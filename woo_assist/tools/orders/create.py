@@ -11,8 +11,9 @@ from datetime import tzinfo
 from decimal import Decimal
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
-from woo_assist.agent.tools import ToolError
+from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.cards.base import Card
 from woo_assist.cards.forms import Form, FormField
 from woo_assist.cards.order import OrderCard
@@ -22,13 +23,13 @@ from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.display import LABELS, day, figure, money
 from woo_assist.lookup.linked import items_text, made_for, replacements_for
 from woo_assist.lookup.orders import ORDERS, find_order, read_notes
+from woo_assist.lookup.remedies import read_remedies
 from woo_assist.lookup.statuses import store_statuses
 from woo_assist.phrases import joined
 from woo_assist.settings.tuning import WriteRule
 from woo_assist.shop.effects.base import Effect
 from woo_assist.shop.effects.goods import (
     EarlierReplacements,
-    FirstOrderRefunded,
     FirstOrderStaysOpen,
     FirstOrderUnpaid,
     GivesAway,
@@ -40,13 +41,14 @@ from woo_assist.shop.effects.goods import (
     TakesStock,
 )
 from woo_assist.shop.plan import NONE, Plan, RecordPlan, Value, Values, text_value
-from woo_assist.shop.remedies import is_replacement
-from woo_assist.shop.status import Statuses
+from woo_assist.shop.remedies import Remedies, Units, replacement_remedy, stands_for
+from woo_assist.shop.status import Stage, Statuses
 from woo_assist.tools.commands import leading_order, present, propose
 from woo_assist.tools.definition import Command, Script, WriteDefinition
 from woo_assist.tools.operations import MadeOrder, Receipt, Verdict
 from woo_assist.tools.orders.address import Shipping, address_changes, address_fields, left_over
 from woo_assist.tools.orders.get import OrdersGet
+from woo_assist.tools.orders.giving import given_effects, outcome_effect, return_to_fulfil
 from woo_assist.tools.orders.goods import (
     NewLine,
     backorders,
@@ -61,7 +63,7 @@ from woo_assist.tools.orders.mail import customer_mail, staff_mail
 from woo_assist.tools.orders.writing import check_target, order_draft, order_values, text_or_blank, watch_notes
 from woo_assist.values import JsonObject
 from woo_assist.woo.links import pay_url
-from woo_assist.woo.orders import CREATED_HERE, MADE_BECAUSE, MADE_FOR, Address, Order
+from woo_assist.woo.orders import CREATED_HERE, MADE_BECAUSE, MADE_FOR, MADE_FOR_RETURN, Address, Order
 from woo_assist.woo.products import Product
 from woo_assist.woo.reader import Writer, parse
 from woo_assist.woo.taxes import Charge, Charges, fetch_charges
@@ -132,6 +134,8 @@ class OrdersCreate(WriteDefinition):
     reason: str = Field(max_length=300)
     free: bool = True
     shipping: Shipping | None = Field(None, description="Only what differs")
+    for_return: SkipJsonSchema[int | None] = None
+    """The exchange that it is the outcome of. A model is not told of it."""
 
     @classmethod
     def commands(cls) -> list[Command]:
@@ -165,10 +169,10 @@ class OrdersCreate(WriteDefinition):
     async def plan(self, context: ToolContext) -> Plan:
         order, statuses = await asyncio.gather(find_order(self.for_order, context), store_statuses(context))
         check_target(order, self.for_order, context)
-        products, charges, made, earlier, notes = await asyncio.gather(
+        products, charges, remedies, earlier, notes = await asyncio.gather(
             products_on(order, context),
             fetch_charges(context.reader, order.id),
-            made_for(order.id, context),
+            read_remedies(order, context),
             replacements_for(order.billing.email, context),
             read_notes(order.id, context),
         )
@@ -201,14 +205,23 @@ class OrdersCreate(WriteDefinition):
             "new_address": _address(address),
             "new_reason": Value(raw=True, text=reason),
         }
-        now = order_values(order, statuses, context) | {"linked": _linked(made)}
+        now = order_values(order, statuses, context) | {"linked": _linked(remedies.made)}
         draft = order_draft(order, context, now, redirects=bool(moved))
         draft.expect("linked", "billing_email", "shipping")
         for name, value in planned.items():
             draft.change(name, value, label=_LABELS[name])
+        meta = {MADE_FOR: order.number, MADE_BECAUSE: reason}
+        if self.for_return:
+            if not self.free:
+                raise ToolError("An exchange is free.", Failure.BAD_ARGUMENTS)
+            draft.add(outcome_effect(return_to_fulfil(remedies, self.for_return, context, is_exchange=True)))
+            meta[MADE_FOR_RETURN] = str(self.for_return)
+        if self.free:
+            sent = [(Units(name=x.product.full_name, quantity=x.quantity), *x.ids) for x in lines]
+            draft.gives = replacement_remedy(sent, order, remedies.returns, self.for_return or 0)
+        draft.add(*given_effects(remedies, draft.gives, context))
         draft.add(*(await _free_effects(order, lines, context) if self.free else _PAID_EFFECTS), *backorders(lines))
-        before = list({each.id: each for each in (*reversed(made), *earlier)}.values())
-        draft.add(*left_over(moved, usual), *_history(order, before, context))
+        draft.add(*left_over(moved, usual), *_history(remedies, earlier, context))
         watch_notes(draft, notes, context)
         record = draft.finish(
             operation=OPERATION,
@@ -227,7 +240,7 @@ class OrdersCreate(WriteDefinition):
                     {"method_id": each.method_id, "method_title": order.shipping_lines[0].method_title, "total": "0"}
                     for each in methods
                 ],
-                "meta_data": [{"key": MADE_FOR, "value": order.number}, {"key": MADE_BECAUSE, "value": reason}],
+                "meta_data": [{"key": key, "value": value} for key, value in meta.items()],
             },
             call=self.call(
                 for_order=f"id:{order.id}",
@@ -235,6 +248,7 @@ class OrdersCreate(WriteDefinition):
                 reason=reason,
                 free=self.free,
                 shipping=moved,
+                **({"for_return": self.for_return} if self.for_return else {}),
             ),
         )
         kind = "a free replacement" if self.free else "an order to be paid"
@@ -247,8 +261,7 @@ class OrdersCreate(WriteDefinition):
 
 def _with_details(new: NewLine, order: Order, products: Mapping[int, Product]) -> NewLine:
     """Those of the line that it replaces, where only one can be meant."""
-    same = [line for line in order.line_items if line.goods_id == new.product.id]
-    same = same or [line for line in order.line_items if line.product_id == new.product.parent_id]
+    same = stands_for(order, *new.ids)
     was = products.get(same[0].goods_id) if len(same) == 1 else None
     return replace(new, details=own_details(same[0], was)) if was else new
 
@@ -264,18 +277,19 @@ async def _free_effects(order: Order, lines: Sequence[NewLine], context: ToolCon
     return [GivesAway(worth=context.store.currency.text(worth)), *taken, to_customer, *to_staff]
 
 
-def _history(order: Order, before: Sequence[Order], context: ToolContext) -> Iterator[Effect]:
-    """What the buyer has had already."""
-    free = [(x.number, day(x.date_created_gmt, context), items_text(x)) for x in before if is_replacement(x)]
-    yield EarlierReplacements(orders=free) if free else NoEarlierReplacements()
-    for each in before:
-        if each.made_for == order.id and each.status == "pending":
+def _history(remedies: Remedies, replacements: Sequence[Order], context: ToolContext) -> Iterator[Effect]:
+    """`replacements` are the buyer's, for any order."""
+    order = remedies.order
+    others = [
+        (x.number, day(x.date_created_gmt, context), items_text(x)) for x in replacements if x.made_for != order.id
+    ]
+    yield EarlierReplacements(orders=others) if others else NoEarlierReplacements()
+    for each in remedies.made:
+        if context.statuses.stage(each.status) is Stage.AWAITING_PAYMENT:
             yield OtherOrderAwaitsPayment(number=each.number)
-    if order.refunded:
-        yield FirstOrderRefunded(number=order.number, amount=money(order, order.refunded, context))
-    if not order.date_paid_gmt:
+    if not remedies.payment.is_paid:
         yield FirstOrderUnpaid(number=order.number)
-    if order.status in ("processing", "on-hold"):
+    if remedies.stage in (Stage.PREPARING, Stage.ON_HOLD):
         yield FirstOrderStaysOpen(number=order.number)
 
 

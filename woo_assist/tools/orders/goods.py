@@ -42,6 +42,11 @@ class NewLine:
         return {"sku": f"id:{self.product.id}", "quantity": self.quantity}
 
     @property
+    def ids(self) -> tuple[int, int]:
+        """Its product's, and its variation's or 0."""
+        return (self.product.parent_id, self.product.id) if self.product.is_variation else (self.product.id, 0)
+
+    @property
     def charge(self) -> Charge:
         return Charge(total=self.total, tax_class=self.product.tax_class, tax_status=self.product.tax_status)
 

@@ -23,6 +23,7 @@ from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.delivery import left_to_ship
 from woo_assist.lookup.display import units
 from woo_assist.lookup.orders import ORDERS, Wanted, find_order, look_up, read_notes
+from woo_assist.lookup.remedies import requests_of
 from woo_assist.lookup.statuses import store_statuses
 from woo_assist.settings.tuning import WriteRule
 from woo_assist.shop.effects.base import Effect, Sign, note_sign
@@ -42,6 +43,7 @@ from woo_assist.shop.status import Statuses
 from woo_assist.tools.commands import WrongUse, leading_order, propose
 from woo_assist.tools.definition import Command, Script, WriteDefinition
 from woo_assist.tools.operations import Receipt, TwoRequests, Verdict, judge_changes
+from woo_assist.tools.orders.giving import sending_effects
 from woo_assist.tools.orders.mail import customer_mail
 from woo_assist.tools.orders.notes import OrderNotesAdd, as_markup
 from woo_assist.tools.orders.stock import read_stock
@@ -230,6 +232,8 @@ class OrderTrackingAdd(WriteDefinition):
         after = Value(raw=self.number, text=str(shipment))
         draft.change("tracking", after, before=text_value(self.replaces or ""), label="Tracking")
         draft.add(*road.effects, *guessed, *([] if completes else [StatusStays()]), causes=["tracking"])
+        if not (completes or self.replaces or context.statuses.stage(order.status).is_done):
+            draft.add(*sending_effects(order, await requests_of(order, context), context), causes=["tracking"])
         draft.bookkeeping += road.signs
         watch_notes(draft, shipped.notes, context, goes_out=completes)
         meta = [{"key": key, "value": value} for key, value in (road.meta or {}).items()]

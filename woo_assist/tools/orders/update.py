@@ -1,4 +1,4 @@
-"""`orders_update`: a change to one order's status, billing email, shipping address or buyer's note."""
+"""`orders_update`: a change to one order's status, billing email or name, shipping address or buyer's note."""
 
 import asyncio
 import json
@@ -16,7 +16,7 @@ from woo_assist.cards.order import REFUND_FORM, OrderCard
 from woo_assist.clock import Clock
 from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.delivery import read_delivery
-from woo_assist.lookup.display import LABELS, money
+from woo_assist.lookup.display import LABELS, NAME_FIELDS, money
 from woo_assist.lookup.matching import Email, email_in
 from woo_assist.lookup.orders import ORDERS, find_order, read_notes
 from woo_assist.lookup.regions import in_words
@@ -29,6 +29,7 @@ from woo_assist.shop.effects.base import Effect, Sign, note_sign
 from woo_assist.shop.effects.emails import EmailsGoElsewhere, NobodyEmailed, SetsBuyersNote
 from woo_assist.shop.effects.orders import (
     AddressBecomes,
+    BillingNameChanges,
     GetsPaidDate,
     MarkedPaid,
     MayHaveShipped,
@@ -45,8 +46,17 @@ from woo_assist.shop.status import Statuses
 from woo_assist.tools.commands import WrongUse, leading_order, propose
 from woo_assist.tools.definition import Command, Script, WriteDefinition
 from woo_assist.tools.operations import FieldUpdate, Receipt, Verdict
-from woo_assist.tools.orders.address import Shipping, address_changes, address_fields, left_over, way_back
+from woo_assist.tools.orders.address import (
+    BillingName,
+    Shipping,
+    address_changes,
+    address_fields,
+    left_over,
+    name_changes,
+    way_back,
+)
 from woo_assist.tools.orders.cautions import parcel_warning, sends_goods, status_cautions
+from woo_assist.tools.orders.giving import given_on_status
 from woo_assist.tools.orders.mail import status_mail
 from woo_assist.tools.orders.stock import Stock, read_stock, stock_effects
 from woo_assist.tools.orders.writing import (
@@ -67,6 +77,7 @@ from woo_assist.woo.reader import fields_of, parse
 OPERATION = "order_update"
 _MANUAL = "refund_in_wp_admin"
 _REFUNDS_ARE_MANUAL = "Refunds are made in wp-admin, not here."
+_ADDRESS_FIELDS = (*(f"billing.{name}" for name in NAME_FIELDS), *(f"shipping.{name}" for name in LABELS))
 
 
 class OrderUpdate(FieldUpdate):
@@ -92,19 +103,20 @@ class OrderUpdate(FieldUpdate):
 
 
 class OrdersUpdate(WriteDefinition):
-    """Propose changing one order's status, billing email or shipping address. Give only what changes.
+    """Propose changing one order's status, billing email or name, or shipping address. Give only what changes.
     Cannot refund or delete."""
 
     tool = "orders_update"
     title = "Changes to one order"
     default_rule = WriteRule.STRAIGHT_THROUGH
     operations = {OPERATION: OrderUpdate()}
-    graded = {"order": ("status", "billing_email", "customer_note", *(f"shipping.{name}" for name in LABELS))}
+    graded = {"order": ("status", "billing_email", "customer_note", *_ADDRESS_FIELDS)}
     clearable = frozenset({"customer_note"})
 
     order: str = Field(description="Order number")
     status: str | None = Field(None, description="Such as processing, on-hold, completed, cancelled")
     billing_email: Email | None = None
+    billing: BillingName | None = None
     shipping: Shipping | None = None
     customer_note: str | None = Field(
         None, max_length=5000, description="Replaces the buyer's own checkout message. For a note use order_notes_add"
@@ -142,6 +154,13 @@ class OrdersUpdate(WriteDefinition):
                 prominent=card.is_to_go_out,
             ),
             Form("email", "Email", target, (FormField("billing_email", "Billing email", present=card.email),)),
+            Form(
+                "name",
+                "Billing name",
+                target,
+                address_fields(card.billing_fields),
+                lambda changed: {"billing": changed},
+            ),
         ]
 
     def doing(self) -> str:
@@ -156,6 +175,7 @@ class OrdersUpdate(WriteDefinition):
             self.billing_email if self.billing_email != order.billing.email.lower() else None,
             await address_changes(self.shipping, order.shipping, context, self.left_out),
             self.customer_note if self.customer_note != order.customer_note.strip() else None,
+            name_changes(self.billing, order.billing),
         )
         if "\\" in (edit.customer_note or "") and not context.store.hpos:
             # WordPress drops them from a post's excerpt, which is where the older order storage keeps this note.
@@ -163,11 +183,13 @@ class OrdersUpdate(WriteDefinition):
                 "This store would drop the \\ in the buyer's note. Write it without.", Failure.BAD_ARGUMENTS
             )
         redirects = bool(edit.shipping) or edit.billing_email is not None
+        # With no shipping address, the parcel is addressed to the billing name.
+        redirects |= bool(edit.billing) and order.needs_processing and not order.shipping.address_1
         draft = order_draft(order, context, order_values(order, statuses, context), redirects=redirects)
         already = [f"Order #{order.number} is already {statuses.name(order.status)}."] * (status == order.status)
         if not edit.fields:
             if self.model_fields_set == {"order"}:
-                message = "Say what to change: the status, billing email, shipping address or buyer's note."
+                message = "Say what to change: the status, billing email or name, shipping address or buyer's note."
                 raise ToolError(message, Failure.BAD_ARGUMENTS)
             reasons = [*already, *draft.blank_remarks(self.left_out)]
             reason = " ".join(reasons) or f"Order #{order.number} already has those values."
@@ -206,6 +228,7 @@ class Edit:
     billing_email: str | None = None
     shipping: dict[str, str] = field(default_factory=dict)
     customer_note: str | None = None
+    billing: dict[str, str] = field(default_factory=dict)
 
     @property
     def fields(self) -> dict[str, str]:
@@ -213,6 +236,7 @@ class Edit:
         fields = {
             "status": self.status,
             "billing_email": self.billing_email,
+            **{f"billing.{name}": value for name, value in self.billing.items()},
             **{f"shipping.{name}": value for name, value in self.shipping.items()},
             "customer_note": self.customer_note,
         }
@@ -221,7 +245,7 @@ class Edit:
     @property
     def arguments(self) -> JsonObject:
         plain: JsonObject = {name: value for name, value in self.fields.items() if "." not in name}
-        return plain | ({"shipping": self.shipping} if self.shipping else {})
+        return plain | {name: part for name, part in (("billing", self.billing), ("shipping", self.shipping)) if part}
 
     @property
     def payload(self) -> JsonObject:
@@ -284,6 +308,9 @@ async def add_edit_effects(
     if edit.shipping:
         causes = [f"shipping.{name}" for name in edit.shipping]
         draft.add(*await _address_effects(order, edit.shipping, context), causes=causes)
+    if edit.billing:
+        renamed = BillingNameChanges(has_account=bool(order.customer_id), ships_to=order.shipping.name)
+        draft.add(renamed, causes=[f"billing.{name}" for name in edit.billing])
     if edit.billing_email:
         elsewhere = EmailsGoElsewhere(email=edit.billing_email, has_account=bool(order.customer_id))
         draft.add(elsewhere, causes=["billing_email"])
@@ -315,20 +342,24 @@ def _bookkeeping(order: Order, status: str, statuses: Statuses) -> list[Sign]:
 
 async def _reverse(order: Order, edit: Edit, statuses: Statuses, context: ToolContext) -> Edit:
     """The edit that restores the order, as far as the tool would accept the old values."""
+    names = {name: getattr(order.billing, name) for name in edit.billing}
     return Edit(
         order.status if edit.status and order.status in statuses.settable else None,
         order.billing.email if edit.billing_email and email_in(order.billing.email) else None,
         await way_back(edit.shipping, order.shipping, context),
         None if edit.customer_note is None else order.customer_note,
+        names if all(old or name in BillingName.clearable for name, old in names.items()) else {},
     )
 
 
 async def _status_effects(order: Order, status: str, email: str, stock: Stock, context: ToolContext) -> list[Effect]:
     """`email` is the billing email that the order will have by then."""
-    mail, cautions = await asyncio.gather(
-        status_mail(order, status, email, context), status_cautions(order, status, context)
+    mail, cautions, given = await asyncio.gather(
+        status_mail(order, status, email, context),
+        status_cautions(order, status, context),
+        given_on_status(order, status, context),
     )
-    effects = [*cautions, *mail, *stock_effects(order, status, stock, context), _money(order, status, context)]
+    effects = [*cautions, *mail, *stock_effects(order, status, stock, context), _money(order, status, context), *given]
     if order.status == "refunded":
         effects.append(RefundStays(amount=money(order, order.refunded, context)))
     return effects
@@ -341,7 +372,7 @@ def _money(order: Order, status: str, context: ToolContext) -> Effect:
         return GetsPaidDate() if context.is_paid(order) else MarkedPaid(total=money(order, order.total, context))
     if status in ("cancelled", "failed", "pending") and context.unrefunded(order):
         kept = money(order, context.unrefunded(order), context)
-        return PaymentKept(amount=kept, is_cancelled=status == "cancelled", has_paid_date=bool(order.date_paid_gmt))
+        return PaymentKept(amount=kept, is_cancelled=status == "cancelled")
     return NoMoneyMoves()
 
 

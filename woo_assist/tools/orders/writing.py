@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from woo_assist.agent.tools import ToolError
 from woo_assist.lookup.context import ToolContext
-from woo_assist.lookup.display import LABELS, clip, day, figure, money, reference_to, title, units
+from woo_assist.lookup.display import LABELS, NAME_FIELDS, clip, day, figure, money, reference_to, title, units
 from woo_assist.lookup.orders import ORDERS, Wanted, read_notes
 from woo_assist.lookup.statuses import store_statuses
 from woo_assist.shop.draft import PlanDraft
@@ -28,6 +28,8 @@ FIELD_LABELS = {
     "paid": "Paid",
     "refunded": "Refunded",
     "items": "Items",
+    "billing": "Billing name",
+    **{f"billing.{name}": f"Billing {LABELS[name].lower()}" for name in NAME_FIELDS},
     **{f"shipping.{name}": f"Shipping {label.lower()}" for name, label in LABELS.items()},
 }
 _WATCHED = {
@@ -69,6 +71,7 @@ def order_values(order: Order, statuses: Statuses, context: ToolContext) -> Valu
         "items": Value(
             raw=" ".join(items), text=clip(", ".join(units(item.quantity, item.name) for item in order.line_items), 200)
         ),
+        **{f"billing.{name}": text_or_blank(getattr(order.billing, name)) for name in NAME_FIELDS},
         **{f"shipping.{name}": text_or_blank(getattr(order.shipping, name)) for name in LABELS},
         **{
             name: Value(raw=figure(order, amount, context), text=money(order, amount, context))

@@ -13,12 +13,14 @@ from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.orders import ORDERS
 from woo_assist.lookup.remedies import read_remedies
+from woo_assist.shop.effects.remedies import GatewayRefunds
 from woo_assist.shop.plan import Call
-from woo_assist.shop.remedies import LineShare, RefundRequest, Remedies
+from woo_assist.shop.remedies import LineShare, RefundRequest, Remedies, Units
 from woo_assist.woo.money import Currency, shortest
 from woo_assist.woo.orders import Order
 from woo_assist.woo.reader import PAGE
 from woo_assist.woo.refunds import EXACT, MoneyLine, MoneyLines, RefundLines
+from woo_assist.woo.setup import Setup
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,24 @@ class Refundable:
         largest, gap = max(scaled, key=lambda share: share.gross), amount - total_of(scaled)
         return [share.model_copy(update={"net": share.net + gap}) if share is largest else share for share in scaled]
 
+    def returned(self, items: Iterable[Units], *, shipping: bool) -> list[LineShare]:
+        shares = [self.units(each.line_id, int(each.quantity)) for each in items if each.line_id in self.lines]
+        return shares + (self.shipping() if shipping else [])
+
+    def off(self, shares: Sequence[LineShare], amount: Decimal) -> list[LineShare]:
+        """A part of their price. The buyer keeps the goods, so no unit is refunded."""
+        kept = [share.model_copy(update={"quantity": Decimal()}) for share in shares]
+        return [share for share in self.fitted(kept, amount) if share.gross]
+
+    def discounted(self, by_line: Mapping[int, Decimal]) -> list[LineShare]:
+        """Discounts off the prices that the buyer saw, with the tax on them, for the part that is not refunded."""
+        shares = []
+        for line in self.charges.line_items:
+            price = self.order.as_priced(line.total, sum((tax.total for tax in line.taxes), Decimal()))
+            if price > 0 and by_line.get(line.id) and self.lines[line.id].gross > 0:
+                shares.append(self.lines[line.id].times(min(by_line[line.id] / price, Decimal(1))))
+        return self.off([self._rounded(share) for share in shares], self.currency.round(total_of(shares)))
+
     def rest_of(self, request: RefundRequest, refund_ids: Iterable[int], amount: Decimal) -> list[LineShare]:
         """A request's shares for this amount, without the units and money that these refunds have taken."""
         shares = {share.line_id: share for share in request.terms.shares}
@@ -91,7 +111,21 @@ class Refundable:
         ]
         return self.fitted(left, amount)
 
-    def typed(self, share: LineShare) -> str:
+    def figures(self, shares: Sequence[LineShare], amount: Decimal, setup: Setup) -> tuple[str, ...]:
+        """What to type for each share, and then which button to press."""
+        boxes = [self._typed(share) for share in shares] or [f"Refund amount {self.currency.plain(amount)}"]
+        return *boxes, self.gateway_step(amount, setup).sentence()
+
+    def gateway_step(self, amount: Decimal, setup: Setup) -> GatewayRefunds:
+        order, gateway = self.order, setup.gateway(self.order.payment_method)
+        if gateway and gateway.can_refund:
+            ability = "can" if order.transaction_id else "no_transaction"
+        else:
+            ability = "cannot" if gateway or not order.payment_method else "not_found"
+        method = order.payment_method_title or "The payment method"
+        return GatewayRefunds(method=method, due=self.currency.text(amount), ability=ability)
+
+    def _typed(self, share: LineShare) -> str:
         """With the store's decimal sign, which is the only one that its form reads."""
 
         def figure(amount: Decimal) -> str:

@@ -1,5 +1,6 @@
 """The write behind a refund request or a return: one private note on the order, and then the console's own record."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -8,18 +9,21 @@ from typing import Any
 from sqlmodel import Session, update
 
 from woo_assist.db.tables.attention import AttentionRow
+from woo_assist.db.tables.refunds import ReturnRow
 from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.orders import ORDERS
 from woo_assist.lookup.remedy_book import REQUEST_OPERATION, RETURN_OPERATION, RequestStep, ReturnStep, rows_of
 from woo_assist.shop.effects.base import Effect
-from woo_assist.shop.effects.refunds import LeavesPrivateNote
+from woo_assist.shop.effects.remedies import LeavesPrivateNote
 from woo_assist.shop.plan import Call, Change, Offer, RecordPlan, Values
+from woo_assist.shop.remedies import NoteKind
 from woo_assist.tools.operations import KeptOperation, Receipt, Verdict
 from woo_assist.tools.orders.mail import is_newer
 from woo_assist.tools.orders.notes import as_markup, same_note
 from woo_assist.tools.orders.writing import NotedWrite, order_draft
-from woo_assist.woo.orders import Note, Order
+from woo_assist.woo.orders import CONSOLE_NOTE, Note, Order
 from woo_assist.woo.reader import Writer
+from woo_assist.woo.records import unescaped
 
 
 @dataclass(frozen=True)
@@ -44,9 +48,19 @@ class StepNoting(NotedWrite, KeptOperation):
         step = self.step.model_validate(record.payload)
         if row := step.taken(rows_of(session, self.table, store, [step.order_id]), store, requester, now):
             session.add(row)
+        if step.mark == "withdrawn":
+            # A return may be owed its refund again, which the next reading works out.
+            returns = update(ReturnRow).filter_by(store=store, order_id=step.order_id, closed_by=None)
+            session.exec(returns.values(is_open=True))
         # The preview and the webhook say that it is under Attention, so that page's reading is now out of date.
         last_reading = update(AttentionRow).filter_by(store=store, is_reading=False)
         session.exec(last_reading.values(claimed_at=now - timedelta(days=1)))
+
+
+def graded_step(kind: NoteKind, note: str) -> str:
+    """What a note comes to for a smoke scenario, which sees only the store: "$21.45", "received" or "withdrawn"."""
+    found = re.match(rf"{re.escape(CONSOLE_NOTE)} {kind} \d+: (.+?)\. ", unescaped(note))
+    return found[1] if found else ""
 
 
 def step_record(

@@ -1,11 +1,14 @@
 """The proposals on a card's record."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import streamlit as st
 
-from woo_assist.approvals.proposal import Proposal, State
+from woo_assist.approvals.follow_ups import CannotPropose
+from woo_assist.approvals.proposal import Action, Proposal, State
 from woo_assist.cards.base import Card
+from woo_assist.errors import Conflict, Unavailable
 from woo_assist.ui.approvals.proposal import proposal_panel
 from woo_assist.ui.cards.place import Place
 from woo_assist.ui.reveal import reveal
@@ -47,6 +50,8 @@ def show_made(place: Place, card_key: str) -> Sequence[str]:
         later = (id for proposal in proposals for id in (proposal.replaced_by, proposal.undone_by) if id)
         wanted = [id for id in dict.fromkeys(later) if id not in made]
         made += wanted
+    for proposal in list(proposals):
+        proposals += _follow(proposal, card_key)
     place.watch.add(proposals)
     for proposal in (each for each in proposals if each.id not in place.drawn_below):
         with st.container(key=f"{card_key}-made-{proposal.id}"):
@@ -54,6 +59,19 @@ def show_made(place: Place, card_key: str) -> Sequence[str]:
             if proposal.state is State.PENDING:
                 reveal()
     return made
+
+
+def _follow(proposal: Proposal, card_key: str) -> list[Proposal]:
+    """Propose, once, what always follows one that has applied. If that is refused, its button is there to say why."""
+    tried = f"{card_key}-followed-{proposal.id}"
+    is_due = Action.TAKE_OFFER in proposal.actions and any(x.offer and x.offer.is_due for x in proposal.offers)
+    if not (is_due and proposal.state is State.APPLIED) or tried in st.session_state:
+        return []
+    st.session_state[tried] = True
+    with suppress(Conflict, CannotPropose, Unavailable):
+        made_on(card_key).append((following := staff().approvals.take_offer(proposal.id)).id)
+        return [following]
+    return []
 
 
 def made_on(card_key: str) -> list[str]:
