@@ -165,6 +165,18 @@ def test_an_order_that_had_their_email_by_mistake_stays_its_buyers(team, agent, 
 
 
 @pytest.mark.sqlite_is_enough
+def test_a_corrected_email_is_theirs_only_under_their_name(team, agent, erasure, office):
+    office.put("orders/1043", billing={"email": "ann@example.com"})
+    applied(team, "order_notes_add", order="1043", note="José rang")
+    office.put("orders/1043", billing={"email": "jose.garcia@example.com"})
+    applied(team, "orders_update", order="1017", billing_email="annie@example.org")
+    details = erasure.erase("ann@example.com").details
+    assert details["Email"] == ["ann@example.com", "annie@example.org"]
+    assert [each for each in details["Orders"] if "shop" in each] == ["#1017 on shop", "#1042 on shop"]
+    assert (traces(team, ANN), bool(traces(team, "José rang"))) == ([], True)
+
+
+@pytest.mark.sqlite_is_enough
 def test_talk_that_goes_on_about_them_is_cleared_and_other_changes_stay(team, agent, erasure, endpoint):
     endpoint.script(
         calls(call("products_update", id=101, regular_price="21")),

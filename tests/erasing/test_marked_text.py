@@ -105,8 +105,13 @@ def giving_money_and_goods(case):
     applied(case.team, "refunds_request", order=case.order(), amount="5", reason=case.text("reason"))
     items = [f"id:{case.office.product(stock=5)}"]
     applied(case.team, "orders_create", for_order=case.order(), items=items, reason=case.text("reason"))
+    order = case.order()
+    sent_back = [f"id:{case.office.get(f'orders/{order}')['line_items'][0]['product_id']}"]
+    applied(case.team, "returns_update", order=order, items=sent_back, reason=case.text("reason"))
+    applied(case.team, "returns_update", order=order, mark="closed", reason=case.text("reason"))
     applied(case.team, "coupons_create", code=f"sorry-{case.mark}", amount="5", kind="percent", email=case.email)
     applied(case.team, "coupons_update", code=f"sorry-{case.mark}", usage_limit=2)
+    applied(case.team, "coupons_create", code=f"{case.mark}-5", amount="5", kind="percent", order=case.order())
     talk(case.agent, f"/coupon sorry-{case.mark}")
 
 

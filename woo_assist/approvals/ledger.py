@@ -9,6 +9,7 @@ from datetime import datetime
 from sqlmodel import Session
 
 from woo_assist.access.audit import audit
+from woo_assist.approvals.giveaways import count_giveaways
 from woo_assist.approvals.proposal import State, kind_title, load_progress, results_of
 from woo_assist.approvals.queries import require_waiting, search_name, why_expired
 from woo_assist.db.engine import storable
@@ -94,6 +95,7 @@ class Ledger:
         row.state, row.detail = state.value, storable(detail)
         row.news_for = None if actor == row.requester else row.requester
         self.decided(row, actor, state.value, _results_text(row))
+        count_giveaways(self.session, row, self.now)
 
     def _tell(self, row: ProposalRow, event: Event) -> None:
         self.events.append((Scope(row.store, Source(row.source), row.conversation_id, row.turn_id), event))

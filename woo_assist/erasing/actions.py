@@ -129,9 +129,11 @@ class ErasureActions:
             raise InvalidInput(
                 f"“{typed.strip()[:80]}” is not one email address." if typed.strip() else "Type an email address."
             )
+        with services.db.read() as session:
+            indexed = services.directory.buyers.records_of(session, email)
         in_use = [row for row in stores if row.enabled and not row.removed]
         readers = {row.slug: StoreReader(services.directory.connection(row)) for row in in_use}
-        customer, failures = services.background.run(ask_stores(readers, email))
+        customer, failures = services.background.run(ask_stores(readers, email, indexed))
         missed = "so records of theirs there may have been missed."
         return _Inquiry(
             email,
@@ -150,7 +152,7 @@ class ErasureActions:
         self._recover_turns()
         with services.db.read() as session:
             for email in customer.emails:
-                customer.records |= services.directory.buyers.records_of(session, email)
+                customer.records |= services.directory.buyers.records_of(session, email) - customer.misaddressed
             survey = Survey(session, customer, search.chosen)
         changing = [row for row in survey.rows if _changes(row, survey)]
         talked_in = {row.conversation_id for row in changing if isinstance(row, TurnRow)}
@@ -263,7 +265,7 @@ def _describe(row: Any, details: Details) -> str:
     """Enough to tell the customer from a namesake: what the row is, and the words that matched."""
     noun = row.personal.noun or row.__tablename__.replace("_", " ")
     if isinstance(row, TurnRow):
-        noun, lead = f"question of {row.asked_by}'s", row.question
+        noun, lead = f"chat turn by {row.asked_by}", row.question
     else:
         lead = row.plan["summary"] if isinstance(row, ProposalRow) else ""
     lines = (line for text in texts_of(row) for line in text.splitlines())

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,7 +13,7 @@ import phonenumbers
 
 from woo_assist.folding import fold
 from woo_assist.lookup.matching import MIN_PHONE_DIGITS, Phone
-from woo_assist.stores.buyers import StoreRecord
+from woo_assist.stores.buyers import ERASED_BY_THE_STORE, StoreRecord
 from woo_assist.woo.connection import Params
 from woo_assist.woo.customers import Account
 from woo_assist.woo.errors import StoreError, StoreRefused
@@ -23,11 +23,12 @@ from woo_assist.woo.subscriptions import SUBSCRIPTIONS, Subscription
 
 Entity = TypeVar("Entity", Account, OrderBrief, Subscription)
 
+_ORDERS, _CUSTOMERS = "wc/v3/orders", "wc/v3/customers"
 _KINDS = {Account: "customer", OrderBrief: "order", Subscription: "subscription"}
 _PATIENCE_SECONDS = 120
 _BETWEEN_DIGITS = r"[\s().\-/]{0,3}"
 _NOT_ASCII = re.compile(r"[^\x00-\u2e7f]+|[\x80-\u2e7f]")
-_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt])")
+_ESCAPE = re.compile(r"\\{1,4}(?:u([0-9a-fA-F]{4})|[nrt])")
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe"})
 
 
@@ -38,6 +39,8 @@ class KnownCustomer:
     names: set[str] = field(default_factory=set)
     phones: set[str] = field(default_factory=set)
     order_numbers: dict[StoreRecord, str] = field(default_factory=dict)
+    misaddressed: set[StoreRecord] = field(default_factory=set)
+    """Orders that once had their email, and now have another under another name."""
 
     def add(self, other: "KnownCustomer") -> None:
         self.emails |= other.emails
@@ -45,16 +48,22 @@ class KnownCustomer:
         self.names |= other.names
         self.phones |= other.phones
         self.order_numbers |= other.order_numbers
+        self.misaddressed |= other.misaddressed
 
 
-async def ask_stores(readers: Mapping[str, StoreReader], email: str) -> tuple[KnownCustomer, dict[str, str]]:
-    """What the stores know, and by slug why a store did not say."""
+async def ask_stores(
+    readers: Mapping[str, StoreReader], email: str, indexed: Collection[StoreRecord] = ()
+) -> tuple[KnownCustomer, dict[str, str]]:
+    """What the stores know, and by slug why a store did not say. `indexed` has the records that have had the email."""
     customer, failures = KnownCustomer({email}), {}
 
     async def ask(slug: str, address: str) -> None:
+        known = [
+            int(record.partition(":")[2]) for store, record in indexed if store == slug and record.startswith("order:")
+        ]
         try:
             async with asyncio.timeout(_PATIENCE_SECONDS):
-                customer.add(await _ask_store(slug, readers[slug], address))
+                customer.add(await _ask_store(slug, readers[slug], address, known if address == email else []))
         except StoreError as error:
             failures[slug] = str(error)
         except TimeoutError:
@@ -67,9 +76,9 @@ async def ask_stores(readers: Mapping[str, StoreReader], email: str) -> tuple[Kn
     return customer, failures
 
 
-async def _ask_store(slug: str, reader: StoreReader, email: str) -> KnownCustomer:
+async def _ask_store(slug: str, reader: StoreReader, email: str, order_ids: Collection[int]) -> KnownCustomer:
     accounts, found = await asyncio.gather(
-        _all(reader, Account, "wc/v3/customers", {"email": email, "role": "all"}), _bought(reader, {"search": email})
+        _all(reader, Account, _CUSTOMERS, {"email": email, "role": "all"}), _bought(reader, {"search": email})
     )
     # A search for lee@example.org also returns ashlee@example.org.
     accounts = [account for account in accounts if account.email.lower() == email]
@@ -81,12 +90,21 @@ async def _ask_store(slug: str, reader: StoreReader, email: str) -> KnownCustome
         return bool(name) and fold(name) in map(fold, names)
 
     if others := {each.customer_id for each in bought} - {0, *(account.id for account in accounts)}:
-        holders = await _all(reader, Account, "wc/v3/customers", {"include": ",".join(map(str, others)), "role": "all"})
+        holders = await _all(reader, Account, _CUSTOMERS, {"include": ",".join(map(str, others)), "role": "all"})
         accounts += [account for account in holders if is_them(account.name)]
     for more in await asyncio.gather(*(_bought(reader, {"customer": account.id}) for account in accounts)):
-        bought += more
+        bought += [each for each in more if each.customer_id in {account.id for account in accounts}]
 
     customer = KnownCustomer({email}, names=names - {""})
+    moved = sorted(set(order_ids) - {each.id for each in bought})
+    for start in range(0, len(moved), PAGE):
+        for order in await _all(
+            reader, OrderBrief, _ORDERS, {"include": ",".join(map(str, moved[start : start + PAGE]))}
+        ):
+            if order.billing.email in ("", ERASED_BY_THE_STORE) or is_them(order.billing.name) or not customer.names:
+                bought.append(order)
+            else:
+                customer.misaddressed.add((slug, f"order:{order.id}"))
     records: list[Account | OrderBrief | Subscription] = [*accounts, *bought]
     for each in records:
         record = f"{_KINDS[type(each)]}:{each.id}"
@@ -95,7 +113,7 @@ async def _ask_store(slug: str, reader: StoreReader, email: str) -> KnownCustome
         if isinstance(each, OrderBrief):
             customer.order_numbers[slug, record] = each.number
         if address == email or isinstance(each, Account) or is_them(each.billing.name):
-            customer.emails |= {address} - {""}
+            customer.emails |= {address} - {"", ERASED_BY_THE_STORE}
             customer.phones |= {each.billing.phone} - {""}
     return customer
 
@@ -110,8 +128,8 @@ async def _bought(reader: StoreReader, filters: Params) -> list[OrderBrief | Sub
             return []
 
     live, trashed, subscribed = await asyncio.gather(
-        _all(reader, OrderBrief, "wc/v3/orders", filters),
-        _all(reader, OrderBrief, "wc/v3/orders", {**filters, "status": "trash"}),
+        _all(reader, OrderBrief, _ORDERS, filters),
+        _all(reader, OrderBrief, _ORDERS, {**filters, "status": "trash"}),
         subscriptions(),
     )
     return [*live, *trashed, *subscribed]

@@ -7,6 +7,7 @@ else. A row that has only their name, or their phone number on someone else's re
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from sqlalchemy import Text, cast
 from sqlalchemy import select as select_columns
 from sqlmodel import Session, col, select
 
@@ -19,7 +20,7 @@ from woo_assist.erasing.customer import Details, KnownCustomer, plain
 from woo_assist.erasing.rows import CUSTOMERS_RECORDS, PERSONAL, Rows, id_of, searched_columns, texts_of
 from woo_assist.stores.buyers import StoreRecord
 from woo_assist.tools.coupons.create import CouponsCreate
-from woo_assist.values import JsonObject, values_in
+from woo_assist.values import JsonObject
 
 _BATCH = 500
 
@@ -68,6 +69,8 @@ class Survey:
         for row, key in session.exec(named.where(col(ProposalRecordRow.key).in_({record for _, record in records}))):
             if (row.store, key) in records:
                 self.rows.add(row)
+        coupons = select(ProposalRow).filter_by(tool=CouponsCreate.tool).execution_options(yield_per=_BATCH)
+        self.rows.add(*[row for row in session.exec(coupons) if self._records_of(row) & records])
         turns = select(TurnRow.id, ConversationRow.store, TurnRow.records).join(ConversationRow)
         ids = [
             id
@@ -82,7 +85,12 @@ class Survey:
             store = self._session.get_one(ConversationRow, row.conversation_id).store
             records = {(store, f"{family}:{id}".lower()) for family, id in row.records}
         elif isinstance(row, ProposalRow):
-            records = {(row.store, record["key"]) for record in row.plan["records"]}
+            # A coupon names the order that it was made for only as where its note goes.
+            records = {
+                (row.store, key)
+                for each in row.plan["records"]
+                for key in (each["key"], f"order:{each['note_on']}" if each.get("note_on") else "")
+            }
         elif isinstance(row, AttentionRow):
             records = {(row.store, f"order:{item['order_id']}") for item in row.found.get("items", ())}
         else:
@@ -116,9 +124,10 @@ class Survey:
     def _search(self, name: str, columns: Collection[str]) -> Iterator[tuple[Any, str]]:
         """Each row of a table that holds one of their details in these columns, with their text."""
         table = TABLES[name].__table__
-        size, query = len(table.primary_key), select_columns(*table.primary_key, *table.columns[tuple(columns)])
+        as_text = (cast(table.columns[column], Text) for column in columns)
+        size, query = len(table.primary_key), select_columns(*table.primary_key, *as_text)
         texts = (
-            (values[:size], plain("\n".join(values_in(values[size:], keys=True))))
+            (values[:size], plain("\n".join(filter(None, values[size:]))))
             for values in self._session.connection().execute(query.execution_options(yield_per=_BATCH))
         )
         for key, text in [(key, text) for key, text in texts if self.details.has_any(text)]:

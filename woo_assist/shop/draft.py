@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 
 from woo_assist.phrases import joined
 from woo_assist.shop.effects.base import CannotUndo, Effect, Sign, StatedEffect
-from woo_assist.shop.plan import NONE, Call, Change, Expectation, Offer, RecordPlan, Redirect, Value, Values
+from woo_assist.shop.plan import NONE, Call, Change, Expectation, Giveaway, Offer, RecordPlan, Redirect, Value, Values
 from woo_assist.shop.remedies import Remedy
 from woo_assist.values import JsonObject, Link, Reference
 
@@ -30,6 +30,7 @@ class PlanDraft:
     notes_seen: int | None = None
     redirect: Redirect | None = None
     gives: Remedy | None = None
+    giveaway: Giveaway | None = None
     changes: list[Change] = field(default_factory=list)
     effects: list[StatedEffect] = field(default_factory=list)
     bookkeeping: list[Sign] = field(default_factory=list)

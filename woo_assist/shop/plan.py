@@ -5,6 +5,7 @@ Plans are stored as JSON with their proposals, so a new field needs a default.
 
 from collections.abc import Iterable
 from copy import deepcopy
+from decimal import Decimal
 from typing import Literal
 
 from pydantic import JsonValue
@@ -85,6 +86,21 @@ class Offer(Frozen):
     """It always follows, so a card proposes it as soon as the first has applied."""
 
 
+GiveawayKind = Literal["refund", "return_refund", "replacement", "coupon", "percent_coupon"]
+
+
+class Giveaway(Frozen):
+    """Money or goods that a write gives or promises, for the report on tickets."""
+
+    kind: GiveawayKind
+    amount: Decimal = Decimal()
+    currency: str = ""
+    """Empty where it has no sum."""
+    name: str = ""
+    """Tells it from the record's others, if a later write can take it back: a refund request's number."""
+    is_taken_back: bool = False
+
+
 class RecordPlan(Frozen):
     key: str
     """Names the record within its store, such as `order:5310`. One apply at a time holds a key."""
@@ -117,6 +133,7 @@ class RecordPlan(Frozen):
     redirect: Redirect | None = None
     gives: Remedy | None = None
     """A replacement or a coupon for the order in `note_on`. Later previews count it while it is only proposed."""
+    giveaway: Giveaway | None = None
     erased: bool = False
     """A customer's details were taken out of it, with all that could be sent or planned again."""
 

@@ -24,7 +24,8 @@ StoreRecord = tuple[str, str]
 
 _ROUTES = re.compile(r"wc/v3/(?:\w+/\d+/)?(?P<kind>order|subscription|customer)s(?P<id>/\d+)?")
 _NOT_SEALED = "not sealed:"
-_ERASED_BY_THE_STORE = "deleted@site.invalid"
+ERASED_BY_THE_STORE = "deleted@site.invalid"
+"""What WordPress's own eraser puts in place of an email."""
 
 
 class BuyerIndex:
@@ -76,7 +77,7 @@ class BuyerIndex:
         session.exec(delete(BuyerRow).where(or_(col(BuyerRow.first_hash) == hashed, col(BuyerRow.last_hash) == hashed)))
 
     def _note(self, record: StoreRecord, email: str) -> None:
-        if email and email != _ERASED_BY_THE_STORE:
+        if email and email != ERASED_BY_THE_STORE:
             with self._lock:
                 first, _ = self._unsaved.get(record, (email, email))
                 self._unsaved[record] = first, email

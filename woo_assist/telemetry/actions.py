@@ -4,9 +4,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from woo_assist.access.actor import Who
+from sqlmodel import select
+
+from woo_assist.access.actor import DEMO, Who
 from woo_assist.clock import Clock
 from woo_assist.db.engine import Database
+from woo_assist.db.tables.stores import StoreRow
 from woo_assist.errors import NotFound
 from woo_assist.telemetry import event_figures, export, proposal_figures, turn_figures, turn_list
 from woo_assist.telemetry.inventory import Inventory, take_inventory
@@ -14,6 +17,7 @@ from woo_assist.telemetry.pins import Content, Problem, check_pins, released_pin
 from woo_assist.telemetry.recorder import Recorder
 from woo_assist.telemetry.selection import Query, Selection
 from woo_assist.telemetry.smoke_runs import SmokeRun, smoke_runs
+from woo_assist.telemetry.ticket_figures import TicketReport, ticket_report
 
 
 @dataclass(frozen=True)
@@ -79,6 +83,13 @@ class TelemetryActions:
     def proposals(self, selection: Selection) -> proposal_figures.Proposals:
         with self._query(selection) as query:
             return proposal_figures.proposals(query)
+
+    def tickets(self, selection: Selection) -> TicketReport:
+        """Over all stores, the demo store is left out once the user has a real one."""
+        with self._query(selection) as query:
+            slugs = query.session.exec(select(StoreRow.slug).filter_by(removed=False))
+            has_real = any(slug != DEMO and (query.stores is None or slug in query.stores) for slug in slugs)
+            return ticket_report(query, [DEMO] if has_real and not selection.store else [])
 
     def side(self, selection: Selection) -> Side:
         with self._query(selection) as query:

@@ -4,7 +4,7 @@ from sqlmodel import Session, col, delete, select
 
 from woo_assist.clock import DAY_MS, Clock, to_ms
 from woo_assist.db.engine import Database
-from woo_assist.db.tables.telemetry import EventRow, SmokeScoreRow, TurnSummaryRow
+from woo_assist.db.tables.telemetry import AnswerRow, DamageRow, EventRow, GiveawayRow, SmokeScoreRow, TurnSummaryRow
 from woo_assist.settings.tuning import load_tuning
 from woo_assist.telemetry.events import Kind, Source
 
@@ -23,7 +23,7 @@ def prune_events(db: Database, clock: Clock) -> None:
     for statement in (
         delete(TurnSummaryRow).where(col(TurnSummaryRow.id).in_(turn_ids)),
         delete(EventRow).where(col(EventRow.id).in_(event_ids)),
-        delete(SmokeScoreRow).where(col(SmokeScoreRow.at_ms) < cutoff),
+        *(delete(each).where(col(each.at_ms) < cutoff) for each in (SmokeScoreRow, AnswerRow, DamageRow, GiveawayRow)),
     ):
         deleted = _BATCH
         while deleted >= _BATCH:

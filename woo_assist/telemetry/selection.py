@@ -57,17 +57,19 @@ class Query:
             conditions.append(select(TURNS.c.id).where(TURNS.c.id == EVENTS.c.turn_id, *answered).exists())
         return conditions
 
-    def _placed(self, table: Table) -> Conditions:
+    def in_period_and_store(self, table: Table) -> Conditions:
         chosen, column = self.selection, table.c
-        conditions = [
-            column.at_ms >= self.span.start_ms,
-            column.at_ms < self.span.end_ms,
-            column.source == Source.SMOKE if chosen.smoke else column.source != Source.SMOKE,
-        ]
+        conditions = [column.at_ms >= self.span.start_ms, column.at_ms < self.span.end_ms]
         if self.stores is not None:
             conditions.append(column.store.in_(sorted(self.stores)))
         if chosen.store:
             conditions.append(column.store == chosen.store)
+        return conditions
+
+    def _placed(self, table: Table) -> Conditions:
+        chosen, column = self.selection, table.c
+        conditions = self.in_period_and_store(table)
+        conditions.append(column.source == Source.SMOKE if chosen.smoke else column.source != Source.SMOKE)
         if version := chosen.version:
             conditions += [
                 column.prompt_version == version.prompt,

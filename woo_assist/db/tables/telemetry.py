@@ -116,3 +116,53 @@ class SmokeScoreRow(Stamped, table=True):
     attempts: int
     tokens: int | None = Field(default=None, sa_type=BigInteger)
     seconds: float
+
+
+class AnswerRow(SQLModel, table=True):
+    """How staff dealt with a customer's latest message on a ticket."""
+
+    __tablename__ = "telemetry_answer"
+    personal: ClassVar = None
+
+    ticket_id: str = Field(primary_key=True)
+    message: int = Field(primary_key=True, sa_column_kwargs={"autoincrement": False})
+    at_ms: int = Field(sa_type=BigInteger, index=True)
+    store: str
+    is_first: bool
+    kinds: str
+    """The kinds of request that the ticket had not had before, with spaces between them."""
+    waited_ms: int | None = Field(default=None, sa_type=BigInteger)
+    """None if it was finished with no reply."""
+    edited: bool = False
+    model: str | None = None
+    """The one that read the message."""
+    prompt_version: str | None = None
+    corrected: bool = False
+
+
+class DamageRow(SQLModel, table=True):
+    __tablename__ = "telemetry_damage"
+    personal: ClassVar = None
+
+    ticket_id: str = Field(primary_key=True)
+    product: str = Field(primary_key=True)
+    """Its SKU, or `id:123`."""
+    at_ms: int = Field(sa_type=BigInteger, index=True)
+    store: str
+    name: str
+    units: int
+
+
+class GiveawayRow(SQLModel, table=True):
+    """Money or goods that an applied proposal gave or promised."""
+
+    __tablename__ = "telemetry_giveaway"
+    personal: ClassVar = None
+
+    id: str = Field(primary_key=True)
+    at_ms: int = Field(sa_type=BigInteger, index=True)
+    store: str
+    kind: str
+    currency: str
+    thousandths: int = Field(sa_type=BigInteger)
+    """Of the currency's unit, so that sums are exact."""

@@ -29,7 +29,7 @@ from woo_assist.lookup.remedies import read_remedies
 from woo_assist.settings.tuning import WriteRule
 from woo_assist.shop.draft import PlanDraft
 from woo_assist.shop.effects.coupons import CouponMakesGoodsFree, CouponWorksAtOnce
-from woo_assist.shop.plan import NONE, Call, Plan, RecordPlan, Values
+from woo_assist.shop.plan import NONE, Call, Giveaway, Plan, RecordPlan, Values
 from woo_assist.shop.remedies import coupon_remedy
 from woo_assist.tools.arguments import Amount, Keyword, too_precise
 from woo_assist.tools.definition import Command, WriteDefinition
@@ -192,6 +192,11 @@ class CouponsCreate(WriteDefinition):
         draft.add(CouponWorksAtOnce())
         if self.kind == "percent" and self.amount == 100:
             draft.add(CouponMakesGoodsFree())
+        draft.giveaway = (
+            Giveaway(kind="percent_coupon")
+            if self.kind == "percent"
+            else Giveaway(kind="coupon", amount=self.amount, currency=context.store.currency.code)
+        )
         record = draft.finish(
             operation=OPERATION,
             route=COUPONS,

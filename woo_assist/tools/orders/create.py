@@ -40,7 +40,7 @@ from woo_assist.shop.effects.goods import (
     StockWaitsForPayment,
     TakesStock,
 )
-from woo_assist.shop.plan import NONE, Plan, RecordPlan, Value, Values, text_value
+from woo_assist.shop.plan import NONE, Giveaway, Plan, RecordPlan, Value, Values, text_value
 from woo_assist.shop.remedies import Remedies, Units, replacement_remedy, stands_for
 from woo_assist.shop.status import Stage, Statuses
 from woo_assist.tools.commands import leading_order, present, propose
@@ -219,6 +219,8 @@ class OrdersCreate(WriteDefinition):
         if self.free:
             sent = [(Units(name=x.product.full_name, quantity=x.quantity), *x.ids) for x in lines]
             draft.gives = replacement_remedy(sent, order, remedies.returns, self.for_return or 0)
+        if self.free and not self.for_return:
+            draft.giveaway = Giveaway(kind="replacement", amount=_worth(lines), currency=context.store.currency.code)
         draft.add(*given_effects(remedies, draft.gives, context))
         draft.add(*(await _free_effects(order, lines, context) if self.free else _PAID_EFFECTS), *backorders(lines))
         draft.add(*left_over(moved, usual), *_history(remedies, earlier, context))
@@ -266,15 +268,18 @@ def _with_details(new: NewLine, order: Order, products: Mapping[int, Product]) -
     return replace(new, details=own_details(same[0], was)) if was else new
 
 
+def _worth(lines: Sequence[NewLine]) -> Decimal:
+    return sum(((line.product.price or Decimal()) * line.quantity for line in lines), Decimal())
+
+
 async def _free_effects(order: Order, lines: Sequence[NewLine], context: ToolContext) -> list[Effect]:
-    worth = sum(((line.product.price or Decimal()) * line.quantity for line in lines), Decimal())
     counted = [str(line) for line in lines if line.product.manage_stock]
     to_customer, to_staff = await asyncio.gather(
         customer_mail("customer_processing_order", order.billing.email, context, is_new=True),
         staff_mail("new_order", context, is_new=True),
     )
     taken = [TakesStock(items=counted)] if counted else []
-    return [GivesAway(worth=context.store.currency.text(worth)), *taken, to_customer, *to_staff]
+    return [GivesAway(worth=context.store.currency.text(_worth(lines))), *taken, to_customer, *to_staff]
 
 
 def _history(remedies: Remedies, replacements: Sequence[Order], context: ToolContext) -> Iterator[Effect]:

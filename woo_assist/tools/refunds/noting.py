@@ -15,7 +15,7 @@ from woo_assist.lookup.orders import ORDERS
 from woo_assist.lookup.remedy_book import REQUEST_OPERATION, RETURN_OPERATION, RequestStep, ReturnStep, rows_of
 from woo_assist.shop.effects.base import Effect
 from woo_assist.shop.effects.remedies import LeavesPrivateNote
-from woo_assist.shop.plan import Call, Change, Offer, RecordPlan, Values
+from woo_assist.shop.plan import Call, Change, Giveaway, GiveawayKind, Offer, RecordPlan, Values
 from woo_assist.shop.remedies import NoteKind
 from woo_assist.tools.operations import KeptOperation, Receipt, Verdict
 from woo_assist.tools.orders.mail import is_newer
@@ -63,6 +63,15 @@ def graded_step(kind: NoteKind, note: str) -> str:
     return found[1] if found else ""
 
 
+def _giveaway(step: RequestStep, currency: str) -> Giveaway | None:
+    if terms := step.terms:
+        kind: GiveawayKind = "return_refund" if terms.for_return or terms.after_return else "refund"
+        return Giveaway(kind=kind, amount=terms.amount, currency=currency, name=f"request {step.number}")
+    return (
+        Giveaway(kind="refund", name=f"request {step.number}", is_taken_back=True) if step.mark == "withdrawn" else None
+    )
+
+
 def step_record(
     order: Order,
     step: RequestStep | ReturnStep,
@@ -78,6 +87,8 @@ def step_record(
     draft = order_draft(order, context, noted=False)
     draft.changes += changes
     draft.add(*effects, LeavesPrivateNote())
+    if isinstance(step, RequestStep):
+        draft.giveaway = _giveaway(step, order.currency)
     return draft.finish(
         operation=REQUEST_OPERATION if isinstance(step, RequestStep) else RETURN_OPERATION,
         route=f"{ORDERS}/{order.id}/notes",

@@ -17,6 +17,7 @@ from woo_assist.ui.telemetry.overview import show_overview
 from woo_assist.ui.telemetry.proposals import show_proposals
 from woo_assist.ui.telemetry.smoke import show_smoke_runs
 from woo_assist.ui.telemetry.stores import show_stores
+from woo_assist.ui.telemetry.tickets import show_tickets
 from woo_assist.ui.telemetry.tools import show_tools
 from woo_assist.ui.telemetry.turns import show_drawer, show_turns, tab_focus
 from woo_assist.ui.telemetry.versions import show_version_alerts, show_versions
@@ -24,6 +25,7 @@ from woo_assist.ui.telemetry.words import plural
 
 _TABS: dict[str, Callable[[View], None]] = {
     "Overview": show_overview,
+    "Tickets": show_tickets,
     "Tools": show_tools,
     "Proposals": show_proposals,
     "Stores": show_stores,
@@ -57,7 +59,7 @@ def show_telemetry() -> None:
     for tab, show in zip(tabs, _TABS.values(), strict=True):
         if tab.open:
             with tab:
-                if inventory.versions or show in (show_versions, show_smoke_runs):
+                if inventory.versions or show in (show_tickets, show_versions, show_smoke_runs):
                     show(view)
                 else:
                     _show_empty(inventory)
