@@ -23,14 +23,14 @@ from woo_assist.console import Console, Staff
 from woo_assist.db.schema import METADATA
 from woo_assist.errors import Conflict, NotAllowed, NotFound, SignedOut, Unavailable, WooAssistError
 from woo_assist.lookup.attention import AttentionItem
-from woo_assist.lookup.reply_values import ReplyFacts
+from woo_assist.lookup.context import ReadyReply
 from woo_assist.shop.plan import Call
 from woo_assist.telemetry.period import Period
 from woo_assist.telemetry.selection import Selection
 from woo_assist.telemetry.turn_list import Focus
 from woo_assist.tickets.helpdesk import sealed
-from woo_assist.tickets.replies import SavedReply
 from woo_assist.tickets.ticket import Ticket
+from woo_assist.tickets.wording import SavedReply
 from woo_assist.values import Reference
 from woo_assist.woo.connection import Credentials
 
@@ -203,7 +203,8 @@ ACTIONS = {
     "tickets.find_linked": anyone(lambda do, w: w.searched(do(w.link))),
     "tickets.matches": owns(lambda do, w: shown("shop" in [each.store.slug for each in do(w.ticket_search).matches])),
     "tickets.link": Action(VIEWER, lambda do, _: shown(do("shop", "7"))),
-    "replies.for_order": Action(VIEWER, lambda do, w: do("shop", w.order.id, ReplyFacts())),
+    "replies.for_order": Action(VIEWER, lambda do, w: do("shop", ReadyReply(text="", resolution={"handlings": []}))),
+    "replies.paragraphs": admin(),
     "replies.list": admin(),
     "replies.save": admin(lambda do, _: do(SavedReply("Thanks", "Thank you."))),
     "replies.remove": admin(lambda do, _: do("Thanks")),

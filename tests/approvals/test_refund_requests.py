@@ -53,7 +53,7 @@ def still_open(team):
 def test_a_request_closes_when_refunds_reach_it(team, agent, admin, office, order, ask, refund, left, said):
     agent.approve(ask(amount="10").id)
     admin.approve(agent.approve(ask(amount="20").id).id)
-    assert card(team, order).reply_facts.refund_due == "$30.00"
+    assert card(team, order).reply.resolution["blanks"]["texts"]["refund_due"] == "$30.00"
     office.refund(order, refund)
     assert still_open(team) == [(order, amount) for amount in left]
     assert said in card(team, order).text

@@ -227,12 +227,12 @@ def test_the_reply_is_written_after_the_open_cancellation_and_refund(team, offic
     at = send(open_page(team, "chat", "agent", query={"store": "shop"}), "/status 1042 cancelled")
     press(at, "Request the refund")
     panes(send(at, "/order 1042")).set_value("reply").run()
-    assert "has been cancelled, and we are arranging a refund of $" in at.text_area[0].value and not can_copy()
+    assert "has been cancelled. We will refund you $" in at.text_area[0].value and not can_copy()
     press(at, "Propose as a note")
     press(at, "Confirm all 3 on")
-    eventually(lambda: office.notes("1042", "arranging a refund"))
+    eventually(lambda: office.notes("1042", "We will refund you"))
     panes(at.run()).set_value("reply").run()
-    assert "has been cancelled, and" in at.text_area[0].value and can_copy()
+    assert "has been cancelled. We will refund" in at.text_area[0].value and can_copy()
 
 
 @pytest.mark.sqlite_is_enough
@@ -240,7 +240,7 @@ def test_a_reply_says_which_open_change_it_knows_nothing_of(team, ask):
     ask(CANCEL)
     at = send(open_page(team, "chat", "agent", query={"store": "shop"}), "/order 1042")
     panes(at).set_value("reply").run()
-    assert "getting it ready" in at.text_area[0].value
+    assert "is being prepared" in at.text_area[0].value
     assert "knows nothing of what is still open: “Change order #1042 to Cancelled”" in words(at)
 
 

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.chat_browser import PATIENT, choose, type_message
+from tests.support.chat_browser import PATIENT, type_message
 from tests.support.pages import give_password, serve_console, sign_in, signed_in
 from tests.support.team import add_account
 from tests.support.waiting import eventually
@@ -32,8 +32,6 @@ def test_a_pasted_message_is_a_copied_reply_in_three_clicks(browser, environment
         assert clipboard(page).startswith("Hello Pat,\n\nThe payment of ")
         assert "/order-pay/1395/" in clipboard(page)
 
-        choose(page.locator("[class*=st-key-copy-from-]"), "Saved reply", "Shipped")
-        expect(copy).to_be_disabled(**PATIENT)
         reply.fill("It is on its way.")
         copy.click()
         page.wait_for_function("navigator.clipboard.readText().then(text => text == 'It is on its way.')")

@@ -137,7 +137,6 @@ def test_notes_and_emails(toolbox, mail_to):
     assert "offers no" in refusal(toolbox.plan, "orders_resend_email", order=by_id, template="completed").summary
     shown = card(toolbox, "order", by_id)
     assert [note["text"] for note in shown["notes"]] == ["Hi", f"{text}\n— staff"]
-    assert "R&D" not in str(shown["reply_facts"])
 
 
 def test_a_resend_that_gives_an_order_its_sequential_number_says_so(api, toolbox, needs):

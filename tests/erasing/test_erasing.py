@@ -26,7 +26,7 @@ from woo_assist.console import Console
 from woo_assist.db.tables.buyers import BuyerRow
 from woo_assist.erasing.actions import ErasureActions
 from woo_assist.errors import Conflict, InvalidInput, NotAllowed
-from woo_assist.tickets.replies import SavedReply
+from woo_assist.tickets.wording import SavedReply
 
 
 @pytest.mark.sqlite_is_enough

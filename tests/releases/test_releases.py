@@ -56,7 +56,8 @@ def test_a_release_s_database_opens_whole_and_its_work_goes_on(release, tmp_path
     for card in record["contents"]["cards"]:
         for item in (card, *card.get("variations", ())):
             item.pop("update", None)
-        if text := card.pop("status_text", ""):
+        card.pop("reply_facts", None)
+        if text := card.pop("status_text", "") or (card.get("reply") or {}).get("text"):
             card["reply"] = {"text": text}
     # A proposal that changed nothing no longer lists effects. Its plan, which is compared too, still holds them.
     for proposal in (proposal for turn in record["contents"]["turns"] for proposal in turn["proposals"]):

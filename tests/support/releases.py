@@ -28,8 +28,8 @@ from woo_assist.telemetry.events import Rating
 from woo_assist.telemetry.period import Period
 from woo_assist.telemetry.selection import Selection
 from woo_assist.telemetry.turn_list import Focus
-from woo_assist.tickets.replies import SavedReply
 from woo_assist.tickets.ticket import Ticket
+from woo_assist.tickets.wording import SavedReply
 
 FOLDER = Path(__file__).parent.parent / "releases"
 SECRET_KEY = "the-key-of-the-release-databases"

@@ -133,7 +133,7 @@ def test_the_card_shows_tracking(toolbox):
     order = make_order(toolbox, "completed", meta_data=[{"key": "_wc_shipment_tracking_items", "value": [parcel]}])
     shown = card(toolbox, "order", order["id"])
     assert shown["timeline"][2].items() >= {"label": "Shipped", "reached": True, "when": "2 Mar 2026"}.items()
-    assert shown["reply_facts"]["tracking"].startswith("UPS 1Z99 https://www.ups.com/")
+    assert "https://www.ups.com/" in str(shown["tracking"][0]["link"])
 
 
 @pytest.mark.parametrize(

@@ -156,6 +156,7 @@ class RecordResult:
     """Those that came about, or may have."""
     effects_in_doubt: bool
     noted: str
+    made: MadeOrder | None = None
 
 
 def results_of(plan: Plan, progress: Mapping[str, RecordProgress]) -> tuple[RecordResult, ...]:
@@ -175,6 +176,7 @@ def _result(record: RecordPlan, step: RecordProgress) -> RecordResult:
         possible if step.effects is None else tuple(record.effects[at] for at in step.effects),
         effects_in_doubt=step.effects is None and step.state is not RecordState.APPLIED,
         noted=step.noted,
+        made=step.made,
     )
 
 

@@ -109,7 +109,7 @@ async def _person(key: str, accounts: dict[int, Account], context: ToolContext) 
     return person
 
 
-async def _reset_link(context: ToolContext) -> str:
+async def read_reset_link(context: ToolContext) -> str:
     names = "woocommerce_myaccount_page_id", "woocommerce_myaccount_lost_password_endpoint"
     page, endpoint = await asyncio.gather(*(fetch_option(context.reader, "advanced", name) for name in names))
     address = ""
@@ -125,7 +125,7 @@ async def _card(person: Person | ToolError, statuses: Statuses, context: ToolCon
         return person
     account, currency, orders = person.account, context.store.currency, person.found.orders
     given, reset_link = await asyncio.gather(
-        read_given(person, context), context.once("reset link", lambda: _reset_link(context))
+        read_given(person, context), context.once("reset link", lambda: read_reset_link(context))
     )
     spend = person.spend(currency.code)
     return CustomerCard(

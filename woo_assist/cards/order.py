@@ -11,7 +11,7 @@ from woo_assist.cards.markup import Markup, dotted, fact, facts, lines, phrase, 
 from woo_assist.cards.payment import PaymentDetails, payment_details
 from woo_assist.cards.remedies import RequestRow, ReturnSummary, noted_sentence, request_rows, return_rows
 from woo_assist.cards.subscription_rows import SubscriptionRow, subscription_rows
-from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.context import ReadyReply, ToolContext
 from woo_assist.lookup.delivery import read_delivery
 from woo_assist.lookup.display import (
     LABELS,
@@ -26,13 +26,11 @@ from woo_assist.lookup.display import (
     units,
     when,
 )
-from woo_assist.lookup.linked import items_text, made_for
-from woo_assist.lookup.orders import find_orders, read_history
+from woo_assist.lookup.facts import read_facts
+from woo_assist.lookup.linked import items_text
+from woo_assist.lookup.orders import History, find_orders
 from woo_assist.lookup.remedies import remedies_from
-from woo_assist.lookup.reply_facts import reply_facts
-from woo_assist.lookup.reply_values import ReadyReply, ReplyFacts
 from woo_assist.lookup.statuses import statuses_to_show
-from woo_assist.lookup.subscriptions import subscriptions_of
 from woo_assist.shop.delivery import Delivery
 from woo_assist.shop.emails import TITLES, usual_templates
 from woo_assist.shop.status import Statuses
@@ -214,12 +212,8 @@ class OrderCard(Card):
     notes: tuple[NoteRow, ...]
     """People's, newest first."""
     system_notes: tuple[NoteRow, ...]
-    status_text: str = ""
-    """What release 0.1.0 stored in place of a reply."""
-    reply_facts: ReplyFacts | None = None
-    """None for a draft or a trashed order."""
     reply: ReadyReply | None = None
-    """The saved reply that fitted when the order was read."""
+    """None for a draft or a trashed order, and in a long run of cards."""
     editable: bool
     """False for a draft or a trashed order, which takes no forms."""
     status_choices: tuple[StatusChoice, ...]
@@ -275,7 +269,7 @@ class OrderCard(Card):
         )
 
     def folds(self) -> Sequence[Fold]:
-        reply = self.reply.text if self.reply else self.status_text
+        reply = self.reply.text if self.reply else ""
         payment = self.payment.folds(self.billing_address, is_guest=self.guest) if self.payment else []
         notes = [self._all_notes()] if self.notes_read else []
         return [*([Fold(REPLY, "Reply", reply)] if reply else []), *notes, *payment]
@@ -319,34 +313,26 @@ async def resolve_orders(ids: Sequence[str], context: ToolContext) -> Sequence[C
     async def answer(order: Order | ToolError) -> Card | ToolError:
         if isinstance(order, ToolError):
             return order
-        card = await _card(order, context, in_full=len(orders) <= MAX_CARDS_WITH_NOTES)
-        return await _with_reply(card, context)
+        return await _card(order, context, in_full=len(orders) <= MAX_CARDS_WITH_NOTES)
 
     return await asyncio.gather(*map(answer, found))
 
 
-async def _with_reply(card: OrderCard, context: ToolContext) -> OrderCard:
-    if not (context.texts and card.reply_facts and card.notes_read):
-        return card
-    reply = await asyncio.to_thread(context.texts.fitting_reply, card.id, card.reply_facts)
-    return card.model_copy(update={"reply": reply})
-
-
 async def _card(order: Order, context: ToolContext, *, in_full: bool) -> OrderCard:
     if in_full:
-        statuses, delivery, history, subscriptions, made, downloads = await asyncio.gather(
-            statuses_to_show([order], context),
-            read_delivery(order, context),
-            read_history(order, context),
-            subscriptions_of(order, context),
-            made_for(order.id, context),
-            read_downloads(order, context),
+        statuses, found, downloads = await asyncio.gather(
+            statuses_to_show([order], context), read_facts(order, context), read_downloads(order, context)
         )
+        delivery, history = found.delivery, History(list(found.notes or ()), dict(found.refunds))
+        subscriptions, made = list(found.subscriptions), [each.order for each in found.made]
     else:
         statuses, delivery = await asyncio.gather(statuses_to_show([order], context), read_delivery(order, context))
         history, subscriptions, made, downloads = None, [], [], None
     notes, refunds = (history.notes, history.refunds) if history else ([], {})
     remedies = await remedies_from(order, notes if in_full else None, refunds, made if in_full else None, context)
+    reply = None
+    if in_full and order.is_live and context.texts:
+        reply = await asyncio.to_thread(context.texts.ready_reply, context.store, found, remedies)
     return OrderCard(
         family="order",
         id=str(order.id),
@@ -395,18 +381,7 @@ async def _card(order: Order, context: ToolContext, *, in_full: bool) -> OrderCa
         notes_read=history is not None,
         notes=tuple(_note(note, context) for note in notes if note.by_person),
         system_notes=tuple(_note(note, context) for note in notes if not note.by_person),
-        reply_facts=reply_facts(
-            order,
-            delivery,
-            statuses.name(order.status),
-            refunds.values(),
-            remedies.requests,
-            made,
-            subscriptions,
-            context,
-        )
-        if order.is_live
-        else None,
+        reply=reply,
         editable=order.is_live,
         status_choices=tuple(
             StatusChoice(value=slug, label=statuses.name(slug)) for slug in statuses.settable if slug != order.status

@@ -85,8 +85,8 @@ def _saved_reply(services: Services, toolset: Toolset, order: Reference) -> tupl
         [card] = services.background.run(fresh_cards(toolset, [order]))
     except Unavailable:
         return [], ""
-    if not (isinstance(card, OrderCard) and card.reply and card.reply_facts):
+    if not (isinstance(card, OrderCard) and card.reply and card.payment):
         return [], ""
-    link = card.reply_facts.pay_link
+    link = card.payment.pay_link
     text = card.reply.text.replace(link, _PAY_LINK) if link else card.reply.text
     return [ConsoleMessage(f"The team's saved reply for this order:\n{text}")], link

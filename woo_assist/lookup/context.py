@@ -13,11 +13,12 @@ from woo_assist.clock import Clock
 from woo_assist.lookup.attention_rules import AttentionRules
 from woo_assist.lookup.policies import StorePolicy
 from woo_assist.lookup.remedy_book import RemedyBook
-from woo_assist.lookup.reply_values import ReadyReply, ReplyFacts
+from woo_assist.shop.order import OrderFacts
 from woo_assist.shop.payment import payment_of
 from woo_assist.shop.plan import RecordPlan
+from woo_assist.shop.remedies import Remedies
 from woo_assist.shop.status import Statuses
-from woo_assist.values import Link, Reference
+from woo_assist.values import Frozen, JsonObject, Link, Reference
 from woo_assist.woo.links import Screen, admin_url
 from woo_assist.woo.orders import OrderBrief, StatusMeaning
 from woo_assist.woo.profile import StoreProfile
@@ -40,12 +41,22 @@ _AFTER_AN_AMOUNT = re.compile(
 )
 
 
+class ReadyReply(Frozen):
+    """The reply on an order's card."""
+
+    text: str
+    """As it stood when the order was read."""
+    resolution: JsonObject | None = None
+    """What it is built from, so that it can follow later changes. None on a card from before replies were built."""
+    read_at: datetime | None = None
+
+
 class StoreTexts(Protocol):
     """What the team has written for a store. Both read the database, so call them on a thread."""
 
     def policies(self) -> Sequence[StorePolicy]: ...
 
-    def fitting_reply(self, order_id: str, facts: ReplyFacts) -> ReadyReply: ...
+    def ready_reply(self, profile: StoreProfile, order: OrderFacts, remedies: Remedies) -> ReadyReply: ...
 
 
 class KnownRecords:

@@ -272,10 +272,3 @@ async def read_refunds(order: Order, context: ToolContext) -> dict[int, Refund]:
     if not order.refunds:
         return {}
     return await context.once(("refunds", order.refunds), lambda: context.read(fetch_refunds, order.id))
-
-
-async def read_history(order: Order, context: ToolContext) -> History:
-    async def fetch() -> History:
-        return History(*await asyncio.gather(context.read(fetch_notes, order.id), read_refunds(order, context)))
-
-    return await context.once(("history", reference_to(order)), fetch)

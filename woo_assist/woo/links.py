@@ -82,5 +82,18 @@ def tracking_url(store: StoreProfile, shipment: Shipment) -> str | None:
         is_carriers = url.scheme == "https" and _site(url) in _CARRIER_HOSTS
         if (is_own or is_carriers) and not url.userinfo:
             return str(url)
+    return _carriers_page(shipment)
+
+
+def buyers_tracking_url(shipment: Shipment) -> str | None:
+    """For a reply, where it is only text. The store's own emails give the buyer the address on record too."""
+    with suppress(httpx.InvalidURL):
+        url = httpx.URL(shipment.address)
+        if url.scheme in ("http", "https") and url.host and not url.userinfo:
+            return str(url)
+    return _carriers_page(shipment)
+
+
+def _carriers_page(shipment: Shipment) -> str | None:
     carrier = find_carrier(shipment.carrier)
     return carrier.page + quote("".join(shipment.number.split()), safe="") if carrier and shipment.number else None

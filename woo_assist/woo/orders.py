@@ -76,6 +76,9 @@ class LineItem(WithMeta):
     subtotal: Money = Decimal()
     """Before coupons. Like every amount of a line, it leaves out tax even where the shop's prices include it."""
     subtotal_tax: Money = Decimal()
+    total: Money = Decimal()
+    """After coupons."""
+    total_tax: Money = Decimal()
     sku: Text = ""
 
     @property

@@ -21,8 +21,9 @@ from woo_assist.lookup.display import (
     stamp,
     still_to_ship,
 )
+from woo_assist.lookup.facts import read_own_facts
 from woo_assist.lookup.linked import fetch_made_for
-from woo_assist.lookup.orders import History, Wanted, fetch_notes, fetch_refunds, find_order, read_history
+from woo_assist.lookup.orders import History, Wanted, fetch_notes, fetch_refunds, find_order
 from woo_assist.lookup.remedies import remedies_from
 from woo_assist.lookup.statuses import statuses_to_show
 from woo_assist.shop.delivery import Delivery
@@ -59,9 +60,10 @@ class OrdersGet(ReadDefinition):
     async def run(self, context: ToolContext) -> ToolResult:
         _read_ahead(Wanted.read(self.order, context), context)
         order = await find_order(self.order, context, in_one_request=context.in_turn)
-        history, delivery, statuses = await asyncio.gather(
-            read_history(order, context), read_delivery(order, context), statuses_to_show([order], context)
+        facts, delivery, statuses = await asyncio.gather(
+            read_own_facts(order, context), read_delivery(order, context), statuses_to_show([order], context)
         )
+        history = History(list(facts.notes or ()), dict(facts.refunds))
         summary = (
             f"Order #{order.number} is {statuses.name(order.status)}: {order.buyer}, "
             f"{money(order, order.total, context)}, placed {day(order.date_created_gmt, context)}."

@@ -279,12 +279,11 @@ class ReturnsUpdate(WriteDefinition):
         return tuple(arrived), tuple(missing)
 
 
-def goods_received(order_id: int, returned: Return) -> list[Call]:
-    """The calls to propose, in this order, when all of a return's goods have arrived."""
-    received = ReturnsUpdate.call(
+def receiving_call(order_id: int, returned: Return) -> Call:
+    """For when all of a return's goods have arrived."""
+    return ReturnsUpdate.call(
         order=f"id:{order_id}", reason="Returned in good order", number=returned.number, mark="received"
     )
-    return [*[received] * (returned.state == "awaited"), *filter(None, [outcome_call(order_id, returned)])]
 
 
 def _coming_back(named: Sequence[Units], left: Refundable, context: ToolContext) -> Sequence[Units]:

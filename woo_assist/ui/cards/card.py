@@ -145,8 +145,8 @@ def _panes(card: Card, place: Place, key: str) -> None:
                 reveal()
             if pane in forms:
                 show_form(forms[pane], target, place, key)
-            elif pane == REPLY and isinstance(card, OrderCard) and card.reply_facts:
-                show_reply(card, card.reply_facts, place, key)
+            elif pane == REPLY and isinstance(card, OrderCard) and card.reply and card.reply.resolution:
+                show_reply(card, card.reply, place, key)
             else:
                 _show_fold(folds[pane])
 

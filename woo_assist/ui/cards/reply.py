@@ -1,5 +1,6 @@
 """The reply on an order's card: staff edit it, and then copy it or propose it as a note to the customer."""
 
+from collections.abc import Sequence
 from functools import partial
 from zlib import crc32
 
@@ -8,10 +9,9 @@ import streamlit as st
 from woo_assist.approvals.proposal import Proposal
 from woo_assist.cards.order import OrderCard
 from woo_assist.errors import Conflict
-from woo_assist.lookup.reply_values import ReplyFacts
+from woo_assist.lookup.context import ReadyReply
 from woo_assist.phrases import joined
-from woo_assist.tickets.foreseen import foreseen_facts, is_foreseen
-from woo_assist.tickets.replies import HOLE
+from woo_assist.tickets.wording import gaps_in, slots_in
 from woo_assist.tools.catalog import ONLY_TELLING
 from woo_assist.tools.orders.notes import OrderNotesAdd
 from woo_assist.ui.cards.forms import propose_on_card, show_refusal
@@ -20,47 +20,49 @@ from woo_assist.ui.session import actor, guarded, staff
 from woo_assist.ui.text import literal
 from woo_assist.ui.text_areas import enable_text_area_scripts
 
+_BUILT = "From the order"
 
-def show_reply(card: OrderCard, facts: ReplyFacts, place: Place, card_key: str) -> None:
+
+def show_reply(card: OrderCard, ready: ReadyReply, place: Place, card_key: str) -> None:
     assumed, unseen = _open_changes(card, place)
-    replies = as_it_is = _replies(card, facts, place)
-    if assumed and place.store.profile:
-        replies = _replies(card, foreseen_facts(facts, assumed, place.store.profile.currency), place)
-    fitting = next(iter(replies))
+    replies = staff().replies.for_order(place.store.slug, ready, assumed)
     with st.container(gap="xsmall", key=f"copy-from-{card_key}"):
-        name = st.selectbox(
-            "Saved reply",
-            replies,
-            format_func=lambda name: f"{name} · fits this order" if name == fitting else name,
-            key=f"{card_key}-reply-{fitting}",
-            label_visibility="collapsed",
-            width=360,
-        )
-        # With the saved text in its key, it follows a card that was read again, and otherwise keeps staff's edits.
-        key = f"{card_key}-reply-text-{crc32(replies[name].encode())}"
-        with st.container(key=f"{'live' if HOLE.search(replies[name]) else 'still'}-{key}"):
-            text = st.text_area(
-                "Reply", replies[name], "content", key=key, label_visibility="collapsed", persist_state="session"
+        reply = replies[0]
+        if len(replies) > 1:
+            by_name = {each.saved_reply: each for each in replies}
+            name = st.selectbox(
+                "Saved reply",
+                by_name,
+                format_func=lambda name: name or _BUILT,
+                key=f"{card_key}-reply-{reply.saved_reply}",
+                label_visibility="collapsed",
+                width=360,
             )
-        if holes := dict.fromkeys(HOLE.findall(text)):
-            said = f"The order gives no {joined(holes, 'or')}. Fill in or delete what is marked as missing."
+            reply = by_name[name]
+        # With the built text in its key, it follows a card that was read again, and otherwise keeps staff's edits.
+        key = f"{card_key}-reply-text-{crc32(reply.text.encode())}"
+        with st.container(key=f"{'live' if gaps_in(reply.text) else 'still'}-{key}"):
+            text = st.text_area(
+                "Reply", reply.text, "content", key=key, label_visibility="collapsed", persist_state="session"
+            )
+        if gaps := [gap.label for gap in gaps_in(text)]:
+            said = f"Fill in or delete what is marked as missing: {joined(gaps)}."
             st.warning(literal(said), icon=":material/edit_note:")
-        is_ahead = replies[name] != as_it_is.get(name) or (name == fitting != next(iter(as_it_is)))
-        if is_ahead:
-            said = f"Written as if this had applied: {_summaries(assumed)}. It can be copied once it has."
+        if reply.unapplied:
+            said = f"Written as if this had applied: {_summaries(reply.unapplied)}. It can be copied once it has."
             st.info(literal(said), icon=":material/low_priority:")
         if unseen:
             said = f"This reply knows nothing of what is still open: {_summaries(unseen)}."
             st.warning(literal(said), icon=":material/pending_actions:")
         show_refusal(place, card_key)
         with st.container(horizontal=True, vertical_alignment="center"):
-            unusable = bool(holes) or not text.strip()
+            unusable = not _is_whole(text)
             st.button(
                 "Copy",
                 key=f"copy-button-{card_key}",
                 icon=":material/content_copy:",
                 type="primary",
-                disabled=unusable or is_ahead,
+                disabled=unusable or bool(reply.unapplied),
             )
             if place.read and OrderNotesAdd.tool in place.reach.writes:
                 st.button(
@@ -73,22 +75,22 @@ def show_reply(card: OrderCard, facts: ReplyFacts, place: Place, card_key: str) 
         enable_text_area_scripts()
 
 
-def _replies(card: OrderCard, facts: ReplyFacts, place: Place) -> dict[str, str]:
-    return {reply.name: reply.text for reply in staff().replies.for_order(place.store.slug, card.id, facts)}
+def _is_whole(text: str) -> bool:
+    return bool(text.strip()) and not gaps_in(text) and not slots_in(text)
 
 
 def _open_changes(card: OrderCard, place: Place) -> tuple[list[Proposal], list[Proposal]]:
     """Those that the reply assumes, and the rest. A note waits only for its writer's changes in its conversation."""
     open_on = partial(staff().approvals.open_on, place.store.slug)
     proposals = {each.id: each for record in card.records() for each in open_on(record)}.values()
-    changes = [each for each in proposals if each.plan.tool not in ONLY_TELLING]
+    changes = sorted(
+        (x for x in proposals if x.plan.tool not in ONLY_TELLING), key=lambda x: (x.created_at, len(x.plan.after))
+    )
     ours = (place.conversation_id, actor().name) if changes and place.conversation_id else None
-    if all((each.conversation_id, each.requester) == ours and is_foreseen(each) for each in changes):
-        return changes, []
-    return [], changes
+    return (changes, []) if all((x.conversation_id, x.requester) == ours for x in changes) else ([], changes)
 
 
-def _summaries(proposals: list[Proposal]) -> str:
+def _summaries(proposals: Sequence[Proposal]) -> str:
     return joined([f"“{each.plan.summary.rstrip('.')}”" for each in proposals])
 
 
@@ -96,6 +98,6 @@ def _summaries(proposals: list[Proposal]) -> str:
 def _propose(card: OrderCard, key: str, place: Place, card_key: str, assumed: set[str]) -> None:
     if assumed - {each.id for each in _open_changes(card, place)[0]}:
         raise Conflict("A change that this reply speaks of has just been decided. Read the reply again.")
-    if not HOLE.search(text := st.session_state[key]):
+    if _is_whole(text := st.session_state[key]):
         call = OrderNotesAdd.call(order=f"id:{card.id}", note=text, to_customer=True)
         propose_on_card(lambda: call, f"“Reply” on the card of {card.title}", place, card_key)

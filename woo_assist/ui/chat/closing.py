@@ -10,7 +10,7 @@ from woo_assist.conversations.transcript import Draft, Turn
 from woo_assist.phrases import joined
 from woo_assist.stores.store import Store
 from woo_assist.telemetry.events import Rating
-from woo_assist.tickets.replies import HOLE
+from woo_assist.tickets.wording import gaps_in
 from woo_assist.ui.chat.composer import send
 from woo_assist.ui.position import Position
 from woo_assist.ui.reveal import reveal
@@ -69,7 +69,7 @@ def _draft(turn: Turn, drafts: list[str], *, is_asked: bool) -> None:
         st.caption(
             ":material/edit_note: A model's draft for the customer. Check it against the card before you send it."
         )
-        if holes := dict.fromkeys(HOLE.findall(draft)):
+        if holes := [gap.label for gap in gaps_in(draft)]:
             st.text(draft)
             said = f"The order gives no {joined(holes, 'or')}, so this cannot be sent as it is."
             st.warning(literal(said), icon=":material/edit_note:")

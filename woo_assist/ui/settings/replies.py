@@ -1,5 +1,6 @@
-"""Editing saved replies, for all stores or for one, beside a preview."""
+"""Editing the reply's paragraphs and the saved replies, for all stores or for one, beside a preview."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import get_args
@@ -7,13 +8,20 @@ from typing import get_args
 import streamlit as st
 
 from woo_assist.errors import InvalidInput
-from woo_assist.lookup.reply_values import Situation
 from woo_assist.stores.store import Store
-from woo_assist.tickets.replies import EXAMPLE, PLACEHOLDERS, SavedReply, checked
+from woo_assist.tickets.wording import (
+    PLACEHOLDERS,
+    SavedReply,
+    Situation,
+    as_shipped,
+    checked,
+    preview,
+    shipped_paragraphs,
+)
 from woo_assist.ui.dialogs import dialog, field_key
 from woo_assist.ui.edits import Edits
 from woo_assist.ui.session import notify, staff
-from woo_assist.ui.settings.forms import save_options
+from woo_assist.ui.settings.forms import heading, save_options
 from woo_assist.ui.text import literal
 from woo_assist.ui.text_areas import enable_text_area_scripts
 
@@ -23,19 +31,36 @@ _NEW = SavedReply("", "Hello {first_name},\n\n\n\n{sign_off}")
 
 def show_replies(store: Store | None) -> None:
     slug = store.slug if store else ""
+    where = "this store only" if store else "every store that has none of its own"
     if store:
         _sign_off(store)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        where = "this store only" if store else "every store that has no reply of that name"
-        st.caption(f"The reply that fits an order is ready on its card. What you save here holds for {where}.")
-        if st.button("Add a reply", key="reply-add", icon=":material/add:"):
-            _edit(None, store)
+    heading("Paragraphs", f"A reply is built from these. Your wording holds for {where}.")
+    paragraphs = staff().replies.paragraphs(slug)
+    groups = list(dict.fromkeys(map(_group, paragraphs)))
+    group = st.selectbox("Paragraphs about", groups, key="paragraph-group", width=240, label_visibility="collapsed")
+    _show_rows([each for each in paragraphs if _group(each) == group], store)
+    heading(
+        "Saved replies",
+        "Whole letters, which staff can choose. One that is offered for a situation takes the place of a reply that is "
+        "about that alone.",
+    )
+    _show_rows(staff().replies.list(slug), store)
+    if st.button("Add a reply", key="reply-add", icon=":material/add:"):
+        _edit(None, store)
+
+
+def _group(paragraph: SavedReply) -> str:
+    return shipped_paragraphs()[paragraph.paragraph].group
+
+
+def _show_rows(replies: Sequence[SavedReply], store: Store | None) -> None:
     with st.container(gap="xxsmall"):
-        for reply in staff().replies.list(slug):
+        for reply in replies:
             with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
                 colour = "gray" if reply.level == "shipped" else "violet"
                 st.markdown(f"{literal(reply.name)} &nbsp;:{colour}-badge[{_LEVELS[reply.level]}]", width="stretch")
-                if st.button("Edit", key=f"reply-edit-{reply.name}", icon=":material/edit:", type="tertiary"):
+                key = f"paragraph-edit-{reply.paragraph}" if reply.paragraph else f"reply-edit-{reply.name}"
+                if st.button("Edit", key=key, icon=":material/edit:", type="tertiary"):
                     _edit(reply, store)
 
 
@@ -48,29 +73,35 @@ def _sign_off(store: Store) -> None:
         edits.save_button(partial(save_options, store))
 
 
-@dialog("Saved reply", width="large")
+@dialog("Reply wording", width="large")
 def _edit(stored: SavedReply | None, store: Store | None) -> None:
     key = field_key("reply")
     start, slug = stored or _NEW, store.slug if store else ""
     situations = [None, *get_args(Situation)]
     with st.container(horizontal=True):
-        name = st.text_input("Name", start.name, key=f"{key}-name", autocomplete="off")
-        situation = st.selectbox(
-            "Offered first for", situations, situations.index(start.situation), _situation_label, key=f"{key}-for"
+        name = st.text_input("Name", start.name, key=f"{key}-name", autocomplete="off", disabled=bool(start.paragraph))
+        situation = (
+            None
+            if start.paragraph
+            else st.selectbox(
+                "Offered first for", situations, situations.index(start.situation), _situation_label, key=f"{key}-for"
+            )
         )
         about = "A code, such as de or pt-BR. Dates are written in it."
         language = st.text_input("Language", start.language, key=f"{key}-language", help=about, width=120)
     left, right = st.columns(2)
     with left.container(key=f"live-{key}"):
         text = st.text_area("Text", start.text, 320, key=f"{key}-text")
-    reply = SavedReply(name, text, situation, language)
+    reply = SavedReply(name, text, situation, language, paragraph=start.paragraph)
     with right:
         _preview(reply, store)
     with st.expander("Placeholders", type="compact"):
         st.caption(
             "A placeholder that ends in a question mark, such as {shipped_date?}, drops its line if it is empty."
         )
-        st.table({f"`{{{name}}}`": literal(about) for name, about in PLACEHOLDERS.items()}, border="horizontal")
+        own = as_shipped(start.paragraph).placeholders if start.paragraph else []
+        meanings = dict.fromkeys(own, "Filled in for this paragraph") | {name: x[0] for name, x in PLACEHOLDERS.items()}
+        st.table({f"`{{{name}}}`": literal(about) for name, about in meanings.items()}, border="horizontal")
     enable_text_area_scripts()
     with st.container(horizontal=True):
         if st.button(f"Save for {literal(store.name) if store else 'all stores'}", key="reply-save", type="primary"):
@@ -78,9 +109,9 @@ def _edit(stored: SavedReply | None, store: Store | None) -> None:
             notify("Saved, and in force now.")
             st.rerun()
         is_own = stored is not None and stored.level == ("store" if store else "team")
-        about = "If it stands in for a shipped reply or the team's, that one holds again."
+        about = "If it stands in for the shipped wording or the team's, that holds again."
         if is_own and st.button("Remove", key="reply-remove", help=about):
-            staff().replies.remove(start.name, slug)
+            staff().replies.remove(start.name, slug, paragraph=start.paragraph)
             notify("Removed.")
             st.rerun()
 
@@ -88,7 +119,7 @@ def _edit(stored: SavedReply | None, store: Store | None) -> None:
 def _preview(reply: SavedReply, store: Store | None) -> None:
     st.caption("Preview, with an invented order")
     try:
-        filled = checked(replace(reply, name="Preview")).filled(EXAMPLE, store)
+        filled = preview(checked(replace(reply, name="Preview")), store)
     except InvalidInput as problem:
         st.warning(literal(str(problem)))
     else:

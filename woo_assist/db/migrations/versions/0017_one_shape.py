@@ -41,5 +41,7 @@ def upgrade() -> None:
 def _rewrite(card: dict[str, Any]) -> None:
     for item in (card, *card.get("variations", ())):
         item.pop("update", None)
-    if text := card.pop("status_text", ""):
-        card["reply"] = {"name": "", "text": text}
+    # A card keeps the reply that it showed, but not the values that other replies were filled from.
+    card.pop("reply_facts", None)
+    if text := card.pop("status_text", "") or (card.get("reply") or {}).get("text"):
+        card["reply"] = {"text": text}

@@ -1,0 +1,15 @@
+"""It came broken."""
+
+from woo_assist.tickets.playbooks.case import Case
+from woo_assist.tickets.playbooks.goods import ask_which, has_left, only_one, picked
+from woo_assist.tickets.playbooks.making_good import ask_for_photo, make_good
+from woo_assist.tickets.playbooks.resolution import Handling, say
+from woo_assist.tickets.requests import Request
+
+
+def handle(request: Request, case: Case) -> Handling:
+    apology = say("sorry_damaged")
+    if asking := ask_for_photo(case, apology):
+        return asking
+    goods = picked(request, case, only_one(has_left(case)))
+    return make_good(request, case, goods, apology, "Arrived damaged") if goods else ask_which(apology)

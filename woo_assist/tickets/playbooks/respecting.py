@@ -1,0 +1,119 @@
+"""What every playbook respects: who is asking, what has been given already, and what the order's notes say."""
+
+from collections.abc import Callable
+
+from woo_assist.lookup.display import clip
+from woo_assist.shop.payment import PaymentState
+from woo_assist.shop.remedies import Remedies
+from woo_assist.tickets.playbooks.case import Case, OrderNeeded
+from woo_assist.tickets.playbooks.money import (
+    dispute,
+    refunds_made,
+    refunds_promised,
+    returns_awaited,
+    unproven_refunds,
+)
+from woo_assist.tickets.playbooks.parcels import is_all_gone, replacements
+from woo_assist.tickets.playbooks.resolution import Handling, Paragraph, PlannedCall, say
+from woo_assist.tickets.requests import Request
+
+Playbook = Callable[[Request, Case], Handling]
+_NOTE_BYTES = 400
+_DOUBTS = {
+    PaymentState.DISPUTED: "its payment is disputed",
+    PaymentState.CHARGED_BACK: "the buyer's bank has returned its payment",
+    PaymentState.HELD: "it was put on hold or failed after payment",
+    PaymentState.UNKNOWN: "it is not known where its payment stands",
+}
+
+
+def follow(playbook: Playbook, request: Request, case: Case) -> Handling:
+    return unless_stranger(lambda case: _without_giving_twice(playbook(request, case), case), case)
+
+
+def unless_stranger(handle: Callable[[Case], Handling], case: Case) -> Handling:
+    try:
+        return handle(case)
+    except OrderNeeded:
+        if case.standing.is_stranger:
+            notice = "The sender is not the buyer, so nothing is proposed and the reply holds nothing of the order."
+            return Handling(opening=(say("not_the_buyer"),), notices=(notice,), is_general=True)
+        return Handling(opening=(say("which_order"),), waits_for="customer", is_general=True)
+
+
+def notes_to_read(case: Case) -> list[str]:
+    """What people wrote on the order, which the console cannot judge."""
+    facts = case.order
+    notices = ["The buyer has sent the store's withdrawal form for this order."] * facts.is_withdrawn
+    if facts.stage.is_open and not is_all_gone(facts):
+        if said := facts.order.customer_note:
+            notices.append(f"The buyer wrote at checkout: “{clip(said, _NOTE_BYTES)}”")
+        if note := next((each for each in facts.notes or () if each.by_person and not each.customer_note), None):
+            notices.append(f"A colleague noted on the order: “{clip(note.note, _NOTE_BYTES)}”")
+    return notices
+
+
+def _without_giving_twice(handling: Handling, case: Case) -> Handling:
+    stopped = [(call, why) for call in handling.calls if call.gives and (why := _why_not_give(call, case))]
+    if not stopped:
+        return handling
+    call, why = stopped[0]
+    already = _already_answered(call, case)
+    return Handling(
+        opening=handling.opening,
+        calls=tuple(each for each in handling.calls if not each.gives),
+        closing=(*already, *dispute(case)),
+        notices=(
+            f"No money or goods are proposed for the order, because {why}. You can go on by hand from its card.",
+            *(unproven_refunds(case) if already else ()),
+        ),
+        needs_decision=not (already or dispute(case)),
+        waits_for="return" if already and any(each.state == "awaited" for each in case.remedies.returns) else None,
+    )
+
+
+def _why_not_give(call: PlannedCall, case: Case) -> str | None:
+    orders = (case.order, case.remedies), *case.facts.twins
+    facts, remedies = next(pair for pair in orders if f"order:{pair[0].order.id}" == call.subject.record)
+    if facts.payment.is_in_doubt:
+        return _DOUBTS[facts.payment.state]
+    if remedies.open_requests:
+        return f"refund request {remedies.open_requests[0].number} is still open"
+    if remedies.replacements:
+        return f"it already has a replacement, order #{remedies.replacements[-1].number}"
+    if noted := [each for each in remedies.noted if not each.is_ended]:
+        return f"its notes hold a {noted[0].kind.lower()} that the console has no record of"
+    return _given_for_the_same(call, remedies)
+
+
+def _given_for_the_same(call: PlannedCall, remedies: Remedies) -> str | None:
+    for returned in remedies.open_returns:
+        if call.call.arguments.get("for_return") != returned.number and (
+            not call.units or call.units.keys() & {each.line_id for each in returned.items}
+        ):
+            return f"return {returned.number} is still open"
+    refunded = any(each.kind == "refund" for line in call.units for each in remedies.for_line(line))
+    return "these items have already been refunded, in whole or in part" if refunded else None
+
+
+def _already_answered(call: PlannedCall, case: Case) -> list[Paragraph]:
+    """What was done before, if it covers all that is asked for now."""
+    remedies = case.remedies
+    if call.subject.record != f"order:{remedies.order.id}":
+        return []
+    if not call.units:
+        is_all_requested = remedies.open_requests and remedies.left <= 0
+        return [*refunds_made(case), *refunds_promised(case)] if is_all_requested else []
+    given = [remedies.for_line(line) for line in call.units]
+    names = {line.id: line.name for line in remedies.order.line_items}
+    for (line, count), own in zip(call.units.items(), given, strict=True):
+        counted = (x.quantity for each in own for x in each.items if x.line_id == line or x.name == names[line])
+        if sum(counted) < count:
+            return []
+    kinds = {each.kind for own in given for each in own}
+    return [
+        *(replacements(case) if "replacement" in kinds else ()),
+        *(refunds_made(case) if "refund" in kinds else ()),
+        *(refunds_promised(case) if "request" in kinds else ()),
+        *(returns_awaited(case, with_instructions=True) if kinds & {"return", "exchange"} else ()),
+    ]
