@@ -334,6 +334,11 @@ def test_a_tickets_changes_go_in_order_and_no_message_follows_one_that_did_not_a
             team.services.background.run(team.approvals.drain())
             host.rules.clear()
 
+    walked = Ticket()
+    walked.confirm_together("review", "none")
+    walked.review("none")
+    walked.each_is_sent_once_in_order_and_by_its_own_rule()
+    walked.teardown()
     run_state_machine_as_test(
         Ticket, settings=settings(max_examples=15, stateful_step_count=4, suppress_health_check=list(HealthCheck))
     )

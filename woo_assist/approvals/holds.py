@@ -15,6 +15,7 @@ from woo_assist.db.tables.approvals import ProposalRow
 from woo_assist.shop.plan import Plan, RecordPlan
 from woo_assist.tools.catalog import OPERATIONS
 from woo_assist.tools.operations import FieldUpdate
+from woo_assist.tools.orders.notes import OPERATION as PRIVATE_NOTE
 from woo_assist.woo.store_time import zoned_text
 
 MAY_LAND_FOR = timedelta(minutes=15)
@@ -87,7 +88,7 @@ def is_same_matter(lost: RecordPlan, new: RecordPlan) -> bool:
         return lost.is_message and new.is_message
     if isinstance(OPERATIONS.get(lost.operation), FieldUpdate):
         return lost.key == new.key and not _fields(lost).isdisjoint(_fields(new))
-    return lost.operation == new.operation
+    return lost.operation == new.operation and (lost.operation != PRIVATE_NOTE or lost.payload == new.payload)
 
 
 def _fields(record: RecordPlan) -> set[str]:
