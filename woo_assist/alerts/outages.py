@@ -7,6 +7,7 @@ from datetime import timedelta
 from sqlalchemy.exc import IntegrityError
 from sqlmodel import col, delete, select, update
 
+from woo_assist.db.claims import claim
 from woo_assist.db.tables.alerts import OutageRow
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.services import Services
@@ -41,16 +42,15 @@ def _claim_due(services: Services) -> list[StoreRow]:
     now = services.clock()
     is_due = col(OutageRow.due_at) <= now
     with services.db.read() as session:
-        due = session.exec(select(StoreRow, OutageRow.failures).join(OutageRow).where(is_due)).all()
+        due = session.exec(select(StoreRow, OutageRow).join(OutageRow).where(is_due)).all()
     claimed = []
-    for row, failures in due:
+    for row, outage in due:
         if row.removed or not row.enabled:
             _keep(services, row.slug, is_out=False)
             continue
-        again = now + (PAUSE if failures < FAILURES_IN_AN_OUTAGE else PAUSE_IN_AN_OUTAGE)
-        with services.db.write() as session:
-            if session.exec(update(OutageRow).filter_by(store=row.slug).where(is_due).values(due_at=again)).rowcount:
-                claimed.append(row)
+        again = now + (PAUSE if outage.failures < FAILURES_IN_AN_OUTAGE else PAUSE_IN_AN_OUTAGE)
+        if claim(services.db, outage, is_due, due_at=again):
+            claimed.append(row)
     return claimed
 
 

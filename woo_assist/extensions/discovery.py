@@ -10,6 +10,7 @@ from sqlmodel import Session, col, select, update
 
 from woo_assist.access.audit import audit
 from woo_assist.clock import Clock
+from woo_assist.db.claims import claim
 from woo_assist.db.engine import Database
 from woo_assist.db.tables.extensions import PluginToolRow, ToolSourceRow
 from woo_assist.db.tables.stores import StoreRow
@@ -147,13 +148,7 @@ class Discovery:
         with self._db.read() as session:
             rows = session.exec(select(ToolSourceRow).join(StoreRow).where(is_due, in_use.exists(), *usable))
             due = [(row, row.checked_at + LOOK_EVERY) for row in rows if row.checked_at]
-        claimed = []
-        for row in share_of_round(due, now):
-            this = col(ToolSourceRow.store) == row.store, col(ToolSourceRow.name) == row.name
-            with self._db.write() as session:
-                if session.exec(update(ToolSourceRow).where(*this, is_due).values(checked_at=now)).rowcount:
-                    claimed.append(row)
-        return claimed
+        return [row for row in share_of_round(due, now) if claim(self._db, row, is_due, checked_at=now)]
 
 
 async def _listing(source: ToolSource) -> tuple[list[PluginDefinition], str | None]:

@@ -7,6 +7,7 @@ from sqlmodel import col, or_, select, update
 
 from woo_assist.access.audit import audit
 from woo_assist.clock import Clock
+from woo_assist.db.claims import claim
 from woo_assist.db.engine import Database
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.stores.check import check_store
@@ -48,13 +49,7 @@ def _claim_due(db: Database, now: datetime) -> list[StoreRow]:
     with db.read() as session:
         rows = session.exec(select(StoreRow).where(col(StoreRow.enabled), ~col(StoreRow.removed), unclaimed, not_fresh))
         due = [(row, deadline) for row in rows if (deadline := _deadline(row, now))]
-    claimed = []
-    for row in share_of_round(due, now):
-        with db.write() as session:
-            claim = update(StoreRow).where(col(StoreRow.slug) == row.slug, unclaimed).values(check_claimed_at=now)
-            if session.exec(claim).rowcount:
-                claimed.append(row)
-    return claimed
+    return [row for row in share_of_round(due, now) if claim(db, row, unclaimed, check_claimed_at=now)]
 
 
 def _deadline(row: StoreRow, now: datetime) -> datetime | None:
