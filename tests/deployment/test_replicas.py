@@ -72,7 +72,7 @@ def test_replicas_share_everything_and_one_survives_the_other(replicas, observer
 
 
 def settings_and_switches_cross_over(first, second, observer):
-    first.page.get_by_role("spinbutton", name="Earlier messages").fill("0")
+    first.page.get_by_role("textbox", name="Earlier messages").fill("0")
     first.page.get_by_role("button", name="Save").first.click()
     eventually(lambda: observer.as_user("ann").admin.settings().history_messages == 0)
 

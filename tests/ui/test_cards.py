@@ -92,14 +92,24 @@ def test_a_variations_stock_is_changed_from_its_products_card(team, way, units, 
     picker = labelled(at.selectbox, "Variation")
     picker.select_index(picker.options.index("M")).run()
     labelled(form(at, "stock").selectbox, "Change").set_value(way)
-    at.number_input[0].set_value(units)
+    labelled(at.text_input, "Units").set_value(f" {units} ")
     press(press(at, "Propose on"), "Confirm on")
     assert f"TEE-TRAIL-M {f'{after} in stock' if after else 'Out of stock'}" in words(at)
 
 
+def test_a_number_that_cannot_be_used_is_refused_and_stays_in_the_form(team):
+    at = form(card(team, "/product MUG-ENAMEL", "approver"), "stock")
+    labelled(at.selectbox, "Change").set_value("add")
+    for typed in ("-3", "2.5"):
+        labelled(at.text_input, "Units").set_value(typed)
+        assert f"Units: “{typed}”" in words(press(at, "Propose on"))
+        assert labelled(at.text_input, "Units").value == typed
+    assert not team.as_user("approver").approvals.list().proposals
+
+
 def test_a_coupon_is_extended_from_its_card(team):
     at = form(card(team, "/coupon welcome10", "approver"), "extend")
-    at.number_input[0].set_value(500)
+    labelled(at.text_input, "Uses in all").set_value("500")
     assert "of 500 times" in words(press(press(at, "Propose on"), "Confirm on"))
 
 

@@ -6,6 +6,7 @@ from datetime import date
 from typing import Any, Literal
 
 from woo_assist.errors import InvalidInput
+from woo_assist.numbers import whole_number
 from woo_assist.shop.plan import Call
 from woo_assist.values import JsonObject
 
@@ -20,8 +21,9 @@ class Pick:
     swaps_within: str = ""
     """The id of a product, one of whose variations can be chosen. The item then has its SKU as `instead`."""
 
-    def item(self, quantity: int, instead: str | None) -> JsonObject | None:
-        """A variation that is chosen with no quantity is meant for the whole line."""
+    def item(self, typed: str, instead: str | None) -> JsonObject | None:
+        """A variation that is chosen with no quantity is meant for the whole line. Raises `InvalidInput`."""
+        quantity = whole_number(typed, self.label, most=self.most)
         if instead:
             return {"sku": self.sku, "quantity": quantity or self.most, "instead": instead}
         return {"sku": self.sku, "quantity": quantity} if quantity else None
@@ -64,7 +66,8 @@ class Form:
     def call(self, typed: Mapping[str, Any]) -> Call:
         changed = {}
         for each in self.fields:
-            value = "" if typed[each.name] in (None, []) else typed[each.name]
+            value = whole_number(typed[each.name], each.label) if each.kind == "count" else typed[each.name]
+            value = "" if value in (None, []) else value
             value = value.isoformat() if isinstance(value, date) else value
             value = value.strip() if isinstance(value, str) else value
             if value == "" and (each.needed or (each.present and not each.clearable)):

@@ -12,6 +12,7 @@ from typing import Any
 
 import streamlit as st
 
+from woo_assist.numbers import whole_number
 from woo_assist.ui.dialogs import field_key
 from woo_assist.ui.session import guarded, notify
 from woo_assist.ui.text import literal
@@ -42,6 +43,7 @@ class Edits:
         self._form = form
         self._button = st.form_submit_button if in_form else st.button
         self._fields: dict[str, EditedField] = {}
+        self._numbers: set[str] = set()
 
     def add(
         self, widget: Callable[..., Any], name: str, label: str, stored: Any, *, clearable: bool = False, **more: Any
@@ -52,12 +54,17 @@ class Edits:
         opened_on, last_seen = history.get(name, (stored, stored)) if key in st.session_state else (stored, stored)
         history[name] = opened_on, stored
         if clearable:
-            # Streamlit lets a number or a choice be cleared only if its default is None.
+            # Streamlit lets a choice be cleared only if its default is None.
             st.session_state.setdefault(key, opened_on)
         typed = widget(label, key=key, **_starting_on(None if clearable else opened_on, widget, more), **more)
         words = _in_words(stored, more.get("format_func", str))
         self._fields[name] = EditedField(label, typed, opened_on, last_seen, stored, words)
         return typed
+
+    def add_number(self, name: str, label: str, stored: int | None, **more: Any) -> None:
+        """It is saved as a whole number, or as None if it was cleared."""
+        self._numbers.add(name)
+        self.add(st.text_input, name, label, "" if stored is None else str(stored), autocomplete="off", **more)
 
     def value(self, name: str) -> Any:
         """What to save for this field: the user's value if they changed it, and otherwise what is stored by now."""
@@ -92,6 +99,7 @@ class Edits:
 
     def _save(self, save: Callable[[Changes], str | None]) -> None:
         changes = {name: field.typed for name, field in self._fields.items() if field.typed != field.opened_on}
+        changes |= {name: whole_number(changes[name], self._fields[name].label) for name in self._numbers & set(changes)}
         kept = [field for field in self._moved() if field.typed == field.opened_on]
         said = (save(changes) or "Saved, and in force now.") if changes else "Nothing was changed."
         notify(said + " What was changed meanwhile in its other fields stays." * bool(kept))

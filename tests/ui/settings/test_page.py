@@ -76,23 +76,23 @@ def test_switches(team):
 def test_a_form_left_open_does_not_undo_a_colleagues_change(team):
     at = open_tab(team, "Policy")
     tune(team, review_hours=24, write_rules={"coupons_create": "off"})
-    field(at.number_input, "time-limits:confirm_minutes").set_value(45)
+    field(at.text_input, "time-limits:confirm_minutes").set_value("45")
     assert "changed meanwhile in its other fields stays" in click(at, "time-limits:save")
     field(at.button_group, "team-rules:products_update").set_value("straight_through")
     click(at, "team-rules:save")
     now = settings(team)
     assert (now.confirm_minutes, now.review_hours) == (45, 24)
     assert now.write_rules == {"coupons_create": "off", "products_update": "straight_through"}
-    assert field(at.number_input, "time-limits:review_hours").value == 24
+    assert field(at.text_input, "time-limits:review_hours").value == "24"
 
 
 def test_a_save_over_a_colleagues_change_shows_both_and_takes_a_second_press(team):
     at = open_tab(team, "Policy")
     tune(team, review_hours=24)
-    field(at.number_input, "time-limits:review_hours").set_value(48)
+    field(at.text_input, "time-limits:review_hours").set_value("48")
     assert "Nothing was saved" in click(at, "time-limits:save")
     assert "“Hours to review” was changed" in at.warning[0].value
-    assert (at.code[0].value, field(at.number_input, "time-limits:review_hours").value) == ("24", 48)
+    assert (at.code[0].value, field(at.text_input, "time-limits:review_hours").value) == ("24", "48")
     tune(team, review_hours=12)
     assert "Nothing was saved" in click(at, "time-limits:save")
     assert (at.code[0].value, settings(team).review_hours) == ("12", 12)
@@ -105,7 +105,7 @@ def test_a_form_that_is_come_back_to_opens_on_what_is_stored(team):
     at.selectbox(key="policy-scope").select("shop").run()
     tune(team, review_hours=24)
     at.selectbox(key="policy-scope").select("(team)").run()
-    assert (field(at.number_input, "time-limits:review_hours").value, list(at.warning)) == (24, [])
+    assert (field(at.text_input, "time-limits:review_hours").value, list(at.warning)) == ("24", [])
 
 
 def test_two_people_alone_is_saved_and_logged_in_plain_words(team):
@@ -168,9 +168,9 @@ def test_new_entries_do_not_push_what_was_read_onto_the_audit_logs_next_page(tea
 
 def test_a_value_out_of_range_is_named_and_kept_in_the_form(team):
     at = open_tab(team, "Policy")
-    field(at.number_input, "time-limits:review_hours").set_value(9999)
+    field(at.text_input, "time-limits:review_hours").set_value("9999")
     assert literal("Hours to review: the value must be less than or equal to 720.") == click(at, "time-limits:save")
-    assert (settings(team).review_hours, field(at.number_input, "time-limits:review_hours").value) == (72, 9999)
+    assert (settings(team).review_hours, field(at.text_input, "time-limits:review_hours").value) == (72, "9999")
 
 
 def test_a_stores_own_policy_is_set_and_cleared(team):
@@ -190,7 +190,7 @@ def test_a_stores_own_policy_is_set_and_cleared(team):
 def test_retention_is_set_and_cleared(team):
     at = open_tab(team, "Memory")
     for days in 30, None:
-        field(at.number_input, "retention:event_retention_days").set_value(days)
+        field(at.text_input, "retention:event_retention_days").set_value(str(days or ""))
         click(at, "retention:save")
         assert settings(team).event_retention_days == days
 

@@ -50,10 +50,10 @@ def show_form(form: Form, target: Card, place: Place, card_key: str) -> None:
 
 @guarded
 def _propose(form: Form, key: str, keys: dict[str, str], target: Card, place: Place, card_key: str) -> None:
-    typed = {each.name: _typed(each, keys[each.name]) for each in form.fields}
-    if id := propose_on_card(
-        lambda: form.call(typed), f"“{form.label}” on the card of {target.title}", place, card_key
-    ):
+    def call() -> Call:
+        return form.call({each.name: _typed(each, keys[each.name]) for each in form.fields})
+
+    if id := propose_on_card(call, f"“{form.label}” on the card of {target.title}", place, card_key):
         st.session_state[f"{key}-proposed"] = id
 
 
@@ -98,7 +98,7 @@ def _field(field: FormField, key: str) -> None:
     label, start = literal(field.label), field.present or field.suggested
     kept: dict[str, Any] = {"key": key, "persist_state": "session"}
     match field.kind:
-        case "line":
+        case "line" | "count":
             st.text_input(label, start, placeholder=field.hint, autocomplete="off", **kept)
         case "text":
             st.text_area(label, start, height=90, **kept)
@@ -108,8 +108,6 @@ def _field(field: FormField, key: str) -> None:
             st.selectbox(label, values, chosen, field.choices.__getitem__, placeholder="Choose", **kept)
         case "tick":
             st.checkbox(label, **kept)
-        case "count":
-            st.number_input(label, min_value=0, value=None, step=1, **kept)
         case "day":
             st.date_input(label, None, **kept)
         case "items":

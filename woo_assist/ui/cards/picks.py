@@ -19,15 +19,14 @@ def show_picks(field: FormField, key: str, place: Place) -> None:
     for pick in field.picks:
         row, label = _row_key(pick, key), literal(pick.label)
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            st.number_input(
+            st.text_input(
                 f"How many of {label}",
-                0,
-                pick.most,
-                step=1,
+                placeholder="0",
+                autocomplete="off",
                 key=f"{row}-count",
                 persist_state="session",
                 label_visibility="collapsed",
-                width=130,
+                width=70,
             )
             st.markdown(f"of {pick.most} × {label}", width=260)
             if others := _others(pick, place):
@@ -53,8 +52,8 @@ def picked(field: FormField, key: str) -> list[JsonObject]:
 
 def _count_the_line(row: str, pick: Pick) -> None:
     """So that the count shows what choosing a size will do."""
-    if st.session_state[f"{row}-instead"] and not st.session_state[f"{row}-count"]:
-        st.session_state[f"{row}-count"] = pick.most
+    if st.session_state[f"{row}-instead"] and st.session_state[f"{row}-count"].strip() in ("", "0"):
+        st.session_state[f"{row}-count"] = str(pick.most)
 
 
 def _row_key(pick: Pick, key: str) -> str:

@@ -18,7 +18,7 @@ WIDTH = 820
 def add_number(edits: Edits, tuning: Tuning, name: str, *, empty: str | None = None) -> None:
     """With `empty`, which says what that means, the field may be cleared."""
     about, stored = Tuning.model_fields[name].description, getattr(tuning, name)
-    edits.add(st.number_input, name, LABELS[name], stored, clearable=bool(empty), step=1, help=about, placeholder=empty)
+    edits.add_number(name, LABELS[name], stored, help=about, placeholder=empty)
 
 
 def save_settings(changes: Changes) -> None:

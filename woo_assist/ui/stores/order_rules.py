@@ -26,7 +26,7 @@ def _show_limits(store: Store) -> None:
         st.caption("An order that waits for longer is listed on the Attention page.")
         with st.grid(2, min_column_width=200):
             for name, label in (("unshipped_days", "Business days to ship"), ("unpaid_days", "Days to pay")):
-                edits.add(st.number_input, name, label, getattr(store.options, name), min_value=0, max_value=365)
+                edits.add_number(name, label, getattr(store.options, name))
         edits.save_button(save)
 
 
