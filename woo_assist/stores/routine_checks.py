@@ -3,7 +3,7 @@
 import asyncio
 from datetime import datetime, timedelta
 
-from sqlmodel import col, or_, select, update
+from sqlmodel import col, or_, select
 
 from woo_assist.access.audit import audit
 from woo_assist.clock import Clock

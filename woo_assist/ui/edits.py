@@ -99,7 +99,9 @@ class Edits:
 
     def _save(self, save: Callable[[Changes], str | None]) -> None:
         changes = {name: field.typed for name, field in self._fields.items() if field.typed != field.opened_on}
-        changes |= {name: whole_number(changes[name], self._fields[name].label) for name in self._numbers & set(changes)}
+        changes |= {
+            name: whole_number(changes[name], self._fields[name].label) for name in self._numbers & set(changes)
+        }
         kept = [field for field in self._moved() if field.typed == field.opened_on]
         said = (save(changes) or "Saved, and in force now.") if changes else "Nothing was changed."
         notify(said + " What was changed meanwhile in its other fields stays." * bool(kept))
