@@ -58,7 +58,7 @@ def test_a_return_ends_in_a_refund_request(agent, office, order, mugs, send_back
     call = form(card, "Goods received").call({"reason": "Unused"})
     received = agent.approve(agent.propose("shop", call, words="").id)
     assert listed() == [("return_received", "$30.00")]
-    assert form(card, "Request its refund").call({}) == received.offers[0].offer.call
+    assert form(card, "Refund the return").call({}) == received.offers[0].offer.call
     assert agent.approve(agent.take_offer(received.id).id).state == "applied"
     assert ([row.state for row in card().returns], listed()) == (["done"], [("refund_requested", "$30.00")])
 

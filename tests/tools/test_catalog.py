@@ -12,9 +12,10 @@ from woo_assist.settings.tuning import WriteRule
 from woo_assist.shop.effects import coupons
 from woo_assist.tools.catalog import CATALOG, check_catalog, forms_of, write_rule
 from woo_assist.tools.coupons import update
-from woo_assist.tools.definition import BuiltinTools, WriteDefinition
+from woo_assist.tools.definition import BuiltinTools, WriteDefinition, spec_of
 from woo_assist.tools.orders.notes import OrderNotesAdd
 from woo_assist.tools.orders.resend import EmailResending
+from woo_assist.values import compact_json
 
 PARTS = "__doc__", "tool", "title", "default_rule", "operations", "graded", "commands", "forms", "doing", "plan"
 
@@ -43,6 +44,12 @@ def test_a_name_that_is_taken_fails_when_the_catalog_is_built():
 
     with pytest.raises(TypeError, match="the tool order_notes_add, the operation order_note, the command /note"):
         check_catalog([*CATALOG, Copy])
+
+
+def test_the_catalog_stays_under_5000_tokens():
+    """As it is sent, SmolLM3's tokenizer makes a token of every 4 of these characters."""
+    specs = [spec_of(definition) for definition in CATALOG]
+    assert len(compact_json([[spec.name, spec.description, spec.parameters] for spec in specs])) < 4 * 5000
 
 
 def test_a_plan_that_could_not_be_applied_is_never_made(toolbox):

@@ -71,6 +71,19 @@ def test_a_single_hit_opens_takes_a_change_and_goes_on_in_the_chat(team, toolbox
     assert [conversation.title for conversation in kim.chat.conversations("shop")] == ["/order 1042"]
 
 
+def test_goods_received_on_a_card_prepares_the_refund_once(team):
+    kim = add_account(team, "kim", "agent", ["shop"]).approvals
+    opening = Call(tool="returns_update", arguments={"order": "1044", "reason": "Too small"})
+    kim.approve(kim.propose("shop", opening, words="").id)
+    at = settled(search(team, "#1044", "kim"))
+    panes(at).set_value("return-1-received").run()
+    press(press(at, "Propose on"), "Confirm on")
+    (outcome,) = (each for each in kim.list().proposals if each.state == "pending")
+    assert outcome.plan.summary == "Request a refund of $89.00 on order #1044" and "outcome of return 1" in words(at)
+    kim.reject(outcome.id)
+    assert "Confirm on" not in words(at.run())
+
+
 def test_a_hit_that_cannot_be_read_says_why(team, host):
     add_account(team, "kim", "agent", ["shop"])
     at = search(team, "ann@example.com", "kim")

@@ -59,7 +59,8 @@ def request_sentence(request: RefundRequest, order: OrderBrief, context: ToolCon
     if request.undecided:
         return f"{lead} is still open after {refunds(request.undecided)}. Say whether that counts toward it."
     if request.amount < request.unpaid:
-        return f"{lead} no longer fits: other refunds leave {rest} for it. Withdraw it, and ask again."
+        then = "" if request.figures else " Withdraw it, and ask again."
+        return f"{lead} no longer fits: other refunds leave {rest} for it.{then}"
     state = "is ready to be made in wp-admin" if request.ready_at else "waits for the goods to come back"
     if request.refunds:
         return f"{lead} has {rest} left after {refunds(request.refunds)}. That {state}."
@@ -148,7 +149,7 @@ def request_rows(remedies: Remedies, context: ToolContext) -> tuple[RequestRow, 
         RequestRow(
             number=each.number,
             state=each.state,
-            label=dotted(money(order, each.amount, context), each.terms.reason),
+            label=dotted(money(order, each.terms.amount, context), each.terms.reason),
             sentence=request_sentence(each, order, context),
             reason=each.terms.reason,
             figures=each.figures,

@@ -22,7 +22,7 @@ class GivenTwice(Effect):
     earlier: tuple[tuple[str, tuple[int, ...], str], ...]
     """Each one's kind, lines and amount. A replacement has no number while it is only proposed."""
     things: Wording
-    says = "This may give the buyer something twice. Already given or promised for the same goods: {things}."
+    says = "This may give the buyer something twice. They have had, or been promised, {things}."
     severity = Severity.REVIEW
 
 

@@ -101,11 +101,18 @@ class ReturnsUpdate(WriteDefinition):
                 "items", "What comes back. Choose another size for an exchange.", "items", picks=card.picks(swaps=True)
             ),
             FormField("reason", "Reason", needed=True, hint="Too small"),
-            FormField("sku", "Exchange for another product", hint="Its SKU"),
+            FormField("sku", "Or exchange for", hint="A SKU"),
             FormField("last_day", f"Last day, if not in {DAYS_TO_SEND_BACK} days", "day"),
-            FormField("shipping", "Refund the shipping too", "tick"),
+            FormField("shipping", "Refund the shipping", "tick"),
         )
-        opening = Form(RETURN, "Return or exchange", cls.call(order=f"id:{card.id}"), fields, _arrange)
+        opening = Form(
+            RETURN,
+            "Return or exchange",
+            cls.call(order=f"id:{card.id}"),
+            fields,
+            _arrange,
+            prominent=bool(card.tracking),
+        )
         still_open = [row for row in card.returns if row.is_open]
         return [opening, *(form for row in still_open for form in cls._forms_of(row, card, len(still_open) > 1))]
 
@@ -319,7 +326,7 @@ def _price_gap(
 
 
 def _outcome_label(is_exchange: bool) -> str:
-    return "Order the exchange" if is_exchange else "Request its refund"
+    return "Order the exchange" if is_exchange else "Refund the return"
 
 
 def _day(day: date) -> Value:
