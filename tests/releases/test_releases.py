@@ -72,6 +72,7 @@ def test_a_release_s_database_opens_whole_and_its_work_goes_on(release, tmp_path
             each["irreversible"] = " ".join(effect["lasting"] for effect in each["effects"]).strip()
         assert as_far_as(record["contents"], now) == record["contents"]
         assert console.sign_ins.with_password("agent", PASSWORD, "127.0.0.1")
+        assert console.as_user("admin").stores.get("demo").options.rules.return_days == 30
 
         agent, admin = console.as_user("agent"), console.as_user("admin")
         (price,) = (one for one in admin.approvals.list().proposals if one.state == "awaiting_review")

@@ -96,6 +96,13 @@ class Product(Record):
         # With three attributes or more, the store names a variation just as its parent.
         return self.name if self.name.endswith(self.options) else f"{self.name} - {self.options}"
 
+    @property
+    def takes_backorders(self) -> bool:
+        return self.backorders != "no" if self.manage_stock else self.stock_status == "onbackorder"
+
+    def has_in_stock(self, count: int = 1) -> bool:
+        return max(self.stock_quantity or 0, 0) >= count if self.manage_stock else self.stock_status == "instock"
+
     def sale_is_over(self, now: datetime) -> bool:
         return self.date_on_sale_to_gmt is not None and self.date_on_sale_to_gmt < now
 

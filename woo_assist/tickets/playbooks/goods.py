@@ -87,16 +87,8 @@ def listed(goods: Iterable[tuple[LineItem, int | Decimal]]) -> str:
     return "\n".join(units(Decimal(count), line.name) for line, count in goods)
 
 
-def in_stock(product: Product, count: int = 1) -> bool:
-    if product.status not in ("publish", "private"):
-        return False
-    return (product.stock_quantity or 0) >= count if product.manage_stock else product.stock_status == "instock"
-
-
 def can_order(product: Product, count: int = 1) -> bool:
-    """It is in stock, or takes backorders."""
-    may_wait = product.backorders != "no" if product.manage_stock else product.stock_status == "onbackorder"
-    return in_stock(product, count) or (may_wait and product.status == "publish")
+    return product.status != "trash" and (product.has_in_stock(count) or product.takes_backorders)
 
 
 def variation_meant(words: str, variations: Sequence[Product], now: Product | None = None) -> Product | None:

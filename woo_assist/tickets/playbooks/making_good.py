@@ -3,7 +3,7 @@
 from woo_assist.shop.payment import ON_DELIVERY
 from woo_assist.tickets.playbooks import calls
 from woo_assist.tickets.playbooks.case import Case
-from woo_assist.tickets.playbooks.goods import Picked, can_order, everything, in_stock, listed
+from woo_assist.tickets.playbooks.goods import Picked, can_order, everything, listed
 from woo_assist.tickets.playbooks.parcels import day_it_left, has_gone
 from woo_assist.tickets.playbooks.resolution import Handling, Paragraph, say
 from woo_assist.tickets.playbooks.sending_back import last_day_to_return
@@ -23,7 +23,7 @@ def make_good(request: Request, case: Case, goods: Picked, apology: Paragraph, r
     sold_out = [(line, n) for line, n in goods if line.id not in products or not can_order(products[line.id], n)]
     refunded = goods if request.prefers_refund else sold_out
     sent = [each for each in goods if each not in refunded]
-    late = [(line, count) for line, count in sent if not in_stock(products[line.id], count)]
+    late = [(line, count) for line, count in sent if not products[line.id].has_in_stock(count)]
     # Nothing of a lost order arrived, so its shipping is refunded too.
     shipping = (
         {"shipping": True} if request.kind == "lost" and refunded == everything(case) and order.shipping_total else {}

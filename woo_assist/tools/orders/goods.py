@@ -142,11 +142,8 @@ def backorders(taking: Sequence[NewLine], returning: Sequence[NewLine] = ()) -> 
     warnings: list[Effect] = []
     for product in (line.product for line in taking):
         there = product.stock_quantity or 0
-        if product.manage_stock:
-            is_short, may_wait = needed[_counted_as(product)] > max(there, 0), product.backorders != "no"
-        else:
-            is_short, may_wait = product.stock_status != "instock", product.stock_status == "onbackorder"
-        if is_short and not may_wait:
+        is_short = not product.has_in_stock(needed[_counted_as(product)])
+        if is_short and not product.takes_backorders:
             left = f"has only {there} in stock" if product.manage_stock and there > 0 else "is out of stock"
             raise ToolError(f"{product.full_name} {left}, and takes no backorders. Nothing was proposed.")
         if is_short:

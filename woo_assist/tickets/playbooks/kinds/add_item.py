@@ -3,7 +3,7 @@
 from woo_assist.shop.payment import PaymentState
 from woo_assist.tickets.playbooks import calls
 from woo_assist.tickets.playbooks.case import Case, ProductSearch
-from woo_assist.tickets.playbooks.goods import can_order, in_stock, variation_meant
+from woo_assist.tickets.playbooks.goods import can_order, variation_meant
 from woo_assist.tickets.playbooks.parcels import has_gone
 from woo_assist.tickets.playbooks.resolution import Handling, say
 from woo_assist.tickets.playbooks.standstill import called_off
@@ -28,7 +28,9 @@ def handle(request: Request, case: Case) -> Handling:
 
     sold_out = tuple(say("cannot_add", wanted=product.full_name) for product, n in wanted if not can_order(product, n))
     wanted = [(product, count) for product, count in wanted if can_order(product, count)]
-    late = tuple(say("comes_later", late_items=product.full_name) for product, n in wanted if not in_stock(product, n))
+    late = tuple(
+        say("comes_later", late_items=product.full_name) for product, n in wanted if not product.has_in_stock(n)
+    )
     if not wanted:
         return Handling(opening=sold_out)
     if facts.payment.state is PaymentState.UNPAID and facts.stage.is_open and not facts.delivery.may_have_left:

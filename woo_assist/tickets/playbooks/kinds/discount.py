@@ -8,6 +8,7 @@ from woo_assist.tickets.playbooks import calls
 from woo_assist.tickets.playbooks.case import Case
 from woo_assist.tickets.playbooks.goods import everything, picked
 from woo_assist.tickets.playbooks.money import refunds_made, refunds_promised
+from woo_assist.tickets.playbooks.parcels import has_gone
 from woo_assist.tickets.playbooks.resolution import Handling, Paragraph, say
 from woo_assist.tickets.playbooks.sending_back import last_day_to_return
 from woo_assist.tickets.playbooks.standstill import called_off
@@ -116,7 +117,7 @@ def _price_drop(request: Request, case: Case) -> Handling:
     ):
         notice = f"Today's prices are {case.money(amount)} lower, but something has already been given for these items."
         return Handling(notices=(notice,), needs_decision=True)
-    if (last_day := last_day_to_return(case)) and last_day < case.today:
+    if has_gone(case.order) and (last_day := last_day_to_return(case)) and last_day < case.today:
         notice = f"Today's prices are {case.money(amount)} lower, but the time for returns has passed."
         return Handling(notices=(notice,), needs_decision=True)
     asking = calls.refund(

@@ -9,7 +9,6 @@ from woo_assist.tickets.playbooks.goods import (
     ask_which,
     can_order,
     everything,
-    in_stock,
     picked,
     variation_meant,
 )
@@ -51,7 +50,7 @@ def handle(request: Request, case: Case) -> Handling:
             return Handling(notices=(f"{difference}. Decide who pays the difference.",), needs_decision=True)
         notices.append(f"{difference}. The exchange neither charges nor refunds the difference.")
     handling = _exchange(case, goods, [(new, count)]).noting(*notices)
-    late = () if in_stock(new, count) else (say("comes_later", late_items=new.full_name),)
+    late = () if new.has_in_stock(count) else (say("comes_later", late_items=new.full_name),)
     return handling.model_copy(update={"closing": late})
 
 
@@ -92,7 +91,7 @@ def _wanted(request: Request, line: LineItem, case: Case) -> Product | None:
 
 
 def _choices(variations: Sequence[Product], count: int) -> list[str]:
-    return [each.options for each in variations if in_stock(each, count) and each.options]
+    return [each.options for each in variations if each.has_in_stock(count) and each.options]
 
 
 def _ask_what_for(line: LineItem, choices: Sequence[str]) -> Handling:

@@ -6,7 +6,7 @@ from babel import Locale
 
 from woo_assist.shop.rates import Rates
 from woo_assist.tickets.playbooks.case import Case, ProductSearch, TicketFacts
-from woo_assist.tickets.playbooks.goods import can_order, in_stock, variation_meant
+from woo_assist.tickets.playbooks.goods import can_order, variation_meant
 from woo_assist.tickets.playbooks.resolution import Handling, Paragraph, QuestionSources, say
 from woo_assist.tickets.requests import NewAddress, Request
 from woo_assist.woo.money import Currency
@@ -53,12 +53,12 @@ def _product(words: str, found: ProductSearch, currency: Currency) -> Handling:
         choices = "\n".join(each.name for each in found.products[:_MOST_CHOICES])
         return Handling(opening=(say("which_product", choices=choices),), waits_for="customer", is_general=True)
     product = variation_meant(words, found.variations) or found.products[0]
-    options = [f"{each.options}: {_price(each, currency)}" for each in found.variations if in_stock(each)]
+    options = [f"{each.options}: {_price(each, currency)}" for each in found.variations if each.has_in_stock()]
     paragraphs: list[Paragraph] = []
     if not (product.is_variable and options):
-        wording = "in_stock" if in_stock(product) else "on_backorder" if can_order(product) else "sold_out"
+        wording = "in_stock" if product.has_in_stock() else "on_backorder" if can_order(product) else "sold_out"
         paragraphs.append(say(f"product_{wording}", product=product.full_name, price=_price(product, currency)))
-    if options and (product.is_variable or not in_stock(product)):
+    if options and (product.is_variable or not product.has_in_stock()):
         paragraphs.append(say("product_options", product=found.products[0].name, choices="\n".join(options)))
     if about := found.about:
         link = about.shop_link.url if about.shop_link else None
@@ -107,4 +107,4 @@ def _price(product: Product, currency: Currency) -> str:
 
 
 def _stock(product: Product) -> str:
-    return "in stock" if in_stock(product) else "on backorder" if can_order(product) else "out of stock"
+    return "in stock" if product.has_in_stock() else "on backorder" if can_order(product) else "out of stock"

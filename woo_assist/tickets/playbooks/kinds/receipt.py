@@ -1,6 +1,6 @@
 """I got no confirmation, or I need an invoice."""
 
-from difflib import SequenceMatcher
+from rapidfuzz.distance import OSA
 
 from woo_assist.tickets.playbooks import calls
 from woo_assist.tickets.playbooks.case import Case
@@ -8,7 +8,7 @@ from woo_assist.tickets.playbooks.resolution import Handling
 from woo_assist.tickets.requests import Request
 from woo_assist.values import JsonObject
 
-_ALIKE = 0.85
+_MOST_SLIPS = 2
 
 
 def handle(request: Request, case: Case) -> Handling:
@@ -31,4 +31,4 @@ def handle(request: Request, case: Case) -> Handling:
 
 def is_mistyped(billing: str, sender: str) -> bool:
     """Whether the order's address could be a slip for the sender's. A stranger can register one like it, too."""
-    return bool(sender) and SequenceMatcher(None, billing.lower()[:254], sender.lower()[:254]).ratio() >= _ALIKE
+    return bool(sender) and OSA.distance(billing.lower()[:254], sender.lower()[:254]) <= _MOST_SLIPS
