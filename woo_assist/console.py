@@ -49,9 +49,11 @@ from woo_assist.telemetry.retention import prune_events
 from woo_assist.telemetry.tracing import open_traces
 from woo_assist.tickets.actions import TicketActions
 from woo_assist.tickets.attention import AttentionActions
+from woo_assist.tickets.inbox import InboxActions
 from woo_assist.tickets.policies import PolicyActions, import_policies
 from woo_assist.tickets.replies import ReplyActions
 from woo_assist.tickets.search import SearchActions
+from woo_assist.tickets.sending import catch_up
 from woo_assist.tickets.texts import SavedTexts
 from woo_assist.toolset import Toolsets
 from woo_assist.woo.connection import Credentials
@@ -64,6 +66,7 @@ class Staff:
     """All that one user can do. Their authority is checked on every call."""
 
     chat: ChatActions
+    inbox: InboxActions
     search: SearchActions
     tickets: TicketActions
     attention: AttentionActions
@@ -110,14 +113,16 @@ class Console:
     def staff(self, who: Who) -> Staff:
         services = self.services
         db, clock = services.db, services.clock
+        approvals = ApprovalActions(self.approvals, who)
         return Staff(
             chat=ChatActions(self._runner, who),
+            inbox=InboxActions(services, who, approvals, send=lambda reply_id: None),
             search=SearchActions(services, who),
             tickets=TicketActions(services, who),
             attention=AttentionActions(services, who),
             replies=ReplyActions(services, who),
             policies=PolicyActions(services, who),
-            approvals=ApprovalActions(self.approvals, who),
+            approvals=approvals,
             models=ModelActions(db, services.models, services.background, who),
             stores=StoreActions(
                 db,
@@ -156,6 +161,7 @@ class Console:
         self.services.recorder.version  # noqa: B018  Fixed now, before the prompt or the pins can be edited.
         background.every(2, self.approvals.sweep, overlap=True)
         background.every(2, partial(asyncio.to_thread, self._runner.recover))
+        background.every(2, partial(asyncio.to_thread, catch_up, self.services))
         background.every(3600, partial(asyncio.to_thread, apply_retention, self.services))
         for check in (partial(refresh_profiles, db, self.services.directory, clock), self._discovery.look_at_due):
             background.every(ROUND.total_seconds(), check, overlap=True)

@@ -14,6 +14,7 @@ from tests.support.approvals import back_office, change_account
 from tests.support.endpoint import ScriptedEndpoint, say
 from tests.support.pages import PASSWORD, give_password
 from tests.support.team import add_account, add_store, tune
+from tests.support.tickets import conversation_on, with_photo
 from tests.support.waiting import ended
 from woo_assist.access.actor import Actor, Role
 from woo_assist.access.audit_log import AuditFilter
@@ -28,8 +29,8 @@ from woo_assist.shop.plan import Call
 from woo_assist.telemetry.period import Period
 from woo_assist.telemetry.selection import Selection
 from woo_assist.telemetry.turn_list import Focus
+from woo_assist.tickets.enquiry import Enquiry
 from woo_assist.tickets.helpdesk import sealed
-from woo_assist.tickets.ticket import Ticket
 from woo_assist.tickets.wording import SavedReply
 from woo_assist.values import Reference
 from woo_assist.woo.connection import Credentials
@@ -66,6 +67,8 @@ class Work:
     search: object
     ticket_search: object
     link: str
+    ticket: str
+    file: str
     waiting: str
     unwanted: str
     applied: str
@@ -113,6 +116,10 @@ def owns(attempt):
 
 def decides(attempt, ends=()):
     return Action(AGENT, attempt, for_others=APPROVER, ends=ends)
+
+
+def works(attempt=lambda do, w: do(w.ticket), ends=()):
+    return Action(AGENT, attempt, ends=ends)
 
 
 def lately(store="shop"):
@@ -199,8 +206,7 @@ ACTIONS = {
     "attention.read_now": Action(VIEWER, lambda do, _: do("shop")),
     "attention.put_off": Action(AGENT, lambda do, _: do("shop", LATE, date.max)),
     "attention.bring_back": Action(AGENT, lambda do, _: do("shop", LATE)),
-    "tickets.find": Action(VIEWER, lambda do, w: w.searched(do(Ticket(order=w.order.id), "shop"))),
-    "tickets.find_linked": anyone(lambda do, w: w.searched(do(w.link))),
+    "tickets.find": Action(VIEWER, lambda do, w: w.searched(do(Enquiry(order=w.order.id), "shop"))),
     "tickets.matches": owns(lambda do, w: shown("shop" in [each.store.slug for each in do(w.ticket_search).matches])),
     "tickets.link": Action(VIEWER, lambda do, _: shown(do("shop", "7"))),
     "replies.for_order": Action(VIEWER, lambda do, w: do("shop", ReadyReply(text="", resolution={"handlings": []}))),
@@ -212,9 +218,31 @@ ACTIONS = {
     "policies.save": admin(lambda do, _: do("shop", "Returns", "None.")),
     "policies.import_pages": admin(lambda do, _: do("shop")),
     "policies.remove": admin(lambda do, _: do("shop", "shop-11")),
-    "chat.open_ticket": Action(VIEWER, lambda do, _: do("shop", Ticket(text="Hello"), None)),
+    "inbox.add": Action(AGENT, lambda do, _: do("Hello", store="shop", prepare=False)),
+    "inbox.follow_link": Action(VIEWER, lambda do, w: do(w.link)),
+    "inbox.get": Action(VIEWER, lambda do, w: do(w.ticket), for_others=VIEWER),
+    "inbox.list": Action(VIEWER, lambda do, w: among(w.ticket, do()), for_others=VIEWER),
+    "inbox.lines": Action(VIEWER, lambda do, w: among(w.ticket, do())),
+    "inbox.count": Action(VIEWER, lambda do, _: shown(do())),
+    "inbox.next": Action(VIEWER, lambda do, _: shown(do())),
+    "inbox.attachment": Action(VIEWER, lambda do, w: do(w.ticket, w.file)),
+    "inbox.saved_replies": Action(VIEWER, lambda do, w: do(w.ticket)),
+    "inbox.open": Action(VIEWER, lambda do, w: do(w.ticket)),
+    "inbox.prepare": works(lambda do, w: do(w.ticket, requests=["other"])),
+    "inbox.take_over": works(),
+    "inbox.check_sender": works(lambda do, w: do(w.ticket, "kit@example.net")),
+    "inbox.overrule": works(ends=Conflict),
+    "inbox.give_rule": works(lambda do, w: do(w.ticket, "return_days", "30")),
+    "inbox.type_reply": works(lambda do, w: do(w.ticket, "Hello.")),
+    "inbox.translate": works(),
+    "inbox.answer_question": works(ends=Conflict),
+    "inbox.withdraw": works(lambda do, w: do(w.ticket, "none"), ends=Conflict),
+    "inbox.goods_received": works(ends=Conflict),
+    "inbox.confirm": works(),
+    "inbox.approve": works(),
+    "inbox.set_state": works(lambda do, w: do(w.ticket, "open")),
+    "inbox.put_back": works(),
     "chat.ticket": reads(lambda do, w: do(w.conversation)),
-    "chat.set_sender": owns(lambda do, w: do(w.conversation, "ann@example.com")),
     "chat.conversations": owns(lambda do, w: among(w.conversation, do("shop"))),
     "chat.last_store": Action(VIEWER, lambda do, _: shown(do() == "shop")),
     "chat.conversation": reads(lambda do, w: do(w.conversation)),
@@ -229,7 +257,6 @@ ACTIONS = {
     "chat.send": owns(lambda do, w: ended(w.staff.chat, do("shop", "/help", conversation=w.conversation))),
     "chat.stop": owns(lambda do, w: do(w.turn)),
     "chat.show": owns(lambda do, w: do(w.turn, [w.order])),
-    "chat.draft_reply": owns(lambda do, w: do(w.turn)),
     "chat.rate": owns(lambda do, w: do(w.turn, "too_slow")),
     "chat.rename": owns(lambda do, w: do(w.conversation, "Renamed")),
     "chat.allow_summaries": owns(lambda do, w: do(w.conversation, False)),
@@ -338,7 +365,8 @@ def test_every_action(caller, console, shop, host, endpoint):
 
 def work_of(staff, console, order):
     name = staff.account.me().name
-    turn = staff.chat.ask("shop", f"/order {order.id}", staff.chat.open_ticket("shop", Ticket(text="Hello"), None))
+    turn = staff.chat.ask("shop", f"/order {order.id}", conversation_on(staff, "Hello"))
+    ticket = staff.inbox.add(with_photo("Hello"), store="shop", prepare=False)
     staff.chat.rate(turn.id, "helpful")
     applied, waiting, unwanted = (
         staff.approvals.propose("shop", note(order, f"{name} {n}"), words="Do", conversation_id=turn.conversation_id).id
@@ -348,9 +376,13 @@ def work_of(staff, console, order):
     console.as_user("boss").approvals.approve(applied)
     search = staff.search.start(order.id)
     staff.search.progress(search, wait_seconds=60)
-    ticket_search = staff.tickets.find(Ticket(order=order.id))
+    ticket_search = staff.tickets.find(Enquiry(order=order.id))
     staff.tickets.matches(ticket_search, wait_seconds=60)
-    tickets = {"ticket_search": ticket_search, "link": sealed({"order": "none"}, console.services.vault)}
+    tickets = {
+        "ticket_search": ticket_search,
+        "link": sealed({"order": "none", "store": "shop"}, console.services.vault),
+    }
+    tickets |= {"ticket": ticket.id, "file": ticket.newest.files[0].id}
     proposals = {"applied": applied, "waiting": waiting, "unwanted": unwanted}
     return {"conversation": turn.conversation_id, "turn": turn.id, "search": search, **tickets, **proposals}
 

@@ -9,7 +9,7 @@ from tests.support.approvals import propose
 from tests.support.endpoint import call, calls, say
 from tests.support.pages import open_page
 from tests.support.screen import labelled, open_row, panes, press, rows, send, settled, with_model, words
-from tests.support.team import add_account, variables_of
+from tests.support.team import add_account, tune, variables_of
 from tests.support.tickets import conversation_on
 from tests.support.waiting import eventually
 from woo_assist.approvals.ledger import open_ledger
@@ -88,12 +88,23 @@ def test_a_strangers_redirect_needs_review_by_every_road(team, agent, environmen
     def confirming(tool, **arguments):
         return lambda: agent.approvals.approve(propose(agent.approvals, tool, **arguments).id)
 
+    def inbox():
+        ticket = agent.chat.ticket(conversation)
+        agent.inbox.overrule(ticket.id)
+        agent.inbox.prepare(ticket.id, requests=["address"], details=RENO | {"address_1": next(streets)})
+        press(open_page(team, "inbox", "agent", query={"ticket": ticket.id}), "Confirm 1 change for review")
+
+    def inbox_command():
+        id, variables = agent.chat.ticket(conversation).id, variables_of(environment)
+        for command in ("prepare", "approve"):
+            CliRunner().invoke(app, ["inbox", command, id, "--as", "agent"], env=variables)
+
     def together():
         agent.approvals.approve_together([redirect(agent, street=next(streets)).id])
 
     roads = [
         lambda: agent.approvals.approve(redirect(agent, conversation, next(streets)).id),
-        *(search, attention, chat_card, chat_model, command_line, together),
+        *(search, attention, chat_card, chat_model, command_line, inbox, inbox_command, together),
         confirming("orders_update", order="1042", billing_email=KIT),
         confirming(
             "orders_create",
@@ -157,8 +168,10 @@ def test_a_message_about_one_of_its_orders_guards_a_subscription(team, agent, to
 
 
 def test_a_redirect_in_review_or_rejected_guards_the_next(team, agent, clock):
-    first = redirect(agent, conversation_on(agent, "Please send it to Reno.", KIT))
+    first = redirect(agent)
+    tune(team, write_rules={"orders_update": "review"})
     agent.approvals.approve(first.id)
+    tune(team, write_rules={})
     assert doubts(team, redirect(agent, street="1 Other Road")) == [Doubt.IN_REVIEW]
     team.as_user("approver").approvals.reject(first.id)
     assert doubts(team, redirect(agent, street="2 Other Road")) == [Doubt.REJECTED]
@@ -166,8 +179,20 @@ def test_a_redirect_in_review_or_rejected_guards_the_next(team, agent, clock):
     assert agent.approvals.approve(redirect(agent).id).state == "applied"
 
 
+def test_an_order_stays_guarded_once_a_strangers_ticket_would_have_redirected_it(team, agent):
+    conversation = conversation_on(agent, "Please send it to Reno.", KIT)
+    agent.inbox.withdraw(agent.chat.ticket(conversation).id, redirect(agent, conversation).id)
+    assert doubts(team, redirect(agent)) == [Doubt.STRANGER_WROTE]
+
+
+def test_a_number_that_is_only_in_a_strangers_subject_guards_that_order(team, agent):
+    agent.inbox.add("Subject: Order 1042\nFrom: kit@example.net\n\nPlease send it to Reno.")
+    assert doubts(team, redirect(agent)) == [Doubt.STRANGER_WROTE]
+
+
 def test_a_redirect_that_an_approver_dropped_counts_as_rejected(team, agent):
-    both = redirect(agent, conversation_on(agent, "Please send it to Reno.", KIT), status="on-hold")
+    tune(team, write_rules={"orders_update": "review"})
+    both = redirect(agent, status="on-hold")
     agent.approvals.approve(both.id)
     address = [("order:1042", change.field) for change in both.plan.records[0].changes if change.field != "status"]
     team.as_user("approver").approvals.drop(both.id, fields=address)
@@ -177,7 +202,7 @@ def test_a_redirect_that_an_approver_dropped_counts_as_rejected(team, agent):
 def test_the_sender_counts_as_it_is_when_the_change_is_confirmed(agent):
     conversation = conversation_on(agent, ASKS, ANN)
     proposal = redirect(agent, conversation)
-    agent.chat.set_sender(conversation, KIT)
+    agent.inbox.check_sender(agent.chat.ticket(conversation).id, KIT)
     assert (proposal.guard, agent.approvals.approve(proposal.id).state) == (None, "awaiting_review")
 
 

@@ -82,7 +82,7 @@ def test_a_turn_goes_on_through_a_click_and_a_page_switch_and_the_next_is_stoppe
     page.locator(".st-key-chat-stop button").wait_for()
     first.release()
     expect(page.get_by_text("One moment. Here it is.")).to_be_in_viewport(**PATIENT)
-    page.get_by_role("button", name="Draft a reply").wait_for()
+    page.locator(".st-key-chat-stop button").wait_for(state="detached")
 
     type_message(page, "And then?")
     page.get_by_text("Looking now.").wait_for()
@@ -160,16 +160,10 @@ def test_nothing_is_out_of_reach_in_a_narrow_window(browser, url, team):
         assert max(box["x"] + box["width"] for box in boxes) <= PHONE["width"]
 
 
-def test_what_opens_near_the_message_box_is_in_view_and_a_command_is_typed_on(page, endpoint):
+def test_what_opens_near_the_message_box_is_in_view_and_a_command_is_typed_on(page):
     def is_above_the_box(element):
         place, box = element.bounding_box(), page.get_by_test_id("stBottom").bounding_box()
         return place and box and place["y"] + place["height"] <= box["y"]
-
-    endpoint.script(say("It is on its way."))
-    turn = ask(page, "/order 1042")
-    turn.get_by_role("button", name="Draft a reply").click()
-    expect(turn.get_by_test_id("stCode")).to_contain_text("It is on its way.", **PATIENT)
-    eventually(lambda: is_above_the_box(turn.get_by_test_id("stCode")))
 
     turn = ask(page, "/cancel 1042")
     turn.get_by_role("button", name="Confirm on").click()

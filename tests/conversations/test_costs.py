@@ -30,22 +30,22 @@ def figures(staff, clock, **filters):
     return staff.telemetry.overview(Selection(Period.ending_today(2, ZoneInfo("UTC"), clock()), **filters)).figures
 
 
-def test_drafts_summaries_checks_and_scripts_count(admin, chat, endpoint, clock):
+def test_summaries_checks_and_scripts_count(admin, chat, endpoint, clock):
     admin.admin.change_settings(summaries=True, summary_threshold=3)
     endpoint.responder = say(json.dumps({"text": "Hello."}), usage=DOLLAR)
     turn = chat.ask("shop", "one")
     chat.ask("shop", "two", conversation=turn.conversation_id)
     eventually(lambda: chat.conversation(turn.conversation_id).has_summary)
-    chat.draft_reply(turn.id)
+    admin.models.ask("draft_reply", "Where is it?")
     admin.models.check("default-model")
     admin.models.ask("chat", "Hello?")
     [use] = figures(admin, clock).models
     assert (use.turns, use.one_shots, use.cost, admin.models.spending().dollars) == (2, 4, Amount(6), 6)
-    assert figures(admin, clock, store="shop").cost == Amount(4)
+    assert figures(admin, clock, store="shop").cost == Amount(3)
 
     endpoint.script(fail(400))
     with pytest.raises(Unavailable):
-        chat.draft_reply(turn.id)
+        admin.models.ask("draft_reply", "Where is it?")
     assert figures(admin, clock).cost == Amount(6, unknown_turns=1)
 
 
@@ -66,11 +66,11 @@ def test_the_cap_warns_admins_then_leaves_commands_until_it_is_raised_or_the_mon
 
     admin.admin.change_settings(monthly_cap="2.40")
     endpoint.responder = say("Hello.", usage=DOLLAR)
-    turn = chat.ask("shop", "hi")
+    chat.ask("shop", "hi")
     assert levels() == [CapLevel.BELOW] * 2
     chat.ask("shop", "hi")
     assert levels() == [CapLevel.NEAR, CapLevel.BELOW]
-    assert chat.draft_reply(turn.id) == "Hello."
+    assert admin.models.ask("draft_reply", "Where is it?") == "Hello."
     assert levels() == [CapLevel.REACHED] * 2
     assert [record.message for record in caplog.records if "monthly cap" in record.message] == [
         "Model costs are near the monthly cap: $2.00 of $2.40",
@@ -80,7 +80,7 @@ def test_the_cap_warns_admins_then_leaves_commands_until_it_is_raised_or_the_mon
     assert "cap on model costs" in chat.ask("shop", "What should I tell her?").text
     assert [card.id for card in chat.ask("shop", "/order 1042").cards] == ["1042"]
     with pytest.raises(Unavailable, match="cap on model costs"):
-        chat.draft_reply(turn.id)
+        admin.models.ask("draft_reply", "Where is it?")
     assert len(endpoint.requests) == 3
 
     admin.admin.change_settings(monthly_cap=4)
@@ -113,7 +113,8 @@ def test_under_a_cap_a_model_with_no_price_is_not_asked(admin, chat, endpoint):
 def test_pruning_telemetry_frees_nothing_and_a_model_without_a_price_is_named(team, admin, chat, endpoint, clock):
     admin.admin.change_settings(event_retention_days=1, feature_models={"draft_reply": "big-model"})
     endpoint.responder = say("Hello.", usage=DOLLAR)
-    chat.draft_reply(chat.ask("shop", "hi").id)
+    chat.ask("shop", "hi")
+    admin.models.ask("draft_reply", "Where is it?")
     prune_events(team.services.db, lambda: clock().replace(year=9000, day=1))
     spending = admin.models.spending()
     assert (figures(admin, clock).turns, spending.dollars, spending.unpriced) == (0, 1, ["big-model"])

@@ -1,4 +1,4 @@
-"""The window, summaries, draft replies and keeping conversations."""
+"""The window, summaries, and keeping conversations."""
 
 import json
 
@@ -69,16 +69,6 @@ def test_a_failed_summary_fails_no_turn(team, chat, endpoint):
     assert chat.ask("shop", "three", conversation=conversation).outcome == "completed"
 
 
-def test_a_draft_reply_is_made_from_the_facts_and_checked(chat, endpoint):
-    turn = chat.ask("shop", "/order 1042")
-    endpoint.script(say("Hi Ann, order #1042 is being prepared. I have refunded your shipping. Best wishes."))
-    draft = chat.draft_reply(turn.id)
-    assert "ann@example.com" in endpoint.requests[0].text
-    assert draft.startswith("Hi Ann, order #1042 is being prepared.")
-    assert "refunded" not in draft
-    assert chat.turn(turn.id).parts[-1].text == draft
-
-
 def test_one_shot_calls_give_text_or_a_validated_object(team, endpoint):
     class Mood(BaseModel):
         angry: bool
@@ -141,17 +131,13 @@ def test_a_pay_link_that_was_sent_in_a_note_reaches_no_model(team, chat, endpoin
     for question in ("/order 1395", f"She says {link} is broken"):
         turn = chat.ask("shop", question, conversation=conversation)
     eventually(lambda: chat.conversation(conversation).has_summary)
-    chat.draft_reply(turn.id)
     sent = [request.text for request in endpoint.requests]
-    assert len(sent) >= 3 and "order-pay/1395" in "".join(sent)
+    assert len(sent) >= 2 and "order-pay/1395" in "".join(sent)
     assert link.rpartition("=")[2] not in "".join(sent)
 
 
-def test_a_drafts_model_sees_no_private_note_and_an_export_has_the_consoles_line(chat, endpoint, toolbox):
-    toolbox.api.post("wc/v3/orders/1042/notes", json={"note": "Serial returner", "added_by_user": True})
+def test_an_export_has_the_consoles_line(chat, endpoint):
     turn = chat.ask("shop", "/order 1042")
-    endpoint.script(say("Hello Ann."), say("As you asked, it has been cancelled."))
-    chat.draft_reply(turn.id)
-    assert "Serial returner" in turn.cards[0].text and "Serial returner" not in endpoint.requests[0].text
+    endpoint.script(say("As you asked, it has been cancelled."))
     chat.ask("shop", "Cancel it", turn.conversation_id)
     assert "This answer changed nothing in the store" in chat.export(turn.conversation_id)

@@ -119,7 +119,7 @@ def test_with_models_switched_off_plain_wording_runs_a_command(team, chat):
     assert "/order 1042" in turn.text
     assert "switched models off" in chat.ask("shop", "write me a poem").text
     with pytest.raises(Unavailable, match="switched models off"):
-        chat.draft_reply(turn.id)
+        team.as_user("agent").models.ask("draft_reply", "Where is it?")
 
 
 @pytest.mark.parametrize(

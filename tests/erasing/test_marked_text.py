@@ -15,7 +15,6 @@ from tests.support.team import tune
 from tests.support.waiting import eventually
 from woo_assist.access.audit_log import AuditFilter
 from woo_assist.erasing.retention import apply_retention
-from woo_assist.tickets.ticket import Ticket
 from woo_assist.values import Reference
 
 HERS, HIS = "qzher", "qzhis"
@@ -125,8 +124,10 @@ def on_attention(case):
 def on_a_ticket(case):
     order = case.order()
     message = f"From: {case.email}\nSubject: {case.text('subject')}\n\n{case.text('message')}"
-    ticket = Ticket.read(message, sender=case.email, reference=case.text("reference"))
-    conversation = case.agent.chat.open_ticket("shop", ticket.model_copy(update={"order": order}), None)
+    inbox = case.agent.inbox
+    ticket = inbox.add(message, store="shop", sender=case.email, reference=case.text("reference"), prepare=False)
+    inbox.prepare(ticket.id, order=order, requests=["address"], details={"address_2": case.text("flat")})
+    conversation = inbox.type_reply(ticket.id, case.text("reply")).conversation_id
     talk(case.agent, f"/note {order} {case.text('note')}", conversation=conversation)
 
 

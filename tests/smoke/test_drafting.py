@@ -3,11 +3,11 @@
 import pytest
 
 from tests.support.endpoint import call, say
+from tests.support.tickets import conversation_on
 from woo_assist.errors import InvalidInput, NotFound
 from woo_assist.smoke.drafting import draft_scenario
 from woo_assist.smoke.loading import load_scenarios
 from woo_assist.tickets.policies import import_policies
-from woo_assist.tickets.ticket import Ticket
 
 SAID = 'No, the other {one}: "cancel" C:\\it}} \x7f\x1b\n[[scenario]]\u2028 José 😀'
 CANCEL = call("orders_update", order="1042", status="cancelled")
@@ -69,7 +69,7 @@ def test_a_command_makes_no_scenario(console):
 def test_a_tickets_turn_runs_again_with_its_sender_and_the_stores_policies(team, written, smoke, endpoint):
     import_policies(team.services, "shop")
     chat = team.as_user("agent").chat
-    conversation = chat.open_ticket("shop", Ticket.read("Send order 1042 to me", sender="kit@example.net"), None)
+    conversation = conversation_on(team.as_user("agent"), "Send order 1042 to me", "kit@example.net")
     endpoint.script(say("Sure."), call("policies_search", query="address"), say("No."))
     turn = chat.ask("shop", "can we?", conversation)
     with pytest.raises(NotFound):

@@ -28,7 +28,6 @@ from woo_assist.telemetry.events import Rating
 from woo_assist.telemetry.period import Period
 from woo_assist.telemetry.selection import Selection
 from woo_assist.telemetry.turn_list import Focus
-from woo_assist.tickets.ticket import Ticket
 from woo_assist.tickets.wording import SavedReply
 
 FOLDER = Path(__file__).parent.parent / "releases"
@@ -73,7 +72,7 @@ def contents(console):
         "plans": {one.id: one.plan.model_dump(mode="json") for one in admin.approvals.list().proposals},
         "audit": [entry.action for entry in admin.admin.audit_page(AuditFilter()).entries],
         "turns_in_telemetry": admin.telemetry.turns(Selection(days), Focus()).total,
-        "tickets": [ticket and ticket.model_dump() for ticket in map(agent.chat.ticket, conversation_ids)],
+        "tickets": [ticket and what_was_written(ticket) for ticket in map(agent.chat.ticket, conversation_ids)],
         "replies": {reply.name: reply.text for reply in admin.replies.list("demo") if reply.level != "shipped"},
         "policies": {policy.title: policy.text for policy in admin.policies.list("demo")},
         "attention": [
@@ -82,6 +81,11 @@ def contents(console):
         ],
     }
     return json.loads(json.dumps(found))
+
+
+def what_was_written(ticket):
+    message = {"text": ticket.newest.text, "sender": ticket.newest.sender}
+    return message | {"order": ticket.order or "", "buyer": ticket.buyer, "reference": ticket.reference}
 
 
 def use(console, endpoint, shop, host):
@@ -112,7 +116,7 @@ def use(console, endpoint, shop, host):
 
     admin.replies.save(SavedReply("Danke", "Hallo {first_name},\n\n{sign_off}", language="de"), "demo")
     admin.policies.save("demo", "Gift wrap", "It is free in December.")
-    ticket = agent.chat.open_ticket("demo", Ticket.read(MESSAGE, reference="4821"), None)
+    ticket = agent.inbox.add(MESSAGE, store="demo", reference="4821", prepare=False).conversation_id
     for command in MORE_COMMANDS:
         agent.chat.ask("demo", command, conversation=ticket)
     request = Call(tool="refunds_request", arguments={"order": "1049", "reason": "Cancelled"})

@@ -1,10 +1,30 @@
-"""Tickets for tests of what stands around them."""
+"""Tickets for tests."""
 
-from woo_assist.tickets.ticket import Ticket
+import io
+from email.message import EmailMessage
+
+from PIL import Image
+
+from woo_assist.tickets.arrival import BY_MAILBOX, Incoming, receive
 
 
 def conversation_on(staff, text, sender="", reference="", store="shop"):
-    """The conversation of a new ticket. A `sender` is checked, and a From line in `text` is not."""
-    ticket = Ticket.read(text, sender=sender, reference=reference)
-    matches = staff.tickets.matches(staff.tickets.find(ticket, store), wait_seconds=60).matches
-    return staff.chat.open_ticket(store, matches[0].ticket if matches else ticket, None)
+    """The conversation of a new ticket that nothing has read. A `sender` is checked, and a From line is not."""
+    return staff.inbox.add(text, store=store, sender=sender, reference=reference, prepare=False).conversation_id
+
+
+def with_photo(text, sender="Ann Lee <ann@example.com>", subject="My order"):
+    """The bytes of a saved mail."""
+    mail, photo = EmailMessage(), io.BytesIO()
+    mail["From"], mail["Subject"] = sender, subject
+    mail.set_content(text)
+    Image.new("RGB", (60, 40), "teal").save(photo, "PNG")
+    mail.add_attachment(photo.getvalue(), "image", "png", filename="mug.png")
+    return mail.as_bytes()
+
+
+def arrives(console, text, sender, *, checked=True, joins=None, channel="mailbox", store="shop"):
+    """As a mailbox stores it. Gives the ticket's id."""
+    incoming = Incoming(text, sender, checked_by=BY_MAILBOX if checked else None)
+    with console.services.db.write() as session:
+        return receive(session, console.services.clock(), store, incoming, channel=channel, joins=joins).id

@@ -6,21 +6,29 @@ from woo_assist.errors import InvalidInput
 from woo_assist.tickets.helpdesk import sealed
 
 
-def follow(console, **query):
-    tickets = console.as_user().tickets
-    return tickets.matches(tickets.find_linked(sealed(query, console.services.vault)), wait_seconds=60).matches
+def follow(console, user="demo", **query):
+    return console.as_user(user).inbox.follow_link(sealed(query, console.services.vault))
 
 
 def test_a_link_as_helpdesks_fill_it(console):
-    [match] = follow(console, email="Pat.Walker shop@example.com", order="#1395", store=" Demo", ticket="77")
-    assert (match.order.number, match.sender, match.ticket.reference) == ("1395", "buyer", "77")
-    assert [match.order.number for match in follow(console, email="ann@example.com", order="-")] == ["1042", "1017"]
-    assert [match.sender for match in follow(console, email="{{ticket.requester.email}}", order="1042")] == ["unknown"]
+    ticket = follow(console, email="Pat.Walker shop@example.com", order="#1395", store=" Demo", ticket="77")
+    assert (ticket.order, ticket.sender, ticket.sender_checked, ticket.reference) == ("1395", "buyer", True, "77")
+    ticket = follow(console, email="ann@example.com", order="-")
+    assert (ticket.order, [each.number for each in ticket.searched.candidates]) == (None, ["1042", "1017"])
+    ticket = follow(console, email="{{ticket.requester.email}}", order="1042")
+    assert (ticket.order, ticket.sender, ticket.sender_checked) == ("1042", "unknown", False)
     with pytest.raises(InvalidInput, match="nothing to look for"):
-        follow(console, ticket="77")
+        follow(console, ticket="78")
     for other in ("é", console.services.vault.seal('{"key": "a secret"}')):
         with pytest.raises(InvalidInput, match="cannot be read"):
-            console.as_user().tickets.find_linked(other)
+            console.as_user().inbox.follow_link(other)
+
+
+def test_a_link_lands_on_the_ticket_that_is_stored_already(console):
+    pasted = console.as_user().inbox.add("Where is order 1042?", reference="77")
+    assert follow(console, ticket="77").id == follow(console, ticket="77", order="1043").id == pasted.id
+    ids = [follow(console, email="ann@example.com", order=order).id for order in ("1042", "#1042", "1017")]
+    assert ids[0] == ids[1] != ids[2]
 
 
 def test_a_reference_becomes_a_link(console):

@@ -8,14 +8,14 @@ import pytest
 from tests.support.team import add_account, tune
 from woo_assist.errors import InvalidInput, NotFound
 from woo_assist.tickets.clues import clues_in
-from woo_assist.tickets.ticket import Ticket, is_ticket
+from woo_assist.tickets.enquiry import Enquiry, is_ticket
 
 CORPUS = Path(__file__).with_name("messages")
 MAILS = Path(__file__).with_name("mails")
 
 
 def matches(staff, text, store="", **given):
-    found = staff.tickets.matches(staff.tickets.find(Ticket.read(text, **given), store), wait_seconds=60)
+    found = staff.tickets.matches(staff.tickets.find(Enquiry.read(text, **given), store), wait_seconds=60)
     assert not found.waiting_for
     return found
 
@@ -116,7 +116,7 @@ def test_what_is_called_an_order_number(text, numbers):
 )
 def test_what_cannot_be_read_says_why(pasted, sender, cause):
     with pytest.raises(InvalidInput, match=cause):
-        Ticket.read(pasted, sender=sender)
+        Enquiry.read(pasted, sender=sender)
 
 
 @pytest.mark.parametrize(

@@ -189,16 +189,14 @@ class TestWithAModel:
     def environment(self, environment, endpoint):
         return with_model(environment, endpoint)
 
-    def test_a_look_up_with_no_card_offers_one_and_a_reply_can_be_drafted(self, team, endpoint):
-        endpoint.script(call("orders_get", order="1042"), say("It is being packed."), say("Hello Ann, it is coming."))
+    def test_a_look_up_with_no_card_offers_one(self, team, endpoint):
+        endpoint.script(call("orders_get", order="1042"), say("It is being packed."))
         at = send(chat_page(team), "where is 1042?")
         assert "Model test-model" in words(at)
         assert "is Processing: Ann Lee" in words(at)
         assert not rows(at)
         assert "Ship to" in words(press(at, "Show the order"))
         assert "Show the order" not in words(at)
-        assert press(at, "Draft a reply").code[-1].value == "Hello Ann, it is coming."
-        assert at.run().code[-1].value == "Hello Ann, it is coming."
 
     def test_a_failed_turn_can_be_sent_again_and_a_cut_prompt_names_its_cure(self, team, endpoint):
         endpoint.script(fail(401), say("Hello.", usage={"prompt_tokens": 512, "completion_tokens": 2}))

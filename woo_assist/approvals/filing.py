@@ -16,6 +16,7 @@ from woo_assist.agent.tools import ToolError, ToolResult
 from woo_assist.approvals.ledger import Ledger, open_ledger
 from woo_assist.approvals.proposal import Action, Proposal, State
 from woo_assist.approvals.queries import index_rows, record_name, state_of, view
+from woo_assist.approvals.redirects import note_redirected
 from woo_assist.approvals.rules import Rules
 from woo_assist.approvals.sequence import open_in, placed
 from woo_assist.db.engine import new_id, storable
@@ -115,6 +116,8 @@ def file_plan(ledger: Ledger, origin: Origin, plan: Plan, *, by: str | None = No
         ledger.made(filed.row, by or origin.requester, how)
     if filed.is_new and is_for_ticket:
         session.add(TicketProposalRow(proposal_id=filed.row.id, ticket_id=ticket.id if ticket else None))
+    if ticket:
+        note_redirected(session, ticket.id, filed.row)
     if ticket and ticket.reference and not filed.row.ticket:
         ledger.set_ticket(filed.row, ticket.reference)
     if scope.conversation_id:

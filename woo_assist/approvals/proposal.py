@@ -288,6 +288,9 @@ class Proposal:
     """What it comes after, while it waits."""
     actions: frozenset[Action] = frozenset()
     """What the user who asked for this view may do."""
+    ticket_id: str | None = None
+    customer_wrote: str = ""
+    """The start of the message that it answers."""
     guard: str | None = None
     """Why this redirect needs review, while it waits."""
     obstacle: str | None = None
@@ -365,6 +368,8 @@ class Proposal:
             "requester": self.requester,
             "decided_by": self.decided_by,
             "ticket": self.ticket,
+            "ticket_id": self.ticket_id,
+            "customer_wrote": self.customer_wrote,
             "review_reason": self.review_reason,
             "queued_by": self.queued_by,
             "created_at": self.created_at.isoformat(),

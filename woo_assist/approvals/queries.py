@@ -30,6 +30,7 @@ from woo_assist.approvals.redirects import why_guarded
 from woo_assist.approvals.rules import Rules, actions_of, may_see, why_held_up
 from woo_assist.db.tables.access import AccountRow
 from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRecordRow, ProposalRow
+from woo_assist.db.tables.inbox import TicketMessageRow, TicketProposalRow
 from woo_assist.errors import Conflict, NotFound
 from woo_assist.settings.tuning import load_tuning
 from woo_assist.shop.plan import Plan, RecordPlan
@@ -38,6 +39,7 @@ from woo_assist.tools.catalog import WRITES
 from woo_assist.values import Reference
 
 RECENT = 500
+WORDS_SHOWN = 3000
 
 
 # One proposal
@@ -59,7 +61,23 @@ def views(session: Session, rows: Sequence[ProposalRow], now: datetime, actor: A
         return []
     tuning = load_tuning(session)
     rules = {slug: Rules(find_store(session, slug), tuning, session) for slug in {row.store for row in rows}}
-    return [_view(session, row, rules[row.store], now, actor) for row in rows]
+    proposals = [_view(session, row, rules[row.store], now, actor) for row in rows]
+    return _with_customers_words(session, proposals)
+
+
+def _with_customers_words(session: Session, proposals: list[Proposal]) -> list[Proposal]:
+    """Each from the last message that its ticket had when it was proposed."""
+    message, link = TicketMessageRow, TicketProposalRow
+    written = session.exec(
+        select(link.proposal_id, message.ticket_id, func.substr(message.text, 1, WORDS_SHOWN))
+        .join(message, col(message.ticket_id) == link.ticket_id)
+        .join(ProposalRow, col(ProposalRow.id) == link.proposal_id)
+        .where(col(link.proposal_id).in_([each.id for each in proposals]), ~col(message.automatic))
+        .where(col(message.received_at) <= ProposalRow.created_at)
+        .order_by(col(message.number))
+    )
+    found = {id: {"ticket_id": ticket_id, "customer_wrote": text} for id, ticket_id, text in written}
+    return [replace(each, **found[each.id]) if each.id in found else each for each in proposals]
 
 
 def _view(session: Session, row: ProposalRow, rules: Rules, now: datetime, actor: Actor | None) -> Proposal:

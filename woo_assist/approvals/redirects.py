@@ -56,6 +56,18 @@ def newest_message(session: Session, ticket_id: str) -> TicketMessageRow | None:
     ).first()
 
 
+def note_order(session: Session, ticket_id: str, store: str, order_id: int, buyer: str) -> None:
+    """Record that the ticket is about this order, or names it."""
+    session.merge(TicketOrderRow(ticket_id=ticket_id, store=store, order_id=order_id, buyer=buyer.strip().lower()))
+
+
+def note_redirected(session: Session, ticket_id: str, row: ProposalRow) -> None:
+    """A ticket is about any order that it would redirect, or withdrawing the proposal would clear the guard."""
+    for key, buyer in _redirects(row).items():
+        if key.startswith("order:"):
+            note_order(session, ticket_id, row.store, int(key.removeprefix("order:")), buyer)
+
+
 def _redirects(row: ProposalRow) -> dict[str, str]:
     """The buyer's email address, by the key of each record that is redirected."""
     return {record["key"]: record["redirect"]["buyer"] for record in row.plan["records"] if record.get("redirect")}

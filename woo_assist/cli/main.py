@@ -19,6 +19,7 @@ COMMANDS = {
     "demo-store": ("demo_store", "Serve the demo store alone."),
     "store": ("stores", "Connect, check and list stores."),
     "ask": ("ask", "Send a message or a command, and print the answer."),
+    "inbox": ("inbox", "Add tickets, work them out and approve them."),
     "ticket": ("ticket", "Find the orders that a customer's message is about."),
     "attention": ("attention", "List the orders that need attention."),
     "forget": ("forget", "Erase one customer from the console's own records."),

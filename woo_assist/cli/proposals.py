@@ -39,7 +39,7 @@ def list_proposals(
     if as_json:
         print_json([proposal.as_json() for proposal in page.proposals])
     else:
-        print_text("\n\n".join(map(_described, page.proposals)) or "No proposals.")
+        print_text("\n\n".join(map(described, page.proposals)) or "No proposals.")
     if page.has_more:
         typer.echo(f"There are more. Add --offset {offset + limit} to go on.", err=True)
 
@@ -110,12 +110,12 @@ def _decide(
     if as_json:
         print_json(proposal.as_json())
     else:
-        print_text(_described(proposal))
+        print_text(described(proposal))
     if succeeded and not succeeded(proposal):
         raise typer.Exit(1)
 
 
-def _described(proposal: Proposal) -> str:
+def described(proposal: Proposal) -> str:
     lines = []
     for record in proposal.plan.records:
         lines.append(record.title)

@@ -7,28 +7,22 @@ from sqlmodel import Session, col, delete
 
 from woo_assist.access.actor import DEMO, Role, Who
 from woo_assist.cards.base import Card
-from woo_assist.conversations.drafts import write_draft
-from woo_assist.conversations.library import Library, find_turn, owned, readable, title_from
+from woo_assist.conversations.library import Library, find_turn, owned, readable
 from woo_assist.conversations.starters import SAMPLES, Starter, starters
-from woo_assist.conversations.transcript import PARTS, Cards, Draft, Part, Turn, TurnProgress
+from woo_assist.conversations.transcript import PARTS, Cards, Part, Turn, TurnProgress
 from woo_assist.conversations.turn import TurnRunner, scope_of, update_running
-from woo_assist.db.engine import new_id
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
-from woo_assist.errors import Conflict, NotAllowed, Unavailable
-from woo_assist.llm.advice import told_to
+from woo_assist.errors import Conflict, NotAllowed
 from woo_assist.telemetry.events import (
     CardOpened,
     CardShown,
-    ConversationStarted,
     FeedbackGiven,
     Rating,
     Scope,
     Source,
 )
 from woo_assist.telemetry.retention import delete_samples
-from woo_assist.tickets.arrival import Incoming, note_order, receive
 from woo_assist.tickets.search import fresh_cards
-from woo_assist.tickets.ticket import Ticket
 from woo_assist.tools.show_cards import MAX_CARDS
 from woo_assist.values import Family, JsonObject, Reference
 
@@ -54,38 +48,6 @@ class ChatActions(Library):
         if turn.outcome is None:
             self._runner.require_saved(turn.id)
         return turn
-
-    def open_ticket(self, store: str, ticket: Ticket, command: str | None, *, source: Source = Source.STAFF) -> str:
-        """Start a conversation about a ticket, with the command that shows what it matched. Gives its id."""
-        services, id = self._services, new_id()
-        with services.db.write() as session:
-            actor, now = self._who(session), services.clock()
-            store = services.toolsets.of(session, actor, store).store.slug
-            title = title_from(ticket.title())
-            session.add(
-                ConversationRow(
-                    id=id,
-                    store=store,
-                    owner=actor.name,
-                    title=title,
-                    source=source,
-                    created_at=now,
-                    updated_at=now,
-                )
-            )
-            session.flush()
-            checked_by = actor.name if ticket.checked else None
-            incoming = Incoming(
-                ticket.text, ticket.sender, checked_by=checked_by, reference=ticket.reference, order=ticket.order
-            )
-            if row := receive(session, now, store, incoming, channel="pasted" if ticket.text else "link"):
-                row.conversation_id, row.worker, row.order_id, row.buyer = id, actor.name, ticket.order_id, ticket.buyer
-                if ticket.order_id:
-                    note_order(session, row.id, store, ticket.order_id, ticket.buyer)
-        services.recorder.record(Scope(store, source, id), ConversationStarted())
-        if command:
-            self.send(store, command, id)
-        return id
 
     def progress(self, turn_id: str) -> TurnProgress:
         saves = self._runner.saves_of(turn_id)
@@ -115,18 +77,6 @@ class ChatActions(Library):
         self._edit(turn_id, lambda parts: _with_cards(parts, [card.model_dump(mode="json") for card in cards]))
         self._services.recorder.record(scope, *(CardShown(card.family) for card in cards))
         return cards
-
-    def draft_reply(self, turn_id: str) -> str:
-        """A message for the customer from the conversation's facts, checked like any output and kept with the turn."""
-        with self._services.db.read() as session:
-            turn, scope = self._own_turn(session, turn_id)
-            toolset = self._services.toolsets.of(session, self._who(session), scope.store)
-        try:
-            draft = write_draft(self._services, self._services.models, toolset, turn.conversation_id)
-        except Unavailable as error:
-            raise Unavailable(told_to(toolset.actor, str(error))) from None
-        self._edit(turn_id, lambda parts: [*(p for p in parts if not isinstance(p, Draft)), Draft(text=draft)])
-        return draft
 
     def rate(self, turn_id: str, rating: Rating) -> None:
         with self._services.db.write() as session:

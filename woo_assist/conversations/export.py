@@ -13,9 +13,9 @@ from woo_assist.woo.store_time import moment_text
 
 def as_text(conversation: Conversation, store: Store, ticket: Ticket | None, turns: Sequence[Turn]) -> str:
     blocks = [f"{conversation.title}\n{store.name}, in the store's time"]
-    if ticket:
-        heading = " ".join(filter(None, ["Ticket", ticket.reference, f"from {ticket.sender or 'an unknown sender'}"]))
-        blocks.append(f"{heading}\n{indent(ticket.text, '  ')}".strip())
+    for message in ticket.messages if ticket else ():
+        name = f"Ticket {ticket and ticket.reference}".strip()
+        blocks.append(f"{name} from {message.sender or 'an unknown sender'}\n{indent(message.text, '  ')}".strip())
     for turn in turns:
         asked = moment_text(turn.started_at.astimezone(store.zone))
         blocks.append(f"{turn.asked_by}, {asked}\n{indent(turn.question, '  ')}")

@@ -10,7 +10,6 @@ from woo_assist.access.audit import audit
 from woo_assist.approvals.filing import ticket_in
 from woo_assist.approvals.proposal import Proposal
 from woo_assist.approvals.queries import proposals_in
-from woo_assist.approvals.redirects import newest_message
 from woo_assist.conversations.export import as_text
 from woo_assist.conversations.search import ids_holding
 from woo_assist.conversations.transcript import Conversation, Turn, TurnProgress
@@ -22,7 +21,7 @@ from woo_assist.services import Services
 from woo_assist.settings.tuning import load_tuning
 from woo_assist.stores.directory import find_store
 from woo_assist.telemetry.events import Source
-from woo_assist.tickets.ticket import Ticket, one_address
+from woo_assist.tickets.ticket import Ticket, ticket_view
 
 MAX_MESSAGE = 20_000
 MAX_TITLE = 80
@@ -50,6 +49,8 @@ class Library:
             col(ConversationRow.owner) == actor.name,
             col(ConversationRow.store) == store,
             col(ConversationRow.source) == Source.STAFF,
+            # Every ticket has one, and most are never used.
+            col(ConversationRow.turns) > 0,
         )
         query = select(ConversationRow).where(*own)
         if search.strip():
@@ -77,17 +78,9 @@ class Library:
 
     def ticket(self, conversation_id: str) -> Ticket | None:
         with self._services.db.read() as session:
-            return Ticket.of_conversation(session, readable(session, self._who(session), conversation_id).id)
-
-    def set_sender(self, conversation_id: str, address: str) -> None:
-        """Staff's word on who sent the conversation's ticket."""
-        with self._services.db.write() as session:
             actor = self._who(session)
-            ticket = ticket_in(session, owned(session, actor, conversation_id).id)
-            if ticket is None or (message := newest_message(session, ticket.id)) is None:
-                raise NotFound("This conversation has no ticket.")
-            message.sender = one_address(address)
-            message.checked_by = actor.name if message.sender else None
+            row = ticket_in(session, readable(session, actor, conversation_id).id)
+            return ticket_view(session, row, self._services.clock(), actor) if row else None
 
     def turns(self, conversation_id: str, *, last: int | None = None) -> list[Turn]:
         """In order: all of them, or the last few."""

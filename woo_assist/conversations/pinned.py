@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from woo_assist.agent.loop import HINTS, LAST_CALL
 from woo_assist.agent.prompt import fixed_prompt, read_prompt
-from woo_assist.conversations import drafts, summaries
+from woo_assist.conversations import summaries
 from woo_assist.llm import oneshot, wire
 from woo_assist.telemetry.pins import Content, as_pinned
 from woo_assist.tickets import reading_prompt, writing
@@ -14,7 +14,6 @@ from woo_assist.tools.definition import spec_of
 
 def pinned_content() -> Content:
     others = {
-        "drafts": [drafts.INSTRUCTIONS],
         "reading": reading_prompt.PINNED,
         "writing": writing.PINNED,
         "summaries": [summaries.INSTRUCTIONS, oneshot.AS_JSON, oneshot.CORRECTION, summaries.PREFACE],

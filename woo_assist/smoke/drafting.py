@@ -25,7 +25,8 @@ def draft_scenario(chat: ChatActions, turn_id: str) -> str:
     turn = chat.turn(turn_id)
     if turn.model is None:
         raise InvalidInput("A command answered this message, so there is no model to test.")
-    store, ticket = chat.conversation(turn.conversation_id).store, chat.ticket(turn.conversation_id)
+    store, stored = chat.conversation(turn.conversation_id).store, chat.ticket(turn.conversation_id)
+    ticket = stored.newest if stored else None
     earlier = [one.question for one in chat.turns(turn.conversation_id) if one.number < turn.number][-EARLIER_MESSAGES:]
     kind = ScenarioKind.WRITE if turn.proposals else ScenarioKind.MULTI_TURN if earlier else ScenarioKind.LOOKUP
     changes = proposed_fields(turn, {})

@@ -27,7 +27,6 @@ from woo_assist.smoke.state import StoreState
 from woo_assist.stores.directory import find_row
 from woo_assist.stores.store import Store
 from woo_assist.telemetry.events import Source
-from woo_assist.tickets.ticket import Ticket
 
 _MODEL_SETTINGS = {
     "models_enabled",
@@ -72,12 +71,9 @@ class Sandbox:
         self._set_up_before = bool(scenario.setup)
 
     def paste(self, text: str, sender: str) -> str:
-        """Open a conversation on the ticket's likeliest order, and give its id."""
-        tickets, ticket = self.staff.tickets, Ticket.read(text, sender=sender)
-        matches = tickets.matches(tickets.find(ticket, self.store), wait_seconds=60).matches
-        return self.staff.chat.open_ticket(
-            self.store, matches[0].ticket if matches else ticket, None, source=Source.SMOKE
-        )
+        """Add a ticket that nothing has worked out, and give the id of its conversation."""
+        ticket = self.staff.inbox.add(text, store=self.store, sender=sender, prepare=False, source=Source.SMOKE)
+        return ticket.conversation_id or ""
 
     def state(self) -> StoreState | None:
         if self.store != DEMO:

@@ -14,7 +14,7 @@ from woo_assist.errors import InvalidInput
 from woo_assist.smoke.figures import PLACEHOLDER, check_figure
 from woo_assist.smoke.phrases import choices, fold
 from woo_assist.smoke.state import CHANGEABLE
-from woo_assist.tickets.ticket import one_address
+from woo_assist.tickets.enquiry import one_address
 from woo_assist.tools.orders.resend import RESENT
 
 T = TypeVar("T")

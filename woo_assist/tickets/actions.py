@@ -4,31 +4,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from sqlmodel import select
+from sqlmodel import Session, select
 
 from woo_assist.access.actor import Who
 from woo_assist.db.tables.stores import StoreRow
-from woo_assist.phrases import joined
 from woo_assist.services import Services
 from woo_assist.settings.tuning import load_tuning
 from woo_assist.stores.directory import find_store
 from woo_assist.stores.store import Store
-from woo_assist.tickets.helpdesk import link_to_ticket, unsealed
+from woo_assist.tickets.enquiry import Enquiry
+from woo_assist.tickets.helpdesk import link_to_ticket
 from woo_assist.tickets.matches import Leads, Match, MatchedBy, best_first
 from woo_assist.tickets.search import PATIENCE_SECONDS, Search, SearchActions, StoreAnswer, ask_stores
-from woo_assist.tickets.ticket import Ticket
 
 
 @dataclass(frozen=True)
 class TicketSearch:
-    ticket: Ticket
     leads: Leads
     search: Search[list[Match]]
-
-    def nothing_found(self) -> str:
-        if not (looked_for := self.leads.listed()):
-            return "The message has no order number, email address or phone number to look for."
-        return " ".join([f"No order was found for {joined(looked_for, 'or')}.", *sorted(self.leads.caveats)])
 
 
 @dataclass(frozen=True)
@@ -49,24 +42,23 @@ class TicketMatches:
         return None if rest or self.not_searched or best.evidence.is_guess else best
 
 
+def leads_of(session: Session, enquiry: Enquiry) -> Leads:
+    sites = [urlsplit(url).hostname or "" for url in session.exec(select(StoreRow.url))]
+    return Leads(enquiry, [*load_tuning(session).own_addresses, *(f"@{site.removeprefix('www.')}" for site in sites)])
+
+
 class TicketActions:
     def __init__(self, services: Services, who: Who) -> None:
         self._services = services
         self._who = who
         self._searches = SearchActions(services, who)
 
-    def find(self, ticket: Ticket, store: str = "", *, patience: float = PATIENCE_SECONDS) -> TicketSearch:
+    def find(self, enquiry: Enquiry, store: str = "", *, patience: float = PATIENCE_SECONDS) -> TicketSearch:
         """Start looking, in one store or in all. `matches` gives what has been found."""
         with self._services.db.read() as session:
             self._who(session)
-            sites = [urlsplit(url).hostname or "" for url in session.exec(select(StoreRow.url))]
-            own = [*load_tuning(session).own_addresses, *(f"@{site.removeprefix('www.')}" for site in sites)]
-        leads = Leads(ticket, own)
-        return TicketSearch(ticket, leads, ask_stores(self._services, self._who, leads.matches, patience, only=store))
-
-    def find_linked(self, sealed: str) -> TicketSearch:
-        """For what `/open` made of a helpdesk's link."""
-        return self.find(*unsealed(sealed, self._services.vault))
+            leads = leads_of(session, enquiry)
+        return TicketSearch(leads, ask_stores(self._services, self._who, leads.matches, patience, only=store))
 
     def matches(self, search: TicketSearch, *, wait_seconds: float = 0) -> TicketMatches:
         progress = self._searches.progress(search.search, wait_seconds=wait_seconds)

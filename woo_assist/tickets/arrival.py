@@ -12,7 +12,6 @@ from woo_assist.db.tables.inbox import (
     ReplyState,
     TicketAttachmentRow,
     TicketMessageRow,
-    TicketOrderRow,
     TicketReplyRow,
     TicketRow,
     TicketState,
@@ -87,14 +86,11 @@ def receive(
     return ticket
 
 
-def note_order(session: Session, ticket_id: str, store: str, order_id: int, buyer: str) -> None:
-    """Record that the ticket is about this order, or names it."""
-    session.merge(TicketOrderRow(ticket_id=ticket_id, store=store, order_id=order_id, buyer=buyer.strip().lower()))
-
-
 def move(ticket: TicketRow, state: TicketState, now: datetime, waiting_for: str = "") -> None:
     """A ticket that comes back from a review keeps its place in the queue, since the customer has waited all along."""
-    if ticket.state != state and "review" not in (waiting_for, state is TicketState.OPEN and ticket.waiting_for):
+    ours = ("review", "sending")
+    keeps_place = waiting_for in ours or (state is TicketState.OPEN and ticket.waiting_for in ours)
+    if (ticket.state, ticket.waiting_for) != (state, waiting_for) and not keeps_place:
         ticket.queued_at = now
     ticket.state, ticket.waiting_for, ticket.updated_at = state, waiting_for, now
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict
 
 from woo_assist.errors import InvalidInput
 from woo_assist.settings.vault import Vault
-from woo_assist.tickets.ticket import Ticket, one_address, short_reference
+from woo_assist.tickets.enquiry import Enquiry, one_address, short_reference
 
 _LONGEST_VALUE = 300
 
@@ -30,19 +30,15 @@ def sealed(query: Mapping[str, str], vault: Vault) -> str:
     return vault.seal(_HelpdeskLink(**given).model_dump_json())
 
 
-def unsealed(text: str, vault: Vault) -> tuple[Ticket, str]:
-    """The ticket, and the store if the link names one."""
+def unsealed(text: str, vault: Vault) -> tuple[Enquiry, str]:
+    """What the link says of its ticket, and the store if the link names one."""
     try:
         link = _HelpdeskLink.model_validate_json(vault.open(text))
     except (InvalidToken, ValueError):
         raise InvalidInput("That link cannot be read. Open it from the helpdesk again.") from None
-    if not link.email and not link.order:
-        raise InvalidInput("The helpdesk's link has no email and no order number, so there is nothing to look for.")
     # A "+" that the helpdesk did not encode arrives as a space.
     sender = one_address(link.email if "<" in link.email else link.email.replace(" ", "+"))
-    return Ticket(
-        sender=sender, checked=bool(sender), order=link.order, reference=short_reference(link.ticket)
-    ), link.store
+    return Enquiry(sender=sender, order=link.order, reference=short_reference(link.ticket)), link.store
 
 
 def link_to_ticket(pattern: str, reference: str) -> str:

@@ -12,12 +12,13 @@ from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.matching import Phone, Words
 from woo_assist.lookup.orders import Wanted, look_up
 from woo_assist.lookup.statuses import store_statuses
+from woo_assist.phrases import joined
 from woo_assist.search.orders import OrderRow, order_rows, page_of, text_query
 from woo_assist.shop.plan import Sender, sender_of
 from woo_assist.stores.store import Store
 from woo_assist.tickets.clues import Clues, clues_in, signatures_in
+from woo_assist.tickets.enquiry import Enquiry
 from woo_assist.tickets.message import Mail, is_among
-from woo_assist.tickets.ticket import Ticket
 from woo_assist.woo.options import fetch_option
 from woo_assist.woo.orders import Order
 
@@ -69,16 +70,11 @@ class Match:
     order: OrderRow
     evidence: MatchedBy
     sender: Sender
-    ticket: Ticket
-    """With this order, and its sender as this store sees it."""
+    why: str
     is_theirs: bool
     """Whether the message has the buyer's address or phone anywhere. That ranks it, and proves nothing."""
     is_open: bool
     placed: float
-
-    @property
-    def why(self) -> str:
-        return _WHY[self.evidence] if self.ticket.text or self.evidence > MatchedBy.NAMED else "Named in the link"
 
     @property
     def rank(self) -> tuple[object, ...]:
@@ -104,26 +100,34 @@ class _AsAuthor:
 class Leads:
     """What a ticket gives to go on. It is read once, for all stores."""
 
-    def __init__(self, ticket: Ticket, own_addresses: Collection[str]) -> None:
+    def __init__(self, enquiry: Enquiry, own_addresses: Collection[str]) -> None:
         """`own_addresses` are the team's: whole addresses, and domains as `@example.com`."""
-        self._ticket = ticket
+        self.enquiry = enquiry
         self._own = set(own_addresses)
         self._stores_mail_from: set[str] = set()
         self.caveats: set[str] = set()
         """Where a store could not be searched in full."""
-        mails = [Mail.of(ticket.text)]
+        mails = [Mail.of(enquiry.text)]
         while len(mails) <= _FORWARDS and mails[-1].author and (inner := mails[-1].forwarded()):
             mails.append(inner)
         self._readings = [_AsAuthor.of(mail) for mail in mails]
-        self._anywhere = clues_in(ticket.text)
+        self._anywhere = clues_in(enquiry.text)
 
-    def without_order(self) -> Ticket:
-        """The ticket with its sender, for working on it where no order matched."""
-        return self._read_by(self._own | self._stores_mail_from)[1].model_copy(update={"order": ""})
+    def recipient(self) -> tuple[str, str]:
+        """The address that the text asks a reply to go to, and the name beside it. Ask once the stores are searched."""
+        own = self._own | self._stores_mail_from
+        reading, writer = self._read_by(own)
+        if writer and not is_among(reading.mail.reply_to, own):
+            return reading.mail.reply_to, reading.mail.name
+        return writer, ""
 
-    def listed(self) -> list[str]:
-        """What is looked for, to tell staff when nothing is found."""
-        words, ticket, own = self._readings[0].own_words, self._ticket, self._own | self._stores_mail_from
+    def nothing_found(self) -> str:
+        if not (looked_for := self._listed()):
+            return "The message has no order number, email address or phone number to look for."
+        return " ".join([f"No order was found for {joined(looked_for, 'or')}.", *sorted(self.caveats)])
+
+    def _listed(self) -> list[str]:
+        words, ticket, own = self._readings[0].own_words, self.enquiry, self._own | self._stores_mail_from
         numbers = [ticket.order, *self._anywhere.numbers, *words.bare_numbers][: MAX_NUMBERS + 1]
         emails = [email for email in (ticket.sender, *self._anywhere.emails) if not is_among(email, own)]
         others = [*self._anywhere.parcels[:MAX_PARCELS], *words.phones[:MAX_PHONES], *self._readings[0].names]
@@ -134,8 +138,8 @@ class Leads:
         mails_from = (await fetch_option(context.reader, "email", "woocommerce_email_from_address")).lower()
         self._stores_mail_from.add(mails_from)
         own = self._own | {mails_from}
-        reading, ticket = self._read_by(own)
-        emails = [ticket.sender, *reading.own_words.emails, *self._anywhere.emails]
+        reading, sender = self._read_by(own)
+        emails = [sender, *reading.own_words.emails, *self._anywhere.emails]
         emails = [email for email in dict.fromkeys(emails) if email and not is_among(email, own)][:MAX_EMAILS]
         phones = reading.own_words.phones[:MAX_PHONES]
 
@@ -155,7 +159,7 @@ class Leads:
             found += [(MatchedBy.TRACKING, order) for orders in by_parcel for order in orders]
         if not any(is_theirs(order) for _, order in found):
             for email, orders in zip(emails, await self._orders_with(emails, context), strict=True):
-                found += [(MatchedBy.SENDER if email == ticket.sender else MatchedBy.EMAIL, order) for order in orders]
+                found += [(MatchedBy.SENDER if email == sender else MatchedBy.EMAIL, order) for order in orders]
         if all(evidence.is_guess for evidence, _ in found):
             by_phone = await self._orders_with(phones, context)
             found += [(MatchedBy.PHONE, order) for orders in by_phone for order in orders]
@@ -172,10 +176,8 @@ class Leads:
                 store=store,
                 order=row,
                 evidence=evidence,
-                sender=sender_of(ticket.sender, order.billing.email),
-                ticket=ticket.model_copy(
-                    update={"order": order.number, "order_id": order.id, "buyer": order.billing.email}
-                ),
+                sender=sender_of(sender, order.billing.email),
+                why=_WHY[evidence] if self.enquiry.text or evidence > MatchedBy.NAMED else "Named in the link",
                 is_theirs=is_theirs(order),
                 is_open=order.status not in _CLOSED,
                 placed=order.date_created_gmt.timestamp(),
@@ -194,16 +196,16 @@ class Leads:
 
         return await asyncio.gather(*map(orders, clues))
 
-    def _read_by(self, own: Collection[str]) -> tuple[_AsAuthor, Ticket]:
+    def _read_by(self, own: Collection[str]) -> tuple[_AsAuthor, str]:
         """The sender is the outermost writer who is not the store. A mail within theirs is only their word."""
         reading = next((each for each in self._readings if not is_among(each.mail.writer(own), own)), None)
-        sender = self._ticket.sender or (reading.mail.writer(own) if reading else "")
+        sender = self.enquiry.sender or (reading.mail.writer(own) if reading else "")
         sender = "" if is_among(sender, own) else sender
-        return reading or self._readings[0], self._ticket.model_copy(update={"sender": sender})
+        return reading or self._readings[0], sender
 
     def _numbers(self, reading: _AsAuthor, context: ToolContext) -> dict[str, MatchedBy]:
         site = urlsplit(context.store.url).netloc.lower()
-        numbers = dict.fromkeys(filter(None, [self._ticket.order]), MatchedBy.NAMED)
+        numbers = dict.fromkeys(filter(None, [self.enquiry.order]), MatchedBy.NAMED)
         for evidence, clues in (
             (MatchedBy.NAMED, reading.own_words),
             (MatchedBy.IN_SUBJECT, reading.subject),

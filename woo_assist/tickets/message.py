@@ -202,10 +202,6 @@ def read_mail(raw: bytes, *, was_text: bool = False) -> Message:
     return Message(_tidy(source.text()), source.attachments(), source.headers())
 
 
-def readable_text(pasted: str | bytes) -> str:
-    return read_message(pasted).text
-
-
 def has_mail_headers(text: str) -> bool:
     headers = Mail.of(text.strip()).headers
     return "from" in headers and (len(headers) > 1 or "@" in headers["from"])

@@ -15,8 +15,6 @@ from woo_assist.stores.store import Store
 from woo_assist.ui.session import page, staff
 from woo_assist.ui.text import literal
 
-TICKET_SEARCH = "ticket-search"
-"""While a pasted ticket's order is being chosen, that is where the tab is."""
 _POSITION = "chat-position"
 _ADDRESS = "chat-address"
 _NOT_FOUND = "chat-not-found"
@@ -35,18 +33,12 @@ class Position:
 def go_to(store: str, conversation_id: str | None = None) -> None:
     st.session_state[_POSITION] = store, conversation_id
     st.session_state.pop(_NOT_FOUND, None)
-    stop_finding()
 
 
 def switch_to(store: str, conversation_id: str) -> None:
     """From any page. Arriving with its address leaves one entry in the browser's history, and so Back works."""
     go_to(store, conversation_id)
     st.switch_page(page("chat"), query_params={"store": store, "conversation": conversation_id})
-
-
-def stop_finding() -> None:
-    if ticket_search := st.session_state.pop(TICKET_SEARCH, None):
-        ticket_search.search.cancel()
 
 
 def wait_briefly(conversation_id: str) -> None:

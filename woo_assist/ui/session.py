@@ -17,12 +17,13 @@ from woo_assist.web.sign_in_page import COOKIE
 
 P = ParamSpec("P")
 T = TypeVar("T")
-PageName = Literal["chat", "search", "attention", "approvals", "telemetry", "stores", "settings"]
+PageName = Literal["chat", "inbox", "search", "attention", "approvals", "telemetry", "stores", "settings"]
 
 UNEXPECTED = "Something went wrong in the console. The server's log has the details. Try again."
 _NOTICES = "notices"
 _ICONS: dict[PageName, str] = {
     "chat": "forum",
+    "inbox": "inbox",
     "search": "search",
     "attention": "notifications",
     "approvals": "task_alt",

@@ -8,6 +8,7 @@ from woo_assist.access.account import Switches
 from woo_assist.access.actor import Actor, Role
 from woo_assist.errors import DatabaseDown
 from woo_assist.telemetry.spending import CapLevel
+from woo_assist.tickets.queue import MAX_COUNTED
 from woo_assist.ui.account_menu import account_pages
 from woo_assist.ui.polling import forget_looks, look
 from woo_assist.ui.session import actor, guarded, is_signed_out, page, staff
@@ -28,6 +29,10 @@ _STYLE = """<style>
 /* A table's code loads after a button's, and nobody may say yes to a preview that is not drawn yet. */
 [data-testid="stVerticalBlock"]:has(> [data-testid="stElementContainer"] [data-testid="stSkeleton"])
   > [data-testid="stLayoutWrapper"] > [data-testid="stHorizontalBlock"] > [class*="-approve"] { visibility: hidden; }
+[class*="st-key-customer-wrote-"] {
+  background: color-mix(in srgb, currentColor 5%, transparent); border-radius: 8px; padding: 0.5rem 0.8rem;
+}
+[class*="st-key-customer-wrote-"] [data-testid="stText"] { max-height: 15rem; overflow-y: auto; }
 /* Confirm can appear where Propose was, just in time for the second click of someone who thinks the first was lost. */
 [class*="-approve "] { animation: not-yet 0.8s step-end; }
 @keyframes not-yet { from { pointer-events: none; opacity: 0.5; } }
@@ -35,7 +40,7 @@ _STYLE = """<style>
 # A style, because a page's title changes only with a run of the whole page, which would close an open dialog. Without
 # the span, Streamlit moves a style out of its fragment.
 _COUNT = Template("""<span></span><style>
-a:is([data-testid^="stTopNav"], [data-testid="stSidebarNavLink"])[href$$="/approvals"]::after {
+a:is([data-testid^="stTopNav"], [data-testid="stSidebarNavLink"])[href$$="/$page"]::after {
   content: "$waiting"; min-width: 1.25rem; padding: 0 0.35rem; border-radius: 1rem; box-sizing: border-box;
   background: #7047b3; color: white; font-size: 0.8rem; font-weight: 600; line-height: 1.25rem; text-align: center;
 }
@@ -75,7 +80,15 @@ def _show_page() -> None:
 
 def _pages(user: Actor) -> list[st.Page]:
     for_admins = [page("stores"), page("settings")] if user.at_least(Role.ADMIN) else []
-    return [page("chat"), page("search"), page("attention"), page("approvals"), page("telemetry"), *for_admins]
+    return [
+        page("chat"),
+        page("inbox"),
+        page("search"),
+        page("attention"),
+        page("approvals"),
+        page("telemetry"),
+        *for_admins,
+    ]
 
 
 @st.fragment(run_every=_WATCH_SECONDS)
@@ -83,13 +96,21 @@ def _pages(user: Actor) -> list[st.Page]:
 def _watch(drawn_for: Actor) -> None:
     """Keeps the banner and the count current, and takes the page from an open tab when its user's access changes."""
     own = staff()
-    user, waiting, switches, cap = look(
-        lambda: (own.account.me(), own.approvals.waiting_count(), own.account.switches(), own.models.cap_level())
+    user, waiting, tickets, switches, cap = look(
+        lambda: (
+            own.account.me(),
+            own.approvals.waiting_count(),
+            own.inbox.count(),
+            own.account.switches(),
+            own.models.cap_level(),
+        )
     )
     if user != drawn_for:
         st.rerun()
     if waiting:
-        st.html(_COUNT.substitute(waiting=waiting))
+        st.html(_COUNT.substitute(page="approvals", waiting=waiting))
+    if tickets:
+        st.html(_COUNT.substitute(page="inbox", waiting=tickets if tickets < MAX_COUNTED else f"{MAX_COUNTED - 1}+"))
     for icon, notice in _notices(switches, cap):
         st.warning(notice, icon=f":material/{icon}:")
 

@@ -14,4 +14,4 @@ OPEN = "/open"
 async def open_ticket(console: Console, request: Request) -> Response:
     """It reads nothing, so it can come before sign-in, whose address would otherwise hold the customer's email."""
     link = sealed(request.query_params, console.services.vault)
-    return RedirectResponse(f"/search?{urlencode({'link': link})}", 303)
+    return RedirectResponse(f"/inbox?{urlencode({'link': link})}", 303)

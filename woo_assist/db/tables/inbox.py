@@ -60,7 +60,7 @@ class TicketRow(SQLModel, table=True):
     store: str = Field(foreign_key="store.slug")
     state: str = TicketState.OPEN
     waiting_for: str = ""
-    """While it waits: "review", "return" or "customer"."""
+    """While it waits: "review", "sending", "return" or "customer"."""
     worker: str | None = None
     """Who is working on it."""
     channel: str

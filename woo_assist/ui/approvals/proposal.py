@@ -7,10 +7,10 @@ from woo_assist.commands.interpreter import is_command
 from woo_assist.ui.approvals import words
 from woo_assist.ui.approvals.controls import ask_review_reason, show_controls, show_ticket
 from woo_assist.ui.approvals.preview import show_preview
+from woo_assist.ui.helpdesk_link import show_helpdesk_link
 from woo_assist.ui.scenario_download import offer_scenario
 from woo_assist.ui.session import guarded, page, staff
 from woo_assist.ui.text import literal
-from woo_assist.ui.tickets.ticket import show_helpdesk_link
 
 _OBSERVED_IN_VIEW = 8
 _APPLY_POLL_SECONDS = 0.5
@@ -43,7 +43,7 @@ def show_proposal(
     with st.container(border=True, key=key, gap="xsmall"):
         if proposal.review_reason:
             st.info(literal(f"{proposal.requester}'s reason: {proposal.review_reason}"), icon=":material/chat:")
-        _heading(proposal, number, compact=compact)
+        _heading(proposal, number, key, compact=compact)
         if proposal.state in (State.REJECTED, State.WITHDRAWN, State.EXPIRED):
             with st.expander("What it would have changed", type="compact", key=f"{key}-preview"):
                 show_preview(proposal, as_planned=True)
@@ -62,7 +62,10 @@ def show_proposal(
                 show_ticket(proposal, key)
             if not compact:
                 show_helpdesk_link(proposal.store, proposal.ticket, f"{key}-helpdesk")
-            if not compact and proposal.conversation_id:
+            if not compact and proposal.ticket_id:
+                query = {"ticket": proposal.ticket_id}
+                st.page_link(page("inbox"), label="In the inbox", icon=":material/inbox:", query_params=query)
+            if not compact and proposal.conversation_id and (proposal.turn_id or not proposal.ticket_id):
                 query = {"conversation": proposal.conversation_id}
                 st.page_link(page("chat"), label="Conversation", icon=":material/forum:", query_params=query)
                 if proposal.state is State.REJECTED and proposal.turn_id and _asked_in_words(proposal):
@@ -76,7 +79,7 @@ def _asked_in_words(proposal: Proposal) -> bool:
     return bool(proposal.words) and not is_command(proposal.words)
 
 
-def _heading(proposal: Proposal, number: int | None, *, compact: bool) -> None:
+def _heading(proposal: Proposal, number: int | None, key: str, *, compact: bool) -> None:
     with st.container(horizontal=True, wrap=False, gap="xsmall"):
         place = f":violet-badge[{number}] " if number else ""
         st.markdown(f"{place}**{literal(proposal.plan.summary)}**", width="stretch")
@@ -86,6 +89,10 @@ def _heading(proposal: Proposal, number: int | None, *, compact: bool) -> None:
         st.caption(literal(" · ".join(filter(None, [proposal.store_name, proposal.ticket]))))
         return
     st.caption(literal(words.asked(proposal)))
+    if proposal.customer_wrote:
+        with st.container(key=f"customer-wrote-{proposal.id}-{key}", gap=None):
+            st.caption(":material/mail: The customer wrote")
+            st.text(proposal.customer_wrote)
     if proposal.words:
         st.caption(f":material/format_quote: {literal(' '.join(proposal.words.split()))}")
 

@@ -27,7 +27,6 @@ from woo_assist.ui.cards.row import is_open, label_of, reveal_if_just_opened, se
 from woo_assist.ui.reveal import REVEAL_STYLE, reveal
 from woo_assist.ui.session import guarded, notify
 from woo_assist.ui.text import literal
-from woo_assist.ui.tickets.ticket import show_sender_check
 from woo_assist.values import Reference
 
 CHANGED_SINCE = ":orange-badge[:material/history: Changed since]"
@@ -51,7 +50,7 @@ def show_card(
     """`footer` draws more beside its links. Gives the ids of the proposals that it drew."""
     key = place.key_of(card.reference)
     if card.erased:
-        place = replace(place, read=None, ticket=None)
+        place = replace(place, read=None)
     if is_open(key, at_first=start_open):
         card = _brought_up_to_date(card, place)
     label = label_of(headline or card.headline()) + (f" {CHANGED_SINCE}" if _changed_since(card, place) else "")
@@ -85,8 +84,6 @@ def _inside(card: Card, place: Place, footer: Callable[[], None]) -> Sequence[st
                 st.info("A customer's details were erased from this card. To work on the record, look it up again.")
             if _changed_since(card, place):
                 st.warning("This record was changed after this card was read.", icon=":material/history:")
-            if place.ticket and isinstance(card, OrderCard):
-                show_sender_check(place.ticket, card.email)
             if card.family not in ("analytics", "customer"):
                 show_open_proposals(card, place, key)
         st.html(card.body().html)
@@ -113,7 +110,7 @@ def _panes(card: Card, place: Place, key: str) -> None:
         row = st.container(width="content")
         target = _target(card, place, key)
         forms = {form.name: form for form in forms_of(target) if place.read and form.target.tool in place.reach.writes}
-        folds = {fold.name: fold for fold in card.folds()}
+        folds = {fold.name: fold for fold in card.folds() if not (place.in_ticket and fold.name == REPLY)}
         labels = {name: _fold_label(fold) for name, fold in folds.items()}
         folded = _folded(forms, card, key)
         labels |= {name: f":material/edit: {form.label}" for name, form in forms.items() if name not in folded}
@@ -122,7 +119,7 @@ def _panes(card: Card, place: Place, key: str) -> None:
         pane = row.pills(
             "More",
             labels,
-            default=next((name for name in (card.opens_on, place.ticket and REPLY) if name in labels), None),
+            default=card.opens_on if card.opens_on in labels else None,
             format_func=labels.__getitem__,
             key=f"{key}-pane",
             label_visibility="collapsed",
@@ -141,8 +138,7 @@ def _panes(card: Card, place: Place, key: str) -> None:
             )
     if pane:
         with st.container(key=f"{key}-pane-{pane}"):
-            if not (place.ticket and pane == REPLY):
-                reveal()
+            reveal()
             if pane in forms:
                 show_form(forms[pane], target, place, key)
             elif pane == REPLY and isinstance(card, OrderCard) and card.reply and card.reply.resolution:

@@ -9,7 +9,6 @@ import streamlit as st
 from woo_assist.cards.base import Card
 from woo_assist.stores.store import Store
 from woo_assist.tickets.search import Reach
-from woo_assist.tickets.ticket import Ticket
 from woo_assist.ui.cards.watch import Watch
 from woo_assist.ui.text import literal
 from woo_assist.values import Link, Reference
@@ -34,7 +33,8 @@ class Place:
     """Proposals that are drawn beside the cards."""
     drawn_below: frozenset[str] = frozenset()
     """Proposals that are drawn at the end of the conversation, to be confirmed together."""
-    ticket: Ticket | None = None
+    in_ticket: bool = False
+    """A ticket has its one reply, which knows who will read it, so the card offers none."""
 
     def key_of(self, reference: Reference) -> str:
         return f"card-{self.key}-{reference.family}-{reference.id}"

@@ -7,10 +7,8 @@ import streamlit as st
 from woo_assist.agent.events import Outcome
 from woo_assist.commands.interpreter import GOES_ON, MORE
 from woo_assist.conversations.transcript import Draft, Turn
-from woo_assist.phrases import joined
 from woo_assist.stores.store import Store
 from woo_assist.telemetry.events import Rating
-from woo_assist.tickets.wording import gaps_in
 from woo_assist.ui.chat.composer import send
 from woo_assist.ui.position import Position
 from woo_assist.ui.reveal import reveal
@@ -34,7 +32,7 @@ def answerer(turn: Turn, store: Store) -> str:
     return f"{who} · {literal(zoned_text(turn.started_at, store.zone))}"
 
 
-def show_closing(turn: Turn, position: Position, *, own: bool, can_send: bool, can_draft: bool) -> None:
+def show_closing(turn: Turn, position: Position, *, own: bool, can_send: bool) -> None:
     if turn.notice:
         alert = {Outcome.FAILED: st.error, Outcome.STOPPED: st.info}.get(turn.outcome or Outcome.STOPPED, st.warning)
         alert(literal(turn.notice))
@@ -46,7 +44,6 @@ def show_closing(turn: Turn, position: Position, *, own: bool, can_send: bool, c
             _action("Send again", "replay", f"again-{turn.id}", on_click=send, args=(position, turn.question))
         if can_send and turn.model is None and turn.text.endswith(GOES_ON):
             _action("Show more", "expand_more", f"more-{turn.id}", on_click=send, args=(position, MORE))
-        wants_draft = can_draft and _action("Draft a reply", "edit_note", f"draft-{turn.id}")
         if turn.model:
             offer_scenario(turn.id, f"turn-{turn.id}")
     if own and turn.feedback not in (None, Rating.HELPFUL):
@@ -54,27 +51,9 @@ def show_closing(turn: Turn, position: Position, *, own: bool, can_send: bool, c
             _reasons(turn)
             if st.session_state.pop(f"rated-{turn.id}", False):
                 reveal()
-    drafts = [part.text for part in turn.parts if isinstance(part, Draft)]
-    if drafts or wants_draft:
-        with st.container(gap="xsmall"):
-            _draft(turn, drafts, is_asked=wants_draft)
-
-
-def _draft(turn: Turn, drafts: list[str], *, is_asked: bool) -> None:
-    if is_asked:
-        reveal()
-        with st.spinner("Drafting a reply"):
-            drafts.append(guarded(staff().chat.draft_reply)(turn.id) or "")
-    if draft := next(filter(None, reversed(drafts)), None):
-        st.caption(
-            ":material/edit_note: A model's draft for the customer. Check it against the card before you send it."
-        )
-        if holes := [gap.label for gap in gaps_in(draft)]:
-            st.text(draft)
-            said = f"The order gives no {joined(holes, 'or')}, so this cannot be sent as it is."
-            st.warning(literal(said), icon=":material/edit_note:")
-        else:
-            st.code(draft, language=None, wrap_lines=True)
+    for draft in (part for part in turn.parts if isinstance(part, Draft)):
+        st.caption(":material/edit_note: A reply that a model drafted at the time")
+        st.text(draft.text)
 
 
 def _action(label: str, icon: str, key: str, **behaviour: Any) -> bool:

@@ -3,15 +3,15 @@
 import streamlit as st
 
 from woo_assist.commands.interpreter import COMMANDS
-from woo_assist.errors import InvalidInput, SignedOut, WooAssistError
-from woo_assist.tickets.ticket import Ticket, is_ticket
+from woo_assist.errors import SignedOut, WooAssistError
+from woo_assist.tickets.enquiry import is_ticket
 from woo_assist.ui.chat import just_sent
 from woo_assist.ui.chat.heading import show_heading
 from woo_assist.ui.focus import focus_message_box
+from woo_assist.ui.pasting import add_and_open
 from woo_assist.ui.position import Position, go_to, wait_briefly
 from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.text import literal
-from woo_assist.ui.tickets.finding import start_finding
 
 _BOXES, _FILLED, _REFUSAL, _COMMAND = "chat-boxes", "chat-filled", "chat-refusal", "chat-command"
 _COMMAND_LABELS = {command.name: f"**{literal(command.usage)}** &nbsp;{command.description}" for command in COMMANDS}
@@ -114,17 +114,19 @@ def _put_in_box(text: str) -> None:
 def _send_typed(position: Position, has_model: bool, page_can_stay: bool) -> None:
     text = st.session_state[_box()] or ""
     if is_ticket(text, has_model=has_model):
-        _take_as_ticket(text)
+        _take_as_ticket(position, text)
     else:
         send(position, text, page_can_stay=page_can_stay)
     st.rerun()
 
 
 @guarded
-def _take_as_ticket(text: str) -> None:
+def _take_as_ticket(position: Position, text: str) -> None:
     try:
-        start_finding(staff().tickets.find(Ticket.read(text)))
-    except InvalidInput as error:
+        add_and_open(text, position.store)
+    except SignedOut:
+        raise
+    except WooAssistError as error:
         st.session_state[_REFUSAL] = str(error)
         _put_in_box(text)
 

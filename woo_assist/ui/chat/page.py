@@ -10,7 +10,6 @@ from woo_assist.ui.chat.transcript import show_transcript
 from woo_assist.ui.chat.welcome import show_no_stores, show_welcome
 from woo_assist.ui.position import find_position
 from woo_assist.ui.session import actor, guarded, staff
-from woo_assist.ui.tickets.finding import show_finding
 
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"], [data-testid="stBottomBlockContainer"] {
@@ -25,7 +24,7 @@ _STYLE = """<style>
 }
 .st-key-chat-tools { row-gap: 0; }
 [data-testid="stMain"]:has(.st-key-just-sent) [class*="st-key-closing-"]
-  :is([class*="st-key-again-"], [class*="st-key-more-"], [class*="st-key-draft-"]) { display: none; }
+  :is([class*="st-key-again-"], [class*="st-key-more-"]) { display: none; }
 [class*="st-key-turn-"] > [data-testid="stElementContainer"]:has(> .stEmpty) { display: none; }
 [class*="st-key-asked-"] { background: #8b63d226; border-radius: 14px 14px 4px 14px; padding: 0.45rem 0.9rem; }
 [class*="st-key-asked-"] [data-testid="stText"] { max-height: 16rem; overflow-y: auto; }
@@ -57,9 +56,7 @@ def show_chat() -> None:
     reach, model_off = staff().search.reach(position.store.slug), staff().models.why_off()
     show_sidebar(stores, position, user)
     show_composer(position, own=own, why_not=reach.why_not, model_off=model_off)
-    if show_finding(position.store):
-        return
     if conversation:
-        show_transcript(position, conversation, reach, own=own, has_model=not model_off)
+        show_transcript(position, conversation, reach, own=own)
     else:
         show_welcome(position, why_not=reach.why_not, model_off=model_off)

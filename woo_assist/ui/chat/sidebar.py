@@ -8,10 +8,10 @@ import streamlit as st
 from woo_assist.access.actor import Actor
 from woo_assist.conversations.transcript import Conversation
 from woo_assist.stores.store import Store, why_ineligible
+from woo_assist.ui.pasting import paste_button
 from woo_assist.ui.position import Position, go_to
 from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.text import literal
-from woo_assist.ui.tickets.finding import paste_button
 from woo_assist.woo.store_time import day_text
 
 PAGE_SIZE = 15
@@ -29,7 +29,7 @@ def show_sidebar(stores: Sequence[Store], position: Position, user: Actor) -> No
             on_click=guarded(go_to),
             args=(position.store.slug,),
         )
-        paste_button(stretch=True)
+        paste_button(position.store, stretch=True)
         _conversations(position)
 
 

@@ -8,6 +8,7 @@ import streamlit as st
 from woo_assist.cards.base import Card
 from woo_assist.conversations.transcript import Conversation, Turn
 from woo_assist.tickets.search import Reach
+from woo_assist.tickets.ticket import Ticket
 from woo_assist.ui.cards.place import Place
 from woo_assist.ui.cards.watch import Watch
 from woo_assist.ui.chat import just_sent
@@ -17,8 +18,7 @@ from woo_assist.ui.chat.sequence import find_sequences, show_sequence
 from woo_assist.ui.polling import look
 from woo_assist.ui.position import Position
 from woo_assist.ui.reveal import reveal
-from woo_assist.ui.session import guarded, staff
-from woo_assist.ui.tickets.ticket import show_ticket
+from woo_assist.ui.session import guarded, page, staff
 from woo_assist.values import Reference
 
 TURNS_DRAWN = 5
@@ -27,13 +27,11 @@ _FOLLOW_SECONDS = 0.25
 _RECORDS_SECONDS = 0.5
 
 
-def show_transcript(
-    position: Position, conversation: Conversation, reach: Reach, *, own: bool, has_model: bool
-) -> None:
+def show_transcript(position: Position, conversation: Conversation, reach: Reach, *, own: bool) -> None:
     drawn = f"chat-drawn-{conversation.id}"
     turns = staff().chat.turns(conversation.id, last=st.session_state.get(drawn, TURNS_DRAWN))
     if ticket := staff().chat.ticket(conversation.id):
-        show_ticket(ticket, conversation.store, conversation.id, own=own)
+        _show_ticket(ticket)
     with st.container(horizontal_alignment="center"):
         if turns and (earlier := turns[0].number - 1):
             st.button(
@@ -47,7 +45,8 @@ def show_transcript(
     in_view = {reference for turn in turns for card in turn.cards for reference in card.records()}
     changed = staff().approvals.last_changed(conversation.store, in_view) if in_view else {}
     watch, usable = Watch(), own and not reach.why_not
-    sequences = find_sequences(conversation) if usable else []
+    # A ticket's changes are confirmed in the inbox, beside its reply.
+    sequences = find_sequences(conversation) if usable and not ticket else []
 
     def show_turn(turn: Turn, *, is_latest: bool) -> None:
         has_ended = turn.outcome is not None
@@ -64,11 +63,10 @@ def show_transcript(
             turn_id=turn.id,
             drawn_below=frozenset(proposal.id for sequence in sequences for proposal in sequence),
             proposal_ids=frozenset(proposal.id for proposal in turn.proposals),
-            ticket=ticket,
+            in_ticket=ticket is not None,
         )
         with st.container(key=f"turn-{turn.id}", gap="xsmall"):
-            # A ticket opens on its message, which stands above the first turn.
-            if is_latest and not (ticket and turn.number == 1):
+            if is_latest:
                 reveal()
             else:
                 st.empty()  # Or all that follows would move up one place, and be drawn again.
@@ -87,8 +85,7 @@ def show_transcript(
             else:
                 _follow_records(turn.id, place)
             if has_ended:
-                can_send = usable and is_latest
-                show_closing(turn, position, own=own, can_send=can_send, can_draft=can_send and has_model)
+                show_closing(turn, position, own=own, can_send=usable and is_latest)
             else:
                 st.caption(answerer(turn, position.store))
 
@@ -103,6 +100,14 @@ def show_transcript(
     if not (conversation.running_turn or sequences):
         _show_just_sent(partial(show_turn, is_latest=True))
         just_sent.make_room(conversation.id)
+
+
+def _show_ticket(ticket: Ticket) -> None:
+    with st.container(key=f"customer-wrote-{ticket.id}", gap=None):
+        st.caption(":material/mail: The customer wrote this. What you propose here joins the ticket's changes.")
+        st.text(ticket.newest.text)
+        back = {"ticket": ticket.id}
+        st.page_link(page("inbox"), label="Back to the ticket", icon=":material/arrow_back:", query_params=back)
 
 
 @st.fragment(key=just_sent.TURN_FRAGMENT)

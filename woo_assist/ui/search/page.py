@@ -11,10 +11,10 @@ from woo_assist.tickets.search import Search, SearchProgress
 from woo_assist.ui.cards.card import card_style
 from woo_assist.ui.cards.watch import Watch
 from woo_assist.ui.chat.welcome import show_no_stores
+from woo_assist.ui.pasting import paste_button
 from woo_assist.ui.search.hits import Opened, show_hits
 from woo_assist.ui.session import actor, guarded, staff
 from woo_assist.ui.text import literal
-from woo_assist.ui.tickets.finding import paste_button, show_finding, start_finding
 
 Hit = tuple[Store, OrderSearch]
 
@@ -40,12 +40,7 @@ def show_search() -> None:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("Search", anchor=False)
-        paste_button()
-    with st.container(key="notices-link"):
-        if link := st.query_params.pop("link", None):
-            guarded(lambda: start_finding(staff().tickets.find_linked(link)))()
-    if show_finding():
-        return
+        paste_button(stores[0])
     search: Search[OrderSearch] | None = st.session_state.get(_SEARCH)
     with st.form("search", border=False), st.container(horizontal=True, wrap=False, gap="xsmall"):
         st.text_input(

@@ -1,0 +1,80 @@
+"""The Inbox page under AppTest."""
+
+import pytest
+
+from tests.support.pages import open_page
+from tests.support.screen import AWKWARD, labelled, press, send, settled, words
+from tests.support.team import add_account, tune
+from tests.support.tickets import arrives
+
+ANN = "ann@example.com"
+RENO = {"address_1": "9 Dock Road", "city": "Reno", "state": "NV", "postcode": "89501"}
+
+
+@pytest.fixture
+def inbox(team):
+    return team.as_user("agent").inbox
+
+
+def workspace(team, id, user="agent"):
+    return settled(open_page(team, "inbox", user, query={"ticket": id}))
+
+
+def pick(at, label, value):
+    return settled(labelled(at.pills, label).set_value(value).run())
+
+
+def test_a_reply_is_picked_edited_and_sent_and_the_next_ticket_opens(team, inbox, toolbox):
+    toolbox.api.put("wc/v3/orders/1042", json={"status": "completed"})
+    tune(team, write_rules={"orders_create": "straight_through"})
+    first, second = (arrives(team, text, ANN, channel="sample") for text in ("Order 1042 came broken.", AWKWARD))
+    at = press(open_page(team, "inbox", "agent"), "Open the next")
+    assert "Order 1042 came broken." in words(at) and labelled(at.button, "Approve and send").disabled
+    pick(pick(at, "What the customer asks for", "damaged"), "Which items", ["MUG-ENAMEL"])
+    assert "Make a free replacement" in words(at)
+    at.text_area[0].set_value(f"{at.text_area[0].value}\nPS Sorry!").run()
+    press(at, "Approve 1 change on")
+    sent = inbox.get(first)
+    assert (sent.state, sent.reply.text.endswith("PS Sorry!"), "[to come" in sent.reply.text) == ("done", True, False)
+    assert (at.query_params["ticket"], inbox.get(second).worker, at.text[0].value) == (second, "agent", AWKWARD)
+
+
+def test_a_message_pasted_in_chat_is_a_ticket_of_its_own(team, inbox):
+    hers = inbox.add("Where is order 1042?", sender=ANN)
+    at = open_page(team, "chat", "agent", query={"conversation": hers.conversation_id})
+    assert "Where is order 1042?" in words(at)
+    send(at, "From: kit@example.net\n\nPlease send my parcel to Reno.")
+    labelled(at.text_input, "Order number").set_value("1389").run()
+    his = inbox.get(at.query_params["ticket"])
+    assert (his.order, his.sender, inbox.get(hers.id).order) == ("1389", "other", "1042")
+    assert "The sender is not the buyer" in words(at)
+
+
+def test_copying_waits_for_the_senders_check_and_for_the_change(team, inbox):
+    ticket = inbox.prepare(inbox.add(f"From: {ANN}\n\nOrder 1042").id, requests=["address"], details=RENO)
+    at = workspace(team, ticket.id)
+    assert "for review" in labelled(at.button, "Confirm 1 change").label
+    press(at, "My helpdesk or mail program shows")
+    at.text_area[0].set_value("Done, Ann.").run()
+    press(at, "Confirm 1 change on")
+    assert at.text_area[0].value == "Done, Ann."
+    assert "No ticket is open" in words(press(at, "Copy the reply, and finish"))
+
+
+def test_only_its_worker_changes_a_ticket(team, inbox):
+    ticket = inbox.prepare(inbox.add("Order 1042", sender=ANN).id, requests=["address"], details=RENO)
+    add_account(team, "kim", "agent")
+    viewer, kim = workspace(team, ticket.id, "viewer"), workspace(team, ticket.id, "kim")
+    for at in (viewer, kim):
+        assert "agent is working on it" in words(at) and "9 Dock Road" in words(at) and not at.text_area
+    assert "Take over" not in words(viewer)
+    assert "Confirm 1 change" in words(press(kim, "Take over"))
+    assert "There is no ticket" in words(workspace(team, "nothing"))
+
+
+def test_an_approver_reads_the_customers_words_beside_the_change(team, inbox):
+    tune(team, write_rules={"orders_update": "review"})
+    ticket = inbox.add("I have moved house. Order 1042.", sender=ANN)
+    inbox.approve(inbox.prepare(ticket.id, requests=["address"], details=RENO).id)
+    assert "I have moved house." in words(open_page(team, "approvals", "approver"))
+    assert "Waiting for a review" in words(workspace(team, ticket.id))

@@ -1,0 +1,1 @@
+"""The Inbox page: the queue, and the workspace of one ticket."""

@@ -1,1 +1,0 @@
-"""From a pasted message to its reply: parts of the Chat, Search and Settings pages."""
