@@ -12,7 +12,7 @@ def handle(request: Request, case: Case) -> Handling:
     if request.topic == "erase":
         notice = (
             "This is a request to delete personal data. Tell an admin, who erases the customer under Settings › "
-            "Erasing, and in wp-admin under Tools › Erase Personal Data."
+            "Erase a customer, and in wp-admin under Tools › Erase Personal Data."
         )
         return Handling(opening=(say("erasing"),), notices=(notice,), is_general=True)
     if request.topic == "download":
