@@ -193,6 +193,14 @@ def test_a_doubtful_payment_stops_money_and_goods(desk, state):
         assert not tools and "No money or goods" in resolution.notices[0]
 
 
+def test_what_was_refunded_is_not_given_again_and_the_rest_still_can_be(desk):
+    tools, text, _ = desk.answer(1046, ask("damaged", "HAMMOCK*1"))
+    assert not tools and "We refunded $61.95" in text
+    assert desk.answer(1045, ask("damaged", "BOTTLE-32*2"))[0] == []
+    [call] = desk.answer(1045, ask("return"), days_after_leaving=3)[2].calls
+    assert [item["quantity"] for item in call.arguments["items"]] == [1, 1]
+
+
 def test_an_order_that_may_be_leaving_is_left_to_staff(desk):
     labelled = Delivery(DeliveryState.LABELLED, [Shipment("UPS", "1Z1", is_label=True)])
     for request in (ask("cancel"), ask("address", address=RENO), ask("exchange", instead="L")):

@@ -1,10 +1,11 @@
 """What every playbook respects: who is asking, what has been given already, and what the order's notes say."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from decimal import Decimal
 
 from woo_assist.lookup.display import clip
 from woo_assist.shop.payment import PaymentState
-from woo_assist.shop.remedies import Remedies
+from woo_assist.shop.remedies import Remedies, RemedyKind
 from woo_assist.tickets.playbooks.case import Case, OrderNeeded
 from woo_assist.tickets.playbooks.money import (
     dispute,
@@ -14,11 +15,18 @@ from woo_assist.tickets.playbooks.money import (
     unproven_refunds,
 )
 from woo_assist.tickets.playbooks.parcels import is_all_gone, replacements
-from woo_assist.tickets.playbooks.resolution import Handling, Paragraph, PlannedCall, say
+from woo_assist.tickets.playbooks.resolution import Handling, Matter, Paragraph, PlannedCall, say
 from woo_assist.tickets.requests import Request
+from woo_assist.woo.orders import LineItem
 
 Playbook = Callable[[Request, Case], Handling]
 _NOTE_BYTES = 400
+_ANSWERED_BY: dict[Matter, tuple[RemedyKind, ...]] = {
+    "replacement": ("replacement", "refund", "request"),
+    "refund": ("refund", "request", "return"),
+    "return": ("refund", "request", "return"),
+    "exchange": ("exchange",),
+}
 _DOUBTS = {
     PaymentState.DISPUTED: "its payment is disputed",
     PaymentState.CHARGED_BACK: "the buyer's bank has returned its payment",
@@ -92,25 +100,32 @@ def _given_for_the_same(call: PlannedCall, remedies: Remedies) -> str | None:
             not call.units or call.units.keys() & {each.line_id for each in returned.items}
         ):
             return f"return {returned.number} is still open"
-    refunded = any(each.kind == "refund" for line in call.units for each in remedies.for_line(line))
-    return "these items have already been refunded, in whole or in part" if refunded else None
+    if remedies.payment.refunded and not remedies.held:
+        return "all of it has been refunded"
+    bought = {line.id: line for line in remedies.order.line_items}
+    for line, count in call.units.items():
+        if count > bought[line].quantity - _given(bought[line], remedies, ("refund",)):
+            return f"{bought[line].name} has already been refunded"
+    return None
+
+
+def _given(line: LineItem, remedies: Remedies, kinds: Collection[RemedyKind]) -> Decimal:
+    """How many of the line."""
+    goods = (units for each in remedies.for_line(line.id) if each.kind in kinds for units in each.items)
+    return sum((each.quantity for each in goods if each.line_id == line.id or each.name == line.name), Decimal())
 
 
 def _already_answered(call: PlannedCall, case: Case) -> list[Paragraph]:
-    """What was done before, if it covers all that is asked for now."""
-    remedies = case.remedies
+    """What was done before, if it is an answer to all that is asked for now."""
+    remedies, answers = case.remedies, _ANSWERED_BY[call.subject.matter]
     if call.subject.record != f"order:{remedies.order.id}":
         return []
-    if not call.units:
-        is_all_requested = remedies.open_requests and remedies.left <= 0
-        return [*refunds_made(case), *refunds_promised(case)] if is_all_requested else []
-    given = [remedies.for_line(line) for line in call.units]
-    names = {line.id: line.name for line in remedies.order.line_items}
-    for (line, count), own in zip(call.units.items(), given, strict=True):
-        counted = (x.quantity for each in own for x in each.items if x.line_id == line or x.name == names[line])
-        if sum(counted) < count:
-            return []
-    kinds = {each.kind for own in given for each in own}
+    if remedies.left <= 0 and (remedies.open_requests or remedies.payment.refunded):
+        return [*refunds_made(case), *refunds_promised(case)]
+    lines = [line for line in remedies.order.line_items if line.id in call.units]
+    if not lines or any(_given(line, remedies, answers) < call.units[line.id] for line in lines):
+        return []
+    kinds = {each.kind for line in lines for each in remedies.for_line(line.id)}
     return [
         *(replacements(case) if "replacement" in kinds else ()),
         *(refunds_made(case) if "refund" in kinds else ()),
