@@ -201,6 +201,14 @@ def test_what_was_refunded_is_not_given_again_and_the_rest_still_can_be(desk):
     assert [item["quantity"] for item in call.arguments["items"]] == [1, 1]
 
 
+def test_a_refund_that_leaves_out_a_gift_card_has_a_gap_for_it(desk):
+    def closing(*items):
+        [handling] = desk.answer(1374, ask("return", *items), days_after_leaving=3)[2].handlings
+        return [each.wording for each in handling.closing]
+
+    assert closing() == ["gift_card"] and closing(f"{desk.facts(1374).order.order.line_items[0].handle}*1") == []
+
+
 def test_an_order_that_may_be_leaving_is_left_to_staff(desk):
     labelled = Delivery(DeliveryState.LABELLED, [Shipment("UPS", "1Z1", is_label=True)])
     for request in (ask("cancel"), ask("address", address=RENO), ask("exchange", instead="L")):

@@ -74,8 +74,13 @@ def work_out(reading: Reading, facts: TicketFacts, rules: StoreRules, standing: 
     case = Case(facts, rules, standing, reading.requests)
     handlings: list[Handling] = []
     planned: list[PlannedCall] = []
-    notices: list[str] = []
-    for request in _as_meant(reading.requests or [Request(kind="other")], case):
+    meant = _as_meant(reading.requests or [Request(kind="other")], case)
+    notices = [
+        f"“{LABELS[each.kind]}” is taken to be about the same items as the other request. If it is not, pick its items."
+        for each in reading.requests
+        if all(each.kind != kept.kind for kept in meant)
+    ]
+    for request in meant:
         if _is_moot(request, handlings, case):
             continue
         if request.kind in _ENDED_BY_CANCELLING and _cancels(planned, case):

@@ -36,7 +36,10 @@ _DOUBTS = {
 
 
 def follow(playbook: Playbook, request: Request, case: Case) -> Handling:
-    return unless_stranger(lambda case: _without_giving_twice(playbook(request, case), case), case)
+    def handle(case: Case) -> Handling:
+        return _minding_gift_cards(_without_giving_twice(playbook(request, case), case), case)
+
+    return unless_stranger(handle, case)
 
 
 def unless_stranger(handle: Callable[[Case], Handling], case: Case) -> Handling:
@@ -59,6 +62,19 @@ def notes_to_read(case: Case) -> list[str]:
         if note := next((each for each in facts.notes or () if each.by_person and not each.customer_note), None):
             notices.append(f"A colleague noted on the order: “{clip(note.note, _NOTE_BYTES)}”")
     return notices
+
+
+def _minding_gift_cards(handling: Handling, case: Case) -> Handling:
+    """A refund cannot be more than the order's total, which leaves out what a gift card paid."""
+    for call in handling.calls:
+        if call.subject.matter not in ("refund", "return") or not case.order.order.gift_cards:
+            continue
+        lines = case.order.order.line_items
+        worth = sum((x.total + x.total_tax) * call.units[x.id] / x.quantity for x in lines if x.id in call.units)
+        if worth > case.remedies.left or call.call.arguments.keys() == {"order", "reason"}:
+            notice = "A gift card paid part of this order, and the refund leaves that out. Say what happens to it."
+            return handling.model_copy(update={"closing": (*handling.closing, say("gift_card"))}).noting(notice)
+    return handling
 
 
 def _without_giving_twice(handling: Handling, case: Case) -> Handling:
@@ -109,7 +125,7 @@ def _given_for_the_same(call: PlannedCall, remedies: Remedies) -> str | None:
     return None
 
 
-def _given(line: LineItem, remedies: Remedies, kinds: Collection[RemedyKind]) -> Decimal:
+def _given(line: LineItem, remedies: Remedies, kinds: Collection[str]) -> Decimal:
     """How many of the line."""
     goods = (units for each in remedies.for_line(line.id) if each.kind in kinds for units in each.items)
     return sum((each.quantity for each in goods if each.line_id == line.id or each.name == line.name), Decimal())

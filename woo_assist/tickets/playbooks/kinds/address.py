@@ -42,7 +42,14 @@ def handle(request: Request, case: Case) -> Handling:
 
 
 def _too_late(case: Case) -> Handling:
-    facts = case.order
+    facts, kinds = case.order, {each.kind for each in case.requests}
+    used = tuple(calls.about(matter, facts.order) for matter in ("address", "replacement", "new_order"))
+    if "exchange" in kinds:
+        notice = "A return does not keep the new address. Give it when the other item is sent, and say so in the reply."
+        return Handling(notices=(notice,) * (not case.rules.exchange_before_return), needs_decision=True, unless=used)
+    if kinds & {"damaged", "wrong_item", "return"}:
+        # They have the parcel, so the address can only be meant for a new one.
+        return Handling()
     waiting = [each.order.number for each in facts.made if each.stage.is_open and not has_gone(each)]
     can_redirect = tracking(facts.delivery.shipments) and facts.delivery.state is not DeliveryState.DELIVERED
     return Handling(
@@ -54,5 +61,5 @@ def _too_late(case: Case) -> Handling:
         notices=tuple(
             f"Order #{number} was made for this one, and is still to ship. They may mean that." for number in waiting
         ),
-        unless=tuple(calls.about(matter, facts.order) for matter in ("address", "replacement", "new_order")),
+        unless=used,
     )

@@ -65,8 +65,7 @@ def _exchange(case: Case, goods: Picked, instead: calls.Wanted) -> Handling:
     if case.rules.exchange_before_return is None:
         return handling.noting("The store has no rule on sending an exchange at once, so only the return is proposed.")
     if not case.rules.exchange_before_return:
-        moved = "The new address is not kept with the return. Give it when the other item is sent."
-        return handling.noting(moved) if case.new_address else handling
+        return handling
     at_once = calls.replace(order, _REASON, goods, case.new_address, instead, for_return=case.remedies.next_return)
     return handling.model_copy(update={"calls": (*handling.calls, at_once)})
 
