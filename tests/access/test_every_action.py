@@ -154,6 +154,7 @@ ACTIONS = {
     "telemetry.feedback": figures(),
     "telemetry.cards": figures(),
     "telemetry.proposals": figures(),
+    "telemetry.tickets": anyone(lambda do, _: do(lately())),
     "telemetry.side": figures(),
     "telemetry.turns": figures(Focus()),
     "telemetry.turns_csv": figures(),

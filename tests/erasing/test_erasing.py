@@ -18,6 +18,7 @@ from tests.support.pages import open_page
 from tests.support.releases import FOLDER, SECRET_KEY, frozen_at
 from tests.support.screen import press, words
 from tests.support.team import make_environment, tune, variables_of
+from tests.support.tickets import with_photo
 from tests.support.waiting import ended, eventually
 from woo_assist.access.audit_log import AuditFilter
 from woo_assist.approvals.proposal import Action
@@ -189,6 +190,18 @@ def test_talk_that_goes_on_about_them_is_cleared_and_other_changes_stay(team, ag
     assert traces(team, ANN) == []
     assert [agent.chat.turn(turn.id).cards for turn in (jose, mug)] == [jose.cards, mug.cards]
     assert agent.approvals.approve(price.proposals[0].id).state in ("applied", "awaiting_review")
+
+
+@pytest.mark.sqlite_is_enough
+def test_an_erased_ticket_opens_and_one_that_named_their_order_by_mistake_stays(team, agent, erasure):
+    hers = agent.inbox.add(with_photo("Where is order 1042?"), store="shop", prepare=False)
+    agent.inbox.prepare(hers.id, requests=["delivery"])
+    his = agent.inbox.add("Where is order 1042?", store="shop", sender="jose.garcia@example.com", prepare=False)
+    his = agent.inbox.prepare(his.id, order="1043", requests=["delivery"])
+    assert erasure.erase("ann@example.com").closings == [f"My order (ticket {hers.id}, order 1042)."]
+    assert (agent.inbox.get(his.id), traces(team, ANN)) == (his, [])
+    at = open_page(team, "inbox", "agent", query={"ticket": hers.id})
+    assert (list(at.exception), list(at.error), "erased" in words(at)) == ([], [], True)
 
 
 @pytest.mark.sqlite_is_enough

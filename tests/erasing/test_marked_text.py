@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from datetime import date
 
 import pytest
-from sqlalchemy import text
 
 from tests.support.approvals import propose, set_options
 from tests.support.endpoint import call, calls, say
 from tests.support.erasing import anonymise, applied, dump, talk, traces, traces_in_home
 from tests.support.team import tune
+from tests.support.tickets import arrives, with_photo
 from tests.support.waiting import eventually
 from woo_assist.access.audit_log import AuditFilter
 from woo_assist.erasing.retention import apply_retention
@@ -131,9 +131,34 @@ def on_a_ticket(case):
     talk(case.agent, f"/note {order} {case.text('note')}", conversation=conversation)
 
 
+def on_a_mail_that_a_model_reads(case):
+    order, inbox = case.order(), case.agent.inbox
+    mail = with_photo(f"Order {order}. {case.text('message')}", f"{case.mark} <{case.email}>", case.text("subject"))
+    reading = {"language": "de", "requests": [{"kind": "question", "about": case.text("keywords")}]}
+    case.endpoint.script(say(json.dumps(reading)), say(case.text("translation")))
+    ticket = inbox.add(mail.replace(b"mug.png", f"{case.mark}.png".encode()), store="shop", sender=case.email)
+    assert ticket.read_by and ticket.messages[0].files
+    inbox.give_rule(ticket.id, "return_instructions", case.text("rule"))
+    inbox.type_reply(ticket.id, case.text("reply"))
+    inbox.translate(ticket.id)
+    assert inbox.approve(ticket.id).reply.state == "copied"
+    arrives(case.team, case.text("second message"), case.email, joins=ticket.id)
+
+
+def on_tickets_that_only_a_record_or_an_address_leads_to(case):
+    inbox = case.agent.inbox
+    arrives(case.team, case.text("with no order"), case.email)
+    relative = inbox.add(
+        case.text("from a relative"), store="shop", sender=f"{case.mark}.son@example.net", prepare=False
+    )
+    inbox.prepare(relative.id, order=case.order(), requests=["address"], details={"address_2": case.text("flat")})
+    inbox.overrule(relative.id)
+    inbox.confirm(relative.id, reason=case.text("for the approver"))
+
+
 WORK = (
     *(in_chat, with_a_model, in_a_deleted_conversation, from_a_search_card, on_approvals, giving_money_and_goods),
-    *(on_attention, on_a_ticket),
+    *(on_attention, on_a_ticket, on_a_mail_that_a_model_reads, on_tickets_that_only_a_record_or_an_address_leads_to),
 )
 
 
@@ -159,11 +184,12 @@ def test_no_marker_is_left_and_the_other_customer_is_whole(team, erasure, office
     before, writes = dump(team), len(host.writes)
 
     found = erasure.find(hers.email)
-    assert (dump(team), found.doubtful) == (before, [])
+    assert (dump(team), found.doubtful, len(found.closings)) == (before, [], 4)
     assert erasure.erase(hers.email) == found
 
     assert traces(team, f"{HERS}|{HER_PHONE}") == traces_in_home(team, f"{HERS}|{HER_PHONE}") == []
     after = dump(team)
+    assert sum(table == "ticket_attachment" for table, _ in after) == 1
     his = [key for key, text in before.items() if HIS in text and key[0] != "attention"]
     assert [key for key in his if after.get(key) != before[key]] == []
     assert after["attention", ("shop",)].count(HIS) == before["attention", ("shop",)].count(HIS) > 0
@@ -189,8 +215,9 @@ def test_retention_clears_the_same_by_age(team, office, clock, work):
 def finish_open_work(team, office, clock):
     """What is still owed or put off is not old."""
     admin = team.as_user("admin")
-    with team.services.db.write() as session:
-        session.execute(text("UPDATE ticket SET state = 'done'"))
+    for ticket in admin.inbox.list():
+        if ticket.state != "done":
+            team.as_user("agent").inbox.set_state(ticket.id, "waiting")
     for listed in admin.attention.read_now("shop").items:
         if listed.put_off:
             admin.attention.put_off("shop", listed.item, date.fromordinal(clock().toordinal() + 9), listed.put_off.note)
@@ -203,5 +230,6 @@ def read_everything(team):
     admin, agent = team.as_user("admin"), team.as_user("agent")
     assert all(agent.chat.export(each.id) for each in agent.chat.conversations("shop"))
     assert all(each.as_json() and each.fact() for each in admin.approvals.list(limit=100).proposals)
+    assert all(admin.inbox.get(each.id).as_json() for each in admin.inbox.lines())
     assert admin.admin.audit_csv(AuditFilter())
     assert admin.attention.read_now("shop").readings[0].problem == ""

@@ -30,6 +30,7 @@ def forget(
         _list("In doubt, and left unless you add --also ID: these have their name or phone number", doubtful)
         _list("Stores that did not answer", found.unanswered)
         _list("Waiting proposals that erasing rejects", found.rejections)
+        _list("Unfinished tickets that erasing closes, with no reply", found.closings)
         _list("Out of reach", found.out_of_reach)
         if found.obstacles:
             raise Conflict(" ".join(["Nothing was erased.", *found.obstacles]))

@@ -28,8 +28,6 @@ class Personal:
     """The same for a row that it is cleared together with, whichever of the two is found: a message's ticket."""
     clear: Mapping[str, object] = field(default_factory=dict)
     """By column, the value that it gets, or a function from the row to that value."""
-    of_anyone: tuple[str, ...] = ()
-    """Those in `clear` that can name other customers too. One that names the erased customer is cleared alone."""
     delete: tuple[str, ...] = ()
     """In place of `clear`: the personal columns of a row that is deleted."""
     keep: tuple[str, ...] = ()

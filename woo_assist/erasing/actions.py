@@ -16,6 +16,7 @@ from woo_assist.approvals.proposal import WAITING
 from woo_assist.approvals.queries import state_of
 from woo_assist.db.tables.approvals import ProposalRow
 from woo_assist.db.tables.conversations import TurnRow
+from woo_assist.db.tables.inbox import TicketState
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.erasing import files
 from woo_assist.erasing.clearing import clear, why_busy
@@ -59,6 +60,8 @@ class Findings:
     doubtful: list[Doubtful]
     """These stay unless the admin chooses them."""
     rejections: list[str]
+    closings: list[str]
+    """The unfinished tickets, which may be from someone else who wrote about them."""
     obstacles: list[str]
     """Why they cannot be erased at present."""
     unanswered: list[str]
@@ -158,7 +161,7 @@ class ErasureActions:
         talked_in = {row.conversation_id for row in changing if isinstance(row, TurnRow)}
         changing += [row for row in survey.rows.of("conversation") if row.id in talked_in and row not in changing]
         counts = Counter(row.personal.noun for row in changing if row.personal.noun)
-        counts["other mention"] = len(survey.mentions) + (0 if counts else len(changing))
+        counts["other mention"] = len(survey.quoting) + (0 if counts else len(changing))
         home, now = services.environment.home, services.clock()
         is_theirs = _holds(survey.details)
         counts["smoke record"] = sum(files.cleared_smoke(f, is_theirs) is not None for f in files.smoke_files(home))
@@ -177,6 +180,11 @@ class ErasureActions:
                 for row in changing
                 if isinstance(row, ProposalRow) and state_of(row, now) in WAITING
             ],
+            [
+                f"{row.subject or 'No subject'} (ticket {row.id}{row.order and f', order {row.order}'})."
+                for row in survey.rows.of("ticket")
+                if row.state in (TicketState.OPEN, TicketState.WAITING)
+            ],
             _obstacles(survey.rows, now),
             search.unanswered,
             [*_OUT_OF_REACH, *search.unasked, *moved, *([] if services.db.is_sqlite else [_OLD_ROWS])],
@@ -192,9 +200,8 @@ class ErasureActions:
             for row in rows:
                 if changes := _changes(row, survey):
                     clear(ledger, row, changes, actor.name)
-            for mentioning, changes in survey.mentions:
-                for row in _locked(session, [mentioning]):
-                    row.sqlmodel_update(changes)
+            for row in _locked(session, survey.quoting):
+                row.words = ""
             if findings.places:
                 audit(session, ledger.now, actor.name, "customer.erased", "a customer", f"From {findings.summary}.")
 

@@ -37,8 +37,7 @@ def id_of(row: Any) -> str:
 
 def searched_columns(table: str) -> list[str]:
     columns, personal = TABLES[table].__table__.columns, PERSONAL[table]
-    names = (name for name in (*personal.clear, *personal.delete) if name not in personal.of_anyone)
-    return [name for name in names if not isinstance(columns[name].type, LargeBinary)]
+    return [name for name in (*personal.clear, *personal.delete) if not isinstance(columns[name].type, LargeBinary)]
 
 
 def texts_of(row: Any, changes: JsonObject | None = None) -> list[str]:

@@ -16,11 +16,11 @@ from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRecordRow, Pr
 from woo_assist.db.tables.attention import AttentionRow
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
 from woo_assist.db.tables.inbox import TicketRow
+from woo_assist.db.tables.stores import StoreRow
 from woo_assist.erasing.customer import Details, KnownCustomer, plain
 from woo_assist.erasing.rows import CUSTOMERS_RECORDS, PERSONAL, Rows, id_of, searched_columns, texts_of
 from woo_assist.stores.buyers import StoreRecord
 from woo_assist.tools.coupons.create import CouponsCreate
-from woo_assist.values import JsonObject
 
 _BATCH = 500
 
@@ -32,15 +32,18 @@ class Survey:
         self._customer = customer
         self.chosen = chosen
         self.rows = Rows(session)
-        self.mentions: list[tuple[Any, JsonObject]] = []
-        """Rows that are not theirs, each with the one column to clear."""
+        self.quoting: list[ProposalRow] = []
+        """Proposals about other records, whose `words` repeat a question that is cleared."""
 
-        customer.records |= {(store, f"customer:{email}") for store in self._stores() for email in customer.emails}
+        stores = session.exec(select(StoreRow.slug)).all()
+        customer.records |= {
+            (store, f"customer:{email}") for store in stores for email in customer.emails
+        }  # As a guest.
         self._add_by_record()
         self._learn_from_cards()
         self.details = Details(customer)
         doubtful = []
-        for row, text in (found for name in PERSONAL for found in self._search(name, searched_columns(name))):
+        for row, text in (found for name in PERSONAL for found in self._search(name)):
             is_unlinked = self.details.has_phone(text) and not self._records_of(row) - customer.records
             if self.details.has_email(text) or is_unlinked or id_of(row) in chosen:
                 self.rows.add(row)
@@ -52,12 +55,8 @@ class Survey:
             self._add_by_record()
             self._follow()
         self._add_conversations()
-        self._add_mentions()
         doubtful = [row for row in doubtful if row not in self.rows]
         self.doubtful = [row for row in doubtful if not any(each in doubtful for each in self._parents(row))]
-
-    def _stores(self) -> Collection[str]:
-        return self._session.exec(select(ConversationRow.store).distinct()).all()
 
     # By record
 
@@ -86,11 +85,8 @@ class Survey:
             records = {(store, f"{family}:{id}".lower()) for family, id in row.records}
         elif isinstance(row, ProposalRow):
             # A coupon names the order that it was made for only as where its note goes.
-            records = {
-                (row.store, key)
-                for each in row.plan["records"]
-                for key in (each["key"], f"order:{each['note_on']}" if each.get("note_on") else "")
-            }
+            records = {(row.store, each["key"]) for each in row.plan["records"]}
+            records |= {(row.store, f"order:{each['note_on']}") for each in row.plan["records"] if each.get("note_on")}
         elif isinstance(row, AttentionRow):
             records = {(row.store, f"order:{item['order_id']}") for item in row.found.get("items", ())}
         else:
@@ -106,7 +102,9 @@ class Survey:
 
     def _coupons_made_for_them(self) -> set[StoreRecord]:
         made = (row for row in self.rows.of("proposal") if row.tool == CouponsCreate.tool)
-        keys = {(row.store, record["key"]) for row in made for record in row.plan["records"] if not record["erased"]}
+        keys = {
+            (row.store, record["key"]) for row in made for record in row.plan["records"] if not record.get("erased")
+        }
         return keys - self._customer.records
 
     # By text
@@ -121,10 +119,10 @@ class Survey:
                 self._customer.phones |= {card.get("phone") or ""} - {""}
         self._customer.names -= self._customer.emails
 
-    def _search(self, name: str, columns: Collection[str]) -> Iterator[tuple[Any, str]]:
-        """Each row of a table that holds one of their details in these columns, with their text."""
+    def _search(self, name: str) -> Iterator[tuple[Any, str]]:
+        """Each row of a table that holds one of their details, with its text."""
         table = TABLES[name].__table__
-        as_text = (cast(table.columns[column], Text) for column in columns)
+        as_text = (cast(table.columns[column], Text) for column in searched_columns(name))
         size, query = len(table.primary_key), select_columns(*table.primary_key, *as_text)
         texts = (
             (values[:size], plain("\n".join(filter(None, values[size:]))))
@@ -169,16 +167,7 @@ class Survey:
     def _add_conversations(self) -> None:
         for turn in self.rows.of("turn"):
             self.rows.add(self._session.get(ConversationRow, turn.conversation_id))
-            # A proposal about another record repeats the question that asked for it.
-            self.mentions += [
-                (row, {"words": ""}) for row in self._asked_in(turn) if row.words and row not in self.rows
-            ]
-
-    def _add_mentions(self) -> None:
-        for name, personal in PERSONAL.items():
-            for column in personal.of_anyone:
-                found = (row for row, _ in self._search(name, [column]) if row not in self.rows)
-                self.mentions += [(row, {column: personal.clear[column]}) for row in found]
+            self.quoting += [row for row in self._asked_in(turn) if row.words and row not in self.rows]
 
     def _asked_in(self, turn: TurnRow) -> Collection[ProposalRow]:
         asks = select(ProposalRow).join(ProposalAskRow)

@@ -53,6 +53,7 @@ from woo_assist.telemetry.events import Scope, Source
 from woo_assist.tickets import queue, sending, understanding, writing
 from woo_assist.tickets.actions import TicketActions
 from woo_assist.tickets.arrival import BY_HELPDESK, Channel, Incoming, move, receive
+from woo_assist.tickets.counting import count_answer
 from woo_assist.tickets.enquiry import Enquiry, one_address
 from woo_assist.tickets.helpdesk import unsealed
 from woo_assist.tickets.message import Mail
@@ -563,6 +564,8 @@ class InboxActions:
         """By hand, with no reply. A ticket that leaves the open ones has its open proposals withdrawn."""
         wanted = _state(state)
         with self._editing(id, take=wanted is not TicketState.OPEN) as editing:
+            if wanted is TicketState.DONE:
+                count_answer(editing.session, editing.row, editing.view(), None, editing.ledger.now)
             if wanted is not TicketState.OPEN:
                 _start_again(editing, all_proposals=True, why="Its ticket was closed.")
                 editing.draft().work = {}
@@ -728,6 +731,8 @@ def _move_to_store(editing: _TicketEdit, store: str) -> None:
     if row.channel == "mailbox" or any(each.state is State.APPLIED for each in editing.view().proposals):
         raise Conflict("This ticket cannot move to another store: its mailbox or its changes are this store's.")
     _start_again(editing, all_proposals=True)
+    if left := editing.session.get(ConversationRow, row.conversation_id):
+        left.title = "A ticket that moved to another store"  # Erasing the ticket no longer leads here.
     row.store, row.order_id, row.conversation_id = store, None, None
     _take(editing, Source.STAFF)
 

@@ -28,6 +28,7 @@ from woo_assist.services import Services
 from woo_assist.stores.directory import find_store
 from woo_assist.stores.store import why_ineligible
 from woo_assist.tickets.arrival import move
+from woo_assist.tickets.counting import count_answer
 from woo_assist.tickets.ticket import (
     IS_AWAITED,
     Ticket,
@@ -168,6 +169,7 @@ def finish(session: Session, reply: TicketReplyRow, state: ReplyState, now: date
     """The reply has gone. Its ticket is done, unless it now waits for something or a newer message has come."""
     row = session.get_one(TicketRow, reply.ticket_id, with_for_update=True)
     ticket, resolution = ticket_view(session, row, now), Work.model_validate(reply.work).resolution
+    count_answer(session, row, ticket, reply, now)
     waits_for: str = (resolution.waits_for if resolution else None) or ""
     has_return = waits_for == "return" or any(each.waited_for == "return" for each in ticket.earlier_replies)
     waits_for = "return" if has_return and ticket.awaited_returns else waits_for.replace("return", "")

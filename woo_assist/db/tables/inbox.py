@@ -51,9 +51,12 @@ class TicketRow(SQLModel, table=True):
             "search": None,
             "reading": None,
         },
-        of_anyone=("search",),
         keep=("id", "worker", "channel", "mailbox", "order", "read_by", "prompt_version", "overruled_by"),
-        old=lambda before: col(TicketRow.state).in_(("done", "set_aside")) & (col(TicketRow.updated_at) < before),
+        # A customer who was asked something may never write again.
+        old=lambda before: (
+            (col(TicketRow.state).in_(("done", "set_aside")) | (col(TicketRow.waiting_for) == "customer"))
+            & (col(TicketRow.updated_at) < before)
+        ),
     )
 
     id: str = Field(primary_key=True)

@@ -217,6 +217,7 @@ def _resolution(
         currency=facts.store.currency.for_code(orders[0].currency if orders else ""),
         store_currency=facts.store.currency,
         language=language,
+        damaged=damaged.reported(case),
         sources=question.sources_of(facts) if any(each.kind == "question" for each in handlings) else QuestionSources(),
     )
 

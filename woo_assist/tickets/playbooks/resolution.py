@@ -7,6 +7,7 @@ from pydantic import Field
 
 from woo_assist.lookup.policies import Passage
 from woo_assist.shop.plan import Call
+from woo_assist.shop.remedies import Units
 from woo_assist.tickets.requests import Kind
 from woo_assist.values import Frozen
 from woo_assist.woo.money import Currency
@@ -138,6 +139,8 @@ class Resolution(Frozen):
     language: str = "en"
     """The customer's."""
     sources: QuestionSources = QuestionSources()
+    damaged: tuple[Units, ...] = ()
+    """What the customer says arrived damaged, whatever is done about it."""
 
     @property
     def holds_order(self) -> bool:

@@ -50,6 +50,7 @@ def _show_findings(found: Findings) -> None:
         st.markdown("\n".join(f"- **{label}:** {_some(values)}" for label, values in found.details.items()))
         chosen = _choose(found.doubtful)
         _list("Waiting proposals that erasing rejects", found.rejections)
+        _list("Unfinished tickets that erasing closes, with no reply", found.closings)
         _list("Out of reach", found.out_of_reach)
         for obstacle in found.obstacles:
             st.warning(literal(f"{obstacle} Then press Find again."))

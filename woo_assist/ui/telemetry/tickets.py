@@ -36,13 +36,14 @@ def show_tickets(view: View) -> None:
     with st.grid(2, min_column_width=420):
         with st.card("Why customers write", caption="Tickets with each kind of request. One can have several."):
             _reasons(report)
-        with st.card("Products that arrive damaged", caption=f"As customers report it. At most {MOST_PRODUCTS}."):
+        beside = st.container()
+        with beside.card("Products that arrive damaged", caption=f"As customers report it. At most {MOST_PRODUCTS}."):
             _damaged(view, report)
-    worth = "By any road, also without a ticket. Goods are at their selling price, and a coupon at one use."
-    with st.card("What was given away", caption=worth):
-        _given(view, report)
+        worth = "With or without a ticket. Goods count at their selling price, and a coupon once."
+        with beside.card("What was given away", caption=worth):
+            _given(view, report)
     if report.by_store:
-        with st.card("By who read the message"):
+        with st.card("By model and prompt version"):
             _readers(report)
         with st.card("By store"):
             _stores(view, report)
