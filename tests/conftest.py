@@ -1,3 +1,4 @@
+import asyncio
 import gc
 import os
 
@@ -16,6 +17,7 @@ from tests.support.team import MovableClock, add_account, add_store
 from tests.support.toolbox import Toolbox
 from woo_assist.console import Console
 from woo_assist.demo.server import DemoStore
+from woo_assist.woo.connection import StoreConnection
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -132,6 +134,27 @@ def second_store(team, tmp_path):
     with DemoStore(tmp_path / "other.sqlite") as store:
         add_store(team, "other", store)
         yield store
+
+
+@pytest.fixture
+def rounds(team, monkeypatch):
+    """Requests, grouped by how many answers had to come, one after another, before each could be sent."""
+    found, answered, send = [], 0, StoreConnection._answer
+
+    async def counted(connection, request, auth):
+        nonlocal answered
+        number = answered
+        found.extend([] for _ in range(number + 1 - len(found)))
+        found[number].append(request.url.path)
+        for _ in range(50):  # Lets all that wait for no answer go out, however quick the store is.
+            await asyncio.sleep(0)
+        try:
+            return await send(connection, request, auth)
+        finally:
+            answered = max(answered, number + 1)
+
+    monkeypatch.setattr(StoreConnection, "_answer", counted)
+    return found
 
 
 @pytest.fixture

@@ -1,11 +1,8 @@
 """How often `/order` waits for the store before its card, and that the card is none the less true for it."""
 
-import asyncio
-
 import pytest
 
 from woo_assist.values import Reference
-from woo_assist.woo.connection import StoreConnection
 
 pytestmark = pytest.mark.sqlite_is_enough
 
@@ -13,27 +10,6 @@ pytestmark = pytest.mark.sqlite_is_enough
 @pytest.fixture
 def ask(team):
     return lambda text: team.as_user("agent").chat.ask("shop", text)
-
-
-@pytest.fixture
-def rounds(team, monkeypatch):
-    """Requests, grouped by how many answers had to come, one after another, before each could be sent."""
-    found, answered, send = [], 0, StoreConnection._answer
-
-    async def counted(connection, request, auth):
-        nonlocal answered
-        number = answered
-        found.extend([] for _ in range(number + 1 - len(found)))
-        found[number].append(request.url.path)
-        for _ in range(50):  # Lets all that wait for no answer go out, however quick the store is.
-            await asyncio.sleep(0)
-        try:
-            return await send(connection, request, auth)
-        finally:
-            answered = max(answered, number + 1)
-
-    monkeypatch.setattr(StoreConnection, "_answer", counted)
-    return found
 
 
 @pytest.mark.parametrize(

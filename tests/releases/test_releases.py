@@ -12,6 +12,7 @@ from contextlib import closing
 import pytest
 
 from tests.releases.leave_waiting import REPLIES, store_api
+from tests.support.approvals import propose
 from tests.support.endpoint import ScriptedEndpoint, fail, say
 from tests.support.plugins import Helpdesk
 from tests.support.releases import FOLDER, PASSWORD, SECRET_KEY, contents, frozen_at, left_by_release
@@ -177,3 +178,23 @@ def test_a_program_written_for_0_1_0_runs_unchanged(environment, shop, host):
             text=True,
         )
     assert printed == "It all still works.\n"
+
+
+def test_a_stranger_s_ticket_from_0_2_0_joins_the_inbox_and_guards_its_order(tmp_path):
+    record = json.loads((FOLDER / "0.2.0.json").read_text(encoding="utf-8"))
+    environment = make_environment(tmp_path, secret_key=SECRET_KEY)
+    shutil.copy(FOLDER / "0.2.0.sqlite", environment.sqlite_file)
+    with closing(sqlite3.connect(environment.sqlite_file)) as database, database:
+        # On a store that renumbers, only the turn that showed the order has its id.
+        database.execute(
+            """UPDATE ticket SET sender = 'kit@example.net', "order" = 'JT-7', buyer = 'ann@example.com'"""
+        )
+        first = "number = 1 AND conversation_id IN (SELECT conversation_id FROM ticket)"
+        database.execute(f"""UPDATE turn SET question = '/order JT-7', records = '[["order", "1042"]]' WHERE {first}""")
+    with Console(environment=environment, clock=frozen_at(record)) as console:
+        agent = console.as_user("agent")
+        [ticket] = agent.inbox.list(store="demo")
+        assert (ticket.state, ticket.subject, ticket.order_id, ticket.sender) == ("done", "Order 1049", 1042, "other")
+        assert agent.chat.turns(ticket.conversation_id)
+        moving = propose(agent.approvals, "orders_update", "demo", order="1042", billing_email="kit@example.net")
+        assert "not the buyer wrote about this order" in moving.guard

@@ -235,6 +235,18 @@ def test_an_order_is_chosen_also_in_another_store(inbox, second_store):
         inbox.add("Do you sell maps?")
 
 
+@pytest.mark.parametrize(("order", "kind"), [("1042", "delivery"), ("1044", "lost"), ("1045", "refund_status")])
+def test_opening_a_ticket_that_changes_nothing_waits_at_most_twice(team, inbox, toolbox, clock, order, kind, rounds):
+    set_options(team, rules={"lost_after_days": 365})
+    buyer = toolbox.api.get(f"wc/v3/orders/{order}").json()["billing"]["email"]
+    ticket = inbox.prepare(inbox.add(f"Order {order}", sender=buyer).id, requests=[kind])
+    clock.advance(hours=2)
+    before = len(rounds)
+    opened = inbox.open(ticket.id)
+    assert (opened.ticket.proposals, opened.card.id, opened.ticket.needs_planning) == ((), order, False)
+    assert len(rounds) - before <= 2, rounds[before:]
+
+
 def test_a_photo_is_kept_with_its_ticket(team, inbox):
     ticket = inbox.add(with_photo(ABOUT_1042))
     [file] = ticket.newest.files

@@ -12,7 +12,7 @@ from __future__ import annotations
 
 import asyncio
 import builtins
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -44,7 +44,9 @@ from woo_assist.db.tables.inbox import (
 )
 from woo_assist.errors import Conflict, InvalidInput, NotAllowed, NotFound, Unavailable, WooAssistError
 from woo_assist.llm.advice import told_to
-from woo_assist.lookup.orders import find_order
+from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.linked import fetch_made_for
+from woo_assist.lookup.orders import fetch_notes, fetch_refunds, find_order
 from woo_assist.services import Services
 from woo_assist.settings.tuning import load_tuning
 from woo_assist.shop.plan import Call
@@ -82,6 +84,8 @@ from woo_assist.toolset import Toolset
 from woo_assist.values import Reference
 from woo_assist.woo.errors import StoreError
 from woo_assist.woo.orders import Order
+from woo_assist.woo.setup import Capability
+from woo_assist.woo.subscriptions import fetch_subscriptions_of
 
 MAX_PAGE = 500
 MAX_TYPED = 20_000
@@ -329,7 +333,7 @@ class InboxActions:
 
     def _work_out(self, id: str, run: str, toolset: Toolset, *, with_card: bool) -> Card | None:
         services, context, notices = self._services, toolset.context, []
-        order = services.background.run(understanding.order_of(self.get(id).order_id, context))
+        order = services.background.run(_read_order(self.get(id).order_id, context))
         with self._editing(id, run=run) as editing:
             if order:
                 understanding.set_order(editing.session, editing.row, order.id, order.number, order.billing.email)
@@ -352,15 +356,17 @@ class InboxActions:
 
         resolution, order_state, card = services.background.run(read_store())
         for call in resolution.calls if resolution else ():
-            notices += filter(None, [self._propose(ticket, run, toolset, call)])
+            notices += filter(None, [self._propose(ticket, run, call)])
         with self._editing(id, run=run) as editing:
             editing.change_work(
                 planned_at=editing.ledger.now, resolution=resolution, order_state=order_state, notices=tuple(notices)
             )
         return card
 
-    def _propose(self, ticket: Ticket, run: str, toolset: Toolset, call: Call) -> str | None:
-        """Gives the reason if the change cannot be proposed."""
+    def _propose(self, ticket: Ticket, run: str, call: Call) -> str | None:
+        """With tools of its own, which read the store again. Gives the reason if it cannot be proposed."""
+        with self._services.db.read() as session:
+            toolset = self._services.toolsets.of(session, self._who(session), ticket.store)
 
         def file(ledger: Ledger) -> None:
             row = ledger.session.get_one(TicketRow, ticket.id, with_for_update=True)
@@ -408,13 +414,13 @@ class InboxActions:
             checked = {"sender": address, "sender_name": name, "checked_by": editing.actor.name}
             editing.session.exec(update(TicketMessageRow).where(*message).values(checked))
             editing.audit("ticket.sender_checked", "" if address == newest.sender else "It is another address.")
-            resolution = editing.view().work.resolution
-            if not (replan := address != newest.sender or bool(resolution and resolution.held)):
-                return editing.view()
+            ticket = editing.view()
             if address != newest.sender:
                 editing.row.overruled_by = None
+            elif not (ticket.work.resolution and ticket.work.resolution.held):
+                return ticket
             _start_again(editing)
-        return self._planned(id) if replan else self.get(id)
+        return self._planned(id)
 
     def overrule(self, id: str) -> Ticket:
         """Act for a sender who is not the buyer, such as a gift's recipient. A redirect still needs review."""
@@ -603,12 +609,11 @@ class InboxActions:
             toolset = self._services.toolsets.of(editing.session, editing.actor, editing.row.store)
             return editing.view(), understanding.scope_of(editing.session, editing.row), toolset
 
-    def _ask_model(self, toolset: Toolset, asking: Any) -> writing.Written:
+    def _ask_model(self, toolset: Toolset, asking: Coroutine[Any, Any, writing.Written]) -> writing.Written:
         try:
-            written: writing.Written = self._services.background.run(asking)
+            return self._services.background.run(asking)
         except Unavailable as error:
             raise Unavailable(told_to(toolset.actor, str(error))) from None
-        return written
 
     @contextmanager
     def _reading(self) -> Iterator[tuple[Session, Actor]]:
@@ -636,6 +641,15 @@ class InboxActions:
                 _take(editing, source)
             editing.row.updated_at = ledger.now
             yield editing
+
+
+async def _read_order(id: int | None, context: ToolContext) -> Order | None:
+    """With what needs only its id, so that all the rest is one more wait on the store."""
+    if id:
+        has_subscriptions = (await context.setup()).has(Capability.SUBSCRIPTIONS)
+        for fetch in (fetch_notes, fetch_made_for, fetch_refunds, *[fetch_subscriptions_of] * has_subscriptions):
+            context.read_ahead(fetch, id)
+    return await understanding.order_of(id, context)
 
 
 async def _resolve(ticket: Ticket, order: Order | None, toolset: Toolset) -> Resolution | None:

@@ -64,7 +64,7 @@ class Candidate(Frozen):
     id: int
     number: str
     about: str
-    """Its status, total and date."""
+    """Its status, total, date and items."""
     why: str
     sender: Sender
 

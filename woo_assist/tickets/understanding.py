@@ -163,7 +163,7 @@ def _written_about(matches: Sequence[Match]) -> list[Match]:
 
 def _candidate(match: Match) -> Candidate:
     order = match.order
-    about = dotted(order.status, order.total, order.date)
+    about = dotted(order.status, order.total, order.date, order.items)
     return Candidate(
         store=match.store.slug, id=order.id, number=order.number, about=about, why=match.why, sender=match.sender
     )

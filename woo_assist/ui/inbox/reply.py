@@ -135,6 +135,9 @@ def _show_button(ticket: Ticket, text_key: str) -> None:
     def confirm(inbox: InboxActions) -> Ticket:
         return inbox.confirm(id, seen=ticket.version, reason=review_reason(id), wait_seconds=_PATIENCE)
 
+    if len(pending) > 1:
+        # The last previews can be below the edge of the window.
+        st.caption("\\\n".join(f"{number}\\. {literal(each.plan.summary)}" for number, each in enumerate(pending, 1)))
     if for_review:
         ask_review_reason(id)
     if pending and (reply.obstacles or not ticket.by_mail):

@@ -43,6 +43,7 @@ _STYLE = """<style>
 .st-key-workspace [data-testid="stAlertContainer"] p, .st-key-part-changes :is(p, td) { font-size: 0.9rem; }
 .st-key-part-order [data-testid="stExpanderDetails"] { padding: 0.6rem; }
 .st-key-candidates button, .st-key-candidates button > div { justify-content: flex-start; text-align: left; }
+.st-key-workspace > :has(> .st-key-part-reply) { position: sticky; top: 4rem; }
 /* The text gives way, so that its button stays in view. */
 .st-key-part-reply textarea { max-height: max(9rem, 100vh - 25rem); }
 .st-key-part-reply:has([data-testid="stAlert"]) textarea { max-height: max(9rem, 100vh - 34rem); }
@@ -278,5 +279,5 @@ def _choose_order(ticket: Ticket) -> None:
         key=key,
         placeholder="Type it, and press Enter",
         autocomplete="off",
-        on_change=lambda: choose(st.session_state[key]),
+        on_change=lambda: choose(st.session_state[key].strip().removeprefix("/")),
     )
