@@ -346,11 +346,13 @@ def test_choosing_a_doubtful_row_on_the_tab_and_by_the_command(team, environment
     at = open_page(team, "settings", "admin", query={"tab": "Erase a customer"})
     at.text_input[0].set_value("ann@example.com")
     press(at, "Find").checkbox[0].check().run()
-    assert "Erased from 1 saved reply." in words(press(at, "Erase ann"))
+    shown = words(press(at, "Erase ann"))
+    assert "Erased from 1 saved reply." in shown and "of those in doubt: 1." in shown
 
     def forget(*arguments):
         return CliRunner().invoke(app, ["forget", "ann@example.com", *arguments], env=variables_of(environment)).output
 
     assert "saved_reply::two  Saved reply: Thank you, Ann Lee." in forget()
+    assert "tow is not among the rows in doubt" in forget("--also", "saved_reply::tow", "--yes")
     assert "Erased from 1 saved reply." in forget("--also", "saved_reply::two", "--yes")
     assert traces(team, ANN) == []

@@ -101,12 +101,12 @@ class ErasureActions:
 
     def find(self, email: str, also: Collection[str] = ()) -> Findings:
         """What `erase` would do now."""
-        return self._survey(self._ask_stores(email, also))[1]
+        return self._first_survey(self._ask_stores(email, also))[1]
 
     def erase(self, email: str, also: Collection[str] = ()) -> Findings:
         """Gives what it erased. `also` has the ids of the doubtful rows to erase too."""
         search = self._ask_stores(email, also)
-        survey, findings = self._survey(search)
+        survey, findings = self._first_survey(search)
         self._write(survey, findings)
         leftovers = [self._erase_what_came_since(search) if findings.places else "", self._clear_files(survey.details)]
         with self._services.db.write() as session:
@@ -149,6 +149,12 @@ class ErasureActions:
                 if row.slug not in readers
             ],
         )
+
+    def _first_survey(self, search: _Inquiry) -> tuple[Survey, Findings]:
+        survey, findings = self._survey(search)
+        if unknown := sorted(set(search.chosen) - set(map(id_of, survey.rows))):
+            raise InvalidInput(f"Nothing was erased: {unknown[0][:80]} is not among the rows in doubt.")
+        return survey, findings
 
     def _survey(self, search: _Inquiry) -> tuple[Survey, Findings]:
         services, customer = self._services, search.customer

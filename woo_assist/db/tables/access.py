@@ -66,7 +66,7 @@ class AuditRow(SQLModel, table=True):
     actor: str
     action: str
     store: str | None = None
-    subject: str = ""
+    subject: str = Field(default="", index=True)
     detail: str = ""
     personal_detail: str | None = None
     """Shown in place of `detail`, with what may name a customer. Clearing it is the only change that is allowed."""

@@ -88,6 +88,8 @@ def _show_result(erased: Findings) -> None:
         st.success(literal(f"Erased from {erased.summary}."), icon=":material/check:")
     else:
         st.info("Nothing was left to erase.")
+    if erased.doubtful:
+        st.info(f"Left as they were, of those in doubt: {len(erased.doubtful)}.")
     if erased.leftovers:
         st.warning(literal(erased.leftovers))
     _list("Out of reach", erased.out_of_reach)

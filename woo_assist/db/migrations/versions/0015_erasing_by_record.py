@@ -91,6 +91,7 @@ def _move_audit_details(connection: sa.Connection) -> None:
     is_sqlite = connection.dialect.name == "sqlite"
     op.execute("DROP TRIGGER audit_no_update" if is_sqlite else "DROP TRIGGER audit_append_only ON audit")
     op.add_column("audit", sa.Column("personal_detail", sqlmodel.AutoString(), nullable=True))
+    op.create_index("ix_audit_subject", "audit", ["subject"])
 
     tools = {row.id: row.tool for row in connection.execute(sa.text("SELECT id, tool FROM proposal"))}
     names = defaultdict(list)
