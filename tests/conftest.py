@@ -12,6 +12,7 @@ from tests.support.endpoint import ScriptedEndpoint
 from tests.support.goods import Goods
 from tests.support.hosts import Host
 from tests.support.installations import blank_installation, started_installation
+from tests.support.mail import ADDRESS, AUTH_SERVER, MailProvider
 from tests.support.shortcuts import spare_repeated_work
 from tests.support.team import MovableClock, add_account, add_store
 from tests.support.toolbox import Toolbox
@@ -167,3 +168,23 @@ def goods(toolbox):
 def endpoint():
     with ScriptedEndpoint() as endpoint:
         yield endpoint
+
+
+@pytest.fixture(scope="session")
+def mail_provider():
+    with MailProvider() as provider:
+        yield provider
+
+
+@pytest.fixture
+def mail_account(mail_provider, monkeypatch):
+    """An empty mailbox, whose servers' certificate is trusted."""
+    monkeypatch.setenv("SSL_CERT_FILE", str(mail_provider.certificate))
+    return mail_provider.account()
+
+
+@pytest.fixture
+def mailbox(mail_account, team):
+    """That mailbox, connected to "shop" as "help"."""
+    team.as_user("admin").mailboxes.add("help", "shop", ADDRESS, mail_account.login(), auth_server=AUTH_SERVER)
+    return mail_account

@@ -23,6 +23,8 @@ from woo_assist.db.tables.access import SignInRow
 from woo_assist.db.tables.settings import SettingRow
 from woo_assist.db.transfer import copy_rows
 from woo_assist.errors import Conflict, DatabaseDown, DiskFull, InvalidInput, Unavailable
+from woo_assist.mailboxes.delivery import doubt_open_replies
+from woo_assist.mailboxes.samples import drop_samples
 from woo_assist.settings.environment import Environment
 from woo_assist.settings.vault import open_vault
 
@@ -69,6 +71,7 @@ def restore(environment: Environment, file: Path) -> Restored:
             # A sign-in that was ended after the backup must not come back.
             session.exec(delete(SignInRow))
             audit(session, now, SYSTEM, "database.restored", file.name)
+            doubt_open_replies(session, now)
             return Restored(rows, doubt_open_proposals(Ledger(session, now)))
 
 
@@ -93,6 +96,7 @@ def _unused(environment: Environment, source: Database) -> Iterator[Session]:
     with _opened(environment.database) as target:
         try:
             with target.write() as session:
+                drop_samples(session)  # Working on one leaves other rows, which are found below.
                 for table in reversed(METADATA.sorted_tables):
                     if table.name in _WRITTEN_BY_A_START:
                         session.connection().execute(table.delete())

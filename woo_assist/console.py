@@ -34,6 +34,11 @@ from woo_assist.llm.actions import ModelActions
 from woo_assist.llm.models import Models
 from woo_assist.logs import silence_request_log
 from woo_assist.lookup.remedy_book import RemedyBook
+from woo_assist.mailboxes.actions import MailboxActions
+from woo_assist.mailboxes.delivery import SentReplyActions
+from woo_assist.mailboxes.helpdesks import TokenActions
+from woo_assist.mailboxes.mailroom import Mailroom
+from woo_assist.mailboxes.samples import put_samples
 from woo_assist.services import Services
 from woo_assist.settings.environment import Environment, load_environment
 from woo_assist.settings.vault import open_vault
@@ -53,7 +58,6 @@ from woo_assist.tickets.inbox import InboxActions
 from woo_assist.tickets.policies import PolicyActions, import_policies
 from woo_assist.tickets.replies import ReplyActions
 from woo_assist.tickets.search import SearchActions
-from woo_assist.tickets.sending import catch_up
 from woo_assist.tickets.texts import SavedTexts
 from woo_assist.toolset import Toolsets
 from woo_assist.woo.connection import Credentials
@@ -75,6 +79,9 @@ class Staff:
     approvals: ApprovalActions
     models: ModelActions
     stores: StoreActions
+    mailboxes: MailboxActions
+    replies_by_mail: SentReplyActions
+    tokens: TokenActions
     tools: ToolActions
     telemetry: TelemetryActions
     erasure: ErasureActions
@@ -116,7 +123,7 @@ class Console:
         approvals = ApprovalActions(self.approvals, who)
         return Staff(
             chat=ChatActions(self._runner, who),
-            inbox=InboxActions(services, who, approvals, send=lambda reply_id: None),
+            inbox=InboxActions(services, who, approvals, send=self.mailroom.send),
             search=SearchActions(services, who),
             tickets=TicketActions(services, who),
             attention=AttentionActions(services, who),
@@ -133,6 +140,9 @@ class Console:
                 self._reset_demo,
                 partial(close_waiting, services),
             ),
+            mailboxes=MailboxActions(services, self.mailroom.servers, who),
+            replies_by_mail=SentReplyActions(services, who),
+            tokens=TokenActions(services, who),
             tools=ToolActions(db, self._discovery, services.background, clock, who),
             telemetry=TelemetryActions(db, clock, who, content_on_disk, services.recorder),
             erasure=ErasureActions(services, who, self._runner.recover),
@@ -161,7 +171,6 @@ class Console:
         self.services.recorder.version  # noqa: B018  Fixed now, before the prompt or the pins can be edited.
         background.every(2, self.approvals.sweep, overlap=True)
         background.every(2, partial(asyncio.to_thread, self._runner.recover))
-        background.every(2, partial(asyncio.to_thread, catch_up, self.services))
         background.every(3600, partial(asyncio.to_thread, apply_retention, self.services))
         for check in (partial(refresh_profiles, db, self.services.directory, clock), self._discovery.look_at_due):
             background.every(ROUND.total_seconds(), check, overlap=True)
@@ -169,6 +178,7 @@ class Console:
         background.every(3600, partial(asyncio.to_thread, prune_events, db, clock))
         background.every(3600, partial(asyncio.to_thread, self.sign_ins.sweep))
         self.announcer.keep_watch()
+        self.mailroom.keep_house()
 
     def demo_store(self) -> DemoStore:
         """This process's demo store, started when first needed."""
@@ -210,6 +220,7 @@ class Console:
         self.services = Services(environment, db, background, clock, tls, directory, toolsets, models, recorder, vault)
         if is_first_start:
             import_policies(self.services, DEMO)
+            put_samples(self.services)
         self.sign_ins = SignIns(db, clock)
         self.announcer = Announcer(self.services)
         closing.callback(lambda: background.run(self.announcer.aclose()))
@@ -217,6 +228,8 @@ class Console:
         closing.callback(lambda: background.run(self.approvals.drain()))
         self._runner = TurnRunner(self.services)
         closing.callback(lambda: background.run(self._runner.drain()))
+        self.mailroom = Mailroom(self.services)
+        closing.callback(self.mailroom.close)
 
     def _stop_demo_store(self) -> None:
         if self._demo:
@@ -226,6 +239,7 @@ class Console:
         with _demo_failures():
             self.demo_store().reset()
         RemedyBook(self.services.db, DEMO).clear()
+        put_samples(self.services)
 
     def _demo_address(self) -> tuple[str, Credentials]:
         demo = self.demo_store()

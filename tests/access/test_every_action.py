@@ -22,7 +22,7 @@ from woo_assist.approvals.queries import Filters
 from woo_assist.clock import utc_now
 from woo_assist.console import Console, Staff
 from woo_assist.db.schema import METADATA
-from woo_assist.errors import Conflict, NotAllowed, NotFound, SignedOut, Unavailable, WooAssistError
+from woo_assist.errors import Conflict, InvalidInput, NotAllowed, NotFound, SignedOut, Unavailable, WooAssistError
 from woo_assist.lookup.attention import AttentionItem
 from woo_assist.lookup.context import ReadyReply
 from woo_assist.shop.plan import Call
@@ -243,6 +243,19 @@ ACTIONS = {
     "inbox.approve": works(),
     "inbox.set_state": works(lambda do, w: do(w.ticket, "open")),
     "inbox.put_back": works(),
+    "replies_by_mail.settle": works(lambda do, w: do(w.ticket, went=True), ends=Conflict),
+    "mailboxes.silent": anyone(),
+    "mailboxes.list": admin(),
+    "mailboxes.fetch": admin(),
+    "mailboxes.add": admin(lambda do, _: do("help", "shop", "no address", None), InvalidInput),
+    "mailboxes.reconnect": admin(lambda do, _: do("help", None), NotFound),
+    "mailboxes.check": admin(lambda do, _: do("help"), NotFound),
+    "mailboxes.trust": admin(lambda do, _: do("help", "mx.example"), NotFound),
+    "mailboxes.take_older": admin(lambda do, _: do("help", 7), NotFound),
+    "mailboxes.remove": admin(lambda do, _: do("help"), NotFound),
+    "tokens.issue": admin(lambda do, _: do("desk", ["shop"])),
+    "tokens.list": admin(),
+    "tokens.revoke": admin(lambda do, _: do("desk")),
     "chat.ticket": reads(lambda do, w: do(w.conversation)),
     "chat.conversations": owns(lambda do, w: among(w.conversation, do("shop"))),
     "chat.last_store": Action(VIEWER, lambda do, _: shown(do() == "shop")),

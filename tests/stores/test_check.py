@@ -1,18 +1,14 @@
 import asyncio
-import ipaddress
 import ssl
 import threading
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from tests.support.hosts import BOM, HOME_PAGE, PHP_NOTICE
+from tests.support.mail import self_signed
 from tests.support.toolbox import TLS
 from woo_assist.clock import utc_now
 from woo_assist.stores.check import check_unsaved
@@ -174,18 +170,7 @@ def test_https_to_a_plain_port_says_so(check, shop):
 @contextmanager
 def tls_site(path, address, days_left):
     """An HTTPS server that answers 404, with a self-signed certificate for `address`, saved at `path`."""
-    key, now = ec.generate_private_key(ec.SECP256R1()), utc_now()
-    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "Test shop")])
-    certificate = (
-        x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(9), now + timedelta(days_left))
-        .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address(address))]), critical=False)
-        .sign(key, hashes.SHA256())
-    )
-    pem = serialization.Encoding.PEM
-    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    path.write_bytes(certificate.public_bytes(pem) + private)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(path)
+    context = self_signed(path, address, days_left)
 
     class NotFound(BaseHTTPRequestHandler):
         def do_GET(self):

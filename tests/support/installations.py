@@ -13,6 +13,7 @@ from sqlalchemy import create_engine, make_url, text
 
 from tests.support.team import POSTGRES, make_environment
 from woo_assist.console import Console
+from woo_assist.mailboxes.samples import drop_samples
 
 _originals = ExitStack()
 atexit.register(_originals.close)
@@ -27,7 +28,7 @@ def blank_installation(home):
 
 @contextmanager
 def started_installation(home):
-    """The same, as its first start leaves it: no accounts, and only its own demo store."""
+    """The same, as its first start leaves it: no accounts, only its own demo store, and here no samples."""
     original = _started(time.time() // 900)
     shutil.copytree(original.home, home)
     with _postgres_database(like=original) if POSTGRES else nullcontext() as url:
@@ -39,8 +40,9 @@ def _started(_quarter_hour):
     """Made again each quarter hour, since the demo store's "today" is the day of its seeding."""
     folder = Path(_originals.enter_context(TemporaryDirectory()))
     environment = _originals.enter_context(blank_installation(folder / "home"))
-    with Console(environment=environment):
-        return environment
+    with Console(environment=environment) as console, console.services.db.write() as session:
+        drop_samples(session)
+    return environment
 
 
 @contextmanager

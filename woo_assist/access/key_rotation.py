@@ -9,6 +9,7 @@ from sqlmodel import Session, col, select
 from woo_assist.access.audit import audit
 from woo_assist.db.engine import Database
 from woo_assist.db.tables.extensions import ToolSourceRow
+from woo_assist.db.tables.mailboxes import MailboxRow
 from woo_assist.db.tables.settings import SettingRow
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.errors import Conflict, DatabaseDown, InvalidInput
@@ -69,7 +70,11 @@ def _seal_again(session: Session, old: Vault, new: Vault) -> str:
         source.server = again(source.server or "", f"the MCP server {source.name} of {source.store}")
     buyer_key = session.get_one(SettingRow, BUYER_KEY)
     buyer_key.value = again(buyer_key.value, "the index of buyers")
+    mailboxes = session.exec(select(MailboxRow).with_for_update()).all()
+    for mailbox in mailboxes:
+        mailbox.secret = again(mailbox.secret, f"the mailbox {mailbox.name}")
     if headers := session.get(SettingRow, "extra_headers"):
         headers.value = {name: again(sealed, f"the model header {name}") for name, sealed in headers.value.items()}
     counts = {"store": len(stores), "MCP server": len(servers), "model header": len(headers.value) if headers else 0}
+    counts |= {"mailbox login": len(mailboxes)} if mailboxes else {}
     return ", ".join(f"{count} {noun}{'s' * (count != 1)}" for noun, count in counts.items())

@@ -22,6 +22,7 @@ LABELS = {
     "read_timeout_seconds": "Seconds a model may stay silent",
     "turn_deadline_seconds": "Seconds for a whole turn",
     "turns_per_minute": "Messages per person a minute",
+    "readings_per_hour": "Readings on arrival an hour",
     "history_messages": "Earlier messages that a model sees",
     "summaries": "Summarise long conversations",
     "summary_threshold": "New messages before a summary",

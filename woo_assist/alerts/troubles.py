@@ -13,6 +13,8 @@ from woo_assist.approvals.proposal import State, kind_title, load_progress
 from woo_assist.clock import to_ms
 from woo_assist.db.tables.alerts import OutageRow
 from woo_assist.db.tables.approvals import ProposalRow
+from woo_assist.db.tables.inbox import ReplyState, TicketReplyRow, TicketRow
+from woo_assist.db.tables.mailboxes import MailboxRow
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.db.tables.telemetry import TurnSummaryRow
 from woo_assist.settings.tuning import load_tuning
@@ -43,6 +45,8 @@ def troubles(session: Session, now: datetime, known: Collection[str], left_since
         *_unknown_writes(session, now, known, left_since),
         *_late_writes(session, now),
         *_stores(session),
+        *_mailboxes(session),
+        *_unknown_replies(session),
         *_failed_turns(session, now, known),
         *_cost_cap(session, now),
     ]
@@ -84,6 +88,22 @@ def _stores(session: Session) -> Iterator[Trouble]:
     names = store_names(session) if found else {}
     for slug, what in found.items():
         yield Trouble(f"store {slug}", f"The store {names[slug]} {what}", "stores", f"store={slug}")
+
+
+def _mailboxes(session: Session) -> Iterator[Trouble]:
+    out = select(MailboxRow.name, MailboxRow.store).join(StoreRow).where(IN_USE)
+    for name, slug in session.exec(out.where(MailboxRow.failures >= FAILURES_IN_AN_OUTAGE)).all():
+        text = f"The mailbox {name} of {store_names(session)[slug]} has stopped answering, so its mail is not arriving."
+        yield Trouble(f"mailbox {name}", text, "stores", f"store={slug}")
+
+
+def _unknown_replies(session: Session) -> Iterator[Trouble]:
+    unknown = (
+        select(TicketRow.id, TicketRow.store).join(TicketReplyRow).where(TicketReplyRow.state == ReplyState.UNKNOWN)
+    )
+    for id, slug in session.exec(unknown).all():
+        text = f"It is not known whether a reply from {store_names(session)[slug]} went: ticket {id}. Settle it."
+        yield Trouble(f"reply {id}", text, "inbox", f"ticket={id}")
 
 
 def _failed_turns(session: Session, now: datetime, known: Collection[str]) -> Iterator[Trouble]:

@@ -34,6 +34,14 @@ def or_demo(console: Console, given: str, option: str) -> str:
     return DEMO
 
 
+def read_secret(from_stdin: bool, option: str, prompt: str) -> str:
+    if from_stdin:
+        return sys.stdin.buffer.read().decode(errors="replace")
+    if not sys.stdin.isatty():
+        raise typer.BadParameter(f"Pass {option}, and give the secret on standard input.")
+    return str(typer.prompt(prompt, hide_input=True))
+
+
 def print_json(value: object) -> None:
     """ASCII, so that it means the same in every locale."""
     print_text(json.dumps(value, indent=2))

@@ -18,6 +18,8 @@ COMMANDS = {
     "user": ("users", "Add and list accounts, and reset passwords."),
     "demo-store": ("demo_store", "Serve the demo store alone."),
     "store": ("stores", "Connect, check and list stores."),
+    "mailbox": ("mailboxes", "Connect mailboxes, and fetch their mail."),
+    "token": ("tokens", "Issue and revoke the tokens with which a helpdesk posts tickets."),
     "ask": ("ask", "Send a message or a command, and print the answer."),
     "inbox": ("inbox", "Add tickets, work them out and approve them."),
     "ticket": ("ticket", "Find the orders that a customer's message is about."),

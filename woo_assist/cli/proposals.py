@@ -107,6 +107,9 @@ def _decide(
             print_json(as_it_is | {"error": str(error)})
             typer.echo(str(error), err=True)
             raise typer.Exit(1) from None
+        # A reply that waited for this decision goes now, also where no server is running.
+        with suppress(DatabaseDown):
+            console.services.background.run(console.mailroom.send_due())
     if as_json:
         print_json(proposal.as_json())
     else:

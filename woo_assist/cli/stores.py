@@ -1,11 +1,10 @@
 """`woo-assist store`: connect, check and list stores, and set their rules."""
 
-import sys
 from typing import Annotated
 
 import typer
 
-from woo_assist.cli.common import AsJson, as_shell, open_console, print_json, print_text
+from woo_assist.cli.common import AsJson, as_shell, open_console, print_json, print_text, read_secret
 from woo_assist.stores.report import Finding, Report
 from woo_assist.stores.status import CheckNotSaved, StoreDetails
 
@@ -27,7 +26,7 @@ def add(
     ] = False,
 ) -> None:
     """Check a store, and connect it if it can be used."""
-    secret = _read_secret(secret_stdin)
+    secret = read_secret(secret_stdin, "--secret-stdin", "Secret or application password")
     with open_console() as console:
         added = as_shell(console).stores.add(slug, url, key, secret, key_in_query=key_in_query)
     print_text(f"Connected {added.store.name} as {added.store.slug}.")
@@ -96,14 +95,6 @@ def rules(
     for name, value in values.items():
         shown = "(not set)" if value is None else ("no", "yes")[value] if isinstance(value, bool) else str(value)
         print_text(f"{name:24}" + shown.replace("\n", "\n" + " " * 24))
-
-
-def _read_secret(from_stdin: bool) -> str:
-    if from_stdin:
-        return sys.stdin.buffer.read().decode(errors="replace")
-    if not sys.stdin.isatty():
-        raise typer.BadParameter("Pass --secret-stdin, and give the secret on standard input.")
-    return str(typer.prompt("Secret or application password", hide_input=True))
 
 
 def _print_report(report: Report) -> None:

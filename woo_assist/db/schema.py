@@ -14,6 +14,7 @@ from woo_assist.db.tables import (  # noqa: F401
     conversations,
     extensions,
     inbox,
+    mailboxes,
     refunds,
     settings,
     stores,

@@ -80,6 +80,11 @@ class Tuning(BaseModel):
     read_timeout_seconds: int = Field(120, ge=1, le=3600, description="How long a model may stay silent.")
     turn_deadline_seconds: int = Field(600, ge=1, le=7200, description="How long a whole turn may take.")
     turns_per_minute: int = Field(30, ge=1, description="How many messages one user may send in a minute.")
+    readings_per_hour: int = Field(
+        120,
+        ge=0,
+        description="How many messages a model may read on arrival in an hour. The rest are read when opened.",
+    )
 
     history_messages: int = Field(20, ge=0, le=200, description="Earlier messages that a model sees. 0 is stateless.")
     summaries: bool = Field(False, description="Summarise long conversations in the background.")

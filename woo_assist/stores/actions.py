@@ -14,6 +14,7 @@ from woo_assist.background import Background
 from woo_assist.clock import Clock
 from woo_assist.db.engine import Database
 from woo_assist.db.tables.extensions import ToolSourceRow
+from woo_assist.db.tables.mailboxes import MailboxRow
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.errors import CannotSave, Conflict, InvalidInput, NotFound
 from woo_assist.stores.check import check_store, check_unsaved
@@ -182,7 +183,7 @@ class StoreActions:
         return self.get(slug)
 
     def remove(self, slug: str) -> None:
-        """Erase the credentials, and its MCP servers' too. Waiting proposals are closed, and all history stays."""
+        """Erase the credentials, also of its MCP servers and mailboxes. Waiting proposals close, and history stays."""
         with self._db.write() as session:
             actor = self._admin(session, "Removing a store")
             row = _not_removed(find_row(session, slug, lock=True))
@@ -190,6 +191,7 @@ class StoreActions:
                 raise Conflict("The demo store cannot be removed. It can be disabled or reset.")
             row.removed, row.credentials = True, None
             session.exec(delete(ToolSourceRow).where(col(ToolSourceRow.store) == row.slug))
+            session.exec(delete(MailboxRow).where(col(MailboxRow.store) == row.slug))
             audit(session, self._clock(), actor.name, "store.removed", row.slug, row.url, store=row.slug)
             self._directory.forget_replaced(session)
         self._close_waiting(row.slug, _REMOVED)

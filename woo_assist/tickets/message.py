@@ -202,6 +202,14 @@ def read_mail(raw: bytes, *, was_text: bool = False) -> Message:
     return Message(_tidy(source.text()), source.attachments(), source.headers())
 
 
+def message_of(sender: str, subject: str, body: str, *, is_html: bool = False) -> Message:
+    """From a helpdesk's fields. A header at the top of the body stays one of the customer's words."""
+    lines = [
+        f"{name}: {' '.join(value[:MAX_HEADER].split())}" for name, value in (("From", sender), ("Subject", subject))
+    ]
+    return Message(_tidy("\n".join([*lines, "", markup_text(body) if is_html else body.strip()])))
+
+
 def has_mail_headers(text: str) -> bool:
     headers = Mail.of(text.strip()).headers
     return "from" in headers and (len(headers) > 1 or "@" in headers["from"])

@@ -40,3 +40,11 @@ def dialog(title: str, **layout: Any) -> Callable[[Callable[P, None]], Callable[
 def field_key(name: str) -> str:
     """In a dialog it is new at each opening, since a quick second click cuts short the run that drops the old."""
     return name + _opening.get()
+
+
+def confirmed(label: str, key: str) -> bool:
+    """Draws Cancel beside the button."""
+    with st.container(horizontal=True, horizontal_alignment="right"):
+        if st.button("Cancel", key=f"{key}:cancel"):
+            st.rerun()
+        return st.button(label, key=key, type="primary")

@@ -17,6 +17,7 @@ from woo_assist.web.headers import security_headers
 from woo_assist.web.helpdesk_link import OPEN
 from woo_assist.web.origins import is_known_host, is_local, is_own_origin
 from woo_assist.web.sign_in_page import COOKIE, signed_in_user
+from woo_assist.web.ticket_api import TICKETS
 
 # A load balancer asks these by whatever name it knows the machine.
 _PROBES = {"/healthz", "/readyz", "/_stcore/health"}
@@ -66,7 +67,7 @@ class Gate:
             return database_down(trouble)
         if user == DEMO and not is_local(request):
             return PlainTextResponse(_LOCAL_ONLY, 403)
-        if user or path in _WAYS_IN:
+        if user or path in _WAYS_IN or path == TICKETS:  # The last one checks its own token.
             return None
         return _ask_to_sign_in(request)
 

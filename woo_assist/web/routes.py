@@ -15,6 +15,7 @@ from woo_assist.web import single_sign_on
 from woo_assist.web.gate import database_down
 from woo_assist.web.helpdesk_link import OPEN, open_ticket
 from woo_assist.web.sign_in_page import sign_in
+from woo_assist.web.ticket_api import TICKETS, post_ticket
 
 READY_SECONDS = 3.0
 """How long the readiness check waits for a lock."""
@@ -23,23 +24,24 @@ READY_SECONDS = 3.0
 def routes(console: Callable[[], Console]) -> list[Route]:
     """`console` is asked at each request, because the routes are listed before the console is built."""
 
-    def route(path: str, answer: Callable[[Console, Request], Awaitable[Response]], *more_methods: str) -> Route:
+    def route(path: str, answer: Callable[[Console, Request], Awaitable[Response]], *methods: str) -> Route:
         async def endpoint(request: Request) -> Response:
             try:
                 return await answer(console(), request)
             except DatabaseDown as trouble:
                 return database_down(trouble)
 
-        return Route(path, endpoint, methods=["GET", *more_methods])
+        return Route(path, endpoint, methods=methods or ["GET"])
 
     return [
         route("/healthz", _alive),
         route("/readyz", _ready),
-        route("/sign-in", sign_in, "POST"),
+        route("/sign-in", sign_in, "GET", "POST"),
         route(single_sign_on.START, single_sign_on.start),
         route(single_sign_on.LOGIN, single_sign_on.start),
         route(single_sign_on.CALLBACK, single_sign_on.finish),
         route(OPEN, open_ticket),
+        route(TICKETS, post_ticket, "POST"),
         route("/chat", _to_default_page),
     ]
 

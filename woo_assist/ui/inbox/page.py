@@ -1,6 +1,6 @@
 """The Inbox page: the team's tickets, or the one that the address names."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import partial
 
@@ -9,6 +9,8 @@ import streamlit as st
 from woo_assist.cards.markup import dotted
 from woo_assist.clock import utc_now
 from woo_assist.db.tables.inbox import TicketState
+from woo_assist.mailboxes.actions import MailboxActions
+from woo_assist.mailboxes.status import SilentMailbox
 from woo_assist.phrases import counted
 from woo_assist.stores.store import Store
 from woo_assist.tickets.inbox import MAX_PAGE, InboxActions
@@ -69,6 +71,11 @@ def _show_queue(spanned: Sequence[Store]) -> None:
         if first := inbox.next(store=store):
             st.button("Open the next", key="inbox-next", type="primary", on_click=go_to_ticket, args=(first,))
     show_last_finished()
+    silent = _silent(mailboxes := staff().mailboxes, store)
+    for mailbox in silent:
+        since = f"{mailbox.last_fetched.astimezone(stores[mailbox.store].zone):%d %b, %H:%M}"
+        said = f"Tickets may be missing: {mailbox.address} has not been fetched since {since}. {mailbox.why}"
+        st.warning(literal(said), icon=":material/mail_off:")
     counts = {state: inbox.count(state, store=store) for state in (TicketState.OPEN, TicketState.WAITING)}
     with st.container(horizontal=True, vertical_alignment="center"):
         state = st.segmented_control(
@@ -100,14 +107,16 @@ def _show_queue(spanned: Sequence[Store]) -> None:
             where = stores[line.store].name if len(spanned) > 1 and not store else ""
             label = _label(line, where, utc_now(), with_state=bool(search.strip()))
             st.button(label, key=f"inbox-row-{line.id}", width="stretch", on_click=go_to_ticket, args=(line.id,))
-    if not lines:
+    if not lines and silent and state is TicketState.OPEN and not search.strip():
+        st.caption("None of the mail that was fetched is open.")
+    elif not lines:
         st.info("No ticket matches that." if search.strip() else _EMPTY[state], icon=":material/inbox:")
     elif len(lines) > shown:
         more = {_SHOWN: min(shown + 2 * _ROWS, MAX_PAGE)}
         st.button("Show more", key="inbox-more", on_click=st.session_state.update, args=(more,))
     # Typing in the search box or in the paste dialog is not to be cut short by an arrival.
     if not search.strip() and not st.session_state.get("ticket-paste"):
-        _follow(read, lines)
+        _follow(read, lines, partial(_silent, mailboxes, store), silent)
 
 
 def _choose_store(stores: dict[str, Store], chosen: str, *, has_all: bool) -> None:
@@ -129,10 +138,19 @@ def _lines(inbox: InboxActions, state: str, store: str, search: str, limit: int)
     return inbox.lines(state, store=store, search=search, limit=limit)
 
 
+def _silent(mailboxes: MailboxActions, store: str) -> list[SilentMailbox]:
+    return [mailbox for mailbox in mailboxes.silent() if store in ("", mailbox.store)]
+
+
 @st.fragment(run_every=_POLL_SECONDS)
 @guarded
-def _follow(read: "partial[list[TicketLine]]", drawn: list[TicketLine]) -> None:
-    if look(read) != drawn:
+def _follow(
+    read: Callable[[], list[TicketLine]],
+    drawn: list[TicketLine],
+    read_silent: Callable[[], list[SilentMailbox]],
+    silent: list[SilentMailbox],
+) -> None:
+    if look(lambda: (read(), read_silent())) != (drawn, silent):
         st.rerun()
 
 

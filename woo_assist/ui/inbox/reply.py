@@ -32,6 +32,7 @@ _FIXED = {
     ReplyState.SENT: "Sent to {to}. Approved by {by}.",
     ReplyState.COPIED: "Copied by {by}.",
 }
+_TO_BE_SENT = "Approved by {by}. It is waiting to be sent to {to}. Nothing is sent while writes are paused."
 
 
 def show_reply(ticket: Ticket, *, can_edit: bool, is_mine: bool) -> None:
@@ -43,8 +44,12 @@ def show_reply(ticket: Ticket, *, can_edit: bool, is_mine: bool) -> None:
     if reply.state is not ReplyState.DRAFT:
         is_sample = ticket.channel == "sample" and reply.state is ReplyState.SENT
         said = "Approved by {by}. This is a sample, so it went nowhere." if is_sample else _FIXED[reply.state]
-        alert = st.warning if reply.state is ReplyState.UNKNOWN else st.success if reply.sent_at else st.info
+        said = _TO_BE_SENT if reply.state is ReplyState.APPROVED and not reply.open_changes else said
+        has_gone = reply.state in (ReplyState.SENT, ReplyState.COPIED)
+        alert = st.warning if reply.state is ReplyState.UNKNOWN else st.success if has_gone else st.info
         alert(literal(said.format(by=reply.approved_by, to=reply.recipient)))
+    if reply.state is ReplyState.UNKNOWN:
+        _show_settling(ticket)
     for why in reply.open_changes:
         st.caption(literal(why))
     if reply.sent_at:
@@ -59,6 +64,16 @@ def show_reply(ticket: Ticket, *, can_edit: bool, is_mine: bool) -> None:
         and reply.state in (ReplyState.DRAFT, ReplyState.APPROVED)
     ):
         _small("Change the reply", "reopen-reply", "edit", lambda inbox: inbox.set_state(ticket.id, "open"))
+
+
+def _show_settling(ticket: Ticket) -> None:
+    st.caption(literal(f"{ticket.reply.detail} Look in your mail provider's log, or ask the customer."))
+    if not actor().at_least(Role.AGENT):
+        return
+    settle = guarded(staff().replies_by_mail.settle)
+    with st.container(horizontal=True, gap="xsmall"):
+        for label, went in (("It went", True), ("It did not go", False)):
+            st.button(label, key=f"reply-went-{went}", on_click=settle, args=(ticket.id,), kwargs={"went": went})
 
 
 @st.fragment

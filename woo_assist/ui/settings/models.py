@@ -123,7 +123,7 @@ def _limits(tuning: Tuning) -> None:
     edits = Edits("model-limits")
     with st.form("model-limits", width=WIDTH):
         heading("Limits", "A model on modest hardware may need longer.")
-        names = "read_timeout_seconds", "turn_deadline_seconds", "turns_per_minute"
+        names = "read_timeout_seconds", "turn_deadline_seconds", "turns_per_minute", "readings_per_hour"
         for column, name in zip(st.columns(len(names), vertical_alignment="bottom"), names, strict=True):
             with column:
                 add_number(edits, tuning, name)

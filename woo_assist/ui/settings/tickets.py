@@ -9,6 +9,7 @@ from woo_assist.stores.store import Store
 from woo_assist.ui.edits import Changes, Edits
 from woo_assist.ui.session import guarded, staff
 from woo_assist.ui.settings.forms import WIDTH, heading, save_options, save_settings, store_label
+from woo_assist.ui.settings.helpdesk_tokens import show_helpdesk_tokens
 from woo_assist.ui.settings.replies import show_replies
 from woo_assist.ui.settings.store_policies import show_store_policies
 from woo_assist.ui.settings.store_rules import show_store_rules
@@ -73,6 +74,7 @@ def _show_helpdesk(store: Store | None) -> None:
     only = f"&store={store.slug}" if store else ""
     home = (st.context.url or "").rpartition("/settings")[0]
     st.code(f"{home}/open?email=EMAIL&order=ORDER&ticket=TICKET{only}", language=None, wrap_lines=True)
+    show_helpdesk_tokens(home)
 
 
 def _save(changes: Changes) -> None:

@@ -12,7 +12,7 @@ from woo_assist.stores.status import StoreDetails
 from woo_assist.stores.store import Store
 from woo_assist.ui.edits import Edits
 from woo_assist.ui.session import actor, notify, page, staff
-from woo_assist.ui.stores.parts import STORE, go_to, with_fix
+from woo_assist.ui.stores.parts import STORE, go_to, next_attempt, secret_input, with_fix
 from woo_assist.ui.text import literal
 from woo_assist.woo.connection import Credentials
 
@@ -22,7 +22,6 @@ _WHERE_FROM = {
     _PASSWORD: "Make one in WordPress under Users > Profile, for a shop manager or an administrator.",
 }
 _NEEDED = {_REST_KEY: "consumer key and secret", _PASSWORD: "user and application password"}
-_ATTEMPT = "stores:attempt"
 
 
 @dataclass(frozen=True)
@@ -114,12 +113,12 @@ def _fields(name: str, edits: Edits, stored: StoreDetails | None, kind: str) -> 
     is_kept = bool(store and not store.removed) and kind == _kind_of(stored)
     with st.container(horizontal=True):
         if kind == _REST_KEY:
-            key = _secret_input("Consumer key", f"{name}:key", "Unchanged" if is_kept else "ck_…")
-            secret = _secret_input("Consumer secret", f"{name}:secret", "Unchanged" if is_kept else "cs_…")
+            key = secret_input("Consumer key", f"{name}:key", "Unchanged" if is_kept else "ck_…")
+            secret = secret_input("Consumer secret", f"{name}:secret", "Unchanged" if is_kept else "cs_…")
         else:
             hint = "Unchanged" if is_kept else None
             key = st.text_input("WordPress user", key=f"{name}:user", placeholder=hint, autocomplete="off")
-            secret = _secret_input("Application password", f"{name}:password", hint)
+            secret = secret_input("Application password", f"{name}:password", hint)
     kept = " Stored credentials are never shown, and a new address needs them typed again." if is_kept else ""
     st.caption(literal(_WHERE_FROM[kind] + kept))
     if kind == _REST_KEY:
@@ -134,14 +133,8 @@ def _fields(name: str, edits: Edits, stored: StoreDetails | None, kind: str) -> 
     return _Typed(edits.value("url"), Credentials(key, secret, in_query), slug, kind)
 
 
-def _secret_input(label: str, key: str, placeholder: str | None) -> str:
-    """A new widget after each attempt, so that neither the browser nor the session keeps the last value."""
-    key = f"{key}:{st.session_state.get(_ATTEMPT, 0)}"
-    return st.text_input(label, key=key, type="password", placeholder=placeholder, autocomplete="new-password")
-
-
 def _submit(name: str, edits: Edits, save: Callable[[], StoreDetails]) -> None:
-    st.session_state[_ATTEMPT] = st.session_state.get(_ATTEMPT, 0) + 1
+    next_attempt()
     try:
         with st.spinner("Checking the store…"):
             store = save().store

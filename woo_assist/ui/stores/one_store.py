@@ -6,12 +6,13 @@ import streamlit as st
 
 from woo_assist.stores.status import ConnectionState, StoreDetails
 from woo_assist.stores.store import Store
-from woo_assist.ui.dialogs import dialog
+from woo_assist.ui.dialogs import confirmed, dialog
 from woo_assist.ui.extensions.instructions import show_instructions
 from woo_assist.ui.extensions.tools import show_plugin_tools
 from woo_assist.ui.session import guarded, notify, staff
 from woo_assist.ui.stores.form import show_edit, show_reconnect
 from woo_assist.ui.stores.last_check import show_last_check
+from woo_assist.ui.stores.mailboxes import show_mailboxes
 from woo_assist.ui.stores.order_rules import show_order_rules
 from woo_assist.ui.stores.parts import badge, go_to, whereabouts, with_fix
 from woo_assist.ui.text import literal
@@ -19,6 +20,7 @@ from woo_assist.ui.text import literal
 SECTIONS: dict[str, Callable[[Store], object]] = {
     "Connection": show_last_check,
     "Orders": show_order_rules,
+    "Mailbox": show_mailboxes,
     "Plugin tools": show_plugin_tools,
     "Instructions": show_instructions,
     "Address and credentials": show_edit,
@@ -103,7 +105,7 @@ def _confirm_removal(store: Store) -> None:
         "there. Conversations, proposals and the audit log stay, and nothing on the store itself changes."
     )
     st.caption("The key itself works until it is revoked in WordPress.")
-    if _confirmed("Remove the store", f"stores:confirm-removal:{store.slug}"):
+    if confirmed("Remove the store", f"stores:confirm-removal:{store.slug}"):
         staff().stores.remove(store.slug)
         notify(f"{store.name} is removed.")
         go_to()
@@ -113,15 +115,8 @@ def _confirm_removal(store: Store) -> None:
 @dialog("Reset the demo store?")
 def _confirm_reset() -> None:
     st.write("Its orders, products and customers go back to how they first were, for everyone. Conversations stay.")
-    if _confirmed("Reset the demo store", "stores:confirm-reset"):
+    if confirmed("Reset the demo store", "stores:confirm-reset"):
         with st.spinner("Resetting…"):
             staff().stores.reset_demo()
         notify("The demo store is reset.")
         st.rerun()
-
-
-def _confirmed(label: str, key: str) -> bool:
-    with st.container(horizontal=True, horizontal_alignment="right"):
-        if st.button("Cancel", key=f"{key}:cancel"):
-            st.rerun()
-        return st.button(label, key=key, type="primary")

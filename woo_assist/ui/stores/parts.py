@@ -12,6 +12,7 @@ WIDTH = 900
 STORE, NEW = "store", "new"
 """Query parameters, so that a view survives a refresh and can be linked to."""
 
+_ATTEMPT = "stores:attempt"
 _COLOURS = {
     ConnectionState.READY: "green",
     ConnectionState.READ_ONLY: "blue",
@@ -42,3 +43,13 @@ def whereabouts(store: Store) -> str:
 
 def with_fix(finding: Finding, lead: str = "") -> str:
     return f"{lead} {literal(finding.text)}\n\n**What to do:** {literal(finding.fix)}"
+
+
+def secret_input(label: str, key: str, placeholder: str | None) -> str:
+    """A new widget after each attempt, so that neither the browser nor the session keeps the last value."""
+    key = f"{key}:{st.session_state.get(_ATTEMPT, 0)}"
+    return st.text_input(label, key=key, type="password", placeholder=placeholder, autocomplete="new-password")
+
+
+def next_attempt() -> None:
+    st.session_state[_ATTEMPT] = st.session_state.get(_ATTEMPT, 0) + 1
