@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import httpx
 
@@ -24,7 +24,6 @@ from woo_assist.conversations.pinned import content_on_disk, pinned_content
 from woo_assist.conversations.turn import TurnRunner
 from woo_assist.db.engine import BRIEF_SECONDS, Database
 from woo_assist.db.migrate import migrate
-from woo_assist.demo.server import DemoStore
 from woo_assist.erasing.actions import ErasureActions
 from woo_assist.erasing.retention import apply_retention
 from woo_assist.errors import CannotSave, Unavailable
@@ -61,6 +60,9 @@ from woo_assist.tickets.search import SearchActions
 from woo_assist.tickets.texts import SavedTexts
 from woo_assist.toolset import Toolsets
 from woo_assist.woo.connection import Credentials
+
+if TYPE_CHECKING:
+    from woo_assist.demo.server import DemoStore
 
 DEMO_DATA_FILE = "demo-store.sqlite"
 
@@ -180,9 +182,11 @@ class Console:
         self.announcer.keep_watch()
         self.mailroom.keep_house()
 
-    def demo_store(self) -> DemoStore:
+    def demo_store(self) -> "DemoStore":
         """This process's demo store, started when first needed."""
         if self._demo is None:
+            from woo_assist.demo.server import DemoStore  # With its web server, which most commands never need.
+
             demo = DemoStore(self._environment.home / DEMO_DATA_FILE, clock=self._clock)
             with _demo_failures():
                 demo.start()

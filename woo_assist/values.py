@@ -55,4 +55,5 @@ def values_in(value: object, *, keys: bool = False) -> Iterator[str]:
 
 
 class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    # There are hundreds of these, and a command uses few. Each is built when it is first used.
+    model_config = ConfigDict(frozen=True, defer_build=True)

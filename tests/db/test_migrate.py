@@ -1,13 +1,16 @@
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from sqlalchemy import text
 
 from tests.support.forks import Fork
 from tests.support.team import make_environment, variables_of
 from woo_assist.console import Console
+from woo_assist.db.migrate import alembic_config
 from woo_assist.db.schema import METADATA
 from woo_assist.errors import CannotStart
 
@@ -15,6 +18,12 @@ from woo_assist.errors import CannotStart
 def test_the_migrations_build_exactly_the_tables(console):
     with console.services.db.engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), METADATA) == []
+
+
+def test_the_migrations_run_in_the_order_of_their_file_names():
+    scripts = list(ScriptDirectory.from_config(alembic_config()).walk_revisions())
+
+    assert [script.revision for script in scripts] == sorted((Path(x.path).name[:4] for x in scripts), reverse=True)
 
 
 def test_a_newer_database_is_refused(console, environment):

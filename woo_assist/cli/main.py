@@ -1,5 +1,6 @@
 """The `woo-assist` command. A command's module is imported only when it runs, so that `--help` is quick."""
 
+import gc
 import json
 import logging
 import sys
@@ -75,4 +76,9 @@ def main() -> None:
     log_as_json(logging.WARNING)
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    app(prog_name="woo-assist")
+    # Nearly all that a command loads lives to its end. Looking for garbage in it would take a third of the time.
+    gc.set_threshold(1_000_000)
+    try:
+        app(prog_name="woo-assist")
+    finally:
+        gc.freeze()

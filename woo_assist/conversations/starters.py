@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-from pydantic import BaseModel
-
 from woo_assist.shop.status import PROCESSING
 from woo_assist.tools.orders.update import OrdersUpdate
 from woo_assist.toolset import Toolset
+from woo_assist.values import Frozen
 from woo_assist.woo.errors import StoreError
 
 SAMPLES = (
@@ -29,7 +28,7 @@ class Starter:
     writes: bool = False
 
 
-class _Open(BaseModel):
+class _Open(Frozen):
     number: str
 
 

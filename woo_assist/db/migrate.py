@@ -1,26 +1,28 @@
 """Brings a database up to this program's schema."""
 
-from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from alembic import command
-from alembic.config import Config
-from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
-from sqlalchemy import Connection, text
+from sqlalchemy import Connection, inspect, text
 from sqlalchemy.exc import DBAPIError
 
 from woo_assist.db.engine import Database
 from woo_assist.errors import CannotSave, CannotStart, DatabaseDown
 
+if TYPE_CHECKING:
+    from alembic.config import Config
+
+_SCRIPTS = Path(__file__).parent / "migrations"
 _MIGRATION_LOCK = 0x576F6F41
 # Seconds to wait for another process that is migrating.
 _SQLITE_PATIENCE, _POSTGRES_PATIENCE = 30, 3600
 
 
-def alembic_config(connection: Connection | None = None) -> Config:
+def alembic_config(connection: Connection | None = None) -> "Config":
+    from alembic.config import Config
+
     config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(Path(__file__).parent / "migrations").replace("%", "%%"))
+    config.set_main_option("script_location", str(_SCRIPTS).replace("%", "%%"))
     return config
 
 
@@ -38,6 +40,8 @@ def migrate(db: Database) -> None:
             if not db.is_sqlite:
                 connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _MIGRATION_LOCK})
             if not _is_current(connection):
+                from alembic import command  # Slow to load, and most starts do not need it.
+
                 command.upgrade(alembic_config(connection), "head")
     except CannotSave:
         raise
@@ -47,17 +51,15 @@ def migrate(db: Database) -> None:
         raise CannotStart(f"The database cannot be opened: {cause}.{where}") from None
 
 
-@cache
-def _scripts() -> ScriptDirectory:
-    return ScriptDirectory.from_config(alembic_config())
-
-
 def _is_current(connection: Connection) -> bool:
-    scripts = _scripts()
-    current = MigrationContext.configure(connection).get_current_revision()
-    if current and current not in {script.revision for script in scripts.walk_revisions()}:
+    """A migration's file is named after its revision, and they run in the order of those names."""
+    if not inspect(connection).has_table("alembic_version"):
+        return False
+    current = connection.scalar(text("SELECT version_num FROM alembic_version"))
+    known = sorted(script.name.partition("_")[0] for script in (_SCRIPTS / "versions").glob("[0-9]*.py"))
+    if current and current not in known:
         raise CannotStart(
             f"The database was written by a newer Woo Assist (its schema is {current}, and this program knows "
-            f"{scripts.get_current_head()}). Upgrade the program, or restore a backup made with this version."
+            f"{known[-1]}). Upgrade the program, or restore a backup made with this version."
         )
-    return current == scripts.get_current_head()
+    return bool(current == known[-1])

@@ -11,8 +11,6 @@ from woo_assist.db.tables.extensions import PluginToolRow, ToolSourceRow
 from woo_assist.extensions.barred import why_barred
 from woo_assist.extensions.definition import PluginDefinition, one_line
 from woo_assist.extensions.names import function_name
-from woo_assist.extensions.parameters import parameters_of
-from woo_assist.extensions.schemas import UnusableSchema
 from woo_assist.values import JsonObject
 
 WORDPRESS = "(wordpress)"
@@ -87,6 +85,9 @@ class FoundTool:
 
     @classmethod
     def of(cls, definition: PluginDefinition) -> "FoundTool":
+        from woo_assist.extensions.parameters import parameters_of  # Slow to load, and seldom needed.
+        from woo_assist.extensions.schemas import UnusableSchema
+
         try:
             return cls(definition, parameters_of(definition.input_schema))
         except UnusableSchema as error:

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager
+from typing import Any
 
 from woo_assist.agent.tools import BaseTool, Failure, ReadTool, Tool, ToolError, ToolResult, WriteTool
 from woo_assist.extensions.answers import read_result
@@ -11,7 +12,6 @@ from woo_assist.extensions.discovery import Discovery, ToolOff
 from woo_assist.extensions.inventory import PluginTool, Withdrawal
 from woo_assist.extensions.names import name_guide, usable_short_names
 from woo_assist.extensions.operation import plan_of
-from woo_assist.extensions.schemas import tool_input
 from woo_assist.lookup.context import ToolContext
 from woo_assist.shop.plan import Plan
 from woo_assist.tools.catalog import CATALOG
@@ -81,6 +81,11 @@ class _BoundPlugin(BaseTool):
     def name(self) -> str:
         return self._tool.name
 
+    def _input(self, arguments: JsonObject) -> Any:
+        from woo_assist.extensions.schemas import tool_input  # Slow to load, and seldom needed.
+
+        return tool_input(self._tool.definition.input_schema, arguments)
+
 
 class _PluginRead(_BoundPlugin, ReadTool):
     def describe(self, arguments: JsonObject) -> str:
@@ -88,7 +93,7 @@ class _PluginRead(_BoundPlugin, ReadTool):
 
     async def run(self, arguments: JsonObject) -> ToolResult:
         definition = self._tool.definition
-        given = tool_input(definition.input_schema, arguments)
+        given = self._input(arguments)
         async with self._sources.of(self._tool) as source:
             return read_result(definition, await source.read(definition, given))
 
@@ -98,7 +103,7 @@ class _PluginWrite(_BoundPlugin, WriteTool):
         return f"Preparing a proposal: {self._tool.definition.title}"
 
     async def plan(self, arguments: JsonObject) -> Plan:
-        given = tool_input(self._tool.definition.input_schema, arguments)
+        given = self._input(arguments)
         if argument := manual_argument(given, self._tool.arguments):
             raise ToolError(
                 f"Nothing was proposed: with this {one_line(argument, 80)}, the tool would refund or delete. "

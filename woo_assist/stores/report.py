@@ -3,10 +3,9 @@
 from datetime import datetime
 from enum import StrEnum
 
-from pydantic import BaseModel, ConfigDict
-
 from woo_assist.errors import InvalidInput
 from woo_assist.stores.store import MINIMUM_VERSION_TEXT
+from woo_assist.values import Frozen
 from woo_assist.woo.profile import StoreProfile
 
 KEYS_SCREEN = "WooCommerce > Settings > Advanced > REST API"
@@ -88,9 +87,7 @@ _LASTING = frozenset(
 )
 
 
-class Finding(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+class Finding(Frozen):
     fault: Fault
     text: str
 
@@ -107,9 +104,7 @@ class Finding(BaseModel):
         return f"{self.text} {self.fix}"
 
 
-class Report(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+class Report(Frozen):
     problem: Finding | None = None
     """Why the store cannot be used."""
     warnings: tuple[Finding, ...] = ()

@@ -4,17 +4,18 @@ import re
 from collections.abc import Mapping
 from difflib import get_close_matches
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import ConfigDict, Field, ValidationError
 
 from woo_assist.db.engine import storable
 from woo_assist.errors import InvalidInput
+from woo_assist.values import Frozen
 
 MAX_DAYS = 3650
 MAX_TEXT = 1000
 
 
-class StoreRules(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+class StoreRules(Frozen):
+    model_config = ConfigDict(extra="forbid")
 
     dispatch_days: int | None = Field(
         None, ge=0, le=MAX_DAYS, title="Days to dispatch", description="Business days from payment until it leaves."

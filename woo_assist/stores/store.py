@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field
 
 from woo_assist.access.actor import DEMO, Actor
 from woo_assist.access.setting_changes import describe
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.settings.tuning import TicketLink, WriteRule
 from woo_assist.stores.rules import StoreRules
+from woo_assist.values import Frozen
 from woo_assist.woo.orders import StatusMeaning
 from woo_assist.woo.profile import StoreProfile
 
@@ -19,8 +20,8 @@ MINIMUM_VERSION_TEXT = "{}.{}".format(*MINIMUM_VERSION)
 MAX_INSTRUCTIONS = 4000
 
 
-class StoreOptions(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+class StoreOptions(Frozen):
+    model_config = ConfigDict(extra="forbid")
 
     write_rules: dict[str, WriteRule] = Field({}, title="Rules for writes")
     status_meanings: dict[str, StatusMeaning] = Field({}, title="Meanings of custom statuses")

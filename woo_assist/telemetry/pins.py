@@ -7,11 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import Field, ValidationError
 
 from woo_assist.errors import Conflict, InvalidInput
 from woo_assist.resources import data_path
-from woo_assist.values import JsonObject, compact_json
+from woo_assist.values import Frozen, JsonObject, compact_json
 
 STACK = "woo-assist/3"
 """Our chat client and loop. Raise the number when a change to either could change how turns go."""
@@ -55,17 +55,17 @@ class Version:
         return f"{pins} on {self.stack}"
 
 
-class Pin(BaseModel, frozen=True):
+class Pin(Frozen):
     version: int = Field(ge=1)
     sha256: str = Field(pattern="^[0-9a-f]{64}$")
 
 
-class Pins(BaseModel, frozen=True):
+class Pins(Frozen):
     """Every released version, oldest first."""
 
     prompt: tuple[Pin, ...] = Field(min_length=1)
     catalog: tuple[Pin, ...] = Field(min_length=1)
-    others: dict[str, tuple[Pin, ...]] = {}
+    others: dict[str, tuple[Pin, ...]] = Field(default_factory=dict)
 
     def of(self, part: str) -> tuple[Pin, ...]:
         return {**self.others, "prompt": self.prompt, "catalog": self.catalog}.get(part, ())

@@ -4,16 +4,17 @@ from collections.abc import Mapping
 from urllib.parse import quote
 
 from cryptography.fernet import InvalidToken
-from pydantic import BaseModel, ConfigDict
+from pydantic import ConfigDict
 
 from woo_assist.errors import InvalidInput
 from woo_assist.settings.vault import Vault
 from woo_assist.tickets.enquiry import Enquiry, one_address, short_reference
+from woo_assist.values import Frozen
 
 _LONGEST_VALUE = 300
 
 
-class _HelpdeskLink(BaseModel):
+class _HelpdeskLink(Frozen):
     model_config = ConfigDict(extra="forbid")
 
     email: str

@@ -13,7 +13,7 @@ from datetime import tzinfo
 from functools import cache
 from typing import Any, ClassVar, Generic, Literal, TypeVar, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import ConfigDict, ValidationError, model_validator
 
 from woo_assist.agent.messages import ToolMessage
 from woo_assist.agent.tools import BaseTool, Failure, ReadTool, Tool, ToolError, ToolResult, ToolSpec, WriteTool
@@ -26,7 +26,7 @@ from woo_assist.phrases import counted
 from woo_assist.settings.tuning import WriteRule
 from woo_assist.shop.plan import Call, Plan, RecordPlan
 from woo_assist.tools.operations import Operation
-from woo_assist.values import JsonObject
+from woo_assist.values import Frozen, JsonObject
 from woo_assist.woo.errors import StoreError
 from woo_assist.woo.profile import StoreProfile
 from woo_assist.woo.setup import Capability
@@ -52,10 +52,10 @@ _Given = Literal["value", "clears", "nothing"]
 """An argument has a value, is a blank that clears its field, or is a blank with no meaning."""
 
 
-class Arguments(BaseModel):
+class Arguments(Frozen):
     """A tool's arguments, or an object nested in them."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, coerce_numbers_to_str=True)
 
     clearable: ClassVar[frozenset[str]] = frozenset()
     """Fields that "" clears."""

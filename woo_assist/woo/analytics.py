@@ -7,8 +7,9 @@ from datetime import datetime, time
 from decimal import Decimal
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, BeforeValidator
+from pydantic import BeforeValidator
 
+from woo_assist.values import Frozen
 from woo_assist.woo.connection import Params
 from woo_assist.woo.errors import StoreMisshapen, StoreRefused
 from woo_assist.woo.options import fetch_option
@@ -31,7 +32,7 @@ class AnalyticsOff(StoreRefused):
         )
 
 
-class Figures(BaseModel):
+class Figures(Frozen):
     orders_count: int
     num_items_sold: int
     gross_sales: Decimal
@@ -44,7 +45,7 @@ class Figures(BaseModel):
     avg_order_value: Decimal
 
 
-class Bucket(BaseModel):
+class Bucket(Frozen):
     """Its times are the store's own, with no offset."""
 
     date_start: datetime
@@ -52,17 +53,17 @@ class Bucket(BaseModel):
     subtotals: Figures
 
 
-class Revenue(BaseModel):
+class Revenue(Frozen):
     totals: Figures
     intervals: list[Bucket]
 
 
-class _SellerInfo(BaseModel):
+class _SellerInfo(Frozen):
     name: Text = ""
     sku: str = ""
 
 
-class TopSeller(BaseModel):
+class TopSeller(Frozen):
     product_id: int
     items_sold: int
     net_revenue: Decimal
@@ -82,13 +83,13 @@ class Buyer(Record):
     date_last_order: datetime | None = None
 
 
-class _ImportStatus(BaseModel):
+class _ImportStatus(Frozen):
     mode: Literal["immediate", "scheduled"]
     last_processed_date: datetime | None = None
     next_scheduled: datetime | None = None
 
 
-class _OrderDates(BaseModel):
+class _OrderDates(Frozen):
     date_created: datetime | None = None
     date_paid: datetime | None = None
     date_completed: datetime | None = None

@@ -6,7 +6,8 @@ from decimal import ROUND_HALF_UP, Decimal
 
 from babel import Locale, UnknownLocaleError
 from babel.numbers import get_currency_precision, get_currency_symbol
-from pydantic import BaseModel, ConfigDict
+
+from woo_assist.values import Frozen
 
 _SIGN = r"[A-Z]{0,2}[$£¥\u20a0-\u20c0]|[A-Z]{3}"
 _AMOUNT = re.compile(rf"(?P<before>{_SIGN})?(?P<digits>[\d.,]*\d)(?P<after>{_SIGN})?", re.ASCII)
@@ -14,9 +15,7 @@ _STRAY_SPACE = re.compile(r"\d\s+(?!\d{3}(?!\d))\d")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?P<group>[.,])\d{3}(?:(?P=group)\d{3})*(?P<fraction>(?!(?P=group))[.,]\d+)?")
 
 
-class Currency(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+class Currency(Frozen):
     code: str = "USD"
     decimals: int = 2
     decimal_separator: str = "."

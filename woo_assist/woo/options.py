@@ -1,12 +1,13 @@
 """Single WooCommerce settings."""
 
-from pydantic import BaseModel, JsonValue
+from pydantic import JsonValue
 
+from woo_assist.values import Frozen
 from woo_assist.woo.errors import StoreRefused
 from woo_assist.woo.reader import StoreReader
 
 
-class _Option(BaseModel):
+class _Option(Frozen):
     value: JsonValue = None
 
 

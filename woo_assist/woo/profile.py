@@ -6,8 +6,9 @@ from datetime import datetime, timedelta, timezone, tzinfo
 from typing import Annotated
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
+from woo_assist.values import Frozen
 from woo_assist.woo.errors import StoreRefused
 from woo_assist.woo.money import Currency
 from woo_assist.woo.reader import StoreReader, fields_of, parse
@@ -17,9 +18,7 @@ from woo_assist.woo.setup import Setup
 TESTED_UP_TO = (10, 9)
 
 
-class StoreProfile(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+class StoreProfile(Frozen):
     name: str
     url: str
     version: str
@@ -31,7 +30,7 @@ class StoreProfile(BaseModel):
     currency: Currency = Currency()
     hpos: bool = True
     namespaces: tuple[str, ...] = ()
-    statuses: dict[str, str] = {}
+    statuses: dict[str, str] = Field(default_factory=dict)
     """The order statuses' names by slug, as of the last check. Searches and writes ask the store."""
     setup: Setup | None = None
     """None until it has been looked at."""
@@ -64,7 +63,7 @@ def _known_zone(name: str) -> str:
 _Text = Annotated[str, BeforeValidator(lambda value: value or "")]
 
 
-class SiteIndex(BaseModel):
+class SiteIndex(Frozen):
     name: _Text
     home: _Text = ""
     timezone_string: Annotated[_Text, AfterValidator(_known_zone)] = ""
@@ -72,7 +71,7 @@ class SiteIndex(BaseModel):
     namespaces: tuple[str, ...]
 
 
-class _Settings(BaseModel):
+class _Settings(Frozen):
     currency: str
     currency_position: str
     thousand_separator: _Text
@@ -81,11 +80,11 @@ class _Settings(BaseModel):
     HPOS_enabled: bool | None = None
 
 
-class _StatusEnvironment(BaseModel):
+class _StatusEnvironment(Frozen):
     version: str
 
 
-class _SystemStatus(BaseModel):
+class _SystemStatus(Frozen):
     settings: _Settings
     environment: _StatusEnvironment
 
@@ -95,11 +94,11 @@ class _Status(Record):
     name: Markup
 
 
-class _Interval(BaseModel):
+class _Interval(Frozen):
     date_start: datetime
 
 
-class _Weeks(BaseModel):
+class _Weeks(Frozen):
     intervals: list[_Interval]
 
 

@@ -5,7 +5,9 @@ import re
 from decimal import Decimal
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, model_validator
+
+from woo_assist.values import Frozen
 
 T = TypeVar("T")
 
@@ -36,8 +38,8 @@ Money = Annotated[Decimal, BeforeValidator(lambda amount: amount or 0)]
 Listed = Annotated[tuple[T, ...], BeforeValidator(php_list)]
 
 
-class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+class Record(Frozen):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
 
     @model_validator(mode="before")
     @classmethod
