@@ -1,4 +1,4 @@
-"""Runs the rows that are named, or all of them, beside release 0.1.0, and prints a Markdown table as they finish."""
+"""Runs the rows that are named, or all of them, and prints a Markdown table as they finish."""
 
 import argparse
 import os
@@ -9,8 +9,8 @@ import traceback
 from contextlib import ExitStack
 from pathlib import Path
 
-from bench.figures import HEAD, line, medians
-from bench.rows import CHECKOUT, NOT_IN_RELEASE, RELEASE, ROWS, RowProcess, export_release
+from bench.figures import head, line, medians
+from bench.rows import CHECKOUT, ROWS, RowProcess, export
 from bench.servers import start_servers
 
 
@@ -18,7 +18,7 @@ def main() -> int:
     """Gives 1 if a row's work did not happen. A missed target is in the table, and is no failure."""
     parser = argparse.ArgumentParser("scripts/bench", description=__doc__)
     parser.add_argument("rows", nargs="*", type=str.lower, metavar="ROW", help=", ".join(ROWS))
-    parser.add_argument("--alone", action="store_true", help="leave out release 0.1.0")
+    parser.add_argument("--against", metavar="COMMIT", help="run the rows on this commit too, in turns")
     arguments = parser.parse_args()
     names = arguments.rows or list(ROWS)
     if unknown := [name for name in names if name not in ROWS]:
@@ -33,19 +33,19 @@ def main() -> int:
     status = 0
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        trees = [CHECKOUT] if arguments.alone else [CHECKOUT, scratch / "release"]
-        if not (arguments.alone or export_release(trees[1])):
-            parser.error(f"git has no commit {RELEASE}, which is release 0.1.0. Fetch the history, or add --alone.")
+        trees = [CHECKOUT, scratch / "other"] if arguments.against else [CHECKOUT]
+        if arguments.against and not export(arguments.against, trees[1]):
+            parser.error(f"git has no commit {arguments.against}. In a shallow clone, fetch the history first.")
         folders = {tree: Path(tempfile.mkdtemp(dir=scratch)) for tree in trees}
         rigs = {tree: (folder, *stack.enter_context(start_servers(folder))) for tree, folder in folders.items()}
-        print(HEAD, flush=True)
+        print(head(arguments.against), flush=True)
         for name in names:
             start = time.perf_counter()
             try:
-                lines = measure(name, {CHECKOUT: rigs[CHECKOUT]} if name in NOT_IN_RELEASE else rigs)
+                lines = measure(name, rigs)
             except Exception:
                 traceback.print_exc()
-                lines, status = [f"| `{name}` | | Failed | | | **No** |"], 1
+                lines, status = [f"| `{name}` | Failed | | **No** |"], 1
             print(*lines, sep="\n", flush=True)
             print(f"{name}: {time.perf_counter() - start:.0f} s", file=sys.stderr)
     return status
@@ -62,8 +62,8 @@ def measure(name: str, rigs: dict[Path, tuple[object, ...]]) -> list[str]:
             for process, figures in zip(order, taken, strict=True):
                 rounds[process].append(figures)
             order.reverse()
-    now, *release = map(medians, rounds.values())
-    return [line(figure, release[0].get(work) if release else None) for work, figure in now.items()]
+    now, *other = map(medians, rounds.values())
+    return [line(figure, other[0].get(work) if other else None) for work, figure in now.items()]
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""CPU for one turn with tool calls: ours, alone and whole, beside bare httpx and two agent frameworks."""
+"""CPU for one turn with tool calls: ours, stored, beside bare httpx and two agent frameworks."""
 
 import asyncio
 import time
@@ -11,31 +11,11 @@ from openai import AsyncOpenAI
 
 from bench import rivals
 from bench.figures import Figure, Rounds, check
-from bench.moved import (
-    CONSOLE_PREFIX,
-    IS_RELEASE,
-    Bounds,
-    BuiltinTools,
-    Endpoint,
-    ModelChat,
-    Nudges,
-    RequestOptions,
-    StaticToken,
-)
 from bench.rig import SHOP, USER, Rig, check_usual
-from bench.scripts import ANSWER, MODEL, STAFF_PREFIX, USUAL
-from woo_assist.agent.events import TextReleased
-from woo_assist.agent.loop import AgentLoop
-from woo_assist.agent.messages import ConsoleMessage, SystemMessage, UserMessage
-from woo_assist.agent.output.gate import CheckedGate
+from bench.scripts import ANSWER, STAFF_PREFIX, USUAL
 from woo_assist.console import Console
 from woo_assist.db.tables.telemetry import TurnSummaryRow
 from woo_assist.demo.server import DemoStore
-from woo_assist.lookup.context import KnownRecords, ToolContext
-from woo_assist.stores.directory import find_store
-from woo_assist.tools.catalog import CATALOG
-from woo_assist.woo.connection import Credentials, StoreConnection
-from woo_assist.woo.reader import StoreReader
 
 ROUNDS = 7
 TURNS = 10
@@ -44,22 +24,18 @@ TURNS = 10
 def measure(rig: Rig) -> Rounds:
     with rig.console() as console, contenders(rig, console) as turns:
         rig.take()
-        turns["loop"]()
+        turns["ours"]()
         sizes, reads = rig.model.seen(), Counter(read.url for read in rig.store.seen())
         for _ in range(ROUNDS + 1):
             cpu = {name: _cpu_of(turn, rig, sizes, reads) for name, turn in turns.items()}
             yield [
-                Figure(f"Store reads in a turn of {len(sizes)} model calls", reads.total(), "count", ratio_limit=None),
-                Figure("Sent to the model in that turn", sum(sizes), "bytes", ratio_limit=None),
-                Figure("CPU for that turn in bare httpx", cpu["bare"], ratio_limit=None),
-                Figure("The same in openai-agents", cpu["openai-agents"], ratio_limit=None),
-                Figure("The same in pydantic-ai", cpu["pydantic-ai"], ratio_limit=None),
-                Figure("The same in our loop and clients", cpu["loop"]),
-                Figure("The same with storage and telemetry", cpu["whole"]),
-                Figure("Our loop against bare httpx", cpu["loop"] / cpu["bare"], "times", 2, None),
-                Figure(
-                    "Ours with storage against openai-agents", cpu["whole"] / cpu["openai-agents"], "times", 1, None
-                ),
+                Figure(f"Store reads in a turn of {len(sizes)} model calls", reads.total(), "count"),
+                Figure("Sent to the model in that turn", sum(sizes), "bytes"),
+                Figure("CPU for that turn in bare httpx", cpu["bare"]),
+                Figure("The same in openai-agents, with no storage", cpu["openai-agents"]),
+                Figure("The same in pydantic-ai, with no storage", cpu["pydantic-ai"]),
+                Figure("The same in Woo Assist, with storage and telemetry", cpu["ours"]),
+                Figure("Woo Assist against openai-agents", cpu["ours"] / cpu["openai-agents"], "times", 0.6),
             ]
         with console.services.db.read() as session:
             recorded = session.query(TurnSummaryRow).count()
@@ -81,11 +57,10 @@ def contenders(rig: Rig, console: Console) -> Iterator[dict[str, Callable[[], st
         "bare": rivals.bare_httpx(turn, store, model),
         "openai-agents": rivals.openai_agents(turn, store, openai),
         "pydantic-ai": rivals.pydantic_agent(turn, store, openai),
-        "loop": _our_loop(turn, rig, console, clients),
     }
     with asyncio.Runner() as runner:
         turns = {name: lambda run=run: runner.run(run()) for name, run in on_a_loop.items()}
-        yield turns | {"whole": lambda: chat.ask(SHOP, USUAL).text}
+        yield turns | {"ours": lambda: chat.ask(SHOP, USUAL).text}
         runner.run(clients.aclose())
 
 
@@ -107,7 +82,7 @@ def _record(rig: Rig, console: Console) -> rivals.Recording:
     request, urls = rig.model.last_request(), [read.url for read in rig.store.seen()]
     prompt, *rest = request["messages"]
     asked = [message["content"] for message in rest if message["role"] == "user"]
-    briefing, question = asked if IS_RELEASE else asked[0].split(f"\n\n{STAFF_PREFIX}")
+    briefing, question = asked[0].split(f"\n\n{STAFF_PREFIX}")
     names = {call["id"]: call["function"]["name"] for message in rest for call in message.get("tool_calls", ())}
     return rivals.Recording(
         model_url=rig.model.url(),
@@ -122,26 +97,3 @@ def _record(rig: Rig, console: Console) -> rivals.Recording:
         },
         results={names[message["tool_call_id"]]: message["content"] for message in rest if message["role"] == "tool"},
     )
-
-
-def _our_loop(turn: rivals.Recording, rig: Rig, console: Console, clients: AsyncExitStack) -> rivals.Contender:
-    """With the real tools, cards and output checks, all set up again for each turn."""
-    services = console.services
-    endpoint = Endpoint(turn.model_url, StaticToken(None), services.tls)
-    connection = StoreConnection(rig.store.url(), Credentials(DemoStore.key, DemoStore.secret), services.tls)
-    clients.push_async_callback(endpoint.aclose)
-    clients.push_async_callback(connection.aclose)
-    with services.db.read() as session:
-        profile = find_store(session, SHOP).profile
-    briefing = turn.briefing.removeprefix(CONSOLE_PREFIX)
-
-    async def run() -> str:
-        context = ToolContext(StoreReader(connection), profile, USER, services.clock, KnownRecords(turn.question, ()))
-        context.in_turn = True
-        gate, events = CheckedGate((), turn.prompt, [briefing, turn.question], *[()] * IS_RELEASE), []
-        chat = ModelChat(endpoint, MODEL, RequestOptions())
-        loop = AgentLoop(chat, BuiltinTools(context, CATALOG), None, gate, events.append, Bounds(), Nudges())
-        await loop.run([SystemMessage(turn.prompt), ConsoleMessage(briefing), UserMessage(turn.question)])
-        return "".join(event.text for event in events if isinstance(event, TextReleased))
-
-    return run

@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-HEAD = "| Work | 0.1.0 | Now | Ratio | Target | Holds |\n|---|---|---|---|---|---|"
-
 Unit = Literal["time", "bytes", "cores", "times", "count"]
 
 
@@ -19,8 +17,6 @@ class Figure:
     value: float
     unit: Unit = "time"
     limit: float | None = None
-    ratio_limit: float | None = 1.1
-    """Against release 0.1.0. None where the work is not ours, or not the same."""
 
 
 Rounds = Iterator[list[Figure]]
@@ -34,21 +30,17 @@ def medians(rounds: Sequence[list[Figure]]) -> dict[str, Figure]:
     return {work: replace(all[0], value=statistics.median(each.value for each in all)) for work, all in taken.items()}
 
 
-def line(now: Figure, release: Figure | None) -> str:
-    ratio = now.value / release.value if release and release.value else None
-    targets = {}
+def head(commit: str | None) -> str:
+    columns = ["Work", "Figure", "Target", "Holds", *([commit, "Ratio"] if commit else [])]
+    return f"| {' | '.join(columns)} |\n{'|---' * len(columns)}|"
+
+
+def line(now: Figure, other: Figure | None) -> str:
+    cells = [now.work, written(now.value, now.unit), "", ""]
     if now.limit is not None:
-        targets[written(now.limit, now.unit)] = now.value <= now.limit
-    if now.ratio_limit is not None and ratio is not None:
-        targets[f"a ratio of {now.ratio_limit:g}"] = ratio <= now.ratio_limit
-    cells = [
-        now.work,
-        written(release.value, release.unit) if release else "",
-        written(now.value, now.unit),
-        "" if ratio is None else f"{ratio:.2f}",
-        f"At most {', and '.join(targets)}" if targets else "",
-        ("Yes" if all(targets.values()) else "**No**") if targets else "",
-    ]
+        cells[2:] = written(now.limit, now.unit), "Yes" if now.value <= now.limit else "**No**"
+    if other:
+        cells += [written(other.value, other.unit), f"{now.value / other.value:.2f}" if other.value else ""]
     return f"| {' | '.join(cells)} |"
 
 

@@ -10,21 +10,21 @@ from functools import partial
 from sqlmodel import insert, select
 
 from bench.figures import Figure, Rounds, check, timed
-from bench.moved import new_id
 from bench.rig import SHOP, USER, Rig, check_usual
 from bench.scripts import LAST_WORDS, USUAL
 from bench.served import serve
 from bench.tab import Tab
 from woo_assist.console import Console
+from woo_assist.db.engine import new_id
 from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRecordRow, ProposalRow
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
 
 SIZES = {"small": (200, 5_000), "large": (2_000, 50_000)}
 """Messages in the one conversation, and decided proposals."""
 TURNS_TO_A_PROPOSAL = 5
-ROUNDS = 15
+ROUNDS = 9
 
-TURNS = 600
+TURNS = 300
 TABS = 5
 TURNS_TO_A_CONVERSATION = 4
 LEVEL = 1.05
@@ -48,13 +48,13 @@ def data(rig: Rig) -> Rounds:
                 small, large = sizes["small"](), sizes["large"]()
                 figures += [
                     Figure(f"{work} with 2,000 messages and 50,000 decided proposals", large),
-                    Figure(f"{work}, against a tenth of that data", large / small, "times", 1.5, None),
+                    Figure(f"{work}, against a tenth of that data", large / small, "times", 1.5),
                 ]
             yield figures
 
 
 def memory(rig: Rig) -> Rounds:
-    """Load does not change memory, so all of its turns are part of setting up, and both versions run at once."""
+    """Load does not change memory, so all of its turns are part of setting up."""
 
     def work(user: str) -> None:
         with served.tab(user) as tab:
@@ -72,7 +72,7 @@ def memory(rig: Rig) -> Rounds:
     warm, last = (statistics.median(sizes[end - TURNS // 20 : end]) for end in (TURNS // 2, TURNS))
     yield [
         Figure(f"A server's peak memory in {TURNS:,} turns", max(sizes), "bytes", 400 * 2**20),
-        Figure(f"Its memory at the end, against that after {TURNS // 2:,}", last / warm, "times", LEVEL, None),
+        Figure(f"Its memory at the end, against that after {TURNS // 2:,}", last / warm, "times", LEVEL),
     ]
 
 

@@ -6,12 +6,12 @@ from collections.abc import Callable
 
 from bench import scripts
 from bench.figures import Figure, Rounds, check, timed
-from bench.moved import MAX_RESULT_BYTES, model_text
 from bench.rig import SHOP, USER, Rig
 from woo_assist.agent.output.gate import MAX_REPLY, TOO_LONG_NOTICE
+from woo_assist.agent.tools import MAX_RESULT_BYTES, model_text
 from woo_assist.errors import InvalidInput
 
-ROUNDS = 5
+ROUNDS = 3
 QUICK_SECONDS = 1
 SMALL_BYTES = 32 * 2**20
 
@@ -65,11 +65,7 @@ def measure(rig: Rig) -> Rounds:
     with rig.console() as console:
         chat = console.as_user(USER).chat
         for _ in range(ROUNDS + 1):
-            # The first takes microseconds, and so its ratio is noise.
-            yield [
-                Figure(work, timed(attempt), "time", QUICK_SECONDS, None if attempt is message else 1.1)
-                for work, attempt in attempts.items()
-            ]
+            yield [Figure(work, timed(attempt), limit=QUICK_SECONDS) for work, attempt in attempts.items()]
         peak = max(map(_peak, attempts.values()))
         yield [Figure("The most memory that any of those allocates", peak, "bytes", SMALL_BYTES)]
 

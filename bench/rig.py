@@ -33,14 +33,16 @@ class Rig:
         self.store.take(store)
 
     @contextmanager
-    def console(self, users: Sequence[str] = (USER,)) -> Iterator[Console]:
+    def console(self, users: Sequence[str] = (USER,), stores: Sequence[str] = (SHOP,)) -> Iterator[Console]:
         """On SQLite, with the default settings but for the limit on messages a minute."""
         self.take()
         home = Path(tempfile.mkdtemp(dir=self.folder)) / "home"
         with Console(environment=make_environment(home, chat_model=MODEL, chat_url=self.model.url())) as console:
-            add_store(console, SHOP, SimpleNamespace(url=self.store.url(), key=DemoStore.key, secret=DemoStore.secret))
+            shop = SimpleNamespace(url=self.store.url(), key=DemoStore.key, secret=DemoStore.secret)
+            for slug in stores:
+                add_store(console, slug, shop)
             for user in users:
-                add_account(console, user, "approver", [SHOP])
+                add_account(console, user, "approver", list(stores))
             tune(console, turns_per_minute=1_000_000)
             yield console
 

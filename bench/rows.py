@@ -14,31 +14,31 @@ from subprocess import run
 from bench.figures import Figure, Rounds, check
 
 CHECKOUT = Path(__file__).parent.parent
-RELEASE = "3b41a8a"
 
 ROWS = {
     "cpu": "bench.cpu:measure",
-    "batch": "bench.waiting:batch",
-    "command": "bench.staff:command",
+    "message": "bench.staff:message",
     "team": "bench.staff:team",
-    "crowd": "bench.waiting:crowd",
+    "card": "bench.staff:card",
+    "ticket": "bench.tickets:pasted",
+    "next": "bench.tickets:next_ticket",
+    "inbox": "bench.tickets:growth",
+    "start": "bench.start:measure",
     "data": "bench.growth:data",
     "memory": "bench.growth:memory",
-    "sessions": "bench.staff:sessions",
     "attention": "bench.attention:measure",
     "finding": "bench.finding:cost",
     "hanging": "bench.finding:hanging",
     "limits": "bench.limits:measure",
     "telemetry": "bench.telemetry:measure",
 }
-NOT_IN_RELEASE = {"attention", "finding", "hanging"}
 
 _rounds: Rounds
 
 
-def export_release(folder: Path) -> bool:
+def export(commit: str, folder: Path) -> bool:
     """All but its own benchmark. False if git does not have it, as in a shallow clone."""
-    archive = run(["git", "archive", RELEASE, "--", ".", ":!bench"], cwd=CHECKOUT, capture_output=True)
+    archive = run(["git", "archive", commit, "--", ".", ":!bench"], cwd=CHECKOUT, capture_output=True)
     if archive.returncode == 0:
         with tarfile.open(fileobj=BytesIO(archive.stdout)) as files:
             files.extractall(folder, filter="data")

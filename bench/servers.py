@@ -22,7 +22,7 @@ class Model:
     """The tests' endpoint, playing `SCRIPTS`."""
 
     def __init__(self) -> None:
-        endpoint.objection = lambda _: None  # 0.1.0 and the rivals send two user messages in a row.
+        endpoint.objection = lambda _: None  # The rivals send two user messages in a row.
         self._delay = 0.0
         self._sizes: list[int] = []
         self._endpoint = ScriptedEndpoint(self._respond).__enter__()
@@ -57,6 +57,15 @@ class Read:
     """The path and the query, without the part that defeats caches."""
     began: float
     ended: float
+
+
+def waits_in(reads: list[Read]) -> int:
+    """The longest chain of requests in which each began after the one before it had ended."""
+    waits, free_from = 0, 0.0
+    for read in sorted(reads, key=lambda read: read.ended):
+        if read.began >= free_from:
+            waits, free_from = waits + 1, read.ended
+    return waits
 
 
 class Store:

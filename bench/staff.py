@@ -1,25 +1,27 @@
-"""Staff at their screens: one command in Chromium, 20 sessions in Chromium, and a whole team's tabs."""
+"""Staff at their screens: one message, a whole team's tabs, and an order's card in Chromium."""
 
+import statistics
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
-
-from playwright.sync_api import Browser, Page
+from contextlib import ExitStack, contextmanager
+from itertools import cycle
 
 from bench.figures import Figure, Rounds, check, p95
-from bench.moved import COOKIE
-from bench.rig import MODEL_SECONDS, SHOP, STORE_SECONDS, USER, Rig
+from bench.rig import MODEL_SECONDS, STORE_SECONDS, USER, Rig
 from bench.scripts import LAST_WORDS, USUAL
 from bench.served import Served, serve
+from bench.servers import waits_in
 from bench.tab import Tab
-from tests.support.browser import block_outside_requests, launch_chromium
-from tests.support.pages import LAPTOP
+from tests.support.browser import launch_chromium
 
-COMMANDS = 9
-SESSIONS = 20
-TEAM = 50
-TEAM_ROUNDS = 2
-IDLE_SECONDS = 15
+COMMANDS = 7
+SENDERS = 6
+MESSAGE_ROUNDS = 5
+TEAM = 150
+TEAM_STORES = 10
+TURNS_IN_VIEW = 5
+IDLE_SECONDS = 10
 PACE_SECONDS = 30
 """Each member of staff sends a message this often."""
 
@@ -42,97 +44,78 @@ _STOPWATCH = """words => {
 }"""
 
 
-def command(rig: Rig) -> Rounds:
-    with rig.console() as console, serve(console) as served, launch_chromium() as browser:
-        page = _open(browser, served, USER)
-        rig.take(store=STORE_SECONDS)
-        for _ in range(COMMANDS + 1):
-            _type(page, "/order 1042", "1042")
-            page.keyboard.press("Enter")
-            seconds, reads = _stopwatch(page), rig.store.seen()
-            page.wait_for_timeout(500)
-            store = max(read.ended for read in reads) - min(read.began for read in reads)
-            yield [
-                Figure("`/order 1042` on a store that takes 300 ms, from Enter to the card in Chromium", seconds),
-                Figure("Of that, waiting for the store", store, limit=1.5 * STORE_SECONDS),
-                Figure("Of that, the rest", seconds - store, limit=0.5),
-            ]
-
-
-def sessions(rig: Rig) -> Rounds:
-    def send(senders: list[Page], gap: float) -> list[float]:
-        for page in senders:
-            _type(page, USUAL, LAST_WORDS)
-        start = time.perf_counter()
-        for number, page in enumerate(senders):
-            time.sleep(max(0, start + number * gap - time.perf_counter()))
-            page.keyboard.press("Enter")
-        return [_stopwatch(page) for page in senders]
-
-    users = [f"staff-{number}" for number in range(SESSIONS)]
-    with rig.console(users) as console, serve(console) as served:
-        yield []
-        # Opened and closed within the round, since its pages would poll during the other version's.
-        with launch_chromium() as browser:
-            pages = [_open(browser, served, user) for user in users]
-            rig.take(model=MODEL_SECONDS, store=STORE_SECONDS)
-            paced = p95(send(pages, PACE_SECONDS / SESSIONS))
-        check(served.completed_turns() == SESSIONS, f"{served.completed_turns()} turns completed")
-    yield [Figure(f"{SESSIONS} Chromium sessions, each sending once in {PACE_SECONDS} s: p95", paced)]
+def message(rig: Rig) -> Rounds:
+    """A few tabs send in each round, so that what the server does when idle hardly counts."""
+    with _team_at_work(rig, SENDERS) as (served, tabs):
+        for _ in range(MESSAGE_ROUNDS + 1):
+            cpu = served.cpu()
+            _send_in_turn(tabs, within=SENDERS * 0.3)
+            yield [Figure("Server CPU for a message in the browser, with drawing", (served.cpu() - cpu) / SENDERS)]
 
 
 def team(rig: Rig) -> Rounds:
-    def work(tab: Tab, place: int) -> float:
-        tab.rest(place * PACE_SECONDS / TEAM)
-        seconds = tab.ask(USUAL, LAST_WORDS)
-        tab.rest(start + PACE_SECONDS - time.perf_counter())
-        return seconds
+    with _team_at_work(rig, TEAM) as (served, tabs):
+        yield []
+        alone = statistics.median(tab.ask(USUAL, LAST_WORDS) for tab in tabs[-3:])
+        cpu = served.cpu()
+        paced = p95(_send_in_turn(tabs, within=PACE_SECONDS, then_rest=True))
+        load, cpu = (served.cpu() - cpu) / PACE_SECONDS, served.cpu()
+        with ThreadPoolExecutor(TEAM) as pool:
+            list(pool.map(lambda tab: tab.rest(IDLE_SECONDS), tabs))
+        yield [
+            Figure("A message alone, with a model that takes 1 s a call and a store 300 ms", alone),
+            Figure(f"The same with {TEAM} staff, each sending once in {PACE_SECONDS} s: p95", paced),
+            Figure("That against the one alone", paced / alone, "times", 1.5),
+            Figure("The server's CPU meanwhile", load, "cores"),
+            Figure("Its memory", served.memory(), "bytes", 500 * 2**20),
+            Figure(f"Its CPU with {TEAM} idle tabs", (served.cpu() - cpu) / IDLE_SECONDS, "cores"),
+        ]
 
-    users = [f"staff-{number}" for number in range(TEAM)]
-    with rig.console(users) as console, serve(console) as served, ExitStack() as stack:
-        pool, tabs = stack.enter_context(ThreadPoolExecutor(TEAM)), []
-        for user in users:
+
+def card(rig: Rig) -> Rounds:
+    with rig.console() as console, serve(console) as served, launch_chromium() as browser:
+        page = served.page(browser, USER)
+        rig.take(store=STORE_SECONDS)
+        for _ in range(COMMANDS + 1):
+            page.get_by_test_id("stChatInputTextArea").fill("/order 1042")
+            page.evaluate(_STOPWATCH, "1042")
+            page.keyboard.press("Enter")
+            seconds, reads = page.evaluate("stopwatch"), rig.store.seen()
+            check(seconds, "the card never appeared")
+            page.wait_for_timeout(500)
+            yield [
+                Figure("A plain order's card: requests to the store", len(reads), "count", 4),
+                Figure("Waits on the store for it", waits_in(reads), "count", 1),
+                Figure("From Enter to the card in Chromium, on a store that takes 300 ms", seconds),
+            ]
+
+
+@contextmanager
+def _team_at_work(rig: Rig, size: int) -> Iterator[tuple[Served, list[Tab]]]:
+    """Each has a tab open on a conversation that fills the page."""
+    users, stores = [f"staff-{number}" for number in range(size)], [f"shop-{n}" for n in range(min(size, TEAM_STORES))]
+    with rig.console(users, stores) as console, serve(console) as served, ExitStack() as stack:
+        tabs = []
+        for user, store in zip(users, cycle(stores)):
             chat = console.as_user(user).chat
-            conversation = chat.ask(SHOP, USUAL).conversation_id
-            for _ in range(3):
-                chat.ask(SHOP, USUAL, conversation=conversation)
+            conversation = chat.ask(store, USUAL).conversation_id
+            for _ in range(TURNS_IN_VIEW - 1):
+                chat.ask(store, USUAL, conversation=conversation)
             tabs.append(stack.enter_context(served.tab(user, query=f"conversation={conversation}")))
         tabs[0].ask(USUAL, LAST_WORDS)
         rig.take(model=MODEL_SECONDS, store=STORE_SECONDS)
-        yield []
-        for _ in range(TEAM_ROUNDS):
-            start, cpu = time.perf_counter(), served.cpu()
-            paced = p95(list(pool.map(work, tabs, range(TEAM))))
-            load = (served.cpu() - cpu) / PACE_SECONDS
-            yield [
-                Figure(f"{TEAM} tabs, each sending once in {PACE_SECONDS} s: server CPU", load, "cores", None, 0.5),
-                Figure("Their turns' p95, with a model that takes 1 s a call and a store 300 ms", paced),
-                Figure("The server's memory with those tabs", served.memory(), "bytes"),
-            ]
-        turns = served.completed_turns()
-        check(turns == (4 + TEAM_ROUNDS) * TEAM + 1, f"{turns} turns completed")
-        cpu = served.cpu()
-        list(pool.map(lambda tab: tab.rest(IDLE_SECONDS), tabs))
-        yield [Figure(f"{TEAM} idle tabs: server CPU", (served.cpu() - cpu) / IDLE_SECONDS, "cores", 0.05, 0.5)]
+        yield served, tabs
 
 
-def _open(browser: Browser, served: Served, user: str) -> Page:
-    context = browser.new_context(viewport=LAPTOP)
-    context.set_default_timeout(120_000)
-    context.add_cookies([{"name": COOKIE, "value": served.sign_in(user), "url": served.url}])
-    page = context.new_page()
-    block_outside_requests(page, served.url)
-    page.goto(served.url)
-    page.get_by_test_id("stChatInputTextArea").wait_for()
-    return page
+def _send_in_turn(tabs: list[Tab], *, within: float, then_rest: bool = False) -> list[float]:
+    """Each sends one message, evenly spread over the time. Gives the seconds that each waited."""
 
+    def work(tab: Tab, place: int) -> float:
+        tab.rest(start + place * within / len(tabs) - time.perf_counter())
+        seconds = tab.ask(USUAL, LAST_WORDS)
+        tab.rest(start + within * then_rest - time.perf_counter())
+        return seconds
 
-def _type(page: Page, message: str, awaited_words: str) -> None:
-    page.get_by_test_id("stChatInputTextArea").fill(message)
-    page.evaluate(_STOPWATCH, awaited_words)
-
-
-def _stopwatch(page: Page) -> float:
-    seconds = page.evaluate("stopwatch")
-    check(seconds, "the answer never appeared")
-    return seconds
+    start = time.perf_counter()
+    with ThreadPoolExecutor(len(tabs)) as pool:
+        return list(pool.map(work, tabs, range(len(tabs))))

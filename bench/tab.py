@@ -11,7 +11,7 @@ from streamlit.proto.WidgetStates_pb2 import WidgetState
 from websockets.sync.client import connect
 
 from bench.figures import check
-from bench.moved import COOKIE
+from woo_assist.web.sign_in_page import COOKIE
 
 PATIENCE = 120
 
