@@ -57,7 +57,7 @@ def send_reply(services: Services, servers: MailServers, reply_id: str) -> None:
     with services.db.write() as session:
         approved = _load_due(session, reply_id, services.clock())
     if approved:
-        _Attempt(services, servers, approved).run()
+        _MailDelivery(services, servers, approved).run()
 
 
 def due_replies(session: Session) -> Sequence[str]:
@@ -107,7 +107,7 @@ class SentReplyActions:
             audit(session, now, actor.name, "reply.settled", ticket.id, detail, store=ticket.store)
 
 
-class _Attempt:
+class _MailDelivery:
     def __init__(self, services: Services, servers: MailServers, approved: _Approved) -> None:
         self._services = services
         self._servers = servers
