@@ -18,6 +18,7 @@ from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRow
 from woo_assist.errors import Conflict, NotAllowed, NotFound, SignedOut
 from woo_assist.lookup.as_if import foreseen_changes, overrules
 from woo_assist.services import Services
+from woo_assist.shop.effects.orders import TaxNotRecalculated
 from woo_assist.shop.plan import Plan, RecordPlan
 from woo_assist.tools.catalog import OPERATIONS
 from woo_assist.tools.operations import KeptOperation
@@ -75,7 +76,13 @@ def _must_wait_for(plan: Plan, other: Plan) -> bool:
         for record in plan.records
     )
     follows_from = is_request and bool(_orders(plan) & _orders(other))
-    return plan.is_message or follows_from or _rests_on(plan, other) or _rests_on(other, plan)
+    return plan.is_message or follows_from or _rests_on(plan, other) or _rests_on(other, plan) or _retaxes(plan, other)
+
+
+def _retaxes(plan: Plan, other: Plan) -> bool:
+    """The store taxes a change of items by the region that the order has by then, and a paid total must not move."""
+    moved = {record.key for record in plan.records if record.has(TaxNotRecalculated)}
+    return any(each.key in moved and change.field == "contents" for each in other.records for change in each.changes)
 
 
 def _rests_on(plan: Plan, other: Plan) -> bool:

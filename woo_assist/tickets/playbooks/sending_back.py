@@ -8,6 +8,7 @@ from woo_assist.tickets.playbooks.case import Case
 from woo_assist.tickets.playbooks.goods import Picked
 from woo_assist.tickets.playbooks.parcels import arrival_day, day_it_left, has_gone, paid_day
 from woo_assist.tickets.playbooks.resolution import Handling, say
+from woo_assist.tools.returns.update import LONGEST_RETURN
 from woo_assist.woo.store_time import day_text
 
 
@@ -44,7 +45,7 @@ def why_no_return(case: Case) -> Handling | None:
 def send_back(case: Case, goods: Picked, reason: str, instead: calls.Wanted = ()) -> Handling:
     if refusal := why_no_return(case):
         return refusal
-    last_day = max(last_day_to_return(case) or case.today, case.today)
+    last_day = min(max(last_day_to_return(case) or case.today, case.today), case.today + LONGEST_RETURN)
     unshipped = "The order has no shipment on record. If it has not left, choose Cancel instead."
     return Handling(
         calls=(calls.open_return(case.order.order, reason, goods, last_day, instead),),

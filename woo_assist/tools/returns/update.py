@@ -55,7 +55,7 @@ from woo_assist.woo.store_time import day_text
 
 RETURN = "return"
 DAYS_TO_SEND_BACK = 14
-_LONGEST = timedelta(days=366)
+LONGEST_RETURN = timedelta(days=366)
 
 
 class ReturnsUpdate(WriteDefinition):
@@ -147,7 +147,7 @@ class ReturnsUpdate(WriteDefinition):
     async def plan(self, context: ToolContext) -> Plan:
         order = await find_order(self.order, context)
         check_target(order, self.order, context)
-        if self.last_day and not context.today() <= self.last_day <= context.today() + _LONGEST:
+        if self.last_day and not context.today() <= self.last_day <= context.today() + LONGEST_RETURN:
             problem = f"The last day must be within a year from today, which is {context.today()}."
             raise ToolError(problem, Failure.BAD_ARGUMENTS)
         given = self.model_dump(mode="json", exclude={"order"}, exclude_defaults=True)
