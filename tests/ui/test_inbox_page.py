@@ -39,6 +39,13 @@ def test_a_reply_is_picked_edited_and_sent_and_the_next_ticket_opens(team, inbox
     assert (at.query_params["ticket"], inbox.get(second).worker, at.text[0].value) == (second, "agent", AWKWARD)
 
 
+def test_a_second_click_cannot_approve_the_next_ticket(team, inbox):
+    first, _ = (inbox.prepare(arrives(team, "Order 1042", ANN, channel="sample"), requests=["delivery"]) for _ in "ab")
+    at = workspace(team, first.id)
+    clicked = labelled(at.button, "Approve and send").key
+    assert labelled(press(at, "Approve and send").button, "Approve and send").key != clicked
+
+
 def test_a_message_pasted_in_chat_is_a_ticket_of_its_own(team, inbox):
     hers = inbox.add("Where is order 1042?", sender=ANN)
     at = open_page(team, "chat", "agent", query={"conversation": hers.conversation_id})

@@ -96,7 +96,7 @@ def _show_sender(ticket: Ticket, *, can_edit: bool) -> None:
         if can_edit and ticket.sender == "other" and not ticket.overruled_by:
             st.button(
                 "Act for them anyway",
-                key="ticket-overrule",
+                key=f"overrule-{ticket.id}-{ticket.version}",
                 size="small",
                 help="For someone who may speak for the buyer, such as a gift's recipient. The reply then tells them "
                 "about the order.",

@@ -121,12 +121,12 @@ def _show_obstacles(ticket: Ticket) -> None:
     if reply.is_outdated:
         with st.container(horizontal=True, gap="xsmall"):
             keep = lambda inbox: inbox.type_reply(id, reply.text, over=reply.prepared)  # noqa: E731
-            st.button("My text is still true", key="reply-keep", on_click=act, args=(keep,))
+            st.button("My text is still true", key=f"reply-keep-{id}-{ticket.version}", on_click=act, args=(keep,))
             st.popover("The prepared reply", key="reply-prepared").text(reply.prepared)
     if reply.needs_sender_check and reply.recipient:
         st.button(
             f"My helpdesk or mail program shows {literal(reply.recipient)} as the sender",
-            key="reply-check",
+            key=f"reply-check-{id}-{ticket.version}-approve",
             icon=":material/person_check:",
             wrap=True,
             on_click=act,
@@ -157,22 +157,25 @@ def _show_button(ticket: Ticket, text_key: str) -> None:
         ask_review_reason(id)
     if pending and (reply.obstacles or not ticket.by_mail):
         label = f"Confirm {changes}{' for review' * for_review} on {store}"
-        _main(label, "confirm", "check", confirm, disabled=is_stuck)
+        _main(ticket, label, "confirm", "check", confirm, disabled=is_stuck)
         st.caption(f"The reply can be {'sent' if ticket.by_mail else 'copied'} once all of it has applied.")
     elif ticket.by_mail:
         label = f"Approve {changes} on {store}, and send" if pending else "Approve and send"
-        _main(label, "approve", "send", approve, disabled=bool(reply.obstacles) or bool(pending and is_stuck))
+        _main(ticket, label, "approve", "send", approve, disabled=bool(reply.obstacles) or bool(pending and is_stuck))
         if for_review or (reply.open_changes and not pending):
             st.caption("The reply goes only once the changes have applied." + " An approver reviews them." * for_review)
     else:
-        _main("Copy the reply, and finish", "copy", "content_copy", approve, disabled=bool(reply.blocked_by))
+        _main(ticket, "Copy the reply, and finish", "copy", "content_copy", approve, disabled=bool(reply.blocked_by))
         for why in reply.open_changes:
             st.caption(literal(why))
 
 
-def _main(label: str, name: str, icon: str, action: Callable[[InboxActions], Ticket], *, disabled: bool) -> None:
-    # With "-approve" at its end, a button that has just appeared ignores the second half of a double click.
-    key = "copy-button-reply-approve" if name == "copy" else f"reply-{name}-approve"
+def _main(
+    ticket: Ticket, label: str, name: str, icon: str, action: Callable[[InboxActions], Ticket], *, disabled: bool
+) -> None:
+    # The key names what is approved, so that a late click cannot land on the next ticket or on another plan. With
+    # "-approve" at its end, a button that has just appeared also ignores the second half of a double click.
+    key = f"{'copy-button' if name == 'copy' else name}-{ticket.id}-{ticket.version}-approve"
     st.button(
         label,
         key=key,
