@@ -244,7 +244,7 @@ def test_the_audit_log_names_records_and_fields_and_no_customer(team, agent, off
 
     logged = audit_text(team)
     assert [word for word in ("zelda", "ann", "elm", "oak", "0142", "@") if word in logged.lower()] == []
-    assert f"order #{order}, Shipping street." in logged and "not foretold: Buyer's note" in logged
+    assert f"order #{order}, Shipping street." in logged and "not in the preview: Buyer's note" in logged
 
 
 def test_a_change_leaves_one_note_of_who_asked_and_who_approved(team, agent, approver, office):

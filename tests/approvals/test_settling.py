@@ -1,9 +1,12 @@
 """A write whose answer was lost is never made twice, and never recorded as something that it was not."""
 
 import pytest
+from typer.testing import CliRunner
 
 from tests.support.approvals import audit_trail, from_console, propose
+from tests.support.team import variables_of
 from woo_assist.alerts.troubles import troubles
+from woo_assist.cli.main import app
 from woo_assist.errors import Conflict
 
 TRACKING = {"order": "1042", "carrier": "UPS", "number": "1Z999AA10123456784", "complete": True}
@@ -53,6 +56,36 @@ def test_a_decision_on_an_older_reading_is_refused(approver, office, lose, after
         approver.settle(lost.id, outcome, seen=lost.reading if on_screen else None)
     assert approver.get(lost.id).state == "unknown"
     assert approver.settle(lost.id, "applied").state == "applied"
+
+
+def test_failed_is_refused_on_a_reading_that_only_the_console_has_seen(approver, office, host, lose, after):
+    lost, late = lose("products_update", id=office.product(stock=63), stock_change=5)
+    late.release()
+    after(seconds=5)
+    host.on("GET", when=from_console).firewall()
+    with pytest.raises(Conflict, match="was 63 and is now 68"):
+        approver.settle(lost.id, "failed")
+    assert approver.settle(lost.id, "failed").state == "failed"
+
+
+@pytest.mark.parametrize("outcome", ["applied", "failed"])
+def test_the_command_does_not_settle_on_a_reading_of_its_own(environment, office, lose, clock, outcome):
+    clock.advance(minutes=-1)
+    lost, late = lose("products_update", id=office.product(stock=63), stock_change=5)
+    late.release()
+    command = ["proposals", "settle", lost.id, outcome, "--as", "approver"]
+    first, second = (CliRunner().invoke(app, command, env=variables_of(environment)) for _ in range(2))
+    assert (first.exit_code, "was 63 and is now 68" in first.output, second.exit_code) == (1, True, 0)
+
+
+@pytest.mark.parametrize("settled", [False, True])
+def test_a_coupon_under_another_code_is_held_behind_a_lost_one(approver, lose, settled):
+    lost, _ = lose("coupons_create", code="sorry", amount="5", order="1042")
+    if settled:
+        approver.settle(lost.id, "failed")
+    again = propose(approver, "coupons_create", code="sorry-again", amount="5", order="1042")
+    assert lost.id in again.obstacle and approver.approve(again.id).state == "pending"
+    assert not propose(approver, "coupons_create", code="other", amount="5", order="1043").obstacle
 
 
 def test_a_replacement_is_not_sent_again_while_the_first_could_land(team, approver, office, lose, after, clock):

@@ -327,10 +327,12 @@ class ApprovalActions:
         with open_ledger(self._services) as ledger:
             row = settling.find_unknown(ledger, self._who(ledger.session), id)
         self._services.background.run(settling.look(self._services, row.id))
+        settling.mark_told(self._services, row.id)
         return self.get(id)
 
     def settle(self, id: str, outcome: settling.Finding, *, seen: str | None = None) -> Proposal:
         """A person's word on what is unknown. Refused if the record has moved since the `reading` that was `seen`."""
+        deal_with_due(self._services)
         row, actor = settling.settle(self._services, self._who, id, outcome, seen)
         self._approvals.go_on(row.requester)
         return self._result(row.id, actor)

@@ -19,7 +19,7 @@ from sqlmodel import col, delete, select, update
 
 from woo_assist.access.actor import Actor, Role, load_actor
 from woo_assist.approvals.comparing import judged, read, why_noted, why_preview_differs, why_stale
-from woo_assist.approvals.holds import holds_on, is_same_matter, landed_since, steps_of, watched_rows
+from woo_assist.approvals.holds import holds_on, is_same_matter, landed_since, steps_of, watched_rows, why_unsettled
 from woo_assist.approvals.ledger import SYSTEM, Ledger, open_ledger
 from woo_assist.approvals.proposal import (
     MAY_BE_SENT,
@@ -37,7 +37,7 @@ from woo_assist.approvals.proposal import (
     why_unfounded,
 )
 from woo_assist.approvals.queries import earlier_of, find, notes_left_beside, require_waiting, too_late, why_waiting
-from woo_assist.approvals.rules import Rules, why_not_backed, why_not_sendable, why_unsettled
+from woo_assist.approvals.rules import Rules, why_not_backed, why_not_sendable
 from woo_assist.db.engine import new_id, storable
 from woo_assist.db.tables.approvals import ProposalRow, RecordLeaseRow
 from woo_assist.errors import Conflict, DatabaseDown, NotAllowed, WooAssistError
@@ -312,7 +312,7 @@ class Apply:
             for hold in holds_on(session, row.store, records):
                 raise NotSent(hold.sentence(self._services.clock(), find_store(session, row.store).zone))
             # A late landing may just have put the earlier one in doubt again.
-            if reason := why_unsettled(session, row.store, [record.key for record in records]):
+            if reason := why_unsettled(session, row):
                 raise NotSent(reason)
             return landed_since(session, row, records)
 
@@ -417,7 +417,7 @@ class Lease:
 
     def _try_records(self, store: str, keys: Sequence[str]) -> bool:
         with self._services.db.read() as session:
-            if reason := why_unsettled(session, store, keys):
+            if reason := why_unsettled(session, session.get_one(ProposalRow, self._proposal_id)):
                 raise NotSent(reason)
             holders = session.exec(
                 select(ProposalRow.id, ProposalRow.due_at)

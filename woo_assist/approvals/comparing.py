@@ -138,7 +138,9 @@ def judged(
     if step.state is not RecordState.UNKNOWN:
         return step
     seen = {"last_reading": step.detail, "written": step.written, "observed": step.observed}
-    return sent.model_copy(update={**seen, "read_at": now.at, "reading": fingerprint(now.values, now.snapshot)})
+    reading = fingerprint(now.values, now.snapshot)
+    told = sent.told if settling else reading
+    return sent.model_copy(update={**seen, "read_at": now.at, "reading": reading, "told": told})
 
 
 def taken_at_word(

@@ -1,4 +1,4 @@
-"""What a lost answer holds back after a person has said that it did not go through.
+"""What a lost answer holds back: while it is unknown, and after a person has said that it did not go through.
 
 A slow store can still carry the request out. Sending it again meanwhile would add the stock, make the order or mail
 the customer twice.
@@ -7,10 +7,11 @@ the customer twice.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
+from itertools import product
 
 from sqlmodel import Session, col, select
 
-from woo_assist.approvals.proposal import RecordProgress, load_progress
+from woo_assist.approvals.proposal import RecordProgress, RecordState, State, load_progress
 from woo_assist.db.tables.approvals import ProposalRow
 from woo_assist.shop.plan import Plan, RecordPlan
 from woo_assist.tools.catalog import OPERATIONS
@@ -34,6 +35,20 @@ class Hold:
                 f"sent after {zoned_text(self.until, zone)}."
             )
         return f"{earlier}, and the store could not be read to see whether it arrived late. Try again."
+
+
+def why_unsettled(session: Session, row: ProposalRow) -> str | None:
+    """Not judged by leases: a restore can leave several proposals in doubt about one record, and none holds one."""
+    unknown = select(ProposalRow).filter_by(state=State.UNKNOWN, closed_at=None, store=row.store)
+    for other in session.exec(unknown).all():
+        in_doubt = [lost for lost, step in steps_of(other) if step.state is RecordState.UNKNOWN]
+        pairs = product(in_doubt, Plan.model_validate(row.plan).records)
+        if any(lost.key == new.key or would_double(lost, new) for lost, new in pairs):
+            return (
+                f"It is not yet known whether an earlier change to the same record (proposal {other.id}) went through. "
+                "That must be settled first, on the Approvals page."
+            )
+    return None
 
 
 def holds_on(session: Session, store: str, records: Sequence[RecordPlan]) -> list[Hold]:

@@ -125,7 +125,7 @@ def _results_text(row: ProposalRow) -> str:
         parts = [
             result.state.replace("_", " "),
             written and f"wrote {written}",
-            observed and f"not foretold: {observed}",
+            observed and f"not in the preview: {observed}",
         ]
         sentences.append(f"{result.entity}: {'; '.join(filter(None, parts))}.")
     return " ".join(sentences) if row.progress else ""

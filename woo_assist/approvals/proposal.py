@@ -109,6 +109,8 @@ class RecordProgress(Frozen):
     read_at: datetime | None = None
     reading: str = ""
     """The `fingerprint` of the last reading."""
+    told: str = ""
+    """That of the last one that was given to a person who asked. The console takes the others unasked."""
 
     def unwatched(self) -> "RecordProgress":
         return self.model_copy(update={"watched": False, "before": {}, "snapshot": {}})
@@ -138,10 +140,10 @@ def fingerprint(values: Values | None, snapshot: Snapshot) -> str:
     return hashlib.sha256(compact_json(raw, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def reading_of(progress: Progress) -> str:
+def reading_of(progress: Progress, *, told: bool = False) -> str:
     """Names what was last read of the records in doubt. Until one is read, that is how it stood before sending."""
     steps = (progress[key] for key in sorted(unknown_keys(progress)))
-    return "-".join(step.reading or fingerprint(step.before, step.snapshot) for step in steps)
+    return "-".join((step.told if told else step.reading) or fingerprint(step.before, step.snapshot) for step in steps)
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import starmap
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session
 
 from woo_assist.access.actor import Actor, Role, load_actor
+from woo_assist.approvals.holds import why_unsettled
 from woo_assist.approvals.proposal import (
     CLOSED,
     SAYING_YES,
@@ -14,10 +15,8 @@ from woo_assist.approvals.proposal import (
     Action,
     Proposal,
     State,
-    load_progress,
     rest_call,
     undo_call,
-    unknown_keys,
 )
 from woo_assist.approvals.redirects import doubts_about, why_guarded
 from woo_assist.db.tables.approvals import ProposalRow
@@ -101,22 +100,8 @@ def why_held_up(session: Session, rules: Rules, row: ProposalRow) -> str | None:
         why_not_backed(session, rules, row.tool, row.requester)
         or rules.why_part_off(row.plan.get("also_under", ()))
         or rules.why_paused()
-        or why_unsettled(session, row.store, [record["key"] for record in row.plan["records"]])
+        or why_unsettled(session, row)
     )
-
-
-def why_unsettled(session: Session, store: str, keys: Collection[str]) -> str | None:
-    """Not judged by leases: a restore can leave several proposals in doubt about one record, and none holds one."""
-    unknown = select(ProposalRow.id, ProposalRow.progress).where(
-        ProposalRow.state == State.UNKNOWN, col(ProposalRow.closed_at).is_(None), ProposalRow.store == store
-    )
-    for id, progress in session.exec(unknown).all():
-        if set(keys).intersection(unknown_keys(load_progress(dict(progress)))):
-            return (
-                f"It is not yet known whether an earlier change to the same record (proposal {id}) went through. "
-                "That must be settled first, on the Approvals page."
-            )
-    return None
 
 
 def why_not_sendable(session: Session, row: ProposalRow) -> str | None:

@@ -175,15 +175,19 @@ def _go_on_watching(row: ProposalRow, progress: Progress, until: datetime) -> No
 
 
 def settle(services: Services, who: Who, id: str, outcome: Finding, seen: str | None) -> tuple[ProposalRow, Actor]:
-    """`seen` is the reading that the person decided on. None stands for the last one that was stored."""
+    """`seen` is the reading that the person decided on. None stands for the last one that was stored.
+
+    For "failed", which lets the write be made again, that must also be one that a person was given.
+    """
     if outcome not in ("applied", "failed"):
         raise InvalidInput("An unknown outcome is settled as applied or as failed.")
     with open_ledger(services) as ledger:
         row = find_unknown(ledger, who(ledger.session), id)
-        seen = reading_of(load_progress(row.progress)) if seen is None else seen
+        seen = reading_of(load_progress(row.progress), told=outcome == "failed") if seen is None else seen
     readings: Readings = {}
     with suppress(WooAssistError):  # A store that is gone for good must not leave it unknown for good.
         readings = services.background.run(look(services, row.id))
+    mark_told(services, row.id)
     with open_ledger(services) as ledger:
         actor, row = who(ledger.session), ledger.locked(row.id)
         if outcome == "applied" and row.state in (State.APPLIED, State.PARTLY_APPLIED):
@@ -194,8 +198,7 @@ def settle(services: Services, who: Who, id: str, outcome: Finding, seen: str | 
             now = queries.view(ledger.session, row, ledger.now)
             shows = " ".join(filter(None, [*(step.last_reading for step in progress.values()), *now.observed]))
             raise Conflict(
-                f"Nothing was settled, because the record has changed since the last reading. {shows} Check the "
-                "store again, and then decide."
+                f"Nothing was settled, because the record has changed. {shows} Check the store again, and then decide."
             )
         said = f"{actor.name} checked the store and settled it as {outcome}."
         ledger.audit(row, actor.name, "settled", said)
@@ -207,6 +210,13 @@ def settle(services: Services, who: Who, id: str, outcome: Finding, seen: str | 
         conclude(ledger, row, progress, actor.name)
     services.background.run(leave_notes(services, row.id))
     return row, actor
+
+
+def mark_told(services: Services, proposal_id: str) -> None:
+    with open_ledger(services) as ledger:
+        row = ledger.locked(proposal_id)
+        if row.state == State.UNKNOWN:
+            row.progress = {key: step | {"told": step.get("reading", "")} for key, step in row.progress.items()}
 
 
 def find_unknown(ledger: Ledger, actor: Actor, id: str) -> ProposalRow:

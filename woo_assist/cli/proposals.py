@@ -81,7 +81,7 @@ def settle(
     as_json: AsJson = False,
 ) -> None:
     """Say what became of a write whose outcome is unknown, having checked the store."""
-    _decide(id, user, as_json, lambda actions: actions.settle(id, outcome))
+    _decide(id, user, as_json, lambda actions: actions.settle(id, outcome), recover=False)
 
 
 def _decide(
@@ -90,10 +90,14 @@ def _decide(
     as_json: bool,
     decide: Callable[[ApprovalActions], Proposal],
     succeeded: Callable[[Proposal], bool] | None = None,
+    *,
+    recover: bool = True,
 ) -> None:
+    """Recovering reads the store, and a decision to settle is not made on a reading that nobody has seen."""
     with open_console(as_json) as console:
         actions = console.as_user(or_demo(console, user, "--as")).approvals
-        console.recover()
+        if recover:
+            console.recover()
         try:
             with on_interrupt(lambda: typer.echo("A write cannot be called back. Waiting for its result.", err=True)):
                 proposal = decide(actions)
