@@ -190,6 +190,21 @@ def test_a_number_that_is_only_in_a_strangers_subject_guards_that_order(team, ag
     assert doubts(team, redirect(agent)) == [Doubt.STRANGER_WROTE]
 
 
+@pytest.mark.parametrize(
+    ("text", "doubt"),
+    [
+        (f"From: {KIT}\n\nI ordered as {ANN}. Please send it to Reno.", Doubt.STRANGER_WROTE),
+        (f"From: {KIT}\n\nPlease send it to Reno, and ring 503 555 0142.", Doubt.STRANGER_WROTE),
+        (f"From: Ann Lee <{KIT}>\n\nPlease send it to Reno.", Doubt.STRANGER_WROTE),
+        (f"From: {ANN}\n\nPlease send it to Reno.", Doubt.UNCHECKED_TICKET),
+    ],
+)
+def test_a_message_that_names_only_the_buyer_guards_each_of_their_orders(team, agent, office, text, doubt):
+    second = office.paid_order(billing=office.get("orders/1042")["billing"])
+    assert agent.inbox.add(text, store="shop", prepare=False).order_id is None
+    assert [doubts(team, redirect(agent, order=order)) for order in ("1042", second)] == [[doubt]] * 2
+
+
 def test_a_redirect_that_an_approver_dropped_counts_as_rejected(team, agent):
     tune(team, write_rules={"orders_update": "review"})
     both = redirect(agent, status="on-hold")

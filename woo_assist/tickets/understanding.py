@@ -155,10 +155,9 @@ def scope_of(session: Session, row: TicketRow) -> Scope:
 
 
 def _written_about(matches: Sequence[Match]) -> list[Match]:
-    """For the redirect guard. A number that may be a helpdesk's counts if the sender has no order of their own."""
+    """For the redirect guard: each order that it could mean. A guess counts if the sender has no order of their own."""
     has_own = any(match.sender == "buyer" for match in matches)
-    numbers = () if has_own else (MatchedBy.SUBJECT_ONLY, MatchedBy.BARE_NUMBER)
-    return [match for match in matches if match.evidence <= MatchedBy.TRACKING or match.evidence in numbers]
+    return [match for match in matches if not (has_own and match.evidence.is_guess)]
 
 
 def _candidate(match: Match) -> Candidate:
