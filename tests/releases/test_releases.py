@@ -98,6 +98,7 @@ def test_a_write_that_a_release_left_unknown_is_settled_by_reading_the_store(rel
         assert done.state == "applied" and "No money moves." in done.as_json()["effects"]
 
 
+@pytest.mark.sqlite_is_enough
 def test_what_0_1_0_spent_this_month_counts_toward_the_cap(tmp_path):
     environment = make_environment(tmp_path, secret_key=SECRET_KEY)
     shutil.copy(FOLDER / "0.1.0.sqlite", environment.sqlite_file)
@@ -130,6 +131,7 @@ def holds(found, wanted):
     return found == wanted
 
 
+@pytest.mark.sqlite_is_enough
 @pytest.mark.parametrize(("release", "count"), [("0.1.0", 26), ("0.2.0", 38)])
 def test_a_proposal_of_every_kind_that_a_release_left_waiting_lands_in_the_store(release, count, tmp_path):
     with tarfile.open(FOLDER / f"{release}-waiting.tar.xz") as archive:
@@ -167,6 +169,7 @@ def test_a_proposal_of_every_kind_that_a_release_left_waiting_lands_in_the_store
                 assert (proposal.state, landed(one)) == ("applied", {True}), (one, proposal.detail)
 
 
+@pytest.mark.sqlite_is_enough
 def test_a_program_written_for_0_1_0_runs_unchanged(environment, shop, host):
     host.on("WRITE", "/orders/1043").reply(502)
     ticket = '{"order_number": "1042", "wants_refund": true}'
@@ -180,6 +183,7 @@ def test_a_program_written_for_0_1_0_runs_unchanged(environment, shop, host):
     assert printed == "It all still works.\n"
 
 
+@pytest.mark.sqlite_is_enough
 def test_a_stranger_s_ticket_from_0_2_0_joins_the_inbox_and_guards_its_order(tmp_path):
     record = json.loads((FOLDER / "0.2.0.json").read_text(encoding="utf-8"))
     environment = make_environment(tmp_path, secret_key=SECRET_KEY)
