@@ -26,6 +26,7 @@ from woo_assist.cli.main import app
 from woo_assist.console import Console
 from woo_assist.db.tables.buyers import BuyerRow
 from woo_assist.erasing.actions import ErasureActions
+from woo_assist.erasing.retention import apply_retention
 from woo_assist.errors import Conflict, InvalidInput, NotAllowed
 from woo_assist.tickets.wording import SavedReply
 
@@ -202,6 +203,29 @@ def test_an_erased_ticket_opens_and_one_that_named_their_order_by_mistake_stays(
     assert (agent.inbox.get(his.id), traces(team, ANN)) == (his, [])
     at = open_page(team, "inbox", "agent", query={"ticket": hers.id})
     assert (list(at.exception), list(at.error), "erased" in words(at)) == ([], [], True)
+
+
+@pytest.mark.parametrize("about", ["Where is order 1043?", "Can I order again?"])
+def test_another_customers_ticket_loses_only_their_email(team, agent, erasure, about):
+    text = f"{about} My neighbour (Ann@Example.com) was out."
+    his = agent.inbox.add(text, store="shop", sender="jose.garcia@example.com", prepare=False)
+    hers = agent.inbox.add("Where is order 1043?", store="shop", sender="ann@example.com", prepare=False)
+
+    found = erasure.erase("ann@example.com")
+
+    left = agent.inbox.get(his.id)
+    assert (left.state, left.newest.text) == ("open", f"{about} My neighbour ([erased]) was out.")
+    assert (agent.inbox.get(hers.id).state, traces(team, "ann@"), found.leftovers) == ("done", [], "")
+    assert any("My neighbour" in each.text for each in found.doubtful)
+
+
+def test_retention_keeps_an_unfinished_ticket_for_90_days_more(team, agent, clock):
+    tune(team, transcript_retention_days=30)
+    id = agent.inbox.add("Where is order 1042?", store="shop", sender="ann@example.com", prepare=False).id
+    for days, state in ((119, "open"), (2, "done")):
+        clock.advance(days=days)
+        apply_retention(team.services)
+        assert (agent.inbox.get(id).state, bool(traces(team, ANN))) == (state, state == "open")
 
 
 @pytest.mark.sqlite_is_enough

@@ -215,9 +215,6 @@ def test_retention_clears_the_same_by_age(team, office, clock, work):
 def finish_open_work(team, office, clock):
     """What is still owed or put off is not old."""
     admin = team.as_user("admin")
-    for ticket in admin.inbox.list():
-        if ticket.state != "done":
-            team.as_user("agent").inbox.set_state(ticket.id, "waiting")
     for listed in admin.attention.read_now("shop").items:
         if listed.put_off:
             admin.attention.put_off("shop", listed.item, date.fromordinal(clock().toordinal() + 9), listed.put_off.note)

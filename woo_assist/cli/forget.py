@@ -27,7 +27,10 @@ def forget(
         for label, values in found.details.items():
             print_text(f"  {label}: {'; '.join(values)}")
         doubtful = [f"{each.id}  {each.text}" for each in found.doubtful]
-        _list("In doubt, and left unless you add --also ID: these have their name or phone number", doubtful)
+        _list(
+            "These name them, but may be someone else's. Add --also ID to erase more than their email from one",
+            doubtful,
+        )
         _list("Stores that did not answer", found.unanswered)
         _list("Waiting proposals that erasing rejects", found.rejections)
         _list("Unfinished tickets that erasing closes, with no reply", found.closings)

@@ -21,7 +21,7 @@ from woo_assist.db.tables.stores import StoreRow
 from woo_assist.erasing import files
 from woo_assist.erasing.clearing import clear, why_busy
 from woo_assist.erasing.customer import Details, KnownCustomer, ask_stores, plain
-from woo_assist.erasing.rows import changes_to, everyones, id_of, key_of, texts_of
+from woo_assist.erasing.rows import changes_to, everyones, id_of, key_of, searched_columns, texts_of
 from woo_assist.erasing.survey import Survey
 from woo_assist.errors import Conflict, InvalidInput
 from woo_assist.lookup.matching import bare, email_in
@@ -44,7 +44,7 @@ _AGAIN = "Erase the same address again later."
 
 @dataclass(frozen=True)
 class Doubtful:
-    """A row that has the customer's name, or their phone number on someone else's record."""
+    """A row that names the customer, and may be someone else's."""
 
     id: str
     text: str
@@ -167,7 +167,7 @@ class ErasureActions:
         talked_in = {row.conversation_id for row in changing if isinstance(row, TurnRow)}
         changing += [row for row in survey.rows.of("conversation") if row.id in talked_in and row not in changing]
         counts = Counter(row.personal.noun for row in changing if row.personal.noun)
-        counts["other mention"] = len(survey.quoting) + (0 if counts else len(changing))
+        counts["other mention"] = len(survey.quoting) + len(survey.mentioning) + (0 if counts else len(changing))
         home, now = services.environment.home, services.clock()
         is_theirs = _holds(survey.details)
         counts["smoke record"] = sum(files.cleared_smoke(f, is_theirs) is not None for f in files.smoke_files(home))
@@ -208,6 +208,9 @@ class ErasureActions:
                     clear(ledger, row, changes, actor.name)
             for row in _locked(session, survey.quoting):
                 row.words = ""
+            for row in _locked(session, survey.mentioning):
+                columns = searched_columns(row.__tablename__)
+                row.sqlmodel_update({name: survey.details.without_email(getattr(row, name)) for name in columns})
             if findings.places:
                 audit(session, ledger.now, actor.name, "customer.erased", "a customer", f"From {findings.summary}.")
 
@@ -217,7 +220,7 @@ class ErasureActions:
             survey, findings = self._survey(search)
             if findings.obstacles:
                 break
-            if not any(_changes(row, survey) for row in survey.rows):
+            if not (survey.mentioning or any(_changes(row, survey) for row in survey.rows)):
                 return ""
             try:
                 self._write(survey, findings)

@@ -12,7 +12,6 @@ from woo_assist.approvals.proposal import WAITING, State
 from woo_assist.approvals.queries import index_rows, state_of
 from woo_assist.db.tables.approvals import ProposalRecordRow, ProposalRow
 from woo_assist.db.tables.conversations import ConversationRow
-from woo_assist.erasing.proposals import REJECTED_BECAUSE
 from woo_assist.shop.plan import Plan
 from woo_assist.values import JsonObject
 
@@ -44,6 +43,6 @@ def clear(ledger: Ledger, row: Any, changes: JsonObject, actor: str) -> None:
             ledger.expire(row)
             row.detail = ""
         elif row.state in WAITING:
-            ledger.reject(row, actor, REJECTED_BECAUSE)
+            ledger.reject(row, actor, "A customer's details in it were erased.")
         elif not any(step.watched for _, step in steps_of(row)):
             row.due_at = None

@@ -7,13 +7,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import phonenumbers
 
 from woo_assist.folding import fold
 from woo_assist.lookup.matching import MIN_PHONE_DIGITS, Phone
 from woo_assist.stores.buyers import ERASED_BY_THE_STORE, StoreRecord
+from woo_assist.values import ERASED
 from woo_assist.woo.connection import Params
 from woo_assist.woo.customers import Account
 from woo_assist.woo.errors import StoreError, StoreRefused
@@ -164,6 +165,17 @@ class Details:
 
     def has_email(self, text: str) -> bool:
         return any(email in text for email in self.customer.emails) and bool(self._emails.search(text))
+
+    def without_email(self, value: Any) -> Any:
+        """Stored text or JSON. A text that spells the email in some other way goes whole."""
+        if isinstance(value, dict):
+            return {name: self.without_email(each) for name, each in value.items()}
+        if isinstance(value, list):
+            return [self.without_email(each) for each in value]
+        if not isinstance(value, str):
+            return value
+        rest = re.sub(self._emails.pattern, ERASED, value, flags=re.IGNORECASE)
+        return ERASED if self.has_email(plain(rest)) else rest
 
     def has_phone(self, text: str) -> bool:
         return any(quick.search(text) and exact.search(text) for quick, exact in self._phones)

@@ -8,7 +8,6 @@ from woo_assist.db.tables.approvals import ProposalRow
 from woo_assist.shop.plan import Call, Plan, RecordPlan
 from woo_assist.values import ERASED, JsonObject
 
-REJECTED_BECAUSE = "A customer's details in it were erased."
 _ERASED_REMARK = "Customers' details were erased from this proposal, so it no longer shows all that it changed."
 
 
@@ -22,12 +21,13 @@ def cleared_proposal(row: ProposalRow, is_theirs: Callable[[str], bool]) -> Json
         records.append(record if is_kept else _bare(record, number, plan.tool))
         if step := progress.get(record.key):
             steps[records[-1].key] = step if is_kept else RecordProgress(state=step.state)
+    was_cleared = tuple(records) == plan.records
     summary = f"{kind_title(plan.tool)}: {', '.join(map(lasting_name, records))}"
     bare = Plan(tool=plan.tool, summary=summary, records=tuple(records), remarks=(_ERASED_REMARK,))
     return {
         "plan": bare.model_dump(mode="json"),
         "progress": dump_progress(steps),
-        "detail": row.detail if row.cut_down or row.detail == REJECTED_BECAUSE else "",
+        "detail": row.detail if row.cut_down or was_cleared else "",
         "words": ERASED if all(record.erased for record in records) else "",
     }
 

@@ -1,7 +1,8 @@
 """Which stored rows are one customer's. It only reads.
 
 A row is theirs if it is about one of their records, holds their email, or holds their phone number and is about nobody
-else. A row that has only their name, or their phone number on someone else's record, is for the admin to decide.
+else. A row that has only their name, or their phone number on someone else's record, is for the admin to decide. So is
+another customer's ticket that quotes their email, which otherwise loses only that.
 """
 
 from collections.abc import Collection, Iterator
@@ -15,7 +16,7 @@ from woo_assist.db.schema import TABLES
 from woo_assist.db.tables.approvals import ProposalAskRow, ProposalRecordRow, ProposalRow
 from woo_assist.db.tables.attention import AttentionRow
 from woo_assist.db.tables.conversations import ConversationRow, TurnRow
-from woo_assist.db.tables.inbox import TicketRow
+from woo_assist.db.tables.inbox import TicketMessageRow, TicketOrderRow, TicketRow
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.erasing.customer import Details, KnownCustomer, plain
 from woo_assist.erasing.rows import CUSTOMERS_RECORDS, PERSONAL, Rows, id_of, searched_columns, texts_of
@@ -45,7 +46,8 @@ class Survey:
         doubtful = []
         for row, text in (found for name in PERSONAL for found in self._search(name)):
             is_unlinked = self.details.has_phone(text) and not self._records_of(row) - customer.records
-            if self.details.has_email(text) or is_unlinked or id_of(row) in chosen:
+            is_theirs = is_unlinked or self.details.has_email(text)
+            if id_of(row) in chosen or (is_theirs and not self._is_in_anothers_ticket(row)):
                 self.rows.add(row)
             else:
                 doubtful.append(row)
@@ -56,6 +58,7 @@ class Survey:
             self._follow()
         self._add_conversations()
         doubtful = [row for row in doubtful if row not in self.rows]
+        self.mentioning = [row for row in doubtful if self.details.has_email(plain("\n".join(texts_of(row))))]
         self.doubtful = [row for row in doubtful if not any(each in doubtful for each in self._parents(row))]
 
     # By record
@@ -99,6 +102,15 @@ class Survey:
         links = {**row.personal.about, **row.personal.part_of}.items()
         ids = ((kind, getattr(row, column)) for column, kind in links if kind not in CUSTOMERS_RECORDS)
         return list(filter(None, (self._session.get(TABLES[kind], id) for kind, id in ids if id)))
+
+    def _is_in_anothers_ticket(self, row: Any) -> bool:
+        """They did not write in it, and it is about someone else's order or comes from someone else who has one."""
+        if not isinstance(row, TicketRow):
+            return bool(row.personal.part_of) and any(map(self._is_in_anothers_ticket, self._parents(row)))
+        senders = set(self._session.exec(select(TicketMessageRow.sender).filter_by(ticket_id=row.id))) - {""}
+        buyers = set(self._session.exec(select(TicketOrderRow.buyer).filter_by(ticket_id=row.id)))
+        is_known = self._records_of(row) - self._customer.records or senders & buyers
+        return bool(is_known) and not senders & self._customer.emails
 
     def _coupons_made_for_them(self) -> set[StoreRecord]:
         made = (row for row in self.rows.of("proposal") if row.tool == CouponsCreate.tool)

@@ -1,6 +1,6 @@
 """Tickets: what customers wrote, the proposals that answer it, and the replies."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any, ClassVar
 
@@ -10,6 +10,8 @@ from sqlmodel import JSON, Field, Index, SQLModel, UniqueConstraint, col
 from woo_assist.db.personal import ERASED, Personal
 
 _OF_TICKET = {"ticket_id": "ticket"}
+_ABANDONED_AFTER = timedelta(days=90)
+"""How much longer retention keeps an unfinished ticket that nobody touches."""
 
 
 class TicketState(StrEnum):
@@ -54,8 +56,12 @@ class TicketRow(SQLModel, table=True):
         keep=("id", "worker", "channel", "mailbox", "order", "read_by", "prompt_version", "overruled_by"),
         # A customer who was asked something may never write again.
         old=lambda before: (
-            (col(TicketRow.state).in_(("done", "set_aside")) | (col(TicketRow.waiting_for) == "customer"))
-            & (col(TicketRow.updated_at) < before)
+            (col(TicketRow.updated_at) < before)
+            & (
+                col(TicketRow.state).in_(("done", "set_aside"))
+                | (col(TicketRow.waiting_for) == "customer")
+                | (col(TicketRow.updated_at) < before - _ABANDONED_AFTER)
+            )
         ),
     )
 

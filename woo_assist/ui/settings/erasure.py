@@ -66,7 +66,7 @@ def _choose(doubtful: list[Doubtful]) -> list[str]:
     if not doubtful:
         return []
     st.markdown("**In doubt**")
-    st.caption("These have their name or phone number, but may be about someone else. Tick those to erase too.")
+    st.caption("These name them, but may be someone else's. Tick those to erase whole. The rest lose only their email.")
     with st.container(height=300 if len(doubtful) > _FIT_IN_A_BOX else "content", border=False):
         return [each.id for each in doubtful if st.checkbox(literal(each.text), key=f"erasure-also-{each.id}")]
 
@@ -89,7 +89,7 @@ def _show_result(erased: Findings) -> None:
     else:
         st.info("Nothing was left to erase.")
     if erased.doubtful:
-        st.info(f"Left as they were, of those in doubt: {len(erased.doubtful)}.")
+        st.info(f"Not erased, of those in doubt: {len(erased.doubtful)}.")
     if erased.leftovers:
         st.warning(literal(erased.leftovers))
     _list("Out of reach", erased.out_of_reach)
