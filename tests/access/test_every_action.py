@@ -23,7 +23,7 @@ from woo_assist.clock import utc_now
 from woo_assist.console import Console, Staff
 from woo_assist.db.schema import METADATA
 from woo_assist.errors import Conflict, InvalidInput, NotAllowed, NotFound, SignedOut, Unavailable, WooAssistError
-from woo_assist.lookup.attention import AttentionItem
+from woo_assist.lookup.attention_items import AttentionItem
 from woo_assist.lookup.context import ReadyReply
 from woo_assist.shop.plan import Call
 from woo_assist.telemetry.period import Period

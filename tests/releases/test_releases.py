@@ -1,6 +1,7 @@
 """Every release's database opens whole, its waiting proposals can be approved, and its programs still run."""
 
 import json
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -68,7 +69,8 @@ def test_a_release_s_database_opens_whole_and_its_work_goes_on(release, tmp_path
         as_migrated(plan)
     shutil.copy(FOLDER / f"{release}.sqlite", tmp_path / "woo-assist.sqlite")
     with left_by_release(tmp_path) as environment, Console(environment=environment, clock=frozen_at(record)) as console:
-        now = contents(console)
+        # A card now says where it looked for a tracking number.
+        now = json.loads(re.sub(" found in the order( or its notes)?", "", json.dumps(contents(console))))
         for each in (each for plan in now["plans"].values() for each in plan["records"]):
             each["irreversible"] = " ".join(effect["lasting"] for effect in each["effects"]).strip()
         assert as_far_as(record["contents"], now) == record["contents"]

@@ -5,11 +5,13 @@ from typing import Any
 
 from woo_assist.shop.order import OrderFacts, facts_of
 from woo_assist.shop.status import Statuses
-from woo_assist.woo.orders import Note, Order, Refund
+from woo_assist.woo.orders import CORE_STATUSES, Note, Order, Refund
 from woo_assist.woo.products import Product
 
 PLACED = datetime(2026, 3, 2, 10, tzinfo=UTC)
-ENGLISH = Statuses({"on-hold": "On hold"}, {"accepted": "paid", "sent": "shipped"})
+ENGLISH = Statuses(
+    {slug: slug.replace("-", " ").capitalize() for slug in CORE_STATUSES}, {"accepted": "paid", "sent": "shipped"}
+)
 GERMAN = Statuses({"on-hold": "In Wartestellung", "failed": "Fehlgeschlagen", "cancelled": "Storniert"})
 MUGS = {"id": 1, "name": "Mug", "sku": "MUG", "product_id": 11, "quantity": 2}
 KETTLE = {"id": 2, "name": "Kettle", "sku": "KETTLE", "product_id": 12, "quantity": 1}

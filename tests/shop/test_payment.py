@@ -61,7 +61,8 @@ def test_the_state_of_a_payment(of: Order, state: str, is_paid: bool) -> None:
         (order(), ("none", "none", "none")),
         (order("on-hold", paid=False, payment_method="bacs"), ("none", "none", "none")),
         (order("on-hold", paid=False, payment_method="stripe_cc"), ("may_charge", "may_charge", "may_return")),
-        (order(payment_method="klarna_payments"), ("unknown", "unknown", "may_return")),
+        (order(payment_method="klarna_payments"), ("may_charge", "may_charge", "may_return")),
+        (order(payment_method="acme"), ("unknown", "unknown", "may_return")),
     ],
 )
 def test_what_a_status_does_to_the_money(of: Order, moves: tuple[MoneyMove, ...]) -> None:
@@ -109,6 +110,15 @@ def test_a_dispute_at_woopayments_has_its_deadline_and_its_loss_is_no_refund() -
     assert facts(woopayments("completed"), opened, note(closed.format("won"), 9)).payment.state is PaymentState.PAID
     lost = facts(woopayments("on-hold"), opened, note(closed.format("lost"), 9), refunds=[refund(1, "30", 9)]).payment
     assert (lost.state, lost.charged_back, lost.refunded, lost.kept) == ("charged_back", 30, 0, 50)
+
+
+def test_cancelling_an_order_that_an_unknown_gateway_failed_does_not_make_a_refund_due() -> None:
+    cancelled = order("cancelled", payment_method="acme")
+    by_staff = note("Order status changed from Failed to Cancelled.", 2, "sam")
+    retried = note("Order status changed from Failed to Processing.", 0)
+    reversed = note("Chargeback. Order status changed from Processing to Failed.")
+    assert facts(cancelled, reversed, by_staff).payment.is_in_doubt
+    assert not facts(cancelled, retried, by_staff).payment.is_in_doubt
 
 
 def test_paypal_cancelling_an_order_may_be_a_reversal() -> None:

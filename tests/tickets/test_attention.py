@@ -1,6 +1,7 @@
 import json
 from concurrent.futures import wait
 from datetime import date, timedelta
+from decimal import Decimal
 
 import pytest
 from typer.testing import CliRunner
@@ -10,8 +11,9 @@ from tests.support.pages import open_page
 from tests.support.screen import open_row, press, rows
 from tests.support.team import variables_of
 from woo_assist.cli.main import app
+from woo_assist.demo.shop import stripe
 from woo_assist.errors import InvalidInput, NotAllowed
-from woo_assist.lookup.attention import MAX_REQUESTS, business_days
+from woo_assist.lookup.attention import MAX_LOOKED_INTO, MAX_REQUESTS, business_days
 from woo_assist.shop.plan import Call
 
 
@@ -26,6 +28,11 @@ def reasons(attention):
     return {each.item.number: each.item.reason for each in found.items if not each.put_off}
 
 
+def assert_within_the_budget(host):
+    assert sum(request.path.endswith("/orders") for request in host.requests) <= MAX_REQUESTS
+    assert len({request.path for request in host.requests if request.path.endswith("/notes")}) <= MAX_LOOKED_INTO
+
+
 @pytest.mark.parametrize(("last", "days"), [(6, 0), (8, 0), (9, 1), (13, 5), (17, 7)])
 def test_business_days_from_a_friday(last, days):
     assert business_days(date(2026, 3, 6), date(2026, 3, last)) == days
@@ -34,7 +41,8 @@ def test_business_days_from_a_friday(last, days):
 def test_each_reason_is_listed_oldest_first_within_the_budget(attention, host):
     host.clear()
     listed = reasons(attention)
-    assert len(host.requests) <= MAX_REQUESTS
+    assert_within_the_budget(host)
+    assert attention.list("shop").readings[0].caveats == ()
     assert (listed["1042"], listed["1049"]) == ("unshipped", "refund_due")
     assert not {"1044", "1046", "1400", "1398"} & listed.keys()
     times = [each.item.since for each in attention.list("shop").items]
@@ -102,7 +110,8 @@ def test_a_list_that_is_cut_short_says_so(attention, host, toolbox):
     host.clear()
     host.on("GET", "/orders$", when=lambda request: "processing" in str(request.query)).rewrite(endless)
     (reading,) = attention.read_now("shop").readings
-    assert "paid orders were looked at" in reading.caveats[0] and len(host.requests) <= MAX_REQUESTS
+    assert "paid orders were looked at" in reading.caveats[0]
+    assert_within_the_budget(host)
 
 
 def test_a_store_is_read_every_ten_minutes_by_one_server_unless_someone_asks(attention, host, clock):
@@ -116,10 +125,10 @@ def test_a_store_is_read_every_ten_minutes_by_one_server_unless_someone_asks(att
 
 
 def test_a_store_that_is_down_is_named_and_keeps_its_last_list(team, second_store, attention, host):
-    before = reasons(attention)
+    before = attention.read_now("shop").items
     host.on("GET").reply(500)
     found = attention.read_now("shop")
-    assert found.readings[0].problem and len(found.items) == len(before)
+    assert found.readings[0].problem and [each.item for each in found.items] == [each.item for each in before]
     attention.read_now("other")
     at = open_page(team, "attention", "agent")
     assert "Not read" in at.warning[0].value and not at.success
@@ -184,4 +193,71 @@ def test_a_cancelled_order_and_one_that_has_shipped_in_part_are_listed(attention
     part = {"tracking_number": "1Z1", "products_list": [{"item_id": lines[0]["id"], "qty": lines[0]["quantity"]}]}
     call(toolbox, "PUT", "orders/1043", meta_data=[{"key": "_wc_shipment_tracking_items", "value": [part]}])
     call(toolbox, "PUT", "orders/1042", status="cancelled")
-    assert ((listed := reasons(attention))["1042"], listed["1043"]) == ("refund_due", "unshipped")
+    assert ((listed := reasons(attention))["1042"], listed["1043"]) == ("refund_due", "partly_shipped")
+
+
+def test_what_costs_money_is_listed(attention):
+    found = {(each.item.number, each.item.reason): each.item for each in attention.read_now("shop").items}
+    assert {pair for pair in found if int(pair[0]) < 1000} == {
+        ("951", "authorised"),
+        ("952", "disputed"),
+        ("954", "refund_failed"),
+        ("956", "disputed"),
+        ("957", "held"),
+        ("958", "unshipped"),
+        ("960", "withdrawn"),
+        ("961", "unshipped"),
+        ("962", "unshipped"),
+        ("962", "duplicate"),
+        ("965", "unshipped"),
+    }
+    assert found["956", "disputed"].detail.startswith("answer by ")
+    assert found["958", "unshipped"].detail == "a label has been bought"
+
+
+def test_a_later_reading_asks_only_for_what_changed_and_keeps_what_it_found(attention, host, shop, toolbox, clock):
+    def read():
+        clock.advance(minutes=20)
+        host.clear()
+        return reasons(attention)
+
+    read()
+    first = read()
+    assert read() == first and len(host.requests) <= MAX_REQUESTS
+    assert not [request for request in host.requests if "/notes" in request.path]
+    with shop.writing() as store:
+        stripe.refund_in_dashboard(store, store.orders[1017], Decimal(5))
+        stripe.fail_refund(store, store.orders[1017])
+        store.orders[1017].status, store.orders[1017].modified = "completed", clock()
+    assert read()["1017"] == read()["1017"] == "refund_failed"
+    call(toolbox, "DELETE", "orders/1017")
+    assert "1017" not in read()
+
+
+def test_a_duplicate_of_an_order_that_an_earlier_reading_saw_is_found(attention, shop, toolbox, clock):
+    mug, buyer = make_product(toolbox), {"email": "twice@example.com"}
+    first = make_order(toolbox, product=mug, billing=buyer)
+    clock.advance(hours=1)
+    assert first["number"] not in reasons(attention)
+    second = make_order(toolbox, product=mug, billing=buyer)
+    with shop.writing() as store:
+        store.orders[second["id"]].modified = clock()
+    assert reasons(attention)[second["number"]] == "duplicate"
+    call(toolbox, "PUT", f"orders/{first['id']}", status="cancelled")
+    assert second["number"] not in reasons(attention)
+
+
+def test_an_order_whose_number_is_only_in_a_note_is_not_late(attention, toolbox):
+    call(toolbox, "POST", "orders/1043/notes", note="On its way: 1Z999AA10123456784", customer_note=True)
+    reasons(attention)
+    assert "1043" not in reasons(attention)
+
+
+def test_a_row_of_a_store_that_is_down_says_so_and_can_be_put_off(team, attention, host):
+    reasons(attention)
+    host.on("GET").reply(500)
+    at = open_row(open_page(team, "attention", "agent"), 0)
+    assert "could not be read" in at.error[0].value
+    host.clear()
+    press(at, "Put off")
+    assert at.date_input and not host.requests

@@ -154,7 +154,7 @@ def test_amounts_are_compared_exactly_or_as_far_as_is_said(toolbox, shop):
     exact = toolbox.run("orders_list", total=f"${first['total']}").structured
     assert first["number"] in [row["number"] for row in exact["orders"]] and "incomplete" not in exact
     add_orders(shop, [buyer("Al", "Moss")] * 1200)
-    assert "Only 1,500 of 1,5" in toolbox.run("orders_list", total="0.07").summary
+    assert "Only 1,500 of 1,6" in toolbox.run("orders_list", total="0.07").summary
 
 
 @pytest.mark.parametrize("typed", ["1042, 1044", "orders #1044 and # 1042", "1042 1044", "1042;1044,1042"])

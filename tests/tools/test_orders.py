@@ -30,7 +30,7 @@ def test_twenty_orders_are_small_and_their_cards_cost_no_order_request(toolbox, 
     host.clear()
     shown = toolbox.run("show_cards", context, references=[each.as_argument() for each in result.references[:10]])
     assert len(shown.shown) == 10
-    assert host.requests == []
+    assert {request.path for request in host.requests} <= {"/wp-json/wc/v3/orders/statuses"}
 
 
 def test_a_page_past_the_end_keeps_the_total(toolbox):

@@ -116,13 +116,13 @@ def test_a_coupon_is_extended_from_its_card(team):
 def test_the_forms_that_suit_the_order_come_first_and_the_rest_fold_away(team):
     at = card(team, "/order 1395")
     shown = [label.split(": ")[-1] for label in labelled(at.pills, "More").options]
-    assert shown[2:] == ["Pay link", "Billing", "Status", "Add note", "Resend"]
+    assert shown[2:] == ["Pay link", "Billing", "Buyer's history", "Status", "Add note", "Resend"]
     assert any(label.endswith("Address") for label in panes(at).options)
 
 
 def test_forms_are_offered_only_where_they_may_be_used(team, shop):
     def offered(user):
-        return [label.split(": ")[-1] for label in panes(card(team, "/order 1042", user)).options][3:]
+        return [label.split(": ")[-1] for label in panes(card(team, "/order 1042", user)).options][4:]
 
     tune(team, write_rules={"orders_update": "off"})
     forms = set(offered("agent"))

@@ -85,21 +85,22 @@ class AnalyticsCard(Card):
     freshness: str
     lag: str = ""
     """A warning that orders may be missing."""
+    mixed: str = ""
+    """A warning that the amounts add up several currencies."""
 
     @property
     def caption(self) -> str:
         return f"{self.definition} {self.freshness}"
 
     def headline(self) -> Headline:
-        return Headline(
-            self.title, "Behind" if self.lag else "", "orange", self.figures[0].value if self.figures else ""
-        )
+        badge = "Behind" if self.lag else "Mixed currencies" if self.mixed else ""
+        return Headline(self.title, badge, "orange", self.figures[0].value if self.figures else "")
 
     def body(self) -> Markup:
         main = facts(*(figure.markup() for figure in self.figures[:_HEADLINE_FIGURES]))
         chart = [f"{point.label}: {dotted(point.text, point.detail)}" for one in self.series for point in one.points]
         drawn = text_only(*chart or [NOTHING_SOLD], self.caption)
-        return tag("div.card", warning(self.lag), main, quiet(self.measure), drawn)
+        return tag("div.card", warning(self.lag), warning(self.mixed), main, quiet(self.measure), drawn)
 
     def folds(self) -> Sequence[Fold]:
         return [Fold("figures", "All figures", tag("div.card", self._all_figures()))] if self.series[0].points else []
@@ -143,6 +144,7 @@ def sales_card(report: SalesReport, context: ToolContext) -> AnalyticsCard:
         definition=report.definition,
         freshness=report.freshness,
         lag=report.lag,
+        mixed=report.mixed,
     )
 
 
@@ -171,6 +173,7 @@ def top_card(report: TopReport, context: ToolContext) -> AnalyticsCard:
         definition=report.definition,
         freshness=report.freshness,
         lag=report.lag,
+        mixed=report.mixed,
     )
 
 

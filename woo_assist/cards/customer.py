@@ -127,7 +127,7 @@ async def _card(person: Person | ToolError, statuses: Statuses, context: ToolCon
     given, reset_link = await asyncio.gather(
         read_given(person, context), context.once("reset link", lambda: read_reset_link(context))
     )
-    spend = person.spend(currency.code)
+    spend = person.spend(currency.code, context.statuses)
     return CustomerCard(
         family="customer",
         id=person.reference.id,

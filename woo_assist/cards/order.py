@@ -11,13 +11,14 @@ from woo_assist.cards.markup import Markup, dotted, fact, facts, lines, phrase, 
 from woo_assist.cards.payment import PaymentDetails, payment_details
 from woo_assist.cards.remedies import RequestRow, ReturnSummary, noted_sentence, request_rows, return_rows
 from woo_assist.cards.subscription_rows import SubscriptionRow, subscription_rows
+from woo_assist.lookup.concerns import concerns_of
 from woo_assist.lookup.context import ReadyReply, ToolContext
-from woo_assist.lookup.delivery import read_delivery
 from woo_assist.lookup.display import (
     LABELS,
     NAME_FIELDS,
     age,
     amounts_of,
+    clip,
     day,
     items_in_brief,
     money,
@@ -26,18 +27,20 @@ from woo_assist.lookup.display import (
     units,
     when,
 )
-from woo_assist.lookup.facts import read_facts
+from woo_assist.lookup.facts import facts_for_rows, read_facts
 from woo_assist.lookup.linked import items_text
-from woo_assist.lookup.orders import History, find_orders
+from woo_assist.lookup.orders import find_orders
 from woo_assist.lookup.remedies import remedies_from
 from woo_assist.lookup.statuses import statuses_to_show
-from woo_assist.shop.delivery import Delivery
+from woo_assist.shop.delivery import DeliveryState
 from woo_assist.shop.emails import TITLES, usual_templates
-from woo_assist.shop.status import Statuses
+from woo_assist.shop.order import OrderFacts
+from woo_assist.shop.payment import Payment, PaymentState, RefundFacts, RefundState
+from woo_assist.shop.status import Stage, Statuses
 from woo_assist.values import Frozen, Link, Reference
 from woo_assist.woo.links import tracking_url
 from woo_assist.woo.money import shortest
-from woo_assist.woo.orders import MADE_BECAUSE, MADE_FOR, LineItem, Note, Order, Refund, RefundLine
+from woo_assist.woo.orders import MADE_BECAUSE, MADE_FOR, LineItem, Note, Order, Refund
 from woo_assist.woo.shipments import Shipment
 from woo_assist.woo.store_time import day_text, moment_text
 
@@ -45,20 +48,34 @@ REPLY = "reply"
 REFUND_FORM = "refund"
 MAX_CARDS_WITH_NOTES = 3
 """Notes cost a request an order, so a longer run of cards goes without them."""
-_STATUS_COLOURS = {
-    "processing": "blue",
-    "completed": "green",
-    "on-hold": "orange",
-    "pending": "yellow",
-    "failed": "red",
-    "cancelled": "gray",
-    "refunded": "gray",
-    "trash": "red",
+_STAGE_COLOURS = {
+    Stage.PREPARING: "blue",
+    Stage.COMPLETED: "green",
+    Stage.ON_HOLD: "orange",
+    Stage.AWAITING_PAYMENT: "yellow",
+    Stage.FAILED: "red",
+    Stage.CANCELLED: "gray",
+    Stage.REFUNDED: "gray",
+    Stage.TRASH: "red",
+}
+_NOT_PAID = {PaymentState.AUTHORISED: "Authorised, not charged", PaymentState.UNKNOWN: "Payment not confirmed"}
+_NOT_SHIPPED = {
+    DeliveryState.NOTHING_TO_SHIP: "Nothing to ship",
+    DeliveryState.LABELLED: "Label bought",
+    DeliveryState.TO_COLLECT: "To be collected",
+    DeliveryState.UNKNOWN: "May have shipped",
+}
+_REFUND_STATES = {
+    RefundState.SENT: "Returned through the gateway",
+    RefundState.PENDING: "Pending at the gateway",
+    RefundState.RECORDED: "Recorded only: nothing shows that money was sent",
+    RefundState.CHARGEBACK: "Taken back by the bank",
+    RefundState.UNREAD: "",
 }
 
 
 def status_colour(status: str) -> str:
-    return _STATUS_COLOURS.get(status, "violet")
+    return _STAGE_COLOURS.get(Statuses().stage(status), "violet")
 
 
 class StatusChoice(Frozen):
@@ -88,10 +105,12 @@ class TrackingRow(Frozen):
     address: str = ""
     """A tracking page that is not trusted as a link."""
     items: str = ""
+    state: str = ""
+    """That it is only a label, or what the carrier last said."""
 
     def markup(self) -> Markup:
-        name = tag("b", dotted(self.carrier, self.number or "No tracking number"))
-        return tag("div", name, quiet(self.shipped, self.items), quiet(self.address))
+        name = tag("b", dotted(self.carrier, self.number or "No number recorded"))
+        return tag("div", name, quiet(self.state, self.shipped, self.items), quiet(self.address))
 
 
 class LinkedRow(Frozen):
@@ -146,6 +165,11 @@ class NoteRow(Frozen):
         return tag("div.note", tag("div.label", dotted(kind, self.author, self.when)), tag("div", self.text))
 
 
+class ConcernRow(Frozen):
+    label: str
+    text: str
+
+
 class AddressField(Frozen):
     name: str
     """Its key in the `shipping` argument of `orders_update`."""
@@ -170,7 +194,11 @@ class OrderCard(Card):
     shipping_method: str
     is_collected: bool = False
     tracking: tuple[TrackingRow, ...]
+    unconfirmed_numbers: tuple[str, ...] = ()
+    """Those in private notes, or in the meta data of a plugin that the console does not know."""
     to_ship: tuple[str, ...] = ()
+    backordered: tuple[str, ...] = ()
+    concerns: tuple[ConcernRow, ...] = ()
     age: str = ""
     """When the card was read."""
     items_in_brief: str = ""
@@ -212,6 +240,8 @@ class OrderCard(Card):
     notes: tuple[NoteRow, ...]
     """People's, newest first."""
     system_notes: tuple[NoteRow, ...]
+    latest_notes: tuple[NoteRow, ...] = ()
+    """The few that matter, whoever wrote them."""
     reply: ReadyReply | None = None
     """None for a draft or a trashed order, and in a long run of cards."""
     editable: bool
@@ -223,22 +253,29 @@ class OrderCard(Card):
     email_templates: tuple[StatusChoice, ...]
 
     @property
+    def stage(self) -> Stage:
+        return Statuses().stage(self.status.value)
+
+    @property
     def owes_refund(self) -> bool:
-        return self.status.value == "cancelled" and bool(self.left_to_refund)
+        return self.stage is Stage.CANCELLED and not self.concerns and bool(self.left_to_refund)
 
     def headline(self) -> Headline:
-        details = dotted(self.buyer, self.total, self.timeline[0].when, self.age, self.items_in_brief)
+        concerns = (each.label for each in self.concerns)
+        details = dotted(*concerns, self.buyer, self.total, self.timeline[0].when, self.age, self.items_in_brief)
         return Headline(self.title, self.status.label, status_colour(self.status.value), details)
 
     def body(self) -> Markup:
-        parcels = [each.markup() for each in self.tracking] or [
-            quiet("To be collected" if self.is_collected else "No tracking number")
-        ]
-        paid = f"Paid {self.paid}" if self.paid else "No payment recorded"
+        parcels = [each.markup() for each in self.tracking]
+        parcels += [quiet(f"Possibly {each} (not confirmed)") for each in self.unconfirmed_numbers]
+        if not (parcels or self.is_collected):
+            parcels = [quiet(f"No tracking number found in the order{' or its notes' * self.notes_read}")]
+        paid = f"Paid {self.paid}" if self.paid else self.timeline[1].lacking
         refunds = [quiet(each.amount, each.when, each.items, each.reason, each.how) for each in self.refunds]
         message = fact("The buyer's message at checkout", self.customer_note)
         return tag(
             "div.card",
+            *(warning(each.text) for each in self.concerns),
             self.payment.markup() if self.payment else "",
             warning(self.warning),
             *map(warning, self.only_in_notes),
@@ -253,6 +290,7 @@ class OrderCard(Card):
                 fact("Delivery", self.shipping_method, *parcels),
                 fact("Downloads", *(each.markup() for each in self.downloads)),
                 fact("Still to ship", *self.to_ship),
+                fact("On backorder", *self.backordered),
                 fact("Payment", self.payment_method, paid, f"Refunded {self.refunded}", *refunds),
                 fact("Linked orders", *(each.markup() for each in self.linked)),
                 fact("Renewal", self.renews and f"Renews subscription #{self.renews}"),
@@ -265,7 +303,9 @@ class OrderCard(Card):
                 tag("b", f"Total {self.total}"),
                 tag("span.quiet", self.included_tax and f"Amounts include {self.included_tax} tax"),
             ),
-            tag("div.notes", tag("div.note", message), *(note.markup() for note in self.notes[:1])),
+            tag(
+                "div.notes", tag("div.note", message), *(note.markup() for note in self.latest_notes or self.notes[:1])
+            ),
         )
 
     def folds(self) -> Sequence[Fold]:
@@ -282,12 +322,11 @@ class OrderCard(Card):
 
     @property
     def is_open(self) -> bool:
-        """Whether it is still on its way to being finished."""
-        return self.status.value not in ("completed", "cancelled", "refunded")
+        return self.stage.is_open
 
     @property
     def is_to_go_out(self) -> bool:
-        return self.is_open and self.status.value != "failed" and bool(self.to_ship or not self.tracking)
+        return self.is_open and self.stage is not Stage.FAILED and bool(self.to_ship or not self.tracking)
 
     def picks(self, *, swaps: bool = False) -> tuple[Pick, ...]:
         """Its items, for a form. With `swaps`, a variation can be changed for another."""
@@ -323,13 +362,12 @@ async def _card(order: Order, context: ToolContext, *, in_full: bool) -> OrderCa
         statuses, found, downloads = await asyncio.gather(
             statuses_to_show([order], context), read_facts(order, context), read_downloads(order, context)
         )
-        delivery, history = found.delivery, History(list(found.notes or ()), dict(found.refunds))
-        subscriptions, made = list(found.subscriptions), [each.order for each in found.made]
     else:
-        statuses, delivery = await asyncio.gather(statuses_to_show([order], context), read_delivery(order, context))
-        history, subscriptions, made, downloads = None, [], [], None
-    notes, refunds = (history.notes, history.refunds) if history else ([], {})
-    remedies = await remedies_from(order, notes if in_full else None, refunds, made if in_full else None, context)
+        statuses, [found] = await asyncio.gather(statuses_to_show([order], context), facts_for_rows([order], context))
+        downloads = None
+    delivery, payment, notes = found.delivery, found.payment, found.notes or ()
+    made = [each.order for each in found.made] if in_full else None
+    remedies = await remedies_from(order, found.notes, found.refunds, made, context)
     reply = None
     if in_full and order.is_live and context.texts:
         reply = await asyncio.to_thread(context.texts.ready_reply, context.store, found, remedies)
@@ -346,41 +384,45 @@ async def _card(order: Order, context: ToolContext, *, in_full: bool) -> OrderCa
         phone=order.billing.phone or order.shipping.phone,
         customer=str(order.customer_id or order.billing.email.lower()),
         guest=not order.customer_id,
-        timeline=_timeline(order, delivery, context),
+        timeline=_timeline(found, context),
         shipping_method=", ".join(line.method_title for line in order.shipping_lines),
         tracking=tuple(_tracking(shipment, order, context) for shipment in delivery.shipments),
         is_collected=order.is_collected,
         to_ship=tuple(still_to_ship(delivery)),
+        unconfirmed_numbers=tuple(clip(str(each), 80) for each in delivery.mentions[-3:]),
+        backordered=tuple(units(quantity, item.name) for item, quantity in delivery.backordered),
+        concerns=tuple(ConcernRow(label=each.label, text=each.sentence()) for each in concerns_of(found, context)),
         age=age(order.date_created_gmt, context),
         items_in_brief=items_in_brief(order),
         renews=order.renews,
-        linked=_linked(order, made, statuses),
-        items=_items(order, refunds.values(), context),
+        linked=_linked(found),
+        items=_items(order, found.refunds.values(), context),
         totals=tuple(
             TotalRow(label=label, amount=money(order, amount, context)) for label, amount in amounts_of(order, context)
         ),
         included_tax=money(order, order.total_tax, context) if order.prices_include_tax and order.total_tax else "",
         total=money(order, order.total, context),
         payment_method=order.payment_method_title,
-        payment=payment_details(order, history.notes if history else None, statuses, context),
+        payment=payment_details(found, statuses, context),
         downloads=downloads or (),
         downloads_read=downloads is not None,
-        paid=_paid(order, context),
-        refunded=money(order, order.refunded, context),
-        refunds=tuple(_refund(order, line, refunds.get(line.id), context) for line in order.refunds),
-        refund_link=context.link("Refund in wp-admin", "order", order.id) if context.unrefunded(order) else None,
+        paid=_paid(payment, context),
+        refunded=money(order, payment.refunded, context),
+        refunds=tuple(_refund(each, found, context) for each in payment.refunds),
+        refund_link=context.link("Refund in wp-admin", "order", order.id) if payment.kept else None,
         left_to_refund=money(order, remedies.left, context) if remedies.left > 0 else "",
         refund_requests=request_rows(remedies, context),
         returns=return_rows(remedies, context),
         only_in_notes=tuple(noted_sentence(each, context) for each in remedies.noted if not each.is_ended),
-        subscriptions=subscription_rows(subscriptions, context),
-        warning=_warning(order, context),
+        subscriptions=subscription_rows(list(found.subscriptions), context),
+        warning=_warning(found, context),
         billing_address=order.billing.lines,
-        shipping_address=order.shipping.lines,
+        shipping_address=found.ship_to.lines,
         customer_note=order.customer_note,
-        notes_read=history is not None,
+        notes_read=in_full,
         notes=tuple(_note(note, context) for note in notes if note.by_person),
         system_notes=tuple(_note(note, context) for note in notes if not note.by_person),
+        latest_notes=tuple(_note(note, context) for note in found.latest_notes),
         reply=reply,
         editable=order.is_live,
         status_choices=tuple(
@@ -396,29 +438,42 @@ async def _card(order: Order, context: ToolContext, *, in_full: bool) -> OrderCa
     )
 
 
-def _timeline(order: Order, delivery: Delivery, context: ToolContext) -> tuple[Milestone, ...]:
+def _timeline(found: OrderFacts, context: ToolContext) -> tuple[Milestone, ...]:
+    order, payment, delivery = found.order, found.payment, found.delivery
     placed = Milestone(label="Placed", reached=True, when=when(order.date_created_gmt, context))
-    paid_at = when(order.date_paid_gmt, context) if order.date_paid_gmt else ""
-    paid = Milestone(label="Paid", reached=bool(_paid(order, context)), when=paid_at, lacking="No payment recorded")
+    paid = Milestone(
+        label="Paid",
+        reached=payment.is_paid,
+        when=when(payment.paid_at, context) if payment.paid_at else "",
+        lacking=_NOT_PAID.get(payment.state, "No payment recorded") if payment.is_online else "No payment recorded",
+    )
+    completed = when(order.date_completed_gmt, context) if order.date_completed_gmt else ""
     if delivery.has_left:
-        shipped = day_text(delivery.last_day) if delivery.last_day else ""
-        return placed, paid, Milestone(label=delivery.state.capitalize(), reached=True, when=shipped)
-    if order.status in ("completed", "refunded") and order.date_completed_gmt:
-        return placed, paid, Milestone(label="Completed", reached=True, when=when(order.date_completed_gmt, context))
-    lacking = "No shipment recorded" if order.needs_processing else "Nothing to ship"
+        on = delivery.delivered_on if delivery.state is DeliveryState.DELIVERED else delivery.last_day
+        at = day_text(on) if on else completed * (delivery.state is DeliveryState.COLLECTED)
+        return placed, paid, Milestone(label=delivery.state.capitalize(), reached=True, when=at)
+    if completed and found.stage in (Stage.COMPLETED, Stage.REFUNDED):
+        return placed, paid, Milestone(label="Completed", reached=True, when=completed)
+    lacking = _NOT_SHIPPED.get(delivery.state, "No shipment recorded")
     return placed, paid, Milestone(label="Shipped", reached=False, lacking=lacking)
 
 
-def _paid(order: Order, context: ToolContext) -> str:
-    if order.date_paid_gmt:
-        return f"on {day(order.date_paid_gmt, context)}"
-    return "according to its status" if context.status_meanings.get(order.status) == "paid" else ""
+def _paid(payment: Payment, context: ToolContext) -> str:
+    if payment.paid_at:
+        return f"on {day(payment.paid_at, context)}"
+    return "according to its status" if payment.is_paid else ""
 
 
-def _linked(order: Order, made: Sequence[Order], statuses: Statuses) -> tuple[LinkedRow, ...]:
+def _linked(found: OrderFacts) -> tuple[LinkedRow, ...]:
+    order = found.order
     rows = [
-        (x.id, x.number, "New order" if x.total else "Replacement", dotted(statuses.name(x.status), items_text(x)))
-        for x in made
+        (
+            each.order.id,
+            each.order.number,
+            "New order" if each.order.total else "Replacement",
+            dotted(each.status, items_text(each.order), each.delivery.numbers),
+        )
+        for each in found.made
     ]
     if order.made_for:
         number, reason = order.meta.get(MADE_FOR) or order.made_for, order.meta.get(MADE_BECAUSE) or ""
@@ -434,7 +489,8 @@ def _tracking(shipment: Shipment, order: Order, context: ToolContext) -> Trackin
         number=shipment.number,
         shipped=day_text(shipment.shipped) if shipment.shipped else "",
         link=Link(f"Track {shipment}", url) if url else None,
-        address="" if url else shipment.address,
+        address="" if url == shipment.address else shipment.address,
+        state="Label bought" if shipment.is_label else shipment.status.replace("_", " ").capitalize(),
         items=", ".join(held),
     )
 
@@ -459,18 +515,13 @@ def _items(order: Order, refunds: Collection[Refund], context: ToolContext) -> t
     )
 
 
-def _refund(order: Order, line: RefundLine, refund: Refund | None, context: ToolContext) -> RefundRow:
-    amount = money(order, abs(line.total), context)
-    if not refund:
-        return RefundRow(amount=amount, reason=line.reason)
+def _refund(refund: RefundFacts, found: OrderFacts, context: ToolContext) -> RefundRow:
     return RefundRow(
-        amount=amount,
-        reason=line.reason,
-        when=day(refund.date_created_gmt, context),
-        how="Returned through the gateway"
-        if refund.refunded_payment
-        else "Recorded only: the gateway returned no money",
-        items=", ".join(refunded_items(refund)),
+        amount=money(found.order, refund.amount, context),
+        reason=refund.reason,
+        when=day(refund.at, context) if refund.at else "",
+        how=_REFUND_STATES[refund.state],
+        items=", ".join(refunded_items(found.refunds[refund.id])) if refund.id in found.refunds else "",
     )
 
 
@@ -479,12 +530,15 @@ def _note(note: Note, context: ToolContext) -> NoteRow:
     return NoteRow(author=note.author, when=written, text=note.note, to_customer=note.customer_note)
 
 
-def _warning(order: Order, context: ToolContext) -> str:
+def _warning(found: OrderFacts, context: ToolContext) -> str:
+    order, payment = found.order, found.payment
     if not order.is_live:
-        return "This order is in the trash." if order.status == "trash" else "This is a checkout that was not finished."
-    if order.status in ("cancelled", "failed") and context.unrefunded(order):
-        total, refunded = money(order, order.total, context), money(order, order.refunded, context)
-        return (
-            f"It was paid, and {refunded} of its total of {total} is refunded. Changing the status returned no money."
-        )
-    return ""
+        is_trashed = found.stage is Stage.TRASH
+        return "This order is in the trash." if is_trashed else "This is a checkout that was not finished."
+    is_plain = payment.state is PaymentState.PAID and not payment.failed_refund
+    if not (found.stage in (Stage.CANCELLED, Stage.FAILED) and is_plain and payment.kept):
+        return ""
+    total, refunded = money(order, order.total, context), money(order, payment.refunded, context)
+    is_known = payment.gateway or not payment.is_online
+    then = "Changing the status returned no money." if is_known else "Its gateway may have returned the rest by itself."
+    return f"It was paid, and {refunded} of its total of {total} is refunded. {then}"

@@ -7,10 +7,11 @@ from woo_assist.cards.base import Fold
 from woo_assist.cards.markup import Markup, fact, facts, lines, tag, warning
 from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.display import clip, when
-from woo_assist.shop.status import Statuses
+from woo_assist.shop.order import OrderFacts
+from woo_assist.shop.status import FAILED, Stage, Statuses
 from woo_assist.values import Frozen
 from woo_assist.woo.links import pay_url
-from woo_assist.woo.orders import Note, Order
+from woo_assist.woo.orders import Note
 
 _WENT_WRONG = re.compile(r"fail|declin|denied|refus|reject|error|insufficient|expired|abgelehnt|rechaz", re.IGNORECASE)
 _ABOUT_MAIL = re.compile(r"(E-?mail|Order details) ", re.IGNORECASE)
@@ -38,13 +39,12 @@ class PaymentDetails(Frozen):
         return [*([paying] if self.pay_link else []), Fold("billing", "Billing", tag("div.card", billing))]
 
 
-def payment_details(
-    order: Order, notes: Sequence[Note] | None, statuses: Statuses, context: ToolContext
-) -> PaymentDetails:
-    """`notes` is None where they were not read."""
+def payment_details(found: OrderFacts, statuses: Statuses, context: ToolContext) -> PaymentDetails:
+    order, notes = found.order, found.notes
+    has_failed = found.stage is Stage.FAILED and not found.payment.is_paid
     return PaymentDetails(
-        failure=_failure(notes, statuses, context) if order.status == "failed" and notes is not None else "",
-        pay_link=pay_url(context.store, order),
+        failure=_failure(notes, statuses, context) if has_failed and notes is not None else "",
+        pay_link="" if found.payment.is_paid else pay_url(context.store, order),
         transaction_id=order.transaction_id,
         ip_address=order.customer_ip_address,
     )
@@ -52,7 +52,7 @@ def payment_details(
 
 def _failure(notes: Sequence[Note], statuses: Statuses, context: ToolContext) -> str:
     """No field holds it. A gateway says it in a note of its own, or ahead of the words of the change of status."""
-    failed = statuses.name("failed")
+    failed = statuses.name(FAILED)
     others = [name for name in statuses.names.values() if name != failed]
     for note in notes:
         if note.by_person or note.by_console or _ABOUT_MAIL.match(note.note):

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from woo_assist.cli.common import AsJson, AsUser, open_console, or_demo, print_json, print_text
-from woo_assist.lookup.attention import REASONS
+from woo_assist.lookup.attention_items import REASONS
 from woo_assist.woo.store_time import day_text
 
 app = typer.Typer()

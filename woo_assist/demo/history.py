@@ -1,14 +1,24 @@
 """The demo shop's past: orders are planned by a seeded generator, then played through the shop's own rules."""
 
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, time, timedelta
 from decimal import Decimal
+from functools import partial
 from random import Random
 
-from woo_assist.demo.shop import lifecycle, shipments, subscriptions, totals
+from woo_assist.demo.shop import lifecycle, shipments, shipstation, stripe, subscriptions, totals
 from woo_assist.demo.shop.gateways import CARD, GATEWAYS
-from woo_assist.demo.shop.records import SHIPPING_FIELDS, Address, Json, Line, StoredOrder, StoredSubscription
+from woo_assist.demo.shop.records import (
+    BILLING_FIELDS,
+    SHIPPING_FIELDS,
+    Address,
+    Json,
+    Line,
+    StoredOrder,
+    StoredSubscription,
+)
 from woo_assist.demo.shop.state import Shop
 from woo_assist.demo.shop.text import filter_html
 
@@ -57,6 +67,8 @@ class OrderStory:
     downloads_used_up: bool = False
     # The first order that names a subscription starts it, and later ones renew it.
     subscription: int = 0
+    events: list[str] = field(default_factory=list)
+    meta: Json = field(default_factory=dict)
 
 
 def play_history(shop: Shop, buyers: list[SeededBuyer], facts: Json, now: datetime) -> None:
@@ -69,6 +81,8 @@ def play_history(shop: Shop, buyers: list[SeededBuyer], facts: Json, now: dateti
     for plan in plans:
         shop.now = _placed_at(shop, plan, now)
         _play(shop, _place(shop, plan, by_email[plan.email]), plan, now)
+    for id_, story in facts["extra"].items():
+        _play_extra(shop, int(id_), story, now)
     for product in shop.products.values():
         product.stock_quantity = closing_stock[product.id]
     shop.last_ids["post"] = plans[-1].id
@@ -194,6 +208,39 @@ def _play(shop: Shop, order: StoredOrder, plan: OrderStory, now: datetime) -> No
         lifecycle.add_note(shop, order, text, author="admin", to_customer=note.get("to_customer", False))
 
 
+def _play_extra(shop: Shop, id_: int, story: Json, now: datetime) -> None:
+    first, last = story["buyer"].split()
+    email = f"{first}.{last}@example.com".lower()
+    home = {"address_1": f"{len(email)} Tamarack Way", "city": "Boise", "state": "ID", "postcode": "83702"}
+    billing = dict.fromkeys(BILLING_FIELDS, "") | home | {"country": "US", "email": email}
+    usual: Json = {"id": id_, "day_fraction": 0.5, "email": email, "status": "pending", "gateway": CARD}
+    plan = OrderStory(**usual | {name: value for name, value in story.items() if name != "buyer"})
+    shop.now = _placed_at(shop, plan, now)
+    order = _place(shop, plan, SeededBuyer(billing | {"first_name": first, "last_name": last}, 0))
+    for key, value in plan.meta.items():
+        shop.set_meta(order.meta, key, value)
+    for event in plan.events:
+        _EVENTS[event](shop, order)
+        shop.now += timedelta(days=1)
+
+
+def _dispute_at_woopayments(shop: Shop, order: StoredOrder) -> None:
+    due = (shop.now + timedelta(days=21)).astimezone(shop.zone)
+    page = f"/wp-admin/admin.php?page=wc-admin&amp;path=%2Fpayments%2Ftransactions%2Fdetails&amp;id=ch_{order.id}"
+    lifecycle.set_status(shop, order, "on-hold")
+    shop.add_note(
+        order,
+        f'Payment has been disputed for ${order.total} with reason "Product not received". '
+        f'<a href="{page}">Response due by {due:%B} {due.day}, {due.year}</a>.',
+    )
+
+
+def _withdraw(shop: Shop, order: StoredOrder) -> None:
+    shop.set_meta(order.meta, "_order_withdrawal_requested", "yes")
+    shop.add_note(order, "The customer has asked to withdraw from the whole order.")
+    order.modified = shop.now
+
+
 def _pay(shop: Shop, order: StoredOrder) -> None:
     if order.payment_method == "bacs":
         lifecycle.set_status(shop, order, "on-hold", note="Awaiting BACS payment.")
@@ -254,3 +301,23 @@ def _refund(shop: Shop, order: StoredOrder, kind: str) -> None:
             amount, reason, items = Decimal(5), "Scuffed in transit", []
     through_gateway = kind != "goodwill" and order.payment_method != "bacs"
     lifecycle.refund(shop, order, amount, reason, through_gateway=through_gateway, items=items)
+
+
+_EVENTS: dict[str, Callable[[Shop, StoredOrder], None]] = {
+    "paid": _pay,
+    "charged": partial(stripe.charge, captured=True),
+    "authorised": partial(stripe.charge, captured=False),
+    "disputed": stripe.open_dispute,
+    "disputed_at_woopayments": _dispute_at_woopayments,
+    "dispute_lost": partial(stripe.close_dispute, lost=True),
+    "refunded_at_stripe": lambda shop, order: stripe.refund_in_dashboard(shop, order, order.total),
+    "refund_failed": stripe.fail_refund,
+    "item_refunded": lambda shop, order: _refund(shop, order, "item"),
+    "held": lambda shop, order: lifecycle.set_status(shop, order, "on-hold", note="Acme Pay: Zahlung zurückgebucht."),
+    "withdrawn": _withdraw,
+    "backordered": lambda shop, order: shop.set_meta(order.items[0].meta, "Backordered", "1"),
+    "shipped": _ship,
+    "shipped_by_shipstation": lambda shop, order: shipstation.ship(
+        shop, order, "UPS", _TRACKING["ups"].format(order.id * 37), [(line, line.quantity) for line in order.items]
+    ),
+}

@@ -112,6 +112,12 @@ class DemoStore:
         with self._file() as shop_file, shop_file.reading() as shop:
             yield shop
 
+    @contextmanager
+    def writing(self) -> Iterator[Shop]:
+        """The shop itself, to change as a plugin would."""
+        with self._file() as shop_file, shop_file.writing() as shop:
+            yield shop
+
     def _file(self) -> AbstractContextManager[ShopFile]:
         """The server's own while it runs, which has the shop in memory."""
         return nullcontext(self._served) if self._served else closing(ShopFile(self.data_file, self._clock))

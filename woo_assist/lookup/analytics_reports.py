@@ -7,6 +7,7 @@ from datetime import datetime
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.lookup.analytics_query import SalesQuery, TopQuery
 from woo_assist.lookup.context import ToolContext
+from woo_assist.phrases import joined
 from woo_assist.woo import analytics
 from woo_assist.woo.analytics import DateType, Freshness, Revenue, TopSeller
 from woo_assist.woo.store_time import Days, moment_text
@@ -23,6 +24,8 @@ class SalesReport:
     freshness: str
     lag: str
     """Empty unless orders of these days may be missing."""
+    mixed: str
+    """Empty unless some of the orders are in another currency."""
 
 
 @dataclass(frozen=True)
@@ -33,30 +36,32 @@ class TopReport:
     definition: str
     freshness: str
     lag: str
+    mixed: str
 
 
 async def read_sales(query: SalesQuery, context: ToolContext) -> SalesReport:
     reader = context.reader
-    revenue, earlier, freshness, (date_type, sale_times) = await asyncio.gather(
+    revenue, earlier, freshness, (date_type, recent) = await asyncio.gather(
         analytics.fetch_revenue(reader, query.days, query.interval),
         _earlier_revenue(query, context),
         analytics.fetch_freshness(reader, context.store),
-        _sale_times(query.days, context),
+        _recent_sales(query.days, context),
     )
-    if sale_times and not revenue.totals.orders_count:
+    if recent.times and not revenue.totals.orders_count:
         raise _not_imported(query.days, freshness, context)
     definition = (
         f"Orders count on the day they were {_COUNTED_WHEN[date_type]}, and refunds on the day they were made. "
         "Total sales are after refunds and coupons, with tax and shipping; net sales leave out tax and shipping. "
-        "Pending, failed and cancelled orders are left out, unless the store's Analytics settings differ."
+        "Pending, failed and cancelled orders are left out, unless the store's Analytics settings differ. "
+        "Analytics itself converts no currencies."
     )
     definition += _gap(revenue.totals, context)
-    lag = _scheduled_lag(query.days, freshness) or _observed_lag(revenue, sale_times)
+    lag = _scheduled_lag(query.days, freshness) or _observed_lag(revenue, recent.times)
     if earlier and query.earlier and not earlier.totals.orders_count:
-        _, earlier_times = await _sale_times(query.earlier, context)
-        if earlier_times:
+        _, before = await _recent_sales(query.earlier, context)
+        if before.times:
             lag = f"{lag} The comparison is not reliable: Analytics lacks the orders of {query.earlier}.".strip()
-    return SalesReport(query, revenue, earlier, definition, freshness.text, lag)
+    return SalesReport(query, revenue, earlier, definition, freshness.text, lag, _mixed(recent, context))
 
 
 def _gap(totals: analytics.Figures, context: ToolContext) -> str:
@@ -71,26 +76,38 @@ def _gap(totals: analytics.Figures, context: ToolContext) -> str:
 
 
 async def read_top_sellers(query: TopQuery, context: ToolContext) -> TopReport:
-    (sellers, total), freshness = await asyncio.gather(
+    (sellers, total), freshness, recent = await asyncio.gather(
         analytics.fetch_top_sellers(context.reader, query.days, query.count),
         analytics.fetch_freshness(context.reader, context.store),
+        analytics.fetch_recent_sales(context.reader, query.days, "date_created"),
     )
-    if not sellers and await analytics.fetch_recent_sale_times(context.reader, query.days, "date_created"):
+    if not sellers and recent.times:
         raise _not_imported(query.days, freshness, context)
     definition = (
         "Ranked by items sold, less those refunded, on the day the order was placed. Variations count towards their "
         "product. Net sales leave out tax and shipping."
     )
-    return TopReport(query, sellers, total, definition, freshness.text, _scheduled_lag(query.days, freshness))
+    lag = _scheduled_lag(query.days, freshness)
+    return TopReport(query, sellers, total, definition, freshness.text, lag, _mixed(recent, context))
 
 
 async def _earlier_revenue(query: SalesQuery, context: ToolContext) -> Revenue | None:
     return await analytics.fetch_revenue(context.reader, query.earlier, query.interval) if query.earlier else None
 
 
-async def _sale_times(days: Days, context: ToolContext) -> tuple[DateType, list[datetime]]:
+async def _recent_sales(days: Days, context: ToolContext) -> tuple[DateType, analytics.RecentSales]:
     date_type = await context.once("date_type", lambda: analytics.fetch_date_type(context.reader))
-    return date_type, await analytics.fetch_recent_sale_times(context.reader, days, date_type)
+    return date_type, await analytics.fetch_recent_sales(context.reader, days, date_type)
+
+
+def _mixed(recent: analytics.RecentSales, context: ToolContext) -> str:
+    code = context.store.currency.code
+    if not (others := sorted(recent.currencies - {code})):
+        return ""
+    return (
+        f"These amounts mix currencies: some orders are in {joined(others)}, and Analytics adds them up as if they "
+        f"were in {code}, unless a multi-currency plugin converts them."
+    )
 
 
 def _not_imported(days: Days, freshness: Freshness, context: ToolContext) -> ToolError:

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Container, Iterable
+from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
 from typing import TypeVar
 
 from woo_assist.agent.tools import ToolError
 from woo_assist.lookup.context import ToolContext
+from woo_assist.shop.effects.payments import ChargesBuyer
+from woo_assist.shop.payment import Basis, Payment, PaymentState
 from woo_assist.shop.plan import Change, Plan, RecordPlan
 from woo_assist.values import JsonObject
 from woo_assist.woo.orders import Order
@@ -74,6 +77,15 @@ def as_if(order: Order, context: ToolContext) -> Order:
     return order
 
 
+def payment_as_if(order: Order, payment: Payment, context: ToolContext) -> Payment:
+    """A status that is only proposed has left none of the gateway's records or the console's notes yet."""
+    earlier = [record for record in context.assumed if record.key == f"order:{order.id}"]
+    is_set_here = any(change.field == "status" for record in earlier for change in record.changes)
+    if any(record.has(ChargesBuyer) for record in earlier) or (is_set_here and payment.state is PaymentState.HELD):
+        return replace(payment, state=PaymentState.PAID, basis=Basis.PAID_DATE, paid_at=order.date_paid_gmt)
+    return payment
+
+
 def subscription_as_if(subscription: Subscription, context: ToolContext) -> Subscription:
     """A change to one of its orders can move its status too."""
     key = f"subscription:{subscription.id}"
@@ -107,4 +119,4 @@ def product_as_if(item: Product, context: ToolContext) -> Product:
 
 def _with(record: T, field: str, value: str) -> T:
     name, _, part = field.replace("billing_email", "billing.email").partition(".")
-    return record.model_copy(update={name: getattr(record, name).model_copy(update={part: value}) if part else value})
+    return record.model_copy(update={name: getattr(record, name).changed({part: value}) if part else value})

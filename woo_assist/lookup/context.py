@@ -5,7 +5,6 @@ import re
 from collections.abc import Awaitable, Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from decimal import Decimal
 from typing import Any, Protocol, TypeVar
 
 from woo_assist.agent.tools import Failure, ToolError
@@ -14,13 +13,12 @@ from woo_assist.lookup.attention_rules import AttentionRules
 from woo_assist.lookup.policies import StorePolicy
 from woo_assist.lookup.remedy_book import RemedyBook
 from woo_assist.shop.order import OrderFacts
-from woo_assist.shop.payment import payment_of
 from woo_assist.shop.plan import RecordPlan
 from woo_assist.shop.remedies import Remedies
 from woo_assist.shop.status import Statuses
 from woo_assist.values import Frozen, JsonObject, Link, Reference
 from woo_assist.woo.links import Screen, admin_url
-from woo_assist.woo.orders import OrderBrief, StatusMeaning
+from woo_assist.woo.orders import StatusMeaning
 from woo_assist.woo.profile import StoreProfile
 from woo_assist.woo.reader import StoreReader
 from woo_assist.woo.setup import Setup, fetch_setup
@@ -121,13 +119,6 @@ class ToolContext:
     def statuses(self) -> Statuses:
         """As of the last connection check."""
         return Statuses(self.store.statuses, self.status_meanings)
-
-    def is_paid(self, order: OrderBrief) -> bool:
-        return payment_of(order, self.statuses).is_paid
-
-    def unrefunded(self, order: OrderBrief) -> Decimal:
-        """What the store still holds of a paid order's total."""
-        return payment_of(order, self.statuses).kept
 
     def link(self, label: str, screen: Screen, id: int = 0) -> Link:
         return Link(label, admin_url(self.store, screen, id))

@@ -4,18 +4,19 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
+from woo_assist.lookup.as_if import payment_as_if
 from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.linked import made_for
 from woo_assist.lookup.orders import fetch_notes, read_refunds
 from woo_assist.lookup.regions import in_words
 from woo_assist.lookup.statuses import statuses_to_show
 from woo_assist.lookup.subscriptions import subscriptions_of
-from woo_assist.shop.delivery import wants_products
+from woo_assist.shop.delivery import Units, goods_of, not_in, wants_products
 from woo_assist.shop.order import OrderFacts, facts_of
 from woo_assist.shop.plugins.fulfillments import has_fulfillments
 from woo_assist.woo.orders import Note, Order
 from woo_assist.woo.products import Product, fetch_products
-from woo_assist.woo.shipments import Fulfillment, fetch_fulfillments
+from woo_assist.woo.shipments import Fulfillment, Shipment, fetch_fulfillments
 
 
 async def read_facts(order: Order, context: ToolContext) -> OrderFacts:
@@ -40,21 +41,25 @@ async def read_own_facts(order: Order, context: ToolContext) -> OrderFacts:
         _fulfillments(order, context),
     )
     facts = facts_of(order, statuses, context.store.zone, notes, refunds, fulfillments)
-    if not wants_products(order, facts.delivery):
-        return facts
-    products = await products_by_line(order, context)
-    return facts_of(order, statuses, context.store.zone, notes, refunds, fulfillments, products)
+    if wants_products(order, facts.delivery):
+        products = await products_by_line(order, context)
+        facts = facts_of(order, statuses, context.store.zone, notes, refunds, fulfillments, products)
+    return replace(facts, payment=payment_as_if(order, facts.payment, context))
 
 
 async def facts_for_rows(orders: Sequence[Order], context: ToolContext) -> list[OrderFacts]:
     """For a list. It asks the store only about an order whose own fields show that there is more to know."""
-    statuses = await statuses_to_show(orders, context)
 
     async def one(order: Order) -> OrderFacts:
-        facts = facts_of(order, statuses, context.store.zone)
+        facts = facts_of(order, context.statuses, context.store.zone)
         return await read_own_facts(order, context) if facts.payment.wants_notes or has_fulfillments(order) else facts
 
     return await asyncio.gather(*map(one, orders))
+
+
+async def left_to_ship(order: Order, shipments: Sequence[Shipment], context: ToolContext) -> list[Units]:
+    products, refunds = await asyncio.gather(products_by_line(order, context), read_refunds(order, context))
+    return not_in(shipments, goods_of(order, refunds.values(), products))
 
 
 async def notes_of(order: Order, context: ToolContext) -> list[Note]:

@@ -245,13 +245,6 @@ async def _numbers(page: int, size: int, context: ToolContext) -> list[OrderNumb
     return await context.once(("order numbers", page, size), lambda: context.reader.rows(OrderNumber, ORDERS, params))
 
 
-@dataclass(frozen=True)
-class History:
-    notes: list[Note]
-    """Newest first."""
-    refunds: dict[int, Refund]
-
-
 async def fetch_notes(reader: StoreReader, order_id: int) -> list[Note]:
     notes = await reader.rows(Note, f"{ORDERS}/{order_id}/notes")
     # Within one second the store's order varies.

@@ -7,6 +7,7 @@ from decimal import Decimal
 from itertools import takewhile
 
 from woo_assist.db.tables.refunds import RefundRequestRow, ReturnRow
+from woo_assist.lookup.as_if import payment_as_if
 from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.facts import notes_of
 from woo_assist.lookup.linked import made_for
@@ -77,7 +78,7 @@ async def remedies_from(
     own: Call | None = None,
 ) -> Remedies:
     """For a caller that has read the store already. `notes` and `made` are None where they were not read."""
-    payment = payment_of(order, context.statuses, notes, refunds)
+    payment = payment_as_if(order, payment_of(order, context.statuses, notes, refunds), context)
     [kept] = await _kept([(order, payment)], made, context, own)
     return Remedies(
         order=order,
@@ -88,6 +89,7 @@ async def remedies_from(
         returns=kept.returns,
         made=tuple(made or ()),
         coupons=coupons,
+        notes=notes or (),
         noted=only_in_notes(
             notes or (),
             {"Refund request": [x.number for x in kept.requests], "Return": [x.number for x in kept.returns]},

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.folding import fold
+from woo_assist.lookup.concerns import concerns_of
 from woo_assist.lookup.context import ToolContext
-from woo_assist.lookup.delivery import read_delivery
 from woo_assist.lookup.display import age, day, items_in_brief, money
+from woo_assist.lookup.facts import facts_for_rows, read_own_facts
 from woo_assist.lookup.matching import Phone, Words, bare, email_in, squeezed, tracking_number_in
 from woo_assist.lookup.orders import ORDERS, Wanted, is_admin_link, is_own_link, look_up
 from woo_assist.lookup.statuses import store_statuses
@@ -26,18 +27,17 @@ from woo_assist.search.scanning import (
     scan_for,
     union,
 )
+from woo_assist.shop.delivery import keeps_numbers_elsewhere, numbers_in_meta
 from woo_assist.shop.status import Statuses
 from woo_assist.values import Frozen
-from woo_assist.woo.connection import Params
+from woo_assist.woo.connection import MAX_CONCURRENT_REQUESTS, Params
 from woo_assist.woo.orders import Order, OrderBrief
 from woo_assist.woo.reader import PAGE
-from woo_assist.woo.shipments import shipments_in_meta
 
 MAX_SEARCH_LENGTH = 200
 _TRACKED_PAGES = MAX_SCANNED // PAGE
-_FULFILLED = "fulfilled", "partially_fulfilled"
-_MAX_FULFILLED = 30
-"""Fulfillments cost a request an order."""
+_MAX_OPENED = 30
+"""Notes and fulfillments cost a request an order."""
 
 _NUMBER = re.compile(r"(?:order\s*)?#\s*[\w./-]*\d[\w./-]*|(?:order\s+)?(?:\d+|[a-z]{1,6}[-/]?\d{3}[\w/-]*)|id:\s*\d+")
 _BETWEEN_NUMBERS = re.compile(r"(?i)(?:[\s,;&]|\band\b)+")
@@ -149,33 +149,33 @@ async def by_phone(phone: Phone, filters: Params, context: ToolContext, want: in
     return union([found, *await asyncio.gather(*map(ending_in, set(phone.tails) - set(likely)))], filters)
 
 
-class _Tracked(OrderBrief):
-    pass
-
-
 async def _by_tracking(number: str, filters: Params, context: ToolContext) -> Found:
     """The store cannot search for one, so the orders that changed last are read."""
-    read: list[_Tracked] = []
+    read: list[OrderBrief] = []
+    zone = context.store.zone
     for page in range(1, _TRACKED_PAGES + 1):
-        last = await glance(_Tracked, {**filters, "orderby": "modified", "order": "desc"}, context, PAGE, page)
+        last = await glance(OrderBrief, {**filters, "orderby": "modified", "order": "desc"}, context, PAGE, page)
         read += last.orders
-        zone = context.store.zone
-        if found := [o for o in read if any(squeezed(s.number) == number for s in shipments_in_meta(o, zone))]:
-            return FoundOrders(list(found))
+        if found := [order for order in last.orders if number in map(squeezed, numbers_in_meta(order, zone))]:
+            return FoundOrders(found)
         if not last.unread:
             break
-    fulfilled = [order for order in read if order.meta.get("_fulfillment_status") in _FULFILLED]
-    orders = await in_full(fulfilled[:_MAX_FULFILLED], Order, context)
-    deliveries = await asyncio.gather(*(read_delivery(order, context) for order in orders))
-    if found_in := [
-        order
-        for order, delivery in zip(orders, deliveries, strict=True)
-        if any(squeezed(shipment.number) == number for shipment in delivery.shipments)
-    ]:
-        return FoundOrders(list(found_in))
-    looked = read.index(fulfilled[_MAX_FULFILLED]) if len(fulfilled) > _MAX_FULFILLED else len(read)
-    which = f"the {counted(looked, 'order')} that changed last" if last.unread or looked < len(read) else "all orders"
-    return FoundOrders([], 0, f"A store cannot search for a tracking number. The shipments of {which} were read.")
+    untracked = [o for o in read if context.statuses.stage(o.status).gives_goods and not numbers_in_meta(o, zone)]
+    untracked.sort(key=lambda order: not context.statuses.stage(order.status).is_done)
+    likely = list({order.id: order for order in (*filter(keeps_numbers_elsewhere, read), *untracked)}.values())
+    orders = await in_full(likely[:_MAX_OPENED], Order, context)
+    for start in range(0, len(orders), MAX_CONCURRENT_REQUESTS):
+        batch = orders[start : start + MAX_CONCURRENT_REQUESTS]
+        if noted := [
+            facts.order
+            for facts in await asyncio.gather(*(read_own_facts(order, context) for order in batch))
+            if any(squeezed(each.number) == number for each in (*facts.delivery.shipments, *facts.delivery.mentions))
+        ]:
+            return FoundOrders(list(noted))
+    which = f"the {counted(len(read), 'order')} that changed last" if last.unread else "all orders"
+    notes = f", and the notes of the {_MAX_OPENED} likeliest" if likely[_MAX_OPENED:] else ""
+    caveat = f"A store cannot search for a tracking number. The shipments of {which} were read{notes}."
+    return FoundOrders([], 0, caveat)
 
 
 def _people(order: OrderBrief) -> dict[str, str]:
@@ -336,6 +336,8 @@ class OrderRow(Frozen):
     items: str = ""
     why: str = ""
     """What a search matched."""
+    concerns: tuple[str, ...] = ()
+    """Such as "Payment disputed". Only a search looks for them."""
 
 
 class OrderSearch(Frozen):
@@ -365,9 +367,16 @@ async def search_orders(
             rows=(), total=0, searched=query.searched, caveat=_with_unreadable(query.found.caveat, context)
         )
     (found, total), statuses = await asyncio.gather(page_of(query, page, limit, context), store_statuses(context))
-    rows = zip(order_rows(found.orders, statuses, context), found.orders, strict=True)
+    rows = [
+        row.model_copy(
+            update={"why": query.why(facts.order), "concerns": tuple(x.label for x in concerns_of(facts, context))}
+        )
+        for row, facts in zip(
+            order_rows(found.orders, statuses, context), await facts_for_rows(found.orders, context), strict=True
+        )
+    ]
     return OrderSearch(
-        rows=tuple(row.model_copy(update={"why": query.why(order)}) for row, order in rows),
+        rows=tuple(rows),
         total=total,
         searched=query.searched,
         caveat=_with_unreadable(found.caveat, context),

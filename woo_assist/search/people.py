@@ -10,6 +10,8 @@ from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.matching import Phone, Words, bare, email_in
 from woo_assist.search.orders import Found, by_parts, by_phone, by_phrase, named_by
 from woo_assist.search.scanning import GLANCE, INCOMPLETE, MAX_SCANNED, FoundOrders, by_account, by_email, glance
+from woo_assist.shop.payment import payment_of
+from woo_assist.shop.status import Statuses, takes_payment
 from woo_assist.values import Reference
 from woo_assist.woo.analytics import Buyer, fetch_buyers
 from woo_assist.woo.connection import Params
@@ -61,14 +63,14 @@ class Person:
         phones = [self.account.billing.phone if self.account else "", *(o.billing.phone for o in self.found.orders)]
         return next(filter(None, phones), "")
 
-    def spend(self, store_currency: str) -> dict[str, Decimal]:
-        """What was paid, less refunds, in each currency."""
+    def spend(self, store_currency: str, statuses: Statuses) -> dict[str, Decimal]:
+        """What was paid, less refunds and chargebacks, in each currency."""
         if self.reported_spend is not None:
             return {store_currency: self.reported_spend}
         spend: dict[str, Decimal] = defaultdict(Decimal)
         for order in self.found.orders:
-            if order.paid:
-                spend[order.currency] += order.paid - order.refunded
+            if (payment := payment_of(order, statuses)).is_paid:
+                spend[order.currency] += payment.kept
         return spend or {store_currency: Decimal()}
 
 
@@ -124,7 +126,7 @@ async def _reported_spend(person: Person, context: ToolContext) -> Decimal | Non
     latest = max((buyer.date_last_order for buyer in buyers if buyer.date_last_order), default=None)
     if not latest or any(order.currency != context.store.currency.code for order in person.found.orders):
         return None
-    sales = (order for order in person.found.orders if order.status in ("processing", "completed"))
+    sales = (order for order in person.found.orders if takes_payment(order.status))
     if any(order.date_created_gmt > latest.replace(tzinfo=context.store.zone) for order in sales):
         return None
     return context.store.currency.round(sum((buyer.total_spend for buyer in buyers), Decimal()))

@@ -9,7 +9,7 @@ from enum import StrEnum
 from woo_assist.shop.plugins import fulfillments as core
 from woo_assist.shop.plugins import shipment_tracking, shipstation, unknown, woo_shipping
 from woo_assist.shop.status import Stage, Statuses
-from woo_assist.woo.orders import LineItem, Note, Order, Refund
+from woo_assist.woo.orders import LineItem, Note, Order, Refund, WithMeta
 from woo_assist.woo.products import Product
 from woo_assist.woo.shipments import Fulfillment, Shipment
 
@@ -104,6 +104,17 @@ def delivery_of(order: Order, statuses: Statuses, zone: tzinfo, records: Deliver
         (item, min(quantity, short)) for item, quantity in to_ship if (short := _short(item, products.get(item.id)))
     ]
     return Delivery(state, shipments, mentions, to_ship, backordered)
+
+
+def numbers_in_meta(order: WithMeta, zone: tzinfo) -> set[str]:
+    """Every number that a search should find the order by, without asking the store for more."""
+    found = *shipment_tracking.shipments(order, zone), *woo_shipping.labels(order, (), zone)
+    return {each.number for each in (*found, *unknown.shipments_in_meta(order))} | woo_shipping.void_numbers(order)
+
+
+def keeps_numbers_elsewhere(order: WithMeta) -> bool:
+    """Whether its meta data shows that there are numbers in its fulfillments or its notes."""
+    return core.has_fulfillments(order) or bool(shipstation.shipped_count(order))
 
 
 def goods_of(order: Order, refunds: Collection[Refund], products: Mapping[int, Product]) -> list[Units]:

@@ -45,11 +45,7 @@ class OrderFacts:
 
     @property
     def latest_notes(self) -> list[Note]:
-        """The latest few that say something, whoever wrote them. The latest by a person is always among them."""
-        notes = [note for note in self.notes or () if note.by_person or not (note.by_console or _is_routine(note))]
-        personal = next((note for note in notes if note.by_person), None)
-        latest = notes[:LATEST_NOTES]
-        return latest if personal is None or personal in latest else [*latest[:-1], personal]
+        return notes_that_matter(self.notes or ())
 
     @property
     def last_note_to_buyer(self) -> Note | None:
@@ -81,6 +77,14 @@ def facts_of(
         notes,
         refunds or {},
     )
+
+
+def notes_that_matter(notes: Sequence[Note]) -> list[Note]:
+    """The latest few that say something, whoever wrote them. The latest by a person is always among them."""
+    telling = [note for note in notes if note.by_person or not (note.by_console or _is_routine(note))]
+    personal = next((note for note in telling if note.by_person), None)
+    latest = telling[:LATEST_NOTES]
+    return latest if personal is None or personal in latest else [*latest[:-1], personal]
 
 
 def is_withdrawn(order: OrderBrief) -> bool:

@@ -1,5 +1,6 @@
 """Where an order's money is. This is the one definition of paid."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -11,11 +12,13 @@ from woo_assist.shop.plugins.paypal import PAYPAL
 from woo_assist.shop.plugins.stripe import STRIPE
 from woo_assist.shop.plugins.woopayments import WOOPAYMENTS
 from woo_assist.shop.status import COMPLETED, PROCESSING, Stage, Statuses
-from woo_assist.woo.orders import Note, Order, OrderBrief, Refund, RefundLine
+from woo_assist.woo.orders import CORE_STATUSES, Note, Order, OrderBrief, Refund, RefundLine
 
 GATEWAYS = (STRIPE, WOOPAYMENTS, PAYPAL)
 BANK_TRANSFER, ON_DELIVERY = "bacs", "cod"
 _OFFLINE = ("", BANK_TRANSFER, "cheque", ON_DELIVERY, "other")
+_PAYS_LATER = re.compile("klarna|kco|mollie|amazon|riverty|billie|svea|nets|quickpay|vipps")
+"""Gateways with no module that often charge only when an order goes out, though it has a paid date."""
 _NOTED_WITHIN = timedelta(minutes=2)
 
 
@@ -44,7 +47,7 @@ class Basis(StrEnum):
     GATEWAY_PENDING = "gateway_pending"
     """The buyer has paid, or begun to, and the gateway has not confirmed it."""
     MAY_BE_REVERSED = "may_be_reversed"
-    """The order was cancelled in the way that its gateway does when it takes a payment back."""
+    """The order is cancelled, and it was a plugin that stopped it after payment."""
     TRANSACTION_ONLY = "transaction_only"
     """A gateway with no module gave a transaction id, and the order has no paid date."""
 
@@ -139,7 +142,7 @@ class Payment:
             stage = statuses.stage(status)
             if stage.is_called_off and self.state is not PaymentState.UNPAID:
                 return MoneyMove.MAY_RETURN
-            may_be_reserved = self.state in (PaymentState.UNKNOWN, PaymentState.HELD)
+            may_be_reserved = self.state in (PaymentState.UNKNOWN, PaymentState.HELD) or _PAYS_LATER.search(self.method)
             return MoneyMove.MAY_CHARGE if stage.gives_goods and may_be_reserved else MoneyMove.UNKNOWN
         captures, releases = status in self.gateway.captures_on, status in self.gateway.releases_on
         if self.state is PaymentState.AUTHORISED:
@@ -160,7 +163,7 @@ def payment_of(
     gateway = next((each for each in GATEWAYS if each.took(order)), None)
     own = None if notes is None else [note for note in notes if not (note.by_person or note.by_console)]
     found = gateway.read(PaymentRecords(order, statuses, own, refunds or {})) if gateway else GatewayFindings()
-    state, basis = _state(order, statuses, notes, found, is_known=gateway is not None)
+    state, basis = _state(order, statuses, notes, found, gateway)
     return Payment(
         state,
         basis,
@@ -168,12 +171,23 @@ def payment_of(
         order.payment_method,
         gateway,
         # A change of status gives an order a paid date, whether or not the gateway took the money.
-        paid_at=order.date_paid_gmt if found.charge in (None, "reversed") else None,
+        paid_at=None if found.charge else order.date_paid_gmt,
         refunds=tuple(_refund(line, (refunds or {}).get(line.id), found) for line in order.refunds),
         failed_refund=found.failed_refund,
         dispute=found.dispute,
-        wants_notes=found.wants_notes or (notes is None and state is PaymentState.HELD),
+        wants_notes=notes is None
+        and (found.wants_notes or state is PaymentState.HELD or _may_hide_a_reversal(order, statuses, gateway)),
     )
+
+
+def fixes_total(order: OrderBrief, statuses: Statuses) -> bool:
+    """Whether a gateway has, or may have, taken or reserved exactly this total, so that it must not move."""
+    stage = statuses.stage(order.status)
+    if order.date_paid_gmt or order.refunds or statuses.means_paid(order.status):
+        return True
+    if stage is Stage.ON_HOLD:
+        return bool(order.transaction_id) or order.payment_method not in _OFFLINE
+    return not stage.is_waiting and order.payment_method != ON_DELIVERY
 
 
 def gets_paid_date(order: Order, status: str) -> bool:
@@ -183,19 +197,23 @@ def gets_paid_date(order: Order, status: str) -> bool:
 
 
 def _state(
-    order: OrderBrief, statuses: Statuses, notes: Sequence[Note] | None, found: GatewayFindings, *, is_known: bool
+    order: OrderBrief,
+    statuses: Statuses,
+    notes: Sequence[Note] | None,
+    found: GatewayFindings,
+    gateway: GatewayPlugin | None,
 ) -> tuple[PaymentState, Basis]:
     stage = statuses.stage(order.status)
     if found.charge == "pending":
         return PaymentState.UNKNOWN, Basis.GATEWAY_PENDING
-    if found.charge == "reversed":
-        return PaymentState.UNKNOWN, Basis.MAY_BE_REVERSED
     if found.charge:
         states = {"authorised": PaymentState.AUTHORISED, "released": PaymentState.UNPAID}
         return states.get(found.charge, PaymentState.UNKNOWN), Basis.GATEWAY
     if found.dispute:
         states = {"open": PaymentState.DISPUTED, "lost": PaymentState.CHARGED_BACK}
         return states.get(found.dispute.outcome, PaymentState.UNKNOWN), Basis.GATEWAY
+    if _may_hide_a_reversal(order, statuses, gateway) and _was_stopped_by_a_plugin(order, statuses, notes or ()):
+        return PaymentState.UNKNOWN, Basis.MAY_BE_REVERSED
     if order.date_paid_gmt:
         # WooPayments fails an order whose full refund did not go through.
         is_explained = (stage is Stage.FAILED and found.failed_refund) or _was_set_here(order, statuses, notes or ())
@@ -204,12 +222,31 @@ def _state(
     if statuses.means_paid(order.status):
         return PaymentState.PAID, Basis.STATUS
     if order.payment_method not in _OFFLINE and order.total:
-        if order.transaction_id and not is_known and stage is not Stage.FAILED and not stage.is_called_off:
+        if order.transaction_id and not gateway and stage is not Stage.FAILED and not stage.is_called_off:
             return PaymentState.UNKNOWN, Basis.TRANSACTION_ONLY
-        if stage.gives_goods or (stage is Stage.ON_HOLD and not is_known):
+        if stage.gives_goods or (stage is Stage.ON_HOLD and not gateway):
             return PaymentState.UNKNOWN, Basis.NO_PAID_DATE
     is_unexplained = stage is Stage.OTHER or stage.is_done
     return PaymentState.UNKNOWN if is_unexplained and order.total else PaymentState.UNPAID, Basis.NO_PAID_DATE
+
+
+def _may_hide_a_reversal(order: OrderBrief, statuses: Statuses, gateway: GatewayPlugin | None) -> bool:
+    """A paid order that is cancelled looks as if its refund were due, even where the bank has returned the money."""
+    is_silent = order.payment_method not in _OFFLINE and (gateway is None or gateway.cancels_on_reversal)
+    is_kept = order.date_paid_gmt is not None and order.refunded < order.total
+    return is_silent and is_kept and statuses.stage(order.status) is Stage.CANCELLED
+
+
+def _was_stopped_by_a_plugin(order: OrderBrief, statuses: Statuses, notes: Sequence[Note]) -> bool:
+    """The store notes a change of status by its new name last, and credits one that staff made to them."""
+    stops = statuses.at(Stage.CANCELLED, Stage.ON_HOLD, Stage.FAILED)
+    names = {statuses.name(slug): slug for slug in statuses.names or CORE_STATUSES}
+    for note in notes:
+        if not note.is_credited and order.date_paid_gmt and note.date_created_gmt >= order.date_paid_gmt:
+            named = sorted((name for name in names if name in note.note), key=note.note.rindex)
+            if len(named) > 1 and names[named[-1]] in stops:
+                return True
+    return False
 
 
 def _was_set_here(order: OrderBrief, statuses: Statuses, notes: Sequence[Note]) -> bool:

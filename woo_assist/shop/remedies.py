@@ -13,7 +13,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from woo_assist.shop.payment import Payment, RefundState
+from woo_assist.shop.payment import Payment, PaymentState, RefundState
 from woo_assist.shop.status import Stage
 from woo_assist.values import Frozen
 from woo_assist.woo.coupons import Coupon
@@ -229,6 +229,11 @@ def requested(requests: Iterable[RefundRequest]) -> Decimal:
     return sum((request.amount for request in requests if request.is_open), Decimal())
 
 
+def refund_due_on_cancelling(payment: Payment) -> Decimal:
+    """Nothing while a dispute or a hold may return the money by another road."""
+    return Decimal() if payment.is_in_doubt and payment.state is not PaymentState.CHARGED_BACK else payment.kept
+
+
 def unrequested(stage: Stage, payment: Payment, asked: Decimal) -> Decimal:
     """What is owed and in no request: all of a cancelled order, or else a failed refund of a known amount."""
     failed = payment.failed_refund.amount if payment.failed_refund else None
@@ -395,6 +400,7 @@ class Remedies:
     coupons: tuple[Coupon, ...] | None
     """None where they were not read."""
     noted: tuple[Noted, ...]
+    notes: Sequence[Note] = ()
     proposed: tuple[Remedy, ...] = ()
     """Replacements and coupons in the open proposals that a preview comes after."""
 

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from woo_assist.woo.orders import DRAFT_STATUSES, StatusMeaning
+from woo_assist.woo.orders import CORE_STATUSES, DRAFT_STATUSES, StatusMeaning
+from woo_assist.woo.profile import StoreProfile
 
 
 class Stage(StrEnum):
@@ -44,6 +45,11 @@ class Stage(StrEnum):
     def is_waiting(self) -> bool:
         """WooCommerce sends nothing in these, and takes a payment in each."""
         return self in (Stage.AWAITING_PAYMENT, Stage.ON_HOLD, Stage.FAILED)
+
+    @property
+    def sends_nothing(self) -> bool:
+        """Whether a new parcel would contradict the status."""
+        return self.is_called_off or self in (Stage.AWAITING_PAYMENT, Stage.FAILED, Stage.CLOSED)
 
     @property
     def gives_goods(self) -> bool:
@@ -104,7 +110,7 @@ class Statuses:
 
     def at(self, *stages: Stage) -> list[str]:
         """The store's statuses at these stages. One that it does not have would make it refuse a whole list."""
-        return [slug for slug in self.names or _CORE if self.stage(slug) in stages]
+        return [slug for slug in self.names or CORE_STATUSES if self.stage(slug) in stages]
 
     @property
     def settable(self) -> list[str]:
@@ -120,7 +126,22 @@ class Statuses:
         return spellings.get(_letters(text.lower().removeprefix("wc-")))
 
 
-_CORE = (PENDING, PROCESSING, ON_HOLD, COMPLETED, CANCELLED, REFUNDED, FAILED)
+def is_core(status: str) -> bool:
+    return status in CORE_STATUSES
+
+
+def takes_payment(status: str) -> bool:
+    """Whether WooCommerce itself counts it as paid: it then grants downloads, and Subscriptions goes on."""
+    return status in (PROCESSING, COMPLETED)
+
+
+def holds_stock(status: str) -> bool:
+    return status in (ON_HOLD, PROCESSING, COMPLETED)
+
+
+def returns_stock(status: str, store: StoreProfile) -> bool:
+    """From WooCommerce 11, a failed order gives its stock back."""
+    return status in (CANCELLED, PENDING) or (status == FAILED and store.at_least(11, 0))
 
 
 def _letters(text: str) -> str:

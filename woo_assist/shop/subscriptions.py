@@ -47,7 +47,7 @@ def owed_order(subscription: Subscription, orders: Sequence[OrderBrief]) -> Orde
 
 def changed(found: Subscription, action: str | None, due: datetime | None, address: dict[str, str]) -> Subscription:
     """As the store will leave it."""
-    update: JsonObject = {"shipping": found.shipping.model_copy(update=address)}
+    update: JsonObject = {"shipping": found.shipping.changed(address)}
     update |= {"status": BECOMES[action]} if action else {}
     update |= {"next_payment_date_gmt": due} if due else {}
     if action == "cancel_at_period_end":

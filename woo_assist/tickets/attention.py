@@ -16,7 +16,8 @@ from woo_assist.db.engine import storable
 from woo_assist.db.tables.attention import AttentionRow, PutOffRow
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.errors import CannotSave, InvalidInput, NotAllowed, WooAssistError
-from woo_assist.lookup.attention import REASONS, AttentionItem, StoreAttention, read_attention
+from woo_assist.lookup.attention import read_attention
+from woo_assist.lookup.attention_items import REASONS, AttentionItem, StoreAttention
 from woo_assist.lookup.context import ToolContext
 from woo_assist.services import Services
 from woo_assist.stores.directory import find_store

@@ -26,7 +26,6 @@ from woo_assist.woo.orders import Order
 MAX_NUMBERS, MAX_EMAILS, MAX_PHONES, MAX_PARCELS, MAX_NAMES = 6, 3, 2, 2, 2
 _ORDERS_OF_A_PERSON = 50
 _FORWARDS = 3
-_CLOSED = {"completed", "cancelled", "refunded", "trash", "checkout-draft"}
 
 
 class MatchedBy(IntEnum):
@@ -179,7 +178,7 @@ class Leads:
                 sender=sender_of(sender, order.billing.email),
                 why=_WHY[evidence] if self.enquiry.text or evidence > MatchedBy.NAMED else "Named in the link",
                 is_theirs=is_theirs(order),
-                is_open=order.status not in _CLOSED,
+                is_open=context.statuses.stage(order.status).is_open,
                 placed=order.date_created_gmt.timestamp(),
             )
             for (evidence, order), row in zip(strongest, rows, strict=True)

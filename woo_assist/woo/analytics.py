@@ -90,6 +90,7 @@ class _ImportStatus(Frozen):
 
 
 class _OrderDates(Frozen):
+    currency: str = ""
     date_created: datetime | None = None
     date_paid: datetime | None = None
     date_completed: datetime | None = None
@@ -170,12 +171,22 @@ async def fetch_buyers(reader: StoreReader, params: Params) -> tuple[list[Buyer]
         return await reader.page(Buyer, "wc-analytics/reports/customers", query)
 
 
-async def fetch_recent_sale_times(reader: StoreReader, days: Days, date_type: DateType) -> list[datetime]:
-    """When Analytics should count the last orders of these days, read from the orders themselves."""
+@dataclass(frozen=True)
+class RecentSales:
+    """The last orders of some days, read from the orders themselves."""
+
+    times: list[datetime]
+    """When Analytics should count the last few."""
+    currencies: set[str]
+
+
+async def fetch_recent_sales(reader: StoreReader, days: Days, date_type: DateType) -> RecentSales:
     bounds = {"after": f"{days.first}T00:00:00", "before": f"{days.last}T23:59:59"}
-    rows = await reader.rows(_OrderDates, "wc/v3/orders", {**bounds, "status": "processing,completed"})
-    times: list[datetime | None] = [getattr(row, date_type) for row in rows]
-    return [moment for moment in times if moment and moment.date() in days]
+    params: Params = {**bounds, "status": "processing,completed", "per_page": PAGE}
+    rows = await reader.rows(_OrderDates, "wc/v3/orders", params)
+    times: list[datetime | None] = [getattr(row, date_type) for row in rows[:10]]
+    currencies = {row.currency for row in rows if row.currency}
+    return RecentSales([moment for moment in times if moment and moment.date() in days], currencies)
 
 
 def _bounds(days: Days) -> Params:

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 import httpx
 
-from woo_assist.woo.carriers import CARRIERS, find_carrier
+from woo_assist.woo.carriers import CARRIERS, carrier_of_service
 from woo_assist.woo.orders import Order
 from woo_assist.woo.profile import StoreProfile
 from woo_assist.woo.shipments import Shipment
@@ -95,5 +95,5 @@ def buyers_tracking_url(shipment: Shipment) -> str | None:
 
 
 def _carriers_page(shipment: Shipment) -> str | None:
-    carrier = find_carrier(shipment.carrier)
+    carrier = carrier_of_service(shipment.carrier)
     return carrier.page + quote("".join(shipment.number.split()), safe="") if carrier and shipment.number else None

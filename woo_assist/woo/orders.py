@@ -1,13 +1,13 @@
 """Orders as a store sends them, with their notes and refunds."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AliasPath, Field
+from pydantic import AliasPath, BeforeValidator, Field, model_validator
 
-from woo_assist.woo.records import Listed, Markup, Money, Record, Text, plain
+from woo_assist.woo.records import Listed, Markup, Money, Record, Text, php_list, plain
 from woo_assist.woo.store_time import GmtTime
 
 StatusMeaning = Literal["paid", "shipped", "closed"]
@@ -28,6 +28,34 @@ _CREDITED_SYSTEM_NOTE = re.compile(
 _LINK = re.compile(r"""<a\s[^<>]{0,300}?href=["']([^"'<>]+)["'][^<>]*>((?:[^<]|<(?!/?a\b)){0,300})</a>""")
 
 
+_NOT_OF_AN_ADDRESS = re.compile(
+    r"index|hash|track|provider|method|cost|label|date|time|rate|carrier|courier|status|total|tax|service|weight|class"
+    r"|zone|package|shipment|parcel|insur|option|type|valid|(^|_)id$"
+)
+_OF_A_PLACE = re.compile(
+    r"(^|[_/-])(number|num|nr|no)$|house|street|stra[sß]|haus|huis|numero|civic|neighbo|bairro|barrio|colonia|district"
+    r"|floor|apartment|building|suffix|addition|door|unit|block|ward|landmark|address"
+)
+_OF_A_PERSON = re.compile(r"phone|mobile|mail|vat|tax|passport|(^|[_/-])id[_-]")
+
+
+class AddedField(Record):
+    """A part of an address that a plugin adds, such as a house number."""
+
+    name: str
+    value: str
+    keys: tuple[str, ...]
+    """Where the order's meta data keeps it."""
+
+    def __str__(self) -> str:
+        return f"{re.sub('[_-]', ' ', self.name.rpartition('/')[2]).capitalize()}: {self.value}"
+
+    @property
+    def is_of_the_place(self) -> bool:
+        """By its key, which a plugin does not translate."""
+        return bool(_OF_A_PLACE.search(self.name)) and not _OF_A_PERSON.search(self.name)
+
+
 class Address(Record):
     first_name: Text = ""
     last_name: Text = ""
@@ -40,6 +68,21 @@ class Address(Record):
     country: Text = ""
     phone: Text = ""
     email: Text = ""
+    added: tuple[AddedField, ...] = Field((), exclude=True)
+
+    def as_shipping(self) -> Self:
+        """Of a billing address."""
+        added = (
+            each.model_copy(update={"keys": tuple(key.replace("billing", "shipping", 1) for key in each.keys)})
+            for each in self.added
+        )
+        return self.model_copy(update={"email": "", "added": tuple(added)})
+
+    def changed(self, fields: Mapping[str, str]) -> Self:
+        """A new street leaves the old house number behind."""
+        moves = fields.get("address_1", self.address_1) != self.address_1
+        added = tuple(each for each in self.added if not (moves and each.is_of_the_place))
+        return self.model_copy(update={**fields, "added": added})
 
     @property
     def name(self) -> str:
@@ -49,7 +92,8 @@ class Address(Record):
     def lines(self) -> tuple[str, ...]:
         region = f"{self.state} {self.postcode}".strip()
         town = ", ".join(filter(None, (self.city, region)))
-        return tuple(filter(None, (self.name, self.company, self.address_1, self.address_2, town, self.country)))
+        street = self.address_1, self.address_2, *map(str, self.added)
+        return tuple(filter(None, (self.name, self.company, *street, town, self.country)))
 
 
 class Meta(Record):
@@ -65,6 +109,42 @@ class WithMeta(Record):
     @property
     def meta(self) -> dict[str, Any]:
         return {entry.key: entry.value for entry in self.meta_data}
+
+
+class Addressed(WithMeta):
+    """A record with a billing and a shipping address."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_added_fields(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        entries = php_list(data.get("meta_data"))
+        meta = {str(each.get("key")): each.get("value") for each in entries if isinstance(each, dict)}
+        kinds = [kind for kind in ("billing", "shipping") if isinstance(data.get(kind), dict)]
+        return data | {kind: data[kind] | {"added": _added_fields(kind, data[kind], meta)} for kind in kinds}
+
+
+def _added_fields(kind: str, address: dict[str, Any], meta: dict[str, Any]) -> list[AddedField]:
+    """The classic checkout keeps them as `_shipping_NAME`, with or without the underscore, and the block checkout as
+    `_wc_shipping/NAME`. Some plugins also put them in the address. Of a billing address only the place is wanted."""
+    found = {name: (value, [f"_{kind}_{name}"]) for name, value in address.items() if name not in _ADDRESS_FIELDS}
+    for key, value in meta.items():
+        named = re.fullmatch(rf"_wc_{kind}/(.+)|_?{kind}_(.+)", key)
+        if not named or (name := named[1] or named[2]) in _ADDRESS_FIELDS:
+            continue
+        if name in found or named[1] or not _NOT_OF_AN_ADDRESS.search(name):
+            found.setdefault(name, (value, []))[1].append(key)
+    fields = (
+        AddedField(name=name, value=text, keys=sorted(set(keys)))
+        for name, (value, keys) in sorted(found.items())
+        if type(value) in (str, int) and 0 < len(text := str(value).strip()) <= _LONGEST_FIELD
+    )
+    return [each for each in fields if kind == "shipping" or each.is_of_the_place]
+
+
+_ADDRESS_FIELDS = frozenset(Address.model_fields)
+_LONGEST_FIELD = 200
 
 
 class LineItem(WithMeta):
@@ -134,8 +214,8 @@ class CouponLine(Record):
 class RefundLine(Record):
     id: int
     reason: Markup = ""
-    total: Decimal
-    """Negative."""
+    total: Annotated[Decimal, BeforeValidator(lambda total: 0 if total == "-" else total)]
+    """Negative. A refund that a plugin made with no amount has only the sign."""
 
 
 class OrderNumber(Record):
@@ -147,7 +227,7 @@ class OrderNumber(Record):
         return self.number != str(self.id)
 
 
-class OrderBrief(OrderNumber, WithMeta):
+class OrderBrief(OrderNumber, Addressed):
     """An order without its lines, which are most of its size."""
 
     status: str
@@ -166,11 +246,6 @@ class OrderBrief(OrderNumber, WithMeta):
     @property
     def buyer(self) -> str:
         return self.billing.name or self.billing.company or self.billing.email or "Guest"
-
-    @property
-    def paid(self) -> Decimal:
-        """The present total of a paid order. No field keeps the amount that was paid, and an edit moves the total."""
-        return self.total if self.date_paid_gmt else Decimal()
 
     @property
     def refunded(self) -> Decimal:

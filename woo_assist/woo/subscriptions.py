@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import BeforeValidator
 
 from woo_assist.woo.errors import StoreRefused
-from woo_assist.woo.orders import Address, LineItem, WithMeta
+from woo_assist.woo.orders import Address, Addressed, LineItem
 from woo_assist.woo.reader import StoreReader
 from woo_assist.woo.records import Listed, Markup, Money, Text
 from woo_assist.woo.store_time import GmtTime
@@ -17,7 +17,7 @@ SUBSCRIPTIONS = "wc/v3/subscriptions"
 _TimeOrNone = Annotated[GmtTime | None, BeforeValidator(lambda time: time or None)]
 
 
-class Subscription(WithMeta):
+class Subscription(Addressed):
     id: int
     status: str
     parent_id: int = 0

@@ -23,6 +23,7 @@ _STATES = {
         "NT Northwest Territories, NS Nova Scotia, NU Nunavut, ON Ontario, PE Prince Edward Island, QC Quebec, "
         "SK Saskatchewan, YT Yukon Territory"
     ),
+    "BR": "PR Paraná, RJ Rio de Janeiro, SP São Paulo",
     "GR": "I Attica, B Central Macedonia, M Crete",
     "AU": (
         "ACT Australian Capital Territory, NSW New South Wales, NT Northern Territory, QLD Queensland, "

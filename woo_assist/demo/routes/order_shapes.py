@@ -9,7 +9,16 @@ from woo_assist.demo.rest.routing import RestRequest
 from woo_assist.demo.routes.site import currency_symbol
 from woo_assist.demo.shop.catalog import product_on, sku_of
 from woo_assist.demo.shop.lifecycle import needs_processing
-from woo_assist.demo.shop.records import ZERO, Json, Line, StoredCouponLine, StoredOrder, StoredRefund, TaxLine
+from woo_assist.demo.shop.records import (
+    ZERO,
+    Json,
+    Line,
+    StoredCouponLine,
+    StoredOrder,
+    StoredRefund,
+    TaxLine,
+    meta_value,
+)
 from woo_assist.demo.shop.state import WOOCOMMERCE_VERSION
 from woo_assist.demo.shop.text import as_int
 
@@ -45,7 +54,7 @@ def order_shape(call: RestRequest, order: StoredOrder) -> Json:
         "customer_id": order.customer_id,
         "order_key": order.key,
         "billing": dict(order.billing),
-        "shipping": dict(order.shipping),
+        "shipping": order.shipping | _added_to_shipping(order),
         "payment_method": order.payment_method,
         "payment_method_title": order.payment_method_title,
         "transaction_id": order.transaction_id,
@@ -70,6 +79,12 @@ def order_shape(call: RestRequest, order: StoredOrder) -> Json:
         **({"gift_cards": order.gift_cards} if order.gift_cards else {}),
         **links(call, "orders", order.id),
     }
+
+
+def _added_to_shipping(order: StoredOrder) -> Json:
+    """As the plugin for Brazilian checkout fields does, though only on orders that have them."""
+    values = {name: meta_value(order.meta, f"_shipping_{name}") for name in ("number", "neighborhood")}
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def item_shape(call: RestRequest, line: Line) -> Json:

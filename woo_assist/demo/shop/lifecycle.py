@@ -3,9 +3,8 @@
 from datetime import timedelta
 from decimal import Decimal
 
-from woo_assist.demo.shop import catalog, mail, shipments, subscriptions, totals
+from woo_assist.demo.shop import catalog, gateways, mail, shipments, subscriptions, totals
 from woo_assist.demo.shop.errors import RefundRefusal
-from woo_assist.demo.shop.gateways import GATEWAYS
 from woo_assist.demo.shop.records import (
     ORDER_STATUSES,
     Download,
@@ -103,6 +102,7 @@ def _enter(shop: Shop, order: StoredOrder, status: str) -> None:
             "Order status set to refunded. To return funds to the customer you will need to issue a refund through "
             "your payment gateway.",
         )
+    gateways.follow(shop, order)
     _count_sales(shop, order)
     count_coupons(shop, order)
     mail.send_about_status(shop, order)
@@ -191,7 +191,7 @@ def refund(
 ) -> StoredRefund:
     if amount < 0 or amount > order.refundable:
         raise RefundRefusal("Invalid refund amount.")
-    gateway = GATEWAYS.get(order.payment_method)
+    gateway = gateways.GATEWAYS.get(order.payment_method)
     if through_gateway and not (gateway and "refunds" in gateway.supports):
         lacks = "support automatic refunds" if gateway else "exist"
         raise RefundRefusal(f"The payment gateway for this order does not {lacks}.")

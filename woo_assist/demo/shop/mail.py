@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from woo_assist.demo.shop.records import Email, StoredOrder
+from woo_assist.demo.shop.records import Email, StoredOrder, meta_value
 from woo_assist.demo.shop.state import Shop
 
 
@@ -34,6 +34,11 @@ TEMPLATES = {
     "customer_fulfillment_deleted": Template(
         "Fulfillment deleted", "A shipment from {shop} order {number} has been cancelled"
     ),
+    "new_renewal_order": Template("New Renewal Order", "[{shop}] New subscription renewal order ({number})"),
+    "customer_on_hold_renewal_order": Template("On-hold Renewal Order", "Your {shop} renewal order has been received!"),
+    "customer_processing_renewal_order": Template("Processing Renewal order", "Your {shop} renewal order receipt"),
+    "customer_completed_renewal_order": Template("Completed Renewal Order", "Your {shop} renewal order is complete"),
+    "customer_renewal_invoice": Template("Customer Renewal Invoice", "Invoice for renewal order {number}"),
     "customer_new_account": Template("New account", "Your {shop} account has been created!"),
 }
 PARTIAL_REFUND_SUBJECT = "Your {shop} order #{number} has been partially refunded"
@@ -48,6 +53,11 @@ _ON_MOVING: dict[str, dict[str, tuple[str, ...]]] = {
     "completed": {"new_order": _UNPAID},
     "cancelled": {"cancelled_order": _OPEN, "customer_cancelled_order": _OPEN},
     "failed": {"failed_order": ("pending", "on-hold")},
+}
+_FOR_A_RENEWAL = {
+    "new_order": "new_renewal_order",
+    "customer_failed_order": "customer_renewal_invoice",
+    **{f"customer_{each}_order": f"customer_{each}_renewal_order" for each in ("on_hold", "processing", "completed")},
 }
 _NOT_AT_A_TILL = (
     "new_order",
@@ -72,13 +82,20 @@ def send_about_order(shop: Shop, order: StoredOrder, template: str, subject: str
 def send_about_status(shop: Shop, order: StoredOrder) -> None:
     """The mail that a status sends wherever the order came from."""
     if order.status in _ON_REACHING:
-        send_about_order(shop, order, _ON_REACHING[order.status])
+        send_about_order(shop, order, _in_its_place(shop, order, _ON_REACHING[order.status]))
     if (order.status, order.created_via) == ("completed", "pos-rest-api"):
         send_about_order(shop, order, "customer_pos_completed_order")
 
 
 def send_about_move(shop: Shop, order: StoredOrder, previous: str) -> None:
-    for template, sources in _ON_MOVING.get(order.status, {}).items():
+    for usual, sources in _ON_MOVING.get(order.status, {}).items():
+        template = _in_its_place(shop, order, usual)
         if previous in sources and not (template == "new_order" and order.announced):
             send_about_order(shop, order, template)
             order.announced |= template == "new_order"
+
+
+def _in_its_place(shop: Shop, order: StoredOrder, template: str) -> str:
+    """Subscriptions sends emails of its own about a renewal, with their own switches."""
+    is_renewal = "subscriptions" in shop.extensions and meta_value(order.meta, "_subscription_renewal")
+    return _FOR_A_RENEWAL.get(template, template) if is_renewal else template

@@ -1,45 +1,21 @@
 """What a change to an order's status or address brings with it."""
 
+from typing import ClassVar
+
 from woo_assist.phrases import joined
+from woo_assist.shop.delivery import DeliveryState
 from woo_assist.shop.effects.base import Effect, Severity, Sign, Wording
 
 TOTAL_STAYS = (Sign(field="total", denies=True),)
+HOW_FAR = {
+    DeliveryState.LABELLED: "has a shipping label",
+    DeliveryState.PARTLY_SHIPPED: "has partly shipped",
+    DeliveryState.SHIPPED: "has shipped",
+    DeliveryState.DELIVERED: "has been delivered",
+    DeliveryState.COLLECTED: "has been collected",
+    DeliveryState.UNKNOWN: "may have been shipped already",
+}
 _PLUGINS_NAMED = 3
-
-
-# Money
-
-
-class NoMoneyMoves(Effect):
-    says = "No money moves."
-
-
-class GetsPaidDate(Effect):
-    says = "Gives the order a paid date. No money moves."
-    lasting = "The paid date stays, whatever the status becomes."
-    depends_on = ("paid",)
-    shows_as = (Sign(field="date_paid"),)
-
-
-class MarkedPaid(GetsPaidDate):
-    total: str
-    says = "Marks the order as paid. No money moves: the {total} is not collected."
-
-
-class PaymentKept(Effect):
-    amount: str
-    is_cancelled: bool
-    depends_on = ("paid", "refunded")
-
-    def sentence(self) -> str:
-        then = "" if self.is_cancelled else " The customer can be asked to pay again."
-        return f"No money moves: it was paid, and {self.amount} of its total is not refunded.{then}"
-
-
-class RefundStays(Effect):
-    amount: str
-    says = "The order is Refunded. Its refund of {amount} stays on record, and nothing is charged again."
-    depends_on = ("refunded",)
 
 
 class TotalStays(Effect):
@@ -49,16 +25,6 @@ class TotalStays(Effect):
 
 
 # What else may act
-
-
-class GatewayMayAct(Effect):
-    gateway: str
-    voids: bool
-    severity = Severity.WARNING
-
-    def sentence(self) -> str:
-        how = "voiding or refunding" if self.voids else "capturing"
-        return f"May also act on this: the gateway ({self.gateway}), by {how} the payment."
 
 
 class PluginsMayAct(Effect):
@@ -100,20 +66,46 @@ class ReadLatestNote(LatestNote):
 
 
 class ParcelNotStopped(Effect):
-    state: str
+    state: DeliveryState
     numbers: tuple[str, ...]
-    delivery: Wording
-    says = "The order has {delivery}. This does not stop a parcel."
+    parcels: Wording
     severity = Severity.WARNING
+    but: ClassVar[str] = "This does not stop a parcel."
+
+    def sentence(self) -> str:
+        parcels = f" ({self.parcels})" if self.parcels else ""
+        return f"The order {HOW_FAR[self.state]}{parcels}. {self.but}"
 
 
 class ParcelNotRedirected(ParcelNotStopped):
-    says = "The order has {delivery}. This does not redirect a parcel."
+    but = "This does not redirect a parcel."
 
 
-class MayHaveShipped(Effect):
-    says = "The order may have been shipped already. This does not redirect a parcel."
+class ParcelNotChanged(ParcelNotStopped):
+    but = "This does not change what has been packed."
+
+
+class PartStillToShip(Effect):
+    items: tuple[str, ...]
     severity = Severity.WARNING
+
+    def sentence(self) -> str:
+        rest = joined(self.items) if self.items else "the rest"
+        return f"The order has only partly shipped. No shipment is recorded for {rest}."
+
+
+class ClearsAddedFields(Effect):
+    """A plugin's own fields of the old address."""
+
+    fields: tuple[str, ...]
+    paths: tuple[str, ...] = ()
+    severity = Severity.WARNING
+    says = (
+        "Leaves out what a plugin added to the old address ({fields}). Check that the new street has its house number."
+    )
+
+    def signs(self) -> tuple[Sign, ...]:
+        return tuple(Sign(field=path) for path in self.paths)
 
 
 class AddressBecomes(Effect):

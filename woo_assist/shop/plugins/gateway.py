@@ -46,7 +46,7 @@ class FailedRefund:
 
 @dataclass(frozen=True)
 class GatewayFindings:
-    charge: Literal["authorised", "released", "pending", "reversed", "doubtful"] | None = None
+    charge: Literal["authorised", "released", "pending", "doubtful"] | None = None
     """Set where the gateway knows better than the order's paid date."""
     dispute: Dispute | None = None
     failed_refund: FailedRefund | None = None
@@ -66,6 +66,9 @@ class GatewayPlugin:
     captures_on: Collection[str]
     """The statuses that charge an authorised payment."""
     releases_on: Collection[str] = ()
+    capture_is_a_setting: bool = False
+    cancels_on_reversal: bool = False
+    """When it takes a payment back it cancels the order, and records nothing else."""
 
 
 def failed_refund(records: PaymentRecords, wording: re.Pattern[str], reason: str = "") -> FailedRefund | None:

@@ -133,7 +133,7 @@ class AnalyticsProducts(_PeriodRead):
         summary = f"Top sellers for {days}, of {counted(report.total, 'product')} sold: {leaders}."
         return ToolResult(
             _about(card, days) | {"total": report.total, "products": rows},
-            f"{summary if rows else f'Analytics shows no products sold for {days}.'} {card.lag}".strip(),
+            f"{summary if rows else f'Analytics shows no products sold for {days}.'} {card.lag} {card.mixed}".strip(),
             empty=not rows,
             references=(card.reference,) if rows else (),
             related=tuple(Reference("product", str(seller.product_id)) for seller in report.sellers),
@@ -146,6 +146,7 @@ def _about(card: AnalyticsCard, days: Days) -> JsonObject:
         **_bounds(days),
         "currency": card.currency,
         "definition": card.definition,
+        **({"mixed_currencies": card.mixed} if card.mixed else {}),
         **({"warning": card.lag} if card.lag else {"freshness": card.freshness}),
     }
 
@@ -188,7 +189,7 @@ def _sales_summary(report: SalesReport, card: AnalyticsCard) -> str:
     if card.compared_with:
         change = f", a change of {total.change}" if total.change else ""
         sentences.append(f"For {card.compared_with} they were {total.earlier}{change}.")
-    return " ".join([*sentences, card.lag]).strip()
+    return " ".join(filter(None, [*sentences, card.lag, card.mixed]))
 
 
 def _sales_command(typed: str, clock: Clock) -> Script:

@@ -141,7 +141,7 @@ def _best_command(typed: str, _: Clock) -> Script:
 
 def _row(person: Person, context: ToolContext) -> JsonObject:
     currency, orders = context.store.currency, person.found.orders
-    spend = person.spend(currency.code)
+    spend = person.spend(currency.code, context.statuses)
     row: JsonObject = {"id": person.account.id, "role": person.account.role} if person.account else {"guest": True}
     row |= {
         "name": clip(person.name, 60),

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from babel import Locale
 
@@ -12,9 +12,11 @@ from woo_assist.cards.order import AddressField
 from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.display import LABELS
 from woo_assist.lookup.regions import KNOWN_BY_CODE, read_country
-from woo_assist.shop.effects.orders import KeptFromOldAddress
+from woo_assist.shop.effects.base import Effect
+from woo_assist.shop.effects.orders import ClearsAddedFields, KeptFromOldAddress
 from woo_assist.tools.definition import Arguments
-from woo_assist.woo.orders import Address
+from woo_assist.values import JsonObject
+from woo_assist.woo.orders import AddedField, Address
 
 MAX_FIELD_LENGTH = 100
 """The store's narrowest column for these, beyond which it would drop the whole address."""
@@ -135,6 +137,8 @@ def _checked(changes: dict[str, str]) -> dict[str, str]:
 
 async def way_back(changes: dict[str, str], present: Address, context: ToolContext) -> dict[str, str]:
     """The fields that undo the changes. Empty if one would be refused, since half an address is nobody's."""
+    if left_behind(changes, present):
+        return {}
     old = {name: getattr(present, name) for name in changes}
     try:
         accepted = await address_changes(Shipping(**old), present.model_copy(update=changes), context)
@@ -143,13 +147,28 @@ async def way_back(changes: dict[str, str], present: Address, context: ToolConte
     return old if accepted.keys() >= old.keys() else {}
 
 
-def left_over(changes: dict[str, str], present: Address) -> list[KeptFromOldAddress]:
-    """The parts of the old address that stay although their surroundings change."""
+def left_behind(changes: Mapping[str, str], present: Address) -> list[AddedField]:
+    """What a plugin added to the old address, and does not belong beside the new street."""
+    return [each for each in present.added if each not in present.changed(changes).added]
+
+
+def cleared_meta(changes: Mapping[str, str], present: Address) -> list[JsonObject]:
+    return [{"key": key, "value": ""} for each in left_behind(changes, present) for key in each.keys]
+
+
+def left_over(changes: dict[str, str], present: Address) -> list[Effect]:
+    """The parts of the old address that stay although their surroundings change, and a plugin's that go."""
     moves_with = _MOVES_WITH
     if "address_1" in changes and changes.get("country", present.country) in _POSTCODE_PER_STREET:
         moves_with = _MOVES_WITH | {"postcode": ("address_1",)}
     staying = [name for name, others in moves_with.items() if name not in changes and changes.keys() & set(others)]
-    return [KeptFromOldAddress(part=value) for name in staying if (value := getattr(present, name))]
+    parts = [getattr(present, name) for name in staying]
+    parts += map(str, present.changed(changes).added) if "address_1" in changes else []
+    effects: list[Effect] = [KeptFromOldAddress(part=part) for part in parts if part]
+    if gone := left_behind(changes, present):
+        paths = [path for each in gone for path in (f"shipping.{each.name}", *(f"meta.{key}" for key in each.keys))]
+        effects.append(ClearsAddedFields(fields=list(map(str, gone)), paths=paths))
+    return effects
 
 
 def _differing(fields: dict[str, str], present: Address) -> dict[str, str]:

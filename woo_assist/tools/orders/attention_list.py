@@ -5,7 +5,8 @@ from typing import Annotated
 
 from woo_assist.agent.tools import ToolResult
 from woo_assist.clock import Clock
-from woo_assist.lookup.attention import REASONS, Reason, read_attention
+from woo_assist.lookup.attention import read_attention
+from woo_assist.lookup.attention_items import REASONS, Reason
 from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.display import day
 from woo_assist.phrases import joined
@@ -17,7 +18,7 @@ _ROWS_FOR_A_MODEL = 50
 
 
 class OrdersAttention(ReadDefinition):
-    """Orders that need attention, oldest first: late to ship, long unpaid, failed, or owed a refund."""
+    """Orders that need attention, oldest first: disputed, late to ship, unpaid, or owed a refund."""
 
     tool = "orders_attention"
     title = "Orders that need attention"
@@ -46,8 +47,7 @@ class OrdersAttention(ReadDefinition):
             *found.caveats,
         ]
         rows = [
-            item.model_dump(include={"reason", "number", "buyer", "status", "amount", "detail"}, exclude_defaults=True)
-            | {"since": day(item.since, context)}
+            item.model_dump(exclude={"order_id"}, exclude_defaults=True) | {"since": day(item.since, context)}
             for item in items[:_ROWS_FOR_A_MODEL]
         ]
         return ToolResult(
@@ -60,6 +60,7 @@ class OrdersAttention(ReadDefinition):
 def _command(typed: str, _: Clock) -> Script:
     words = "_".join(typed.lower().replace("-", " ").split())
     meant = [reason for reason in REASONS if words in reason]
+    meant = [reason for reason in meant if reason == words] or meant
     if words and len(meant) != 1:
         raise WrongUse(f"The reasons are {joined(reason.replace('_', ' ') for reason in meant or REASONS)}.")
     return look_up(OrdersAttention.call(reason=meant[0]) if words else OrdersAttention.call())

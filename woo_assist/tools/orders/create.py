@@ -42,7 +42,7 @@ from woo_assist.shop.effects.goods import (
 )
 from woo_assist.shop.plan import NONE, Giveaway, Plan, RecordPlan, Value, Values, text_value
 from woo_assist.shop.remedies import Remedies, Units, replacement_remedy, stands_for
-from woo_assist.shop.status import Stage, Statuses
+from woo_assist.shop.status import PENDING, PROCESSING, Stage, Statuses
 from woo_assist.tools.commands import leading_order, present, propose
 from woo_assist.tools.definition import Command, Script, WriteDefinition
 from woo_assist.tools.operations import MadeOrder, Receipt, Verdict
@@ -110,7 +110,7 @@ class OrderCreate:
             f"{change.label.lower()}: {new[change.field].text}, not {change.after.text}"
             for change in record.changes
             if new[change.field].raw != change.after.raw
-            and (change.field, new[change.field].raw) != ("new_status", "completed")
+            and not (change.field == "new_status" and Statuses().stage(str(new[change.field].raw)) is Stage.COMPLETED)
         ]
         if faults:
             detail = f"Order #{made.number} was made, but not as proposed ({'; '.join(faults)}). Fix it in wp-admin."
@@ -153,7 +153,7 @@ class OrdersCreate(WriteDefinition):
             *address_fields(each for each in card.shipping_fields if each.name in _ON_THE_FORM),
             FormField("charged", "The buyer pays for it", "tick"),
         )
-        arrived = card.status.value == "completed" or bool(card.tracking)
+        arrived = card.stage.is_done or bool(card.tracking)
         return [
             Form("replace", "Replacement", cls.call(for_order=f"id:{card.id}"), fields, _arrange, prominent=arrived)
         ]
@@ -181,15 +181,15 @@ class OrdersCreate(WriteDefinition):
         unsent = [line.product.full_name for line in asked if line.product.virtual]
         if not lines:
             raise ToolError(f"There is nothing to ship of {joined(unsent)}. For a download, resend the order's email.")
-        usual = order.shipping if order.shipping.address_1 else order.billing.model_copy(update={"email": ""})
+        usual = order.shipping if order.shipping.address_1 else order.billing.as_shipping()
         moved = await address_changes(self.shipping, usual, context, self.left_out)
-        address = usual.model_copy(update=moved)
+        address = usual.changed(moved)
         if not address.address_1:
             raise ToolError(f"Order #{order.number} has no address. Give the one to ship to.")
         # A warehouse picks its carrier by the method, so that is kept, at no charge.
         methods = [Charge(method_id=each.method_id) for each in charges.shipping_lines[:1] if each.method_id]
 
-        total, status = Decimal(), "processing" if self.free else "pending"
+        total, status = Decimal(), PROCESSING if self.free else PENDING
         if not self.free:
             taxes = await read_taxes(context)
             lines = [line.at_todays_price(order, taxes, context) for line in lines]
@@ -211,6 +211,7 @@ class OrdersCreate(WriteDefinition):
         for name, value in planned.items():
             draft.change(name, value, label=_LABELS[name])
         meta = {MADE_FOR: order.number, MADE_BECAUSE: reason}
+        meta |= {key: each.value for each in (*order.billing.added, *address.added) for key in each.keys}
         if self.for_return:
             if not self.free:
                 raise ToolError("An exchange is free.", Failure.BAD_ARGUMENTS)
@@ -339,10 +340,16 @@ def _replace_command(typed: str, _: Clock) -> Script:
     lines = [line for line in details.get("items", []) if line.get("product_id")]
     skus = {line["sku"].casefold() for line in lines if "sku" in line}
     named = {word.strip(",:").casefold() for word in words} & skus
-    items = [
-        {"sku": f"id:{line.get('variation_id') or line['product_id']}", "quantity": line["quantity"]}
+    # What has been refunded is sent again only where its SKU is typed.
+    counts = [
+        (line, Decimal(line["quantity"]) - (0 if named else Decimal(line.get("refunded", 0))))
         for line in lines
         if not named or line.get("sku", "").casefold() in named
+    ]
+    items = [
+        {"sku": f"id:{line.get('variation_id') or line['product_id']}", "quantity": str(count)}
+        for line, count in counts
+        if count > 0
     ]
     if not items or details.get("items_left_out"):
         return f"{(yield from present([found]))} Choose the items under Replacement on its card."

@@ -1,6 +1,7 @@
 """`orders_get`."""
 
 import asyncio
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic import Field
@@ -8,8 +9,8 @@ from pydantic import Field
 from woo_assist.agent.tools import ToolResult
 from woo_assist.cards.remedies import open_sentences
 from woo_assist.clock import Clock
+from woo_assist.lookup.concerns import concerns_of
 from woo_assist.lookup.context import Fetch, ToolContext
-from woo_assist.lookup.delivery import read_delivery
 from woo_assist.lookup.display import (
     amounts_of,
     clip,
@@ -20,26 +21,33 @@ from woo_assist.lookup.display import (
     refunded_items,
     stamp,
     still_to_ship,
+    units,
 )
 from woo_assist.lookup.facts import read_own_facts
 from woo_assist.lookup.linked import fetch_made_for
-from woo_assist.lookup.orders import History, Wanted, fetch_notes, fetch_refunds, find_order
+from woo_assist.lookup.orders import Wanted, fetch_notes, fetch_refunds, find_order
+from woo_assist.lookup.regions import in_words
 from woo_assist.lookup.remedies import remedies_from
-from woo_assist.lookup.statuses import statuses_to_show
-from woo_assist.shop.delivery import Delivery
+from woo_assist.shop.order import OrderFacts
+from woo_assist.shop.payment import RefundState
+from woo_assist.shop.status import Stage
 from woo_assist.tools.commands import BY_PERSON, MAX_CALLS, WrongUse, orders_and_words, present
 from woo_assist.tools.definition import Command, ReadDefinition, Script
 from woo_assist.values import JsonObject, Reference
 from woo_assist.woo.connection import MAX_CONCURRENT_REQUESTS
-from woo_assist.woo.orders import LineItem, Note, Order
+from woo_assist.woo.orders import Address, LineItem, Note, Order
 from woo_assist.woo.setup import Capability
-from woo_assist.woo.shipments import fetch_fulfillments
+from woo_assist.woo.shipments import Shipment, fetch_fulfillments
 from woo_assist.woo.subscriptions import fetch_subscriptions_of
 
 # Together these keep the largest order within what a model may be sent.
 MAX_ITEMS = 30
 MAX_NOTES = 8
 MAX_NOTE_BYTES = 400
+_REFUNDS = {
+    **{state: state.value for state in RefundState},
+    RefundState.RECORDED: "only recorded: nothing shows that money was sent",
+}
 
 
 class OrdersGet(ReadDefinition):
@@ -60,24 +68,22 @@ class OrdersGet(ReadDefinition):
     async def run(self, context: ToolContext) -> ToolResult:
         _read_ahead(Wanted.read(self.order, context), context)
         order = await find_order(self.order, context, in_one_request=context.in_turn)
-        facts, delivery, statuses = await asyncio.gather(
-            read_own_facts(order, context), read_delivery(order, context), statuses_to_show([order], context)
-        )
-        history = History(list(facts.notes or ()), dict(facts.refunds))
+        facts, ship_to = await asyncio.gather(read_own_facts(order, context), in_words(order.shipping, context))
+        delivery, concerns = facts.delivery, [each.sentence() for each in concerns_of(facts, context)]
         summary = (
-            f"Order #{order.number} is {statuses.name(order.status)}: {order.buyer}, "
+            f"Order #{order.number} is {facts.status}: {order.buyer}, "
             f"{money(order, order.total, context)}, placed {day(order.date_created_gmt, context)}."
         )
-        if order.refunded:
-            summary += f" Refunded: {money(order, order.refunded, context)}."
+        summary = " ".join([summary, *concerns])
+        if facts.payment.refunded:
+            summary += f" Refunded: {money(order, facts.payment.refunded, context)}."
         if delivery.numbers:
-            summary += f" Tracking: {delivery.numbers}."
+            summary += f" Tracking: {delivery.numbers}{'' if delivery.has_left else ', only a label so far'}."
         if still_to_ship(delivery):
             summary += f" Still to ship: {clip(', '.join(still_to_ship(delivery)), 300)}."
-        structured = (
-            _details(order, delivery, context) | _payment(order, history, context) | _notes(history.notes, context)
-        )
-        remedies = await remedies_from(order, history.notes, history.refunds, None, context)
+        structured = {"concerns": concerns} | _details(facts, ship_to, context) | _payment(facts, context)
+        structured |= _notes(facts.notes or (), context)
+        remedies = await remedies_from(order, facts.notes, facts.refunds, None, context)
         if still_open := open_sentences(remedies, context)[:MAX_NOTES]:
             structured["refund_requests"] = still_open
             summary = " ".join([summary, *still_open])
@@ -102,16 +108,25 @@ def _read_ahead(wanted: Wanted, context: ToolContext) -> None:
         context.read_ahead(fetch, wanted.id)
 
 
-def _details(order: Order, delivery: Delivery, context: ToolContext) -> JsonObject:
-    tracking = [
-        _filled({"carrier": parcel.carrier, "tracking_number": parcel.number, "shipped": str(parcel.shipped or "")})
-        for parcel in delivery.shipments
-    ]
+def _parcel(parcel: Shipment) -> JsonObject:
+    return _filled(
+        {
+            "carrier": parcel.carrier,
+            "tracking_number": parcel.number,
+            "label_bought" if parcel.is_label else "shipped": str(parcel.shipped or "") or parcel.is_label,
+            "carrier_status": parcel.status,
+            "delivered": str(parcel.delivered or ""),
+        }
+    )
+
+
+def _details(facts: OrderFacts, ship_to: Address, context: ToolContext) -> JsonObject:
+    order, delivery = facts.order, facts.delivery
     return {
         "number": order.number,
         "status": order.status,
         "placed": stamp(order.date_created_gmt, context),
-        "completed": order.status == "completed"
+        "completed": facts.stage is Stage.COMPLETED
         and order.date_completed_gmt
         and stamp(order.date_completed_gmt, context),
         "customer": order.buyer,
@@ -120,20 +135,24 @@ def _details(order: Order, delivery: Delivery, context: ToolContext) -> JsonObje
         "email": order.billing.email,
         "phone": order.billing.phone,
         "billing_address": ", ".join(order.billing.lines),
-        "shipping": _filled(order.shipping.model_dump()),
+        "shipping": _filled(ship_to.model_dump() | {"added": [clip(str(each), 80) for each in ship_to.added[:5]]}),
         "shipping_method": ", ".join(line.method_title for line in order.shipping_lines),
         "delivery": delivery.state,
         "local_pickup": order.is_collected,
-        "tracking": tracking or "none recorded",
+        "tracking": [_parcel(each) for each in delivery.shipments[-MAX_NOTES:]]
+        or "none found in the order or its notes",
+        "unconfirmed_numbers": [clip(str(each), 80) for each in delivery.mentions[:MAX_NOTES]],
+        "backordered": [clip(units(count, item.name), 80) for item, count in delivery.backordered[:MAX_NOTES]],
         "still_to_ship": [clip(item, 80) for item in still_to_ship(delivery)[:MAX_NOTES]],
         "renewal_of_subscription": order.renews,
-        "items": [_item(item, order, context) for item in order.line_items[:MAX_ITEMS]],
+        "items": [_item(item, facts, context) for item in order.line_items[:MAX_ITEMS]],
         "items_left_out": max(len(order.line_items) - MAX_ITEMS, 0),
         "customer_note": clip(order.customer_note, 2 * MAX_NOTE_BYTES),
     }
 
 
-def _item(item: LineItem, order: Order, context: ToolContext) -> JsonObject:
+def _item(item: LineItem, facts: OrderFacts, context: ToolContext) -> JsonObject:
+    order, refunded = facts.order, item.refunded_in(facts.refunds.values())
     return _filled(
         {
             "name": clip(item.name, 80),
@@ -142,19 +161,24 @@ def _item(item: LineItem, order: Order, context: ToolContext) -> JsonObject:
             "product_id": item.product_id,
             "variation_id": item.variation_id,
             "quantity": f"{item.quantity.normalize():f}",
+            "refunded": refunded and f"{refunded.normalize():f}",
             "subtotal": figure(order, order.as_priced(item.subtotal, item.subtotal_tax), context),
         }
     )
 
 
-def _payment(order: Order, history: History, context: ToolContext) -> JsonObject:
-    refunds = []
-    for line in order.refunds:
-        refund: JsonObject = {"amount": figure(order, abs(line.total), context), "reason": clip(line.reason, 120)}
-        if detail := history.refunds.get(line.id):
-            refund |= {"date": stamp(detail.date_created_gmt, context), "through_gateway": detail.refunded_payment}
-            refund |= _filled({"items": clip(", ".join(refunded_items(detail)), 200)})
-        refunds.append(refund)
+def _payment(facts: OrderFacts, context: ToolContext) -> JsonObject:
+    order, payment = facts.order, facts.payment
+    refunds = [
+        {"amount": figure(order, each.amount, context), "reason": clip(each.reason, 120), "state": _REFUNDS[each.state]}
+        | _filled(
+            {
+                "date": each.at and stamp(each.at, context),
+                "items": each.id in facts.refunds and clip(", ".join(refunded_items(facts.refunds[each.id])), 200),
+            }
+        )
+        for each in payment.refunds
+    ]
     return {
         "currency": order.currency,
         "amounts": [
@@ -164,14 +188,15 @@ def _payment(order: Order, history: History, context: ToolContext) -> JsonObject
         "total": figure(order, order.total, context),
         "payment": order.payment_method_title,
         "transaction_id": order.transaction_id,
-        "paid": stamp(order.date_paid_gmt, context) if order.date_paid_gmt else "no payment recorded",
+        "payment_state": payment.state,
+        "paid": payment.paid_at and stamp(payment.paid_at, context),
         "status_means": context.status_meanings.get(order.status),
-        "refunded": figure(order, order.refunded, context),
+        "refunded": figure(order, payment.refunded, context),
         "refunds": refunds,
     }
 
 
-def _notes(notes: list[Note], context: ToolContext) -> JsonObject:
+def _notes(notes: Sequence[Note], context: ToolContext) -> JsonObject:
     people, system = [note for note in notes if note.by_person], [note for note in notes if not note.by_person]
     return {
         "notes": [

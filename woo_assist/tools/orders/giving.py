@@ -7,10 +7,12 @@ from itertools import takewhile
 
 from woo_assist.agent.tools import ToolError
 from woo_assist.cards.remedies import remedy_text, return_sentence
+from woo_assist.lookup.concerns import concerns_of
 from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.display import money
 from woo_assist.lookup.remedies import read_remedies, requests_of
 from woo_assist.shop.effects.base import Effect
+from woo_assist.shop.effects.payments import BuyerWithdrew
 from woo_assist.shop.effects.remedies import (
     AlreadyGiven,
     GivenTwice,
@@ -21,15 +23,32 @@ from woo_assist.shop.effects.remedies import (
     SecondCoupon,
     WholeRefundRequested,
 )
-from woo_assist.shop.payment import payment_of
-from woo_assist.shop.remedies import RefundRequest, Remedies, Remedy, Return, request_remedy, requested
+from woo_assist.shop.order import OrderFacts
+from woo_assist.shop.remedies import (
+    RefundRequest,
+    Remedies,
+    Remedy,
+    Return,
+    refund_due_on_cancelling,
+    request_remedy,
+    requested,
+)
 from woo_assist.shop.status import Stage
 from woo_assist.woo.money import shortest
 from woo_assist.woo.orders import Order
 
 
 def given_effects(remedies: Remedies, new: Remedy | None, context: ToolContext) -> Iterator[Effect]:
-    """`new` is what the change gives. Each earlier thing is named once: as a repeat, or else among the rest."""
+    """`new` is what the change gives. What is unusual about the order's payment comes first."""
+    # Money back is what a buyer who has withdrawn is asking for.
+    is_money_back = new is not None and new.kind in ("request", "return")
+    concerns = concerns_of(remedies, context, with_notes=True)
+    yield from (each for each in concerns if not (is_money_back and isinstance(each, BuyerWithdrew)))
+    yield from _given_before(remedies, new, context)
+
+
+def _given_before(remedies: Remedies, new: Remedy | None, context: ToolContext) -> Iterator[Effect]:
+    """Each earlier thing is named once: as a repeat, or else among the rest."""
     order = remedies.order
     # The same change may be among the open proposals, and asking for it again must give the same preview.
     proposed = (record.gives for record in context.assumed if record.gives and record.note_on == order.id)
@@ -44,19 +63,19 @@ def given_effects(remedies: Remedies, new: Remedy | None, context: ToolContext) 
         yield AlreadyGiven(things=_listed(others, order, context))
 
 
-async def given_on_status(order: Order, status: str, context: ToolContext) -> list[Effect]:
+async def given_on_status(facts: OrderFacts, status: str, context: ToolContext) -> list[Effect]:
     """Only reopening an order costs a request to the store, so that completing a hundred costs none."""
-    was, stage = context.statuses.stage(order.status), context.statuses.stage(status)
+    order, was, stage = facts.order, facts.stage, context.statuses.stage(status)
     if was.is_called_off and (stage.is_open or stage.is_done):
         remedies = await read_remedies(order, context)
         others = replace(remedies, requests=tuple(each for each in remedies.requests if not each.is_open))
-        return [*sending_effects(order, remedies.requests, context), *given_effects(others, None, context)]
+        return [*sending_effects(order, remedies.requests, context), *_given_before(others, None, context)]
     if stage.gives_goods and not was.is_done:
         return list(sending_effects(order, await requests_of(order, context), context))
-    if stage is Stage.CANCELLED and (kept := payment_of(order, context.statuses).kept):
+    if stage is Stage.CANCELLED and (kept := refund_due_on_cancelling(facts.payment)):
         asked = requested(await requests_of(order, context))
         asked_text, rest = (money(order, each, context) if each > 0 else "" for each in (asked, kept - asked))
-        return [RefundToRequest(asked=asked_text, rest=rest, has_paid_date=bool(order.date_paid_gmt))]
+        return [RefundToRequest(asked=asked_text, rest=rest, has_paid_date=bool(facts.payment.paid_at))]
     return []
 
 

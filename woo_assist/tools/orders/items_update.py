@@ -17,10 +17,11 @@ from woo_assist.agent.tools import ToolError
 from woo_assist.cards.base import Card
 from woo_assist.cards.forms import Form, FormField
 from woo_assist.cards.order import OrderCard
+from woo_assist.lookup.concerns import concerns_of
 from woo_assist.lookup.context import ToolContext
-from woo_assist.lookup.delivery import read_delivery
 from woo_assist.lookup.display import figure, money, units
-from woo_assist.lookup.orders import ORDERS, find_order, read_notes, read_refunds
+from woo_assist.lookup.facts import read_own_facts
+from woo_assist.lookup.orders import ORDERS, find_order, read_notes
 from woo_assist.lookup.remedies import requests_of
 from woo_assist.lookup.statuses import store_statuses
 from woo_assist.phrases import joined
@@ -43,11 +44,13 @@ from woo_assist.shop.effects.goods import (
     SubscriptionKeepsItems,
     TakesStock,
 )
+from woo_assist.shop.effects.orders import HOW_FAR, ParcelNotChanged
+from woo_assist.shop.payment import fixes_total
 from woo_assist.shop.plan import Plan, RecordPlan, Value, Values
-from woo_assist.shop.status import Statuses
+from woo_assist.shop.status import Statuses, holds_stock, takes_payment
 from woo_assist.tools.definition import Command, WriteDefinition
 from woo_assist.tools.operations import Receipt, Verdict
-from woo_assist.tools.orders.cautions import OFFLINE_GATEWAYS
+from woo_assist.tools.orders.cautions import parcel_warning
 from woo_assist.tools.orders.goods import (
     NewLine,
     backorders,
@@ -58,7 +61,6 @@ from woo_assist.tools.orders.goods import (
     read_taxes,
 )
 from woo_assist.tools.orders.items import Item, lines_named
-from woo_assist.tools.orders.stock import HOLD_STOCK
 from woo_assist.tools.orders.update import OrderUpdate
 from woo_assist.tools.orders.writing import call_for, check_target, order_draft, order_values, watch_notes
 from woo_assist.values import JsonObject
@@ -124,7 +126,7 @@ class OrderItemsUpdate(WriteDefinition):
     def forms(cls, card: Card) -> list[Form]:
         if not (isinstance(card, OrderCard) and card.editable) or card.tracking:
             return []
-        if card.status.value in ("completed", "cancelled", "refunded"):
+        if not card.stage.is_open:
             return []
         fields = (
             FormField("remove", "Take off the order, or change", "items", picks=card.picks(swaps=True)),
@@ -172,6 +174,8 @@ class OrderItemsUpdate(WriteDefinition):
         if (total := items.total(exchange)) != order.total:
             draft.change("total", Value(raw=figure(order, total, context), text=money(order, total, context)))
         draft.add(*items.money_effects(exchange), *items.stock_effects(removed, added), *items.cautions(exchange))
+        facts = await read_own_facts(order, context)
+        draft.add(*concerns_of(facts, context, with_notes=True), *parcel_warning(ParcelNotChanged, facts.delivery))
         draft.add(NobodyEmailed())
         watch_notes(draft, notes, context)
         draft.bookkeeping += [
@@ -226,10 +230,11 @@ def _summary(order: Order, removed: Removed, added: Sequence[NewLine]) -> str:
 
 async def _refuse_if_too_late(order: Order, removed: Removed, statuses: Statuses, context: ToolContext) -> None:
     name = f"Order #{order.number}"
-    delivery, refunds = await asyncio.gather(read_delivery(order, context), read_refunds(order, context))
+    facts = await read_own_facts(order, context)
+    delivery, refunds = facts.delivery, facts.refunds
     if delivery.has_left:
-        raise ToolError(f"{name} has {delivery.state}, so its items stay as they are. {_INSTEAD}")
-    if order.status in ("completed", "cancelled", "refunded") or context.status_meanings.get(order.status) == "closed":
+        raise ToolError(f"{name} {HOW_FAR[delivery.state]}, so its items stay as they are. {_INSTEAD}")
+    if not facts.stage.is_open:
         raise ToolError(f"{name} is {statuses.name(order.status)}, so its items stay as they are. {_INSTEAD}")
     refunded = {each.refunded_item_id for refund in refunds.values() for each in refund.line_items}
     for line in (line for line, _ in removed if line.id in refunded):
@@ -288,13 +293,8 @@ class _OrderItems:
 
     @property
     def is_paid(self) -> bool:
-        """Or may be: a gateway holds an order whose total it has authorised, and a plugin's status can mean paid."""
-        order = self.order
-        if order.date_paid_gmt or order.refunds or self.context.status_meanings.get(order.status) == "paid":
-            return True
-        if order.status == "on-hold":
-            return bool(order.transaction_id) or order.payment_method not in OFFLINE_GATEWAYS
-        return order.status not in ("pending", "failed") and order.payment_method != "cod"
+        """Or may be."""
+        return fixes_total(self.order, self.context.statuses)
 
     def check(self, removed: Removed, added: Sequence[NewLine], statuses: Statuses) -> None:
         order, name = self.order, f"Order #{self.order.number}"
@@ -304,10 +304,10 @@ class _OrderItems:
         if not added and sum(count for _, count in removed) == sum(line.quantity for line in order.line_items):
             raise ToolError(f"That would leave {name.lower()} with no items. Cancel it instead.")
         for product in (*old, *(line.product for line in added)):
-            if product.type not in ("simple", "variation") or (product.downloadable and order.status == "processing"):
+            if product.type not in ("simple", "variation") or (product.downloadable and takes_payment(order.status)):
                 kind = "a download, whose access" if product.downloadable else f"a {product.type} product, whose parts"
                 raise ToolError(f"{product.full_name} is {kind} would not follow this change. Make it in wp-admin.")
-        if order.status not in HOLD_STOCK and any(line.stock_taken for line in order.line_items):
+        if not holds_stock(order.status) and any(line.stock_taken for line in order.line_items):
             raise ToolError(
                 f"While {name.lower()} is {statuses.name(order.status)}, the store would leave its stock wrong. "
                 "Change it to Processing or On hold first."
@@ -405,7 +405,7 @@ class _OrderItems:
                 yield LineSplitUnevenly()
             return
         yield BuyerWillOwe(total=self._money(total))
-        if total != order.total and order.status in HOLD_STOCK:
+        if total != order.total and holds_stock(order.status):
             yield BuyerToldOldTotal(total=self._money(order.total))
         if None in exchange.stands_for:
             yield AddedAtTodaysPrice(has_coupon=bool(order.coupon_lines))
@@ -426,7 +426,7 @@ class _OrderItems:
         ]
         waiting = backorders(added, back)
         taken = [line for line in added if line.product.manage_stock]
-        if self.order.status not in HOLD_STOCK:
+        if not holds_stock(self.order.status):
             return [StockWaitsForPayment(), *waiting]
         returns = [ReturnsStock(items=map(str, back))] if back else []
         takes = [TakesStock(items=map(str, taken))] if taken else []

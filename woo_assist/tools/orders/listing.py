@@ -1,6 +1,5 @@
 """`orders_list`."""
 
-import asyncio
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -13,15 +12,18 @@ from pydantic import Field, PositiveInt, model_validator
 
 from woo_assist.agent.tools import Failure, ToolError, ToolResult
 from woo_assist.clock import Clock
+from woo_assist.lookup.concerns import concerns_of
 from woo_assist.lookup.context import ToolContext
-from woo_assist.lookup.delivery import read_delivery
 from woo_assist.lookup.display import age, clip, day, figure, items_in_brief, reference_to, stamp
+from woo_assist.lookup.facts import facts_for_rows
 from woo_assist.lookup.matching import Email
 from woo_assist.lookup.statuses import status_meant, store_statuses
 from woo_assist.phrases import counted, joined, page_sentence
 from woo_assist.search.orders import Found, OrderQuery, page_of, text_query
 from woo_assist.search.scanning import FoundOrders, by_account, by_email, in_full, scan
-from woo_assist.shop.delivery import Delivery
+from woo_assist.shop.delivery import DeliveryState
+from woo_assist.shop.order import OrderFacts
+from woo_assist.shop.status import Stage
 from woo_assist.tools.arguments import Amount, Dated, Keyword, PageNumber, PerPage
 from woo_assist.tools.commands import BY_PERSON, WrongUse, present, status_slug
 from woo_assist.tools.definition import Command, ReadDefinition, Script
@@ -97,7 +99,7 @@ class OrdersList(Dated, ReadDefinition):
         query = await self._query(context)
         found, total = await page_of(query, self.page, self.per_page, context)
         context.fetched.update({reference_to(order): order for order in found.orders})
-        deliveries = await asyncio.gather(*(read_delivery(order, context) for order in found.orders))
+        facts = await facts_for_rows(found.orders, context)
 
         order_text = "people first" if query.people_first else f"{self.sort} first"
         summary = page_sentence("order", query.searched, total, self.page, self.per_page, order_text)
@@ -108,10 +110,7 @@ class OrdersList(Dated, ReadDefinition):
             "page": self.page,
             "more": self.page * self.per_page < total,
             "currency": context.store.currency.code,
-            "orders": [
-                _row(order, delivery, numbers[order.number] > 1, query.why(order), context)
-                for order, delivery in zip(found.orders, deliveries, strict=True)
-            ],
+            "orders": [_row(each, numbers[each.order.number] > 1, query.why(each.order), context) for each in facts],
         }
         every = query.found.orders if query.found else found.orders
         if len(every) == total and (total > 1 or (total and self.sum)):
@@ -245,8 +244,12 @@ def _sum_text(orders: Sequence[OrderBrief], context: ToolContext) -> str:
     return f"{joined(sums)}, paid or not"
 
 
-def _row(order: Order, delivery: Delivery, ambiguous: bool, why: str, context: ToolContext) -> JsonObject:
+def _row(facts: OrderFacts, ambiguous: bool, why: str, context: ToolContext) -> JsonObject:
     """Clipped so that twenty rows stay near 8 KB whatever the store holds."""
+    order, delivery = facts.order, facts.delivery
+    # A row has not read the notes, which may hold a shipment.
+    is_unsure = delivery.state is DeliveryState.NOT_SHIPPED and facts.notes is None
+    shipped = "no shipment recorded; notes not read" if is_unsure else delivery.state
     row = {
         "number": order.number,
         "order": ambiguous and f"id:{order.id}",
@@ -261,7 +264,9 @@ def _row(order: Order, delivery: Delivery, ambiguous: bool, why: str, context: T
         "refunded": order.refunded and figure(order, order.refunded, context),
         "payment": clip(order.payment_method_title, 24),
         "items": items_in_brief(order),
-        "delivery": (delivery.has_left or order.status == "processing") and delivery.state,
+        "delivery": (delivery.may_have_left or facts.stage is Stage.PREPARING) and shipped,
+        "concerns": ", ".join(each.label for each in concerns_of(facts, context)),
+        "customer_note": facts.stage.is_open and clip(order.customer_note, 120),
         "matched": clip(why, 60),
     }
     return {key: value for key, value in row.items() if value}

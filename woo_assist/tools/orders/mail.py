@@ -13,41 +13,15 @@ from woo_assist.shop.effects.emails import (
     EmailSwitchedOff,
     NoBillingEmail,
 )
-from woo_assist.shop.emails import RECEIPT, TITLES, template_of
+from woo_assist.shop.emails import RECEIPT, TITLES, status_templates
 from woo_assist.shop.plan import Value
 from woo_assist.woo.errors import StoreRefused
 from woo_assist.woo.orders import Note, Order
-from woo_assist.woo.profile import StoreProfile
 from woo_assist.woo.records import Record
-
-_NOT_AT_POINT_OF_SALE = ("customer_processing_order", "customer_completed_order", "customer_on_hold_order", "new_order")
-_UNPAID = ("pending", "failed", "cancelled")
 
 
 class _Setting(Record):
     value: str
-
-
-def _customer_template(before: str, after: str) -> str | None:
-    """The email that a change of status sends to the buyer, if it is switched on."""
-    sends = {
-        "completed": True,
-        "failed": True,
-        "processing": before in (*_UNPAID, "on-hold"),
-        "on-hold": before in _UNPAID,
-        "cancelled": before in ("processing", "on-hold"),
-    }
-    return template_of(after) if sends.get(after) else None
-
-
-def _staff_template(before: str, after: str, store: StoreProfile) -> str | None:
-    if before in _UNPAID and after in ("on-hold", "processing", "completed"):
-        return "new_order"
-    if after == "cancelled" and (
-        before in ("processing", "on-hold") or (before == "pending" and store.at_least(11, 0))
-    ):
-        return "cancelled_order"
-    return "failed_order" if after == "failed" and before in ("pending", "on-hold") else None
 
 
 async def is_on(template: str, context: ToolContext) -> bool | None:
@@ -97,17 +71,9 @@ async def customer_mail(template: str | None, email: str, context: ToolContext, 
 
 async def status_mail(order: Order, status: str, email: str, context: ToolContext) -> list[Effect]:
     """Who is emailed when the order moves to this status."""
-    unsent = _NOT_AT_POINT_OF_SALE if order.is_point_of_sale and context.store.at_least(10, 6) else ()
-    to_customer, to_staff = (
-        _customer_template(order.status, status),
-        _staff_template(order.status, status, context.store),
-    )
-    if unsent and status == "completed":
-        to_customer = RECEIPT
-    customer, staff = await asyncio.gather(
-        customer_mail(None if to_customer in unsent else to_customer, email, context),
-        staff_mail(None if to_staff in unsent else to_staff, context),
-    )
+    store = context.store.model_copy(update={"setup": await context.setup()})
+    to_customer, to_staff = status_templates(order, status, store)
+    customer, staff = await asyncio.gather(customer_mail(to_customer, email, context), staff_mail(to_staff, context))
     return [customer, *staff]
 
 

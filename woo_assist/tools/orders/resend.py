@@ -20,6 +20,7 @@ from woo_assist.shop.effects.base import note_sign
 from woo_assist.shop.effects.emails import EmailAsksToPay, EmailsCustomer, OrderGetsNumber
 from woo_assist.shop.emails import ORDER_DETAILS
 from woo_assist.shop.plan import Plan, RecordPlan, Value, Values
+from woo_assist.shop.status import Stage
 from woo_assist.tools.commands import WrongUse, leading_order, propose
 from woo_assist.tools.definition import Command, Script, WriteDefinition
 from woo_assist.tools.operations import Receipt, Verdict
@@ -128,7 +129,11 @@ class OrdersResendEmail(WriteDefinition):
         draft.expect("email", *([] if details else ["status"]))
         draft.change("email", text_or_blank(template.title), before=text_or_blank(""), label="Email")
         draft.add(EmailsCustomer(template=template.id, title=template.title, email=email))
-        if details and order.status in ("pending", "failed") and order.total > 0:
+        if (
+            details
+            and context.statuses.stage(order.status) in (Stage.AWAITING_PAYMENT, Stage.FAILED)
+            and order.total > 0
+        ):
             draft.add(EmailAsksToPay())
         # An order that no checkout placed, such as a replacement, goes by its id until its details are sent.
         if details and not order.meta.get("_order_number") and (await context.setup()).has_sequential_numbers:

@@ -20,8 +20,8 @@ from woo_assist.cards.forms import Form, FormField
 from woo_assist.cards.order import OrderCard
 from woo_assist.clock import Clock
 from woo_assist.lookup.context import ToolContext
-from woo_assist.lookup.delivery import left_to_ship
 from woo_assist.lookup.display import units
+from woo_assist.lookup.facts import left_to_ship
 from woo_assist.lookup.orders import ORDERS, Wanted, find_order, look_up, read_notes
 from woo_assist.lookup.remedies import requests_of
 from woo_assist.lookup.statuses import store_statuses
@@ -38,8 +38,11 @@ from woo_assist.shop.effects.tracking import (
     StatusStays,
     TrackingGoesInNote,
 )
+from woo_assist.shop.payment import PaymentState, payment_of
 from woo_assist.shop.plan import NONE, Change, Plan, RecordPlan, Value, Values, text_value
-from woo_assist.shop.status import Statuses
+from woo_assist.shop.plugins import shipment_tracking
+from woo_assist.shop.plugins.fulfillments import shipment_of
+from woo_assist.shop.status import COMPLETED, Stage, Statuses
 from woo_assist.tools.commands import WrongUse, leading_order, propose
 from woo_assist.tools.definition import Command, Script, WriteDefinition
 from woo_assist.tools.operations import Receipt, TwoRequests, Verdict, judge_changes
@@ -56,7 +59,7 @@ from woo_assist.woo.links import tracking_url
 from woo_assist.woo.orders import Note, Order
 from woo_assist.woo.reader import Writer
 from woo_assist.woo.setup import Capability
-from woo_assist.woo.shipments import Fulfillment, Shipment, fetch_fulfillments, plugin_shipments, shipments_in_meta
+from woo_assist.woo.shipments import Fulfillment, Shipment, fetch_fulfillments
 
 OPERATION = "order_tracking"
 _NOTE_SAYS = "Tracking number:"
@@ -82,9 +85,11 @@ class _Shipped:
         )
         said = " ".join(note.note for note in notes if note.customer_note)
         noted = re.findall(rf"{_NOTE_SAYS} (\S+)", said)
-        shipments = [each.shipment(zone) for each in fulfillments if each.status == "fulfilled"]
-        numbers = [_tidy(each.number) for each in (*shipments, *shipments_in_meta(order, zone))]
-        return cls(order, fulfillments, plugin_shipments(order, zone), noted, sorted(set(numbers) - {""}), notes)
+        shipments = [shipment_of(each, zone) for each in fulfillments if each.status == "fulfilled"]
+        numbers = [_tidy(each.number) for each in (*shipments, *shipment_tracking.shipments(order, zone))]
+        return cls(
+            order, fulfillments, shipment_tracking.listed(order, zone), noted, sorted(set(numbers) - {""}), notes
+        )
 
     def values(self, statuses: Statuses, context: ToolContext) -> Values:
         held = [f"{each.id}:{each.status}" for each in self.fulfillments]
@@ -200,15 +205,15 @@ class OrderTrackingAdd(WriteDefinition):
         if not (isinstance(card, OrderCard) and card.editable):
             return []
         numbers = {each.number: each.number for each in card.tracking if each.number}
-        if card.status.value in ("pending", "failed", "cancelled", "refunded") and not numbers:
+        if card.stage.sends_nothing and not numbers:
             return []
         fields = (
             FormField("number", "Tracking number", needed=True),
             FormField("carrier", "Carrier", hint="UPS"),
             *([FormField("replaces", "Corrects a wrong number", "choice", choices=numbers)] if numbers else []),
-            *([FormField("complete", "Complete the order", "tick")] if card.status.value != "completed" else []),
+            *([FormField("complete", "Complete the order", "tick")] if card.stage is not Stage.COMPLETED else []),
         )
-        is_due = card.status.value in ("processing", "completed") and bool(card.to_ship or not card.tracking)
+        is_due = card.stage.gives_goods and bool(card.to_ship or not card.tracking)
         return [Form("tracking", "Tracking", cls.call(order=f"id:{card.id}"), fields, prominent=is_due)]
 
     def doing(self) -> str:
@@ -222,7 +227,7 @@ class OrderTrackingAdd(WriteDefinition):
         order, statuses = await asyncio.gather(find_order(self.order, context), store_statuses(context))
         check_target(order, self.order, context)
         shipped = await _Shipped.read(order, context)
-        completes = self.complete and order.status != "completed"
+        completes = self.complete and statuses.stage(order.status) is not Stage.COMPLETED
         self._check(shipped, completes, statuses, context)
         shipment, guessed = await self._shipment(shipped, context)
         road = await self._road(shipment, shipped, context)
@@ -240,10 +245,10 @@ class OrderTrackingAdd(WriteDefinition):
         second: JsonObject = {"meta_data": meta} if meta else {}
         undo = call_for(order, self.tool, {"number": self.replaces, "replaces": self.number}) if self.replaces else None
         if completes:
-            edit, stock = Edit("completed"), await read_stock([order], "completed", context)
+            edit, stock = Edit(COMPLETED), await read_stock([order], COMPLETED, context)
             alone = call_for(order, OrdersUpdate.tool, edit.arguments)
-            draft.change("status", Value(raw="completed", text=statuses.name("completed")), alone=alone)
-            reopen = await add_edit_effects(draft, order, edit, statuses, stock, context)
+            draft.change("status", Value(raw=COMPLETED, text=statuses.name(COMPLETED)), alone=alone)
+            reopen = await add_edit_effects(draft, order, edit, statuses, stock, context, ships_the_rest=True)
             second, undo = second | edit.payload, undo or reopen
         record = draft.finish(
             operation=OPERATION,
@@ -267,12 +272,11 @@ class OrderTrackingAdd(WriteDefinition):
         if self.replaces and self.replaces not in (*shipped.numbers, *shipped.noted):
             has = ", ".join(dict.fromkeys((*shipped.numbers, *shipped.noted))) or "none"
             raise ToolError(f"{name} has no tracking number {self.replaces} to correct. It has: {has}.")
-        is_closed = context.status_meanings.get(order.status) == "closed"
-        if (is_closed or order.status in ("pending", "failed", "cancelled", "refunded")) and (
-            completes or not self.replaces
-        ):
+        stage = statuses.stage(order.status)
+        if stage.sends_nothing and (completes or not self.replaces):
             raise ToolError(f"{name} is {statuses.name(order.status)}. If it has shipped, change its status first.")
-        if completes and order.status == "on-hold" and not order.date_paid_gmt:
+        state = payment_of(order, statuses).state
+        if completes and stage is Stage.ON_HOLD and state in (PaymentState.UNPAID, PaymentState.UNKNOWN):
             raise ToolError(f"{name} is on hold with no payment recorded, and completing it would mark it as paid.")
         if not (order.needs_processing or self.replaces):
             raise ToolError(f"{name} has nothing to ship.")
@@ -281,7 +285,10 @@ class OrderTrackingAdd(WriteDefinition):
         """With no carrier given it is that of the number corrected, or else the store's guess."""
         zone, carrier, effects = context.store.zone, self.carrier, list[Effect]()
         if not carrier and self.replaces:
-            known = (*(each.shipment(zone) for each in shipped.fulfillments), *shipments_in_meta(shipped.order, zone))
+            known = (
+                *(shipment_of(each, zone) for each in shipped.fulfillments),
+                *shipment_tracking.shipments(shipped.order, zone),
+            )
             carrier = next((each.carrier for each in known if _tidy(each.number) == self.replaces), "")
         if not carrier:
             with suppress(StoreRefused):
@@ -298,7 +305,7 @@ class OrderTrackingAdd(WriteDefinition):
     async def _road(self, shipment: Shipment, shipped: _Shipped, context: ToolContext) -> _Road:
         setup, order, zone = await context.setup(), shipped.order, context.store.zone
         if self.replaces:
-            wrong = [each for each in shipped.fulfillments if _tidy(each.shipment(zone).number) == self.replaces]
+            wrong = [each for each in shipped.fulfillments if _tidy(shipment_of(each, zone).number) == self.replaces]
             if wrong:
                 return await _change_fulfillment(wrong[0], shipment, order, context)
             if self.replaces in shipped.noted:
@@ -328,7 +335,7 @@ class OrderTrackingAdd(WriteDefinition):
 async def _fulfillment(shipment: Shipment, shipped: _Shipped, context: ToolContext) -> _Road | None:
     """None if all of the order is in shipments that have their numbers: a fulfillment needs items of its own."""
     order, zone = shipped.order, context.store.zone
-    held = [each.shipment(zone) for each in shipped.fulfillments]
+    held = [shipment_of(each, zone) for each in shipped.fulfillments]
     physical = {line.id for line, _ in await left_to_ship(order, (), context)}
     for fulfillment, parcel in zip(shipped.fulfillments, held, strict=True):
         if physical & parcel.items.keys() and (not parcel.number or _tidy(parcel.number) == shipment.number):
@@ -345,7 +352,7 @@ async def _fulfillment(shipment: Shipment, shipped: _Shipped, context: ToolConte
 
 async def _change_fulfillment(old: Fulfillment, shipment: Shipment, order: Order, context: ToolContext) -> _Road:
     """What is sent replaces every key, so the others go back with it."""
-    held = old.shipment(context.store.zone).items
+    held = shipment_of(old, context.store.zone).items
     what = [units(held[line.id], line.name) for line in order.line_items if line.id in held]
     is_draft = old.status != "fulfilled"
     effects = [

@@ -15,10 +15,10 @@ from woo_assist.cards.forms import Form, FormField
 from woo_assist.cards.order import REFUND_FORM, OrderCard
 from woo_assist.clock import Clock
 from woo_assist.lookup.context import ToolContext
-from woo_assist.lookup.delivery import read_delivery
 from woo_assist.lookup.display import LABELS, NAME_FIELDS, money
+from woo_assist.lookup.facts import read_own_facts
 from woo_assist.lookup.matching import Email, email_in
-from woo_assist.lookup.orders import ORDERS, find_order, read_notes
+from woo_assist.lookup.orders import ORDERS, find_order
 from woo_assist.lookup.regions import in_words
 from woo_assist.lookup.remedies import requests_of
 from woo_assist.lookup.statuses import status_meant, store_statuses
@@ -30,19 +30,14 @@ from woo_assist.shop.effects.emails import EmailsGoElsewhere, NobodyEmailed, Set
 from woo_assist.shop.effects.orders import (
     AddressBecomes,
     BillingNameChanges,
-    GetsPaidDate,
-    MarkedPaid,
-    MayHaveShipped,
-    NoMoneyMoves,
     ParcelNotRedirected,
-    PaymentKept,
-    RefundStays,
     TaxNotRecalculated,
     TotalStays,
 )
+from woo_assist.shop.order import OrderFacts
 from woo_assist.shop.plan import Call, Offer, Plan, RecordPlan, Value, Values
-from woo_assist.shop.remedies import requested
-from woo_assist.shop.status import Statuses
+from woo_assist.shop.remedies import refund_due_on_cancelling, requested
+from woo_assist.shop.status import Stage, Statuses
 from woo_assist.tools.commands import WrongUse, leading_order, propose
 from woo_assist.tools.definition import Command, Script, WriteDefinition
 from woo_assist.tools.operations import FieldUpdate, Receipt, Verdict
@@ -51,11 +46,12 @@ from woo_assist.tools.orders.address import (
     Shipping,
     address_changes,
     address_fields,
+    cleared_meta,
     left_over,
     name_changes,
     way_back,
 )
-from woo_assist.tools.orders.cautions import parcel_warning, sends_goods, status_cautions
+from woo_assist.tools.orders.cautions import money_effects, parcel_warning, status_cautions
 from woo_assist.tools.orders.giving import given_on_status
 from woo_assist.tools.orders.mail import status_mail
 from woo_assist.tools.orders.stock import Stock, read_stock, stock_effects
@@ -71,7 +67,7 @@ from woo_assist.tools.orders.writing import (
 )
 from woo_assist.tools.show_cards import ShowCards
 from woo_assist.values import JsonObject
-from woo_assist.woo.orders import DRAFT_STATUSES, Order
+from woo_assist.woo.orders import Order
 from woo_assist.woo.reader import fields_of, parse
 
 OPERATION = "order_update"
@@ -202,7 +198,7 @@ class OrdersUpdate(WriteDefinition):
 
 def allowed_status(typed: str, statuses: Statuses, orders: Sequence[Order], context: ToolContext) -> str:
     status = status_meant(typed, statuses, statuses.settable)
-    if status in DRAFT_STATUSES:
+    if statuses.stage(status) is Stage.DRAFT:
         raise ToolError("An order cannot be made a draft: the store deletes drafts by itself.")
     if status in statuses.settable:
         return status
@@ -210,7 +206,7 @@ def allowed_status(typed: str, statuses: Statuses, orders: Sequence[Order], cont
         link = context.link(f"Open order #{orders[0].number} in wp-admin", "order", orders[0].id)
     else:
         link = context.link("Open the orders in wp-admin", "orders")
-    if status == "trash":
+    if statuses.stage(status) is Stage.TRASH:
         raise ToolError("Orders are deleted in wp-admin, not here. Nothing was proposed.", link=link)
     raise ToolError(
         f"{_REFUNDS_ARE_MANUAL} Marking an order Refunded would tell the buyer that they were "
@@ -282,28 +278,48 @@ async def plan_edit(
             side["shipping.state"] = Value(raw=address.state, text=(await in_words(address, context)).state or "none")
     for name in edit.fields:
         draft.change(name, after[name], argument=name)
-    notes, undo = await asyncio.gather(
-        read_notes(order.id, context), add_edit_effects(draft, order, edit, statuses, stock, context)
-    )
-    watch_notes(draft, notes, context, goes_out=sends_goods(edit.status, context))
+    undo = await add_edit_effects(draft, order, edit, statuses, stock, context)
+    facts, stage = await read_own_facts(order, context), statuses.stage(edit.status or "")
+    watch_notes(draft, facts.notes or (), context, goes_out=stage.gives_goods)
+    payload = {"id": order.id, **edit.payload}
+    if cleared := cleared_meta(edit.shipping, order.shipping):
+        payload["meta_data"] += cleared
     return draft.finish(
         operation=OPERATION,
         route=ORDERS,
-        payload={"id": order.id, **edit.payload},
+        payload=payload,
         call=call_for(order, OrdersUpdate.tool, edit.arguments),
         undo=undo,
-        offer=await _refund_offer(order, context) if edit.status == "cancelled" else None,
+        offer=await _refund_offer(facts, context) if stage is Stage.CANCELLED else None,
     )
 
 
 async def add_edit_effects(
-    draft: PlanDraft, order: Order, edit: Edit, statuses: Statuses, stock: Stock, context: ToolContext
+    draft: PlanDraft,
+    order: Order,
+    edit: Edit,
+    statuses: Statuses,
+    stock: Stock,
+    context: ToolContext,
+    *,
+    ships_the_rest: bool = False,
 ) -> Call | None:
     """Add all that follows from the edit. Gives the call that undoes it."""
     draft.expect(*edit.fields)
     if edit.status:
         email = edit.billing_email or order.billing.email
-        draft.add(*await _status_effects(order, edit.status, email, stock, context), causes=["status"])
+        mail, facts = await asyncio.gather(
+            status_mail(order, edit.status, email, context), read_own_facts(order, context)
+        )
+        cautions, given = await asyncio.gather(
+            status_cautions(facts, edit.status, statuses, context, ships_the_rest=ships_the_rest),
+            given_on_status(facts, edit.status, context),
+        )
+        moves = (
+            *stock_effects(order, edit.status, stock, context),
+            *money_effects(facts, edit.status, statuses, context),
+        )
+        draft.add(*cautions, *mail, *moves, *given, causes=["status"])
         draft.bookkeeping += _bookkeeping(order, edit.status, statuses)
     if edit.shipping:
         causes = [f"shipping.{name}" for name in edit.shipping]
@@ -324,9 +340,10 @@ async def add_edit_effects(
     return call_for(order, OrdersUpdate.tool, reverse.arguments) if reverse.fields else None
 
 
-async def _refund_offer(order: Order, context: ToolContext) -> Offer | None:
+async def _refund_offer(facts: OrderFacts, context: ToolContext) -> Offer | None:
     # An order that is paid only by its status is not once it is cancelled, and a request would then be refused.
-    if order.date_paid_gmt and context.unrefunded(order) > requested(await requests_of(order, context)):
+    order, payment = facts.order, facts.payment
+    if payment.paid_at and refund_due_on_cancelling(payment) > requested(await requests_of(order, context)):
         return Offer(label="Request the refund", call=call_for(order, REFUNDS_REQUEST, {"reason": "Cancelled"}))
     return None
 
@@ -337,7 +354,7 @@ def _bookkeeping(order: Order, status: str, statuses: Statuses) -> list[Sign]:
     note = note_sign(rf"[^.]*{was}[^.]*{now}[^.]*\.?")
     # Fulfillments marks each order that it has looked at for downloads.
     signs = [note, Sign(field="meta._auto_fulfill_processed")]
-    return [*signs, Sign(field="date_completed")] if status == "completed" else signs
+    return [*signs, Sign(field="date_completed")] if statuses.stage(status) is Stage.COMPLETED else signs
 
 
 async def _reverse(order: Order, edit: Edit, statuses: Statuses, context: ToolContext) -> Edit:
@@ -352,39 +369,11 @@ async def _reverse(order: Order, edit: Edit, statuses: Statuses, context: ToolCo
     )
 
 
-async def _status_effects(order: Order, status: str, email: str, stock: Stock, context: ToolContext) -> list[Effect]:
-    """`email` is the billing email that the order will have by then."""
-    mail, cautions, given = await asyncio.gather(
-        status_mail(order, status, email, context),
-        status_cautions(order, status, context),
-        given_on_status(order, status, context),
-    )
-    effects = [*cautions, *mail, *stock_effects(order, status, stock, context), _money(order, status, context), *given]
-    if order.status == "refunded":
-        effects.append(RefundStays(amount=money(order, order.refunded, context)))
-    return effects
-
-
-def _money(order: Order, status: str, context: ToolContext) -> Effect:
-    # Cash on delivery, and an order of downloads alone, count as paid only once they are completed.
-    paid_when_processing = order.needs_processing and order.payment_method != "cod"
-    if not order.date_paid_gmt and (status == "completed" or (status == "processing" and paid_when_processing)):
-        return GetsPaidDate() if context.is_paid(order) else MarkedPaid(total=money(order, order.total, context))
-    if status in ("cancelled", "failed", "pending") and context.unrefunded(order):
-        kept = money(order, context.unrefunded(order), context)
-        return PaymentKept(amount=kept, is_cancelled=status == "cancelled")
-    return NoMoneyMoves()
-
-
 async def _address_effects(order: Order, changes: dict[str, str], context: ToolContext) -> list[Effect]:
-    result, delivery = await asyncio.gather(
-        in_words(order.shipping.model_copy(update=changes), context), read_delivery(order, context)
+    result, facts = await asyncio.gather(
+        in_words(order.shipping.changed(changes), context), read_own_facts(order, context)
     )
-    effects: list[Effect] = []
-    if delivery.has_left:
-        effects.append(parcel_warning(ParcelNotRedirected, delivery))
-    elif order.status == "completed":
-        effects.append(MayHaveShipped())
+    effects = parcel_warning(ParcelNotRedirected, facts.delivery)
     effects += [AddressBecomes(address=", ".join(result.lines)), *left_over(changes, order.shipping)]
     if changes.keys() & {"state", "country"}:
         effects.append(TaxNotRecalculated())

@@ -12,7 +12,7 @@ from woo_assist.lookup.statuses import store_statuses
 from woo_assist.shop.draft import PlanDraft
 from woo_assist.shop.effects.orders import LatestNote, ReadLatestNote
 from woo_assist.shop.plan import Call, RecordPlan, Redirect, Value, Values
-from woo_assist.shop.status import Statuses
+from woo_assist.shop.status import Stage, Statuses
 from woo_assist.tools.operations import Receipt, Verdict
 from woo_assist.values import JsonObject
 from woo_assist.woo.orders import Note, Order
@@ -51,7 +51,11 @@ def check_target(order: Order, typed: str, context: ToolContext) -> None:
     number = Wanted.read(typed, context).number or ""
     context.require_known(reference_to(order), f"order #{order.number}", order.number, number, *names)
     if not order.is_live:
-        what = "in the trash" if order.status == "trash" else "a draft: its checkout was never finished"
+        what = (
+            "in the trash"
+            if context.statuses.stage(order.status) is Stage.TRASH
+            else "a draft: its checkout was never finished"
+        )
         link = context.link("Open the orders in wp-admin", "orders")
         raise ToolError(f"Order #{order.number} is {what}, so it cannot be changed here.", link=link)
 
@@ -61,7 +65,7 @@ def text_or_blank(text: str) -> Value:
 
 
 def order_values(order: Order, statuses: Statuses, context: ToolContext) -> Values:
-    amounts = {"total": order.total, "paid": order.paid, "refunded": order.refunded}
+    amounts = {"total": order.total, "paid": order.total * bool(order.date_paid_gmt), "refunded": order.refunded}
     items = [f"{item.variation_id or item.product_id}:{item.quantity}:{item.stock_taken}" for item in order.line_items]
     return {
         "status": Value(raw=order.status, text=statuses.name(order.status)),

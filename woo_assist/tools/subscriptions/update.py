@@ -44,7 +44,7 @@ from woo_assist.tools.arguments import Keyword
 from woo_assist.tools.commands import WrongUse, leading_order, propose
 from woo_assist.tools.definition import Command, Script, WriteDefinition
 from woo_assist.tools.operations import FieldUpdate, Receipt, Verdict
-from woo_assist.tools.orders.address import Shipping, address_changes, address_fields, left_over, way_back
+from woo_assist.tools.orders.address import Shipping, address_changes, address_fields, cleared_meta, left_over, way_back
 from woo_assist.tools.orders.mail import is_on
 from woo_assist.tools.orders.writing import FIELD_LABELS, text_or_blank
 from woo_assist.values import JsonObject
@@ -197,7 +197,7 @@ class SubscriptionsUpdate(WriteDefinition):
         record = draft.finish(
             operation=OPERATION,
             route=SUBSCRIPTIONS,
-            payload={"id": found.id, **_payload(action, due, address)},
+            payload={"id": found.id, **_payload(action, due, address, found)},
             call=self.call(id=str(found.id), **asked),
             undo=self.call(id=str(found.id), **back) if back else None,
         )
@@ -257,12 +257,15 @@ async def _why_not(
     return None
 
 
-def _payload(action: str | None, due: datetime | None, address: dict[str, str]) -> JsonObject:
+def _payload(action: str | None, due: datetime | None, address: dict[str, str], found: Subscription) -> JsonObject:
     # `status` would skip the rules and set no dates, and `shipping` would tax the renewals again.
     payload = {
         "transition_status": action and BECOMES[action],
         "next_payment_date": due and f"{due:%Y-%m-%d %H:%M:%S}",
-        "meta_data": [{"key": f"_shipping_{name}", "value": value} for name, value in address.items()],
+        "meta_data": [
+            *({"key": f"_shipping_{name}", "value": value} for name, value in address.items()),
+            *cleared_meta(address, found.shipping),
+        ],
     }
     return {name: value for name, value in payload.items() if value}
 
@@ -306,7 +309,7 @@ def _status_effects(moves: Moves, new: Subscription, action: str, context: ToolC
 async def _address_effects(
     found: Subscription, address: dict[str, str], orders: list[OrderBrief], context: ToolContext
 ) -> list[Effect]:
-    result = await in_words(found.shipping.model_copy(update=address), context)
+    result = await in_words(found.shipping.changed(address), context)
     unsent = Stage.AWAITING_PAYMENT, Stage.ON_HOLD, Stage.PREPARING
     waiting = [f"#{order.number}" for order in orders if context.statuses.stage(order.status) in unsent]
     return [

@@ -7,7 +7,7 @@ from datetime import timedelta
 import streamlit as st
 from babel.dates import format_timedelta
 
-from woo_assist.lookup.attention import REASONS
+from woo_assist.lookup.attention_items import REASONS
 from woo_assist.phrases import counted
 from woo_assist.tickets.attention import AttentionList, ListedItem, StoreReading
 from woo_assist.ui.attention.rows import show_put_off, show_rows
@@ -112,7 +112,7 @@ def _filtered(found: AttentionList) -> tuple[Sequence[StoreReading], Sequence[Li
         counts = Counter(each.item.reason for each in items if not each.put_off)
         reason = st.pills(
             "Reason",
-            REASONS,
+            [each for each in REASONS if counts[each] or each == st.session_state.get("attention-reason")],
             format_func=lambda reason: f"{REASONS[reason]} ({counts[reason]})",
             key="attention-reason",
             label_visibility="collapsed",

@@ -1,6 +1,6 @@
 """The Attention page's rows: each opens its order's card, and can be selected or put off."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
@@ -12,7 +12,7 @@ from woo_assist.cards.base import Card, Headline
 from woo_assist.cards.markup import dotted
 from woo_assist.cards.order import REPLY, OrderCard
 from woo_assist.errors import SignedOut, WooAssistError
-from woo_assist.lookup.attention import REASONS, Reason
+from woo_assist.lookup.attention_items import REASONS, Reason
 from woo_assist.phrases import counted
 from woo_assist.stores.store import Store
 from woo_assist.tickets.attention import AttentionList, ListedItem
@@ -28,7 +28,14 @@ from woo_assist.values import Reference
 from woo_assist.woo.store_time import day_text
 
 _COLOURS: dict[Reason, str] = {
+    "disputed": "red",
+    "held": "red",
+    "refund_failed": "red",
+    "authorised": "violet",
+    "withdrawn": "violet",
+    "duplicate": "violet",
     "unshipped": "orange",
+    "partly_shipped": "orange",
     "unpaid": "yellow",
     "payment_failed": "red",
     "refund_due": "violet",
@@ -109,6 +116,7 @@ def _headline(each: ListedItem, now: datetime, names_store: bool, *, is_resolved
 def _show_item(each: ListedItem, headline: Headline, place: Place, was_open: bool, may_put_off: bool) -> None:
     slug, reference = each.store.slug, each.item.reference
     key = place.key_of(reference)
+    footer: Callable[[], None] = partial(_offer_put_off, each, key) if may_put_off else lambda: None
     if is_open(key) and not was_open:
         try:
             _read(slug, reference)
@@ -116,14 +124,22 @@ def _show_item(each: ListedItem, headline: Headline, place: Place, was_open: boo
         except SignedOut:
             raise
         except WooAssistError as error:
-            set_open(key, False)
-            st.error(literal(str(error)), icon=":material/error:")
+            st.session_state.setdefault("attention-cards", {})[slug, reference] = str(error)
     if not is_open(key):
         show_row(key, label_of(headline), f":material/{OrderCard.icon}:").caption("Reading the order…")
         return
     st.session_state["attention-open"][_key(each)] = each
-    footer = partial(_offer_put_off, each, key) if may_put_off else lambda: None
-    show_card(st.session_state["attention-cards"][slug, reference], place, headline=headline, footer=footer)
+    card = st.session_state["attention-cards"][slug, reference]
+    if isinstance(card, Card):
+        show_card(card, place, headline=headline, footer=footer)
+        return
+    # The row stays open with the reason, so that a store that is down is asked again only on a click.
+    with show_row(key, label_of(headline), f":material/{OrderCard.icon}:"):
+        st.error(literal(f"The order could not be read. {card}"), icon=":material/error:")
+        with st.container(horizontal=True):
+            forget = partial(st.session_state["attention-open"].pop, _key(each), None)
+            st.button("Try again", key=f"{key}-again", icon=":material/refresh:", type="tertiary", on_click=forget)
+            footer()
 
 
 def _read(store: str, reference: Reference) -> Card:

@@ -15,7 +15,7 @@ from woo_assist.cards.forms import Form
 from woo_assist.cards.order import REPLY, OrderCard
 from woo_assist.cards.product import ProductCard
 from woo_assist.cards.subscription import SubscriptionCard
-from woo_assist.errors import Conflict, Unavailable
+from woo_assist.errors import Conflict, NotFound, Unavailable
 from woo_assist.tools.catalog import forms_of
 from woo_assist.tools.products.update import ProductVariationsUpdate
 from woo_assist.ui.cards.chart import show_chart
@@ -25,12 +25,13 @@ from woo_assist.ui.cards.proposing import show_made, show_open_proposals
 from woo_assist.ui.cards.reply import show_reply
 from woo_assist.ui.cards.row import is_open, label_of, reveal_if_just_opened, set_open, show_row
 from woo_assist.ui.reveal import REVEAL_STYLE, reveal
-from woo_assist.ui.session import guarded, notify
+from woo_assist.ui.session import guarded, notify, staff
 from woo_assist.ui.text import literal
 from woo_assist.values import Reference
 
 CHANGED_SINCE = ":orange-badge[:material/history: Changed since]"
 _FORMS_IN_VIEW = 3
+_BUYER = "buyer"
 
 
 @cache
@@ -112,6 +113,8 @@ def _panes(card: Card, place: Place, key: str) -> None:
         forms = {form.name: form for form in forms_of(target) if place.read and form.target.tool in place.reach.writes}
         folds = {fold.name: fold for fold in card.folds() if not (place.in_ticket and fold.name == REPLY)}
         labels = {name: _fold_label(fold) for name, fold in folds.items()}
+        if isinstance(card, OrderCard) and card.customer and place.read:
+            labels[_BUYER] = "Buyer's history"
         folded = _folded(forms, card, key)
         labels |= {name: f":material/edit: {form.label}" for name, form in forms.items() if name not in folded}
         if not labels:
@@ -143,8 +146,23 @@ def _panes(card: Card, place: Place, key: str) -> None:
                 show_form(forms[pane], target, place, key)
             elif pane == REPLY and isinstance(card, OrderCard) and card.reply and card.reply.resolution:
                 show_reply(card, card.reply, place, key)
+            elif pane == _BUYER and isinstance(card, OrderCard):
+                _show_buyer(card, place, key)
             else:
                 _show_fold(folds[pane])
+
+
+def _show_buyer(card: OrderCard, place: Place, key: str) -> None:
+    """What they have spent and been given. It is read once for each reading of the order."""
+    name, reading = f"{key}-buyer", (card.as_of, card.read_at)
+    if st.session_state.get(name, (None,))[0] != reading:
+        try:
+            buyer = staff().search.card(place.store.slug, Reference("customer", card.customer))
+        except (Unavailable, NotFound) as error:
+            st.error(literal(str(error)), icon=":material/error:")
+            return
+        st.session_state[name] = reading, buyer.body().html
+    st.html(st.session_state[name][1])
 
 
 def _folded(forms: Mapping[str, Form], card: Card, key: str) -> list[str]:

@@ -91,7 +91,8 @@ def _hit(row: OrderRow, reference: Reference, place: Place, opened: Opened, *, s
     is_old = place.changed_after(opened.began, [reference])
     headline = Headline(f"Order #{row.number}", row.status, colour, dotted(row.buyer, row.total, row.date, row.age))
     more = f"  \n:small[:gray[{literal(dotted(row.why, row.email, row.items))}]]"
-    label = label_of(headline) + (f" {CHANGED_SINCE}" if is_old else "") + more
+    concerns = "".join(f" :red-badge[{literal(each)}]" for each in row.concerns)
+    label = label_of(headline) + concerns + (f" {CHANGED_SINCE}" if is_old else "") + more
     show_row(key, label, f":material/{OrderCard.icon}:").caption("Reading the order…")
     if problem:
         st.error(literal(problem), icon=":material/error:")
