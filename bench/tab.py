@@ -101,6 +101,9 @@ class Tab:
             case "auto_rerun":
                 interval = message.auto_rerun.interval
                 self._timers[message.auto_rerun.fragment_id] = time.perf_counter() + interval, interval
+            case "stop_auto_rerun":
+                for fragment in message.stop_auto_rerun.fragment_ids:
+                    self._timers.pop(fragment, None)
             case "script_finished":
                 self._is_running = message.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN
 

@@ -92,6 +92,33 @@ def test_a_turn_goes_on_through_a_click_and_a_page_switch_and_the_next_is_stoppe
     expect(page.get_by_text("never said")).to_have_count(0)
 
 
+def test_turns_are_added_to_the_page_as_it_stands_unless_the_rest_of_it_has_changed(page, endpoint, team):
+    def add_turn(words):
+        endpoint.script(say(f"{words}. ", hold := Hold(), "Done."))
+        type_message(page, words)
+        page.get_by_text(f"{words}.").wait_for()
+        hold.release()
+        turn = page.locator('[class*="st-key-turn-"]').filter(has_text=f"{words}. Done.")
+        turn.locator('[class*="st-key-thumbs-"]').wait_for()
+        page.locator(".st-key-chat-stop button").wait_for(state="detached")
+        return turn
+
+    order = ask(page, "/order 1042")
+    first = add_turn("One")
+    first.evaluate("turn => turn.dataset.kept = 'yes'")
+    add_turn("Two")
+    first.locator('[class*="st-key-thumbs-"] button').last.click()
+    first.get_by_text("What went wrong?").wait_for()
+    expect(first).to_have_attribute("data-kept", "yes")
+
+    team.as_user("admin").chat.ask("shop", "/note 1042 Called")
+    add_turn("Three")
+    order.get_by_text("admin has proposed").wait_for()
+    for words in ("Four", "Five", "Six"):
+        add_turn(words)
+    page.get_by_role("button", name="Show earlier").wait_for()
+
+
 def test_back_and_forward_move_between_conversations(page):
     page.get_by_text("Look up orders").wait_for()
     ask(page, "/help")

@@ -13,7 +13,7 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from sqlmodel import Session, col, func, select, update
+from sqlmodel import Session, bindparam, col, func, select, update
 
 from woo_assist.access.actor import Actor, Role, Who
 from woo_assist.agent.tools import ToolError
@@ -53,6 +53,21 @@ MAX_PAGE = 500
 MAX_NEWS = 50
 MAX_REASON = 1000
 MAX_TICKET = 200
+
+_OPEN_ON = (
+    select(ProposalRow)
+    .join(ProposalRecordRow)
+    .where(ProposalRecordRow.reference == bindparam("record"))
+    .where(ProposalRow.store == bindparam("store"), col(ProposalRow.closed_at).is_(None))
+    .order_by(col(ProposalRow.created_at))
+)
+_LAST_CHANGED = (
+    select(ProposalRecordRow.reference, func.max(ProposalRow.closed_at))
+    .join(ProposalRow)
+    .where(col(ProposalRecordRow.reference).in_(bindparam("records")), ProposalRow.store == bindparam("store"))
+    .where(col(ProposalRow.state).in_([State.APPLIED, State.PARTLY_APPLIED]))
+    .group_by(col(ProposalRecordRow.reference))
+)
 
 Proposals = builtins.list[Proposal]
 
@@ -178,13 +193,7 @@ class ApprovalActions:
         with self._reading() as (session, actor):
             if not actor.sees(store):
                 raise NotAllowed(f"{actor.name} has not been granted the store {store}.")
-            rows = session.exec(
-                select(ProposalRow)
-                .join(ProposalRecordRow)
-                .where(ProposalRecordRow.reference == queries.reference_text(reference))
-                .where(ProposalRow.store == store, col(ProposalRow.closed_at).is_(None))
-                .order_by(col(ProposalRow.created_at))
-            ).all()
+            rows = session.exec(_OPEN_ON, params={"store": store, "record": queries.reference_text(reference)}).all()
             return [
                 view
                 if may_see(actor, row)
@@ -206,13 +215,7 @@ class ApprovalActions:
         with self._reading() as (session, actor):
             if not actor.sees(store):
                 raise NotAllowed(f"{actor.name} has not been granted the store {store}.")
-            rows = session.exec(
-                select(ProposalRecordRow.reference, func.max(ProposalRow.closed_at))
-                .join(ProposalRow)
-                .where(col(ProposalRecordRow.reference).in_(by_text), ProposalRow.store == store)
-                .where(col(ProposalRow.state).in_([State.APPLIED, State.PARTLY_APPLIED]))
-                .group_by(col(ProposalRecordRow.reference))
-            )
+            rows = session.exec(_LAST_CHANGED, params={"store": store, "records": list(by_text)})
             return {by_text[text]: at for text, at in rows if text and at}
 
     def news(self) -> Proposals:

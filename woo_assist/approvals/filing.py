@@ -9,7 +9,7 @@ from datetime import timedelta
 from typing import TypeVar
 
 from sqlalchemy.exc import IntegrityError
-from sqlmodel import Session, col, select
+from sqlmodel import Session, bindparam, col, select
 
 from woo_assist.access.actor import load_actor
 from woo_assist.agent.tools import ToolError, ToolResult
@@ -35,6 +35,7 @@ T = TypeVar("T")
 MAX_WORDS = 2000
 CHANGES_TOLD = 10
 REJECTIONS_REMEMBERED = timedelta(days=30)
+_TICKET_IN = select(TicketRow).where(TicketRow.conversation_id == bindparam("conversation"))
 
 
 @dataclass(frozen=True)
@@ -141,7 +142,7 @@ def _ticket_of(session: Session, origin: Origin) -> tuple[bool, TicketRow | None
 
 
 def ticket_in(session: Session, conversation_id: str) -> TicketRow | None:
-    return session.exec(select(TicketRow).where(TicketRow.conversation_id == conversation_id)).first()
+    return session.exec(_TICKET_IN, params={"conversation": conversation_id}).first()
 
 
 def _signature(requester: str, rules: Rules, plan: Plan, ticket: list[str | None]) -> str:

@@ -7,7 +7,7 @@ filed with their ids (`placed`). A yes to them all is kept as `queued_by`, and `
 from collections.abc import Sequence
 from datetime import datetime
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, bindparam, col, select
 
 from woo_assist.access.actor import load_actor
 from woo_assist.approvals.apply import say_yes
@@ -24,13 +24,13 @@ from woo_assist.tools.catalog import OPERATIONS
 from woo_assist.tools.operations import KeptOperation
 from woo_assist.toolset import Toolset
 
+_ASKED_IN = select(ProposalAskRow.proposal_id).where(ProposalAskRow.conversation_id == bindparam("conversation"))
+_OPEN_IN = select(ProposalRow).where(col(ProposalRow.id).in_(_ASKED_IN), col(ProposalRow.closed_at).is_(None))
+
 
 def open_in(session: Session, conversation_id: str, requester: str, now: datetime) -> list[ProposalRow]:
     """Oldest first, without an unconfirmed one that a later one overrules."""
-    asked = select(ProposalAskRow.proposal_id).where(ProposalAskRow.conversation_id == conversation_id)
-    found = session.exec(
-        select(ProposalRow).where(col(ProposalRow.id).in_(asked), col(ProposalRow.closed_at).is_(None))
-    )
+    found = session.exec(_OPEN_IN, params={"conversation": conversation_id})
     rows = _in_order([row for row in found if row.requester == requester and state_of(row, now) in OPEN])
     plans = [Plan.model_validate(row.plan) for row in rows]
     return [

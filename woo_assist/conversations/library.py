@@ -29,6 +29,11 @@ _NO_CONVERSATION = "There is no such conversation, or it is not yours to read."
 _ASKED = select(ProposalAskRow.proposal_id).where(
     ProposalAskRow.conversation_id == bindparam("conversation"), col(ProposalAskRow.turn_id).in_(bindparam("turns"))
 )
+_TURN = (
+    select(TurnRow, ConversationRow.store, ConversationRow.owner)
+    .join(ConversationRow)
+    .where(TurnRow.id == bindparam("id"))
+)
 _PROGRESS = (
     select(TurnRow.outcome, TurnRow.parts, ConversationRow.store, ConversationRow.owner)
     .join(ConversationRow)
@@ -93,8 +98,10 @@ class Library:
 
     def turn(self, turn_id: str) -> Turn:
         with self._services.db.read() as session:
-            actor, row = self._who(session), find_turn(session, turn_id)
-            readable(session, actor, row.conversation_id)
+            actor, found = self._who(session), session.exec(_TURN, params={"id": turn_id}).first()
+            if found is None or not _may_read(actor, *found[1:]):
+                raise NotFound(_NO_CONVERSATION)
+            row = found[0]
             return Turn.of(row, _asked_in(session, row.conversation_id, [row.id], self._services.clock()))
 
     def progress(self, turn_id: str) -> TurnProgress:

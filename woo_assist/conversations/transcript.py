@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
@@ -208,7 +209,7 @@ class Turn:
     def steps(self) -> list[Step]:
         return [part for part in self.parts if isinstance(part, Step)]
 
-    @property
+    @cached_property
     def cards(self) -> list[Card]:
         return [card for part in self.parts if isinstance(part, Cards) for card in part.read()]
 

@@ -76,6 +76,11 @@ _SHUTDOWN_GRACE_SECONDS = 5
 # With 2,800 tokens of catalog between the prompt and the question, a small model answered from its imagination.
 _REMINDER = "You know the store only through tools. To look up a record or to propose a change, call a tool."
 _SENT_SINCE = select(func.count()).where(TurnRow.asked_by == bindparam("user"), TurnRow.started_at > bindparam("since"))
+_AMONG, _NOT_ENDED = col(TurnRow.id).in_(bindparam("turns")), col(TurnRow.outcome).is_(None)
+_RUNNING = select(TurnRow.id).where(_AMONG, _NOT_ENDED).with_for_update(skip_locked=True, key_share=True)
+_LEASES = select(TurnRow.id, TurnRow.stop_requested, TurnRow.lease_until).where(_AMONG)
+_CHANGE = update(TurnRow).where(col(TurnRow.id) == bindparam("turn"), _NOT_ENDED)
+_RELEASE = update(ConversationRow).where(col(ConversationRow.id) == bindparam("conversation")).values(running_turn=None)
 
 
 @dataclass
@@ -283,11 +288,9 @@ class TurnRunner:
         """It cannot touch a turn that has ended. It passes over one that is locked, so as not to hold up the rest."""
         if not changes:
             return
-        running = select(TurnRow.id).where(col(TurnRow.id).in_(changes), col(TurnRow.outcome).is_(None))
         with self.services.db.write(durable=False, urgent=urgent) as session:
-            if free := session.exec(running.with_for_update(skip_locked=True, key_share=True)).all():
-                change = update(TurnRow).where(col(TurnRow.id) == bindparam("turn"))
-                session.connection().execute(change, [{"turn": id, **changes[id]} for id in free])
+            if free := session.connection().scalars(_RUNNING, {"turns": list(changes)}).all():
+                session.connection().execute(_CHANGE, [{"turn": id, **changes[id]} for id in free])
 
     # 3. Ending
 
@@ -356,9 +359,8 @@ class TurnRunner:
 
     def _leases_and_endings(self, running: dict[str, OpenTurn]) -> tuple[list[datetime], dict[str, TurnEnded]]:
         users = {id: (turn.row.asked_by, turn.facts.scope.store) for id, turn in running.items()}
-        mine = col(TurnRow.id).in_(running)
         with self.services.db.read() as session:
-            rows = session.exec(select(TurnRow.id, TurnRow.stop_requested, TurnRow.lease_until).where(mine)).all()
+            rows = session.connection().execute(_LEASES, {"turns": list(running)}).all()
             models_off = self._models.why_off(session, load_tuning(session))
             revoked = _why_revoked(session, set(users.values()))
         leases = {id: until for id, stop_requested, until in rows if until and not stop_requested}
@@ -469,15 +471,14 @@ def _store_outcome(session: Session, turn: TurnRow, ending: TurnEnded, columns: 
     outcome = {"outcome": ending.outcome, "error_kind": ending.error_kind, "notice": storable(ending.message)}
     if not update_running(session, turn.id, {**columns, **outcome, "lease_until": None}, *conditions):
         return False
-    release = update(ConversationRow).where(col(ConversationRow.id) == turn.conversation_id)
-    session.connection().execute(release, {"running_turn": None})
+    session.connection().execute(_RELEASE, {"conversation": turn.conversation_id})
     return True
 
 
 def update_running(session: Session, id: str, columns: Columns, *conditions: Any) -> bool:
     """False if the turn has ended, as when another process has recovered it."""
-    change = update(TurnRow).where(col(TurnRow.id) == id, col(TurnRow.outcome).is_(None), *conditions)
-    return session.connection().execute(change, columns).rowcount == 1
+    change = _CHANGE.where(*conditions) if conditions else _CHANGE
+    return session.connection().execute(change, {"turn": id, **columns}).rowcount == 1
 
 
 def _why_revoked(session: Session, users: set[tuple[str, str]]) -> dict[tuple[str, str], str | None]:

@@ -6,9 +6,9 @@ The store cannot be searched for a note, so each step is kept here once its note
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
-from sqlmodel import Session, col, delete, select, update
+from sqlmodel import Session, bindparam, col, delete, select, update
 
 from woo_assist.db.engine import Database
 from woo_assist.db.tables.refunds import RefundRequestRow, ReturnRow
@@ -20,6 +20,12 @@ RequestMark = Literal["received", "withdrawn", "closed", "counted", "not_counted
 ReturnMark = Literal["received", "closed"]
 
 Row = TypeVar("Row", RefundRequestRow, ReturnRow)
+_OF_ORDERS: dict[type, Any] = {
+    table: select(table)
+    .where(table.store == bindparam("store"), col(table.order_id).in_(bindparam("orders")))
+    .order_by(col(table.number))
+    for table in (RefundRequestRow, ReturnRow)
+}
 
 
 class RequestStep(Frozen):
@@ -101,8 +107,7 @@ def _free_number(planned: int, rows: Sequence[Row]) -> int:
 
 
 def rows_of(session: Session, table: type[Row], store: str, order_ids: Collection[int]) -> list[Row]:
-    wanted = select(table).where(table.store == store, col(table.order_id).in_(order_ids))
-    return list(session.exec(wanted.order_by(col(table.number))))
+    return list(session.exec(_OF_ORDERS[table], params={"store": store, "orders": list(order_ids)}))
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,7 @@ from woo_assist.tickets.reading import customers_words
 from woo_assist.tickets.replies import wording_of
 from woo_assist.tickets.reply import other_replies
 from woo_assist.tickets.requests import Reading, Request
-from woo_assist.tickets.search import fresh_cards, stores_of
+from woo_assist.tickets.search import fresh_cards, slugs_of, stores_of
 from woo_assist.tickets.ticket import (
     StoredReading,
     Ticket,
@@ -242,12 +242,12 @@ class InboxActions:
 
     def count(self, state: str = TicketState.OPEN, *, store: str = "") -> int:
         with self._services.db.read() as session:
-            return queue.count(session, _slugs(session, self._who(session), store), _state(state))
+            return queue.count(session, slugs_of(session, self._who(session), store), _state(state))
 
     def next(self, *, store: str = "", other_than: str = "") -> str | None:
         """The id of the ticket to work on next."""
         with self._reading() as (session, actor):
-            stores, idle = _slugs(session, actor, store), _idle_since(session, self._services.clock())
+            stores, idle = slugs_of(session, actor, store), _idle_since(session, self._services.clock())
             return queue.next_for(session, stores, actor.name, idle, other_than)
 
     def attachment(self, id: str, file_id: str) -> Attachment:
@@ -800,12 +800,8 @@ def _matching(
     session: Session, actor: Actor, state: str, store: str, search: str, offset: int, limit: int
 ) -> list[TicketRow]:
     states = [_state(state)] if state else list(TicketState) if search.strip() else _LISTED
-    stores = _slugs(session, actor, store)
+    stores = slugs_of(session, actor, store)
     return queue.matching(session, stores, states, search, max(offset, 0), min(max(limit, 1), MAX_PAGE))
-
-
-def _slugs(session: Session, actor: Actor, only: str) -> list[str]:
-    return [store.slug for store in stores_of(session, actor, only)]
 
 
 def _state(typed: str) -> TicketState:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import cast
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, bindparam, col, select
 
 from woo_assist.approvals.proposal import Proposal, State
 from woo_assist.approvals.queries import reference_text, views
@@ -23,6 +23,13 @@ _RECENT_REFUND = timedelta(days=14)
 _RECENT_CHANGE = timedelta(days=1)
 _NEWS: tuple[Matter, ...] = ("address", "subscription", "exchange", "return", "refund", "replacement", "items")
 """A change of these is what the reply is then about."""
+_ON_RECORDS = select(ProposalRecordRow.proposal_id).where(col(ProposalRecordRow.reference).in_(bindparam("records")))
+_APPLIED = (
+    select(ProposalRow)
+    .where(col(ProposalRow.id).in_(_ON_RECORDS), ProposalRow.store == bindparam("store"))
+    .where(ProposalRow.state == State.APPLIED, col(ProposalRow.closed_at) > bindparam("since"))
+    .order_by(col(ProposalRow.closed_at))
+)
 
 
 def resolution_of_order(facts: TicketFacts, rules: StoreRules) -> Resolution:
@@ -69,17 +76,7 @@ def applied_lately(
         reference_text(Reference(cast(Family, family), id))
         for family, id in (key.split(":") for key in resolution.records)
     ]
-    rows = session.exec(
-        select(ProposalRow)
-        .where(
-            col(ProposalRow.id).in_(
-                select(ProposalRecordRow.proposal_id).where(col(ProposalRecordRow.reference).in_(records))
-            )
-        )
-        .where(ProposalRow.store == store, ProposalRow.state == State.APPLIED)
-        .where(col(ProposalRow.closed_at) > read_at - _RECENT_CHANGE)
-        .order_by(col(ProposalRow.closed_at))
-    ).all()
+    rows = session.exec(_APPLIED, params={"store": store, "records": records, "since": read_at - _RECENT_CHANGE}).all()
     applied = views(session, rows, now) if rows else []
     earlier = [each for each in applied if each.closed_at and each.closed_at <= read_at]
     return [*filter(_is_worth_telling, earlier[-1:]), *applied[len(earlier) :]]

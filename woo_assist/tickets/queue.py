@@ -3,9 +3,11 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 
 from sqlalchemy import ColumnElement
 from sqlmodel import Session, col, func, select
+from sqlmodel.sql.expression import SelectOfScalar
 
 from woo_assist.db.tables.inbox import TicketMessageRow, TicketRow, TicketState
 from woo_assist.tickets.message import Mail
@@ -44,7 +46,7 @@ def matching(
         rows += (page := found.all())
         if len(rows) == limit:
             break
-        offset = 0 if page or not offset else offset - _count(session, where, offset)
+        offset = 0 if page or not offset else offset - session.exec(_counting(where, offset)).one()
     return rows
 
 
@@ -74,7 +76,13 @@ def lines(session: Session, rows: Sequence[TicketRow]) -> list[TicketLine]:
 
 def count(session: Session, stores: Collection[str], state: TicketState) -> int:
     """Up to `MAX_COUNTED`."""
-    return _count(session, _in_queue(stores, state), MAX_COUNTED)
+    return session.exec(_counting_queue(tuple(stores), state)).one()
+
+
+@lru_cache(maxsize=256)
+def _counting_queue(stores: tuple[str, ...], state: TicketState) -> SelectOfScalar[int]:
+    """Every open tab asks this every few seconds, and building it costs more than running it."""
+    return _counting(_in_queue(stores, state), MAX_COUNTED)
 
 
 def next_for(session: Session, stores: Collection[str], user: str, idle_since: datetime, other_than: str) -> str | None:
@@ -100,7 +108,5 @@ def _found_by(search: str) -> list[ColumnElement[bool]]:
     return [named | col(TicketRow.id).in_(wrote) | col(TicketRow.subject).icontains(term, autoescape=True)]
 
 
-def _count(session: Session, where: Sequence[ColumnElement[bool]], most: int) -> int:
-    return session.exec(
-        select(func.count()).select_from(select(TicketRow.id).where(*where).limit(most).subquery())
-    ).one()
+def _counting(where: Sequence[ColumnElement[bool]], most: int) -> SelectOfScalar[int]:
+    return select(func.count()).select_from(select(TicketRow.id).where(*where).limit(most).subquery())

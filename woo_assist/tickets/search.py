@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Generic, TypeVar
 
-from sqlmodel import Session
+from sqlmodel import Session, col, select
 
-from woo_assist.access.actor import Actor, Who
+from woo_assist.access.actor import DEMO, Actor, Who
 from woo_assist.agent.tools import ToolError, WriteTool
 from woo_assist.cards.base import Card
 from woo_assist.cards.index import read_cards
+from woo_assist.db.tables.stores import StoreRow
 from woo_assist.errors import InvalidInput, NotAllowed, NotFound, Unavailable, WooAssistError
 from woo_assist.lookup.context import ToolContext
 from woo_assist.search.orders import MAX_SEARCH_LENGTH, OrderSearch, search_orders
@@ -31,6 +32,7 @@ PATIENCE_SECONDS = 30.0
 
 Found = TypeVar("Found")
 Question = Callable[[Store, ToolContext], Awaitable[Found]]
+_IN_USE = select(StoreRow.slug).where(~col(StoreRow.removed)).order_by(StoreRow.slug)
 
 
 @dataclass(frozen=True)
@@ -149,11 +151,17 @@ class SearchActions:
 
 def stores_of(session: Session, actor: Actor, only: str = "") -> list[Store]:
     """The stores of a view that spans them, or `only` one. The demo store is left out once the user has a real one."""
-    stores = [one for one in all_stores(session) if actor.sees(one.slug) and not one.removed]
+    slugs = set(slugs_of(session, actor, only))
+    return [one for one in all_stores(session) if one.slug in slugs]
+
+
+def slugs_of(session: Session, actor: Actor, only: str = "") -> list[str]:
+    """The same, for a fraction of the work."""
+    slugs = [slug for slug in session.connection().scalars(_IN_USE) if actor.sees(slug)]
     if not (slug := only.strip().lower()):
-        return [one for one in stores if not one.is_demo] or stores
-    if named := [one for one in stores if one.slug == slug]:
-        return named
+        return [each for each in slugs if each != DEMO] or slugs
+    if slug in slugs:
+        return [slug]
     raise NotFound(f"{actor.name} has no store named {slug}.")
 
 

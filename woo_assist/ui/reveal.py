@@ -16,12 +16,12 @@ if (turn && turn === window.scrolledFrom) window.scrolledFrom = null; else revea
 for (const act of ["wheel", "touchmove", "pointerdown"])
   addEventListener(act, () => {
     revealing.disconnect();
-    if (box.isConnected && box.closest(".st-key-just-sent")) window.scrolledFrom = turn;
+    if (box.isConnected && !box.querySelector('[class*="st-key-closing-"]')) window.scrolledFrom = turn;
   }, {once: true});
 }"""
 """The Content-Security-Policy allows it by its hash, so it cannot take a parameter.
 
-A turn that was just sent is drawn again when it ends, and must not then pull back someone who has scrolled away.
+A turn can be drawn in another place when it ends, and must not then pull back someone who has scrolled away.
 """
 
 REVEAL_STYLE = """

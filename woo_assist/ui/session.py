@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextvars import ContextVar
 from functools import wraps
 from typing import Literal, ParamSpec, TypeVar
 
@@ -34,6 +35,7 @@ _ICONS: dict[PageName, str] = {
 
 log = logging.getLogger(__name__)
 _staff_of_this_tab: Callable[[], Staff]
+_checked: ContextVar[Actor | None] = ContextVar("checked", default=None)
 
 
 def connect(staff_of_this_tab: Callable[[], Staff]) -> None:
@@ -48,7 +50,8 @@ def staff() -> Staff:
 
 
 def actor() -> Actor:
-    return staff().account.me()
+    """For choosing what to draw. It is read once for each run of a page, a fragment or a callback."""
+    return _checked.get() or staff().account.me()
 
 
 def sign_in_token() -> str:
@@ -71,9 +74,10 @@ def guarded(body: Callable[P, T]) -> Callable[P, T | None]:
 
     @wraps(body)
     def guard(*args: P.args, **kwargs: P.kwargs) -> T | None:
+        outer = _checked.get()
         try:
             # Streamlit runs fragments and callbacks without the page's own gate.
-            actor()
+            _checked.set(actor())
             if not in_callback():
                 # On a page that polls, Streamlit can run a slow callback twice.
                 for icon, message in dict.fromkeys(st.session_state.pop(_NOTICES, ())):
@@ -88,6 +92,8 @@ def guarded(body: Callable[P, T]) -> Callable[P, T | None]:
         except Exception:
             log.exception("%s failed", body.__qualname__)
             _complain(UNEXPECTED)
+        finally:
+            _checked.set(outer)
         return None
 
     return guard
@@ -100,7 +106,7 @@ def notify(message: str, *, icon: str = "check") -> None:
 
 def is_signed_out() -> bool:
     try:
-        actor()
+        staff().account.me()
     except SignedOut:
         return True
     return False

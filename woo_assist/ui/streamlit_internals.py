@@ -24,6 +24,12 @@ def running_fragment() -> str:
     return fragment
 
 
+def rerun_fragments(keys: list[str]) -> None:
+    """`st.rerun(keys)` from a fragment too. Streamlit allows it only in a callback, lest a whole run be cut short."""
+    with ThreadState.scoped(run_location=RunLocation.CALLBACK):
+        streamlit.rerun(keys)
+
+
 def polled_fragment(from_browser: bytes) -> str:
     """The fragment that a WebSocket message asks for, if a `run_every` timer sent it. Otherwise empty."""
     with suppress(DecodeError):

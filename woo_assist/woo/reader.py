@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Callable
+from functools import cache
 from typing import Any, Protocol, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -113,6 +114,7 @@ def uncached(params: Params) -> Params:
     return {**params, "_nocache": secrets.token_hex(6)}
 
 
+@cache
 def fields_of(entity: type[BaseModel]) -> str:
     return ",".join(field.alias or name for name, field in entity.model_fields.items() if not field.exclude)
 

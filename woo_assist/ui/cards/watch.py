@@ -34,17 +34,19 @@ class Watch:
 
     def add_record(self, store: str, reference: Reference, proposals: Iterable[Proposal]) -> None:
         """For colleagues' proposals, which can be asked for only by their record."""
-        if states := _open_states(proposals):
-            self._on_records[store, reference] = states
+        self._on_records[store, reference] = _open_states(proposals)
 
     def start(self) -> None:
-        if self._states or self._on_records:
+        if self._states or any(self._on_records.values()):
             _poll(self)
 
-    def has_moved(self, approvals: ApprovalActions) -> bool:
-        seen = approvals.get_many(list(self._states))
+    def has_moved(self, approvals: ApprovalActions, *, every_record: bool = False) -> bool:
+        """`every_record` also asks about those that had no open proposal."""
+        seen = approvals.get_many(list(self._states)) if self._states else ()
         return any(_shown(proposal) != self._states[proposal.id] for proposal in seen) or any(
-            _open_states(approvals.open_on(*record)) != states for record, states in self._on_records.items()
+            _open_states(approvals.open_on(*record)) != states
+            for record, states in list(self._on_records.items())
+            if states or every_record
         )
 
 

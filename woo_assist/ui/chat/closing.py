@@ -32,6 +32,11 @@ def answerer(turn: Turn, store: Store) -> str:
     return f"{who} · {literal(zoned_text(turn.started_at, store.zone))}"
 
 
+def offers_to_send(turn: Turn) -> bool:
+    """Whether it has a button while it is the latest."""
+    return turn.outcome is not Outcome.COMPLETED or _goes_on(turn)
+
+
 def show_closing(turn: Turn, position: Position, *, own: bool, can_send: bool) -> None:
     if turn.notice:
         alert = {Outcome.FAILED: st.error, Outcome.STOPPED: st.info}.get(turn.outcome or Outcome.STOPPED, st.warning)
@@ -42,7 +47,7 @@ def show_closing(turn: Turn, position: Position, *, own: bool, can_send: bool) -
             _thumbs(turn)
         if can_send and turn.outcome is not Outcome.COMPLETED:
             _action("Send again", "replay", f"again-{turn.id}", on_click=send, args=(position, turn.question))
-        if can_send and turn.model is None and turn.text.endswith(GOES_ON):
+        if can_send and _goes_on(turn):
             _action("Show more", "expand_more", f"more-{turn.id}", on_click=send, args=(position, MORE))
         if turn.model:
             offer_scenario(turn.id, f"turn-{turn.id}")
@@ -54,6 +59,10 @@ def show_closing(turn: Turn, position: Position, *, own: bool, can_send: bool) -
     for draft in (part for part in turn.parts if isinstance(part, Draft)):
         st.caption(":material/edit_note: A reply that a model drafted at the time")
         st.text(draft.text)
+
+
+def _goes_on(turn: Turn) -> bool:
+    return turn.model is None and turn.text.endswith(GOES_ON)
 
 
 def _action(label: str, icon: str, key: str, **behaviour: Any) -> bool:

@@ -18,7 +18,6 @@ _COMMAND_LABELS = {command.name: f"**{literal(command.usage)}** &nbsp;{command.d
 
 
 def show_composer(position: Position, *, own: bool, why_not: str | None, model_off: str | None) -> None:
-    running = position.conversation.running_turn if position.conversation else None
     with st.bottom, st.container(gap="xsmall"):
         with st.container(gap="xsmall", key="notices-composer"):
             if position.conversation and not own:
@@ -28,11 +27,12 @@ def show_composer(position: Position, *, own: bool, why_not: str | None, model_o
                 st.warning(literal(why_not), icon=":material/block:")
             if refusal := st.session_state.pop(_REFUSAL, None):
                 st.error(literal(f"Not sent. {refusal}"), icon=":material/error:")
+                just_sent.drawn_page().outlasts_a_turn = False
         with st.container(horizontal=True, vertical_alignment="center", key="chat-tools"):
             show_heading(position, own=own)
             if own and not why_not:
                 _helpers(model_off)
-            _show_stop(running if own else None)
+            _show_stop(own=own)
         if own:
             _show_box(position, has_model=not model_off, disabled=bool(why_not), page_can_stay=not refusal)
             if st.session_state.pop(_FILLED, False):
@@ -55,8 +55,8 @@ def _show_box(position: Position, *, has_model: bool, disabled: bool, page_can_s
 
 
 @st.fragment(key=just_sent.STOP_FRAGMENT)
-def _show_stop(running: str | None) -> None:
-    if turn_id := just_sent.turn_id() or running:
+def _show_stop(*, own: bool) -> None:
+    if own and (turn_id := just_sent.drawn_page().running):
         with st.container(horizontal_alignment="right"):
             st.button(
                 "Stop", key="chat-stop", icon=":material/stop_circle:", size="small", on_click=_stop, args=(turn_id,)
@@ -81,8 +81,7 @@ def send(position: Position, text: str, *, page_can_stay: bool = False) -> None:
     go_to(position.store.slug, turn.conversation_id)
     if turn.model is None:
         wait_briefly(turn.conversation_id)
-    elif page_can_stay:
-        just_sent.draw_if_there_is_room(turn)
+    just_sent.draw_if_there_is_room(turn, page_can_stay=page_can_stay)
 
 
 def _helpers(model_off: str | None) -> None:

@@ -23,8 +23,6 @@ _STYLE = """<style>
   white-space: normal; height: auto;
 }
 .st-key-chat-tools { row-gap: 0; }
-[data-testid="stMain"]:has(.st-key-just-sent) [class*="st-key-closing-"]
-  :is([class*="st-key-again-"], [class*="st-key-more-"]) { display: none; }
 [class*="st-key-turn-"] > [data-testid="stElementContainer"]:has(> .stEmpty) { display: none; }
 [class*="st-key-asked-"] { background: #8b63d226; border-radius: 14px 14px 4px 14px; padding: 0.45rem 0.9rem; }
 [class*="st-key-asked-"] [data-testid="stText"] { max-height: 16rem; overflow-y: auto; }
@@ -41,7 +39,7 @@ _STYLE = """<style>
 
 @guarded
 def show_chat() -> None:
-    just_sent.forget()
+    just_sent.begin_page()
     st.html(card_style() + _STYLE)
     # A removed store stays for as long as the user has conversations about it.
     removed = [store for store in staff().stores.list(removed=True) if staff().chat.conversations(store.slug, limit=1)]
@@ -54,9 +52,13 @@ def show_chat() -> None:
     conversation = position.conversation
     own = conversation is None or conversation.owner == user.name
     reach, model_off = staff().search.reach(position.store.slug), staff().models.why_off()
+    page = just_sent.drawn_page()
+    page.running = conversation and conversation.running_turn
+    page.outlasts_a_turn = not model_off
     show_sidebar(stores, position, user)
     show_composer(position, own=own, why_not=reach.why_not, model_off=model_off)
     if conversation:
         show_transcript(position, conversation, reach, own=own)
     else:
         show_welcome(position, why_not=reach.why_not, model_off=model_off)
+    page.is_whole = True

@@ -8,6 +8,7 @@ import streamlit as st
 from woo_assist.access.actor import Actor
 from woo_assist.conversations.transcript import Conversation
 from woo_assist.stores.store import Store, why_ineligible
+from woo_assist.ui.chat import just_sent
 from woo_assist.ui.pasting import paste_button
 from woo_assist.ui.position import Position, go_to
 from woo_assist.ui.session import guarded, staff
@@ -68,6 +69,8 @@ def _conversations(position: Position) -> None:
         live=True,
     )
     found = staff().chat.conversations(slug, search=search, limit=listed + 1)
+    if search.strip() or found[:1] != [position.conversation]:
+        just_sent.drawn_page().outlasts_a_turn = False
     if not found:
         st.caption("No conversation has those words." if search.strip() else "Your conversations will be listed here.")
     with st.container(gap="xxsmall", key="conversations"):

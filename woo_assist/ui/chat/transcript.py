@@ -1,10 +1,13 @@
 """The last turns of a conversation, and following the one that runs."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import partial
 
 import streamlit as st
 
+from woo_assist.approvals.proposal import Proposal
 from woo_assist.cards.base import Card
 from woo_assist.conversations.transcript import Conversation, Turn
 from woo_assist.tickets.search import Reach
@@ -13,7 +16,7 @@ from woo_assist.ui.cards.place import Place
 from woo_assist.ui.cards.watch import Watch
 from woo_assist.ui.chat import just_sent
 from woo_assist.ui.chat.answer import records_of, show_if_outdated, show_records, show_store_state, show_words
-from woo_assist.ui.chat.closing import answerer, show_closing
+from woo_assist.ui.chat.closing import answerer, offers_to_send, show_closing
 from woo_assist.ui.chat.sequence import find_sequences, show_sequence
 from woo_assist.ui.polling import look
 from woo_assist.ui.position import Position
@@ -28,8 +31,9 @@ _RECORDS_SECONDS = 0.5
 
 
 def show_transcript(position: Position, conversation: Conversation, reach: Reach, *, own: bool) -> None:
-    drawn = f"chat-drawn-{conversation.id}"
-    turns = staff().chat.turns(conversation.id, last=st.session_state.get(drawn, TURNS_DRAWN))
+    drawn, added = f"chat-drawn-{conversation.id}", just_sent.added_to(conversation.id)
+    wanted = st.session_state.get(drawn, TURNS_DRAWN)
+    turns = staff().chat.turns(conversation.id, last=wanted + added)
     if ticket := staff().chat.ticket(conversation.id):
         _show_ticket(ticket)
     with st.container(horizontal_alignment="center"):
@@ -40,30 +44,107 @@ def show_transcript(position: Position, conversation: Conversation, reach: Reach
                 icon=":material/expand_less:",
                 type="tertiary",
                 on_click=st.session_state.update,
-                args=({drawn: len(turns) + MORE_TURNS},),
+                args=({drawn: wanted + MORE_TURNS},),
             )
-    in_view = {reference for turn in turns for card in turn.cards for reference in card.records()}
-    changed = staff().approvals.last_changed(conversation.store, in_view) if in_view else {}
-    watch, usable = Watch(), own and not reach.why_not
-    # A ticket's changes are confirmed in the inbox, beside its reply.
-    sequences = find_sequences(conversation) if usable and not ticket else []
+    if conversation.running_turn and all(turn.outcome for turn in turns):
+        st.rerun()  # It ended during this run, after Stop was drawn.
+    transcript = _Transcript(position, conversation, reach, own, in_ticket=ticket is not None)
+    transcript.show(turns, room=just_sent.MOST_ADDED - added)
 
-    def show_turn(turn: Turn, *, is_latest: bool) -> None:
-        has_ended = turn.outcome is not None
+
+@dataclass
+class _Transcript:
+    position: Position
+    conversation: Conversation
+    reach: Reach
+    own: bool
+    in_ticket: bool
+    in_view: set[Reference] = field(default_factory=set)
+    changed: dict[Reference, datetime] = field(default_factory=dict)
+    sequences: list[list[Proposal]] = field(default_factory=list)
+    watches: list[Watch] = field(default_factory=lambda: [Watch()])
+
+    @property
+    def is_usable(self) -> bool:
+        return self.own and not self.reach.why_not
+
+    def show(self, turns: Sequence[Turn], *, room: int) -> None:
+        self.in_view = _records_in(turns)
+        self.changed, self.sequences = self._last_changed(self.in_view), self._find_sequences(self.conversation)
+        for turn in turns:
+            if turn.outcome is None and not turn.proposals:
+                just_sent.drawn_page().due = turn
+                self._make_place(turn.number)
+            else:
+                with st.container():  # As a fragment has, or a turn that was drawn in one would be drawn again.
+                    self._show_turn(turn, is_latest=turn is turns[-1])
+        if turns and not self.sequences and not (turns[-1].outcome and offers_to_send(turns[-1])):
+            page = just_sent.drawn_page()
+            page.conversation_id, page.room = self.conversation.id, [turns[-1].number + 1 + n for n in range(room)]
+            for number in page.room:
+                self._make_place(number)
+        for sequence in self.sequences:
+            self.watches[0].add(sequence)
+            show_sequence(sequence, self.conversation)
+        self.watches[0].start()
+
+    def _make_place(self, number: int) -> None:
+        st.fragment(self._fill_place, key=just_sent.fragment_of(number))(number)
+
+    def _fill_place(self, number: int) -> None:
+        page = just_sent.drawn_page()
+        if page.due and page.due.number == number:
+            turn, page.due = page.due, None
+            self._show_added(turn)
+        elif page.is_whole:
+            st.rerun()  # Something in the turn was clicked, which can change any part of the page.
+
+    @guarded
+    def _show_added(self, turn: Turn) -> None:
+        if turn.outcome is None:
+            self._show_turn(turn, is_latest=True)
+            return
+        if not self._rest_holds_after(turn):
+            st.rerun()
+        self.watches.append(Watch())
+        self._show_turn(turn, is_latest=True)
+        self.watches[-1].start()
+
+    def _rest_holds_after(self, turn: Turn) -> bool:
+        """Whether a whole run would draw the rest of the page as it is. Notes the turn's records as in view."""
+        drawn, now = self.conversation, staff().chat.conversation(turn.conversation_id)
+        days = {each.updated_at.astimezone(self.position.store.zone).date() for each in (drawn, now)}
+        if len(days) > 1 or now != replace(drawn, turns=turn.number, running_turn=None, updated_at=now.updated_at):
+            return False
+        changed = self._last_changed(in_view := self.in_view | _records_in([turn]))
+        holds = all(changed.get(record) == self.changed.get(record) for record in self.in_view)
+        self.in_view, self.changed = in_view, changed
+        has_moved = any(watch.has_moved(staff().approvals, every_record=True) for watch in self.watches)
+        return holds and not (has_moved or self.in_ticket or self._find_sequences(now))
+
+    def _last_changed(self, records: set[Reference]) -> dict[Reference, datetime]:
+        return staff().approvals.last_changed(self.conversation.store, records) if records else {}
+
+    def _find_sequences(self, conversation: Conversation) -> list[list[Proposal]]:
+        """A ticket's changes are confirmed in the inbox, beside its reply."""
+        return find_sequences(conversation) if self.is_usable and not self.in_ticket else []
+
+    def _show_turn(self, turn: Turn, *, is_latest: bool) -> None:
+        has_ended, store = turn.outcome is not None, self.position.store
         place = Place(
             key=turn.id,
-            store=position.store,
-            reach=reach,
-            watch=watch,
-            changed=changed,
+            store=store,
+            reach=self.reach,
+            watch=self.watches[-1],
+            changed=self.changed,
             since=turn.started_at,
-            read=partial(_read, turn.id) if usable and has_ended else None,
+            read=partial(_read, turn.id) if self.is_usable and has_ended else None,
             on_open=partial(_note_opened, turn.id),
-            conversation_id=conversation.id,
+            conversation_id=self.conversation.id,
             turn_id=turn.id,
-            drawn_below=frozenset(proposal.id for sequence in sequences for proposal in sequence),
+            drawn_below=frozenset(proposal.id for sequence in self.sequences for proposal in sequence),
             proposal_ids=frozenset(proposal.id for proposal in turn.proposals),
-            in_ticket=ticket is not None,
+            in_ticket=self.in_ticket,
         )
         with st.container(key=f"turn-{turn.id}", gap="xsmall"):
             if is_latest:
@@ -85,21 +166,13 @@ def show_transcript(position: Position, conversation: Conversation, reach: Reach
             else:
                 _follow_records(turn.id, place)
             if has_ended:
-                show_closing(turn, position, own=own, can_send=usable and is_latest)
+                show_closing(turn, self.position, own=self.own, can_send=self.is_usable and is_latest)
             else:
-                st.caption(answerer(turn, position.store))
+                st.caption(answerer(turn, store))
 
-    for turn in turns:
-        show_turn(turn, is_latest=turn is turns[-1])
-    for sequence in sequences:
-        watch.add(sequence)
-        show_sequence(sequence, conversation)
-    watch.start()
-    if conversation.running_turn and all(turn.outcome for turn in turns):
-        st.rerun()  # It ended during this run, after Stop was drawn.
-    if not (conversation.running_turn or sequences):
-        _show_just_sent(partial(show_turn, is_latest=True))
-        just_sent.make_room(conversation.id)
+
+def _records_in(turns: Sequence[Turn]) -> set[Reference]:
+    return {reference for turn in turns for card in turn.cards for reference in card.records()}
 
 
 def _show_ticket(ticket: Ticket) -> None:
@@ -110,26 +183,14 @@ def _show_ticket(ticket: Ticket) -> None:
         st.page_link(page("inbox"), label="Back to the ticket", icon=":material/arrow_back:", query_params=back)
 
 
-@st.fragment(key=just_sent.TURN_FRAGMENT)
-def _show_just_sent(show_turn: Callable[[Turn], None]) -> None:
-    @guarded
-    def show(turn_id: str) -> None:
-        turn = staff().chat.turn(turn_id)
-        if turn.outcome is not None or turn.proposals:
-            st.rerun()
-        with st.container(key="just-sent"):
-            show_turn(turn)
-
-    if turn_id := just_sent.turn_id():
-        show(turn_id)
-
-
 @st.fragment(run_every=_FOLLOW_SECONDS)
 @guarded
 def _follow(drawn: Turn) -> None:
     """Draws the words as they come. Proposals, and all beside them, are left to the page, out of polling's way."""
     look(partial(staff().chat.progress, drawn.id), is_current=lambda progress: progress.is_current())
     turn = staff().chat.turn(drawn.id)
+    if turn.outcome is not None and not (turn.proposals or offers_to_send(turn)):
+        just_sent.draw_ended(turn)
     if turn.outcome is not None or (turn.proposals and records_of(turn) != records_of(drawn)):
         st.rerun()
     show_words(turn)
