@@ -15,18 +15,18 @@ ANSWER = (
 )
 LAST_WORDS = "items are edited in"
 ONE_READ = "Look up one product."
-FOUR_READS = "Look up four products."
 LONG_REPLY = "Write without end."
 LONG_STREAM = "Think without end."
 LARGE_PAGE = "List a million orders."
 LARGE_BULK = "Complete 10,000 orders."
 MANY_CARDS = "Show 10,000 cards."
+BUYER = "ann@example.com"
+TICKET = "Hello, has order 1042 left you yet? Thanks, Ann."
 DONE = "That is all."
 
 OFFERED_BYTES = 200 * 2**20
 """What a stream past its limit would come to, if it were read to its end."""
 
-_SEARCHES = [call("products_list", search=word, per_page=5) for word in ("mug", "tea", "bag", "set")]
 _SENTENCES = "There is more to say about this. " * 30
 
 
@@ -40,8 +40,7 @@ SCRIPTS = {
         call("show_cards", references=[{"family": "order", "id": "1042"}]),
         say(ANSWER),
     ],
-    ONE_READ: [_SEARCHES[0], say(DONE)],
-    FOUR_READS: [calls(*_SEARCHES), say(DONE)],
+    ONE_READ: [call("products_list", search="mug", per_page=5), say(DONE)],
     LONG_REPLY: [say(_SENTENCES * 20)],
     LONG_STREAM: [_endless("reasoning")],
     LARGE_PAGE: [call("orders_list", per_page=1_000_000), say(DONE)],
@@ -50,7 +49,10 @@ SCRIPTS = {
 }
 
 
-def next_step(messages):
+def next_step(request):
+    if "response_format" in request.body:
+        return say('{"requests": [{"kind": "delivery"}]}')
+    messages = request.messages
     asked = max(at for at, message in enumerate(messages) if message["role"] == "user" and _text(message) in SCRIPTS)
     return SCRIPTS[_text(messages[asked])][sum(message["role"] == "assistant" for message in messages[asked:])]
 

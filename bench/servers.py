@@ -46,7 +46,7 @@ class Model:
     def _respond(self, request):
         self._sizes.append(len(request.raw))
         time.sleep(self._delay)
-        return next_step(request.messages)
+        return next_step(request)
 
 
 @dataclass(frozen=True)

@@ -94,11 +94,11 @@ def test_a_turn_goes_on_through_a_click_and_a_page_switch_and_the_next_is_stoppe
 
 def test_turns_are_added_to_the_page_as_it_stands_unless_the_rest_of_it_has_changed(page, endpoint, team):
     def add_turn(words):
-        endpoint.script(say(f"{words}. ", hold := Hold(), "Done."))
+        endpoint.script(say(f"{words}. All ", hold := Hold(), "done."))
         type_message(page, words)
         page.get_by_text(f"{words}.").wait_for()
         hold.release()
-        turn = page.locator('[class*="st-key-turn-"]').filter(has_text=f"{words}. Done.")
+        turn = page.locator('[class*="st-key-turn-"]').filter(has_text=f"{words}. All done.")
         turn.locator('[class*="st-key-thumbs-"]').wait_for()
         page.locator(".st-key-chat-stop button").wait_for(state="detached")
         return turn
