@@ -94,15 +94,16 @@ def test_a_turn_goes_on_through_a_click_and_a_page_switch_and_the_next_is_stoppe
 
 def test_turns_are_added_to_the_page_as_it_stands_unless_the_rest_of_it_has_changed(page, endpoint, team):
     def add_turn(words):
-        endpoint.script(say(f"{words}. All ", hold := Hold(), "done."))
+        endpoint.script(say("One moment. Here ", hold := Hold(), "it is."))
         type_message(page, words)
-        page.get_by_text(f"{words}.").wait_for()
+        turn = page.locator('[class*="st-key-turn-"]').filter(has=page.get_by_text(words, exact=True))
+        turn.get_by_text("One moment.").wait_for()
         hold.release()
-        turn = page.locator('[class*="st-key-turn-"]').filter(has_text=f"{words}. All done.")
         turn.locator('[class*="st-key-thumbs-"]').wait_for()
         page.locator(".st-key-chat-stop button").wait_for(state="detached")
         return turn
 
+    ask(page, "/help")
     order = ask(page, "/order 1042")
     first = add_turn("One")
     first.evaluate("turn => turn.dataset.kept = 'yes'")
@@ -114,9 +115,8 @@ def test_turns_are_added_to_the_page_as_it_stands_unless_the_rest_of_it_has_chan
     team.as_user("admin").chat.ask("shop", "/note 1042 Called")
     add_turn("Three")
     order.get_by_text("admin has proposed").wait_for()
-    for words in ("Four", "Five", "Six"):
-        add_turn(words)
-    page.get_by_role("button", name="Show earlier").wait_for()
+    add_turn("Four")
+    page.get_by_role("button", name="Show earlier (1)").wait_for()
 
 
 def test_back_and_forward_move_between_conversations(page):

@@ -53,7 +53,7 @@ def show_chat() -> None:
     own = conversation is None or conversation.owner == user.name
     reach, model_off = staff().search.reach(position.store.slug), staff().models.why_off()
     page = just_sent.drawn_page()
-    page.running = conversation and conversation.running_turn
+    page.running = conversation.running_turn if conversation else None
     page.outlasts_a_turn = not model_off
     show_sidebar(stores, position, user)
     show_composer(position, own=own, why_not=reach.why_not, model_off=model_off)
