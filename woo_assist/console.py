@@ -14,6 +14,7 @@ from woo_assist.access.account import AccountActions
 from woo_assist.access.actor import DEMO, Who, load_actor
 from woo_assist.access.admin import AdminActions
 from woo_assist.access.sign_in import SignIns
+from woo_assist.alerts.actions import WebhookActions
 from woo_assist.alerts.announcer import Announcer
 from woo_assist.approvals.actions import ApprovalActions, Approvals
 from woo_assist.approvals.unattended import close_waiting, deal_with_due
@@ -87,6 +88,7 @@ class Staff:
     tools: ToolActions
     telemetry: TelemetryActions
     erasure: ErasureActions
+    webhook: WebhookActions
     admin: AdminActions
     account: AccountActions
 
@@ -148,6 +150,7 @@ class Console:
             tools=ToolActions(db, self._discovery, services.background, clock, who),
             telemetry=TelemetryActions(db, clock, who, content_on_disk, services.recorder),
             erasure=ErasureActions(services, who, self._runner.recover),
+            webhook=WebhookActions(services, who),
             admin=AdminActions(
                 db,
                 services.vault,

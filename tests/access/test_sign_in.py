@@ -144,6 +144,22 @@ def test_the_provider_signs_in_only_a_verified_address_of_an_enabled_account(tea
         account(team, token).me()
 
 
+def test_an_admin_links_an_identity_whose_address_is_never_verified(team, sign_ins):
+    identity, admin = (
+        ProviderIdentity("https://id.example", "00u#1", "ann@example.com", False),
+        team.as_user("admin").admin,
+    )
+    with pytest.raises(NotAllowed, match="link code") as refused:
+        sign_ins.with_provider(identity, HERE)
+    code = str(refused.value).split()[-1]
+    with pytest.raises(InvalidInput, match="not a link code"):
+        admin.link("agent", "ann@example.com")
+    admin.link("Agent", f" {code} ")
+    assert account(team, sign_ins.with_provider(identity, HERE)).me().name == "agent"
+    with pytest.raises(InvalidInput, match="linked to agent"):
+        admin.link("approver", code)
+
+
 def test_an_account_belongs_to_the_identity_that_signed_in_first_until_it_is_unlinked(team, sign_ins):
     def sign_on(issuer="https://id.example", subject="1", email="ann@example.com"):
         return sign_ins.with_provider(ProviderIdentity(issuer, subject, email, True), HERE)

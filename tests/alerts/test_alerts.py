@@ -1,19 +1,23 @@
-"""Each trouble is announced once, by any process, and a webhook that is down loses nothing."""
+"""Each trouble is announced once, by any process, and admins see what a webhook never took."""
 
 import logging
 import threading
 from contextlib import contextmanager
 from http.server import HTTPServer
 
+import httpx
 import pytest
 
 from tests.support.approvals import Channel, back_office, change_store, propose
 from tests.support.endpoint import ScriptedEndpoint, fail, say
+from tests.support.pages import open_page
+from tests.support.screen import words
 from tests.support.team import tune
 from tests.support.telemetry import ended, record_turn
 from tests.support.waiting import eventually
 from woo_assist.agent.events import Outcome
 from woo_assist.approvals.proposal import State
+from woo_assist.approvals.webhook import body_for
 from woo_assist.console import Console
 from woo_assist.stores.routine_checks import refresh_profiles
 from woo_assist.telemetry.events import Source
@@ -134,6 +138,35 @@ def test_a_webhook_that_is_down_gets_the_alert_later_though_the_trouble_is_over(
     assert text.startswith("Delayed from ")
     assert text.endswith(f" UTC: {unknown(proposal)}")
     assert "hush-hush" not in caplog.text
+
+
+def test_a_webhook_that_never_answers_gets_four_tries_and_admins_are_shown(team, channel, lose_write, after):
+    (proposal, _), channel.status, webhook = lose_write(team), None, team.as_user("admin").webhook
+    assert len(after(30, *[300] * 12)) == 4
+    (lost,) = webhook.status().undelivered
+    assert (lost.text, "no answer" in lost.problem) == (unknown(proposal), True)
+
+    at = open_page(team, "settings", "admin", query={"tab": "Webhook"})
+    assert proposal.id in at.text[0].value
+    channel.status = 400
+    assert "HTTP 400" in words(at.button(key="webhook-test").click().run())
+    at.button(key="webhook-dismiss").click().run()
+    assert not webhook.status().undelivered
+
+
+@pytest.mark.parametrize(
+    ("url", "keys"),
+    [
+        ("https://hooks.slack.com/services/T/B/x", {"text"}),
+        ("https://discord.com/api/webhooks/1/x/slack", {"text"}),
+        ("https://discord.com/api/webhooks/1/x", {"content", "allowed_mentions"}),
+        ("https://prod-1.westus.logic.azure.com:443/workflows/x", {"type", "attachments"}),
+        ("https://x.environment.api.powerplatform.com/powerautomate/x", {"type", "attachments"}),
+    ],
+)
+def test_each_service_is_given_its_own_shape(url, keys):
+    body = body_for(httpx.URL(url), "Hello")
+    assert body.keys() == keys and "Hello" in str(body)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from woo_assist.access.audit import audit
 from woo_assist.access.audit_log import AuditChoices, AuditFilter, AuditPage
 from woo_assist.access.passwords import hash_password
 from woo_assist.access.setting_changes import LABELS, describe, save_checked
-from woo_assist.access.sign_in import end_sign_ins
+from woo_assist.access.sign_in import ProviderIdentity, end_sign_ins
 from woo_assist.access.throttle import forgive_attempts
 from woo_assist.access.users import User
 from woo_assist.clock import Clock
@@ -104,6 +104,17 @@ class AdminActions:
                 _unlink(session, account)
             detail = f"{before or 'none'} → {account.email or 'none'}"
             audit(session, self._clock(), actor.name, "user.email_changed", account.name, detail)
+
+    def link(self, name: str, code: str) -> None:
+        """For someone whose address the provider never marks as verified. They are shown the code when refused."""
+        with self._changing_accounts() as (session, actor):
+            account, identity = users.find_account(session, name), ProviderIdentity.of_code(code)
+            if holder := session.exec(select(AccountRow.name).filter_by(**identity.link)).first():
+                raise InvalidInput(f"That identity is already linked to {holder}.")
+            if account.provider_subject:
+                raise InvalidInput(f"{account.name} is linked to another identity. Unlink that first.")
+            account.sqlmodel_update(identity.link)
+            audit(session, self._clock(), actor.name, "user.linked", account.name, f"By code, at {identity.issuer}")
 
     def unlink(self, name: str) -> None:
         """The next single sign-on with the account's verified address links it again."""

@@ -15,7 +15,7 @@ from woo_assist.access.users import lock_accounts
 from woo_assist.clock import Clock
 from woo_assist.db.engine import Database, storable
 from woo_assist.db.tables.access import AccountRow, SignInRow
-from woo_assist.errors import NotAllowed, SignedOut
+from woo_assist.errors import InvalidInput, NotAllowed, SignedOut
 
 PASSWORD_LIFETIME = timedelta(days=14)
 # Shorter, because the console does not hear when the provider closes someone's account.
@@ -39,6 +39,20 @@ class ProviderIdentity:
     @property
     def link(self) -> dict[str, str]:
         return {"provider_issuer": self.issuer, "provider_subject": self.subject}
+
+    @property
+    def code(self) -> str:
+        """What its owner gives an admin, to have it linked. An issuer holds no "#"."""
+        return f"{self.issuer}#{self.subject}"
+
+    @classmethod
+    def of_code(cls, typed: str) -> "ProviderIdentity":
+        issuer, _, subject = storable(typed).strip().strip('“”"').partition("#")
+        if not (issuer.startswith(("https://", "http://")) and subject) or len(typed) > 1000:
+            raise InvalidInput(
+                "That is not a link code. It is shown after a refused sign-on, and looks like https://…#…."
+            )
+        return cls(issuer, subject)
 
 
 class SignIns:
@@ -102,7 +116,10 @@ class SignIns:
                     )
                 return self._start(session, account, PROVIDER_LIFETIME, f"With single sign-on, from {address}")
         why = _why_not_let_in(account, email, identity.verified)
-        raise self._refusal(account.name if account else _NOBODY, f"Single sign-on from {address}. {why}", why)
+        # An address that the provider does not vouch for could be anyone's, so only a person can say whose this is.
+        way_in = "" if account or identity.verified else f" Or give an admin this link code: {identity.code}"
+        name = account.name if account else _NOBODY
+        raise self._refusal(name, f"Single sign-on from {address}. {why}", why + way_in)
 
     def sweep(self) -> None:
         """Forget sign-ins and failed attempts that have run out."""

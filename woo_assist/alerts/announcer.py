@@ -1,7 +1,6 @@
-"""Announces each trouble once, whichever process finds it, and keeps the message until the webhook has taken it."""
+"""Announces each trouble once, whichever process finds it, in a few tries."""
 
 import asyncio
-import html
 import logging
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -11,7 +10,8 @@ from sqlmodel import Session, col, delete, select, update
 
 from woo_assist.alerts.outages import follow_outages
 from woo_assist.alerts.troubles import Trouble, troubles
-from woo_assist.approvals.webhook import TIMEOUT_SECONDS, post
+from woo_assist.approvals.webhook import TIMEOUT_SECONDS, keep_undelivered, post
+from woo_assist.db.claims import claim
 from woo_assist.db.tables.alerts import AlertRow
 from woo_assist.errors import DatabaseDown
 from woo_assist.services import Services
@@ -19,7 +19,8 @@ from woo_assist.services import Services
 log = logging.getLogger(__name__)
 
 ROUND_SECONDS = 5
-TRY_AGAIN = timedelta(minutes=1)
+PAUSES = (timedelta(minutes=1), timedelta(minutes=5), timedelta(minutes=30))
+"""Between tries. After the last, the message is left for admins."""
 LAST_ASKING_SECONDS = 2
 
 
@@ -42,9 +43,10 @@ class Announcer:
         async with self._announcing:
             await asyncio.to_thread(self._take_stock, left_since)
             while alert := await asyncio.to_thread(self._claim_next):
-                if not await post(self._as_sent(alert), "an alert", self._services.environment, self._services.tls):
+                problem = await post(self._services, self._as_sent(alert))
+                if problem and alert.tries < len(PAUSES):
                     break
-                await asyncio.to_thread(self._mark_sent, alert)
+                await asyncio.to_thread(self._finish, alert, problem)
 
     async def aclose(self) -> None:
         """A last, short round: no server may be running to see what a command leaves behind."""
@@ -79,14 +81,12 @@ class Announcer:
         return [each for each in found if each.key not in known], sent - {each.key for each in found}
 
     def _text(self, trouble: Trouble) -> str:
-        # Slack reads <…> as a link or a mention.
-        text = html.escape(trouble.text, quote=False)
         if public_url := self._services.environment.public_url:
-            return f"{text} {public_url.rstrip('/')}/{trouble.page}?{trouble.query}"
-        return f"{text} See the {trouble.page.title()} page."
+            return f"{trouble.text} {public_url.rstrip('/')}/{trouble.page}?{trouble.query}"
+        return f"{trouble.text} See the {trouble.page.title()} page."
 
     def _as_sent(self, alert: AlertRow) -> str:
-        is_late = self._services.clock() - alert.noticed_at >= TRY_AGAIN
+        is_late = self._services.clock() - alert.noticed_at >= PAUSES[0]
         return (
             f"Delayed from {alert.noticed_at.astimezone(UTC):%d %b, %H:%M} UTC: {alert.text}" if is_late else alert.text
         )
@@ -98,12 +98,13 @@ class Announcer:
         with db.read() as session:
             due = session.exec(select(AlertRow).where(is_due).order_by(col(AlertRow.noticed_at))).all()
         for alert in due:
-            claim = update(AlertRow).filter_by(key=alert.key).where(is_due).values(due_at=now + TRY_AGAIN)
-            with db.write() as session:
-                if session.exec(claim).rowcount:
-                    return alert
+            pause = PAUSES[min(alert.tries, len(PAUSES) - 1)]
+            if claim(db, alert, is_due, due_at=now + pause, tries=alert.tries + 1):
+                return alert
         return None
 
-    def _mark_sent(self, alert: AlertRow) -> None:
+    def _finish(self, alert: AlertRow, problem: str | None) -> None:
+        if problem:
+            keep_undelivered(self._services, alert.text, problem)
         with self._services.db.write() as session:
             session.exec(update(AlertRow).filter_by(key=alert.key).values(due_at=None))

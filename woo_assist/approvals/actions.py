@@ -106,7 +106,7 @@ class Approvals:
         self._await(self._take_turns(requester), wait_seconds)
 
     def announce(self, proposal: Proposal) -> None:
-        self._start(announce(proposal, self.services.environment, self.services.tls))
+        self._start(announce(self.services, proposal))
 
     async def sweep(self) -> None:
         await sweep(self.services, self._looking)

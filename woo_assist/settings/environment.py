@@ -51,7 +51,7 @@ class Environment(BaseSettings):
     enabled: bool = Field(True, description="The local switch: `false` stops every use of a model in this process.")
     public_url: WebAddress | None = Field(None, description="The address at which staff open the console.")
     webhook_url: WebAddress | None = Field(
-        None, repr=False, description="A Slack-compatible webhook that announces waiting reviews and trouble."
+        None, repr=False, description="A Slack, Teams or Discord webhook that announces waiting reviews and trouble."
     )
     oidc_issuer: WebAddress | None = Field(None, description="An OpenID Connect provider, for single sign-on.")
     oidc_client_id: str | None = Field(None, description="The console's client id at that provider.")

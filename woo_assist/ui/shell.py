@@ -96,13 +96,14 @@ def _pages(user: Actor) -> list[st.Page]:
 def _watch(drawn_for: Actor) -> None:
     """Keeps the banner and the count current, and takes the page from an open tab when its user's access changes."""
     own = staff()
-    user, waiting, tickets, switches, cap = look(
+    user, waiting, tickets, switches, cap, undelivered = look(
         lambda: (
             own.account.me(),
             own.approvals.waiting_count(),
             own.inbox.count(),
             own.account.switches(),
             own.models.cap_level(),
+            drawn_for.at_least(Role.ADMIN) and own.webhook.has_undelivered(),
         )
     )
     if user != drawn_for:
@@ -113,6 +114,8 @@ def _watch(drawn_for: Actor) -> None:
         st.html(_COUNT.substitute(page="inbox", waiting=tickets if tickets < MAX_COUNTED else f"{MAX_COUNTED - 1}+"))
     for icon, notice in _notices(switches, cap):
         st.warning(notice, icon=f":material/{icon}:")
+    if undelivered:
+        st.warning("**The webhook missed some messages.** See Settings, under Webhook.", icon=":material/webhook:")
 
 
 def _notices(switches: Switches, cap: CapLevel) -> list[tuple[str, str]]:

@@ -16,7 +16,20 @@ class AlertRow(SQLModel, table=True):
     text: str
     noticed_at: datetime
     due_at: datetime | None = None
-    """When to try the webhook next. None once it is sent."""
+    """When to try the webhook next. None once it is sent, or given up."""
+    tries: int = 0
+
+
+class UndeliveredRow(SQLModel, table=True):
+    """A message that the webhook never took, kept until an admin has seen it."""
+
+    __tablename__ = "undelivered"
+    personal: ClassVar = None
+
+    id: int | None = Field(default=None, primary_key=True)
+    at: datetime
+    text: str
+    problem: str
 
 
 class OutageRow(SQLModel, table=True):

@@ -12,6 +12,7 @@ from woo_assist.ui.settings.policy import show_policy
 from woo_assist.ui.settings.switches import show_switches
 from woo_assist.ui.settings.tickets import show_tickets
 from woo_assist.ui.settings.users import show_users
+from woo_assist.ui.settings.webhook import show_webhook
 
 _TABS = {
     "Switches": show_switches,
@@ -19,6 +20,7 @@ _TABS = {
     "Models": show_models,
     "Memory": show_memory,
     "Tickets": show_tickets,
+    "Webhook": show_webhook,
     "Users": show_users,
     "Erase a customer": show_erasure,
     "Audit log": show_audit_log,

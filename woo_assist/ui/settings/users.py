@@ -144,12 +144,26 @@ def _edit_email(user: User) -> None:
 @guarded
 def _edit_link(user: User) -> None:
     if not user.linked_to:
+        if staff().admin.has_single_sign_on():
+            _link(user)
         return
     with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
         st.caption(literal(f"Linked to their identity at {user.linked_to}. Unlink it if that has been replaced."))
         if st.button("Unlink", key=f"unlink:{user.name}"):
             staff().admin.unlink(user.name)
             _done(f"{user.name} is signed out everywhere, and is linked again at their next single sign-on.")
+
+
+def _link(user: User) -> None:
+    with st.form(f"link:{user.name}"):
+        code = st.text_input("Link code", key=field_key(f"link-code:{user.name}"), autocomplete="off")
+        st.caption(
+            "If the provider does not mark their address as verified, they are shown a code when they try to sign in. "
+            "Take it only from them: its owner can then sign in to this account."
+        )
+        if st.form_submit_button("Link", key=f"link-identity:{user.name}"):
+            staff().admin.link(user.name, code)
+            _done(f"{user.name} is linked, and can use single sign-on.")
 
 
 @guarded
