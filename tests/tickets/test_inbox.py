@@ -250,10 +250,10 @@ def test_opening_a_ticket_that_changes_nothing_waits_at_most_twice(team, inbox, 
 def test_a_photo_is_kept_with_its_ticket(team, inbox):
     ticket = inbox.add(with_photo(ABOUT_1042))
     [file] = ticket.newest.files
-    assert (ticket.subject, ticket.newest.sender_name, inbox.attachment(ticket.id, file.id).is_photo) == (
+    assert (ticket.subject, ticket.newest.sender_name, inbox.attachment(ticket.id, file.id).content[1:4]) == (
         "My order",
         "Ann Lee",
-        True,
+        b"PNG",
     )
     with pytest.raises(NotFound):
         inbox.attachment(inbox.add(ABOUT_1042).id, file.id)

@@ -117,14 +117,14 @@ def test_photos_and_files_are_kept_from_every_branch_and_the_text_is_read_once()
             multipart(b"alternative", b"\nBroken", html, boundary=b"a"),
             b"Content-Disposition: attachment; filename=ATT00001.txt\n\nOrder 1017",
             b"Content-Disposition: attachment; filename*=utf-8''..%2FRe%C3%A7u.txt\n\nA receipt",
-            b"Content-Type: image/png; name=b.png\n\n<svg onload=alert(1)>",
+            b"Content-Type: application/octet-stream; name=B.PNG\n\nA picture",
         )
     )
     assert message.body == "Broken\n\nOrder 1017"
-    assert [(each.name, each.is_photo) for each in message.attachments] == [
-        ("a.jpg", True),
-        ("Reçu.txt", False),
-        ("b.png", False),
+    assert [(each.name, each.content_type) for each in message.attachments] == [
+        ("a.jpg", "image/jpeg"),
+        ("Reçu.txt", "text/plain"),
+        ("B.PNG", "image/png"),
     ]
     assert message.attachments[0].content == JPEG
 
@@ -156,6 +156,20 @@ def test_who_wrote_it_and_who_would_receive_a_reply():
     stranger = read_message("From: eve@example.net\nReply-To: Ann Lee <ann@example.com>\n\nHi")
     assert (stranger.writer(), stranger.reply_to, stranger.name) == ("eve@example.net", "ann@example.com", "Ann Lee")
     assert read_mail(b"From: " + b" x" * 1992 + b" ann@example.com.evil.example\n\nHi").author == ""
+
+
+@pytest.mark.parametrize(
+    ("written", "address"),
+    [
+        ("Tom & Ann <tom&ann@example.com>", "tom&ann@example.com"),
+        ("eve+=ann@example.com", "eve+=ann@example.com"),
+        (f"{'e' * 70}'ann@example.com", ""),
+        ("'ann@example.com'", "ann@example.com"),
+        ("**Ann Lee [mailto:ann@example.com]**", "ann@example.com"),
+    ],
+)
+def test_the_end_of_one_address_is_never_taken_for_another(written, address):
+    assert read_message(f"From: {written}\n\nHi").reply_to == address
 
 
 def test_thread_ids():

@@ -5,6 +5,7 @@ import email.errors
 import email.header
 import email.message
 import email.policy
+import mimetypes
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -37,7 +38,6 @@ GUESSED = "[This text does not name its encoding, so some letters may be wrong.]
 _LIKELY_ENCODINGS = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "gb18030", "cp949"]
 _ENCODED_WORDS = re.compile(r"(?:=\?[^?\s]+\?[bq]\?[^?]*\?=(?:\s+(?==\?))?)+", re.IGNORECASE)
 _SOFT_BREAK = re.compile(r"(?<!^--) \r?\n(?![>\r\n])", re.MULTILINE)
-_PHOTO = re.compile(rb"\xff\xd8\xff|\x89PNG\r\n|GIF8[79]a|RIFF....WEBP", re.DOTALL)
 # Exchange makes such a file of the text that follows a photo.
 _TEXT_AS_FILE = re.compile(r"ATT\d{5}\.(?:txt|html?)")
 
@@ -46,13 +46,8 @@ _TEXT_AS_FILE = re.compile(r"ATT\d{5}\.(?:txt|html?)")
 class Attachment:
     name: str
     content_type: str
-    """As its sender labelled it."""
+    """As its sender labelled or named it."""
     content: bytes = field(repr=False)
-
-    @property
-    def is_photo(self) -> bool:
-        """Whether its first bytes are those of a picture that browsers show, and that can hold no script."""
-        return bool(_PHOTO.match(self.content))
 
 
 class MailSource:
@@ -76,7 +71,7 @@ class MailSource:
 
     def attachments(self) -> tuple[Attachment, ...]:
         return tuple(
-            Attachment(self._file_name(part) or "attachment", storable(part.get_content_type())[:100], content)
+            _attachment(self._file_name(part) or "attachment", storable(part.get_content_type())[:100], content)
             for part in self._root.walk()
             if not (part.is_multipart() or part.is_text()) and (content := part.content())
         )
@@ -136,6 +131,12 @@ class MailSource:
     def _file_name(self, part: "_Part") -> str:
         name = re.split(r"[/\\]", self._header_text(part, part.file_name()))[-1]
         return "".join(filter(str.isprintable, name))[-_MAX_FILE_NAME:]
+
+
+def _attachment(name: str, label: str, content: bytes) -> Attachment:
+    """Contact forms and some mail programs label every file as plain bytes."""
+    named = mimetypes.types_map.get(f".{name.rpartition('.')[2].lower()}", label)
+    return Attachment(name, named if label == "application/octet-stream" else label, content)
 
 
 def decoded(raw: bytes, label: str = "", *, is_header: bool = False) -> str:

@@ -11,6 +11,7 @@ from woo_assist.tickets.inbox import InboxActions
 from woo_assist.tickets.message import Mail
 from woo_assist.tickets.ticket import AttachedFile, Ticket, TicketMessage, TicketReply
 from woo_assist.ui.inbox.moving import act
+from woo_assist.ui.inbox.photos import reduced
 from woo_assist.ui.session import staff
 from woo_assist.ui.text import literal
 from woo_assist.woo.store_time import zoned_text
@@ -47,17 +48,25 @@ def _show_message(ticket: Ticket, message: TicketMessage, store: Store) -> None:
         else:
             st.caption("This ticket came by a helpdesk's link. The message is in the helpdesk.")
         with st.container(horizontal=True, gap="xsmall"):
-            for at, file in enumerate(message.files):
-                _show_file(ticket.id, file, may_draw=at < _PHOTOS)
+            photos = [file for file in message.files if file.content_type.startswith("image/")][:_PHOTOS]
+            for file in photos:
+                with st.container(width=130, gap="xxsmall"):
+                    _show_photo(ticket.id, file)
+                    _offer_file(ticket.id, file)
+        with st.container(horizontal=True, gap="xsmall"):
+            for file in (each for each in message.files if each not in photos):
+                _offer_file(ticket.id, file)
 
 
-def _show_file(id: str, file: AttachedFile, *, may_draw: bool) -> None:
+def _show_photo(id: str, file: AttachedFile) -> None:
+    if photo := reduced(staff().inbox.attachment(id, file.id).content):
+        st.image(photo, width="stretch")
+    else:
+        st.caption("This picture cannot be shown.")
+
+
+def _offer_file(id: str, file: AttachedFile) -> None:
     inbox = staff().inbox
-    if may_draw and file.content_type.startswith("image/") and (found := inbox.attachment(id, file.id)).is_photo:
-        try:
-            st.image(found.content, width=130)
-        except (OSError, ValueError, SyntaxError):
-            st.caption("This picture cannot be shown.")
     st.download_button(
         literal(file.name[-40:]),
         lambda: inbox.attachment(id, file.id).content,
