@@ -9,7 +9,7 @@ from sqlmodel import col, select
 
 from tests.support.forks import Fork
 from tests.support.installations import blank_installation
-from tests.support.mail import ADDRESS, CLIENT_SECRET, mail
+from tests.support.mail import ADDRESS, CLIENT_SECRET, killed_at_commit, mail
 from tests.support.team import tune, variables_of
 from woo_assist.backups import back_up, restore
 from woo_assist.console import Console
@@ -97,7 +97,18 @@ def test_it_goes_once_after_a_review_and_waits_while_writes_are_paused(environme
     assert office.get("orders/1042")["shipping"]["address_1"] == "9 Elm St"
 
 
-@pytest.mark.parametrize("meanwhile", ["rejected", "shipped", "wrote again", "answered", "mailbox removed"])
+WHY = {
+    "rejected": "rejected",
+    "shipped": "status",
+    "moved again": "address changed",
+    "wrote again": "newer",
+    "wrote a new mail": "in another ticket",
+    "answered": "Sent folder",
+    "mailbox removed": "not connected",
+}
+
+
+@pytest.mark.parametrize("meanwhile", WHY)
 def test_it_returns_to_its_author(team, mailbox, office, meanwhile):
     ticket, approvals = in_review(team, mailbox), team.as_user("approver").approvals
     if meanwhile == "rejected":
@@ -106,18 +117,35 @@ def test_it_returns_to_its_author(team, mailbox, office, meanwhile):
         approvals.approve(ticket.proposals[0].id)
     if meanwhile == "shipped":
         office.put("orders/1042", status="completed")
+    elif meanwhile == "moved again":
+        office.put("orders/1042", shipping={"address_1": "1 Oak St"})
+    elif meanwhile == "wrote a new mail":
+        mailbox.deliver(mail("No, wait!"))
     elif meanwhile == "wrote again":
         mailbox.deliver(mail("No, wait!", References="<q@example.com>"))
     elif meanwhile == "answered":
         mailbox.deliver(mail("Done!", ADDRESS, To=ANN, In_Reply_To="<q@example.com>"), folder=SENT)
     elif meanwhile == "mailbox removed":
         team.as_user("admin").mailboxes.remove("help")
-    why = {"rejected": "rejected", "shipped": "status", "wrote again": "newer", "answered": "Sent folder"}
     ticket = after_a_round(team, ticket)
     assert (ticket.state, ticket.reply.state, mailbox.sent) == ("open", "draft", [])
-    assert why.get(meanwhile, "not connected") in ticket.reply.detail
-    if meanwhile == "answered":
+    assert WHY[meanwhile] in ticket.reply.detail
+    if meanwhile in ("answered", "wrote a new mail"):
         assert team.as_user("agent").inbox.approve(ticket.id).reply.state == "sent"
+    if meanwhile == "moved again":
+        inbox = team.as_user("agent").inbox
+        inbox.prepare(ticket.id, requests=["delivery"])
+        assert inbox.approve(ticket.id, text="It goes to 1 Oak St.").reply.state == "sent"
+
+
+def test_it_returns_when_a_change_that_it_tells_of_is_taken_back_after_the_approval(team, mailbox):
+    agent = team.as_user("agent")
+    (applied,) = (ticket := agent.inbox.confirm(prepared(team, mailbox, request=MOVE).id)).proposals
+    tune(team, writes_paused=True)
+    assert (applied.state, agent.inbox.approve(ticket.id).reply.state) == ("applied", "approved")
+    tune(team, writes_paused=False)
+    team.as_user("approver").approvals.undo(applied.id)
+    assert (after_a_round(team, ticket).reply.state, mailbox.sent) == ("draft", [])
 
 
 def test_it_waits_for_her_mail_at_the_end_of_a_backlog(team, mailbox):
@@ -171,7 +199,7 @@ with Console() as console:
 """
 
 
-def test_a_kill_at_any_step_doubles_no_reply(environment, team, mailbox, clock):
+def test_a_kill_at_any_step_of_smtp_doubles_no_reply(environment, team, mailbox, clock):
     steps = {"sender": ("sent", 1), "recipient": ("sent", 1), "before queueing": ("unknown", 0)}
     for step, wanted in (steps | {"after queueing": ("unknown", 1)}).items():
         ticket, before = prepared(team, mailbox, mail()), len(mailbox.sent)
@@ -188,6 +216,19 @@ def test_a_kill_at_any_step_doubles_no_reply(environment, team, mailbox, clock):
         after_a_round(team, ticket)
         clock.advance(minutes=6)
         assert (after_a_round(team, ticket).reply.state, len(mailbox.sent) - before) == wanted, step
+
+
+def test_a_kill_before_any_commit_doubles_no_reply(environment, team, mailbox, clock):
+    outcomes, was_killed = [], True
+    while was_killed:
+        ticket, before = prepared(team, mailbox, mail()), len(mailbox.sent)
+        tune(team, writes_paused=True)
+        team.as_user("agent").inbox.approve(ticket.id)
+        tune(team, writes_paused=False)
+        was_killed = killed_at_commit(len(outcomes) + 1, f"console.mailroom.send({ticket.reply.id!r})", environment)
+        clock.advance(minutes=6)
+        outcomes.append((after_a_round(team, ticket).reply.state, len(mailbox.sent) - before))
+    assert set(outcomes) == {("sent", 1), ("unknown", 1)}
 
 
 def test_a_restored_backup_sends_nothing_again(team, mailbox, tmp_path):

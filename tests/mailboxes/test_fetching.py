@@ -3,11 +3,13 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
+import pytest
+from imapclient import IMAPClient
+from sqlalchemy import event
 from sqlmodel import select
 
-from tests.support.forks import Fork
-from tests.support.mail import ADDRESS, mail
-from tests.support.team import add_account, variables_of
+from tests.support.mail import ADDRESS, killed_at_commit, mail
+from tests.support.team import add_account
 from woo_assist.alerts.troubles import troubles
 from woo_assist.clock import utc_now
 from woo_assist.console import Console
@@ -72,39 +74,35 @@ def test_a_mail_that_the_server_cannot_give_holds_up_no_other(team, mailbox):
     assert subjects(team) == ["A mail that could not be fetched", "Next"]
 
 
-KILLED = """
-import os, sys
-from sqlalchemy import Engine, event
-from woo_assist.console import Console
+@pytest.mark.parametrize("fault", ["an empty answer", "a fault in storing"])
+def test_a_mail_that_fails_in_another_way_is_not_lost_and_holds_up_no_other(team, mailbox, monkeypatch, request, fault):
+    def without_the_first(client, uids, items, usual=IMAPClient.fetch):
+        return {} if (uids, items) == ([1], ["BODY.PEEK[]"]) else usual(client, uids, items)
 
-with Console() as console:
-    left = int(sys.argv[1])
+    def refuse(mapper, connection, ticket):
+        assert ticket.subject != "Broken"
 
-    def step(*_):
-        global left
-        if (left := left - 1) == 0:
-            os.kill(os.getpid(), 9)
-
-    # Before each commit, and before the transaction that follows it.
-    event.listen(Engine, "commit", step)
-    event.listen(Engine, "begin", step)
-    console.as_user("admin").mailboxes.fetch()
-"""
+    mailbox.deliver(mail(Subject="Broken"), mail(Subject="Next"))
+    if fault == "an empty answer":
+        monkeypatch.setattr(IMAPClient, "fetch", without_the_first)
+    else:
+        event.listen(TicketRow, "before_insert", refuse)
+        request.addfinalizer(lambda: event.remove(TicketRow, "before_insert", refuse))
+    assert fetch(team).problem and team.as_user("agent").mailboxes.silent()
+    assert [bool(fetch(team).problem) for _ in range(3)] == [True, True, False]
+    assert subjects(team) == ["A mail that could not be fetched", "Next"]
 
 
 def test_a_kill_at_any_step_loses_and_doubles_nothing(environment, team, mailbox):
-    wanted = []
-    for step in range(2, 20):
+    wanted, step, was_killed = [], 0, True
+    while was_killed:
+        step += 1
         wanted += [f"{step:02} a", f"{step:02} b"]
         mailbox.deliver(*(mail(Subject=subject) for subject in wanted[-2:]))
-        with Fork("-c", KILLED, step, env=variables_of(environment)) as process:
-            status = process.wait()
-            assert status in (0, -9), process.errors
+        was_killed = killed_at_commit(step, "console.as_user('admin').mailboxes.fetch()", environment)
         fetch(team)
         assert subjects(team) == wanted
-        if status == 0:
-            break
-    assert step > 6 and status == 0
+    assert step > 3
 
 
 def test_two_consoles_that_fetch_together_double_nothing(environment, team, mailbox):

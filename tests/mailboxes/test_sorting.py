@@ -1,5 +1,7 @@
 """What becomes of each kind of mail. No mail server is needed."""
 
+from datetime import timedelta
+
 import pytest
 from sqlmodel import col, select
 
@@ -7,14 +9,19 @@ from tests.support.mail import ADDRESS, AUTH_SERVER, mail
 from tests.support.team import tune
 from woo_assist.clock import utc_now
 from woo_assist.db.tables.inbox import TicketAttachmentRow, TicketMessageRow, TicketOrderRow, TicketReplyRow, TicketRow
-from woo_assist.db.tables.mailboxes import MailboxRow
+from woo_assist.db.tables.mailboxes import IntakeRow, MailboxRow
 from woo_assist.mailboxes.composing import new_mail_id
 from woo_assist.mailboxes.sorting import Fetched, file_mail, read_fetched
 from woo_assist.mailboxes.vouching import MICROSOFT, is_vouched
 from woo_assist.tickets.message import read_mail
 
 MAILBOX = MailboxRow(
-    name="help", store="demo", address=ADDRESS, store_address="owner@example.com", auth_server=AUTH_SERVER
+    name="help",
+    store="demo",
+    address=ADDRESS,
+    store_address="owner@example.com",
+    auth_server=AUTH_SERVER,
+    since=utc_now() - timedelta(7),
 )
 ANN, PASS = "ann@example.com", "dmarc=pass header.from=example.com"
 
@@ -53,14 +60,34 @@ def test_only_the_mailboxs_own_server_vouches(results, server, is_checked):
     assert is_vouched(read_mail(raw.encode()), server) is is_checked
 
 
+@pytest.mark.parametrize(
+    ("written", "is_checked"),
+    [
+        (ANN, True),
+        (f"{ANN} <{ANN}>", True),
+        ('"Lee, Ann (home) <eve@example.com>" <Ann@Example.com>', True),
+        (f"=?utf-8?q?L=C3=A9e=2C_Ann?= [Acme] <{ANN}> (home)", True),
+        (f"eve@example.com ((a) <{ANN}>)", False),
+        (f"eve@example.com [{ANN}]", False),
+        ("<eve+=?utf-8?q?=20ann?=@example.com>", False),
+        (f"<'{ANN}>", False),
+        (f"<{ANN}>\nFrom: eve@example.com", False),
+    ],
+)
+def test_a_user_of_the_same_provider_cannot_pass_for_another(written, is_checked):
+    message = read_mail(f"Authentication-Results: mx.a; {PASS}\nFrom: {written}\n\nHi".encode())
+    assert (message.author, is_vouched(message, "mx.a")) == (ANN, is_checked)
+
+
 @pytest.fixture
 def take(console):
     """Files a mail, and gives its ticket and message. None if it was stored before."""
 
-    def take(made, **facts):
-        read = read_fetched("demo", Fetched(made if isinstance(made, bytes) else made.as_bytes(), utc_now(), **facts))
+    def take(made, mailbox=MAILBOX, age=timedelta(), **facts):
+        raw = made if isinstance(made, bytes) else made.as_bytes()
+        read = read_fetched("demo", Fetched(raw, utc_now() - age, **facts))
         with console.services.db.write() as session:
-            ticket = file_mail(session, utc_now(), MAILBOX, read)
+            ticket = file_mail(session, utc_now(), mailbox, read)
             return ticket and (ticket, session.exec(select(TicketMessageRow).filter_by(arrival_key=read.key)).one())
 
     return take
@@ -93,6 +120,23 @@ def test_each_kind_of_mail(console, take):
         ticket, message = take(made)
         assert [ticket.state, message.sender, message.checked_by is not None] == wanted, name
     assert take(mail(), is_answered=True)[0].state == "set_aside"
+
+
+def test_a_new_order_mail_is_a_ticket_that_is_not_the_buyers_and_costs_no_reading(console, take):
+    link = '<a href="https://juniper.example/wp-admin/admin.php?page=wc-orders&amp;action=edit&amp;id=1042">Order</a>'
+    made = mail(sender="owner@example.com", Reply_To=ANN, Subject="[Juniper]: New order #1042")
+    made.set_content(link, "html")
+    ticket, message = take(made)
+    assert (ticket.state, message.sender, "WooCommerce > Settings > Emails" in message.text) == ("open", "", True)
+    with console.services.db.read() as session:
+        assert session.exec(select(IntakeRow)).all() == []
+    assert take(mail(link))[1].sender == ANN
+
+
+def test_a_mail_is_dated_by_its_arrival_unless_that_cannot_be(take):
+    for days, wanted in ((3, 3), (-3, 0), (20_000, 0)):
+        ticket, message = take(mail(), age=timedelta(days))
+        assert ((utc_now() - ticket.queued_at).days, (utc_now() - message.received_at).days) == (wanted, wanted)
 
 
 def test_a_mail_is_known_by_its_content_and_not_by_its_id_alone(take):
@@ -128,6 +172,8 @@ def test_her_answer_reopens_her_ticket_and_nobody_elses_does(console, take):
 
     again, message = take(mail("Thanks, but", vouched=False, References=f"<other@example.com> {reply}"))
     assert (again.id, again.state, message.checked_by) == (hers.id, "open", None)
+    moved, _ = take(mail(In_Reply_To=reply), MailboxRow(**MAILBOX.model_dump() | {"name": "help-2"}))
+    assert (moved.id, moved.mailbox) == (hers.id, "help-2")
 
 
 def report(action, mail_id):

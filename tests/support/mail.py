@@ -32,6 +32,8 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from imapclient import IMAPClient
 
 from tests.support.browser import free_port
+from tests.support.forks import Fork
+from tests.support.team import variables_of
 from tests.support.waiting import eventually
 from woo_assist.background import Background
 from woo_assist.clock import utc_now
@@ -309,6 +311,25 @@ class MailAccount:
         for file in (self.provider.folder / "mail" / self.user).glob("dovecot*"):
             if file.name == "dovecot-uidlist" or ".index" in file.name:
                 file.unlink()
+
+
+_KILLED = """
+import itertools, os, sys
+from sqlalchemy import Engine, event
+from woo_assist.console import Console
+
+with Console() as console:
+    commits = itertools.count(1)
+    event.listen(Engine, "commit", lambda _: next(commits) == int(sys.argv[1]) and os.kill(os.getpid(), 9))
+    exec(sys.argv[2])
+"""
+
+
+def killed_at_commit(number, code, environment):
+    """Runs the code on a `console` in a process that dies just before that commit. False if it ended first."""
+    with Fork("-c", _KILLED, number, code, env=variables_of(environment)) as process:
+        assert process.wait() in (0, -9), process.errors
+        return process.wait() == -9
 
 
 def mail(text="Where is order 1042?", sender="Ann Lee <ann@example.com>", *, vouched=True, **headers):

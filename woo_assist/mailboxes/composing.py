@@ -9,7 +9,7 @@ from email.policy import SMTP, SMTPUTF8
 from email.utils import format_datetime, formataddr
 
 from woo_assist.errors import InvalidInput
-from woo_assist.tickets.clues import EMAIL
+from woo_assist.tickets.clues import addresses_in
 
 REPLY_ID = re.compile(rb"<woo-assist\.[0-9a-f]{24}@[!-;=?-~]{1,200}>")
 _LONGEST_NAME = 100
@@ -21,7 +21,7 @@ def new_mail_id(address: str) -> str:
 
 def envelope_address(recipient: str) -> str:
     """With its domain in ASCII. Raises `InvalidInput`."""
-    if not EMAIL.fullmatch(recipient):
+    if addresses_in(recipient) != (recipient,):
         raise InvalidInput("The recipient is not one email address.")
     local, _, domain = recipient.rpartition("@")
     # The standard library's IDNA would make "ss" of "ß", which is another domain.

@@ -18,7 +18,7 @@ from woo_assist.access.actor import Role, Who
 from woo_assist.access.audit import audit
 from woo_assist.db.tables.inbox import ReplyState, TicketMessageRow, TicketReplyRow, TicketRow, TicketState
 from woo_assist.db.tables.mailboxes import MailboxRow
-from woo_assist.errors import Conflict, InvalidInput
+from woo_assist.errors import Conflict, DatabaseDown, InvalidInput
 from woo_assist.mailboxes.composing import compose, envelope_address, new_mail_id
 from woo_assist.mailboxes.fetching import MailFetch, Overtaken
 from woo_assist.mailboxes.login import Login
@@ -27,7 +27,7 @@ from woo_assist.mailboxes.servers import MailboxProblem, MailServers, server_wor
 from woo_assist.services import Services
 from woo_assist.stores.directory import find_store
 from woo_assist.tickets.arrival import move
-from woo_assist.tickets.sending import Outgoing, claim, finish, is_due, return_to_author
+from woo_assist.tickets.sending import Outgoing, audit_reply, claim, finish, is_due, return_to_author
 from woo_assist.tickets.ticket import Work, find_ticket, live_reply
 
 log = logging.getLogger(__name__)
@@ -137,6 +137,12 @@ class _MailDelivery:
         except (MailboxProblem, InvalidInput) as problem:
             self._give_back(str(problem))
             return
+        except DatabaseDown:
+            raise
+        except Exception:
+            # Or it would be tried in every round, and hold up the replies behind it.
+            self._give_back("The console failed while preparing to send it. An admin can see why in its log.")
+            raise
         if sent and mailbox.sent_folder and self._login.smtp.host not in FILE_THEIR_OWN:
             try:
                 with self._servers.imap(self._login) as imap:
@@ -152,7 +158,8 @@ class _MailDelivery:
             fetch.take_new(imap, lambda: next(left, None) is not None)
         if fetch.result.is_complete:
             return True
-        hers = ["UID", f"{mailbox.last_uid + 1}:*", "FROM", searchable(self._approved.reply.recipient)]
+        address = searchable(self._approved.reply.recipient)
+        hers = ["UID", f"{mailbox.last_uid + 1}:*", "OR", "FROM", address, "HEADER", "Reply-To", address]
         return all(uid <= mailbox.last_uid for uid in imap.search(hers))
 
     def _answers(self, imap: IMAPClient) -> set[str]:
@@ -206,10 +213,9 @@ class _MailDelivery:
             if doubt:
                 _doubt(session, reply, doubt, now)
             elif refusal:
-                _audit(session, reply, "reply.returned", now)
                 return_to_author(session, reply, refusal, now)
             else:
-                _audit(session, reply, "reply.sent", now)
+                audit_reply(session, reply, "reply.sent", now)
                 finish(session, reply, ReplyState.SENT, now)
 
     def _give_back(self, why: str, answers: set[str] | None = None) -> None:
@@ -219,7 +225,6 @@ class _MailDelivery:
             if reply and (reply.state, reply.approved_at) == (ReplyState.APPROVED, self._approved.reply.approved_at):
                 seen = sorted({*Work.model_validate(reply.work).answers_seen, *(answers or ())})
                 reply.work = reply.work | {"answers_seen": seen}
-                _audit(session, reply, "reply.returned", now)
                 return_to_author(session, reply, why, now)
 
 
@@ -264,10 +269,4 @@ def _locked(session: Session, reply_id: str) -> TicketReplyRow | None:
 def _doubt(session: Session, reply: TicketReplyRow, why: str, now: datetime) -> None:
     reply.state, reply.detail = ReplyState.UNKNOWN, why
     move(session.get_one(TicketRow, reply.ticket_id), TicketState.OPEN, now)
-    _audit(session, reply, "reply.unknown", now)
-
-
-def _audit(session: Session, reply: TicketReplyRow, action: str, now: datetime) -> None:
-    """As the person who approved it, and with no word of the server's, which may name the customer."""
-    ticket = session.get_one(TicketRow, reply.ticket_id)
-    audit(session, now, reply.approved_by or "", action, ticket.id, f"Mailbox {ticket.mailbox}.", store=ticket.store)
+    audit_reply(session, reply, "reply.unknown", now)

@@ -5,6 +5,7 @@ kill loses nothing, and of two processes that fetch together one stops.
 """
 
 import imaplib
+import logging
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,11 +17,14 @@ from sqlalchemy.exc import IntegrityError
 from sqlmodel import Session, update
 
 from woo_assist.db.tables.mailboxes import MailboxRow
+from woo_assist.errors import DatabaseDown, DatabaseFault, KeyChanged
 from woo_assist.mailboxes.check import INBOX, newest_uids
 from woo_assist.mailboxes.login import Login
 from woo_assist.mailboxes.servers import MailboxProblem, MailServers, SignInRefused
-from woo_assist.mailboxes.sorting import MAX_MAIL_MB, Fetched, ReadMail, file_mail, not_handed_over, read_fetched
+from woo_assist.mailboxes.sorting import MAX_MAIL_MB, Fetched, ReadMail, file_mail, not_taken, read_fetched
 from woo_assist.services import Services
+
+log = logging.getLogger(__name__)
 
 FETCH_EVERY = timedelta(seconds=30)
 CLAIM_LAPSES = timedelta(minutes=2)
@@ -56,6 +60,11 @@ def fetch_mailbox(
                 fetch.take_new(imap, go_on)
         except MailboxProblem as problem:
             fetch.failed(problem)
+        except Exception as error:
+            if not _is_the_mailboxs_fault(error):
+                raise
+            log.exception("The mailbox %s could not be fetched", mailbox.name)
+            fetch.failed(MailboxProblem(f"Fetching failed with {type(error).__name__}.", "See the console's log."))
     return fetch.result
 
 
@@ -71,9 +80,7 @@ class MailFetch:
             # Every mail has a new number. Those that were taken before are known by their keys.
             newest = max(newest_uids(imap, folder[b"EXISTS"], 1), default=0)
             self._save(uid_validity=folder[b"UIDVALIDITY"], last_uid=0, older_uid=newest, tries=0)
-        # "5:*" also gives the newest mail where that is number 4.
-        listed = imap.search(["UID", f"{mailbox.last_uid + 1}:*"]) if folder[b"EXISTS"] else []
-        uids = sorted(uid for uid in listed if uid > mailbox.last_uid)
+        uids = self._waiting(imap) if folder[b"EXISTS"] else []
         for start in range(0, len(uids), _BATCH):
             batch = uids[start : start + _BATCH]
             facts = imap.fetch(batch, ["INTERNALDATE", "RFC822.SIZE", "FLAGS"])
@@ -81,12 +88,9 @@ class MailFetch:
                 if not go_on():
                     self._save(due_at=self._services.clock())
                     return
-                # One that is not listed now has been deleted meanwhile.
-                if uid in facts and (uid > mailbox.older_uid or facts[uid][b"INTERNALDATE"] >= mailbox.since):
-                    self._store(uid, self._download(imap, uid, facts[uid]))
-            self._save(**self._progress(batch[-1]))
-        now = self._services.clock()
-        self._save(**self._progress(mailbox.last_uid) | {"due_at": now + FETCH_EVERY})
+                self._take(imap, uid, facts.get(uid, {}))
+        due_at = self._services.clock() + FETCH_EVERY
+        self._save(**self._progress(max(mailbox.last_uid, mailbox.older_uid, *uids[-1:])) | {"due_at": due_at})
         self.result.is_complete = True
 
     def failed(self, problem: MailboxProblem) -> None:
@@ -95,25 +99,37 @@ class MailFetch:
         due_at = self._services.clock() + (AFTER_A_REFUSAL if is_locked_out else FETCH_EVERY)
         self._save(failures=self._mailbox.failures + 1, problem=problem.cause, fix=problem.fix, due_at=due_at)
 
-    def _download(self, imap: IMAPClient, uid: int, facts: dict[bytes, Any]) -> ReadMail | None:
-        """None for a mail that has been deleted meanwhile."""
-        mailbox, arrived = self._mailbox, facts[b"INTERNALDATE"]
-        if mailbox.tries >= MAX_TRIES:
-            return not_handed_over(mailbox.store, f"{mailbox.name} {mailbox.uid_validity} {uid}", arrived)
-        is_whole = facts[b"RFC822.SIZE"] <= MAX_MAIL_MB * 2**20
-        try:
-            items = imap.fetch([uid], ["BODY.PEEK[]" if is_whole else f"BODY.PEEK[]<0.{_START_OF_A_LARGE_MAIL}>"])
-        except (OSError, imaplib.IMAP4.error):
-            self._save(tries=mailbox.tries + 1)
-            raise
-        if uid not in items:
-            return None
-        raw = items[uid].get(b"BODY[]" if is_whole else b"BODY[]<0>") or b""
-        return read_fetched(mailbox.store, Fetched(raw, arrived, is_whole, rb"\Answered" in facts[b"FLAGS"]))
+    def _waiting(self, imap: IMAPClient) -> list[int]:
+        """The server narrows the older mail, as imaplib refuses a list of more than about 140,000 numbers."""
+        mailbox = self._mailbox
+        uids = imap.search(["UID", f"{max(mailbox.last_uid, mailbox.older_uid) + 1}:*"])
+        if mailbox.last_uid < mailbox.older_uid:
+            # SINCE goes by the server's own date, which can be a day behind.
+            day = (mailbox.since - timedelta(1)).date()
+            uids += imap.search(["UID", f"{mailbox.last_uid + 1}:{mailbox.older_uid}", "SINCE", day])
+        # "5:*" also gives the newest mail where that is number 4.
+        return sorted({uid for uid in uids if uid > mailbox.last_uid})
 
-    def _store(self, uid: int, mail: ReadMail | None) -> None:
-        if mail is None:
+    def _take(self, imap: IMAPClient, uid: int, facts: dict[bytes, Any]) -> None:
+        """One that keeps failing, in whatever way, becomes a ticket that says so."""
+        mailbox, arrived = self._mailbox, facts.get(b"INTERNALDATE") or self._services.clock()
+        if uid <= mailbox.older_uid and arrived < mailbox.since:
             return
+        tries = mailbox.tries if uid == mailbox.last_uid + 1 else 0
+        if tries >= MAX_TRIES:
+            self._store(uid, not_taken(mailbox.store, f"{mailbox.name} {mailbox.uid_validity} {uid}", arrived))
+            return
+        is_whole = facts.get(b"RFC822.SIZE", 0) <= MAX_MAIL_MB * 2**20
+        try:
+            if (raw := _download(imap, uid, is_whole=is_whole)) is not None:
+                is_answered = rb"\Answered" in facts.get(b"FLAGS", ())
+                self._store(uid, read_fetched(mailbox.store, Fetched(raw, arrived, is_whole, is_answered)))
+        except Exception as error:
+            if _is_the_mailboxs_fault(error):
+                self._save(last_uid=uid - 1, tries=tries + 1)
+            raise
+
+    def _store(self, uid: int, mail: ReadMail) -> None:
         progress = self._progress(uid)
         try:
             # A power cut may undo this, but only together with the cursor.
@@ -141,3 +157,18 @@ class MailFetch:
         )
         if not session.exec(update(MailboxRow).filter_by(**same).values(values)).rowcount:
             raise Overtaken
+
+
+def _download(imap: IMAPClient, uid: int, *, is_whole: bool) -> bytes | None:
+    """None for a mail that has been deleted meanwhile."""
+    items = imap.fetch([uid], ["BODY.PEEK[]" if is_whole else f"BODY.PEEK[]<0.{_START_OF_A_LARGE_MAIL}>"])
+    raw: bytes | None = items.get(uid, {}).get(b"BODY[]" if is_whole else b"BODY[]<0>")
+    # A server in trouble can answer OK and give nothing, just as it does for a deleted mail.
+    if not raw and uid in imap.search(["UID", uid]):
+        raise imaplib.IMAP4.error("It lists a mail, and does not hand it over")
+    return raw or None
+
+
+def _is_the_mailboxs_fault(error: Exception) -> bool:
+    """Or that of one of its mails, and not of this process."""
+    return isinstance(error, DatabaseFault) or not isinstance(error, Overtaken | DatabaseDown | KeyChanged)

@@ -9,7 +9,7 @@ from imapclient import IMAPClient
 
 from woo_assist.mailboxes.check import headers_of
 from woo_assist.mailboxes.composing import envelope_address
-from woo_assist.tickets.clues import emails_in
+from woo_assist.tickets.clues import addresses_in
 
 FILE_THEIR_OWN = "smtp.gmail.com", "smtp.office365.com"
 """These SMTP servers put a copy into Sent themselves."""
@@ -35,7 +35,7 @@ def answers_in(
         for uid, mail in headers_of(imap, newest, "Message-ID", "Date", "To", "In-Reply-To", "References").items()
         if mail.thread and mail.message_id not in but
         if mail_id in mail.thread
-        or (recipient in emails_in(mail.header("to")) and sent_at.get(uid, since) >= since.replace(microsecond=0))
+        or (recipient in addresses_in(mail.header("to")) and sent_at.get(uid, since) >= since.replace(microsecond=0))
     }
 
 

@@ -180,7 +180,7 @@ def _explained(server: MailServer) -> Iterator[None]:
     try:
         yield
     except socket.gaierror:
-        raise MailboxProblem(f"There is no server named {server.host}.", "Check how the name is spelled.") from None
+        raise MailboxProblem(f"No server named {server.host} was found.", "Check how the name is spelled.") from None
     except ssl.SSLCertVerificationError as error:
         raise MailboxProblem(
             f"The certificate of {server} cannot be trusted: {server_words(error.verify_message)}",

@@ -33,6 +33,12 @@ _END_OF_HEADERS = re.compile(rb"\n\r?\n|\Z")
 _PROGRAM = re.compile(r"(?:wordpress|woocommerce|no-?reply|do-?not-?reply)@")
 _MAIL_SYSTEM = re.compile(r"(?:mailer-daemon|postmaster)@")
 _OPEN_IT = "Open it in your mail program."
+# WooCommerce's mails to the shop link to the order's page in wp-admin. "=" is "=3D" in quoted-printable.
+_LINK_TO_AN_ORDER = re.compile(rb"/wp-admin/(?:post\.php\?post=|admin\.php\?page=(?:3D)?wc-orders)")
+_ORDER_NOTIFICATION = (
+    "This looks like the store's own notification about an order. It is a ticket because its Reply-To is a customer's "
+    "address. To stop these, give it another recipient under WooCommerce > Settings > Emails."
+)
 
 
 @dataclass(frozen=True)
@@ -50,8 +56,10 @@ class Fetched:
 class ReadMail:
     key: str
     message: Message
-    is_answered: bool
+    arrived: datetime
+    is_answered: bool = False
     is_readable: bool = True
+    links_to_an_order: bool = False
     reports_on: tuple[str, ...] = ()
     """For a delivery report, the ids of the console's replies that it names."""
     is_failure: bool = False
@@ -66,30 +74,32 @@ def read_fetched(store: str, mail: Fetched) -> ReadMail:
         if not isinstance(error, InvalidInput):
             log.error("A mail could not be read: %s", type(error).__name__)
         why = str(error).partition(" Paste")[0] if isinstance(error, InvalidInput) else ""
-        return ReadMail(key, _unreadable(mail, why), mail.is_answered, is_readable=False)
+        return ReadMail(key, _unreadable(mail, why), mail.arrived, mail.is_answered, is_readable=False)
     if not mail.is_whole:
         note = f"This mail is over {MAX_MAIL_MB} MB, so only its start was read, without its attachments. {_OPEN_IT}"
         message = _with_note(replace(message, attachments=()), note)
     if not _is_report(message):
-        return ReadMail(key, message, mail.is_answered)
+        has_link = bool(_LINK_TO_AN_ORDER.search(mail.raw.replace(b"=\r\n", b"")))
+        return ReadMail(key, message, mail.arrived, mail.is_answered, links_to_an_order=has_link)
     ids = tuple(dict.fromkeys(each.decode() for each in REPLY_ID.findall(mail.raw)))[:_MAX_THREAD]
     actions = {action.lower() for action in re.findall(rb"(?im)^action:[ \t]*(\w+)", mail.raw)}
     is_receipt = "disposition-notification" in message.header("content-type").lower()
     is_failure = not is_receipt and (b"failed" in actions or not actions)
-    return ReadMail(key, message, mail.is_answered, reports_on=ids, is_failure=is_failure)
+    return ReadMail(key, message, mail.arrived, mail.is_answered, reports_on=ids, is_failure=is_failure)
 
 
-def not_handed_over(store: str, identity: str, arrived: datetime) -> ReadMail:
-    """For a mail that the server lists, and fails to give."""
-    note = f"The mail server would not hand over a mail that arrived on {arrived:%d %b %Y at %H:%M %z}. {_OPEN_IT}"
+def not_taken(store: str, identity: str, arrived: datetime) -> ReadMail:
+    """For a mail that the server lists, and that could not be downloaded or stored."""
+    note = f"A mail that arrived on {arrived:%d %b %Y at %H:%M %z} could not be fetched. {_OPEN_IT}"
     message = Message(f"From:\nSubject: A mail that could not be fetched\n\n[{note}]")
-    return ReadMail(_digest(store.encode(), identity.encode()), message, is_answered=False, is_readable=False)
+    return ReadMail(_digest(store.encode(), identity.encode()), message, arrived, is_readable=False)
 
 
 def file_mail(session: Session, now: datetime, mailbox: MailboxRow, mail: ReadMail) -> TicketRow | None:
     """None for a mail that is stored already."""
     message, team = mail.message, _Team.of(session, mailbox)
     sender = team.customer_in(message)
+    name = message.name if sender == message.reply_to else ""
     is_checked = sender == message.author and is_vouched(message, mailbox.auth_server)
     bounced = _tickets_with(session, mailbox, mail.reports_on, replies_only=True) if mail.is_failure else []
     thread = _tickets_with(session, mailbox, [*mail.reports_on, *message.thread[:_MAX_THREAD]])
@@ -101,10 +111,14 @@ def file_mail(session: Session, now: datetime, mailbox: MailboxRow, mail: ReadMa
         joins = next((each for each in thread if is_automatic or _is_from(session, each, sender)), None)
     # Someone else in her thread gets a ticket of their own, so that her question and her standing stay hers.
     other = thread[0] if thread and not joins else None
+    is_notification = mail.links_to_an_order and team.sent_itself(message) and not (is_automatic or message.thread)
+    if is_notification:
+        # It is not the buyer's, or cancelling an order would bring a newer message that holds back the reply.
+        message, sender, name, is_checked = _with_note(message, _ORDER_NOTIFICATION), "", "The store", False
     incoming = Incoming(
         text=message.text,
         sender=sender,
-        sender_name=message.name if sender == message.reply_to else "",
+        sender_name=name,
         checked_by=BY_MAILBOX if is_checked else None,
         automatic=is_automatic and joins is not None,
         subject=message.subject,
@@ -113,6 +127,7 @@ def file_mail(session: Session, now: datetime, mailbox: MailboxRow, mail: ReadMa
         mail_id=message.message_id or None,
         references=message.thread[:_MAX_THREAD][::-1],
         attachments=message.attachments,
+        received_at=mail.arrived if mail.arrived >= mailbox.since else None,
     )
     ticket = receive(
         session,
@@ -124,7 +139,8 @@ def file_mail(session: Session, now: datetime, mailbox: MailboxRow, mail: ReadMa
         joins=joins.id if joins else None,
         set_aside=not bounced and (is_automatic or (mail.is_answered and not joins)),
     )
-    if ticket:
+    # Or each order would cost a reading, and have an unchecked ticket that sends its redirects to review.
+    if ticket and not is_notification:
         queue_intake(session, ticket, incoming, now)
     if ticket and other and other.order_id:
         note_order(session, ticket.id, other.store, other.order_id, other.buyer)
@@ -155,19 +171,22 @@ class _Team:
             return inner.author
         return "" if message.reply_to in self.senders else message.reply_to
 
+    def sent_itself(self, message: Message) -> bool:
+        """Whether the store or the mailbox sent it, and no colleague."""
+        return is_among(message.author, self.addresses) and bool(
+            message.author in self.senders
+            or _PROGRAM.match(message.author)
+            or "PHPMailer" in message.header("x-mailer")
+        )
+
     def needs_no_answer(self, message: Message) -> bool:
         """RFC 3834, and what the store sends itself. A contact form's mail looks like both, but for its Reply-To."""
         customer = self.customer_in(message)
         is_outsider = bool(customer) and not is_among(customer, self.addresses)
         if is_outsider and (customer != message.author or customer in message.header("reply-to").lower()):
             return False
-        is_stores = is_among(message.author, self.addresses) and (
-            message.author in self.senders
-            or _PROGRAM.match(message.author)
-            or "PHPMailer" in message.header("x-mailer")
-        )
         return bool(
-            is_stores
+            self.sent_itself(message)
             or _is_report(message)
             or not re.match(r"(?i)no\b|$", message.header("auto-submitted"))
             or message.header("return-path").replace(" ", "") == "<>"

@@ -13,6 +13,8 @@ MICROSOFT = "microsoft-365"
 _ID = re.compile(r"[a-z0-9][a-z0-9._-]{0,252}")
 # The header quotes the sender's envelope, where such characters could close a comment and start a result.
 _HARMLESS = re.compile(r'(?:[^"\\]|"[^"\\;() ]*")*+')
+_COMMENT = r'\([^()"\\]*+\)'
+_NAME = rf'(?:"(?:\\.|[^"\\])*+"|{_COMMENT}|[^<>()"\\@])*+'
 
 
 def server_of(message: Message) -> str:
@@ -26,10 +28,9 @@ def server_of(message: Message) -> str:
 
 def is_vouched(message: Message, auth_server: str) -> bool:
     """DMARC has passed for the From domain. For a domain that has no DMARC, its own DKIM signature has."""
-    author = message.author
-    if not (author and auth_server and server_of(message) == auth_server and author in message.header("from").lower()):
+    if not (auth_server and server_of(message) == auth_server and _has_plain_author(message)):
         return False
-    domain = re.escape(author.rpartition("@")[2])
+    domain = re.escape(message.author.rpartition("@")[2])
     results = _results(message)
     dmarc = [each for each in results if each.startswith("dmarc=")]
     if len(dmarc) == 1 and re.fullmatch(rf"dmarc=pass (?:.* )?header\.from={domain}(?: .*)?", dmarc[0]):
@@ -45,6 +46,13 @@ def auth_server_id(typed: str) -> str:
     if name and not _ID.fullmatch(name):
         raise InvalidInput(f"“{name[:80]}” is not a server's id. Write it like mx.google.com, or {MICROSOFT}.")
     return name
+
+
+def _has_plain_author(message: Message) -> bool:
+    """DMARC covers only the domain. So in a From that can be read in two ways, its writer may be another user there."""
+    written, author = message.headers.get("from", ()), re.escape(message.author)
+    plain = rf"(?:{_NAME}<{author}>|{author}(?: ?<{author}>)?)(?: ?{_COMMENT})?"
+    return bool(author and len(written) == 1 and re.fullmatch(plain, written[0].lower()))
 
 
 def _results(message: Message) -> list[str]:

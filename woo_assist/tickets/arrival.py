@@ -22,6 +22,7 @@ Channel = Literal["pasted", "link", "api", "mailbox", "sample"]
 BY_MAILBOX, BY_HELPDESK = "(mailbox)", "(helpdesk)"
 """Who has checked a sender, where no user has."""
 MAX_SUBJECT = 200
+_HELD_BACK = "The reply was held back, because a newer message has come."
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class Incoming:
     mail_id: str | None = None
     references: Sequence[str] = ()
     attachments: Sequence[Attachment] = ()
+    received_at: datetime | None = None
+    """When it reached the mailbox, which can be long before it is fetched."""
 
 
 def receive(
@@ -60,11 +63,15 @@ def receive(
     seen = select(TicketMessageRow.id).where(TicketMessageRow.arrival_key == incoming.arrival_key)
     if incoming.arrival_key and session.exec(seen).first():
         return None
+    received_at = min(incoming.received_at or now, now)
     if ticket := session.get(TicketRow, joins, with_for_update=True) if joins else None:
         last = select(func.max(TicketMessageRow.number)).where(TicketMessageRow.ticket_id == ticket.id)
         number = (session.exec(last).one() or 0) + 1
         if not set_aside:
             _reopen(session, ticket, incoming, now)
+            ticket.queued_at = min(ticket.queued_at, received_at)
+            # The reply goes from the mailbox that the customer last wrote to.
+            ticket.mailbox = mailbox or ticket.mailbox
     else:
         number = 1
         ticket = TicketRow(
@@ -77,12 +84,12 @@ def receive(
             subject=" ".join(storable(incoming.subject).split())[:MAX_SUBJECT],
             order=incoming.order,
             created_at=now,
-            queued_at=now,
+            queued_at=received_at,
             updated_at=now,
         )
         session.add(ticket)
         session.flush()
-    _add_message(session, ticket.id, number, incoming, now)
+    _add_message(session, ticket.id, number, incoming, received_at)
     return ticket
 
 
@@ -105,11 +112,11 @@ def _reopen(session: Session, ticket: TicketRow, incoming: Incoming, now: dateti
     session.exec(
         update(TicketReplyRow)
         .where(col(TicketReplyRow.live_for) == ticket.id, col(TicketReplyRow.state) == ReplyState.APPROVED)
-        .values(state=ReplyState.DRAFT, detail="The reply was held back, because a newer message has come.")
+        .values(state=ReplyState.DRAFT, approved_by=None, approved_at=None, detail=_HELD_BACK)
     )
 
 
-def _add_message(session: Session, ticket_id: str, number: int, incoming: Incoming, now: datetime) -> None:
+def _add_message(session: Session, ticket_id: str, number: int, incoming: Incoming, received_at: datetime) -> None:
     sender = incoming.sender.strip().lower()
     message = TicketMessageRow(
         id=new_id(),
@@ -123,7 +130,7 @@ def _add_message(session: Session, ticket_id: str, number: int, incoming: Incomi
         arrival_key=incoming.arrival_key,
         mail_id=incoming.mail_id,
         references=list(incoming.references),
-        received_at=now,
+        received_at=received_at,
     )
     session.add(message)
     session.flush()

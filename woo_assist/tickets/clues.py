@@ -9,8 +9,12 @@ from itertools import islice
 
 from phonenumbers import Leniency, PhoneNumberMatcher
 
+_DOMAIN = r"(?:[\w-]+\.)+[^\W_]+(?:-+[^\W_]+)*"
 # Any letter counts, so that "jöann@example.com" is not read as "ann@example.com".
-EMAIL = re.compile(r"(?<![\w.%+-])\w[\w.%+'-]{0,63}@(?:[\w-]+\.)+[^\W_]+(?:-+[^\W_]+)*")
+_EMAIL = re.compile(rf"(?<![\w.%+-])\w[\w.%+'-]{{0,63}}@{_DOMAIN}")
+_LOCAL = r"[\w.!#$%&'*+/=?^`{|}~-]"
+# In a header, "tom&ann@example.com" is one address. Mail programs show some between quotes or asterisks.
+_ADDRESS = re.compile(rf"(?<!{_LOCAL})[*']{{0,2}}(\w{_LOCAL}{{0,63}}@{_DOMAIN})")
 # Chinese and Japanese put no space around an address.
 _SCRIPT_CHANGE = re.compile(r"(?<=[\u3040-\u9fff])(?=[A-Za-z])|(?<=[A-Za-z])(?=[\u3040-\u9fff])")
 _URL = re.compile(r"https?://[^\s<>\"]+", re.IGNORECASE)
@@ -74,14 +78,19 @@ class Clues:
 
 
 def emails_in(text: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(EMAIL.findall(text.lower().replace("’", "'"))))
+    return tuple(dict.fromkeys(_EMAIL.findall(text.lower().replace("’", "'"))))
+
+
+def addresses_in(header: str) -> tuple[str, ...]:
+    """Unlike `emails_in`, it never takes the end of one address for another."""
+    return tuple(dict.fromkeys(_ADDRESS.findall(header.lower().replace("’", "'"))))
 
 
 def clues_in(text: str) -> Clues:
     pages = tuple((page[1].lower(), page[2]) for url in _URL.findall(text) if (page := _ORDER_PAGE.match(url)))
     text = _SCRIPT_CHANGE.sub(" ", text)
     emails = emails_in(text)
-    text = EMAIL.sub("…", _URL.sub("…", text))
+    text = _EMAIL.sub("…", _URL.sub("…", text))
     parcels = tuple(dict.fromkeys(number.replace(" ", "").upper() for number in _PARCEL.findall(text)))
     # Any but those of UPS and the posts may as well be an order's number or a phone's.
     text = _PARCEL.sub(lambda parcel: "…" if re.match(r"(?i)1Z|..\d{9}[A-Z]", parcel[0]) else parcel[0], text)

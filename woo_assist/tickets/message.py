@@ -11,7 +11,7 @@ import quotequail
 
 from woo_assist.db.engine import storable
 from woo_assist.errors import InvalidInput
-from woo_assist.tickets.clues import emails_in
+from woo_assist.tickets.clues import addresses_in
 from woo_assist.tickets.mime import MAX_HEADER, Attachment, MailSource, decoded, markup_text
 
 MAX_PASTED_MB = 10
@@ -88,7 +88,7 @@ class Mail:
         """Who the mail says wrote it. A contact form or a group sends as the team, and has the writer in Reply-To."""
         is_passed_on = (
             is_among(self.author, own_addresses)
-            or self.author in emails_in(self.headers.get("to", ""))
+            or self.author in addresses_in(self.headers.get("to", ""))
             or re.search(r"' via \S", self.headers.get("from", ""))
         )
         return self.reply_to if is_passed_on else self.author
@@ -100,7 +100,7 @@ class Mail:
         """
         if not _PASSED_ON.match(self.headers.get("subject") or "Fwd:"):
             return None
-        if set(emails_in(self.headers.get("reply-to", ""))) - {self.author}:
+        if set(addresses_in(self.headers.get("reply-to", ""))) - {self.author}:
             return None
         lines = [re.sub("^> ?", "", line) for line in self.body.splitlines()]
         for at, (line, as_pasted) in enumerate(zip(lines, self.body.splitlines(), strict=True)):
@@ -225,7 +225,7 @@ def _one_address(value: str) -> str:
     if len(value) > MAX_HEADER:
         return ""
     value = re.sub(r'"(?:\\.|[^"\\])*+"|\([^()]*+\)', " ", value)
-    addresses = emails_in(" ".join(re.findall(r"[<\[]([^<>\[\]]*)", value)) or value)
+    addresses = addresses_in(" ".join(re.findall(r"[<\[]([^<>\[\]]*)", value)) or value)
     return addresses[0] if len(addresses) == 1 and len(addresses[0]) <= _LONGEST_ADDRESS else ""
 
 

@@ -5,11 +5,12 @@ and otherwise returns to its author.
 """
 
 import asyncio
+import re
 from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import exists
-from sqlmodel import Session, col, select, update
+from sqlmodel import Session, col, func, select, update
 
 from woo_assist.access.actor import Role, load_actor
 from woo_assist.access.audit import audit
@@ -18,7 +19,14 @@ from woo_assist.approvals.ledger import SYSTEM
 from woo_assist.approvals.proposal import OPEN, State
 from woo_assist.approvals.rules import Rules
 from woo_assist.db.tables.approvals import ProposalRow
-from woo_assist.db.tables.inbox import ReplyState, TicketProposalRow, TicketReplyRow, TicketRow, TicketState
+from woo_assist.db.tables.inbox import (
+    ReplyState,
+    TicketMessageRow,
+    TicketProposalRow,
+    TicketReplyRow,
+    TicketRow,
+    TicketState,
+)
 from woo_assist.db.tables.refunds import ReturnRow
 from woo_assist.errors import NotAllowed
 from woo_assist.lookup.context import ToolContext
@@ -44,6 +52,8 @@ from woo_assist.tickets.wording import slots_in
 from woo_assist.woo.errors import StoreError
 from woo_assist.woo.orders import Order
 
+_ADDRESS_FIELDS = "address_1", "address_2", "city", "state", "postcode", "country"
+
 
 @dataclass(frozen=True)
 class Outgoing:
@@ -54,10 +64,10 @@ class Outgoing:
 def fix(session: Session, reply: TicketReplyRow, ticket: Ticket, by: str, now: datetime) -> None:
     """Approve the reply as `ticket` shows it."""
     told = [each.id for each in ticket.proposals if each.state in (*OPEN, State.APPLIED, State.PARTLY_APPLIED)]
-    applied = [each.id for each in ticket.proposals if each.id in told and each.state not in OPEN]
+    accepted = [each.id for each in ticket.proposals if each.state is State.PARTLY_APPLIED or each.undone_by]
     reply.state, reply.text, reply.recipient = ReplyState.APPROVED, ticket.reply.text, ticket.reply.recipient
     reply.approved_by, reply.approved_at, reply.detail = by, now, ""
-    reply.approved_facts = {"proposals": told, "applied": applied}
+    reply.approved_facts = {"proposals": told, "accepted": accepted, "messages": _messages_from(session, ticket)}
     audit(session, now, by, "reply.approved", ticket.id, _about(ticket.order), store=ticket.store)
 
 
@@ -159,7 +169,15 @@ async def claim(services: Services, reply_id: str, mail_id: str) -> Outgoing | N
     return await asyncio.to_thread(take, state, problem)
 
 
+def audit_reply(session: Session, reply: TicketReplyRow, action: str, now: datetime) -> None:
+    """As the person who approved it, and with no word of the server's, which may name the customer."""
+    row = session.get_one(TicketRow, reply.ticket_id)
+    detail = f"Mailbox {row.mailbox}." if row.mailbox else ""
+    audit(session, now, reply.approved_by or SYSTEM, action, row.id, detail, store=row.store)
+
+
 def return_to_author(session: Session, reply: TicketReplyRow, why: str, now: datetime) -> None:
+    audit_reply(session, reply, "reply.returned", now)
     reply.state, reply.detail = ReplyState.DRAFT, f"The reply was not sent. {why}"
     reply.approved_by = reply.approved_at = reply.sent_at = None
     move(session.get_one(TicketRow, reply.ticket_id), TicketState.OPEN, now)
@@ -196,18 +214,22 @@ async def order_state(order: Order | None, context: ToolContext) -> dict[str, st
         "refunds": repr([(each.id, str(each.state)) for each in payment.refunds] + [bool(payment.failed_refund)]),
         "delivery": delivery.state,
         "parcels": delivery.numbers,
+        "total": str(order.total),
+        **{f"shipping.{name}": _letters(getattr(order.shipping, name)) for name in _ADDRESS_FIELDS},
     }
 
 
 def _why_held_back(session: Session, reply: TicketReplyRow, ticket: Ticket) -> str:
-    fixed, then_applied = reply.approved_facts["proposals"], reply.approved_facts["applied"]
+    fixed, accepted = reply.approved_facts["proposals"], reply.approved_facts["accepted"]
     if reply.answers < ticket.newest.number or reply.recipient != ticket.newest.sender:
         return "A newer message has come."
+    if _messages_from(session, ticket) > reply.approved_facts["messages"]:
+        return f"A newer message from {reply.recipient} has come, in another ticket. Read that first."
     for each in ticket.proposals:
         if each.id not in fixed:
             if each.state in (*OPEN, State.APPLIED, State.PARTLY_APPLIED):
                 return f"“{each.plan.summary.rstrip('.')}” was proposed after the reply was approved."
-        elif each.id not in then_applied and (each.state is not State.APPLIED or each.undone_by):
+        elif each.id not in accepted and (each.state is not State.APPLIED or each.undone_by):
             return has_not_applied(each)
     if not set(fixed) <= {each.id for each in ticket.proposals}:
         return "One of the ticket's changes was replaced."
@@ -221,9 +243,18 @@ def _why_held_back(session: Session, reply: TicketReplyRow, ticket: Ticket) -> s
     return why_ineligible(find_store(session, ticket.store), author) or ""
 
 
+def _messages_from(session: Session, ticket: Ticket) -> int:
+    """In all the store's tickets: a customer who changes their mind often writes a new mail, or fills in a form."""
+    theirs = select(func.count()).select_from(TicketMessageRow).filter_by(sender=ticket.newest.sender, automatic=False)
+    in_store = TicketRow.store == ticket.store, TicketRow.state != TicketState.SET_ASIDE
+    return session.exec(theirs.join(TicketRow).where(*in_store)).one()
+
+
 def _why_moved(ticket: Ticket, now: dict[str, str]) -> str:
-    expected = dict(ticket.work.order_state)
+    expected, planned_at = dict(ticket.work.order_state), ticket.work.planned_at
     applied = [each for each in ticket.proposals if each.state in (State.APPLIED, State.PARTLY_APPLIED)]
+    # What had applied before the reply was worked out is in what was read then.
+    applied = [each for each in applied if not (each.closed_at and planned_at and each.closed_at < planned_at)]
     records = [record for each in applied for record in each.plan.records if record.key == f"order:{ticket.order_id}"]
     for change in (change for record in records for change in record.changes) if expected else ():
         if change.field == "status":
@@ -234,8 +265,17 @@ def _why_moved(ticket: Ticket, now: dict[str, str]) -> str:
             expected["buyer"] = str(change.after.raw).lower()
         elif change.field.startswith(("tracking", "shipment")):
             expected |= {name: now[name] for name in ("delivery", "parcels")}
-    moved = [name for name in expected if now[name] != expected[name]]
-    return f"The order's {joined(moved)} changed after the reply was worked out." if moved else ""
+        elif change.field == "total":
+            expected["total"] = now["total"]
+        elif change.field in expected:
+            expected[change.field] = _letters(str(change.after.raw or ""))
+    moved = [re.sub(r"shipping\..*", "address", name) for name in expected if now[name] != expected[name]]
+    return f"The order's {joined(list(dict.fromkeys(moved)))} changed after the reply was worked out." if moved else ""
+
+
+def _letters(text: str) -> str:
+    """A store may space a postcode, or write it in capitals."""
+    return "".join(filter(str.isalnum, text.casefold()))
 
 
 def _about(order: str | None) -> str:

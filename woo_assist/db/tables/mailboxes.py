@@ -39,7 +39,7 @@ class MailboxRow(SQLModel, table=True):
     older_uid: int = Field(sa_type=BigInteger)
     """A mail up to this one is taken only if it arrived after `since`."""
     tries: int = 0
-    """How often the server has failed to hand over the next mail."""
+    """How often the mail that is numbered after `last_uid` could not be taken."""
 
     due_at: datetime
     """When to fetch next. A process claims a fetch by moving it."""
