@@ -281,7 +281,11 @@ class TestAReplyByMail:
 
     def test_its_own_cancellation_is_no_news(self, team, inbox):
         ticket = inbox.prepare(arrives(team, ABOUT_1042, ANN), requests=["cancel"])
-        assert states(inbox.approve(ticket.id)) == ["applied", "applied"] and self.claim(team, ticket)
+        assert states(inbox.confirm(ticket.id)) == ["applied", "applied"]
+        tune(team, writes_paused=True)  # Or approving would send it.
+        inbox.approve(ticket.id)
+        tune(team, writes_paused=False)
+        assert self.claim(team, ticket)
 
     @pytest.mark.parametrize("event", ["was rejected", "newer message", "status", "was proposed after", "disabled"])
     def test_it_returns_to_its_author_when_something_has_moved(self, team, inbox, toolbox, event):
