@@ -4,15 +4,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from sqlmodel import select
-
-from woo_assist.access.actor import DEMO, Who
+from woo_assist.access.actor import Who
 from woo_assist.clock import Clock
 from woo_assist.db.engine import Database
-from woo_assist.db.tables.stores import StoreRow
 from woo_assist.errors import NotFound
 from woo_assist.telemetry import event_figures, export, proposal_figures, turn_figures, turn_list
-from woo_assist.telemetry.inventory import Inventory, take_inventory
+from woo_assist.telemetry.inventory import Inventory, store_left_out, take_inventory
 from woo_assist.telemetry.pins import Content, Problem, check_pins, released_pins, version_of
 from woo_assist.telemetry.recorder import Recorder
 from woo_assist.telemetry.selection import Query, Selection
@@ -85,11 +82,8 @@ class TelemetryActions:
             return proposal_figures.proposals(query)
 
     def tickets(self, selection: Selection) -> TicketReport:
-        """Over all stores, the demo store is left out once the user has a real one."""
         with self._query(selection) as query:
-            slugs = query.session.exec(select(StoreRow.slug).filter_by(removed=False))
-            has_real = any(slug != DEMO and (query.stores is None or slug in query.stores) for slug in slugs)
-            return ticket_report(query, [DEMO] if has_real and not selection.store else [])
+            return ticket_report(query)
 
     def side(self, selection: Selection) -> Side:
         with self._query(selection) as query:
@@ -126,4 +120,5 @@ class TelemetryActions:
     @contextmanager
     def _query(self, selection: Selection) -> Iterator[Query]:
         with self._db.read() as session:
-            yield Query(session, selection, self._who(session).stores, selection.period.span)
+            actor = self._who(session)
+            yield Query(session, selection, actor.stores, selection.period.span, store_left_out(session, actor))

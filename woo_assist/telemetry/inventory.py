@@ -10,7 +10,7 @@ from sqlalchemy import func
 from sqlalchemy import select as core_select
 from sqlmodel import Session, col, select
 
-from woo_assist.access.actor import Actor
+from woo_assist.access.actor import DEMO, Actor
 from woo_assist.access.store_names import store_names
 from woo_assist.clock import from_ms
 from woo_assist.db.tables.stores import StoreRow
@@ -50,6 +50,8 @@ class Inventory:
     versions: Sequence[VersionSeen]
     """The one that appeared last comes first."""
     sample_turns: int
+    left_out: str | None
+    """The store that counts only when it is chosen."""
 
     @property
     def strays(self) -> list[VersionSeen]:
@@ -84,9 +86,14 @@ def take_inventory(
         state = _state(version, running, pins)
         versions.append(VersionSeen(version, state, sum(counts), from_ms(min(firsts)), from_ms(max(lasts))))
     versions.sort(key=lambda seen: seen.first_at, reverse=True)
-    return Inventory(
-        now, running, installed, _store_names(session, actor, slugs), sorted(models - {None}), versions, samples
-    )
+    stores, left_out = _store_names(session, actor, slugs), store_left_out(session, actor)
+    return Inventory(now, running, installed, stores, sorted(models - {None}), versions, samples, left_out)
+
+
+def store_left_out(session: Session, actor: Actor) -> str | None:
+    """The demo store, once the user has a real one."""
+    real = session.exec(select(StoreRow.slug).where(~col(StoreRow.removed), StoreRow.slug != DEMO))
+    return DEMO if any(map(actor.sees, real)) else None
 
 
 def _state(version: Version, running: Version, pins: Pins | None) -> VersionState:

@@ -36,6 +36,8 @@ class Query:
     selection: Selection
     stores: frozenset[str] | None
     span: Span
+    left_out: str | None = None
+    """A store to pass over."""
 
     def during(self, span: Span) -> Self:
         return replace(self, span=span)
@@ -64,6 +66,8 @@ class Query:
             conditions.append(column.store.in_(sorted(self.stores)))
         if chosen.store:
             conditions.append(column.store == chosen.store)
+        elif self.left_out and not chosen.smoke:
+            conditions.append(column.store != self.left_out)
         return conditions
 
     def _placed(self, table: Table) -> Conditions:

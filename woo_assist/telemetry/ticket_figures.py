@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from sqlalchemy import Table, func, select
+from sqlalchemy import func, select
 
 from woo_assist.db.schema import METADATA
 from woo_assist.telemetry.measures import Histogram, Share, Spread, rounded
@@ -65,13 +65,9 @@ class TicketReport:
     """The most reported first, up to `MOST_PRODUCTS`."""
 
 
-def ticket_report(query: Query, left_out: Sequence[str]) -> TicketReport:
-    """Of the selection, only the period and the store count. `left_out` has the slugs of stores to pass over."""
-
-    def within(table: Table) -> Conditions:
-        return [*query.in_period_and_store(table), table.c.store.not_in(left_out)]
-
-    answer = ANSWERS.c
+def ticket_report(query: Query) -> TicketReport:
+    """Of the selection, only the period and the store count."""
+    answer, within = ANSWERS.c, query.in_period_and_store
     total, reasons = AnswerCounts(), Counter[str]()
     stores, readers = (
         defaultdict[str, AnswerCounts](AnswerCounts),

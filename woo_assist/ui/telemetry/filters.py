@@ -36,7 +36,8 @@ def choose_view(inventory: Inventory) -> View:
     with st.grid(6, min_column_width=150):
         period = st.selectbox("Period", [*_DAYS, _CUSTOM], index=1, key="period", bind="query-params")
         # Not "store": a bound key is shared by all pages, and the chat has a store of its own.
-        store = _optional("Store", inventory.stores, "in_store", "All stores")
+        every = "All but the demo" if inventory.left_out in inventory.stores else "All stores"
+        store = _optional("Store", inventory.stores, "in_store", every)
         model = _optional("Model", {name: name for name in inventory.models}, "model", "All models")
         version = _optional("Version", {label: label for label in versions}, "version", "All versions")
         answerer = _optional("Answered by", {label: label for label in _ANSWERERS}, "answered_by", "Anything")

@@ -53,7 +53,8 @@ def show_telemetry() -> None:
         show_version_alerts(inventory)
     view = choose_view(inventory)
     with top:
-        _samples(inventory)
+        if view.selection.store == DEMO or not (view.selection.store or inventory.left_out):
+            _samples(inventory)
         export = st.container(width="content")
     tabs = st.tabs(list(_TABS), key="report", bind="query-params")
     for tab, show in zip(tabs, _TABS.values(), strict=True):
@@ -77,13 +78,14 @@ def _show_empty(inventory: Inventory) -> None:
             st.card(question, icon=f":material/{icon}:").caption(answer)
     if not actor().at_least(Role.AGENT):
         return
+    has_demo = DEMO in inventory.stores and not inventory.left_out
     with st.container(horizontal=True, vertical_alignment="center"):
-        if DEMO in inventory.stores and st.button("Run sample turns", type="primary", icon=":material/play_arrow:"):
+        if has_demo and st.button("Run sample turns", type="primary", icon=":material/play_arrow:"):
             with st.spinner("Running commands on the demo store…"):
                 staff().chat.run_samples()
             st.rerun()
         st.page_link(page("chat"), label="Go to the chat")
-    if DEMO in inventory.stores:
+    if has_demo:
         st.caption("Samples are real commands that read the demo store. They are marked, and you can remove them.")
 
 
