@@ -17,6 +17,7 @@ from woo_assist.approvals.redirects import Doubt, doubts_about
 from woo_assist.cli.main import app
 from woo_assist.console import Console
 from woo_assist.db.tables.approvals import ProposalRow
+from woo_assist.erasing.retention import apply_retention
 from woo_assist.errors import NotAllowed
 from woo_assist.shop.plan import Call
 
@@ -158,6 +159,17 @@ def test_a_strangers_message_guards_the_buyers_own_ticket_for_14_days(team, agen
     assert doubts(team, redirect(agent, hers)) == [Doubt.STRANGER_WROTE]
     clock.advance(days=2)
     assert agent.approvals.approve(redirect(agent, hers).id).state == "applied"
+
+
+def test_a_short_retention_period_does_not_shorten_the_guards_memory(team, agent, clock):
+    tune(team, transcript_retention_days=2, write_rules={"orders_update": "review"})
+    team.as_user("approver").approvals.reject(agent.approvals.approve(redirect(agent).id).id)
+    tickets = [agent.inbox.set_state(agent.inbox.add(ASKS, sender=each).id, "done") for each in (KIT, ANN)]
+    for days, senders, found in (13, [KIT, ""], [Doubt.STRANGER_WROTE, Doubt.REJECTED]), (2, ["", ""], []):
+        clock.advance(days=days)
+        apply_retention(team.services)
+        assert [agent.inbox.get(each.id).newest.sender for each in tickets] == senders
+        assert doubts(team, redirect(agent, street=f"{days} Other Road")) == found
 
 
 def test_a_message_about_one_of_its_orders_guards_a_subscription(team, agent, toolbox):

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from enum import Enum
 
+from sqlalchemy import ColumnElement, exists
 from sqlmodel import Session, col, select
 
 from woo_assist.approvals.proposal import State
@@ -44,6 +45,20 @@ def doubts_about(session: Session, row: ProposalRow) -> list[Doubt]:
         found |= {sender} if sender else set(_who_else_wrote(session, row.store, key, buyer, since))
         found |= set(_other_redirects(session, row, key, since))
     return [doubt for doubt in Doubt if doubt in found]
+
+
+def still_remembered(now: datetime) -> dict[str, ColumnElement[bool]]:
+    """By table, the finished rows that the guard still reads. Retention leaves them until it no longer does."""
+    message, since = TicketMessageRow, now - REMEMBERED
+    stranger_wrote = exists().where(
+        col(message.ticket_id) == TicketRow.id,
+        col(TicketOrderRow.ticket_id) == TicketRow.id,
+        col(message.received_at) > since,
+        col(message.sender) != "",
+        col(message.sender) != TicketOrderRow.buyer,
+    )
+    rejected = (col(ProposalRow.state) == State.REJECTED) & (col(ProposalRow.closed_at) > since)
+    return {"ticket": stranger_wrote, "proposal": rejected}
 
 
 def newest_message(session: Session, ticket_id: str) -> TicketMessageRow | None:

@@ -3,9 +3,10 @@
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import select, tuple_
+from sqlalchemy import false, select, tuple_
 
 from woo_assist.approvals.ledger import SYSTEM, open_ledger
+from woo_assist.approvals.redirects import still_remembered
 from woo_assist.conversations.library import prune_transcripts
 from woo_assist.db.schema import TABLES
 from woo_assist.erasing import files
@@ -43,7 +44,7 @@ def _old_keys(services: Services, name: str, before: datetime) -> list[tuple[Any
     personal, table = PERSONAL[name], TABLES[name].__table__
     if personal.old is None:
         return []
-    is_due = personal.old(before)
+    is_due = personal.old(before) & ~still_remembered(services.clock()).get(name, false())
     if marked := next((name for name, value in personal.clear.items() if value == ERASED), None):
         is_due &= table.columns[marked].is_distinct_from(ERASED) | ~personal.old(before - timedelta(days=1))
     with services.db.read() as session:
