@@ -247,6 +247,23 @@ def test_opening_a_ticket_that_changes_nothing_waits_at_most_twice(team, inbox, 
     assert len(rounds) - before <= 2, rounds[before:]
 
 
+def test_a_reply_is_not_copied_or_shown_once_its_order_has_moved(inbox, toolbox):
+    copied, shown = (inbox.prepare(inbox.add(ABOUT_1042, sender=ANN).id, requests=["delivery"]) for _ in "ab")
+    assert inbox.open(shown.id).ticket.work.run == shown.work.run
+    toolbox.api.put("wc/v3/orders/1042", json={"status": "completed"})
+    assert "We completed" in inbox.open(shown.id).ticket.reply.text
+    with pytest.raises(Conflict, match=r"Do not send .* status"):
+        inbox.approve(copied.id)
+    assert "We completed" in inbox.approve(copied.id).reply.text and inbox.get(copied.id).state == "done"
+
+
+def test_a_request_to_erase_waits_until_that_is_done(team, inbox):
+    asked = inbox.prepare(inbox.add("Delete me", sender=ANN).id, requests=["account"], details={"topic": "erase"})
+    assert inbox.approve(asked.id).waiting_for == "erasing"
+    team.as_user("admin").erasure.erase(ANN)
+    assert inbox.get(asked.id).state == "done"
+
+
 def test_a_photo_is_kept_with_its_ticket(team, inbox):
     ticket = inbox.add(with_photo(ABOUT_1042))
     [file] = ticket.newest.files

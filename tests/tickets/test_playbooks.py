@@ -221,6 +221,37 @@ def test_a_refund_that_was_only_recorded_is_a_question_for_staff(desk):
     assert "We refunded $36.47" in desk.answer(1045, ask("refund_status"))[1]
 
 
+def test_an_old_refund_should_show_by_now(desk):
+    assert "by now" in desk.answer(1045, ask("refund_status"))[1]
+    assert "ten working days" in desk.answer(1045, ask("refund_status"), days_after_leaving=6)[1]
+
+
+def test_an_address_in_another_town_never_takes_the_old_ones_parts_unseen(desk):
+    def answer(*left_out):
+        return desk.answer(1400, ask("address", address=RENO | dict.fromkeys(left_out, "")))
+
+    tools, text, resolution = answer("postcode")
+    assert not tools and "whole new address" in text and "no postcode" in resolution.notices[-1]
+    assert "Check that Reno is in it" in answer("state")[2].notices[-1]
+    assert not any("Reno" in notice for notice in answer()[2].notices)
+
+
+def test_a_customer_chooses_only_among_what_has_reached_them(desk):
+    text = desk.answer(1379, ask("damaged"))[1]
+    assert "2 × Baseplate Compass. Could you tell us how many" in text and "Fleece" not in text
+
+
+def test_ending_a_subscription_does_not_call_back_its_last_delivery(desk):
+    both = ask("cancel"), ask("subscription", action="cancel")
+    assert desk.answer(1321, *both, days_after_leaving=3)[0] == ["subscriptions_update"]
+    assert "Subscription #401" in desk.answer(1321, ask("cancel"))[2].notices[-1]
+
+
+def test_adding_to_an_order_that_awaits_a_transfer_says_where_to_pay(desk):
+    [handling] = desk.answer(1394, ask("add_item", "beanie"))[2].handlings
+    assert [each.wording for each in handling.closing] == ["awaiting_transfer"]
+
+
 def test_a_price_drop_is_the_difference_with_its_tax(desk):
     facts = desk.facts(1042, request := ask("discount", topic="price_drop"))
     assert desk.answer(facts, request)[0] == []

@@ -85,3 +85,21 @@ def test_an_approver_reads_the_customers_words_beside_the_change(team, inbox):
     inbox.approve(inbox.prepare(ticket.id, requests=["address"], details=RENO).id)
     assert "I have moved house." in words(open_page(team, "approvals", "approver"))
     assert "Waiting for a review" in words(workspace(team, ticket.id))
+
+
+def test_a_second_tab_follows_the_typed_text_and_cannot_approve_over_it(team, inbox):
+    ticket = inbox.prepare(arrives(team, "Order 1042", ANN, channel="sample"), requests=["delivery"])
+    first, second = workspace(team, ticket.id), workspace(team, ticket.id)
+    first.text_area[0].set_value("My own words.").run()
+    assert "changed in another tab" in words(press(second, "Approve and send"))
+    assert second.text_area[0].value == "My own words."
+    press(second, "Approve and send")
+    assert (inbox.get(ticket.id).state, inbox.get(ticket.id).reply.text) == ("done", "My own words.")
+
+
+def test_a_photo_seen_elsewhere_takes_one_click_and_the_senders_other_ticket_is_named(team, inbox):
+    team.as_user("admin").stores.set_rules("shop", {"photo_wanted": "yes"})
+    ticket, _ = (arrives(team, text, "siobhan.obrien@example.com") for text in ("Order 1044", "Forget that!"))
+    at = workspace(team, inbox.prepare(ticket, requests=["damaged"]).id)
+    assert "Make a free replacement" in words(press(at, "I have seen a photo"))
+    assert "Forget that" in labelled(at.button, ":orange[They have another open ticket").label

@@ -75,6 +75,7 @@ from woo_assist.tickets.ticket import (
     Ticket,
     Work,
     find_ticket,
+    is_under_way,
     live_proposals,
     live_reply,
     ticket_view,
@@ -261,7 +262,7 @@ class InboxActions:
     # 2. Working it out
 
     def open(self, id: str) -> OpenedTicket:
-        """Take an open ticket that no colleague is working on, and work it out unless that is done."""
+        """Take an open ticket that no colleague is working on, and work it out unless that still holds."""
         with self._reading() as (session, actor):
             row = find_ticket(session, actor, id)
             is_free = row.state == TicketState.OPEN and _is_free(session, row, actor, self._services.clock())
@@ -270,8 +271,9 @@ class InboxActions:
         card = None
         with suppress(Conflict, Unavailable, NotAllowed):  # The ticket says why it is not worked out.
             with self._editing(id) as editing:
-                needs_planning = editing.view().needs_planning
-            if needs_planning:
+                ticket = editing.view()
+            why, card = ("", None) if ticket.needs_planning else self._look_again(ticket, with_card=True)
+            if why or ticket.needs_planning:
                 card = self._plan(id, with_card=True)
         return OpenedTicket(self.get(id), card)
 
@@ -309,6 +311,23 @@ class InboxActions:
             _start_again(editing, all_proposals=True)
         self._plan(id)
         return self.get(id)
+
+    def _look_again(self, ticket: Ticket, *, with_card: bool = False) -> tuple[str, Card | None]:
+        """Why a draft may no longer be true. Nothing is said against it where the store does not answer."""
+        is_moving = any(is_under_way(each) or each.state is State.UNKNOWN for each in ticket.proposals)
+        if is_moving or not ticket.work.order_state or ticket.reply.state is not ReplyState.DRAFT:
+            return "", None
+
+        async def read(toolset: Toolset) -> tuple[str, Card | None]:
+            order = await _read_order(ticket.order_id, toolset.context)
+            card = _card(order if with_card else None, toolset)
+            return await asyncio.gather(sending.why_untrue(ticket, order, toolset.context), card)
+
+        with suppress(StoreError, ToolError, NotAllowed):
+            with self._services.db.read() as session:
+                toolset = self._services.toolsets.of(session, self._who(session), ticket.store)
+            return self._services.background.run(read(toolset))
+        return "", None
 
     def _plan(self, id: str, *, with_card: bool = False) -> Card | None:
         """Raises `Unavailable` or `NotAllowed` if the store cannot be read, and the ticket then says so too."""
@@ -514,6 +533,7 @@ class InboxActions:
         and the ticket is finished only if it can go now. `text` is the reply as the person has it on screen.
         """
         before = self._confirm(id, seen, text, reason, wait_seconds)
+        self._require_unmoved(self.get(id))
         with self._editing(id, take=False) as editing:
             session, row, now, ticket = editing.session, editing.row, editing.ledger.now, editing.view()
             reply = live_reply(session, row.id)
@@ -527,6 +547,13 @@ class InboxActions:
         if reply and reply.state == ReplyState.APPROVED and ticket.channel == "mailbox":
             self._send(reply.id)
         return self.get(id)
+
+    def _require_unmoved(self, ticket: Ticket) -> None:
+        """For a reply that is to be copied. A mailbox's is checked in the same way when it is sent."""
+        if not (ticket.by_mail or ticket.reply.blocked_by) and (why := self._look_again(ticket)[0]):
+            with suppress(Unavailable):  # The ticket says so.
+                self._plan(ticket.id)
+            raise Conflict(f"Do not send the reply that you saw. {why} The ticket is still open.")
 
     def _confirm(self, id: str, seen: str | None, text: str | None, reason: str, wait_seconds: float | None) -> Ticket:
         """Gives the ticket as it was approved."""

@@ -201,6 +201,11 @@ def finish(session: Session, reply: TicketReplyRow, state: ReplyState, now: date
         move(row, TicketState.WAITING if waits_for else TicketState.DONE, now, waits_for)
 
 
+async def why_untrue(ticket: Ticket, order: Order | None, context: ToolContext) -> str:
+    """What has happened to its order since a draft was worked out, other than by the ticket's own changes."""
+    return _why_moved(ticket, await order_state(order, context))
+
+
 async def order_state(order: Order | None, context: ToolContext) -> dict[str, str]:
     """What must not move, other than by the ticket's own changes, between working out a reply and sending it."""
     if order is None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import date
 
+from woo_assist.folding import fold
 from woo_assist.shop.plan import Call
 from woo_assist.shop.remedies import Return
 from woo_assist.shop.status import CANCELLED
@@ -97,6 +98,16 @@ def shipping_fields(address: NewAddress, present: Address) -> JsonObject:
     given = {name: value.strip() for name, value in address if value.strip()}
     is_new_street = given.get("address_1", present.address_1).casefold() != present.address_1.casefold()
     return {name: "" for name in ("company", "address_2") if is_new_street and getattr(present, name)} | given
+
+
+def lacking_parts(address: NewAddress, present: Address) -> list[str]:
+    """What an address in another town must have, since the old one's would be wrong there."""
+
+    def differs(name: str) -> bool:
+        return fold(getattr(address, name).strip()) not in ("", fold(getattr(present, name)))
+
+    needed = {"address_1": "street", "postcode": "postcode"} if differs("city") else {}
+    return [label for name, label in needed.items() if getattr(present, name) and not getattr(address, name).strip()]
 
 
 def _to(address: NewAddress | None, order: Order) -> JsonObject:

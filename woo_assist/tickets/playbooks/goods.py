@@ -75,9 +75,13 @@ def only_one(goods: Picked) -> Picked:
     return goods if sum(count for _, count in goods) == 1 else []
 
 
-def ask_which(*opening: Paragraph) -> Handling:
+def ask_which(choices: Picked, *opening: Paragraph) -> Handling:
+    if not choices:
+        return Handling(opening=opening, notices=("Nothing of the order is left to choose from.",), needs_decision=True)
+    [(line, count), *others] = choices
+    how_many = say("how_many", count=str(count), item=line.name)
     return Handling(
-        opening=(*opening, say("which_items")),
+        opening=(*opening, say("which_items", items=listed(choices)) if others or count == 1 else how_many),
         notices=("It is not clear which items are meant. If the message says, pick them.",),
         waits_for="customer",
     )

@@ -44,7 +44,7 @@ def make_good(request: Request, case: Case, goods: Picked, apology: Paragraph, r
 def ask_for_photo(case: Case, apology: Paragraph) -> Handling | None:
     if not case.rules.photo_wanted or case.standing.has_photo or case.remedies.given:
         return None
-    notice = "The store wants a photo first, and none came. If you have seen one, go on from the order's card."
+    notice = "The store wants a photo first, and none came with the message."
     return Handling(opening=(apology, say("photo_please")), notices=(notice,), waits_for="customer")
 
 

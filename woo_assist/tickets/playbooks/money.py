@@ -7,9 +7,12 @@ from woo_assist.lookup.display import units
 from woo_assist.shop.payment import BANK_TRANSFER, ON_DELIVERY, Basis, PaymentState, RefundState
 from woo_assist.shop.remedies import ReturnTerms, Units
 from woo_assist.shop.status import Stage
-from woo_assist.tickets.playbooks.case import Case
+from woo_assist.tickets.playbooks.case import Case, business_days_after
 from woo_assist.tickets.playbooks.resolution import Paragraph, say
 from woo_assist.woo.money import Currency
+
+_BANK_DAYS = 10
+"""The working days that `refund_takes_days` speaks of."""
 
 
 def payment_awaited(case: Case) -> Paragraph | None:
@@ -47,7 +50,15 @@ def refunds_made(case: Case) -> list[Paragraph]:
         )
         for each in refunds
     ]
-    return paragraphs + [say("refund_takes_days")] * any(each.state in wordings for each in refunds)
+    if not (sent := [each for each in refunds if each.state in wordings]):
+        return paragraphs
+    is_overdue = all(
+        each.state is RefundState.SENT
+        and each.at
+        and business_days_after(case.day_of(each.at), _BANK_DAYS) < case.today
+        for each in sent
+    )
+    return [*paragraphs, say("refund_should_show" if is_overdue else "refund_takes_days")]
 
 
 def unproven_refunds(case: Case) -> list[str]:

@@ -76,7 +76,7 @@ def work_out(reading: Reading, facts: TicketFacts, rules: StoreRules, standing: 
     planned: list[PlannedCall] = []
     meant = _as_meant(reading.requests or [Request(kind="other")], case)
     notices = [
-        f"“{LABELS[each.kind]}” is taken to be about the same items as the other request. If it is not, pick its items."
+        f"“{LABELS[each.kind]}” is taken to be about the same thing as the other request. If it is not, pick its items."
         for each in reading.requests
         if all(each.kind != kept.kind for kept in meant)
     ]
@@ -117,7 +117,10 @@ def _as_meant(requests: Sequence[Request], case: Case) -> list[Request]:
         # Nothing can be wrong with goods that have not left, so stopping them comes first.
         return sorted(requests, key=lambda each: each.kind != "cancel")
     meant: list[Request] = []
+    ends_subscription = any(each.action == "cancel" for each in requests)
     for request in requests:
+        if ends_subscription and request.kind == "cancel" and not request.items:
+            continue  # Or the last delivery would be called back.
         kinds = {"cancel": _FAULTS, "return": (*_FAULTS, "exchange"), "exchange": _FAULTS[2:]}.get(request.kind, ())
         same = next((each for each in meant if each.kind in kinds and overlap(each, request)), None)
         if same is None:
@@ -191,9 +194,11 @@ def _resolution(
     is_personal = not all(each.is_general for each in handlings)
     notices = [
         *(notes_to_read(case) if case.has_order and is_personal else ()),
+        *_near_miss(case),
         *["Check the sender first: a cancellation, a refund or a change to a subscription waits for that."]
         * bool(held),
         *(notice for each in handlings for notice in each.notices),
+        *(_kept_state(planned, case)),
         *notices,
     ]
     orders = [each.order for each in (case.order, *(twin for twin, _ in facts.twins))] if case.has_order else []
@@ -220,6 +225,27 @@ def _resolution(
         damaged=damaged.reported(case),
         sources=question.sources_of(facts) if any(each.kind == "question" for each in handlings) else QuestionSources(),
     )
+
+
+def _near_miss(case: Case) -> list[str]:
+    order, standing = case.facts.order, case.standing
+    if not (order and standing.is_stranger and receipt.is_mistyped(order.order.billing.email, standing.address)):
+        return []
+    return [
+        "The order's address is nearly the sender's. The buyer may have mistyped it, or this one may be made to look "
+        "like it. If you act for them, Receipt or invoice corrects it, with review."
+    ]
+
+
+def _kept_state(planned: Sequence[PlannedCall], case: Case) -> list[str]:
+    """People leave the state out, whether or not it has changed."""
+    state = case.order.order.shipping.state if case.has_order else ""
+    return [
+        f"The new address names no state, so the order's {state} is kept. Check that {fields['city']} is in it."
+        for each in planned
+        if state and (fields := each.call.arguments.get("shipping")) and not fields.keys() & {"state", "country"}
+        if fields.get("city", "").casefold() not in ("", case.order.order.shipping.city.casefold())
+    ]
 
 
 def _first_name(name: str) -> str:

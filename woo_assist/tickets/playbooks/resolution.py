@@ -1,7 +1,7 @@
 """What the playbooks work out for a ticket. It is stored with the reply, so a new field needs a default."""
 
 from datetime import date
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 from pydantic import Field
 
@@ -12,7 +12,7 @@ from woo_assist.tickets.requests import Kind
 from woo_assist.values import Frozen
 from woo_assist.woo.money import Currency
 
-WaitsFor = Literal["return", "customer"]
+WaitsFor = Literal["return", "erasing", "customer"]
 Matter = Literal[
     "cancellation",
     "status",
@@ -151,7 +151,11 @@ class Resolution(Frozen):
     def waits_for(self) -> WaitsFor | None:
         """What the ticket waits for once its reply has gone."""
         awaited = [each.waits_for for each in self.handlings if each.waits_for]
-        return "return" if "return" in awaited else next(iter(awaited), None)
+        return min(awaited, key=get_args(WaitsFor).index, default=None)
+
+    @property
+    def asks_for_photo(self) -> bool:
+        return any(paragraph.wording == "photo_please" for each in self.handlings for paragraph in each.opening)
 
     def with_answer(self, text: str) -> "Resolution":
         """With a written answer in place of all that was found for the ticket's questions."""

@@ -11,6 +11,8 @@ from woo_assist.tickets.playbooks.resolution import Handling, say
 from woo_assist.tools.returns.update import LONGEST_RETURN
 from woo_assist.woo.store_time import day_text
 
+_UNSHIPPED = "The order has no shipment on record. If it has not left, pick Cancel instead."
+
 
 def last_day_to_return(case: Case) -> date | None:
     """Counted from delivery, as recorded or as the store's rules expect it. None where the store has no window."""
@@ -32,7 +34,7 @@ def why_no_return(case: Case) -> Handling | None:
         return None
     if not (day_it_left(case) or case.order.delivery.delivered_on):
         notice = "The day that it left is not on record, so the console cannot tell whether it may still be returned."
-        return Handling(notices=(notice,), needs_decision=True)
+        return Handling(notices=(notice if has_gone(case.order) else _UNSHIPPED,), needs_decision=True)
     return Handling(
         opening=(say("too_late_to_return", return_days=str(case.rules.return_days)),),
         notices=(
@@ -46,10 +48,9 @@ def send_back(case: Case, goods: Picked, reason: str, instead: calls.Wanted = ()
     if refusal := why_no_return(case):
         return refusal
     last_day = min(max(last_day_to_return(case) or case.today, case.today), case.today + LONGEST_RETURN)
-    unshipped = "The order has no shipment on record. If it has not left, choose Cancel instead."
     return Handling(
         calls=(calls.open_return(case.order.order, reason, goods, last_day, instead),),
-        notices=() if has_gone(case.order) else (unshipped,),
+        notices=() if has_gone(case.order) else (_UNSHIPPED,),
         waits_for="return",
     )
 

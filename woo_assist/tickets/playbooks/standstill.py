@@ -5,6 +5,7 @@ from woo_assist.tickets.playbooks.case import Case
 from woo_assist.tickets.playbooks.money import dispute, refunds_made, refunds_promised, unproven_refunds
 from woo_assist.tickets.playbooks.parcels import has_gone
 from woo_assist.tickets.playbooks.resolution import Handling, say
+from woo_assist.tickets.requests import LABELS
 
 
 def called_off(case: Case) -> Handling | None:
@@ -16,7 +17,10 @@ def called_off(case: Case) -> Handling | None:
     lead = [say("cancelled", order_number=order.order.number)] if order.stage is Stage.CANCELLED else []
     notices = unproven_refunds(case)
     if owed := case.remedies.unrequested:
-        notices.append(f"The order is cancelled, and {case.money(owed)} of it is neither refunded nor requested.")
+        notices.append(
+            f"The order is cancelled, and {case.money(owed)} of it is neither refunded nor requested. "
+            f"Pick “{LABELS['refund_status']}” to request it."
+        )
     return Handling(opening=(*lead, *money) or (say("status"),), notices=tuple(notices), needs_decision=bool(owed))
 
 

@@ -95,7 +95,7 @@ class RefundsRequest(WriteDefinition):
     """The id of the one refund that is counted or not, where there are several."""
     for_return: SkipJsonSchema[int | None] = None
     after_return: SkipJsonSchema[bool] = False
-    """It waits until it is marked as received. Unlike a return, it has no last day."""
+    """Only for proposals that 0.2.0 stored, which are planned again from their calls before they are sent."""
 
     @model_validator(mode="before")
     @classmethod

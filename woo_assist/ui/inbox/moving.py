@@ -19,6 +19,7 @@ _WAITS = {
     "review": "Waiting for a review",
     "sending": "Waiting to be sent",
     "return": "Waiting for a return",
+    "erasing": "Waiting for an admin to erase",
     "customer": "Waiting for the customer",
 }
 

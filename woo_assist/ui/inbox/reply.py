@@ -8,6 +8,7 @@ import streamlit as st
 from woo_assist.access.actor import Role
 from woo_assist.approvals.proposal import Action, State
 from woo_assist.db.tables.inbox import ReplyState
+from woo_assist.errors import Conflict
 from woo_assist.phrases import counted
 from woo_assist.stores.rules import title_of
 from woo_assist.tickets.inbox import InboxActions
@@ -23,6 +24,8 @@ from woo_assist.ui.text_areas import enable_text_area_scripts
 
 _REWRITES = "inbox-rewrites"
 """Counts the times that a button has replaced the text, since the box follows only under a new key."""
+_IN_BOX = "inbox-in-box"
+"""The ticket, the key of this tab's box, and the stored text that the box last agreed with."""
 _PATIENCE = 10
 """Seconds that the click waits for the changes. After that they go on, and the page follows them."""
 _FIXED = {
@@ -37,6 +40,8 @@ _TO_BE_SENT = "Approved by {by}. It is waiting to be sent to {to}. Nothing is se
 
 def show_reply(ticket: Ticket, *, can_edit: bool, is_mine: bool) -> None:
     reply = ticket.reply
+    if not (can_edit and reply.state is ReplyState.DRAFT):
+        st.session_state.pop(_IN_BOX, None)
     st.caption(f"**Reply**{f' to {literal(reply.recipient)}' if reply.recipient else ''}")
     if can_edit and reply.state is ReplyState.DRAFT:
         _show_draft(ticket.id, ticket.version)
@@ -84,7 +89,10 @@ def _show_draft(id: str, drawn: str) -> None:
     if ticket.version != drawn:
         st.rerun()
     reply = ticket.reply
+    if is_typed_elsewhere(ticket):
+        st.session_state[_REWRITES] = st.session_state.get(_REWRITES, 0) + 1
     key = f"reply-{id}-{crc32(reply.prepared.encode())}-{st.session_state.get(_REWRITES, 0)}"
+    st.session_state[_IN_BOX] = id, key, reply.text
     with st.container(key="reply-notices", gap="xsmall"):
         for notice in filter(None, [reply.detail, *ticket.notices]):
             st.warning(literal(notice))
@@ -109,7 +117,14 @@ def _show_draft(id: str, drawn: str) -> None:
 
 @guarded
 def _keep_typed(id: str, key: str, prepared: str) -> None:
-    staff().inbox.type_reply(id, st.session_state[key], over=prepared)
+    kept = staff().inbox.type_reply(id, st.session_state[key], over=prepared)
+    st.session_state[_IN_BOX] = id, key, kept.reply.text
+
+
+def is_typed_elsewhere(ticket: Ticket) -> bool:
+    """Whether the stored text has changed other than in this tab's box, as from a second tab."""
+    id, key, text = st.session_state.get(_IN_BOX, ("", "", ""))
+    return bool(id == ticket.id and ticket.reply.text not in (text, st.session_state.get(key)))
 
 
 def _show_obstacles(ticket: Ticket) -> None:
@@ -144,6 +159,8 @@ def _show_button(ticket: Ticket, text_key: str) -> None:
     is_stuck = ticket.needs_planning or all(map(is_held_up, pending))
 
     def approve(inbox: InboxActions) -> Ticket:
+        if (now := inbox.get(id)).version == ticket.version and is_typed_elsewhere(now):
+            raise Conflict("Nothing was approved, because the reply was changed in another tab. Read it again.")
         text, reason = st.session_state[text_key], review_reason(id)
         return inbox.approve(id, seen=ticket.version, text=text, reason=reason, wait_seconds=_PATIENCE)
 
@@ -196,6 +213,9 @@ def _show_helpers(ticket: Ticket) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         for gap in (each for each in reply.gaps if each.rule):
             _ask_for_rule(ticket, gap)
+        if work.resolution and work.resolution.asks_for_photo:
+            seen = lambda inbox: inbox.give_rule(id, "photo_wanted", "no")  # noqa: E731
+            _small("I have seen a photo, or need none", "photo", "photo_camera", seen)
         if has_model and reply.text and language and language != reply.language[:2] and not work.translation:
             label = f"Translate into {literal(language_name(language))}"
             _small(label, "translate", "translate", lambda inbox: inbox.translate(id))
@@ -207,7 +227,8 @@ def _show_helpers(ticket: Ticket) -> None:
             )
         if letters:
             use = lambda inbox: inbox.type_reply(id, letters[st.session_state["reply-saved"]])  # noqa: E731
-            _replacing("Saved replies", list(letters), "reply-saved", use)
+            is_own = reply.is_typed and reply.text not in letters.values()
+            _replacing("Replace my text with" if is_own else "Saved replies", list(letters), "reply-saved", use)
         if reply.is_typed and reply.prepared:
             back = lambda inbox: inbox.type_reply(id, reply.prepared)  # noqa: E731
             _replacing("Use the prepared reply", ["Discard my text"], "reply-reset", back)

@@ -23,7 +23,7 @@ from woo_assist.ui.cards.watch import Watch
 from woo_assist.ui.helpdesk_link import show_helpdesk_link
 from woo_assist.ui.inbox.messages import show_messages
 from woo_assist.ui.inbox.moving import OPENED, act, act_and_go_on, go_to_ticket, show_last_finished, state_badge
-from woo_assist.ui.inbox.reply import show_reply
+from woo_assist.ui.inbox.reply import is_typed_elsewhere, show_reply
 from woo_assist.ui.inbox.requests import show_requests
 from woo_assist.ui.polling import look
 from woo_assist.ui.session import actor, guarded, page, staff
@@ -32,6 +32,7 @@ from woo_assist.values import Reference
 
 _CARDS = "inbox-cards"
 """The ticket's id, and the cards that this tab has read for it, by record."""
+_OTHERS = 4
 _SENDERS = {"buyer": " :green-badge[The sender's]", "other": " :red-badge[Someone else's]", "unknown": ""}
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding: 4rem clamp(1rem, 2vw, 2rem) 2rem; max-width: 120rem; }
@@ -69,6 +70,7 @@ def show_workspace(id: str) -> None:
         )
     with left:
         show_messages(ticket, store, can_edit=can_edit)
+        _show_other_tickets(ticket)
     with reply:
         show_reply(ticket, can_edit=can_edit, is_mine=is_mine)
     with changes:
@@ -99,7 +101,8 @@ def _outline(ticket: Ticket) -> object:
 
 @guarded
 def _follow(id: str, drawn: object) -> None:
-    if _outline(look(partial(staff().inbox.get, id), by=_outline)) != drawn:
+    ticket = look(partial(staff().inbox.get, id), by=lambda each: (_outline(each), each.reply.text))
+    if _outline(ticket) != drawn or is_typed_elsewhere(ticket):
         st.rerun()
 
 
@@ -129,6 +132,9 @@ def _show_heading(ticket: Ticket, *, is_mine: bool) -> None:
                 label = "Goods received" + (f": return {number}" if len(ticket.awaited_returns) > 1 else "")
                 receive = partial(InboxActions.goods_received, id=id, number=number)
                 _button(label, f"received-{number}", "package_2", receive, is_main=ticket.waiting_for == "return")
+        if ticket.waiting_for == "erasing" and actor().at_least(Role.ADMIN):
+            tab = {"tab": "Erase a customer"}
+            st.page_link(page("settings"), label="Erase a customer", icon=":material/person_off:", query_params=tab)
         if is_unfinished and not is_mine:
             _button("Take over", "take-over", "front_hand", lambda inbox: inbox.take_over(id))
         if ticket.state is not TicketState.OPEN and ticket.waiting_for != "review":
@@ -174,6 +180,22 @@ def _button(
         on_click=act,
         args=(action,),
     )
+
+
+def _show_other_tickets(ticket: Ticket) -> None:
+    """A customer who changes their mind often writes a new mail."""
+    sender = ticket.newest.sender if ticket.state is TicketState.OPEN else ""
+    lines = staff().inbox.lines(TicketState.OPEN, store=ticket.store, search=sender, limit=_OTHERS) if sender else []
+    for line in (each for each in lines if each.id != ticket.id):
+        st.button(
+            f":orange[They have another open ticket:] {literal(line.about[:60])}",
+            key=f"other-ticket-{line.id}",
+            icon=":material/mark_email_unread:",
+            width="stretch",
+            wrap=True,
+            on_click=go_to_ticket,
+            args=(line.id,),
+        )
 
 
 def _show_changes(ticket: Ticket, *, can_edit: bool) -> None:

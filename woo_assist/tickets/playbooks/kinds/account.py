@@ -11,10 +11,10 @@ from woo_assist.tickets.requests import Request
 def handle(request: Request, case: Case) -> Handling:
     if request.topic == "erase":
         notice = (
-            "This is a request to delete personal data. Tell an admin, who erases the customer under Settings › "
-            "Erase a customer, and in wp-admin under Tools › Erase Personal Data."
+            "After the reply, this ticket waits until an admin erases the customer: in wp-admin under Tools › Erase "
+            "Personal Data, and here under Settings › Erase a customer. Tell an admin."
         )
-        return Handling(opening=(say("erasing"),), notices=(notice,), is_general=True)
+        return Handling(opening=(say("erasing"),), notices=(notice,), waits_for="erasing", is_general=True)
     if request.topic == "download":
         return _download(case)
     return Handling(opening=(say("password", reset_link=case.facts.reset_link),), is_general=True)

@@ -1,6 +1,6 @@
 """Add something."""
 
-from woo_assist.shop.payment import PaymentState
+from woo_assist.shop.payment import BANK_TRANSFER, PaymentState
 from woo_assist.tickets.playbooks import calls
 from woo_assist.tickets.playbooks.case import Case, ProductSearch
 from woo_assist.tickets.playbooks.goods import can_order, variation_meant
@@ -34,7 +34,9 @@ def handle(request: Request, case: Case) -> Handling:
     if not wanted:
         return Handling(opening=sold_out)
     if facts.payment.state is PaymentState.UNPAID and facts.stage.is_open and not facts.delivery.may_have_left:
-        return Handling(opening=sold_out, calls=(calls.change_items(order, [], wanted),), closing=late)
+        # A transfer has no pay link.
+        how_to_pay = (say("awaiting_transfer"),) if facts.payment.method == BANK_TRANSFER else ()
+        return Handling(opening=sold_out, calls=(calls.change_items(order, [], wanted),), closing=(*late, *how_to_pay))
     if unpaid := [each.order.number for each in facts.made if each.order.needs_payment]:
         notice = f"Order #{unpaid[-1]} was already made for this one, and is waiting for payment."
         return Handling(notices=(notice,), needs_decision=True)

@@ -1,5 +1,6 @@
 """Send it elsewhere."""
 
+from woo_assist.phrases import joined
 from woo_assist.shop.delivery import DeliveryState
 from woo_assist.tickets.playbooks import calls
 from woo_assist.tickets.playbooks.case import Case
@@ -20,8 +21,10 @@ def handle(request: Request, case: Case) -> Handling:
     if is_all_gone(facts):
         return _too_late(case)
     fields = calls.shipping_fields(request.address, order.shipping) if request.address else {}
-    if not (request.address and fields):
+    lacking = calls.lacking_parts(request.address, order.shipping) if request.address else []
+    if not (request.address and fields) or lacking:
         notice = "No new address was read. If the message has one, type it in."
+        notice = f"The new address has no {joined(lacking, 'or')}. If you know it, type it in." if lacking else notice
         return Handling(
             opening=(say("which_address"),),
             notices=(notice,),
@@ -56,7 +59,7 @@ def _too_late(case: Case) -> Handling:
         opening=(
             say("too_late_to_move"),
             *([say("ask_the_carrier")] if can_redirect else []),
-            say("if_it_has_not_come"),
+            say("if_it_goes_astray"),
         ),
         notices=tuple(
             f"Order #{number} was made for this one, and is still to ship. They may mean that." for number in waiting

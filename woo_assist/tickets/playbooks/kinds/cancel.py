@@ -2,6 +2,7 @@
 
 from woo_assist.shop.payment import PaymentState
 from woo_assist.shop.status import Stage
+from woo_assist.shop.subscriptions import may_bill
 from woo_assist.tickets.playbooks import calls
 from woo_assist.tickets.playbooks.case import Case
 from woo_assist.tickets.playbooks.goods import Picked, ask_which, everything, listed, picked, still_to_ship
@@ -16,6 +17,15 @@ _REASON = "Cancelled at the customer's request"
 
 
 def handle(request: Request, case: Case) -> Handling:
+    running = [
+        f"Subscription #{each.id} is another matter. If they mean that, pick Subscription."
+        for each in case.order.subscriptions
+        if may_bill(each.status) and not any(other.kind == "subscription" for other in case.requests)
+    ]
+    return _cancel(request, case).noting(*running)
+
+
+def _cancel(request: Request, case: Case) -> Handling:
     order = case.order
     if order.stage is Stage.CANCELLED and case.remedies.unrequested:
         opening = say("cancelled", order_number=order.order.number), *refunds_made(case)
@@ -26,7 +36,7 @@ def handle(request: Request, case: Case) -> Handling:
         return refusal
     goods = picked(request, case, everything(case))
     if (request.items or request.items_unclear) and not goods:
-        return ask_which()
+        return ask_which(everything(case))
     if is_all_gone(order):
         return _too_late(case, goods)
     if has_gone(order):

@@ -16,7 +16,7 @@ def handle(request: Request, case: Case) -> Handling:
     if asking := ask_for_photo(case, apology):
         return asking
     goods = picked(request, case, only_one(has_left(case)))
-    return make_good(request, case, goods, apology, "Arrived damaged") if goods else ask_which(apology)
+    return make_good(request, case, goods, apology, "Arrived damaged") if goods else ask_which(has_left(case), apology)
 
 
 def reported(case: Case) -> tuple[Units, ...]:

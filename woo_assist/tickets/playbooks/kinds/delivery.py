@@ -36,6 +36,10 @@ def handle(_: Request, case: Case) -> Handling:
         f"A private note or a plugin mentions {each}. If that is this parcel, add it to the reply."
         for each in order.delivery.mentions
     ]
+    left, wait = day_it_left(case), case.rules.lost_after_days
+    is_overdue = left and wait is not None and left + timedelta(days=wait) <= case.today
+    if is_overdue and order.delivery.state is DeliveryState.SHIPPED and not order.replacements:
+        notices.append("It left long enough ago to count as lost. If they say that it has not come, pick Lost parcel.")
     is_held = order.stage.is_waiting and order.payment.state is not PaymentState.AUTHORISED and not has_gone(order)
     if is_held:
         notices.append(f"The order is {order.status}. Its notes may say why: tell the customer what happens next.")

@@ -15,6 +15,7 @@ from woo_assist.tickets.playbooks.standstill import called_off
 from woo_assist.tickets.requests import Request
 from woo_assist.woo.coupons import Coupon
 from woo_assist.woo.orders import LineItem
+from woo_assist.woo.store_time import day_text
 
 _WHY_REFUSED: dict[CouponRefusal, str] = {
     "unpublished": "code_not_found",
@@ -63,7 +64,15 @@ def _forgotten(request: Request, coupon: Coupon, case: Case) -> Handling:
             opening=(*refunds_made(case), *refunds_promised(case)), notices=(f"The code {code} was already honoured.",)
         )
     asking = calls.refund(order, f"Forgot the code {code}", coupon=coupon.code)
-    return _why_no_refund(case) or Handling(lead_in=(say("code_honoured", code=code),), calls=(asking,))
+    placed = day_text(case.day_of(order.date_created_gmt))
+    old = f"The order is of {placed}, so even the time for returns has passed. Check that they mean this order."
+    return _why_no_refund(case) or Handling(
+        lead_in=(say("code_honoured", code=code),), calls=(asking,), notices=(old,) * _is_old(case)
+    )
+
+
+def _is_old(case: Case) -> bool:
+    return has_gone(case.order) and (last_day_to_return(case) or case.today) < case.today
 
 
 def _why_refused(coupon: Coupon, case: Case) -> Handling:
@@ -91,7 +100,8 @@ def _why_refused(coupon: Coupon, case: Case) -> Handling:
         "not_combinable": coupon.individual_use,
     }
     conditions = [_refusal(refusal, coupon, case) for refusal, is_so in possible.items() if is_so]
-    return Handling(opening=(*conditions, say("code_works", code=coupon.code.upper())), is_general=True)
+    works = say("code_works", code=coupon.code.upper())
+    return Handling(opening=(works, *conditions, say("code_still_refused")), is_general=True)
 
 
 def _refusal(refusal: CouponRefusal, coupon: Coupon, case: Case) -> Paragraph:
@@ -117,7 +127,7 @@ def _price_drop(request: Request, case: Case) -> Handling:
     ):
         notice = f"Today's prices are {case.money(amount)} lower, but something has already been given for these items."
         return Handling(notices=(notice,), needs_decision=True)
-    if has_gone(case.order) and (last_day := last_day_to_return(case)) and last_day < case.today:
+    if _is_old(case):
         notice = f"Today's prices are {case.money(amount)} lower, but the time for returns has passed."
         return Handling(notices=(notice,), needs_decision=True)
     asking = calls.refund(

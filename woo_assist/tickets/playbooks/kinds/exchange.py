@@ -31,7 +31,7 @@ def handle(request: Request, case: Case) -> Handling:
         return refusal
     goods = picked(request, case, _likeliest(request, case))
     if len({line.goods_id for line, _ in goods}) != 1:
-        return ask_which()
+        return ask_which(everything(case))
     line, count = goods[0][0], sum(count for _, count in goods)
     old, new = case.facts.products.get(line.id), _wanted(request, line, case)
     others = [each for each in case.facts.variations.get(line.product_id, ()) if each.id != line.goods_id]

@@ -37,7 +37,7 @@ def handle(request: Request, case: Case) -> Handling:
 
     is_unclear = order.delivery.state is DeliveryState.PARTLY_SHIPPED and not waiting
     if not goods or (not request.items and (is_unclear or len(order.delivery.shipments) > 1)):
-        return ask_which(apology, *where_it_went(case))
+        return ask_which(has_left(case), apology, *where_it_went(case))
     handling = make_good(request, case, goods, apology, "Lost in transit")
     if order.delivery.state is DeliveryState.DELIVERED:
         return handling.noting("The carrier reports it as delivered.")

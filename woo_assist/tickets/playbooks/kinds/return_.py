@@ -17,4 +17,4 @@ def handle(request: Request, case: Case) -> Handling:
     if refusal := called_off(case) or nothing_to_send_back(case) or why_no_return(case):
         return refusal
     goods = picked(request, case, has_left(case))
-    return send_back(case, goods, "The customer is returning it") if goods else ask_which()
+    return send_back(case, goods, "The customer is returning it") if goods else ask_which(has_left(case))

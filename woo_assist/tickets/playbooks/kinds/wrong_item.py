@@ -20,7 +20,7 @@ def handle(request: Request, case: Case) -> Handling:
     if not is_missing and (asking := ask_for_photo(case, apology)):
         return asking
     if not goods:
-        return ask_which(apology)
+        return ask_which(has_left(case), apology)
     handling = make_good(request, case, goods, apology, "Missing from the parcel" if is_missing else "Wrong item sent")
     if is_missing and len(case.order.delivery.shipments) > 1:
         return handling.noting("The order left in several parcels. The item may be in one that is still on its way.")
