@@ -90,7 +90,22 @@ def test_an_exchange_ends_in_a_free_order(agent, admin, office, order, mugs, sen
     with pytest.raises(CannotPropose, match="no return 1 that is owed an exchange"):
         agent.propose("shop", outcome.plan.records[0].call, words="")
     office.put(f"orders/{made['id']}", status="cancelled")
-    assert card().returns[0].state == "received"
+    assert (listed(), card().returns[0].state) == ([("return_received", "$20.00")], "received")
+
+
+@pytest.mark.parametrize(("ending", "days_later"), [("cancelled", 20), ("trash", 1)])
+def test_an_exchange_whose_order_is_dropped_is_owed_again_with_no_card_opened(
+    admin, office, shop, clock, order, mugs, listed, ending, days_later
+):
+    admin.approve(propose(admin, "returns_update", order=order, reason="Small", items=mugs(1), instead=mugs(1)).id)
+    received = admin.approve(propose(admin, "returns_update", order=order, mark="received", reason="Back").id)
+    assert admin.approve(admin.take_offer(received.id).id).state == "applied"
+    (made,) = office.get("orders", parent=order)
+    clock.advance(days=days_later)
+    assert listed() == []
+    with shop.writing() as store:
+        store.orders[made["id"]].status, store.orders[made["id"]].modified = ending, clock()
+    assert listed() == [("return_received", "$20.00")]
 
 
 def test_an_exchange_that_was_sent_ahead_is_finished_by_its_goods(agent, admin, order, mugs, send_back, card):

@@ -15,6 +15,7 @@ from woo_assist.demo.shop import stripe
 from woo_assist.errors import InvalidInput, NotAllowed
 from woo_assist.lookup.attention import MAX_LOOKED_INTO, MAX_REQUESTS, business_days
 from woo_assist.shop.plan import Call
+from woo_assist.values import Reference
 
 
 @pytest.fixture
@@ -29,8 +30,11 @@ def reasons(attention):
 
 
 def assert_within_the_budget(host):
-    assert sum(request.path.endswith("/orders") for request in host.requests) <= MAX_REQUESTS
-    assert len({request.path for request in host.requests if request.path.endswith("/notes")}) <= MAX_LOOKED_INTO
+    """Every request is counted. These stores have no open refund request or return."""
+    paths = [request.path for request in host.requests]
+    assert sum(path.endswith("/orders") for path in paths) <= MAX_REQUESTS
+    looked_into = {path.split("/")[-2] for path in paths if path.endswith(("/notes", "/refunds", "/fulfillments"))}
+    assert len(looked_into) <= MAX_LOOKED_INTO and len(paths) <= MAX_REQUESTS + 4 * len(looked_into)
 
 
 @pytest.mark.parametrize(("last", "days"), [(6, 0), (8, 0), (9, 1), (13, 5), (17, 7)])
@@ -232,6 +236,41 @@ def test_a_later_reading_asks_only_for_what_changed_and_keeps_what_it_found(atte
     assert read()["1017"] == read()["1017"] == "refund_failed"
     call(toolbox, "DELETE", "orders/1017")
     assert "1017" not in read()
+
+
+@pytest.mark.parametrize("gateway_says_so", [True, False])
+def test_a_refund_that_fails_or_is_deleted_reopens_its_request_with_no_card_opened(
+    team, attention, shop, gateway_says_so
+):
+    def listed():
+        return {
+            (x.item.reason, x.item.amount, x.item.detail)
+            for x in attention.read_now("shop").items
+            if x.item.number == "959"
+        }
+
+    approvals = team.as_user("agent").approvals
+    request = Call(tool="refunds_request", arguments={"order": "959", "reason": "Late", "amount": "5"})
+    assert approvals.approve(approvals.propose("shop", request, words="").id).state == "applied"
+    with shop.writing() as store:
+        stripe.refund_in_dashboard(store, store.orders[959], Decimal(5))
+    assert listed() == set()
+    with shop.writing() as store:
+        stripe.fail_refund(store, store.orders[959])
+        if not gateway_says_so:
+            store.orders[959].payment_method = "acme_pay"
+    failed = {("refund_failed", "$5.00", "a request is open")} if gateway_says_so else set()
+    assert listed() == {("refund_requested", "$5.00", ""), *failed}
+
+
+def test_the_card_of_a_duplicate_says_so_until_its_twin_is_cancelled(team, attention, toolbox):
+    def concerns(number):
+        return [each.text for each in team.as_user("agent").search.card("shop", Reference("order", number)).concerns]
+
+    reasons(attention)
+    assert ("duplicate of order #961" in concerns("962")[0], concerns("961")) == (True, [])
+    call(toolbox, "PUT", "orders/961", status="cancelled")
+    assert concerns("962") == []
 
 
 def test_a_duplicate_of_an_order_that_an_earlier_reading_saw_is_found(attention, shop, toolbox, clock):

@@ -1,10 +1,14 @@
 """The demo store's orders in the states that plugins leave: their cards, previews and rows all say the same."""
 
+from decimal import Decimal
+
 import pytest
 
 from tests.support.api import as_meta
 from tests.support.orders import call, make_order, make_product, sentences, warnings_of
+from tests.support.team import add_store
 from woo_assist.cards.index import read_cards
+from woo_assist.demo.shop import stripe
 from woo_assist.lookup.concerns import concerns_of
 from woo_assist.lookup.facts import read_own_facts
 from woo_assist.search.orders import search_orders
@@ -21,6 +25,8 @@ from woo_assist.shop.effects.payments import (
     PaymentKept,
 )
 from woo_assist.shop.effects.remedies import RefundToRequest
+from woo_assist.shop.plan import Call
+from woo_assist.tickets.requests import Request
 from woo_assist.values import Reference
 from woo_assist.woo.links import buyers_tracking_url
 from woo_assist.woo.orders import Order
@@ -88,6 +94,13 @@ def test_a_hold_that_the_console_made_is_not_marked(toolbox):
     assert card(toolbox, "1400").concerns == ()
     call(toolbox, "PUT", "orders/1043", status="on-hold")
     assert [each.label for each in card(toolbox, "1043").concerns] == ["On hold after payment"]
+
+
+@pytest.mark.parametrize("method", ["ppcp-gateway", "acme_pay"])
+def test_the_consoles_own_cancellation_is_not_taken_for_the_gateways(toolbox, method):
+    order = make_order(toolbox, payment_method=method, set_paid=True)["number"]
+    toolbox.apply(toolbox.plan("orders_update", order=order, status="cancelled"))
+    assert (card(toolbox, order).concerns, card(toolbox, order).owes_refund) == ((), True)
 
 
 def test_a_change_of_status_makes_one_statement_about_the_money(toolbox):
@@ -174,6 +187,74 @@ def test_a_state_a_pickup_a_backorder_and_a_carriers_status_are_in_words(toolbox
     call(toolbox, "PUT", "orders/1390", status="completed")
     collected = card(toolbox, "1390")
     assert collected.timeline[2].label == "Collected" and "tracking number" not in collected.text
+
+
+@pytest.mark.parametrize(
+    ("order", "told", "untold"),
+    [
+        ("952", "dispute", "put it right"),
+        ("953", "$65.95", "put it right"),
+        ("954", "did not go through", "prepared"),
+        ("965", "waiting for stock of:\n1 × Sleeping Pad", "being prepared"),
+    ],
+)
+def test_the_cards_reply_agrees_with_the_card(team, order, told, untold):
+    reply = team.as_user("agent").search.card("shop", Reference("order", order)).reply.text
+    assert told in reply and untold not in reply
+
+
+def answered(team, toolbox, order, kind):
+    inbox, buyer = team.as_user("agent").inbox, call(toolbox, "GET", f"orders/{order}")["billing"]["email"]
+    return inbox.prepare(inbox.add("Hello", store="shop", sender=buyer).id, order=order, requests=[Request(kind=kind)])
+
+
+def test_a_failed_refund_of_a_part_is_requested_again_for_that_part_alone(team, shop, toolbox):
+    with shop.writing() as store:
+        stripe.refund_in_dashboard(store, store.orders[959], Decimal(5))
+        stripe.fail_refund(store, store.orders[959])
+    ticket = answered(team, toolbox, "959", "refund_status")
+    assert [Decimal(each.plan.records[0].payload["terms"]["amount"]) for each in ticket.proposals] == [5]
+    assert "did not go through" in ticket.reply.text
+
+
+def test_a_pending_refund_is_not_told_as_made_and_a_recorded_one_promises_nothing(team, toolbox):
+    pending, recorded = (answered(team, toolbox, order, "refund_status").reply for order in ("955", "1047"))
+    assert "is still processing it" in pending.text and "We refunded" not in pending.text
+    assert recorded.blocked_by and "days" not in recorded.text
+
+
+def test_a_reply_lists_no_refunded_item_and_gives_a_replacements_tracking(team, toolbox):
+    fleece = call(toolbox, "GET", "orders/1379")["line_items"][1]
+    call(
+        toolbox,
+        "POST",
+        "orders/1379/refunds",
+        line_items=[{"id": fleece["id"], "quantity": 1, "refund_total": 1}],
+        api_refund=False,
+    )
+    toolbox.apply(toolbox.plan("orders_create", for_order="1379", items=[{"sku": "COMPASS"}], reason="Broken"))
+    (made,) = card(toolbox, "1379").linked
+    call(toolbox, "PUT", f"orders/{made.id}", meta_data=as_meta({"_tracking_number": "1Z77"}))
+    text = answered(team, toolbox, "1379", "delivery").reply.text
+    assert "1 × Summit Fleece" in text and "2 × Summit Fleece" not in text and "1Z77" in text
+
+
+def test_a_reply_names_a_state_and_tells_of_a_collection(team, toolbox):
+    call(toolbox, "PUT", "orders/1390", status="completed")
+    assert "was for collection" in answered(team, toolbox, "1390", "delivery").reply.text
+    athens = {"address_1": "3 Ermou", "city": "Athens", "state": "I", "postcode": "10563", "country": "GR"}
+    approvals = team.as_user("admin").approvals
+    move = Call(tool="orders_update", arguments={"order": "1042", "shipping": athens})
+    assert approvals.approve(approvals.propose("shop", move, words="").id).state == "applied"
+    assert "Athens, Attica 10563" in team.as_user("agent").search.card("shop", Reference("order", "1042")).reply.text
+
+
+def test_a_status_that_means_paid_counts_as_spent(team, shop, toolbox):
+    order = make_order(toolbox, "awaiting-pickup")
+    buyer = Reference("customer", order["billing"]["email"])
+    assert not order["date_paid_gmt"] and team.as_user("agent").search.card("shop", buyer).spend == "$0.00"
+    add_store(team, "shop", shop, status_meanings={"awaiting-pickup": "paid"})
+    assert team.as_user("agent").search.card("shop", buyer).spend == "$40.00"
 
 
 def test_sales_say_when_they_mix_currencies(toolbox):

@@ -11,7 +11,7 @@ from woo_assist.cards.markup import Markup, dotted, fact, facts, lines, phrase, 
 from woo_assist.cards.payment import PaymentDetails, payment_details
 from woo_assist.cards.remedies import RequestRow, ReturnSummary, noted_sentence, request_rows, return_rows
 from woo_assist.cards.subscription_rows import SubscriptionRow, subscription_rows
-from woo_assist.lookup.concerns import concerns_of
+from woo_assist.lookup.concerns import concerns_of, duplicates_of
 from woo_assist.lookup.context import ReadyReply, ToolContext
 from woo_assist.lookup.display import (
     LABELS,
@@ -368,6 +368,7 @@ async def _card(order: Order, context: ToolContext, *, in_full: bool) -> OrderCa
     delivery, payment, notes = found.delivery, found.payment, found.notes or ()
     made = [each.order for each in found.made] if in_full else None
     remedies = await remedies_from(order, found.notes, found.refunds, made, context)
+    concerns = *concerns_of(found, context), *await duplicates_of(found, context)
     reply = None
     if in_full and order.is_live and context.texts:
         reply = await asyncio.to_thread(context.texts.ready_reply, context.store, found, remedies)
@@ -391,7 +392,7 @@ async def _card(order: Order, context: ToolContext, *, in_full: bool) -> OrderCa
         to_ship=tuple(still_to_ship(delivery)),
         unconfirmed_numbers=tuple(clip(str(each), 80) for each in delivery.mentions[-3:]),
         backordered=tuple(units(quantity, item.name) for item, quantity in delivery.backordered),
-        concerns=tuple(ConcernRow(label=each.label, text=each.sentence()) for each in concerns_of(found, context)),
+        concerns=tuple(ConcernRow(label=each.label, text=each.sentence()) for each in concerns),
         age=age(order.date_created_gmt, context),
         items_in_brief=items_in_brief(order),
         renews=order.renews,

@@ -5,10 +5,10 @@ from contextlib import suppress
 
 from woo_assist.clock import Clock
 from woo_assist.lookup.matching import Phone, bare, tracking_number_in
+from woo_assist.shop.status import is_core
 from woo_assist.tools.commands import EMAIL, ORDER_LINK, WrongUse
 from woo_assist.tools.orders.listing import order_filters
 from woo_assist.tools.periods import read_period
-from woo_assist.woo.orders import CORE_STATUSES
 
 _LONGEST = 200
 _MOST_NAMES = 5
@@ -86,7 +86,7 @@ def _look_up(text: str, clock: Clock) -> str | None:
             filters = order_filters(rest, clock)
             statuses = filters["status"].split(",") if "status" in filters else []
             # Spelled in full, because "cancel orders" is no look-up.
-            if all(status in CORE_STATUSES and status in rest.replace(" ", "-") for status in statuses):
+            if all(is_core(status) and status in rest.replace(" ", "-") for status in statuses):
                 return f"/orders {rest}" if filters else "/orders"
     return None
 

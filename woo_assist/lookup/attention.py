@@ -16,10 +16,10 @@ from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.display import clip, day, money
 from woo_assist.lookup.facts import read_own_facts
 from woo_assist.lookup.orders import ORDERS
-from woo_assist.lookup.remedies import Kept, open_work, requests_of
+from woo_assist.lookup.remedies import Kept, open_work
 from woo_assist.phrases import counted, joined
 from woo_assist.shop.delivery import DeliveryState, delivery_of
-from woo_assist.shop.duplicates import WITHIN, looks_the_same
+from woo_assist.shop.duplicates import WITHIN, holds_money, looks_the_same
 from woo_assist.shop.order import is_withdrawn
 from woo_assist.shop.payment import Payment, PaymentState, payment_of
 from woo_assist.shop.plugins.fulfillments import has_fulfillments
@@ -32,6 +32,7 @@ from woo_assist.woo.reader import PAGE
 from woo_assist.woo.records import Record
 
 MAX_REQUESTS = 8
+"""For lists of orders and products. The console's own refund requests and returns are read besides."""
 MAX_LOOKED_INTO = 10
 """Orders whose notes one reading asks for besides. Each is asked for once, and again only after it has changed."""
 CLOSED_FOR = timedelta(days=120)
@@ -43,7 +44,7 @@ _LOOK_AGAIN = timedelta(days=1)
 _OVERLAP = timedelta(minutes=5)
 """For a store whose clock differs from ours."""
 _KEPT_FOR_CHECKS = 3
-"""Requests that long lists leave over, to see what needs no shipping and who has ordered again."""
+"""Requests that long lists leave over: for older changes, orders by id, and what needs no shipping."""
 _WAITS_TO_SHIP = {
     DeliveryState.NOT_SHIPPED: "",
     DeliveryState.PARTLY_SHIPPED: "",
@@ -117,9 +118,7 @@ class _StoreSweep:
         whole |= await self._by_id([*self._last.watched, *_twins(recent, whole), *self._unclear(closed.orders)], whole)
         orders: dict[int, OrderBrief] = {order.id: order for order in closed.orders} | whole
         await self._summarise(list(orders.values()))
-        # A refund that failed opens again the request that it had closed.
-        await asyncio.gather(*(requests_of(each, self._context) for each in self._newly_failed(orders.values())))
-        unfinished, asked = await self._requested()
+        unfinished, asked = await self._requested(changed.orders)
         costly = [item for order in orders.values() for item in self._costly(order, asked)]
         items = [
             *costly,
@@ -227,9 +226,6 @@ class _StoreSweep:
             noted_at=noted.note.date_created_gmt if noted and noted.note else None,
         )
 
-    def _newly_failed(self, orders: Iterable[OrderBrief]) -> Iterator[OrderBrief]:
-        return (each for each in orders if self._summaries[each.id].is_refund_failed and not self._kept(each))
-
     def _stage(self, order: OrderBrief) -> Stage:
         return self._statuses.stage(order.status)
 
@@ -251,8 +247,9 @@ class _StoreSweep:
             if self._now - order.date_created_gmt > AUTHORISED_FOR:
                 yield self._item("authorised", order, order.total, order.date_created_gmt, "it lapses if not charged")
         if summary.is_refund_failed:
-            unknown = "its amount is in the notes" * (not summary.owed)
-            yield self._item("refund_failed", order, summary.owed or summary.kept, noted, unknown)
+            details = "its amount is in the notes" * (not summary.owed), "a request is open" * (order.id in asked)
+            detail = "; ".join(filter(None, details))
+            yield self._item("refund_failed", order, summary.owed or summary.kept, noted, detail)
         is_settled = stage.is_called_off or order.id in asked or 0 < order.total <= order.refunded
         if is_withdrawn(order) and not is_settled:
             yield self._item("withdrawn", order, order.total, changed, "part is refunded" * bool(order.refunded))
@@ -261,14 +258,14 @@ class _StoreSweep:
         """The later of two that both took the buyer's money, while it can still be stopped."""
         alike: defaultdict[str, list[Order]] = defaultdict(list)
         for order in sorted(orders, key=lambda order: order.id):
-            has_money = self._summaries[order.id].payment in (PaymentState.PAID, PaymentState.AUTHORISED)
-            if has_money and not (self._stage(order).is_called_off or order.refunds or order.id in asked):
+            if holds_money(order, self._stage(order), self._summaries[order.id].payment) and order.id not in asked:
                 alike[_mark(order)].append(order)
         pairs = (pair for same in alike.values() for pair in combinations(same, 2) if looks_the_same(*pair))
         for first, later in {later.id: (first, later) for first, later in pairs}.values():
             if self._stage(later).is_open:
                 self._watched += [first.id, later.id]
-                yield self._item("duplicate", later, later.total, later.date_created_gmt, f"same as #{first.number}")
+                item = self._item("duplicate", later, later.total, later.date_created_gmt, f"same as #{first.number}")
+                yield item.model_copy(update={"twin_id": first.id})
 
     def _is_late(self, order: Order) -> bool:
         summary, stage = self._summaries[order.id], self._stage(order)
@@ -363,10 +360,10 @@ class _StoreSweep:
         buyer = {"search": order.billing.email} if order.billing.email else {"customer": order.customer_id}
         return await self._context.reader.rows(OrderBrief, ORDERS, {**buyer, "per_page": PAGE})
 
-    async def _requested(self) -> tuple[list[AttentionItem], dict[int, Decimal]]:
+    async def _requested(self, changed: Sequence[Order]) -> tuple[list[AttentionItem], dict[int, Decimal]]:
         """Open requests and returns, and by order how much is requested."""
-        work = await open_work(self._context)
-        self._left -= -(-len(work) // PAGE)
+        # A refund that fails or is deleted reopens its request, and an exchange order that is cancelled its return.
+        work = await open_work(self._context, changed={id for order in changed for id in (order.id, order.made_for)})
         items = [item for kept in work for item in self._unfinished(kept)]
         return items, {kept.order.id: requested(kept.requests) for kept in work}
 

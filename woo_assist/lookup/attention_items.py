@@ -55,6 +55,8 @@ class AttentionItem(Frozen):
     detail: str = ""
     buyers_note: str = ""
     """Their message at checkout, which may be why the order waits."""
+    twin_id: int = 0
+    """The order that it is a likely duplicate of."""
 
     @property
     def reference(self) -> Reference:

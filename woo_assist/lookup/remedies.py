@@ -1,8 +1,9 @@
 """Reading what a buyer has been given for an order, from the store and from the console's own requests and returns."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from decimal import Decimal
 from itertools import takewhile
 
@@ -28,6 +29,7 @@ from woo_assist.shop.remedies import (
     settled,
     with_outcomes,
 )
+from woo_assist.shop.status import TRASH
 from woo_assist.woo.coupons import COUPONS, Coupon
 from woo_assist.woo.errors import StoreRefused
 from woo_assist.woo.orders import Note, Order, OrderBrief, Refund
@@ -36,6 +38,8 @@ from woo_assist.woo.reader import PAGE
 GONE = "No longer in the store"
 """In place of the status of an order that has been deleted."""
 _PARENTS = 25
+_WATCHED_FOR = timedelta(days=14)
+"""After an exchange's goods are back. No list of changes shows that its order was trashed."""
 
 
 @dataclass(frozen=True)
@@ -103,18 +107,20 @@ async def requests_of(order: OrderBrief, context: ToolContext) -> tuple[RefundRe
     return kept.requests
 
 
-async def open_work(context: ToolContext) -> list[Kept]:
+async def open_work(context: ToolContext, changed: Collection[int] = ()) -> list[Kept]:
     """The store's orders that have an open request or return, also those in the trash or `GONE`.
 
+    The finished ones of the `changed` orders are worked out again, and may turn out to be open.
     It takes a request for each hundred orders, and more if some are in the trash or have exchanges.
     Raises `StoreError`.
     """
-    if not (book := context.remedy_book) or not (ids := await asyncio.to_thread(book.open_order_ids)):
+    book, since = context.remedy_book, context.clock() - _WATCHED_FOR
+    if not book or not (ids := await asyncio.to_thread(book.orders_to_check, changed, since)):
         return []
     requests, returns = await asyncio.to_thread(book.rows, ids)
     exchanged = sorted({row.order_id for row in returns if row.terms["instead"]})
     orders, replacements = await asyncio.gather(orders_in_brief(ids, context), _made_for_each(exchanged, context))
-    orders += await orders_in_brief(list(set(ids) - {order.id for order in orders}), context, status="trash")
+    orders += await orders_in_brief(list(set(ids) - {order.id for order in orders}), context, status=TRASH)
     found = await _kept(await asyncio.gather(*(_with_payment(x, context) for x in orders)), replacements, context)
     found += [
         Kept(

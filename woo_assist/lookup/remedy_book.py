@@ -124,11 +124,15 @@ class RemedyBook:
                 rows_of(session, ReturnRow, self.store, order_ids),
             )
 
-    def open_order_ids(self) -> list[int]:
+    def orders_to_check(self, changed: Collection[int], exchanged_since: datetime) -> list[int]:
+        """Those with an open request or return, the `changed` ones that ever had one, and recent exchanges."""
+        ids: set[int] = set()
         with self.db.read() as session:
-            requests = select(RefundRequestRow.order_id).filter_by(store=self.store, is_open=True)
-            returns = select(ReturnRow.order_id).filter_by(store=self.store, is_open=True)
-            return sorted({*session.exec(requests), *session.exec(returns)})
+            for table in RefundRequestRow, ReturnRow:
+                is_wanted = col(table.is_open) | col(table.order_id).in_(changed)
+                ids.update(session.exec(select(table.order_id).where(table.store == self.store, is_wanted)))
+            back = select(ReturnRow).where(ReturnRow.store == self.store, col(ReturnRow.received_at) > exchanged_since)
+            return sorted(ids | {row.order_id for row in session.exec(back) if row.terms["instead"]})
 
     def clear(self) -> None:
         """For the demo store, whose orders lose their notes when it is reset."""

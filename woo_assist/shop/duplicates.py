@@ -2,9 +2,16 @@
 
 from datetime import timedelta
 
+from woo_assist.shop.payment import PaymentState
+from woo_assist.shop.status import Stage
 from woo_assist.woo.orders import Order
 
 WITHIN = timedelta(days=1)
+
+
+def holds_money(order: Order, stage: Stage, payment: PaymentState) -> bool:
+    """Whether it still has all that the buyer paid or reserved, so that a second one costs her twice."""
+    return payment in (PaymentState.PAID, PaymentState.AUTHORISED) and not (stage.is_called_off or order.refunds)
 
 
 def looks_the_same(one: Order, other: Order) -> bool:

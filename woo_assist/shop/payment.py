@@ -242,7 +242,8 @@ def _was_stopped_by_a_plugin(order: OrderBrief, statuses: Statuses, notes: Seque
     stops = statuses.at(Stage.CANCELLED, Stage.ON_HOLD, Stage.FAILED)
     names = {statuses.name(slug): slug for slug in statuses.names or CORE_STATUSES}
     for note in notes:
-        if not note.is_credited and order.date_paid_gmt and note.date_created_gmt >= order.date_paid_gmt:
+        is_automatic = not (note.is_credited or note.by_console or note.customer_note)
+        if is_automatic and order.date_paid_gmt and note.date_created_gmt >= order.date_paid_gmt:
             named = sorted((name for name in names if name in note.note), key=note.note.rindex)
             if len(named) > 1 and names[named[-1]] in stops:
                 return True

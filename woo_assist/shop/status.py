@@ -130,6 +130,10 @@ def is_core(status: str) -> bool:
     return status in CORE_STATUSES
 
 
+def is_custom(status: str) -> bool:
+    return not (is_core(status) or status == TRASH or status in DRAFT_STATUSES)
+
+
 def takes_payment(status: str) -> bool:
     """Whether WooCommerce itself counts it as paid: it then grants downloads, and Subscriptions goes on."""
     return status in (PROCESSING, COMPLETED)

@@ -9,7 +9,7 @@ from sqlmodel import Session, bindparam, col, select
 from woo_assist.approvals.proposal import Proposal, State
 from woo_assist.approvals.queries import reference_text, views
 from woo_assist.db.tables.approvals import ProposalRecordRow, ProposalRow
-from woo_assist.shop.payment import RefundState
+from woo_assist.shop.payment import PaymentState, RefundState
 from woo_assist.stores.rules import StoreRules
 from woo_assist.tickets.playbooks.case import Standing, TicketFacts
 from woo_assist.tickets.playbooks.parcels import has_gone
@@ -54,7 +54,11 @@ def _likely_questions(facts: TicketFacts) -> list[Kind]:
     order, remedies = facts.order, facts.remedies
     if not (order and remedies) or order.stage.is_called_off:
         return ["delivery"]
-    if remedies.open_requests or any(each.state == "awaited" for each in remedies.returns):
+    is_unsettled = order.payment.failed_refund or order.payment.state in (
+        PaymentState.DISPUTED,
+        PaymentState.CHARGED_BACK,
+    )
+    if is_unsettled or remedies.open_requests or any(each.state == "awaited" for each in remedies.returns):
         return ["refund_status"]
     is_recent = any(each.at and facts.now - each.at <= _RECENT_REFUND for each in order.payment.refunds)
     is_recent = is_recent and all(

@@ -31,7 +31,7 @@ CARRIERS = (
     Carrier(
         "canada-post", "Canada Post", "https://www.canadapost-postescanada.ca/track-reperage/en#/search?searchFor="
     ),
-    Carrier("purolator", "Purolator", "https://www.purolator.com/en/shipping/tracking/"),
+    Carrier("purolator", "Purolator", "https://www.purolator.com/en/shipping/tracker?pin="),
     Carrier("australia-post", "Australia Post", "https://auspost.com.au/mypost/track/details/", ("AusPost",)),
     Carrier("new-zealand-post", "NZ Post", "https://www.nzpost.co.nz/tools/tracking?track="),
     Carrier("an-post", "An Post", "https://www.anpost.com/Post-Parcels/Track/Search?item="),
@@ -41,9 +41,9 @@ CARRIERS = (
     Carrier("mondial-relay", "Mondial Relay", "https://www.mondialrelay.fr/suivi-de-colis?numeroExpedition="),
     Carrier("postnl", "PostNL", "https://jouw.postnl.nl/track-and-trace/"),
     Carrier("bpost", "bpost", "https://track.bpost.cloud/btr/web/#/search?itemCode="),
-    Carrier("postnord", "PostNord", "https://www.postnord.se/track-and-trace/"),
-    Carrier("poste-italiane", "Poste Italiane", "https://www.poste.it/track/"),
-    Carrier("swiss-post", "Swiss Post", "https://www.post.ch/en/parcel-tracking?itemId="),
+    Carrier("postnord", "PostNord", "https://tracking.postnord.com/en/?id="),
+    Carrier("poste-italiane", "Poste Italiane", "https://www.poste.it/cerca/index.html#/risultati-spedizioni/"),
+    Carrier("swiss-post", "Swiss Post", "https://www.post.ch/swisspost-tracking?formattedParcelCodes="),
     Carrier(
         "osterreichische-post", "Österreichische Post", "https://www.post.at/sv/sendungssuche?snr=", ("Austrian Post",)
     ),
@@ -56,7 +56,7 @@ def _letters(text: str) -> str:
 
 
 _BY_NAME = {_letters(name): each for each in CARRIERS for name in (each.slug, each.name, *each.other_names)}
-_BY_SITE = {re.sub(r"^(www|tools|track|jouw)\.", "", each.page.split("/")[2]): each.name for each in CARRIERS}
+_BY_SITE = {re.sub(r"^(www|tools|track|tracking|jouw)\.", "", each.page.split("/")[2]): each.name for each in CARRIERS}
 _NAMES = sorted((name for each in CARRIERS for name in (each.name, *each.other_names)), key=len, reverse=True)
 # "Ups" and "an post" are words too, so a short name counts only as the carrier writes it.
 _NAMED = re.compile(rf"\b({'|'.join(name if name in ('UPS', 'An Post') else f'(?i:{name})' for name in _NAMES)})\b")

@@ -184,3 +184,9 @@ class OnlyAuthorised(Concern):
 class BuyerWithdrew(Concern):
     label = "Withdrawn by the buyer"
     says = "The buyer has withdrawn from this order, or from part of it. Its notes say which."
+
+
+class LikelyDuplicate(Concern):
+    number: str
+    label = "Likely duplicate"
+    says = "This may be a duplicate of order #{number}, which has the same buyer, goods and total, within a day."

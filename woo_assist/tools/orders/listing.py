@@ -23,7 +23,7 @@ from woo_assist.search.orders import Found, OrderQuery, page_of, text_query
 from woo_assist.search.scanning import FoundOrders, by_account, by_email, in_full, scan
 from woo_assist.shop.delivery import DeliveryState
 from woo_assist.shop.order import OrderFacts
-from woo_assist.shop.status import Stage
+from woo_assist.shop.status import Stage, is_core
 from woo_assist.tools.arguments import Amount, Dated, Keyword, PageNumber, PerPage
 from woo_assist.tools.commands import BY_PERSON, WrongUse, present, status_slug
 from woo_assist.tools.definition import Command, ReadDefinition, Script
@@ -32,7 +32,7 @@ from woo_assist.tools.show_cards import MAX_CARDS
 from woo_assist.values import JsonObject, Reference
 from woo_assist.woo.connection import Params
 from woo_assist.woo.customers import Account
-from woo_assist.woo.orders import CORE_STATUSES, Order, OrderBrief
+from woo_assist.woo.orders import Order, OrderBrief
 from woo_assist.woo.reader import PAGE
 from woo_assist.woo.records import Markup, Record
 
@@ -275,7 +275,7 @@ def _row(facts: OrderFacts, ambiguous: bool, why: str, context: ToolContext) -> 
 def _orders_command(typed: str, clock: Clock) -> Script:
     filters = order_filters(typed, clock)
     (found,) = yield [OrdersList.call(**filters, per_page=MAX_CARDS)]
-    if not found.ok and set(filters.get("status", "pending").split(",")) - set(CORE_STATUSES):
+    if not found.ok and "status" in filters and not all(map(is_core, filters["status"].split(","))):
         return f"{found.summary}\n{BY_PERSON}"
     return (yield from present([found]))
 
@@ -316,5 +316,5 @@ def _status_filter(words: list[str]) -> JsonObject:
     for part in re.split(r",|\bor\b", " ".join(words)):
         # "Pending and failed" is two statuses, and "Pick and pack" may be one.
         halves = [status_slug(half.split()) for half in part.split(" and ")]
-        slugs += halves if set(halves) <= set(CORE_STATUSES) else filter(None, [status_slug(part.split())])
+        slugs += halves if all(map(is_core, halves)) else filter(None, [status_slug(part.split())])
     return {"status": ",".join(slugs)} if slugs else {}

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
+from woo_assist.shop.status import is_custom
 from woo_assist.stores.store import Store
 from woo_assist.ui.edits import Changes, Edits
 from woo_assist.ui.session import staff
 from woo_assist.ui.text import literal
-from woo_assist.woo.orders import CORE_STATUSES, DRAFT_STATUSES
 
 _MEANINGS = {"": "Nothing", "paid": "Paid, not shipped", "shipped": "Shipped", "closed": "Closed"}
 
@@ -36,7 +36,7 @@ def _show_meanings(store: Store) -> None:
         staff().stores.set_options(store.slug, status_meanings={slug: one for slug, one in meanings.items() if one})
 
     names = store.profile.statuses if store.profile else {}
-    custom = {slug: name for slug, name in names.items() if slug not in (*CORE_STATUSES, *DRAFT_STATUSES, "trash")}
+    custom = {slug: name for slug, name in names.items() if is_custom(slug)}
     if not custom:
         st.info("The last check found no custom order status. After adding one, press **Check now**.")
         return

@@ -1,6 +1,7 @@
 """Where is my money?"""
 
 from woo_assist.shop.payment import PaymentState
+from woo_assist.shop.status import Stage
 from woo_assist.tickets.playbooks import calls
 from woo_assist.tickets.playbooks.case import Case
 from woo_assist.tickets.playbooks.money import (
@@ -43,13 +44,13 @@ def handle(_: Request, case: Case) -> Handling:
 
 
 def _owed_and_missing(case: Case) -> PlannedCall | None:
-    order, remedies, failed = case.order.order, case.remedies, case.order.payment.failed_refund
+    order, remedies = case.order.order, case.remedies
     for returned in remedies.open_returns:
         if returned.state == "received" and not returned.is_exchange and (call := calls.outcome_of(order, returned)):
             return call
-    if remedies.unrequested:
+    if not remedies.unrequested:
+        return None
+    if case.order.stage is Stage.CANCELLED:
         return calls.refund(order, "Cancelled after payment")
-    if failed and failed.amount and remedies.left > 0 and not remedies.open_requests:
-        amount = case.facts.store.currency.for_code(order.currency).typeable(min(failed.amount, remedies.left))
-        return calls.refund(order, "An earlier refund failed", amount=amount)
-    return None
+    amount = case.facts.store.currency.for_code(order.currency).typeable(remedies.unrequested)
+    return calls.refund(order, "An earlier refund failed", amount=amount)
