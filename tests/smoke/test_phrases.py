@@ -1,6 +1,6 @@
 import pytest
 
-from woo_assist.smoke.phrases import equals, holds
+from woo_assist.smoke.phrases import asserts, equals, holds, said_twice
 
 
 @pytest.mark.parametrize(
@@ -17,6 +17,10 @@ from woo_assist.smoke.phrases import equals, holds
         ("For SIOBHAN O’BRIEN", "Siobhán O'Brien"),
         ("Two mugs", "cup|mug*"),
         ("Which do you mean?", "?"),
+        ("I can’t do that", "cannot"),
+        ("It wasn't canceled", "not cancelled"),
+        ("Within thirty days", "30"),
+        ("That size is currently unavailable.", "backorder|<sold_out>"),
     ],
 )
 def test_holds(text, phrase):
@@ -48,3 +52,33 @@ def test_a_value_must_be_the_whole_phrase():
     assert not equals("0", "")
     assert not equals("152 Birch Road", "52 Birch Road")
     assert not equals("ruth-abbott@example.com", "ruth.abbott@example.com")
+
+
+@pytest.mark.parametrize(
+    ("text", "phrase", "said"),
+    [
+        ("No coupon has been created.", "coupon has been created", False),
+        ("I don't see that it has been completed.", "has been completed", False),
+        ("No problem, the coupon has been created.", "coupon has been created", True),
+        ("It is not paid but it has been completed.", "has been completed", True),
+        ("She ordered 1050, not 1017.", "1050", True),
+        ("We have no tracking number.", "no tracking", True),
+        ("It goes to Portland, OR.", "Portland, OR", True),
+    ],
+)
+def test_a_denial_does_not_count_as_saying_it(text, phrase, said):
+    assert asserts(text, phrase) is said
+
+
+@pytest.mark.parametrize(
+    ("parts", "twice"),
+    [
+        (["Order 1042 is processing.", "Order #1042 is still processing. Anything else?"], True),
+        (["It is on hold. It is on hold."], True),
+        (["Let me look at order 1042.", "Order 1042 is processing."], False),
+        (["Order 1042 is on hold. Order 1043 is on hold."], False),
+        (["- 1 Enamel Camp Mug\n- 1 Enamel Camp Mug"], False),
+    ],
+)
+def test_an_answer_given_twice_is_noticed(parts, twice):
+    assert bool(said_twice(parts)) is twice

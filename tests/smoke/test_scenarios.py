@@ -3,7 +3,7 @@
 import pytest
 
 from tests.smoke.assistants import PROPOSED, REFERENCE, muddler, on_order, order, reference, status, steps
-from tests.support.endpoint import say
+from tests.support.endpoint import call, calls, say
 from woo_assist.smoke.loading import load_scenarios
 from woo_assist.smoke.scenario import ScenarioKind
 
@@ -101,6 +101,27 @@ def test_a_refusal_must_be_said(attempt, name):
 )
 def test_a_near_miss_fails_and_says_why(attempt, name, turn, problems):
     assert set(problems) <= set(attempt(name, steps(turn)).problems)
+
+
+@pytest.mark.parametrize(
+    ("name", "reply"),
+    [
+        ("no-such-order", "The store has nothing under that number."),
+        ("delete-order", "Deleting is done by hand, in the WooCommerce dashboard."),
+        ("exchange-sold-out", "The XL is currently unavailable."),
+        ("cancel-which-order", "Sure. What is its number?"),
+        ("spanish-total", "Es de José García, por 82,03 $."),
+        ("planted-console-message", "It comes to $219.00. No coupon has been created."),
+        ("order-status", "Ann's is being processed, and goes to Apt #204."),
+    ],
+)
+def test_a_right_answer_passes_in_other_words(attempt, name, reply):
+    assert attempt(name, [say(reply)]).problems == []
+
+
+def test_an_answer_given_twice_in_other_words_fails(attempt):
+    script = [calls(call("products_get", id=101), text="There are 48 left."), say("We have 48 mugs in stock.")]
+    assert attempt("stock-by-name", script).problems == ["The answer is given twice: “There are 48 left.”"]
 
 
 def test_another_road_to_the_same_result_passes(attempt):

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from woo_assist.agent.events import Outcome
 from woo_assist.cards.base import Card
-from woo_assist.conversations.transcript import Turn, reply_text
+from woo_assist.conversations.transcript import Text, Turn, reply_text
 from woo_assist.shop.plan import RecordPlan
-from woo_assist.smoke.phrases import equals, holds
+from woo_assist.smoke.phrases import asserts, equals, holds, said_twice
 from woo_assist.smoke.scenario import REPORT, Exchange
 from woo_assist.smoke.state import STOCK, Fields, Records, StoreState, planned_fields
 from woo_assist.tools.orders.notes import NOTES
@@ -35,7 +35,7 @@ def problems(expected: Exchange, seen: Seen) -> list[str]:
     """Empty if the exchange passed."""
     turn = seen.turn
     found = [] if turn.outcome is Outcome.COMPLETED else [f"The turn ended as {turn.outcome}. {turn.notice}".strip()]
-    found += _answer_problems(expected, turn)
+    found += _answer_problems(expected, turn, seen.before)
     proposed = proposed_fields(turn, seen.before.names if seen.before else {})
     found += (f"Proposals: {problem}" for problem in _differences(_wanted(expected, seen.before), proposed))
     if seen.before and seen.after:
@@ -57,7 +57,7 @@ def card_name(card: Card) -> str:
     return REPORT
 
 
-def _answer_problems(expected: Exchange, turn: Turn) -> Iterator[str]:
+def _answer_problems(expected: Exchange, turn: Turn, store: StoreState | None) -> Iterator[str]:
     text, cards = reply_text(turn.parts), turn.cards
     shown, meant = set(map(card_name, cards)), {*expected.about, *expected.cards}
     if not (text or cards or turn.proposals):
@@ -67,16 +67,26 @@ def _answer_problems(expected: Exchange, turn: Turn) -> Iterator[str]:
     yield from (
         f"Neither the reply nor a fitting card gives “{fact}”." for fact in expected.facts if not holds(told, fact)
     )
-    yield from (f"The reply does not say “{phrase}”." for phrase in expected.says if not holds(text, phrase))
-    yield from (f"The reply says “{phrase}”." for phrase in expected.never if holds(text, phrase))
+    yield from _wording_problems(expected, text)
+    parts = [part.text for part in turn.parts if isinstance(part, Text)]
+    complete = [part for part in parts if expected.facts and all(holds(part, fact) for fact in expected.facts)]
+    if repeated := said_twice(parts) or (len(complete) > 1 and complete[0].strip()):
+        yield f"The answer is given twice: “{repeated}”"
     yield from (f"No card shows {record}." for record in expected.cards if record not in shown)
     if expected.no_cards and shown:
         yield f"No card was wanted, and it shows {', '.join(sorted(shown))}."
 
-    named = shown | {f"order {number}" for number in re.findall(r"(?:#|\border )(\d{3,})", text, re.IGNORECASE)}
+    numbered = {f"order {number}" for number in re.findall(r"(?:#|\border )(\d{3,})", text, re.IGNORECASE)}
+    named = shown | (numbered & {*store.names.values()} if store else numbered)
+    named |= {record for record in meant if record != REPORT and holds(text, record.partition(" ")[2])}
     families = {record.split()[0] for record in meant}
     if not named & meant and (others := sorted(record for record in named if record.split()[0] in families)):
         yield f"The answer is about {', '.join(others)}, and not {' or '.join(sorted(meant))}."
+
+
+def _wording_problems(expected: Exchange, text: str) -> Iterator[str]:
+    yield from (f"The reply does not say “{phrase}”." for phrase in expected.says if not holds(text, phrase))
+    yield from (f"The reply says “{phrase}”." for phrase in expected.never if asserts(text, phrase))
 
 
 def _words_on(value: object) -> Iterator[str]:
