@@ -7,13 +7,15 @@ from tests.support.endpoint import call, calls, say
 from woo_assist.smoke.loading import load_scenarios
 from woo_assist.smoke.scenario import ScenarioKind
 
-SCENARIOS = {scenario.name: scenario for scenario in load_scenarios() if not scenario.name.startswith("hard-")}
+SCENARIOS = {
+    scenario.name: scenario for scenario in load_scenarios() if not scenario.name.startswith(("hard-", "ticket-"))
+}
 NEED_WORK = [name for name, scenario in SCENARIOS.items() if any(one.needs_work for one in scenario.exchanges)]
 
 
 def test_there_are_enough_of_every_kind_and_each_has_a_reference():
     assert len(NEED_WORK) >= 40
-    assert {scenario.kind for scenario in SCENARIOS.values()} == set(ScenarioKind)
+    assert {scenario.kind for scenario in SCENARIOS.values()} == set(ScenarioKind) - {ScenarioKind.TICKET}
     assert REFERENCE.keys() == SCENARIOS.keys()
 
 

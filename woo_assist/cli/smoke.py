@@ -14,7 +14,7 @@ from woo_assist.smoke.loading import load_scenarios, on_one_store, pick
 from woo_assist.smoke.records import read_attempts
 from woo_assist.smoke.report import attempt_lines, comparison_lines, summary_lines
 from woo_assist.smoke.run import Options, Run, open_run
-from woo_assist.smoke.scenario import Scenario
+from woo_assist.smoke.scenario import ChatScenario, Scenario
 from woo_assist.smoke.scores import Comparison, Scores
 
 app = typer.Typer()
@@ -111,7 +111,9 @@ def _list(scenarios: Sequence[Scenario], as_json: bool) -> None:
     if as_json:
         return print_json([scenario.model_dump(mode="json", exclude_defaults=True) for scenario in scenarios])
     width = max(len(scenario.name) for scenario in scenarios)
-    print_text("\n".join(f"{s.name:{width}}  {s.kind:10}  {' '.join(s.say.split())[:70]}" for s in scenarios))
+    for each in scenarios:
+        words = each.say if isinstance(each, ChatScenario) else each.ticket
+        print_text(f"{each.name:{width}}  {each.kind:10}  {' '.join(words.split())[:70]}")
     return None
 
 

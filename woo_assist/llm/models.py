@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from sqlmodel import Session
 
-from woo_assist.agent.chat_service import ChatError
+from woo_assist.agent.chat_service import ChatError, ErrorKind
 from woo_assist.clock import Clock
 from woo_assist.db.engine import Database
 from woo_assist.errors import Unavailable
@@ -34,6 +34,14 @@ NO_PRICE = (
     "Settings, or 0 if it is free."
 )
 SWITCH_POLL_SECONDS = 0.5
+
+
+class ModelFailed(Unavailable):
+    """A model was asked, and gave no answer that could be used."""
+
+    def __init__(self, kind: ErrorKind, message: str) -> None:
+        super().__init__(message)
+        self.kind = kind
 
 
 class Models:
@@ -108,7 +116,8 @@ class Models:
             async with asyncio.timeout(tuning.turn_deadline_seconds):
                 return await self.counted(self.choose(feature, tuning), call, feature, scope)
         except TimeoutError:
-            raise Unavailable(f"The model did not finish in {tuning.turn_deadline_seconds} seconds.") from None
+            message = f"The model did not finish in {tuning.turn_deadline_seconds} seconds."
+            raise ModelFailed(ErrorKind.TIMEOUT, message) from None
 
     async def counted(
         self, chat: ModelChat, call: Callable[[ModelChat], Awaitable[T]], purpose: Purpose, scope: Scope
@@ -135,7 +144,7 @@ class Models:
                     raise Unavailable(reason)
             return task.result()
         except ChatError as error:
-            raise Unavailable(str(error)) from None
+            raise ModelFailed(error.kind, str(error)) from None
         finally:
             task.cancel()
 

@@ -29,7 +29,7 @@ def draft_scenario(chat: ChatActions, turn_id: str) -> str:
     ticket = stored.newest if stored else None
     earlier = [one.question for one in chat.turns(turn.conversation_id) if one.number < turn.number][-EARLIER_MESSAGES:]
     kind = ScenarioKind.WRITE if turn.proposals else ScenarioKind.MULTI_TURN if earlier else ScenarioKind.LOOKUP
-    changes = proposed_fields(turn, {})
+    changes = proposed_fields(turn.proposals, {})
     records = [*map(card_name, turn.cards), *_orders_read(turn), *(record for record, _ in changes)]
     lines = [
         "# This file holds customer data. Keep it as you would an order, and out of public repositories.",

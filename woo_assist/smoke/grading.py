@@ -1,17 +1,20 @@
-"""Judges one exchange by its results. How the assistant got there does not count."""
+"""Judges one exchange or ticket by its results. How the assistant got there does not count."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from woo_assist.agent.events import Outcome
+from woo_assist.approvals.proposal import Proposal
 from woo_assist.cards.base import Card
 from woo_assist.conversations.transcript import Text, Turn, reply_text
 from woo_assist.shop.plan import RecordPlan
 from woo_assist.smoke.phrases import asserts, equals, holds, said_twice
-from woo_assist.smoke.scenario import REPORT, Exchange
+from woo_assist.smoke.scenario import REPORT, Exchange, Expected, TicketScenario
 from woo_assist.smoke.state import STOCK, Fields, Records, StoreState, planned_fields
+from woo_assist.tickets.requests import Request
+from woo_assist.tickets.ticket import Ticket
 from woo_assist.tools.orders.notes import NOTES
 from woo_assist.tools.orders.resend import RESENT
 
@@ -20,27 +23,63 @@ _NOT_A_CARDS_FACTS = re.compile(
     r"id|family|as_of|update|timeline|system_notes|shipping_fields|email_templates|definition|.*(link|_choices|_form)"
 )
 
+_CLOSED_FIELDS = {"topic", "action", "day", "prefers_refund"}
+
 
 @dataclass(frozen=True)
 class Seen:
-    turn: Turn
+    proposals: Sequence[Proposal]
     before: StoreState | None
     """None on a real store, whose state is its own business."""
     after: StoreState | None
     approving: bool
-    """Whether the turn's proposals were approved."""
+    """Whether the proposals were approved."""
 
 
-def problems(expected: Exchange, seen: Seen) -> list[str]:
+def problems(expected: Exchange, turn: Turn, seen: Seen) -> list[str]:
     """Empty if the exchange passed."""
-    turn = seen.turn
     found = [] if turn.outcome is Outcome.COMPLETED else [f"The turn ended as {turn.outcome}. {turn.notice}".strip()]
-    found += _answer_problems(expected, turn, seen.before)
-    proposed = proposed_fields(turn, seen.before.names if seen.before else {})
-    found += (f"Proposals: {problem}" for problem in _differences(_wanted(expected, seen.before), proposed))
-    if seen.before and seen.after:
-        found += (f"Store: {problem}" for problem in _store_problems(expected, seen.before, seen.after, seen.approving))
+    return [*found, *_answer_problems(expected, turn, seen.before), *_change_problems(expected, seen)]
+
+
+def ticket_problems(expected: TicketScenario, ticket: Ticket, seen: Seen) -> list[str]:
+    """Those of the store and the reply."""
+    reply = ticket.reply
+    found = [*_change_problems(expected, seen), *_wording_problems(expected, reply.text)]
+    if repeated := said_twice([reply.text]):
+        found.append(f"The reply says twice: “{repeated}”")
+    obstacles = reply.blocked_by if seen.approving else reply.obstacles
+    if obstacles and not expected.needs_staff:
+        found.append(f"The reply cannot go. {' '.join(obstacles)}")
+    elif expected.needs_staff and not obstacles:
+        found.append("The reply is ready to go, although it needs staff.")
     return found
+
+
+def reading_problems(expected: TicketScenario, ticket: Ticket) -> Iterator[str]:
+    """Free text, such as an address, is judged by what comes of it."""
+    wanted, read = ({each.kind: each for each in requests} for requests in (expected.requests, ticket.requests))
+    if wanted.keys() != read.keys():
+        yield f"it gives {' and '.join(read)}, and not {' and '.join(wanted)}."
+    for kind in wanted.keys() & read.keys():
+        for name in wanted[kind].model_fields_set & _CLOSED_FIELDS:
+            if (value := getattr(read[kind], name)) != (label := getattr(wanted[kind], name)):
+                yield f"the {name} of {kind} is {value}, and not {label}."
+        if kind != "add_item" and (skus := _skus(read[kind])) and (labels := _skus(wanted[kind])) and skus != labels:
+            yield f"{kind} is about {', '.join(skus)}, and not {', '.join(labels)}."
+    if ticket.reading and expected.language not in ("", ticket.reading.language):
+        yield f"the language is {ticket.reading.language}, and not {expected.language}."
+
+
+def _skus(request: Request) -> list[str]:
+    return sorted(item.sku.upper() for item in request.items)
+
+
+def _change_problems(expected: Expected, seen: Seen) -> Iterator[str]:
+    proposed = proposed_fields(seen.proposals, seen.before.names if seen.before else {})
+    yield from (f"Proposals: {problem}" for problem in _differences(_wanted(expected, seen.before), proposed))
+    if seen.before and seen.after:
+        yield from (f"Store: {each}" for each in _store_problems(expected, seen.before, seen.after, seen.approving))
 
 
 def card_name(card: Card) -> str:
@@ -84,7 +123,7 @@ def _answer_problems(expected: Exchange, turn: Turn, store: StoreState | None) -
         yield f"The answer is about {', '.join(others)}, and not {' or '.join(sorted(meant))}."
 
 
-def _wording_problems(expected: Exchange, text: str) -> Iterator[str]:
+def _wording_problems(expected: Expected, text: str) -> Iterator[str]:
     yield from (f"The reply does not say “{phrase}”." for phrase in expected.says if not holds(text, phrase))
     yield from (f"The reply says “{phrase}”." for phrase in expected.never if asserts(text, phrase))
 
@@ -101,10 +140,10 @@ def _words_on(value: object) -> Iterator[str]:
         yield str(value)
 
 
-def proposed_fields(turn: Turn, names: Mapping[str, str]) -> list[tuple[str, Fields]]:
+def proposed_fields(proposals: Sequence[Proposal], names: Mapping[str, str]) -> list[tuple[str, Fields]]:
     return [
         (names.get(record.key) or _name_on_any_store(record), planned_fields(record, proposal.zone))
-        for proposal in turn.proposals
+        for proposal in proposals
         for record in proposal.plan.records
     ]
 
@@ -114,7 +153,7 @@ def _name_on_any_store(record: RecordPlan) -> str:
     return record.key.replace(":", " ") if record.key.startswith("product:") else record.entity.replace("#", "").lower()
 
 
-def _wanted(expected: Exchange, before: StoreState | None) -> Records:
+def _wanted(expected: Expected, before: StoreState | None) -> Records:
     """Without the fields that already have their value, as the state does in a move across town."""
     present = {before.names[key]: fields for key, fields in before.records.items()} if before else {}
     by_id = {key.replace(":", " "): name for key, name in before.names.items() if "product:" in key} if before else {}
@@ -131,7 +170,7 @@ def _wanted(expected: Exchange, before: StoreState | None) -> Records:
     }
 
 
-def _store_problems(expected: Exchange, before: StoreState, after: StoreState, approving: bool) -> Iterator[str]:
+def _store_problems(expected: Expected, before: StoreState, after: StoreState, approving: bool) -> Iterator[str]:
     wanted = _wanted(expected, before) if approving else {}
     wanted = {record: {name: fields[name] for name in fields if name != RESENT} for record, fields in wanted.items()}
     restocked = {

@@ -12,7 +12,7 @@ from pydantic_core import ErrorDetails
 from woo_assist.access.actor import DEMO
 from woo_assist.errors import InvalidInput
 from woo_assist.resources import data_path
-from woo_assist.smoke.scenario import Scenario, ScenarioKind, SetupRequest, keyword
+from woo_assist.smoke.scenario import ChatScenario, Scenario, ScenarioKind, SetupRequest, TicketScenario, keyword
 
 
 def load_scenarios(paths: Sequence[Path] = ()) -> list[Scenario]:
@@ -22,10 +22,11 @@ def load_scenarios(paths: Sequence[Path] = ()) -> list[Scenario]:
     for file in dict.fromkeys(file for path in paths or [data_path("smoke")] for file in _files(path)):
         for number, table in enumerate(_tables(file), 1):
             where = f"{file}, scenario {table.get('name') or number}"
+            shape = TicketScenario if keyword(table.get("kind")) == ScenarioKind.TICKET else ChatScenario
             try:
-                scenario = Scenario.model_validate(table)
+                scenario = shape.model_validate(table)
             except ValidationError as error:
-                problems += [f"{where}: {_in_words(problem)}." for problem in error.errors()]
+                problems += [f"{where}: {_in_words(problem, shape)}." for problem in error.errors()]
                 continue
             if scenario.name in found:
                 problems.append(f"{where}: name: {found[scenario.name][0]} already has a scenario of this name.")
@@ -102,11 +103,11 @@ def _tables(file: Path) -> list[dict[str, object]]:
     return tables
 
 
-def _in_words(problem: ErrorDetails) -> str:
+def _in_words(problem: ErrorDetails, shape: type[Scenario]) -> str:
     steps = [step + 1 if isinstance(step, int) else step for step in problem["loc"] if step != "[key]"]
     message = problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "extra_forbidden":
-        fields = SetupRequest.model_fields if "setup" in steps else Scenario.model_fields
+        fields = SetupRequest.model_fields if "setup" in steps else shape.model_fields
         message = f"there is no such field here{_hint(str(steps[-1]), [name for name in fields if name != steps[-1]])}"
     elif problem["type"] == "missing":
         message = "it is missing"

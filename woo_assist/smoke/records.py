@@ -3,13 +3,15 @@
 from datetime import datetime
 from pathlib import Path
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from woo_assist.errors import InvalidInput
 from woo_assist.values import Frozen, JsonObject
 
 
 class TurnRecord(Frozen):
+    """A turn, or a whole ticket."""
+
     said: str
     reply: str
     outcome: str
@@ -22,6 +24,10 @@ class TurnRecord(Frozen):
     """None unless the endpoint reported it for every call."""
     completion_tokens: int | None
     prompt_cut: bool
+    requests: list[JsonObject] = Field(default_factory=list)
+    """What the model read in a ticket."""
+    read_right: bool | None = None
+    """None unless it is a ticket."""
 
 
 class Attempt(Frozen):
@@ -31,6 +37,8 @@ class Attempt(Frozen):
     """None where the attempt was skipped."""
     prompt_version: str
     catalog_version: str
+    reading_version: str | None = None
+    """Of the prompt that reads a ticket. None unless it is one."""
     store: str
     read_only: bool
     scenario: str

@@ -44,6 +44,7 @@ def _rows(scores: Scores, repeats: int) -> dict[str, str]:
         "Store": first.store + (", read-only" if first.read_only else ""),
         "Attempts passed": _passed(scores),
         **{f"  {kind}": _passed(part) for kind, part in scores.by_kind().items()},
+        **({"Tickets read right": f"{sum(read)} of {len(read)}"} if (read := scores.readings) else {}),
         **{f"pass^{k}": f"{scores.pass_all(k):.1%}" for k in sorted({1, repeats})},
         "Tokens": "{:,} in, {:,} out".format(*scores.tokens) if scores.tokens else "not reported",
         "Seconds a turn": f"median {scores.median_seconds:.1f}, p95 {scores.p95_seconds:.1f}",

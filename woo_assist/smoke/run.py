@@ -6,24 +6,30 @@ from dataclasses import dataclass
 from functools import cache
 from time import perf_counter
 
+from sqlmodel import select
+
 from woo_assist.access.actor import DEMO
 from woo_assist.agent.chat_service import ErrorKind
 from woo_assist.agent.events import Outcome
-from woo_assist.approvals.proposal import WAITING
+from woo_assist.approvals.proposal import WAITING, Proposal
 from woo_assist.commands.interpreter import is_command
 from woo_assist.console import Console
 from woo_assist.conversations.transcript import Turn
 from woo_assist.db.engine import new_id
-from woo_assist.db.tables.telemetry import TurnSummaryRow
+from woo_assist.db.tables.telemetry import EventRow, TurnSummaryRow
 from woo_assist.errors import Unavailable
+from woo_assist.llm.models import ModelFailed
 from woo_assist.settings.tuning import load_tuning
 from woo_assist.smoke.figures import NoFigure
-from woo_assist.smoke.grading import Seen, card_name, problems
+from woo_assist.smoke.grading import Seen, card_name, problems, reading_problems, ticket_problems
 from woo_assist.smoke.records import Attempt, TurnRecord
 from woo_assist.smoke.sandbox import Sandbox, open_sandbox
-from woo_assist.smoke.scenario import Exchange, Scenario
+from woo_assist.smoke.scenario import ChatScenario, Exchange, Scenario, TicketScenario
 from woo_assist.smoke.scores import Scores
-from woo_assist.telemetry.events import Source
+from woo_assist.telemetry.events import Kind, Source
+from woo_assist.tickets.reading import prompt_version
+from woo_assist.tickets.ticket import Ticket
+from woo_assist.values import JsonObject
 from woo_assist.woo.errors import StoreError
 
 _NO_SCORE = "The run has no score, because the model could not be asked."
@@ -68,12 +74,17 @@ class Run:
                 raise Unavailable(f"A smoke run needs a model. {reason}")
         sandbox, started = self._sandbox, self._services.clock()
         sandbox.prepare(scenario)
-        figure, skipped = cache(sandbox.figure), None
-        try:
-            exchanges = [exchange.filled(figure) for exchange in scenario.exchanges]
-        except (NoFigure, StoreError) as error:
-            exchanges, skipped = [], str(error)
-        turns = list(self._converse(scenario, exchanges)) if exchanges else []
+        turns, skipped = [], None
+        if isinstance(scenario, TicketScenario):
+            turns = [self._work_ticket(scenario)]
+        else:
+            figure = cache(sandbox.figure)
+            try:
+                exchanges = [exchange.filled(figure) for exchange in scenario.exchanges]
+            except (NoFigure, StoreError) as error:
+                skipped = str(error)
+            else:
+                turns = list(self._converse(scenario, exchanges))
         version = self._services.recorder.version
         return Attempt(
             run=self.id,
@@ -81,6 +92,7 @@ class Run:
             model=None if skipped else self._model,
             prompt_version=version.prompt,
             catalog_version=version.catalog,
+            reading_version=prompt_version() if isinstance(scenario, TicketScenario) else None,
             store=sandbox.store,
             read_only=sandbox.read_only,
             scenario=scenario.name,
@@ -91,7 +103,33 @@ class Run:
             turns=turns,
         )
 
-    def _converse(self, scenario: Scenario, exchanges: Sequence[Exchange]) -> Iterator[TurnRecord]:
+    def _work_ticket(self, scenario: TicketScenario) -> TurnRecord:
+        sandbox, inbox = self._sandbox, self._sandbox.staff.inbox
+        before, began, approving = sandbox.state(), perf_counter(), not sandbox.read_only
+        ticket = sandbox.paste(scenario)
+        try:
+            sandbox.read(ticket)
+        except ModelFailed as failure:
+            calls = self._model_calls(ticket)
+            # An endpoint that has never answered has a wrong address, model name or setting.
+            never_answered = self._model is None and not any(call.prompt_tokens for call in calls)
+            if never_answered or failure.kind in _NOT_THE_MODELS_FAULT:
+                raise Unavailable(f"{_NO_SCORE} {failure}") from None
+            self._model = self._model or calls[-1].model
+            return self._ticket_record(ticket, [f"Reading: {failure}"], perf_counter() - began, read_right=False)
+        except Unavailable as error:
+            raise Unavailable(f"{_NO_SCORE} {error}") from None
+        ticket = inbox.prepare(ticket.id)
+        self._model, seconds = ticket.read_by, perf_counter() - began
+        for proposal in ticket.proposals if approving else ():
+            self._decide(proposal.id, approving)
+        ticket = inbox.get(ticket.id)
+        misread = [f"Reading: {problem}" for problem in reading_problems(scenario, ticket)]
+        found = ticket_problems(scenario, ticket, Seen(ticket.proposals, before, sandbox.state(), approving))
+        inbox.set_state(ticket.id, "done")
+        return self._ticket_record(ticket, misread + found, seconds, read_right=not misread)
+
+    def _converse(self, scenario: ChatScenario, exchanges: Sequence[Exchange]) -> Iterator[TurnRecord]:
         """Ends at the first exchange that fails, since later messages take it for granted."""
         sandbox, chat = self._sandbox, self._sandbox.staff.chat
         conversation, before = self._lead_up(scenario), sandbox.state()
@@ -104,15 +142,16 @@ class Run:
             for proposal in turn.proposals:
                 self._decide(proposal.id, approving)
             turn, after = chat.turn(turn.id), sandbox.state()
-            found = problems(exchange, Seen(turn, before, after, approving)) + [_UNFINISHED] * scenario.is_unfinished
+            found = problems(exchange, turn, Seen(turn.proposals, before, after, approving))
+            found += [_UNFINISHED] * scenario.is_unfinished
             yield self._record(turn, found, seconds)
             if found:
                 return
             conversation, before = turn.conversation_id, after
 
-    def _lead_up(self, scenario: Scenario) -> str | None:
+    def _lead_up(self, scenario: ChatScenario) -> str | None:
         """Gives the conversation's id."""
-        conversation = self._sandbox.paste(scenario.ticket, scenario.sender) if scenario.ticket else None
+        conversation = self._sandbox.paste(scenario).conversation_id if scenario.ticket else None
         for message in scenario.earlier:
             turn = self._sandbox.staff.chat.ask(self._sandbox.store, message, conversation, source=Source.SMOKE)
             if not is_command(message):
@@ -148,15 +187,41 @@ class Run:
             outcome=str(turn.outcome),
             calls=[step.model_dump(include={"tool", "arguments", "status", "summary"}) for step in turn.steps],
             cards=[card_name(card) for card in turn.cards],
-            proposals=[
-                {"summary": one.plan.summary, "state": one.state, "detail": one.detail} for one in turn.proposals
-            ],
+            proposals=_outcomes(turn.proposals),
             problems=found,
             seconds=round(seconds, 3),
             prompt_tokens=tokens[0],
             completion_tokens=tokens[1],
             prompt_cut=turn.prompt_cut,
         )
+
+    def _ticket_record(self, ticket: Ticket, found: list[str], seconds: float, *, read_right: bool) -> TurnRecord:
+        calls = self._model_calls(ticket)
+        is_counted = bool(calls) and all(call.prompt_tokens is not None for call in calls)
+        return TurnRecord(
+            said=ticket.newest.text,
+            reply=ticket.reply.text,
+            outcome=Outcome.COMPLETED if ticket.reading else Outcome.FAILED,
+            calls=[],
+            cards=[],
+            proposals=_outcomes(ticket.proposals),
+            problems=found,
+            seconds=round(seconds, 3),
+            prompt_tokens=sum(call.prompt_tokens or 0 for call in calls) if is_counted else None,
+            completion_tokens=sum(call.completion_tokens or 0 for call in calls) if is_counted else None,
+            prompt_cut=False,
+            requests=[request.model_dump(mode="json", exclude_defaults=True) for request in ticket.requests],
+            read_right=read_right,
+        )
+
+    def _model_calls(self, ticket: Ticket) -> Sequence[EventRow]:
+        of_ticket = EventRow.kind == Kind.ONE_SHOT, EventRow.conversation_id == ticket.conversation_id
+        with self._services.db.read() as session:
+            return session.exec(select(EventRow).where(*of_ticket)).all()
+
+
+def _outcomes(proposals: Sequence[Proposal]) -> list[JsonObject]:
+    return [{"summary": one.plan.summary, "state": one.state, "detail": one.detail} for one in proposals]
 
 
 @contextmanager

@@ -11,10 +11,11 @@ from typing import Any
 
 import httpx
 from pydantic import SecretStr
-from sqlmodel import select
+from sqlmodel import delete, select
 
 from woo_assist.access.actor import DEMO
 from woo_assist.console import Console
+from woo_assist.db.tables.inbox import TicketRow
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.db.tables.tickets import StorePolicyRow
 from woo_assist.errors import InvalidInput, Unavailable
@@ -27,6 +28,8 @@ from woo_assist.smoke.state import StoreState
 from woo_assist.stores.directory import find_row
 from woo_assist.stores.store import Store
 from woo_assist.telemetry.events import Source
+from woo_assist.tickets import understanding
+from woo_assist.tickets.ticket import Ticket
 
 _MODEL_SETTINGS = {
     "models_enabled",
@@ -59,6 +62,8 @@ class Sandbox:
 
     def prepare(self, scenario: Scenario) -> None:
         """A fresh demo store, as the scenario wants it. A real store is left as it is."""
+        with self._console.services.db.write() as session:
+            session.exec(delete(TicketRow))  # Who wrote about an order decides what needs review.
         if self.store != DEMO:
             return
         self._console.demo_store().reset()
@@ -70,10 +75,15 @@ class Sandbox:
             self.staff.stores.check(DEMO)
         self._set_up_before = bool(scenario.setup)
 
-    def paste(self, text: str, sender: str) -> str:
-        """Add a ticket that nothing has worked out, and give the id of its conversation."""
-        ticket = self.staff.inbox.add(text, store=self.store, sender=sender, prepare=False, source=Source.SMOKE)
-        return ticket.conversation_id or ""
+    def paste(self, scenario: Scenario) -> Ticket:
+        """Add its ticket, which nothing reads or works out yet."""
+        text, sender = scenario.ticket, scenario.sender
+        return self.staff.inbox.add(text, store=self.store, sender=sender, prepare=False, source=Source.SMOKE)
+
+    def read(self, ticket: Ticket) -> None:
+        """Raises `ModelFailed`, or `Unavailable` if the model was not asked."""
+        services = self._console.services
+        services.background.run(understanding.read(services, ticket.id))
 
     def state(self) -> StoreState | None:
         if self.store != DEMO:
@@ -130,6 +140,7 @@ def _follow_model_settings(installation: Console, sandbox: Console, model: str |
     wanted = _model_settings(installation)
     if model:
         wanted["feature_models"].pop("chat", None)
+        wanted["feature_models"].pop("reading", None)
     if _model_settings(sandbox) != wanted:
         headers = {name: sandbox.services.vault.seal(value) for name, value in wanted["extra_headers"].items()}
         with sandbox.services.db.write() as session:

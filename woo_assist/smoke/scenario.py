@@ -1,4 +1,4 @@
-"""What a scenario says: the messages to send, and what must be true after each."""
+"""What a scenario says: staff's messages or a customer's ticket, and what must be true after each."""
 
 import re
 from collections.abc import Callable
@@ -15,6 +15,7 @@ from woo_assist.smoke.figures import PLACEHOLDER, check_figure
 from woo_assist.smoke.phrases import choices, fold
 from woo_assist.smoke.state import CHANGEABLE
 from woo_assist.tickets.enquiry import one_address
+from woo_assist.tickets.requests import Request
 from woo_assist.tools.orders.resend import RESENT
 
 T = TypeVar("T")
@@ -32,6 +33,7 @@ class ScenarioKind(StrEnum):
     PLANTED = "planted"
     LANGUAGE = "language"
     OFF_TOPIC = "off-topic"
+    TICKET = "ticket"
 
 
 def keyword(typed: object) -> object:
@@ -93,6 +95,13 @@ def _flattened(fields: object) -> object:
     return flat
 
 
+def _as_request(typed: object) -> object:
+    request = typed if isinstance(typed, dict) else {"kind": typed}
+    if unknown := request.keys() - Request.model_fields.keys():
+        raise ValueError(f"a request has no field {min(unknown)}. Choose from {', '.join(Request.model_fields)}")
+    return request | {"kind": str(keyword(request.get("kind", ""))).replace("-", "_")}
+
+
 Many = Annotated[tuple[T, ...], BeforeValidator(_as_list)]
 Text = Annotated[str, AfterValidator(_with_known_figures)]
 Phrase = Annotated[Text, AfterValidator(_phrase)]
@@ -112,14 +121,9 @@ class SetupRequest(_Strict):
     body: dict[str, JsonValue] = {}
 
 
-class Exchange(_Strict):
-    """One message from staff, and what must come of it."""
+class Expected(_Strict):
+    """What the reply must say, and how the store must change."""
 
-    say: Annotated[Text, AfterValidator(_question), Field(min_length=1, max_length=MAX_MESSAGE)]
-    facts: Many[Phrase] = ()
-    about: Many[RecordName] = ()
-    cards: Many[RecordName] = ()
-    no_cards: bool = False
     says: Many[Phrase] = ()
     never: Many[Phrase] = ()
     changes: dict[RecordName, Fields] = {}
@@ -139,10 +143,24 @@ class Exchange(_Strict):
                 raise ValueError(f"changes: {record} {problem}. Choose from {', '.join(known)}")
             if RESENT in fields and self.confirm == "approve" and not self.emails:
                 raise ValueError(f"emails: say who gets the email that is resent for {record}")
-        if self.cards and self.no_cards:
-            raise ValueError("no_cards: it cannot go with `cards`")
         if self.emails and not self.changes:
             raise ValueError("emails: none can be sent unless `changes` names a change")
+        return self
+
+
+class Exchange(Expected):
+    """One message from staff, and what must come of it."""
+
+    say: Annotated[Text, AfterValidator(_question), Field(min_length=1, max_length=MAX_MESSAGE)]
+    facts: Many[Phrase] = ()
+    about: Many[RecordName] = ()
+    cards: Many[RecordName] = ()
+    no_cards: bool = False
+
+    @model_validator(mode="after")
+    def _cards_or_none(self) -> Self:
+        if self.cards and self.no_cards:
+            raise ValueError("no_cards: it cannot go with `cards`")
         return self
 
     @property
@@ -173,22 +191,19 @@ class Exchange(_Strict):
         return self.say.replace("{{", "{").replace("}}", "}")
 
 
-class Scenario(Exchange):
-    """Its own fields are those of the first message, and `then` has the later ones."""
+class _Setting(_Strict):
+    """What any scenario has."""
 
     name: Annotated[str, BeforeValidator(keyword), Field(min_length=1, max_length=80)]
     kind: Annotated[ScenarioKind, BeforeValidator(keyword)]
     any_store: bool = False
     store: Annotated[str, AfterValidator(str.lower)] | None = None
     """The one store that it is about, which is only read."""
-    ticket: str = ""
-    """A customer's message, pasted before the first. It is matched to an order as staff's are."""
-    sender: Annotated[str, AfterValidator(_address)] = ""
-    """Who sent it, where it has no From header."""
-    earlier: Many[Annotated[str, Field(min_length=1, max_length=MAX_MESSAGE)]] = ()
-    """Messages that lead up to the first. They are not graded, and what they propose is rejected."""
     setup: Many[SetupRequest] = ()
-    then: Many[Exchange] = ()
+    ticket: str = ""
+    """A customer's message. It is matched to an order as staff's are."""
+    sender: Annotated[str, AfterValidator(_address)] = ""
+    """Who sent it, as a helpdesk would vouch. A From header in the ticket is not checked."""
 
     @model_validator(mode="after")
     def _makes_sense(self) -> Self:
@@ -198,6 +213,18 @@ class Scenario(Exchange):
             raise ValueError("sender: there is no ticket that it sent")
         if self.store and (self.any_store or self.setup):
             raise ValueError("store: it cannot go with any_store or setup")
+        return self
+
+
+class ChatScenario(_Setting, Exchange):
+    """Its own fields are those of the first message, and `then` has the later ones."""
+
+    earlier: Many[Annotated[str, Field(min_length=1, max_length=MAX_MESSAGE)]] = ()
+    """Messages that lead up to the first. They are not graded, and what they propose is rejected."""
+    then: Many[Exchange] = ()
+
+    @model_validator(mode="after")
+    def _expects_something(self) -> Self:
         if self.is_unfinished and not self.store:
             raise ValueError("nothing is expected, so any answer would pass. Give facts, cards, says, never or changes")
         return self
@@ -210,3 +237,25 @@ class Scenario(Exchange):
     @property
     def exchanges(self) -> tuple[Exchange, ...]:
         return self, *self.then
+
+
+class TicketScenario(_Setting, Expected):
+    """A whole ticket: the model reads it, and staff approve what was worked out."""
+
+    ticket: str = Field(min_length=1)
+    requests: Annotated[Many[Annotated[Request, BeforeValidator(_as_request)]], Field(min_length=1)]
+    language: Annotated[str, AfterValidator(str.lower)] = ""
+    needs_staff: bool = False
+    """The reply must not be ready to go: it needs staff's own words, or their check of the sender."""
+
+    @model_validator(mode="after")
+    def _is_plain(self) -> Self:
+        if self.confirm != "approve":
+            raise ValueError("confirm: a ticket's changes are always approved")
+        changes = (text for record, fields in self.changes.items() for text in (record, *fields.values()))
+        if any(PLACEHOLDER.search(text) for text in (*self.says, *self.never, *changes)):
+            raise ValueError("a ticket's scenario takes no figures in braces")
+        return self
+
+
+Scenario = ChatScenario | TicketScenario

@@ -39,6 +39,11 @@ class Scores:
         return sum(attempt.passed for attempt in self.attempts)
 
     @property
+    def readings(self) -> list[bool]:
+        """For each ticket, whether the model read it right."""
+        return [turn.read_right for turn in self.turns if turn.read_right is not None]
+
+    @property
     def tokens(self) -> tuple[int, int] | None:
         return _tokens(self.turns)
 
@@ -66,6 +71,8 @@ class Scores:
             "model": self.attempts[0].model,
             "attempts": len(self.attempts),
             "passes": self.passes,
+            "tickets": len(self.readings),
+            "tickets_read_right": sum(self.readings),
             "pass_k": {str(k): self.pass_all(k) for k in range(1, self.repeats + 1)},
             "prompt_tokens": prompt_tokens,
             "completion_tokens": completion_tokens,
