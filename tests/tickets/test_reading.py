@@ -2,11 +2,12 @@
 
 import json
 from datetime import date
+from itertools import repeat
 
 import pytest
 from jsonschema import validate
 
-from tests.support.endpoint import ScriptedEndpoint, fail, say
+from tests.support.endpoint import Response, ScriptedEndpoint, chunk, fail, say
 from tests.support.sdk_types import check_request
 from tests.support.team import make_environment
 from woo_assist.console import Console
@@ -159,14 +160,16 @@ def test_one_small_call_with_no_tools_holds_the_model_to_the_form(read, endpoint
     form = request.body
     for name in path:
         form = form[name]
-    assert (form, request.tool_names) == (reading_prompt.SCHEMA, [])
+    limit = form["properties"]["requests"].pop("maxItems", None)
+    assert (form["$defs"], form["required"]) == (reading_prompt.SCHEMA["$defs"], ["language", "wants", "requests"])
+    assert (request.tool_names, limit) == ([], None if api == "messages" else 4)
     if api != "ollama":
         check_request(api, request.body)
     assert request.messages[-1]["content"] == (
         "Today: 2026-03-02\nOrdered: MUG (4 x Camp Mug); id:21 (1 x Cap - Red); id:22 (1 x Cap - Blue)\n"
         'Message: "Paket\\nWo ist es?"'
     )
-    assert sum(len(message["content"]) for message in request.messages) < 4500
+    assert sum(len(message["content"]) for message in request.messages) < 5000
 
 
 @pytest.mark.parametrize(
@@ -187,6 +190,11 @@ def test_a_refusal_for_another_reason_does_not_cost_later_calls_their_form(read,
         read(fail(400), fail(400))
     read(DELIVERY)
     assert "response_format" in endpoint.requests[-1].body
+
+
+def test_a_model_that_goes_on_repeating_itself_is_stopped(read):
+    with pytest.raises(Unavailable, match="end of its answer"):
+        read(Response(repeat(chunk(content='{"kind": "lost"},'))))
 
 
 def test_a_wrong_form_is_corrected_once_and_then_given_up(read):

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import aclosing
 from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from woo_assist.agent.chat_service import ChatError, ErrorKind, PromptCut, TextDelta
+from woo_assist.agent.chat_service import ChatError, ErrorKind, PromptCut, ReplyFinished
 from woo_assist.agent.messages import AssistantMessage, Message, SystemMessage, UserMessage
 from woo_assist.llm.chat import ModelChat
 from woo_assist.values import JsonObject, compact_json
@@ -17,6 +18,8 @@ AS_JSON = "Answer with one JSON object and nothing else. Its JSON Schema: {schem
 CORRECTION = "That cannot be used: {problems}. Answer again with only the corrected JSON object."
 _OBJECT = re.compile(r"\{.*\}", re.DOTALL)
 _MAX_PROBLEMS = 5
+_LONGEST_CONSTRAINED = 4000
+"""In characters. A model that is held to a schema can repeat itself until its context is full."""
 
 
 async def ask(chat: ModelChat, instructions: str, text: str) -> str:
@@ -69,15 +72,19 @@ async def _validated(chat: ModelChat, messages: Sequence[Message], shape: type[M
 
 
 async def _answer(chat: ModelChat, messages: Sequence[Message], schema: JsonObject | None = None) -> str:
-    events = [event async for event in chat.stream(messages, (), schema)]
-    finished = events[-1]
-    assert not isinstance(finished, TextDelta), "a stream ends with ReplyFinished"
+    text, finished = "", ReplyFinished()
+    async with aclosing(chat.stream(messages, (), schema)) as events:
+        async for event in events:
+            if isinstance(event, ReplyFinished):
+                finished = event
+            elif len(text := text + event.text) > _LONGEST_CONSTRAINED and schema:
+                raise ChatError(ErrorKind.INVALID_STREAM, "The model did not come to the end of its answer.")
     if finished.prompt_cut:
         raise PromptCut
     if finished.cut_off:
         message = "The model ran out of room before it finished. Raise its output limit or its context."
         raise ChatError(ErrorKind.CONTEXT_OVERFLOW, message)
-    return "".join(event.text for event in events if isinstance(event, TextDelta)).strip()
+    return text.strip()
 
 
 def _parse(answer: str, shape: type[M]) -> M:

@@ -26,7 +26,6 @@ from woo_assist.tickets.requests import FIELDS, TOPICS, Kind, NewAddress, Readin
 from woo_assist.values import JsonObject
 from woo_assist.woo.orders import LineItem, Order
 
-MOST_REQUESTS = 6
 _LONGEST_VALUE = 200
 _NOT_WRITTEN = "The model gave {what} that is not in the message, so it was left out."
 
@@ -90,9 +89,9 @@ def checked(said: ModelSaid, words: str, order: Order | None) -> tuple[Reading, 
     """The reading, and the doubts about it."""
     code = re.fullmatch(r"([a-z]{2,3})([-_]\w+)?", str(said.language).strip().lower())
     check = _Check(words, order, code[1] if code else "en")
-    requests = list(dict.fromkeys(map(check.request, said.requests[:MOST_REQUESTS])))
-    if len(said.requests) > MOST_REQUESTS:
-        check.doubts.append(f"The model found more than {MOST_REQUESTS} requests. Only the first are shown.")
+    requests = list(dict.fromkeys(map(check.request, said.requests[: prompt.MOST_REQUESTS])))
+    if len(requests) == prompt.MOST_REQUESTS or len(said.requests) > prompt.MOST_REQUESTS:
+        check.doubts.append(f"At most {prompt.MOST_REQUESTS} requests are read. Check whether the message has more.")
     reading = Reading(language=check.language, requests=tuple(requests or [Request(kind="other")]))
     return reading, tuple(dict.fromkeys(check.doubts))
 

@@ -40,7 +40,7 @@ class ModelRequest:
         if not self.schema:
             return {}
         theirs = self.extra_fields.get(field)
-        return {field: (theirs if isinstance(theirs, dict) else {}) | {"format": form | {"schema": self.schema}}}
+        return {field: (theirs if isinstance(theirs, dict) else {}) | {"format": {"schema": self.schema} | form}}
 
 
 class StreamedReply(ABC):

@@ -33,7 +33,7 @@ def _body(request: ModelRequest) -> JsonObject:
         "stream": True,
         "max_tokens": _MAX_TOKENS,
         **request.extra_fields,
-        **request.with_format("output_config", {"type": "json_schema"}),
+        **request.with_format("output_config", {"type": "json_schema", "schema": _supported(request.schema)}),
         "model": request.model,
         "system": [prompt] if request.prompt else None,
         "messages": [
@@ -44,6 +44,13 @@ def _body(request: ModelRequest) -> JsonObject:
         "tools": tools or None,
         **({} if request.may_call else {"tool_choice": {"type": "none"}}),
     }
+
+
+def _supported(schema: Any) -> Any:
+    """Anthropic refuses a schema that limits an array's length."""
+    if isinstance(schema, dict):
+        return {name: _supported(value) for name, value in schema.items() if name != "maxItems"}
+    return [_supported(each) for each in schema] if isinstance(schema, list) else schema
 
 
 def _blocks(message: WireMessage) -> Iterator[JsonObject]:
