@@ -1,15 +1,19 @@
 """Scores the configured model on model-written, model-labelled messages: `python -m tests.tickets.measure_reading`.
 
-Those in `messages.tsv` were written after version 1 of the prompt was frozen. Do not fit a prompt to them.
+Those in `messages.tsv` were written after version 2 of the prompt was frozen. Do not fit a prompt to them.
 """
 
 import csv
 import sys
 from datetime import date
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
+from sqlmodel import select
+
 from woo_assist.console import Console
+from woo_assist.db.tables.telemetry import EventRow
 from woo_assist.errors import Unavailable
 from woo_assist.settings.environment import Environment
 from woo_assist.settings.tuning import Tuning
@@ -55,7 +59,11 @@ def main(path):
                 kinds, shown = [], str(failure)
             right += kinds == wanted
             print("right" if kinds == wanted else "WRONG", *wanted, row["message"], shown, sep=" | ", flush=True)
+        with services.db.read() as session:
+            counts = sorted(filter(None, session.exec(select(EventRow.prompt_tokens))))
     print(f"The kinds were exactly right for {right} of {len(rows)}.")
+    if counts:
+        print(f"The endpoint counted {counts[0]} to {counts[-1]} prompt tokens, with a median of {median(counts):.0f}.")
 
 
 if __name__ == "__main__":
