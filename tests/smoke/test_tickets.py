@@ -12,7 +12,12 @@ from woo_assist.smoke.loading import load_scenarios, pick
 from woo_assist.tickets.requests import Kind
 
 TICKETS = {scenario.name: scenario for scenario in pick(load_scenarios(), [], ["ticket"])}
-MINE = '[[scenario]]\nname = "mine"\nkind = "Ticket"\nsender = "noah.feldman@example.com"\nticket = "Where is order 1372?"\n'
+MINE = """[[scenario]]
+name = "mine"
+kind = "Ticket"
+sender = "noah.feldman@example.com"
+ticket = "Where is order 1372?"
+"""
 
 
 def reads(*requests, language="en"):
