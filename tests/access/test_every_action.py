@@ -164,6 +164,7 @@ ACTIONS = {
     "models.structured": anyone(lambda do, _: do("chat", "Hello", Greeting)),
     "models.why_off": anyone(),
     "models.default": admin(),
+    "models.can_try": admin(),
     "models.cap_level": anyone(),
     "models.spending": admin(),
     "models.offered": admin(),

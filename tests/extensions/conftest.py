@@ -8,7 +8,7 @@ from woo_assist.woo.connection import Credentials
 @pytest.fixture
 def environment(environment, endpoint):
     more = {"chat_model": "a-model", "chat_url": endpoint.url}
-    return type(environment)(_env_file=None, **environment.model_dump(exclude_unset=True), **more)
+    return type(environment)(_env_file=None, **environment.model_dump(exclude_unset=True) | more)
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ AWKWARD = "5$/10$ SKU:abc[12] :green-badge[Approved] ![x](http://127.0.0.1:9/x.p
 
 def with_model(environment, endpoint):
     more = {"chat_model": "test-model", "chat_url": endpoint.url}
-    return type(environment)(_env_file=None, **environment.model_dump(exclude_unset=True), **more)
+    return type(environment)(_env_file=None, **environment.model_dump(exclude_unset=True) | more)
 
 
 def words(at):

@@ -1,7 +1,10 @@
 """A console on a fresh home, with accounts and stores put straight into its database."""
 
+import atexit
 import os
+import socket
 from datetime import timedelta
+from functools import cache
 
 from woo_assist.clock import utc_now
 from woo_assist.db.tables.access import AccountRow
@@ -30,8 +33,17 @@ class MovableClock:
         self.ahead += timedelta(**duration)
 
 
+@cache
+def _closed_port():
+    """Bound and never listening, so that no test reaches a model at the default address."""
+    reserved = socket.socket()
+    reserved.bind(("127.0.0.1", 0))
+    atexit.register(reserved.close)
+    return reserved.getsockname()[1]
+
+
 def make_environment(home, **values):
-    return Environment(_env_file=None, home=home, **values)
+    return Environment(_env_file=None, home=home, **{"chat_url": f"http://127.0.0.1:{_closed_port()}/v1"} | values)
 
 
 def variables_of(environment, **more):

@@ -19,7 +19,7 @@ def conversation_of(at):
 
 def test_a_first_visit_says_how_to_connect_a_model_and_offers_real_first_messages(team, host):
     at = chat_page(team, "admin")
-    assert "WOO_ASSIST_CHAT_MODEL" in words(at)
+    assert "choose one in Settings" in words(at)
     asked = len(host.requests)
     at.run()
     assert len(host.requests) == asked

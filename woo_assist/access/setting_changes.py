@@ -16,6 +16,7 @@ LABELS = {
     "write_rules": "Rules for writes",
     "confirm_minutes": "Minutes to confirm",
     "review_hours": "Hours to review",
+    "default_model": "Default model",
     "feature_models": "Models",
     "extra_fields": "Extra request fields",
     "extra_headers": "Extra headers",

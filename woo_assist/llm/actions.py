@@ -61,8 +61,13 @@ class ModelActions:
 
     def default(self) -> str | None:
         """The model that answers where no other is chosen."""
-        self._tuning(Role.ADMIN)
-        return self._models.default
+        return self._models.default(self._tuning(Role.ADMIN))
+
+    def can_try(self) -> bool:
+        """Whether models can be listed and checked, which needs none to be chosen."""
+        tuning = self._tuning(Role.ADMIN)
+        with self._db.read() as session:
+            return self._models.why_stopped(session, tuning) is None
 
     def offered(self) -> list[str]:
         return self._background.run(self._models.while_on(self._models.offered(self._tuning(Role.ADMIN))))
@@ -70,7 +75,7 @@ class ModelActions:
     def check(self, model: str) -> ModelReport:
         tuning = self._tuning(Role.ADMIN)
         chat = self._models.chat(model.strip(), tuning)
-        if chat.model in tuning.unpriced(chat.model):
+        if chat.model in tuning.unpriced(None, chat.model):
             raise InvalidInput(
                 f"The monthly cap needs a price for {chat.model}. Give it one first, or 0 if it is free."
             )

@@ -22,10 +22,7 @@ from woo_assist.telemetry.spending import CapLevel, Spending, spending_of
 
 T = TypeVar("T")
 
-NO_MODEL = (
-    "No model is connected, so only commands work. Whoever runs the console can connect one: set WOO_ASSIST_CHAT_MODEL "
-    "(and for a hosted model WOO_ASSIST_CHAT_URL and WOO_ASSIST_CHAT_KEY) in the environment or in .env, and restart."
-)
+NO_MODEL = "No model is connected, so only commands work. An admin can choose one in Settings, under Models."
 LOCAL_SWITCH = "Models are switched off on this server, so only commands work. WOO_ASSIST_ENABLED sets that."
 KILL_SWITCH = "An admin has switched models off in Settings, so only commands work."
 CAP_REACHED = "This month's cap on model costs is reached, so only commands work. An admin can raise it in Settings."
@@ -62,25 +59,24 @@ class Models:
         self._recorder = recorder
         self._endpoint = Endpoint(environment.chat_url, StaticToken(key), tls, environment.chat_protocol)
 
-    @property
-    def default(self) -> str | None:
-        return self._environment.chat_model
+    def default(self, tuning: Tuning) -> str | None:
+        return tuning.default_model or self._environment.chat_model
 
     async def aclose(self) -> None:
         await self._endpoint.aclose()
 
     def why_off(self, session: Session, tuning: Tuning, model: str | None = None) -> str | None:
         """`model` is one that would be asked in place of the usual ones, such as a store's own."""
+        return self.why_stopped(session, tuning, model) or (None if self.default(tuning) else NO_MODEL)
+
+    def why_stopped(self, session: Session, tuning: Tuning, model: str | None = None) -> str | None:
+        """Why the endpoint may not be asked at all. Models can be listed and checked before one is chosen."""
         if not self._environment.enabled:
             return LOCAL_SWITCH
-        if not tuning.models_enabled:
-            return KILL_SWITCH
-        if not self._environment.chat_model:
-            return NO_MODEL
-        return self.why_capped(session, tuning, model)
+        return self.why_capped(session, tuning, model) if tuning.models_enabled else KILL_SWITCH
 
     def why_capped(self, session: Session, tuning: Tuning, model: str | None = None) -> str | None:
-        if unpriced := tuning.unpriced(self.default, model):
+        if unpriced := tuning.unpriced(self._environment.chat_model, model):
             return NO_PRICE.format(models=" and ".join(unpriced))
         is_reached = tuning.monthly_cap is not None and self.spending(session, tuning).level is CapLevel.REACHED
         return CAP_REACHED if is_reached else None
@@ -90,7 +86,7 @@ class Models:
 
     def choose(self, feature: Feature, tuning: Tuning, preferred: str | None = None) -> ModelChat:
         """The store's model, then the feature's, then the default."""
-        names = preferred, tuning.feature_models.get(feature), self._environment.chat_model
+        names = preferred, tuning.feature_models.get(feature), self.default(tuning)
         best, *stand_ins = dict.fromkeys(filter(None, names))
         return ModelChat(self._endpoint, best, self._options(tuning), stand_ins=stand_ins)
 
@@ -110,8 +106,8 @@ class Models:
         self, feature: Feature, tuning: Tuning, call: Callable[[ModelChat], Awaitable[T]], scope: Scope
     ) -> T:
         """Make a one-shot call to the feature's model. Raises `Unavailable`."""
-        if reason := await asyncio.to_thread(self._why_off_now):
-            raise Unavailable(reason)
+        if not self.default(tuning):
+            raise Unavailable(await asyncio.to_thread(self._why_stopped_now) or NO_MODEL)
         try:
             async with asyncio.timeout(tuning.turn_deadline_seconds):
                 return await self.counted(self.choose(feature, tuning), call, feature, scope)
@@ -134,13 +130,13 @@ class Models:
 
     async def while_on(self, work: Coroutine[Any, Any, T]) -> T:
         """Do work that uses a model, unless or until models are switched off. Raises `Unavailable`."""
-        if reason := await asyncio.to_thread(self._why_off_now):
+        if reason := await asyncio.to_thread(self._why_stopped_now):
             work.close()
             raise Unavailable(reason)
         task = asyncio.ensure_future(work)
         try:
             while not (await asyncio.wait([task], timeout=SWITCH_POLL_SECONDS))[0]:
-                if reason := await asyncio.to_thread(self._why_off_now):
+                if reason := await asyncio.to_thread(self._why_stopped_now):
                     raise Unavailable(reason)
             return task.result()
         except ChatError as error:
@@ -148,9 +144,9 @@ class Models:
         finally:
             task.cancel()
 
-    def _why_off_now(self) -> str | None:
+    def _why_stopped_now(self) -> str | None:
         with self._db.read() as session:
-            return self.why_off(session, load_tuning(session))
+            return self.why_stopped(session, load_tuning(session))
 
     def _options(self, tuning: Tuning) -> RequestOptions:
         headers = self._vault.open_all(tuning.extra_headers)

@@ -38,7 +38,7 @@ class Environment(BaseSettings):
     )
     database_url: SecretStr | None = Field(None, description="A PostgreSQL URL, in place of SQLite.")
     secret_key: SecretStr | None = Field(None, description="Encrypts store credentials. Default: a generated key file.")
-    chat_model: str | None = Field(None, description="The default model. Unset: commands only.")
+    chat_model: str | None = Field(None, description="The default model, unless one is chosen in Settings.")
     chat_url: WebAddress = Field(
         "http://127.0.0.1:11434/v1", description="The model's base URL, up to `/chat/completions`: a local Ollama."
     )

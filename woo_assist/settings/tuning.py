@@ -71,6 +71,9 @@ class Tuning(BaseModel):
     confirm_minutes: int = Field(30, ge=1, le=10_080, description="How long a proposal waits for its requester.")
     review_hours: int = Field(72, ge=1, le=720, description="How long a proposal waits for an approver.")
 
+    default_model: Annotated[str, AfterValidator(str.strip)] = Field(
+        "", description="The model that answers where no other is chosen. Unset: `WOO_ASSIST_CHAT_MODEL`."
+    )
     feature_models: dict[Feature, str] = Field(
         {}, description="A model for chat, reading tickets, summaries or writing replies."
     )
@@ -104,9 +107,9 @@ class Tuning(BaseModel):
         None, ge=1, description="Delete older conversations, and clear customers' details from other older work."
     )
 
-    def unpriced(self, *others: str | None) -> list[str]:
-        """Those of the features' models and of `others` that the monthly cap, if there is one, could not count."""
-        in_use = {*self.feature_models.values(), *filter(None, others)}
+    def unpriced(self, chat_model: str | None, other: str | None = None) -> list[str]:
+        """The models in use that the monthly cap, if there is one, could not count. `chat_model` is the variable."""
+        in_use = {*self.feature_models.values(), *filter(None, [self.default_model or chat_model, other])}
         return sorted(in_use - self.prices.keys()) if self.monthly_cap is not None else []
 
 

@@ -33,6 +33,7 @@ from woo_assist.tickets.ticket import Ticket
 
 _MODEL_SETTINGS = {
     "models_enabled",
+    "default_model",
     "feature_models",
     "extra_fields",
     "extra_headers",
@@ -58,7 +59,8 @@ class Sandbox:
         """The store's own model, or else the one that the run was given."""
         services = self._console.services
         with services.db.read() as session:
-            return Store.of(find_row(session, self.store)).options.preferred_model or services.models.default
+            own = Store.of(find_row(session, self.store)).options.preferred_model
+            return own or services.models.default(load_tuning(session))
 
     def prepare(self, scenario: Scenario) -> None:
         """A fresh demo store, as the scenario wants it. A real store is left as it is."""
@@ -122,8 +124,7 @@ def open_sandbox(installation: Console, store: str, model: str | None, read_only
     with TemporaryDirectory(prefix="woo-assist-smoke-") as home:
         # The key is never stored, so a run that is killed leaves no readable credentials behind.
         own = {"home": Path(home), "database_url": None, "secret_key": SecretStr(secrets.token_urlsafe(32))}
-        chosen = {"webhook_url": None, "chat_model": model or services.environment.chat_model}
-        environment = services.environment.model_copy(update=own | chosen)
+        environment = services.environment.model_copy(update=own | {"webhook_url": None})
         with Console(environment=environment, clock=services.clock, recorder=services.recorder) as console:
             with console.services.db.write() as session:
                 save_tuning(session, {"writes_paused": read_only})
@@ -139,6 +140,7 @@ def _follow_model_settings(installation: Console, sandbox: Console, model: str |
     """Done all through a run, so that the kill switch stops it as it does any other use of a model."""
     wanted = _model_settings(installation)
     if model:
+        wanted["default_model"] = model
         wanted["feature_models"].pop("chat", None)
         wanted["feature_models"].pop("reading", None)
     if _model_settings(sandbox) != wanted:

@@ -207,6 +207,22 @@ def test_a_model_is_chosen_and_checked(with_model, endpoint):
     assert at.success[0].value == "small can be used."
 
 
+def test_with_no_model_set_one_is_listed_checked_and_used_at_once(environment, endpoint):
+    with Console(environment=make_environment(environment.home, chat_url=endpoint.url, chat_api="ollama")) as console:
+        add_account(console, "admin", "admin")
+        at, admin = open_tab(console, "Models"), console.as_user("admin")
+        assert at.selectbox(key="model-to-check:None").options == ["large", "small"]
+        at.selectbox(key="model-to-check:None").select("large").run()
+        endpoint.script(call("orders_get", order="1042"), say("Order 1042 is processing."), say("Hello."))
+        click(at, "check-model")
+        assert (at.success[0].value, admin.models.default()) == ("large can be used.", None)
+        click(at, "use-model")
+        assert admin.models.ask("chat", "Hi") == "Hello."
+        assert endpoint.requests[-1].body["model"] == "large"
+        click(at, "clear-model")
+        assert "No model is connected" in admin.models.why_off()
+
+
 def test_the_monthly_cap_is_set_and_cleared(with_model):
     with_model.as_user("admin").admin.change_settings(prices={"small": {"prompt": 0, "completion": 0}})
     at = open_tab(with_model, "Models")

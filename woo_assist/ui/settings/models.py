@@ -8,7 +8,7 @@ from woo_assist.errors import Unavailable
 from woo_assist.llm.model_check import Grade, ModelReport
 from woo_assist.settings.tuning import Feature, Tuning
 from woo_assist.ui.edits import Changes, Edits
-from woo_assist.ui.session import guarded, staff
+from woo_assist.ui.session import guarded, notify, staff
 from woo_assist.ui.settings.costs import show_costs
 from woo_assist.ui.settings.forms import WIDTH, add_number, heading, save_entries, save_settings
 from woo_assist.ui.settings.model_extras import show_extra_fields, show_extra_headers
@@ -31,14 +31,16 @@ _GRADES: dict[Grade, str] = {
 @guarded
 def show_models() -> None:
     tuning, default = staff().admin.settings(), staff().models.default()
-    why_off = staff().models.why_off()
-    if why_off:
+    why_off, can_try = staff().models.why_off(), staff().models.can_try()
+    if why_off and not can_try:
         st.info(literal(why_off), icon=":material/info:", width=WIDTH)
-    offered = [] if why_off else _offered()
-    names = sorted({*offered, *tuning.feature_models.values(), *filter(None, [default])})
-    _feature_models(tuning, names, default, offered)
     with st.container(border=True, width=WIDTH):
-        _check(names, tuning.feature_models.get("chat") or default, possible=not why_off)
+        state = f"The default model is {default}." if default else "No model is chosen yet, so only commands work."
+        heading("Model", literal(state))
+        offered = _offered() if can_try else []
+        names = sorted({*offered, *tuning.feature_models.values(), *filter(None, [default])})
+        _choose(tuning, names, default, can_try=can_try)
+    _feature_models(tuning, names, default, offered)
     _limits(tuning)
     show_costs(tuning, names)
     show_extra_fields(tuning)
@@ -57,8 +59,10 @@ def _offered() -> list[str]:
     if problem:
         st.warning(literal(f"The models could not be listed, but you can type a name. {problem}"), width=WIDTH)
     with st.container(horizontal=True, vertical_alignment="center"):
-        if not problem:
+        if names:
             st.caption(f"The endpoint offers {len(names)} model{'s' * (len(names) != 1)}.", width="content")
+        elif not problem:
+            st.caption("The endpoint offers no models. With Ollama, `ollama pull` fetches one.", width="content")
         st.button("List again", key="list-models", icon=":material/refresh:", type="tertiary", on_click=_forget_offered)
     return list(names)
 
@@ -94,17 +98,35 @@ def _save_feature_models(changes: Changes) -> None:
 
 
 @guarded
-def _check(names: list[str], usual: str | None, *, possible: bool) -> None:
-    heading("Check a model", "Tries one look-up, sent as a real turn sends it. No store is touched.")
+def _choose(tuning: Tuning, names: list[str], default: str | None, *, can_try: bool) -> None:
+    likeliest = default or (names[0] if len(names) == 1 else None)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         model = st.selectbox(
-            "Model", names, names.index(usual) if usual else None, key="model-to-check", accept_new_options=True
+            "Model",
+            names,
+            names.index(likeliest) if likeliest else None,
+            key=f"model-to-check:{likeliest}",
+            accept_new_options=True,
+            label_visibility="collapsed",
+            placeholder="Choose a model, or type its name",
         )
-        clicked = st.button("Check this model", key="check-model", disabled=not (possible and model))
+        about = "Tries one look-up, sent as a real turn sends it. No store is touched."
+        clicked = st.button("Check this model", key="check-model", help=about, disabled=not (can_try and model))
+        is_new = bool(model) and model != default
+        st.button("Use this model", key="use-model", type="primary", disabled=not is_new, on_click=_use, args=(model,))
+    if tuning.default_model:
+        about = "WOO_ASSIST_CHAT_MODEL then names the default model, if it is set."
+        st.button("Clear the choice", key="clear-model", type="tertiary", help=about, on_click=_use, args=("",))
     if clicked and model:
         with st.spinner("Waiting for the model", show_time=True):
             report = staff().models.check(model)
         _show_report(model, report)
+
+
+@guarded
+def _use(model: str) -> None:
+    save_settings({"default_model": model})
+    notify("Saved.")
 
 
 def _show_report(model: str, report: ModelReport) -> None:
