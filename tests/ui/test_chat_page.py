@@ -38,8 +38,8 @@ def test_a_link_to_a_conversation_is_left_as_it_is_so_that_back_leaves_the_page(
 
 def test_an_agent_is_not_told_how_to_set_a_model_up(team):
     at = chat_page(team)
-    for said in words(at), words(send(at, "be nice to the customer")):
-        assert ("No model is connected" in said, "WOO_ASSIST" in said) == (True, False)
+    for said in words(at), words(send(at, "hello")):
+        assert ("No model is connected" in said, "WOO_ASSIST" in said) == (True, False), said
 
 
 def test_a_search_that_is_too_long_names_the_limit_and_leaves_the_page(team):
@@ -200,9 +200,9 @@ class TestWithAModel:
 
     def test_a_failed_turn_can_be_sent_again_and_a_cut_prompt_names_its_cure(self, team, endpoint):
         endpoint.script(fail(401), say("Hello.", usage={"prompt_tokens": 512, "completion_tokens": 2}))
-        at = send(chat_page(team), "hi")
+        at = send(chat_page(team, "admin"), "hi")
         assert len(at.error) == 1
-        assert "OLLAMA_CONTEXT_LENGTH" in words(press(at, "Send again"))
+        assert "WOO_ASSIST_CHAT_API=ollama" in words(press(at, "Send again"))
         assert [text.value for text in at.text] == ["hi", "hi"]
 
     def test_a_message_during_a_turn_is_kept_and_the_turn_can_be_stopped(self, team, endpoint):
