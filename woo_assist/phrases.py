@@ -1,10 +1,12 @@
 """Phrases that the summaries of several tools share."""
 
+import re
 from collections.abc import Iterable
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
+    plural = f"{noun[:-1]}ies" if re.search("[^aeiou]y$", noun) else f"{noun}s"
+    return f"{count} {noun if count == 1 else plural}"
 
 
 def joined(parts: Iterable[str], word: str = "and") -> str:

@@ -207,6 +207,7 @@ ACTIONS = {
     "attention.refresh": Action(VIEWER, lambda do, _: [reading.result() for reading in do("shop")]),
     "attention.read_now": Action(VIEWER, lambda do, _: do("shop")),
     "attention.put_off": Action(AGENT, lambda do, _: do("shop", LATE, date.max)),
+    "attention.close": Action(APPROVER, lambda do, _: do("shop", LATE)),
     "attention.bring_back": Action(AGENT, lambda do, _: do("shop", LATE)),
     "tickets.find": Action(VIEWER, lambda do, w: w.searched(do(Enquiry(order=w.order.id), "shop"))),
     "tickets.matches": owns(lambda do, w: shown("shop" in [each.store.slug for each in do(w.ticket_search).matches])),

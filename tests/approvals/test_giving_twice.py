@@ -5,11 +5,15 @@ from sqlmodel import delete
 
 from tests.support.approvals import propose
 from tests.support.orders import sentences, warnings_of
+from tests.support.pages import open_page
+from tests.support.screen import open_row, press, rows
 from woo_assist.approvals.proposal import Action
 from woo_assist.db.tables.refunds import RefundRequestRow
+from woo_assist.errors import Conflict
 from woo_assist.shop.effects.remedies import AlreadyGiven, GivenTwice, PartOfRefundRequested, SecondCoupon
 from woo_assist.values import Reference
 
+ASKED = "1042", "refund_requested"
 MUG = [{"sku": "MUG-ENAMEL"}]
 
 
@@ -141,6 +145,20 @@ def test_a_request_is_listed_though_its_order_is_trashed_or_deleted(team, agent,
     agent.approve(request(agent, order).id)
     toolbox.api.delete(f"wc/v3/orders/{order}", params={"force": for_ever}).raise_for_status()
     assert listed(team, order) == {"refund_requested": "$50.00"}
+
+    at = open_page(team, "attention", "approver")
+    at = open_row(at, next(index for index, row in enumerate(rows(at)) if order in row.label))
+    assert not [row for row in rows(press(at, "Close them on")) if order in row.label]
+    assert listed(team, order) == {}
+
+
+def test_attention_closes_no_request_whose_order_is_in_the_store(team, agent):
+    agent.approve(request(agent, items=MUG).id)
+    attention = team.as_user("approver").attention
+    [item] = (x.item for x in attention.read_now("shop").items if (x.item.number, x.item.reason) == ASKED)
+    with pytest.raises(Conflict, match="on its card"):
+        attention.close("shop", item)
+    assert not item.is_gone and "refund_requested" in listed(team, "1042")
 
 
 def test_a_request_that_a_restore_has_lost_is_shown_from_the_notes(team, agent):

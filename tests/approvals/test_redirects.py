@@ -179,6 +179,14 @@ def test_a_message_about_one_of_its_orders_guards_a_subscription(team, agent, to
     assert doubts(team, moving) == [Doubt.STRANGER_WROTE]
 
 
+def test_a_message_about_an_order_guards_its_replacement(team, agent):
+    conversation_on(agent, ASKS, KIT)
+    approver = team.as_user("approver").approvals
+    again = propose(approver, "orders_create", for_order="1042", items=["MUG-ENAMEL"], reason="Lost")
+    replacement = approver.approve(again.id).results[0].made
+    assert doubts(team, redirect(agent, order=replacement.number)) == [Doubt.STRANGER_WROTE]
+
+
 def test_a_redirect_in_review_or_rejected_guards_the_next(team, agent, clock):
     first = redirect(agent)
     tune(team, write_rules={"orders_update": "review"})

@@ -14,7 +14,7 @@ from sqlmodel import Session, col, select
 from woo_assist.approvals.proposal import State
 from woo_assist.db.tables.approvals import ProposalRecordRow, ProposalRow
 from woo_assist.db.tables.inbox import TicketMessageRow, TicketOrderRow, TicketProposalRow, TicketRow, TicketState
-from woo_assist.shop.plan import sender_of
+from woo_assist.shop.plan import Redirect, sender_of
 
 REMEMBERED = timedelta(days=14)
 """Counted back from when the proposal was made, so that waiting does not clear it."""
@@ -84,8 +84,14 @@ def note_redirected(session: Session, ticket_id: str, row: ProposalRow) -> None:
 
 
 def _redirects(row: ProposalRow) -> dict[str, str]:
-    """The buyer's email address, by the key of each record that is redirected."""
-    return {record["key"]: record["redirect"]["buyer"] for record in row.plan["records"] if record.get("redirect")}
+    """The buyer's email address, by the key of each record that is redirected, and of the order that it replaces."""
+    found = {}
+    for record in row.plan["records"]:
+        if redirect := record.get("redirect") and Redirect.model_validate(record["redirect"]):
+            found[record["key"]] = redirect.buyer
+            if redirect.made_for:
+                found[f"order:{redirect.made_for}"] = redirect.buyer
+    return found
 
 
 def _doubt_of_sender(session: Session, row: ProposalRow, buyer: str) -> Doubt | None:

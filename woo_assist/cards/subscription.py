@@ -82,7 +82,6 @@ async def _card(id: str, context: ToolContext) -> SubscriptionCard | ToolError:
         return error
     orders, statuses = await asyncio.gather(orders_of(found, context), store_statuses(context))
     moves = await read_moves(found, orders, context)
-    reasons = [*map(moves.why_not, ACTIONS), moves.why_no_date()]
     alarm = ""
     if is_paused(found.status) and moves.unpaid:
         alarm = (
@@ -109,7 +108,7 @@ async def _card(id: str, context: ToolContext) -> SubscriptionCard | ToolError:
         warning=alarm,
         recent_orders=order_rows(orders[:RECENT_ORDERS], statuses, context),
         order_count=len(orders),
-        limits=tuple(dict.fromkeys(reason for reason in reasons if reason and reason.startswith("Its gateway"))),
+        limits=moves.gateway_limits(),
         action_choices=tuple(action for action in ACTIONS if not moves.why_not(action)),
         takes_date=not moves.why_no_date(),
         shipping_fields=()

@@ -28,6 +28,7 @@ def restore(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, he
     with refusals():
         restored = backups.restore(load_environment(), file)
     typer.echo(f"Restored {restored.rows:,} rows. Everyone must sign in again.")
+    typer.echo("A refund request or a return made after the backup is on its order's card, but not under Attention.")
     if restored.doubted_proposals:
         typer.echo(f"Open proposals that may have been applied since, to settle: {restored.doubted_proposals}.")
 

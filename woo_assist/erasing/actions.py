@@ -25,7 +25,7 @@ from woo_assist.erasing.rows import changes_to, everyones, id_of, key_of, search
 from woo_assist.erasing.survey import Survey
 from woo_assist.errors import Conflict, InvalidInput
 from woo_assist.lookup.matching import bare, email_in
-from woo_assist.phrases import joined
+from woo_assist.phrases import counted, joined
 from woo_assist.services import Services
 from woo_assist.values import JsonObject
 from woo_assist.woo.reader import StoreReader
@@ -172,7 +172,7 @@ class ErasureActions:
         is_theirs = _holds(survey.details)
         counts["smoke record"] = sum(files.cleared_smoke(f, is_theirs) is not None for f in files.smoke_files(home))
         counts["left-over database copy"] = len(files.left_copies(home))
-        places = [_counted(count, noun) for noun, count in counts.items() if count]
+        places = [counted(count, noun) for noun, count in counts.items() if count]
         moved = [
             f"{file}, the database from before the move to PostgreSQL. Delete it." for file in home.glob("*.moved")
         ]
@@ -258,11 +258,6 @@ def _changes(row: Any, survey: Survey) -> JsonObject:
     changes = changes_to(row, details.customer.records.__contains__)
     is_in_the_rest = details.has_email(plain("\n".join(texts_of(row, changes))))
     return changes_to(row, everyones) if is_in_the_rest or id_of(row) in survey.chosen else changes
-
-
-def _counted(count: int, noun: str) -> str:
-    plural = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
-    return f"{count:,} {noun if count == 1 else plural}"
 
 
 def _details(customer: KnownCustomer) -> dict[str, list[str]]:

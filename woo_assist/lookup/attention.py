@@ -16,7 +16,7 @@ from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.display import clip, day, money
 from woo_assist.lookup.facts import read_own_facts
 from woo_assist.lookup.orders import ORDERS
-from woo_assist.lookup.remedies import Kept, open_work
+from woo_assist.lookup.remedies import GONE, Kept, open_work
 from woo_assist.phrases import counted, joined
 from woo_assist.shop.delivery import DeliveryState, delivery_of
 from woo_assist.shop.duplicates import WITHIN, holds_money, looks_the_same
@@ -424,6 +424,7 @@ class _StoreSweep:
             since=since,
             detail=detail,
             buyers_note=clip(order.customer_note, 120) if isinstance(order, Order) else "",
+            is_gone=not order.is_live or order.status == GONE,
         )
 
 

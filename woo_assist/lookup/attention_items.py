@@ -57,6 +57,8 @@ class AttentionItem(Frozen):
     """Their message at checkout, which may be why the order waits."""
     twin_id: int = 0
     """The order that it is a likely duplicate of."""
+    is_gone: bool = False
+    """The order is in the trash or deleted, so no proposal can close its requests and returns."""
 
     @property
     def reference(self) -> Reference:

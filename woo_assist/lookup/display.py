@@ -85,6 +85,17 @@ def refunded_items(refund: Refund) -> list[str]:
 
 def amounts_of(order: Order, context: ToolContext) -> list[tuple[str, Decimal]]:
     """Lines that add up to the total, as the buyer saw them."""
+    lines, gap, is_rounding = _added_up(order, context)
+    lines.append(("Rounding" if is_rounding else "Unexplained difference", gap))
+    return [(label, amount) for label, amount in lines if amount]
+
+
+def lines_add_up(order: Order, context: ToolContext) -> bool:
+    return _added_up(order, context)[2]
+
+
+def _added_up(order: Order, context: ToolContext) -> tuple[list[tuple[str, Decimal]], Decimal, bool]:
+    """The lines, what they leave of the total, and whether rounding explains that."""
     priced, currency = order.as_priced, context.store.currency.for_code(order.currency)
     codes = ", ".join(coupon.code for coupon in order.coupon_lines)
     lines = [
@@ -97,9 +108,7 @@ def amounts_of(order: Order, context: ToolContext) -> list[tuple[str, Decimal]]:
         *((f"Gift card …{card.code[-4:]}".rstrip(" …"), -abs(card.amount)) for card in order.gift_cards),
     ]
     gap = currency.round(order.total - sum(amount for _, amount in lines))
-    is_rounding = abs(gap).scaleb(currency.decimals) <= len(order.line_items)
-    lines.append(("Rounding" if is_rounding else "Unexplained difference", gap))
-    return [(label, amount) for label, amount in lines if amount]
+    return lines, gap, abs(gap).scaleb(currency.decimals) <= len(order.line_items)
 
 
 def clip(text: str, size: int) -> str:

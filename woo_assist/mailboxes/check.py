@@ -22,7 +22,6 @@ _SAMPLED = 20
 class MailboxReport:
     uid_validity: int
     newest_uid: int
-    mails: int
     sent_folder: str
     auth_server: str
     """The id that most of the newest mails have on top."""
@@ -37,7 +36,6 @@ def check_mailbox(servers: MailServers, login: Login, address: str) -> MailboxRe
         report = MailboxReport(
             uid_validity=folder[b"UIDVALIDITY"],
             newest_uid=max(newest, default=0),
-            mails=folder[b"EXISTS"],
             sent_folder=imap.find_special_folder(rb"\Sent") or "",
             auth_server=ids.most_common(1)[0][0] if ids else "",
         )

@@ -65,6 +65,8 @@ class Redirect(Frozen):
 
     buyer: str
     """The buyer's email address, before the write."""
+    made_for: int = 0
+    """For a replacement, the id of the first order. What guards that one guards this too."""
 
 
 Sender = Literal["buyer", "other", "unknown"]

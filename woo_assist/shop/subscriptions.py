@@ -76,6 +76,17 @@ class Moves:
     def why_no_address(self) -> str | None:
         return self._unless(PENDING, ACTIVE, PAUSED, ENDING)
 
+    def gateway_limits(self) -> tuple[str, ...]:
+        """What the gateway rules out, of the changes that the subscription's status leaves open."""
+        status = self.subscription.status
+        limits = [
+            status == ACTIVE and self._lacks("suspension", "pause a subscription"),
+            status in (PAUSED, ENDING) and self._lacks("reactivation", "resume a subscription"),
+            status in (ACTIVE, PAUSED) and self._lacks("cancellation", "cancel a subscription"),
+            status in (ACTIVE, PAUSED, ENDING) and self._keeps_schedule(),
+        ]
+        return tuple(limit for limit in limits if limit)
+
     def _pause(self) -> str | None:
         return self._unless(ACTIVE) or self._lacks("suspension", "pause a subscription")
 

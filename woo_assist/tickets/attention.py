@@ -8,22 +8,25 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
-from sqlmodel import Session, col, delete, select
+from sqlmodel import Session, col, delete, select, update
 
 from woo_assist.access.actor import Actor, Role, Who
 from woo_assist.access.audit import audit
 from woo_assist.db.engine import storable
 from woo_assist.db.tables.attention import AttentionRow, PutOffRow
+from woo_assist.db.tables.refunds import RefundRequestRow, ReturnRow
 from woo_assist.db.tables.stores import StoreRow
-from woo_assist.errors import CannotSave, InvalidInput, NotAllowed, WooAssistError
+from woo_assist.errors import CannotSave, Conflict, InvalidInput, NotAllowed, Unavailable, WooAssistError
 from woo_assist.lookup.attention import read_attention
 from woo_assist.lookup.attention_items import REASONS, AttentionItem, StoreAttention
 from woo_assist.lookup.context import ToolContext
+from woo_assist.lookup.orders import ORDERS
 from woo_assist.services import Services
 from woo_assist.stores.directory import find_store
 from woo_assist.stores.store import Store, why_ineligible
 from woo_assist.tickets.search import PATIENCE_SECONDS, stores_of
 from woo_assist.woo.errors import StoreError
+from woo_assist.woo.orders import OrderBrief
 
 log = logging.getLogger(__name__)
 
@@ -117,7 +120,7 @@ class AttentionActions:
     def put_off(self, store: str, item: AttentionItem, until: date, note: str = "") -> None:
         now = self._services.clock()
         with self._services.db.write() as session:
-            actor = self._agent(session, store)
+            actor = self._allowed(session, store)
             if until <= now.astimezone(find_store(session, store).zone).date():
                 raise InvalidInput("Choose a day after today.")
             if len(note) > MAX_NOTE:
@@ -133,13 +136,36 @@ class AttentionActions:
 
     def bring_back(self, store: str, item: AttentionItem) -> None:
         with self._services.db.write() as session:
-            actor, subject = self._agent(session, store), f"order #{item.number}"
+            actor, subject = self._allowed(session, store), f"order #{item.number}"
             session.exec(delete(PutOffRow).filter_by(store=store, order_id=item.order_id, reason=item.reason))
             audit(session, self._services.clock(), actor.name, "attention.brought_back", subject, store=store)
 
-    def _agent(self, session: Session, store: str) -> Actor:
+    def close(self, store: str, item: AttentionItem) -> None:
+        """End the open refund requests and returns of an order that is in the trash or deleted."""
+        with self._services.db.read() as session:
+            actor = self._allowed(session, store, Role.APPROVER, "Closing a request without its order")
+        reader = self._context(store, actor.name).reader
+        try:
+            order = self._services.background.run(reader.one(OrderBrief, f"{ORDERS}/{item.order_id}"))
+        except StoreError as error:
+            raise Unavailable(str(error)) from None
+        if order and order.is_live:
+            raise Conflict(f"Order #{order.number} is in the store, so close its request or return on its card.")
+        with self._services.db.write() as session:
+            for table in RefundRequestRow, ReturnRow:
+                still_open = update(table).filter_by(store=store, order_id=item.order_id, is_open=True)
+                session.exec(still_open.values(is_open=False, closed_by=actor.name))
+            if row := session.get(AttentionRow, store, with_for_update=True):
+                rest = [each for each in row.found.get("items", ()) if each["order_id"] != item.order_id]
+                row.found = row.found | {"items": rest}
+            subject, detail = f"order #{item.number}", f"{REASONS[item.reason]}, {item.amount}"
+            audit(session, self._services.clock(), actor.name, "attention.closed", subject, detail, store=store)
+
+    def _allowed(
+        self, session: Session, store: str, role: Role = Role.AGENT, doing: str = "Putting an item off"
+    ) -> Actor:
         actor = self._who(session)
-        actor.require(Role.AGENT, "Putting an item off")
+        actor.require(role, doing)
         if not actor.sees(store):
             raise NotAllowed(f"{actor.name} has not been granted the store {store}.")
         return actor

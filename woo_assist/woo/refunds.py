@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from woo_assist.woo.orders import WithMeta
+from woo_assist.woo.orders import RefundedItem
 from woo_assist.woo.records import Listed, Markup, Money, Record
 from woo_assist.woo.store_time import GmtTime
 
@@ -17,20 +17,13 @@ class LineTax(Record):
     total: Money = Decimal()
 
 
-class MoneyLine(WithMeta):
+class MoneyLine(RefundedItem):
     """An item, a fee or a shipping line. On a refund its figures should have the opposite sign."""
 
     id: int
-    name: Markup = ""
-    method_title: Markup = ""
-    quantity: Money = Decimal()
     total: Money = Decimal()
     """After coupons, and without tax."""
     taxes: Listed[LineTax] = ()
-
-    @property
-    def refunded_line_id(self) -> int:
-        return int(self.meta.get("_refunded_item_id") or 0)
 
 
 class TaxRate(Record):

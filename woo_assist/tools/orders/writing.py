@@ -105,7 +105,7 @@ def order_draft(
         now=now or order_values(order, Statuses(context.store.statuses), context),
         labels=FIELD_LABELS | _WATCHED,
         note_on=order.id if noted else None,
-        redirect=Redirect(buyer=order.billing.email) if redirects else None,
+        redirect=Redirect(buyer=order.billing.email, made_for=order.made_for) if redirects else None,
     )
 
 

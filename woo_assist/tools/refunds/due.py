@@ -167,7 +167,7 @@ async def read_refundable(order: Order, context: ToolContext, own: Call | None =
         refund.id: [
             _refunded(line, charged, refund.amount)
             for line in refund.lines
-            if (charged := whole.get(line.refunded_line_id))
+            if (charged := whole.get(line.refunded_item_id))
         ]
         for refund in made
     }

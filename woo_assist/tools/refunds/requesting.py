@@ -20,7 +20,7 @@ from woo_assist.db.tables.refunds import RefundRequestRow
 from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.coupon_terms import offer_text
 from woo_assist.lookup.discounts import read_discount, refusal_text
-from woo_assist.lookup.display import amounts_of, figure, money
+from woo_assist.lookup.display import figure, lines_add_up, money
 from woo_assist.lookup.orders import find_order
 from woo_assist.lookup.remedy_book import REQUEST_OPERATION, RequestMark, RequestStep
 from woo_assist.lookup.subscriptions import subscriptions_of
@@ -319,7 +319,7 @@ def _doubts(order: Order, context: ToolContext) -> Iterator[Effect]:
     """No field keeps the amount paid."""
     if order.gift_cards:
         yield GiftCardPaidPart()
-    if "Unexplained difference" in dict(amounts_of(order, context)):
+    if not lines_add_up(order, context):
         yield LinesDoNotAddUp()
 
 

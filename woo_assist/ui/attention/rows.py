@@ -116,7 +116,7 @@ def _headline(each: ListedItem, now: datetime, names_store: bool, *, is_resolved
 def _show_item(each: ListedItem, headline: Headline, place: Place, was_open: bool, may_put_off: bool) -> None:
     slug, reference = each.store.slug, each.item.reference
     key = place.key_of(reference)
-    footer: Callable[[], None] = partial(_offer_put_off, each, key) if may_put_off else lambda: None
+    footer: Callable[[], None] = partial(_show_footer, each, key) if may_put_off else lambda: None
     if is_open(key) and not was_open:
         try:
             _read(slug, reference)
@@ -148,9 +148,21 @@ def _read(store: str, reference: Reference) -> Card:
     return card
 
 
-def _offer_put_off(each: ListedItem, key: str) -> None:
+def _show_footer(each: ListedItem, key: str) -> None:
     if st.button("Put off", key=f"{key}-put-off", icon=":material/snooze:", type="tertiary", size="small"):
         _put_off(each, key)
+    if each.item.is_gone and actor().at_least(Role.APPROVER):
+        with st.popover("Close as settled", icon=":material/done:", type="tertiary", size="small", key=f"{key}-ask"):
+            st.markdown("This ends all open refund requests and returns of this order. Nothing is refunded.")
+            label = f"Close them on {literal(each.store.name)}"
+            st.button(label, key=f"{key}-close", on_click=_close, args=(each,))
+
+
+@guarded
+def _close(each: ListedItem) -> None:
+    staff().attention.close(each.store.slug, each.item)
+    st.session_state["attention-open"].pop(_key(each), None)
+    st.rerun()
 
 
 @dialog("Put this off")
