@@ -392,7 +392,7 @@ class Lease:
 
     def check(self) -> None:
         if self._services.clock() >= self._until:
-            raise NotSent("The console stalled for too long to send it safely.")
+            raise NotSent("The console was paused for too long to send this safely.")
 
     async def keep_alive(self) -> None:
         with suppress(LeaseLost):
@@ -517,7 +517,7 @@ def _describe(results: tuple[RecordResult, ...]) -> str:
         notes = [noted[0].detail]
     else:
         notes = [f"For {result.entity}: {result.detail}" for result in noted[:3]]
-        notes += [f"{len(noted) - 3} more have a remark of their own."] * (len(noted) > 3)
+        notes += [f"{len(noted) - 3} more records have their own remarks."] * (len(noted) > 3)
     return " ".join([f"Of {len(results)} records: {tally}.", *notes])
 
 

@@ -244,7 +244,7 @@ async def _plan_again(toolset: Toolset, proposal: Proposal) -> Plan:
     erased = [
         f"Left out {each.entity}: a customer's details were erased." for each in proposal.plan.records if each.erased
     ]
-    followed = ["This was written to follow other changes. Check that it is still true."]
+    followed = ["This message was written to be sent after other changes. Check that it is still true."]
     was_a_sequel = proposal.plan.is_message and proposal.plan.after
     return plan.model_copy(update={"remarks": (*plan.remarks, *erased, *(followed if was_a_sequel else ()))})
 

@@ -78,7 +78,9 @@ def approve(
     """Confirm the ticket's changes, and then its reply."""
 
     def say_yes(inbox: InboxActions) -> Ticket:
-        with on_interrupt(lambda: typer.echo("A write cannot be called back. Waiting for its result.", err=True)):
+        with on_interrupt(
+            lambda: typer.echo("A write cannot be stopped once it is sent. Waiting for its result.", err=True)
+        ):
             return inbox.approve(id, reason=reason)
 
     ticket = _act(user, as_json, id, say_yes)
@@ -113,7 +115,7 @@ def list_tickets(
     state: Annotated[str, typer.Option(metavar="STATE", help="open, waiting, done or set_aside.")] = "",
     store: Annotated[str, typer.Option(metavar="SLUG", help="Only this store's.")] = "",
     limit: Annotated[int, typer.Option(min=1, max=MAX_PAGE - 1, help="How many to list.")] = 100,
-    offset: Annotated[int, typer.Option(min=0, max=10**9, help="How many to pass over first.")] = 0,
+    offset: Annotated[int, typer.Option(min=0, max=10**9, help="How many to skip.")] = 0,
     as_json: AsJson = False,
 ) -> None:
     """List tickets: the open and the waiting, oldest first, and then the latest that are done."""

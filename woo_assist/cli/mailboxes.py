@@ -34,7 +34,9 @@ def add(
     smtp: Smtp,
     user: User,
     password_stdin: FromStdin = False,
-    auth_server: Annotated[str, typer.Option(metavar="ID", help="The id with which its server vouches.")] = "",
+    auth_server: Annotated[
+        str, typer.Option(metavar="ID", help="The id with which your mail server marks senders as genuine.")
+    ] = "",
     tenant: Tenant = "",
     client_id: ClientId = "",
 ) -> None:
@@ -111,7 +113,7 @@ def fetch(as_json: AsJson = False) -> None:
         )
     else:
         for each in results:
-            rest = each.problem or ("" if each.is_complete else "Another process is taking the rest.")
+            rest = each.problem or ("" if each.is_complete else "Another process is fetching the rest.")
             print_text(f"{each.mailbox}: {counted(each.taken, 'new mail')}. {rest}".strip())
         if not results:
             print_text("No enabled store has a mailbox.")

@@ -25,7 +25,7 @@ def list_proposals(
     state: Annotated[list[State] | None, typer.Option(case_sensitive=False, help="Only in this state.")] = None,
     search: Annotated[str, typer.Option(metavar="TEXT", help="An order number or a ticket reference.")] = "",
     limit: Annotated[int, typer.Option(min=1, max=MAX_PAGE, help="How many to list.")] = 100,
-    offset: Annotated[int, typer.Option(min=0, max=10**9, help="How many to pass over first.")] = 0,
+    offset: Annotated[int, typer.Option(min=0, max=10**9, help="How many to skip.")] = 0,
     as_json: AsJson = False,
 ) -> None:
     """List the proposals that the user may see: the open ones, then the latest decided."""
@@ -99,7 +99,9 @@ def _decide(
         if recover:
             console.recover()
         try:
-            with on_interrupt(lambda: typer.echo("A write cannot be called back. Waiting for its result.", err=True)):
+            with on_interrupt(
+                lambda: typer.echo("A write cannot be stopped once it is sent. Waiting for its result.", err=True)
+            ):
                 proposal = decide(actions)
         except WooAssistError as error:
             if not as_json:

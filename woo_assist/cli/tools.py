@@ -47,7 +47,7 @@ def enable(
     name: Name,
     store: StoreSlug = "",
     read_only: Annotated[
-        bool, typer.Option("--read-only", help="Your word that an MCP tool changes nothing: it runs with no proposal.")
+        bool, typer.Option("--read-only", help="Say that this MCP tool changes nothing. It then runs with no proposal.")
     ] = False,
 ) -> None:
     """Turn a tool on, unless it has changed since it was last listed."""

@@ -88,7 +88,9 @@ class Edits:
                 st.warning(f"“{field.label}” was changed while this form was open. It is now:", icon=":material/group:")
                 st.code(field.stored_in_words, language=None, wrap_lines=True)
             if pressed:
-                st.error(literal(f"Nothing was saved. Yours is still above: press {label} again to replace theirs."))
+                st.error(
+                    literal(f"Nothing was saved. Your text is still above: press {label} again to replace theirs.")
+                )
         return False
 
     def start_over(self) -> None:

@@ -10,7 +10,7 @@ class CouponWorksAtOnce(Effect):
 
 
 class CouponMakesGoodsFree(Effect):
-    says = "It makes the goods in an order free, however many they are."
+    says = "It makes all the goods in an order free, whatever their number."
     severity = Severity.WARNING
 
 

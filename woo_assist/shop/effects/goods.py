@@ -63,7 +63,7 @@ class ExchangeKeepsTotal(Effect):
 
 
 class LineSplitUnevenly(Effect):
-    says = "The line is split a few cents unevenly at most, so that rounding leaves the total alone."
+    says = "The line's price may be split unevenly by a few cents, so that the total stays the same."
 
 
 class SamePrices(Effect):

@@ -33,11 +33,11 @@ class PluginsMayAct(Effect):
     def sentence(self) -> str:
         named, more = self.names[:_PLUGINS_NAMED], len(self.names[_PLUGINS_NAMED:])
         which = joined([*named, f"{more} more"] if more else named)
-        return f"May also act on this: the plugin{'s' * (len(named) > 1)} {which}."
+        return f"The plugin{'s' * (len(named) > 1)} {which} may also react to this change."
 
 
 class StatusPluginMayAct(Effect):
-    says = "May also act on this: the plugin that adds this status."
+    says = "The plugin that adds this status may also react to this change."
 
 
 class UntestedVersion(Effect):

@@ -33,7 +33,7 @@ class SecondCoupon(GivenTwice):
 class PartOfRefundRequested(Effect):
     requests: tuple[int, ...]
     things: Wording
-    says = "A refund is requested on this order: {things}. Check that the buyer is still to get those goods."
+    says = "A refund is requested on this order: {things}. Check that the buyer should still get those goods."
     severity = Severity.WARNING
 
 
@@ -70,13 +70,13 @@ class RefundToMake(Effect):
 
     def sentence(self) -> str:
         listed = "once the goods are marked as received" if self.after_return else "until refunds reach its amount"
-        return f"No money moves, and no stock. It is listed under Attention as a refund to make in wp-admin {listed}."
+        return f"No money or stock moves. It is listed under Attention as a refund to make in wp-admin {listed}."
 
 
 class TypeUnderRefund(Effect):
     share: LineShare | None
     boxes: Wording
-    says = "To type there, {boxes}"
+    says = "In the refund form: {boxes}"
 
 
 class GatewayRefunds(Effect):
@@ -177,7 +177,7 @@ class RequestMarked(Effect):
             "withdrawn": "It leaves Attention. A refund can be requested again.",
             "closed": "It leaves Attention, and counts as given.",
         }.get(self.mark, f"It stays under Attention, for {self.still_due}.")
-        return f"No money moves, and no stock. {outcome}"
+        return f"No money or stock moves. {outcome}"
 
 
 # A return
@@ -220,7 +220,7 @@ class ReturnEnds(Effect):
 
 
 class BuyerKeepsBoth(Effect):
-    says = "The buyer has had its outcome already, and keeps the goods too."
+    says = "The buyer has already had the refund or the exchange, and keeps the goods too."
     severity = Severity.WARNING
 
 
@@ -231,9 +231,9 @@ class GoodsBackForNothing(Effect):
 
 class OutcomeOfReturn(Effect):
     number: int
-    says = "This is the outcome of return {number}."
+    says = "This is for return {number}."
 
 
 class GoodsNotBackYet(OutcomeOfReturn):
-    says = "This is the outcome of return {number}, whose goods have not been marked as received."
+    says = "This is for return {number}, whose goods have not been marked as received."
     severity = Severity.WARNING

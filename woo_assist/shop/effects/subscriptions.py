@@ -125,4 +125,4 @@ class StaffToldOfCancellation(Effect):
 
 
 class NothingMovesNow(Effect):
-    says = "No money moves now, and no stock."
+    says = "No money moves now, and no stock changes."

@@ -36,7 +36,7 @@ class CarrierNotListed(Effect):
 
 class TrackingGoesInNote(Effect):
     note: Wording
-    says = "The store has no place for this shipment, so it goes in a note to the customer: “{note}”"
+    says = "The store has no tracking field for this shipment, so it goes in a note to the customer: “{note}”"
 
 
 class CarrierGuessed(Effect):

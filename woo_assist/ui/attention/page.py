@@ -90,7 +90,10 @@ def _show_gaps(found: AttentionList) -> None:
         older = f" What is listed is from {_ago(found.now - min(times))}." if times else ""
         st.warning(f"**Not read: {literal(_names(readings))}.** {literal(problem)}{older}", icon=":material/cloud_off:")
     if cut := [f"{each.store.name}: {' '.join(each.caveats)}" for each in found.readings if each.caveats]:
-        st.info(f"**The list is cut short, to spare the store.** {literal(chr(10).join(cut))}", icon=":material/info:")
+        st.info(
+            f"**The list is incomplete, to limit the load on the store.** {literal(chr(10).join(cut))}",
+            icon=":material/info:",
+        )
 
 
 def _filtered(found: AttentionList) -> tuple[Sequence[StoreReading], Sequence[ListedItem]]:

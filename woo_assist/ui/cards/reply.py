@@ -52,7 +52,7 @@ def show_reply(card: OrderCard, ready: ReadyReply, place: Place, card_key: str) 
             said = f"Written as if this had applied: {_summaries(reply.unapplied)}. It can be copied once it has."
             st.info(literal(said), icon=":material/low_priority:")
         if unseen:
-            said = f"This reply knows nothing of what is still open: {_summaries(unseen)}."
+            said = f"This reply does not mention these open changes: {_summaries(unseen)}."
             st.warning(literal(said), icon=":material/pending_actions:")
         show_refusal(place, card_key)
         with st.container(horizontal=True, vertical_alignment="center"):

@@ -28,8 +28,8 @@ _RULES: dict[str, str] = {
 # No store can have this slug.
 _TEAM = "(team)"
 _MEANING = (
-    "Straight through is applied when the requester confirms it. Review then waits for an approver. "
-    "Off cannot be proposed."
+    "Straight through: the change is applied once the requester confirms it. Review: an approver must also agree. "
+    "Off: it cannot be proposed."
 )
 
 
@@ -66,7 +66,7 @@ def _store_policy(store: Store, tuning: Tuning) -> None:
             "two_person",
             "Two people: every change is reviewed, by someone other than who asked",
             store.options.two_person,
-            help="This holds for straight-through writes too. Otherwise an approver's own confirmation is the review.",
+            help="Also for straight-through changes. Without this, an approver's own confirmation is the review.",
         )
         edits.add(
             st.toggle,

@@ -34,7 +34,7 @@ def show_replies(store: Store | None) -> None:
     where = "this store only" if store else "every store that has none of its own"
     if store:
         _sign_off(store)
-    heading("Paragraphs", f"A reply is built from these. Your wording holds for {where}.")
+    heading("Paragraphs", f"A reply is built from these. Your wording is used for {where}.")
     paragraphs = staff().replies.paragraphs(slug)
     groups = list(dict.fromkeys(map(_group, paragraphs)))
     group = st.selectbox("Paragraphs about", groups, key="paragraph-group", width=240, label_visibility="collapsed")
@@ -109,7 +109,7 @@ def _edit(stored: SavedReply | None, store: Store | None) -> None:
             notify("Saved, and in force now.")
             st.rerun()
         is_own = stored is not None and stored.level == ("store" if store else "team")
-        about = "If it stands in for the shipped wording or the team's, that holds again."
+        about = "If it replaced the built-in wording or the team's, that wording is used again."
         if is_own and st.button("Remove", key="reply-remove", help=about):
             staff().replies.remove(start.name, slug, paragraph=start.paragraph)
             notify("Removed.")

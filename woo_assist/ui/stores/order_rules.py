@@ -42,7 +42,9 @@ def _show_meanings(store: Store) -> None:
         return
     edits = Edits(f"statuses:{store.slug}")
     with st.form(f"statuses:{store.slug}"):
-        st.caption("A status's name proves nothing. Say what each one tells of an order, and its card will say so too.")
+        st.caption(
+            "The console does not guess from a status's name. Choose what each one means, and order cards will show it."
+        )
         for slug, name in custom.items():
             meaning = store.options.status_meanings.get(slug, "")
             edits.add(
