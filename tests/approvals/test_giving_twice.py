@@ -147,7 +147,8 @@ def test_a_request_is_listed_though_its_order_is_trashed_or_deleted(team, agent,
     assert listed(team, order) == {"refund_requested": "$50.00"}
 
     at = open_page(team, "attention", "approver")
-    at = open_row(at, next(index for index, row in enumerate(rows(at)) if order in row.label))
+    at.session_state["attention-reason"] = "refund_requested"
+    at = open_row(at.run(), 0)
     assert not [row for row in rows(press(at, "Close them on")) if order in row.label]
     assert listed(team, order) == {}
 

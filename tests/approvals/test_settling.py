@@ -138,6 +138,17 @@ def test_stock_that_lands_late_among_sales_is_in_doubt_again(approver, office, l
     assert (approver.approve(again.id).state, office.stock(mug)) == ("stale", 55)
 
 
+def test_a_colleagues_repeat_is_stale_once_the_lost_write_went_through(approver, admin, office, lose, after):
+    mug = office.product(stock=63)
+    lost, late = lose("products_update", id=mug, stock_change=5)
+    after(seconds=5)
+    repeat = propose(admin, "products_update", id=mug, stock_change=5)
+    late.release()
+    after(seconds=5)
+    approver.settle(lost.id, "applied")
+    assert (admin.approve(repeat.id).state, office.stock(mug)) == ("stale", 68)
+
+
 def test_a_reworded_message_is_held_too_and_a_private_note_is_not(approver, lose):
     lost, _ = lose("order_notes_add", order="1042", note="It ships today", to_customer=True)
     approver.settle(lost.id, "failed")

@@ -99,6 +99,9 @@ def test_the_count_follows_without_closing_a_dialog(browser, environment, team):
 def test_a_record_is_left_out_with_the_list_still_open(browser, environment, team):
     team.as_user("agent").chat.ask("shop", "/status 1042 1043 1044 1045 on hold")
     with serve_console(environment) as url, signed_in(browser, url, team, "agent", "/approvals") as page:
+        # A preview that is drawn late pushes the button, and its open box, out of view.
+        expect(page.get_by_role("table")).to_contain_text("#1043", **PATIENT)
+        page.get_by_role("button", name="Confirm for review on").wait_for()
         page.get_by_role("button", name="Leave out").click()
         page.get_by_role("combobox", name="What to leave out").click()
         page.get_by_role("option", name="#1043").click()

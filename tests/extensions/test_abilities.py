@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from sqlmodel import select
+from sqlmodel import select, update
 
 from tests.support.endpoint import call, calls, say
 from tests.support.plugins import LIST, ability, bench_of, offer, run
@@ -11,6 +11,8 @@ from tests.support.team import add_store
 from tests.support.waiting import eventually
 from woo_assist.agent.tools import MAX_RESULT_BYTES, ToolError, model_text
 from woo_assist.db.tables.telemetry import TurnSummaryRow
+from woo_assist.db.tables.extensions import PluginToolRow
+from woo_assist.tools.catalog import CATALOG
 from woo_assist.errors import Conflict, InvalidInput, NotAllowed, NotFound, Unavailable
 from woo_assist.woo.connection import Credentials
 
@@ -63,6 +65,16 @@ def test_a_store_without_abilities_says_so(team, tools, shop, host):
     host.on("GET", LIST).reply(404, {"code": "rest_no_route", "message": "No route", "data": {"status": 404}})
     assert "no Abilities API" in tools.discover("shop").sources[0].problem
     assert team.as_user("agent").chat.ask("shop", "/order 1042").cards
+
+
+def test_plugin_tools_count_with_the_built_in_ones_toward_128(team, tools, host):
+    room = 128 - len(CATALOG)
+    offer(host, *(ability(f"acme/thing-{n}") for n in range(room + 1)))
+    tools.discover("shop")
+    with team.services.db.write() as session:
+        session.exec(update(PluginToolRow).where(PluginToolRow.name != "acme/thing-0").values(state="on"))
+    with pytest.raises(Conflict, match=f"{room} plugin tools on at most"):
+        tools.enable("shop", "acme/thing-0")
 
 
 def test_what_cannot_be_enabled_says_why(team, tools):

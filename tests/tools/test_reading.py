@@ -224,12 +224,12 @@ def test_a_preview_is_right_for_the_stores_version(toolbox):
 
 
 def test_a_gateway_or_plugin_is_named_only_where_it_can_matter(toolbox, host):
-    assert "May also act on this: the gateway" in effects(toolbox, "1042", "cancelled")
-    assert "also act" not in effects(toolbox, "1042", "completed") + effects(toolbox, "1394", "processing")
+    assert "No money moves: it was paid" in effects(toolbox, "1042", "cancelled")
+    assert "The gateway" not in effects(toolbox, "1042", "completed") + effects(toolbox, "1394", "processing")
     others = [{"plugin": "acme/sync.php", "name": "Acme Sync"}, {"plugin": "wordpress-seo/wp-seo.php", "name": "SEO"}]
     bend(host, "/system_status", lambda report: report.get("active_plugins", []).extend(others))
     toolbox.refresh_profile()
-    assert "May also act on this: the plugin Acme Sync." in effects(toolbox, "1042", "completed")
+    assert "The plugin Acme Sync may also react" in effects(toolbox, "1042", "completed")
     assert "Acme" not in " ".join(sentences(toolbox.plan("order_notes_add", order="1042", note="Hello").records[0]))
 
 

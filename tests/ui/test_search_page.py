@@ -79,7 +79,7 @@ def test_goods_received_on_a_card_prepares_the_refund_once(team):
     panes(at).set_value("return-1-received").run()
     press(press(at, "Propose on"), "Confirm on")
     (outcome,) = (each for each in kim.list().proposals if each.state == "pending")
-    assert outcome.plan.summary == "Request a refund of $89.00 on order #1044" and "outcome of return 1" in words(at)
+    assert outcome.plan.summary == "Request a refund of $89.00 on order #1044" and "is for return 1" in words(at)
     kim.reject(outcome.id)
     assert "Confirm on" not in words(at.run())
 

@@ -64,7 +64,7 @@ def holds_on(session: Session, store: str, records: Sequence[RecordPlan]) -> lis
 
 
 def landed_since(session: Session, row: ProposalRow, records: Sequence[RecordPlan]) -> dict[str, str]:
-    """By key, why a record is stale: it was proposed to make up for a write that has since arrived after all."""
+    """By key, why a record is stale: it was proposed while a write was in doubt or counted as failed, and that one has arrived."""
     closed_since = select(ProposalRow).where(
         ProposalRow.store == row.store,
         col(ProposalRow.closed_at) >= row.created_at,
@@ -75,7 +75,8 @@ def landed_since(session: Session, row: ProposalRow, records: Sequence[RecordPla
         for other in session.exec(closed_since)
         for lost, step in steps_of(other)
         for record in records
-        if step.late and step.state.written and would_double(lost, record)
+        if step.late or (other.unknown_since and other.unknown_since < row.created_at)
+        if step.state.written and would_double(lost, record)
     }
 
 
