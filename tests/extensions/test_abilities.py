@@ -10,10 +10,10 @@ from tests.support.plugins import LIST, ability, bench_of, offer, run
 from tests.support.team import add_store
 from tests.support.waiting import eventually
 from woo_assist.agent.tools import MAX_RESULT_BYTES, ToolError, model_text
-from woo_assist.db.tables.telemetry import TurnSummaryRow
 from woo_assist.db.tables.extensions import PluginToolRow
-from woo_assist.tools.catalog import CATALOG
+from woo_assist.db.tables.telemetry import TurnSummaryRow
 from woo_assist.errors import Conflict, InvalidInput, NotAllowed, NotFound, Unavailable
+from woo_assist.tools.catalog import CATALOG
 from woo_assist.woo.connection import Credentials
 
 ANN = "ann@example.com"

@@ -136,7 +136,7 @@ def _show_item(each: ListedItem, headline: Headline, place: Place, was_open: boo
     # The row stays open with the reason, so that a store that is down is asked again only on a click.
     with show_row(key, label_of(headline), f":material/{OrderCard.icon}:"):
         st.error(literal(f"The order could not be read. {card}"), icon=":material/error:")
-        with st.container(horizontal=True):
+        with st.container(horizontal=True, vertical_alignment="center"):
             forget = partial(st.session_state["attention-open"].pop, _key(each), None)
             st.button("Try again", key=f"{key}-again", icon=":material/refresh:", type="tertiary", on_click=forget)
             footer()
