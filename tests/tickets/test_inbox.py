@@ -375,6 +375,24 @@ class TestWithAModel:
         endpoint.script(self.reads({"kind": "question", "topic": "policy", "about": "gift wrap"}), answer)
         ticket = inbox.answer_question(inbox.add("Do you do gift wrap?").id)
         assert ("Yes, for free in December." in ticket.reply.text, ticket.reply.blocked_by) == (True, [])
+        assert ticket.notices == ["A model wrote the answer to the question. Check that it is true."]
+
+    def test_it_is_sent_no_private_note_and_no_other_customer(self, inbox, endpoint, toolbox):
+        api = toolbox.api
+        api.post("wc/v3/orders/1042/notes", json={"note": "A known fraudster.", "added_by_user": True})
+        other = api.get("wc/v3/orders/1399").json()["billing"]
+        question = {"kind": "question", "topic": "product", "about": "Water Filter"}
+        endpoint.script(
+            self.reads({"kind": "delivery"}, question, language="de"),
+            say(json.dumps({"answer": "It costs $44.00, or $39.50 soon.", "cites": []})),
+            lambda request: say(request.messages[-1]["content"].replace(".50", ",50")),
+        )
+        ticket = inbox.add("Wo bleibt Bestellung 1042? Was kostet der Water Filter aus 1399?", sender=ANN)
+        ticket = inbox.translate(inbox.answer_question(ticket.id).id)
+        assert "The model added or altered 39,50. Check that before the reply goes." in ticket.notices
+        sent = json.dumps([request.body for request in endpoint.requests])
+        assert ("A squeeze filter" in sent, "Hello Ann" in sent) == (True, True)
+        assert [each for each in ("fraudster", other["last_name"], other["email"]) if each in sent] == []
 
 
 def test_the_queue_is_oldest_first_pages_across_states_and_leaves_out_the_demo(team, inbox):

@@ -11,7 +11,7 @@ from woo_assist.errors import Unavailable
 from woo_assist.lookup.policies import Passage
 from woo_assist.settings.tuning import Tuning
 from woo_assist.telemetry.events import NO_STORE
-from woo_assist.tickets.writing import Written, answer_question, marks_in, translate
+from woo_assist.tickets.writing import Written, answer_question, marks_in, still_marked, translate
 
 pytestmark = pytest.mark.sqlite_is_enough
 
@@ -33,6 +33,7 @@ SHIPPING = Passage(id="P00002", source="Shipping", text="Parcels take 4 days.")
         ("追跡番号は1Z999AA1です。５日。", ()),
         ("We refund $1,042.09.", ("1,042.09",)),
         ("We refund $104,290.", ("104,290",)),
+        ("See WWW.OTHER.EXAMPLE or PAY.EXAMPLE.", ("WWW.OTHER.EXAMPLE", "PAY.EXAMPLE")),
         ("We refund €1,042.90.", ("€",)),
         ("Parcel 1Z999AA7 by 15 March, with sorry20.", ("1Z999AA7", "15", "sorry20")),
         (
@@ -74,10 +75,29 @@ def test_what_a_translation_alters_adds_or_loses_is_marked(write):
     assert (written.marks, written.lost) == (("49,20", "pay.example"), ("42.90",))
 
 
-@pytest.mark.parametrize("said", ["Zahlen Sie hier: {1}.", "{1} {2} {3}"])
-def test_a_translation_that_loses_a_gap_or_invents_one_is_not_used(write, said):
+def test_a_number_made_into_another_of_the_reply_is_marked_until_it_is_corrected(write):
+    original = "Order 1042: 1 × Mug, 2 × Cap, 1 × Hat"
+    written = write("Bestellung 1042: 2 × Mug, 2 × Cap, 1 × Hat", translate, original)
+    assert still_marked(written.text, None, written, original) == (("2",), ("1",))
+    assert still_marked(written.text.replace("2 × Mug", "1 × Mug"), None, written, original) == ((), ())
+
+
+def test_what_an_answer_added_stays_marked_in_its_translation():
+    answer, translation = Written(text="It is $19.99.", marks=("19.99",)), Written(text="Es kostet 19,99 $.")
+    assert still_marked(translation.text, answer, translation, answer.text) == (("19,99",), ())
+
+
+@pytest.mark.parametrize(
+    ("said", "text"), [("x{1}/y", f"x {PAY} /y"), ("{1}から", f"{PAY} から"), ("({1}).", f"({PAY}).")]
+)
+def test_nothing_can_be_joined_to_a_link(write, said, text):
+    assert write(said, translate, PAY) == Written(text=text)
+
+
+@pytest.mark.parametrize("said", ["{1} {3}", "{1} {2} {3} {4}", "{1} {2} {3} {3}", "{3} {2} {1}"])
+def test_a_translation_that_loses_invents_or_swaps_a_link_or_a_gap_is_not_used(write, said):
     with pytest.raises(Unavailable, match="link or a gap"):
-        write(said, translate, REPLY)
+        write(said, translate, f"{REPLY} Track it at https://ups.example/t.")
 
 
 def test_an_answer_is_held_to_what_it_cites_and_not_to_the_question(write):

@@ -36,7 +36,7 @@ from woo_assist.tickets.replies import wording_of
 from woo_assist.tickets.reply import BuiltReply, build_reply
 from woo_assist.tickets.requests import Reading, Request
 from woo_assist.tickets.wording import Gap, gaps_in, slots_in
-from woo_assist.tickets.writing import Written
+from woo_assist.tickets.writing import Written, still_marked
 from woo_assist.values import Frozen, JsonObject, compact_json
 
 FRESH_FOR = timedelta(hours=1)
@@ -218,9 +218,7 @@ class Ticket:
     def notices(self) -> list[str]:
         """What staff should read before the reply."""
         work, doubts = self.work, self.reading.doubts if self.reading else ()
-        added = [mark for each in (work.answer, work.translation) if each for mark in each.marks]
-        marks = [mark for mark in dict.fromkeys(added) if mark in self.reply.text]
-        lost = [mark for mark in work.translation.lost if mark not in self.reply.text] if work.translation else []
+        marks, lost = still_marked(self.reply.text, work.answer, work.translation, work.translated_from)
         return [
             *(doubts if self.reply.state is ReplyState.DRAFT else ()),
             *work.notices,

@@ -5,7 +5,8 @@ Each call is given plain texts and no record, so no private note or other custom
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Container, Iterable, Sequence
 from contextlib import suppress
 
 from babel import Locale, UnknownLocaleError
@@ -33,10 +34,14 @@ ANSWER = (
 PINNED = [TRANSLATE, ANSWER]
 
 _ADDRESS = (
-    r"(?:https?://|(?<![\w.@+-])(?:[\w.+-]{1,64}@)?(?:[\w-]{1,63}\.){1,6}[a-z]{2,12}\b)[^\s<>\"]*(?<![.,;:!?)\]。])"
+    r"(?:(?i:https?://|www\.)|(?<![\w.@+-])(?:[\w.+-]{1,64}@)?(?:[\w-]{1,63}\.){1,6}(?:[a-z]{2,12}|[A-Z]{2,12})\b)"
+    r"[^\s<>\"]*(?<![.,;:!?)\]。])"
 )
 # A link can hold an order's key, and a gap must stay a gap, so the model is given neither.
 _KEPT = re.compile(rf"{_ADDRESS}|\[(?:missing|to come): [^\]\n]*\]|\{{\d+\}}")
+_MARK = re.compile(r"\{\d+\}")
+# What touches a link becomes part of it, as in "{1}/other", or in a language that has no spaces.
+_TOUCHING = r"(?<=[^\s<(\"])(?={mark})|(?<={mark})(?![.,;:!?)\]>\"。]*(?:\s|$))"
 _CODE = r"(?<![A-Za-z0-9-])(?=[A-Za-z0-9-]*(?:[A-Z]\d|\d[A-Z])|[A-Za-z-]{2,}\d)[A-Za-z0-9-]*[A-Za-z0-9]"
 _NUMBER = r"\d{1,3}(?:[ \u00a0\u202f]\d{3})+(?:[.,]\d+)?(?!\d)|\d+(?:[.,']\d+)*"
 _FACT = re.compile(rf"(?P<link>{_ADDRESS})|(?P<code>{_CODE})|(?P<number>{_NUMBER})|[$€£¥₹%]")
@@ -47,7 +52,7 @@ class Written(Frozen):
     marks: tuple[str, ...] = ()
     """The numbers, codes and links in the text that its sources do not have. Staff should check each."""
     lost: tuple[str, ...] = ()
-    """Those of the original that a translation does not have."""
+    """Those of the original that a translation has less often."""
     sources: tuple[Passage, ...] = ()
     """The passages that an answer cites."""
 
@@ -62,13 +67,16 @@ async def translate(models: Models, tuning: Tuning, text: str, language: str, sc
 
     hidden, instructions = _KEPT.sub(hide, text), TRANSLATE.format(language=language_name(language))
     answer = await models.once("draft_reply", tuning, lambda chat: oneshot.ask(chat, instructions, hidden), scope)
-    by_mark = {f"{{{number}}}": value for number, value in enumerate(kept, 1)}
-    if set(re.findall(r"\{\d+\}", answer)) != by_mark.keys():
+    by_mark, given = {f"{{{number}}}": value for number, value in enumerate(kept, 1)}, _MARK.findall(answer)
+    links = [mark for mark, value in by_mark.items() if re.fullmatch(_ADDRESS, value)]
+    if sorted(given) != sorted(by_mark) or [mark for mark in given if mark in links] != links:
         raise Unavailable("The model's translation lost or mixed up a link or a gap, so it was not used. Try again.")
-    translated = re.sub(r"\{\d+\}", lambda mark: by_mark[mark[0]], answer)
-    # Compared with the links still hidden: in a language without spaces, a link runs on into the next word.
-    said, original = (re.sub(r"\{\d+\}", " ", each) for each in (answer, hidden))
-    return Written(text=translated, marks=marks_in(said, [original]), lost=marks_in(original, [said]))
+    for mark in links:
+        answer = re.sub(_TOUCHING.format(mark=re.escape(mark)), " ", answer)
+    translated = _MARK.sub(lambda mark: by_mark[mark[0]], answer)
+    # Counted, so that one mug that became two shows, although there were also two caps.
+    now, before = _values(translated), _values(text)
+    return Written(text=translated, marks=_as_written(translated, now - before), lost=_as_written(text, before - now))
 
 
 class _AnswerSaid(BaseModel, extra="forbid"):
@@ -109,14 +117,35 @@ async def answer_question(
 
 def marks_in(text: str, sources: Iterable[str]) -> tuple[str, ...]:
     """Each number, currency sign, code and link of the text that no source has. "42,90" and "42.90" are the same."""
-    known = {_value(found) for source in sources for found in _FACT.finditer(source)}
-    return tuple(dict.fromkeys(found[0] for found in _FACT.finditer(text) if _value(found) not in known))
+    return _as_written(text, _values(text).keys() - _values(*sources).keys())
+
+
+def still_marked(
+    reply: str, answer: Written | None, translation: Written | None, original: str
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Of what a model added and lost, what the reply still has and lacks. It may have been edited or translated."""
+    if not (answer or translation):
+        return (), ()
+    now, before = _values(reply), _values(original)
+    added, lost = _values(*answer.marks if answer else ()), Counter[str]()
+    if translation:
+        added |= _values(*translation.marks) & (now - before)
+        lost = _values(*translation.lost) & (before - now)
+    return _as_written(reply, added), _as_written(original, lost)
 
 
 def language_name(code: str) -> str:
     with suppress(UnknownLocaleError, ValueError):
         return Locale.parse(code.replace("-", "_")).english_name or code
     return code
+
+
+def _values(*texts: str) -> Counter[str]:
+    return Counter(_value(found) for text in texts for found in _FACT.finditer(text))
+
+
+def _as_written(text: str, values: Container[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(found[0] for found in _FACT.finditer(text) if _value(found) in values))
 
 
 def _value(found: re.Match[str]) -> str:

@@ -162,6 +162,7 @@ class Resolution(Frozen):
         asked = [each for each in self.handlings if each.kind == "question"]
         answer = Handling(kind="question", opening=(say("written", answer=text),), is_general=True)
         handlings = (answer if each is asked[0] else each for each in self.handlings) if asked else self.handlings
-        return self.model_copy(
-            update={"handlings": tuple(each for each in handlings if each is answer or each.kind != "question")}
-        )
+        kept = tuple(each for each in handlings if each is answer or each.kind != "question")
+        notices = (notice for notice in self.notices if not any(notice in each.notices for each in asked))
+        check = "A model wrote the answer to the question. Check that it is true."
+        return self.model_copy(update={"handlings": kept, "notices": (*notices, check)})
