@@ -64,7 +64,7 @@ def holds_on(session: Session, store: str, records: Sequence[RecordPlan]) -> lis
 
 
 def landed_since(session: Session, row: ProposalRow, records: Sequence[RecordPlan]) -> dict[str, str]:
-    """By key, why a record is stale: it was proposed while a write was in doubt or counted as failed, and that one has arrived."""
+    """By key, why a record is stale: it was proposed after a write's answer was lost, and that write has arrived."""
     closed_since = select(ProposalRow).where(
         ProposalRow.store == row.store,
         col(ProposalRow.closed_at) >= row.created_at,
