@@ -16,6 +16,8 @@ from woo_assist.ui.streamlit_internals import DeltaGenerator
 from woo_assist.ui.text import literal
 from woo_assist.woo.orders import CORE_STATUSES
 
+_TICK_BOX_WIDTH = 14
+
 
 @dataclass(frozen=True)
 class TickedOrders:
@@ -39,8 +41,12 @@ class TickedOrders:
 
     def row(self, id: str) -> DeltaGenerator:
         """Where to draw an order's row: beside its tick box."""
-        if not self._is_offered or id not in self.numbers:
+        if not self._is_offered:
             return st.container(gap="xxsmall")
+        if id not in self.numbers:
+            with st.container(horizontal=True, wrap=False, gap="xxsmall"):
+                st.space(_TICK_BOX_WIDTH)
+                return st.container(gap="xxsmall")
         with st.container(horizontal=True, wrap=False, gap="xxsmall", key=f"pick-row-{self._key}-{id}"):
             label = literal(f"Select order #{self.numbers[id]}")
             st.checkbox(label, key=f"{self._key}-{id}", label_visibility="collapsed")
