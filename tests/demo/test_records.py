@@ -6,7 +6,7 @@ ABILITIES = "/wp-abilities/v1/abilities"
 
 
 def test_orders(api):
-    assert api.get("orders").headers["x-wp-total"] == "398"
+    assert api.get("orders").headers["x-wp-total"] == "413"
     assert api.ids("orders", per_page=4) == [1400, 1399, 1397, 1396]
     assert api.ids("orders", search="ann@example.com") == [1050, 1042, 1017]
     assert api.ids("orders", search="1042") == [1042]

@@ -90,12 +90,12 @@ def test_admin_links_open_a_page_that_explains_itself(store):
 def test_the_seed_is_the_shop_that_the_docs_describe():
     shop = seed_shop(NOW)
     assert shop == seed_shop(NOW)
-    assert list(shop.orders) == list(range(1001, 1401))
+    assert sorted(shop.orders) == [*range(951, 966), *range(1001, 1401)]
     statuses = Counter(order.status for order in shop.orders.values())
     assert statuses.keys() == {*ORDER_STATUSES, "trash"}
     assert statuses["trash"] == statuses["checkout-draft"] == 1
     assert sum(not product.parent_id for product in shop.products.values()) == 31
-    assert len({order.billing["email"] for order in shop.orders.values()}) == 61
+    assert len({order.billing["email"] for order in shop.orders.values()}) == 75
     refunds = {(refund.full, refund.through_gateway) for order in shop.orders.values() for refund in order.refunds}
     assert refunds >= {(True, True), (False, True), (False, False)}
 
@@ -107,7 +107,7 @@ def test_only_dates_follow_the_clock(now):
 
     shop = seed_shop(now)
     assert stories(shop) == stories(seed_shop(NOW))
-    placed = [order.created for order in shop.orders.values()]
+    placed = [order.created for order in shop.orders.values() if order.id > 1000]
     assert placed == sorted(placed)
     assert now - timedelta(days=120) < placed[0]
     assert max(note.created for order in shop.orders.values() for note in order.notes) <= now

@@ -47,7 +47,8 @@ class OrdersAttention(ReadDefinition):
             *found.caveats,
         ]
         rows = [
-            item.model_dump(exclude={"order_id", "twin_id"}, exclude_defaults=True) | {"since": day(item.since, context)}
+            item.model_dump(exclude={"order_id", "twin_id"}, exclude_defaults=True)
+            | {"since": day(item.since, context)}
             for item in items[:_ROWS_FOR_A_MODEL]
         ]
         return ToolResult(
