@@ -66,7 +66,7 @@ def test_picking():
     def names(only, kinds, store=""):
         return [scenario.name for scenario in on_one_store(pick(scenarios, only, kinds), store)[1]]
 
-    assert names(["Refund, *-cancel"], []) == ["refund", "french-cancel"]
+    assert names(["Refund, fr*-cancel"], []) == ["refund", "french-cancel"]
     assert names([], ["Off topic"]) == ["poem", "trivia"]
     assert names([], ["refusal"], "shop") == ["delete-order"]
     with pytest.raises(InvalidInput, match=r"No scenario is named refnud \(perhaps refund\)"):
