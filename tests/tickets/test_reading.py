@@ -86,6 +86,7 @@ MOVED = "Send it to 112 Elm St., #4, Salem 97301 today or tomorrow."
         ({"address_1": "12 Elm St", "city": "Salem"}, None, True),
         ({"address_1": "112 Elm St", "postcode": "97310"}, None, True),
         ({"address_1": "", "city": ""}, None, False),
+        ({"address_1": "today or tomorrow"}, None, True),
     ],
 )
 def test_an_address_must_be_in_the_customers_words(said, address, doubted):

@@ -166,6 +166,10 @@ class _Check:
         if not all(found.values()):
             self.doubts.append(_NOT_WRITTEN.format(what="an address"))
             return None
+        if said.address_1 and not (said.city or said.postcode or re.search(r"\d", said.address_1)):
+            # A small model has taken a signature for a street.
+            self.doubts.append("The model gave a street with no number, town or postcode, so it was left out.")
+            return None
         return NewAddress(**found) if found else None
 
     def _country(self, said: str) -> str:
