@@ -103,3 +103,13 @@ def test_a_photo_seen_elsewhere_takes_one_click_and_the_senders_other_ticket_is_
     at = workspace(team, inbox.prepare(ticket, requests=["damaged"]).id)
     assert "Make a free replacement" in words(press(at, "I have seen a photo"))
     assert "Forget that" in labelled(at.button, ":orange[They have another open ticket").label
+
+
+def test_a_poll_that_crosses_the_approval_does_not_take_it_back(team, inbox):
+    tune(team, write_rules={"orders_update": "review"})
+    ticket = inbox.prepare(arrives(team, "Order 1042", ANN, channel="sample"), requests=["address"], details=RENO)
+    at = workspace(team, ticket.id)
+    as_the_browser_has_them = at._tree.get_widget_states()
+    inbox.approve(ticket.id)
+    at.run()._run(as_the_browser_has_them)
+    assert (inbox.get(ticket.id).waiting_for, inbox.get(ticket.id).reply.state) == ("review", "approved")

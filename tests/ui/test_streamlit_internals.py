@@ -52,6 +52,29 @@ def test_what_a_departed_widget_held_is_freed_and_what_was_typed_stays():
     assert len(held) <= 2
 
 
+def page_whose_widgets_leave():
+    import streamlit as st
+
+    from woo_assist.ui.streamlit_internals import forget_old_widgets
+
+    forget_old_widgets()
+    calls = st.session_state.setdefault("calls", [])
+    if "gone" not in st.session_state:
+        st.text_input("Left alone", "a", on_change=calls.append, args=("left alone",))
+        st.text_input("Typed in", "a", on_change=calls.append, args=("typed in",))
+        st.button("Clicked", on_click=calls.append, args=("clicked",))
+
+
+def test_a_message_that_crosses_a_redraw_calls_back_only_for_what_was_done():
+    at = AppTest.from_function(page_whose_widgets_leave, default_timeout=60).run()
+    before = at._tree.get_widget_states()
+    at.text_input[1].set_value("b")
+    at.button[0].click()
+    late = at._tree.get_widget_states()
+    at.session_state["gone"] = True
+    assert sorted(at._run(before)._run(late).session_state["calls"]) == ["clicked", "typed in"]
+
+
 def page_that_asks_where_it_is():
     import streamlit as st
 

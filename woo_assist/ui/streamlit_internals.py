@@ -4,6 +4,8 @@ import logging
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from importlib.resources import files
 
 import streamlit.logger
@@ -11,7 +13,7 @@ from google.protobuf.message import DecodeError
 from streamlit.delta_generator import DeltaGenerator as DeltaGenerator
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.runtime.scriptrunner_utils.script_run_context import RunLocation, ThreadState
-from streamlit.runtime.state import get_session_state
+from streamlit.runtime.state import SessionState, get_session_state
 
 
 def in_callback() -> bool:
@@ -66,3 +68,31 @@ def forget_old_widgets() -> None:
             key = keys._id_key_mapping.pop(widget, None)
             if key is not None and keys.get_id_from_key(key) == widget:
                 del keys._key_id_mapping[key]
+
+
+def _remove_stale_widgets(state: SessionState, active_widget_ids: frozenset[str]) -> None:
+    """A widget that has left the page calls back only for a value that is new.
+
+    A poll or a click that crosses a redraw still carries such a widget's value. Streamlit has dropped the old one, so
+    it would take that for a change, and a ticket that was just approved would be planned again.
+    """
+
+    def if_new(widget: str, callback: Callable[..., None], *args: object, **kwargs: object) -> None:
+        if widgets.get(widget) != last[widget]:
+            callback(*args, **kwargs)
+
+    widgets = state._new_widget_state
+    records = widgets.widget_metadata
+    last = {
+        widget: widgets.get(widget, state._old_state.get(widget))
+        for widget in (widgets.states.keys() | state._old_state.keys()) - active_widget_ids
+        if widget in records
+    }
+    _streamlits_own(state, active_widget_ids)
+    for widget in last.keys() - widgets.states.keys() - state._old_state.keys():
+        if callback := records[widget].callback:
+            records[widget] = replace(records[widget], callback=partial(if_new, widget, callback))
+
+
+_streamlits_own = SessionState._remove_stale_widgets
+SessionState._remove_stale_widgets = _remove_stale_widgets  # type: ignore[assignment]
