@@ -48,6 +48,14 @@ def test_it_starts_with_new_mail_and_takes_older_mail_when_asked(team, mail_acco
         assert JPEG in session.exec(select(TicketAttachmentRow.content)).all()
 
 
+def test_the_mailboxs_own_address_leads_to_no_order(team, mailbox, office):
+    office.put("orders/1042", billing={"email": ADDRESS})
+    mailbox.deliver(mail("Do you sell tents?", "kit@example.net"))
+    inbox = fetch(team) and team.as_user("agent").inbox
+    ticket = inbox.open(inbox.lines(store="shop")[0].id).ticket
+    assert (ticket.order, ticket.searched.candidates) == (None, ())
+
+
 def test_a_renumbered_mailbox_gives_nothing_twice_and_nothing_erased(team, mailbox):
     mailbox.deliver(mail(Subject="Old"), arrived=utc_now() - timedelta(1))
     mailbox.deliver(mail(Subject="Ann's"), mail(sender="kit@example.net", Subject="No id", Message_ID=None, Date=None))

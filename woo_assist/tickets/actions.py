@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from sqlmodel import Session, select
 
 from woo_assist.access.actor import Who
+from woo_assist.db.tables.mailboxes import MailboxRow
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.services import Services
 from woo_assist.settings.tuning import load_tuning
@@ -44,7 +45,8 @@ class TicketMatches:
 
 def leads_of(session: Session, enquiry: Enquiry) -> Leads:
     sites = [urlsplit(url).hostname or "" for url in session.exec(select(StoreRow.url))]
-    return Leads(enquiry, [*load_tuning(session).own_addresses, *(f"@{site.removeprefix('www.')}" for site in sites)])
+    own = [*load_tuning(session).own_addresses, *session.exec(select(MailboxRow.address))]
+    return Leads(enquiry, [*own, *(f"@{site.removeprefix('www.')}" for site in sites)])
 
 
 class TicketActions:
