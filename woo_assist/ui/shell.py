@@ -32,7 +32,8 @@ _STYLE = """<style>
 [class*="st-key-customer-wrote-"] {
   background: color-mix(in srgb, currentColor 5%, transparent); border-radius: 8px; padding: 0.5rem 0.8rem;
 }
-[class*="st-key-customer-wrote-"] [data-testid="stText"] { max-height: 15rem; overflow-y: auto; }
+/* Streamlit centres a text in its box, which puts the start of a long one out of reach. */
+[class*="st-key-customer-wrote-"] [data-testid="stText"] { display: block; max-height: 15rem; overflow-y: auto; }
 /* Confirm can appear where Propose was, just in time for the second click of someone who thinks the first was lost. */
 [class*="-approve "] { animation: not-yet 0.8s step-end; }
 @keyframes not-yet { from { pointer-events: none; opacity: 0.5; } }

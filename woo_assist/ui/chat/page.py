@@ -25,7 +25,7 @@ _STYLE = """<style>
 .st-key-chat-tools { row-gap: 0; }
 [class*="st-key-turn-"] > [data-testid="stElementContainer"]:has(> .stEmpty) { display: none; }
 [class*="st-key-asked-"] { background: #8b63d226; border-radius: 14px 14px 4px 14px; padding: 0.45rem 0.9rem; }
-[class*="st-key-asked-"] [data-testid="stText"] { max-height: 16rem; overflow-y: auto; }
+[class*="st-key-asked-"] [data-testid="stText"] { display: block; max-height: 16rem; overflow-y: auto; }
 [class*="st-key-store-state-"]:not(:has(.stAlert)) {
   background: #8b63d214; border-left: 3px solid #8b63d2; border-radius: 0 8px 8px 0; padding: 0.35rem 0.7rem;
 }
