@@ -206,7 +206,6 @@ def test_a_kill_at_any_step_of_smtp_doubles_no_reply(environment, team, mailbox,
 
         def kill():
             process.process.kill()
-            process.process.join()
             return "hang up"
 
         mailbox.smtp_steps[step] = kill
