@@ -241,14 +241,14 @@ def test_a_reply_says_which_open_change_it_knows_nothing_of(team, ask):
     at = send(open_page(team, "chat", "agent", query={"store": "shop"}), "/order 1042")
     panes(at).set_value("reply").run()
     assert "is being prepared" in at.text_area[0].value
-    assert "knows nothing of what is still open: “Change order #1042 to Cancelled”" in words(at)
+    assert "does not mention these open changes: “Change order #1042 to Cancelled”" in words(at)
 
 
 @pytest.mark.sqlite_is_enough
 def test_a_reply_knows_of_an_open_change_to_the_orders_subscription(team, ask):
     ask(PAUSE)
     at = send(open_page(team, "chat", "agent", query={"store": "shop"}), "/order 1214")
-    assert "knows nothing of what is still open" in words(panes(at).set_value("reply").run())
+    assert "does not mention these open changes" in words(panes(at).set_value("reply").run())
 
 
 def test_a_reply_is_not_proposed_once_the_change_that_it_speaks_of_is_rejected(team, agent):

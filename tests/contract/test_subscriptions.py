@@ -103,6 +103,8 @@ def test_a_gateway_that_only_cancels_is_asked_for_nothing_else(api, goods, subsc
     assert "keeps its own schedule" in why(next_payment="2099-02-01")
     card = goods.card("subscription", id_of(path))
     assert (card.action_choices, card.takes_date) == (("cancel_at_period_end",), False)
+    pausing, moving = card.limits
+    assert "cannot pause" in pausing and "keeps its own schedule" in moving
     record = change(path, action="cancel_at_period_end")
     assert (record.undo, record.irreversible) == (None, ["Status can be put back to Active only in wp-admin."])
     assert "cannot resume" in why(action="resume")
