@@ -20,7 +20,7 @@ def main() -> int:
     parser.add_argument("rows", nargs="*", type=str.lower, metavar="ROW", help=", ".join(ROWS))
     parser.add_argument("--against", metavar="COMMIT", help="run the rows on this commit too, in turns")
     arguments = parser.parse_args()
-    names = arguments.rows or list(ROWS)
+    names = arguments.rows or [name for name in ROWS if name != "store" or "WOO_CONTRACT_URL" in os.environ]
     if unknown := [name for name in names if name not in ROWS]:
         parser.error(f"there is no row named {unknown[0]}. The rows are {', '.join(ROWS)}.")
     # Nothing may reach the developer's own database, model, collector or proxy.

@@ -31,6 +31,7 @@ ROWS = {
     "hanging": "bench.finding:hanging",
     "limits": "bench.limits:measure",
     "telemetry": "bench.telemetry:measure",
+    "store": "bench.real_store:measure",
 }
 
 _rounds: Rounds

@@ -17,7 +17,9 @@ from tests.support.browser import launch_chromium
 
 COMMANDS = 7
 SENDERS = 6
-MESSAGE_ROUNDS = 5
+MESSAGE_ROUNDS = 3
+CYCLE = 4
+"""One message in so many ends with a run of the whole page, so every figure covers all of a cycle."""
 TEAM = 150
 TEAM_STORES = 10
 TURNS_IN_VIEW = 5
@@ -47,10 +49,12 @@ _STOPWATCH = """words => {
 def message(rig: Rig) -> Rounds:
     """A few tabs send in each round, so that what the server does when idle hardly counts."""
     with _team_at_work(rig, SENDERS) as (served, tabs):
-        for _ in range(MESSAGE_ROUNDS + 1):
+        yield []
+        for _ in range(MESSAGE_ROUNDS):
             cpu = served.cpu()
-            _send_in_turn(tabs, within=SENDERS * 0.3)
-            yield [Figure("Server CPU for a message in the browser, with drawing", (served.cpu() - cpu) / SENDERS)]
+            _send_in_turn(tabs, within=SENDERS * 0.6, times=CYCLE)
+            seconds = (served.cpu() - cpu) / (SENDERS * CYCLE)
+            yield [Figure("Server CPU for a message in the browser, with drawing", seconds)]
 
 
 def team(rig: Rig) -> Rounds:
@@ -92,7 +96,7 @@ def card(rig: Rig) -> Rounds:
 
 @contextmanager
 def _team_at_work(rig: Rig, size: int) -> Iterator[tuple[Served, list[Tab]]]:
-    """Each has a tab open on a conversation that fills the page."""
+    """Each has a tab open on a conversation that fills the page. They are spread evenly over the cycle."""
     users, stores = [f"staff-{number}" for number in range(size)], [f"shop-{n}" for n in range(min(size, TEAM_STORES))]
     with rig.console(users, stores) as console, serve(console) as served, ExitStack() as stack:
         tabs = []
@@ -102,17 +106,18 @@ def _team_at_work(rig: Rig, size: int) -> Iterator[tuple[Served, list[Tab]]]:
             for _ in range(TURNS_IN_VIEW - 1):
                 chat.ask(store, USUAL, conversation=conversation)
             tabs.append(stack.enter_context(served.tab(user, query=f"conversation={conversation}")))
-        tabs[0].ask(USUAL, LAST_WORDS)
+        for place in range(1, CYCLE):
+            _send_in_turn([tab for number, tab in enumerate(tabs) if number % CYCLE >= place], within=size / 30)
         rig.take(model=MODEL_SECONDS, store=STORE_SECONDS)
         yield served, tabs
 
 
-def _send_in_turn(tabs: list[Tab], *, within: float, then_rest: bool = False) -> list[float]:
-    """Each sends one message, evenly spread over the time. Gives the seconds that each waited."""
+def _send_in_turn(tabs: list[Tab], *, within: float, times: int = 1, then_rest: bool = False) -> list[float]:
+    """Their first messages are evenly spread over the time. Gives the seconds that each waited, at most."""
 
     def work(tab: Tab, place: int) -> float:
         tab.rest(start + place * within / len(tabs) - time.perf_counter())
-        seconds = tab.ask(USUAL, LAST_WORDS)
+        seconds = max(tab.ask(USUAL, LAST_WORDS) for _ in range(times))
         tab.rest(start + within * then_rest - time.perf_counter())
         return seconds
 
