@@ -21,12 +21,14 @@ from woo_assist.ui.cards.card import card_style, show_card
 from woo_assist.ui.cards.place import Place
 from woo_assist.ui.cards.watch import Watch
 from woo_assist.ui.helpdesk_link import show_helpdesk_link
+from woo_assist.ui.inbox.first_look import show_first_look
 from woo_assist.ui.inbox.messages import show_messages
 from woo_assist.ui.inbox.moving import OPENED, act, act_and_go_on, go_to_ticket, show_last_finished, state_badge
 from woo_assist.ui.inbox.reply import is_typed_elsewhere, show_reply
 from woo_assist.ui.inbox.requests import show_requests
 from woo_assist.ui.polling import look
 from woo_assist.ui.session import actor, guarded, page, staff
+from woo_assist.ui.streamlit_internals import DeltaGenerator
 from woo_assist.ui.text import literal
 from woo_assist.values import Reference
 
@@ -36,6 +38,7 @@ _OTHERS = 4
 _SENDERS = {"buyer": " :green-badge[The sender's]", "other": " :red-badge[Someone else's]", "unknown": ""}
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding: 4rem clamp(1rem, 2vw, 2rem) 2rem; max-width: 120rem; }
+[data-testid="stMainBlockContainer"] > * > :has(> .stEmpty) { display: none; }
 .st-key-workspace { align-items: flex-start; }
 .st-key-workspace > * { flex: 1 1 18rem; min-width: min(18rem, 100%); }
 .st-key-workspace > :has(> .st-key-part-changes), .st-key-workspace > :has(> .st-key-part-reply) { flex-grow: 3; }
@@ -54,8 +57,16 @@ _STYLE = """<style>
 
 def show_workspace(id: str) -> None:
     st.html(card_style() + _STYLE)
+    first_look = st.empty()
     try:
-        ticket = _opened(id)
+        _show_ticket(id, first_look)
+    finally:
+        first_look.empty()
+
+
+def _show_ticket(id: str, first_look: DeltaGenerator) -> None:
+    try:
+        ticket = _opened(id, first_look)
     except NotFound as error:
         st.warning(literal(str(error)), icon=":material/search_off:")
         st.button("Inbox", icon=":material/arrow_back:", on_click=go_to_ticket, args=(None,))
@@ -83,12 +94,13 @@ def show_workspace(id: str) -> None:
     st.fragment(_follow, run_every=1 if is_busy else 4)(ticket.id, _outline(ticket))
 
 
-def _opened(id: str) -> Ticket:
+def _opened(id: str, first_look: DeltaGenerator) -> Ticket:
     ticket = staff().inbox.get(id)
     if st.session_state.get(OPENED) == (visit := (ticket.id, ticket.newest.number)):
         return ticket
-    with st.spinner("Working out the ticket"):
-        opened = staff().inbox.open(ticket.id)
+    with first_look:
+        show_first_look(ticket)
+    opened = staff().inbox.open(ticket.id)
     st.session_state[OPENED] = visit
     st.session_state[_CARDS] = {opened.card.reference: opened.card} if opened.card else {}
     return opened.ticket
