@@ -14,19 +14,24 @@ def ask(team):
 
 @pytest.mark.parametrize(
     ("order", "shown"),
-    [("1042", "Holding this"), ("#1044", "Shipped"), ("1377", "Shipped"), ("id:1214", "#401"), ("1390", "pickup")],
+    [("1042", "Holding this"), ("#1044", "Shipped"), ("id:1214", "#401"), ("1390", "pickup")],
 )
-def test_it_waits_once(ask, rounds, order, shown):
+def test_it_waits_once_for_four_requests(ask, rounds, order, shown):
     [card] = ask(f"/order {order}").cards
-    assert len(rounds) == 1, rounds
+    assert list(map(len, rounds)) == [4], rounds
     assert shown in card.text
 
 
-def test_a_refund_costs_no_second_wait_where_the_store_has_a_slot_for_it(team, shop, ask, rounds):
-    shop.switch("subscriptions", on=False)
+@pytest.mark.parametrize(
+    ("order", "shown", "lacking"),
+    [("1377", "Shipped", ["subscriptions"]), ("1045", "Returned through", ["subscriptions", "fulfillments"])],
+)
+def test_a_store_with_fewer_plugins_is_asked_for_more_in_that_wait(team, shop, ask, rounds, order, shown, lacking):
+    for plugin in lacking:
+        shop.switch(plugin, on=False)
     team.as_user("admin").stores.check("shop")
     before = len(rounds)
-    assert "Returned through the gateway" in ask("/order 1045").cards[0].text
+    assert shown in ask(f"/order {order}").cards[0].text
     assert len(rounds) == before + 1, rounds
 
 

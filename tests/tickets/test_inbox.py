@@ -247,6 +247,14 @@ def test_opening_a_ticket_that_changes_nothing_waits_at_most_twice(team, inbox, 
     assert len(rounds) - before <= 2, rounds[before:]
 
 
+def test_a_plain_ticket_waits_once_for_its_order_and_once_for_its_reply(inbox, rounds):
+    ticket = inbox.add(ABOUT_1042, sender=ANN, prepare=False)
+    assert "1042" in inbox.prepare(ticket.id, requests=["delivery"]).reply.text
+    assert list(map(len, rounds)) == [3, 5], rounds
+    assert inbox.add("Where is my order?", sender=ANN, prepare=False).searched.candidates
+    assert len(rounds) == 3, rounds
+
+
 def test_a_reply_is_not_copied_or_shown_once_its_order_has_moved(inbox, toolbox):
     copied, shown = (inbox.prepare(inbox.add(ABOUT_1042, sender=ANN).id, requests=["delivery"]) for _ in "ab")
     assert inbox.open(shown.id).ticket.work.run == shown.work.run

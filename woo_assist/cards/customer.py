@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Sequence
-from contextlib import suppress
 
 from woo_assist.agent.tools import Failure, ToolError
 from woo_assist.cards.base import Card, Fold, Headline
@@ -12,17 +11,15 @@ from woo_assist.cards.subscription_rows import SubscriptionRow, subscription_row
 from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.display import day
 from woo_assist.lookup.matching import email_in
-from woo_assist.lookup.statuses import store_statuses
+from woo_assist.lookup.statuses import statuses_to_show
 from woo_assist.lookup.subscriptions import subscriptions_held
 from woo_assist.phrases import counted
 from woo_assist.search.orders import OrderRow, order_rows
 from woo_assist.search.people import Person, accounts_by_id, read_person
-from woo_assist.shop.status import Statuses
 from woo_assist.values import Reference
 from woo_assist.woo.customers import Account
-from woo_assist.woo.errors import StoreError
 from woo_assist.woo.links import reset_password_url
-from woo_assist.woo.options import fetch_option
+from woo_assist.woo.setup import AccountPage, fetch_account_page
 from woo_assist.woo.store_time import moment_text
 
 RECENT_ORDERS = 5
@@ -84,9 +81,9 @@ class CustomerCard(Card):
 async def resolve_customers(ids: Sequence[str], context: ToolContext) -> Sequence[Card | ToolError]:
     keys = [email_in(id) or id.removeprefix("id:").removeprefix("#").strip() for id in ids]
     unread = [int(key) for key in keys if _is_id(key) and Reference("customer", key) not in context.fetched]
-    accounts, statuses = await asyncio.gather(accounts_by_id(unread, context), store_statuses(context))
+    accounts = await accounts_by_id(unread, context)
     people = await asyncio.gather(*(_person(key, accounts, context) for key in keys))
-    return await asyncio.gather(*(_card(person, statuses, context) for person in people))
+    return await asyncio.gather(*(_card(person, context) for person in people))
 
 
 def _is_id(key: str) -> bool:
@@ -109,23 +106,19 @@ async def _person(key: str, accounts: dict[int, Account], context: ToolContext) 
     return person
 
 
-async def read_reset_link(context: ToolContext) -> str:
-    names = "woocommerce_myaccount_page_id", "woocommerce_myaccount_lost_password_endpoint"
-    page, endpoint = await asyncio.gather(*(fetch_option(context.reader, "advanced", name) for name in names))
-    address = ""
-    if page.isdecimal():
-        with suppress(StoreError):
-            found = (await context.reader.get(f"wp/v2/pages/{page}", {"_fields": "link"}, anonymous=True)).data
-            address = str(found.get("link", "")) if isinstance(found, dict) else ""
-    return reset_password_url(context.store, address, endpoint)
+async def read_reset_link(context: ToolContext, known: AccountPage | None = None) -> str:
+    page = known or await context.once("account page", lambda: fetch_account_page(context.reader))
+    return reset_password_url(context.store, page.address, page.lost_password)
 
 
-async def _card(person: Person | ToolError, statuses: Statuses, context: ToolContext) -> CustomerCard | ToolError:
+async def _card(person: Person | ToolError, context: ToolContext) -> CustomerCard | ToolError:
     if isinstance(person, ToolError):
         return person
     account, currency, orders = person.account, context.store.currency, person.found.orders
-    given, reset_link = await asyncio.gather(
-        read_given(person, context), context.once("reset link", lambda: read_reset_link(context))
+    given, held, statuses = await asyncio.gather(
+        read_given(person, context),
+        subscriptions_held(account.id if account else 0, context),
+        statuses_to_show(orders, context),
     )
     spend = person.spend(currency.code, context.statuses)
     return CustomerCard(
@@ -144,10 +137,10 @@ async def _card(person: Person | ToolError, statuses: Statuses, context: ToolCon
         billing_address=person.billing.lines,
         shipping_address=account.shipping.lines if account else (),
         given=given,
-        reset_link=reset_link if account else "",
+        reset_link=await read_reset_link(context, (await context.setup()).account_page) if account else "",
         order_count=person.found.total,
         spend=" + ".join(currency.for_code(code).text(amount) for code, amount in spend.items()),
         caveat=person.caveat,
-        subscriptions=subscription_rows(await subscriptions_held(account.id if account else 0, context), context),
+        subscriptions=subscription_rows(held, context),
         recent_orders=order_rows(orders[:RECENT_ORDERS], statuses, context),
     )

@@ -12,6 +12,7 @@ from woo_assist.search.people import Person
 from woo_assist.values import Frozen
 from woo_assist.woo.coupons import COUPONS, Coupon
 from woo_assist.woo.errors import StoreRefused
+from woo_assist.woo.orders import Order
 from woo_assist.woo.reader import PAGE
 
 _LISTED = 5
@@ -40,7 +41,7 @@ def _first(entries: tuple[str, ...]) -> list[Markup | str]:
 
 async def read_given(person: Person, context: ToolContext) -> Given:
     (coupons, caveat), replacements = await asyncio.gather(
-        context.once("newest coupons", lambda: _newest_coupons(context)), replacements_for(person.email, context)
+        context.once("newest coupons", lambda: _newest_coupons(context)), _replacements(person, context)
     )
     return Given(
         refunds=tuple(
@@ -57,6 +58,13 @@ async def read_given(person: Person, context: ToolContext) -> Given:
         ),
         caveat=caveat,
     )
+
+
+async def _replacements(person: Person, context: ToolContext) -> list[Order]:
+    """A replacement is free, and has the buyer's email. Asking costs the store a search of all its orders."""
+    if person.found.complete and all(order.total for order in person.found.orders):
+        return []
+    return await replacements_for(person.email, context)
 
 
 def _use(coupon: Coupon, context: ToolContext) -> str:

@@ -352,7 +352,7 @@ async def resolve_orders(ids: Sequence[str], context: ToolContext) -> Sequence[C
     async def answer(order: Order | ToolError) -> Card | ToolError:
         if isinstance(order, ToolError):
             return order
-        return await _card(order, context, in_full=len(orders) <= MAX_CARDS_WITH_NOTES)
+        return await _card(order, context, in_full=len(orders) <= MAX_CARDS_WITH_NOTES and not context.among_others)
 
     return await asyncio.gather(*map(answer, found))
 

@@ -27,8 +27,8 @@ MAX_PER_PAGE = 50
 
 
 T = TypeVar("T")
-Fetch = Callable[[StoreReader, int], Awaitable[T]]
-"""Reads something of the record with this id."""
+Fetch = Callable[[StoreReader, Any], Awaitable[T]]
+"""Reads something of the record with this id or number."""
 
 _BEFORE_A_NAME = re.compile(r"(#|\b(id|sku|order|product|variation|number)s?[:=]?) ?$", re.IGNORECASE)
 _BEFORE_AN_AMOUNT = re.compile(
@@ -101,13 +101,17 @@ class ToolContext:
     assumed: Sequence[RecordPlan] = ()
     """While a write is planned: those of them that it is previewed after."""
     in_turn: bool = False
-    """A turn's cards leave for later what would cost a second wait for the store."""
+    """Cards in a turn, or beside a ticket, leave for later what would cost a second wait for the store."""
+    among_others: bool = False
+    """The cards will be closed rows of a list, so an order's notes can wait until it is opened."""
     shown: set[Reference] = field(default_factory=set)
     """The cards already in this message."""
     fetched: dict[Reference, Any] = field(default_factory=dict)
     """Entities that this turn has read, for `show_cards`. Planning a write always asks the store."""
+    whole_lists: dict[Hashable, list[Any]] = field(default_factory=dict)
+    """By their filters, the searches for orders that one page has answered in full."""
     _once: dict[Hashable, asyncio.Future[Any]] = field(default_factory=dict)
-    _ahead: dict[tuple[Fetch[Any], int], asyncio.Future[Any]] = field(default_factory=dict)
+    _ahead: dict[tuple[Fetch[Any], int | str], asyncio.Future[Any]] = field(default_factory=dict)
 
     def now(self) -> datetime:
         return self.store.local(self.clock())
@@ -130,13 +134,13 @@ class ToolContext:
         result: T = await self._once[key]
         return result
 
-    def read_ahead(self, fetch: Fetch[Any], id: int) -> None:
+    def read_ahead(self, fetch: Fetch[Any], id: int | str) -> None:
         """Ask the store now for what the next `read` may want. If none does, its answer or its failure is dropped."""
         if (fetch, id) not in self._ahead:
             reading = self._ahead[fetch, id] = asyncio.ensure_future(fetch(self.reader, id))
             reading.add_done_callback(lambda _: reading.cancelled() or reading.exception())
 
-    async def read(self, fetch: Fetch[T], id: int) -> T:
+    async def read(self, fetch: Fetch[T], id: int | str) -> T:
         """What was read ahead serves once. Otherwise the store is asked."""
         ahead = self._ahead.pop((fetch, id), None)
         return await (ahead or fetch(self.reader, id))

@@ -19,12 +19,10 @@ from woo_assist.woo.connection import Params
 from woo_assist.woo.orders import Note, Order, OrderBrief, OrderNumber, Refund
 from woo_assist.woo.products import only
 from woo_assist.woo.reader import PAGE, StoreReader
-from woo_assist.woo.setup import Capability
+from woo_assist.woo.setup import SAMPLE, Capability
 from woo_assist.woo.subscriptions import fetch_subscription
 
 ORDERS = "wc/v3/orders"
-SAMPLE = 20
-"""This many of the newest orders show whether a store renumbers."""
 PAGES_READ_WHOLE = 5
 """Up to here, reading every number costs about what bisecting does, and assumes nothing of their order."""
 _NEWEST_FIRST: Params = {"orderby": "date", "order": "desc"}
@@ -66,19 +64,27 @@ def _id_in_link(link: str, context: ToolContext) -> str:
     return (query.get("id") or query.get("post") or [""])[0]
 
 
-async def find_order(typed: str, context: ToolContext, *, in_one_request: bool = False) -> Order:
-    [found] = await find_orders([typed], context, in_one_request=in_one_request)
+async def find_order(
+    typed: str, context: ToolContext, *, in_one_request: bool = False, only_to_show: bool = False
+) -> Order:
+    [found] = await find_orders([typed], context, in_one_request=in_one_request, only_to_show=only_to_show)
     if isinstance(found, ToolError):
         raise found
     return found
 
 
 async def find_orders(
-    typed: Sequence[str], context: ToolContext, *, reuse: bool = False, in_one_request: bool = False
+    typed: Sequence[str],
+    context: ToolContext,
+    *,
+    reuse: bool = False,
+    in_one_request: bool = False,
+    only_to_show: bool = False,
 ) -> list[Order | ToolError]:
     """An answer for each name. `reuse` accepts an order that this turn has already read.
 
     `in_one_request` spares the second request that tells an order from a subscription, unless the order is not listed.
+    `only_to_show` trusts a connection check that found no numbering plugin, as long as the orders bear it out.
     """
     answers: dict[str, Order | ToolError] = {}
     wanted: dict[str, Wanted] = {}
@@ -93,7 +99,7 @@ async def find_orders(
         else:
             wanted[text] = one
 
-    found = await look_up(list(wanted.values()), context, in_one_request=in_one_request)
+    found = await look_up(list(wanted.values()), context, in_one_request=in_one_request, only_to_show=only_to_show)
     for text, (matches, note) in zip(wanted, found, strict=True):
         id = wanted[text].id
         if not matches and id and await _is_subscription(id, context):
@@ -104,14 +110,20 @@ async def find_orders(
 
 
 async def look_up(
-    wanted: Sequence[Wanted], context: ToolContext, *, in_one_request: bool = False
+    wanted: Sequence[Wanted], context: ToolContext, *, in_one_request: bool = False, only_to_show: bool = False
 ) -> list[tuple[list[Order], str]]:
     """For each, the orders that it names, and what to add if there is none."""
     from_list = in_one_request and (await context.setup()).has(Capability.SUBSCRIPTIONS)
+    numbered = [one for one in wanted if one.number]
+    is_trusted = only_to_show and all(one.id for one in numbered) and (await context.setup()).numbers_are_ids
     by_id, sample = await asyncio.gather(
         _read([one.id for one in wanted if one.id], context, from_list=from_list),
-        _numbers(1, SAMPLE if any(one.number for one in wanted) else 0, context),
+        _numbers(1, SAMPLE if numbered and not is_trusted else 0, context),
     )
+    if is_trusted and {one.number for one in numbered} - {
+        each.number for each in by_id.values() if not each.renumbered
+    }:
+        sample = await _numbers(1, SAMPLE, context)
     found = await asyncio.gather(*(_ids(one, by_id.get(one.id or 0), sample, context) for one in wanted))
     by_id |= await _read([id for ids, _ in found for id in ids if id not in by_id], context)
     context.fetched.update({reference_to(by_id[id]): by_id[id] for ids, _ in found for id in ids if id in by_id})

@@ -33,7 +33,7 @@ from woo_assist.shop.status import TRASH
 from woo_assist.woo.coupons import COUPONS, Coupon
 from woo_assist.woo.errors import StoreRefused
 from woo_assist.woo.orders import Note, Order, OrderBrief, Refund
-from woo_assist.woo.reader import PAGE
+from woo_assist.woo.reader import PAGE, StoreReader
 
 GONE = "No longer in the store"
 """In place of the status of an order that has been deleted."""
@@ -228,10 +228,15 @@ def _return(row: ReturnRow) -> Return:
     return Return(row.number, terms, row.last_day, row.requester, row.filed_at, row.received_at, row.closed_by)
 
 
+async def fetch_coupons_naming(reader: StoreReader, number: str) -> list[Coupon]:
+    """The store searches a coupon's code and description."""
+    return await reader.rows(Coupon, COUPONS, {"search": number, "per_page": PAGE})
+
+
 async def _coupons_for(order: Order, context: ToolContext) -> tuple[Coupon, ...] | None:
-    """The store searches a coupon's code and description. None if this key may not list coupons."""
+    """None if this key may not list coupons."""
     try:
-        found = await context.reader.rows(Coupon, COUPONS, {"search": order.number, "per_page": PAGE})
+        found = await context.read(fetch_coupons_naming, order.number)
     except StoreRefused as refusal:
         if refusal.status not in (401, 403, 404):
             raise

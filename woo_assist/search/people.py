@@ -97,7 +97,9 @@ async def accounts_by_id(ids: Sequence[int], context: ToolContext) -> dict[int, 
 
 async def account_with(email: str, context: ToolContext) -> Account | None:
     # The store answers 400 to a malformed email, which an imported order can hold.
-    accounts = (await read_accounts({"email": email}, context))[0] if email_in(email) else []
+    if not email_in(email):
+        return None
+    accounts, _ = await context.once(("account", email), lambda: read_accounts({"email": email}, context))
     return accounts[0] if accounts else None
 
 

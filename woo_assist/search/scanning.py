@@ -3,13 +3,13 @@
 import asyncio
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.orders import ORDERS
 from woo_assist.woo.connection import Params
 from woo_assist.woo.customers import Account
-from woo_assist.woo.orders import OrderBrief
+from woo_assist.woo.orders import Order, OrderBrief
 from woo_assist.woo.reader import PAGE
 
 GLANCE = 25
@@ -60,10 +60,23 @@ async def glance(
     entity: type[Row], filters: Params, context: ToolContext, size: int = GLANCE, page: int = 1
 ) -> FoundOrders[Row]:
     """One page, read once however many tools of a turn ask."""
+    if (known := _whole_list(entity, filters, context)) is not None:
+        return FoundOrders(known[(page - 1) * size : page * size], max(len(known) - page * size, 0))
     params = {**filters, "per_page": size, "page": page}
     key = entity, frozenset(params.items())
     orders, total = await context.once(key, lambda: context.reader.page(entity, ORDERS, params))
+    if page == 1 and total == len(orders):
+        context.whole_lists[frozenset(filters.items())] = orders
     return FoundOrders(orders, max(total - page * size, 0))
+
+
+def _whole_list(entity: type[Row], filters: Params, context: ToolContext) -> list[Row] | None:
+    """What an earlier answer says already. Each search makes the store read all of its orders."""
+    asked = frozenset(filters.items())
+    known = context.whole_lists.get(asked)
+    if known is None and (of_anyone := context.whole_lists.get(asked - {("customer", 0)})) is not None:
+        known = [order for order in of_anyone if not order.customer_id]
+    return known if known is not None and all(isinstance(order, entity) for order in known) else None
 
 
 async def scan(
@@ -111,12 +124,13 @@ async def by_email(
     def is_theirs(order: Row) -> bool:
         return order.billing.email.lower() == email
 
-    first = await glance(entity, {**filters, "search": email}, context)
+    # With their lines, since most people have a few orders, and asking again for those would cost the store more.
+    first = await glance(cast(type[Row], Order), {**filters, "search": email}, context)
     if first.complete:
         return first.where(is_theirs)
     found = await scan_for(entity, [WORD_START + email], filters, context, want, is_theirs)
     # A database may tell the two spaces apart, and an imported order may lack the text that is searched.
-    if found.orders and all(order in found.orders for order in first.where(is_theirs).orders):
+    if found.orders and {each.id for each in first.where(is_theirs).orders} <= {each.id for each in found.orders}:
         return found
     return await scan_for(entity, [email], filters, context, want, is_theirs)
 
@@ -125,7 +139,8 @@ async def by_account(
     entity: type[Row], account: Account, filters: Params, context: ToolContext, want: int = MAX_SCANNED
 ) -> FoundOrders[Row]:
     """The account's orders, and those placed as a guest with its email."""
-    scans = [scan(entity, {**filters, "customer": account.id}, context, want)]
+    rows = cast(type[Row], Order) if want <= GLANCE else entity
+    scans = [scan(rows, {**filters, "customer": account.id}, context, want)]
     if account.email:
         scans.append(by_email(entity, account.email.lower(), {**filters, "customer": 0}, context, want))
     return union(await asyncio.gather(*scans), filters)

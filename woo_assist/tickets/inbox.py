@@ -46,7 +46,8 @@ from woo_assist.errors import Conflict, InvalidInput, NotAllowed, NotFound, Unav
 from woo_assist.llm.advice import told_to
 from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.linked import fetch_made_for
-from woo_assist.lookup.orders import fetch_notes, fetch_refunds, find_order
+from woo_assist.lookup.orders import fetch_notes, find_order
+from woo_assist.lookup.remedies import fetch_coupons_naming
 from woo_assist.services import Services
 from woo_assist.settings.tuning import load_tuning
 from woo_assist.shop.plan import Call
@@ -326,7 +327,7 @@ class InboxActions:
         with suppress(StoreError, ToolError, NotAllowed):
             with self._services.db.read() as session:
                 toolset = self._services.toolsets.of(session, self._who(session), ticket.store)
-            return self._services.background.run(read(toolset))
+            return self._services.background.run(read(toolset.within(in_turn=True)))
         return "", None
 
     def _plan(self, id: str, *, with_card: bool = False) -> Card | None:
@@ -342,7 +343,7 @@ class InboxActions:
                     services.background.run(understanding.find_order(services, ticket.id))
                 with services.db.read() as session:
                     toolset = services.toolsets.of(session, actor, ticket.store)
-                return self._work_out(ticket.id, run, toolset, with_card=with_card)
+                return self._work_out(ticket.id, run, toolset.within(in_turn=True), with_card=with_card)
         except (Unavailable, NotAllowed, StoreError, ToolError) as error:
             problem = f"The ticket could not be worked out. {error}"
             with suppress(_PlannedAgain), self._editing(id, run=run) as editing:
@@ -352,7 +353,8 @@ class InboxActions:
 
     def _work_out(self, id: str, run: str, toolset: Toolset, *, with_card: bool) -> Card | None:
         services, context, notices = self._services, toolset.context, []
-        order = services.background.run(_read_order(self.get(id).order_id, context))
+        ticket = self.get(id)
+        order = services.background.run(_read_order(ticket.order_id, context, coupons_naming=ticket.order))
         with self._editing(id, run=run) as editing:
             if order:
                 understanding.set_order(editing.session, editing.row, order.id, order.number, order.billing.email)
@@ -670,12 +672,14 @@ class InboxActions:
             yield editing
 
 
-async def _read_order(id: int | None, context: ToolContext) -> Order | None:
-    """With what needs only its id, so that all the rest is one more wait on the store."""
+async def _read_order(id: int | None, context: ToolContext, *, coupons_naming: str | None = None) -> Order | None:
+    """With what every order needs, so that a plain one is one wait on the store, and any other two."""
     if id:
         has_subscriptions = (await context.setup()).has(Capability.SUBSCRIPTIONS)
-        for fetch in (fetch_notes, fetch_made_for, fetch_refunds, *[fetch_subscriptions_of] * has_subscriptions):
+        for fetch in (fetch_notes, fetch_made_for, *[fetch_subscriptions_of] * has_subscriptions):
             context.read_ahead(fetch, id)
+        if coupons_naming:
+            context.read_ahead(fetch_coupons_naming, coupons_naming)
     return await understanding.order_of(id, context)
 
 

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from urllib.parse import urlsplit
 
@@ -11,9 +11,10 @@ from woo_assist.agent.tools import ToolError
 from woo_assist.lookup.context import ToolContext
 from woo_assist.lookup.matching import Phone, Words
 from woo_assist.lookup.orders import Wanted, look_up
-from woo_assist.lookup.statuses import store_statuses
+from woo_assist.lookup.statuses import statuses_to_show
 from woo_assist.phrases import joined
 from woo_assist.search.orders import OrderRow, order_rows, page_of, text_query
+from woo_assist.search.scanning import glance
 from woo_assist.shop.plan import Sender, sender_of
 from woo_assist.stores.store import Store
 from woo_assist.tickets.clues import Clues, clues_in, signatures_in
@@ -134,7 +135,8 @@ class Leads:
 
     async def matches(self, store: Store, context: ToolContext) -> list[Match]:
         """Raises `StoreError`."""
-        mails_from = (await fetch_option(context.reader, "email", "woocommerce_email_from_address")).lower()
+        setting = fetch_option(context.reader, "email", "woocommerce_email_from_address")
+        mails_from = (await asyncio.gather(setting, self._ask_ahead(context)))[0].lower()
         self._stores_mail_from.add(mails_from)
         own = self._own | {mails_from}
         reading, sender = self._read_by(own)
@@ -169,7 +171,8 @@ class Leads:
             return []
 
         strongest = {order.id: (evidence, order) for evidence, order in sorted(found, key=lambda one: -one[0])}.values()
-        rows = order_rows([order for _, order in strongest], await store_statuses(context), context)
+        orders = [order for _, order in strongest]
+        rows = order_rows(orders, await statuses_to_show(orders, replace(context, in_turn=True)), context)
         return [
             Match(
                 store=store,
@@ -183,6 +186,14 @@ class Leads:
             )
             for (evidence, order), row in zip(strongest, rows, strict=True)
         ]
+
+    async def _ask_ahead(self, context: ToolContext) -> None:
+        """Ask the first question while the store's own address is read, which seldom changes whose mail this is."""
+        reading, sender = self._read_by(self._own)
+        if numbers := self._numbers(reading, context):
+            await _numbered(numbers, context)
+        elif sender and not self._anywhere.parcels:
+            await glance(Order, {"search": sender}, context)
 
     async def _orders_with(self, clues: Sequence[str], context: ToolContext) -> list[list[Order]]:
         """For each email, phone, tracking number or name, its newest orders."""
@@ -229,5 +240,6 @@ async def _numbered(numbers: dict[str, MatchedBy], context: ToolContext) -> list
     for number, evidence in numbers.items():
         with suppress(ToolError):
             wanted.append((evidence, Wanted.read(number, context)))
-    found = await look_up([one for _, one in wanted], context)
+    asked = tuple(one for _, one in wanted)
+    found = await context.once(asked, lambda: look_up(asked, context, in_one_request=True))
     return [(evidence, order) for (evidence, _), (orders, _) in zip(wanted, found, strict=True) for order in orders]

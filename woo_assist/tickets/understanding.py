@@ -146,7 +146,7 @@ async def order_of(id: int | None, context: ToolContext) -> Order | None:
     """Raises `StoreError`, or `ToolError` if it is gone."""
     if id is None:
         return None
-    return await context.once(("ticket's order", id), lambda: find_in_store(f"id:{id}", context))
+    return await context.once(("ticket's order", id), lambda: find_in_store(f"id:{id}", context, in_one_request=True))
 
 
 def scope_of(session: Session, row: TicketRow) -> Scope:

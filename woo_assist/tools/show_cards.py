@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, get_args
 
 from pydantic import Field, field_validator
@@ -54,7 +55,9 @@ class ShowCards(ReadDefinition):
         wanted = list(dict.fromkeys(self.references))
         families = dict.fromkeys(reference.family for reference in wanted)
         groups = [[reference for reference in wanted if reference.family == family] for family in families]
-        resolved = await asyncio.gather(*(_resolve(group, context) for group in groups))
+        is_list = len(context.shown) >= MAX_CARDS or (context.known is None and "customer" in families)
+        within = replace(context, among_others=context.in_turn and is_list)
+        resolved = await asyncio.gather(*(_resolve(group, within) for group in groups))
         answers = {
             reference: answer
             for group, found in zip(groups, resolved, strict=True)

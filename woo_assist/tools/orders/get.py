@@ -34,7 +34,6 @@ from woo_assist.shop.status import Stage
 from woo_assist.tools.commands import BY_PERSON, MAX_CALLS, WrongUse, orders_and_words, present
 from woo_assist.tools.definition import Command, ReadDefinition, Script
 from woo_assist.values import JsonObject, Reference
-from woo_assist.woo.connection import MAX_CONCURRENT_REQUESTS
 from woo_assist.woo.orders import Address, LineItem, Note, Order
 from woo_assist.woo.setup import Capability
 from woo_assist.woo.shipments import Shipment, fetch_fulfillments
@@ -44,6 +43,8 @@ from woo_assist.woo.subscriptions import fetch_subscriptions_of
 MAX_ITEMS = 30
 MAX_NOTES = 8
 MAX_NOTE_BYTES = 400
+_READ_AHEAD = 3
+"""Each request costs a store a full start of WordPress, which is too much for what most orders do not have."""
 _REFUNDS = {
     **{state: state.value for state in RefundState},
     RefundState.RECORDED: "only recorded: nothing shows that money was sent",
@@ -67,7 +68,7 @@ class OrdersGet(ReadDefinition):
 
     async def run(self, context: ToolContext) -> ToolResult:
         _read_ahead(Wanted.read(self.order, context), context)
-        order = await find_order(self.order, context, in_one_request=context.in_turn)
+        order = await find_order(self.order, context, in_one_request=context.in_turn, only_to_show=context.in_turn)
         facts, ship_to = await asyncio.gather(read_own_facts(order, context), in_words(order.shipping, context))
         delivery, concerns = facts.delivery, [each.sentence() for each in concerns_of(facts, context)]
         summary = (
@@ -103,8 +104,7 @@ def _read_ahead(wanted: Wanted, context: ToolContext) -> None:
             *[fetch_fulfillments] * setup.has(Capability.FULFILLMENTS),
             fetch_refunds,
         ]
-    # Two of the store's slots go to finding the order, and a request with no slot would be a second wait.
-    for fetch in fetches[: MAX_CONCURRENT_REQUESTS - 2]:
+    for fetch in fetches[:_READ_AHEAD]:
         context.read_ahead(fetch, wanted.id)
 
 
