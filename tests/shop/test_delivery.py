@@ -118,6 +118,7 @@ def test_a_backorder_in_any_language(key: str, product: dict[str, Any], short: l
 
 def test_the_latest_notes_leave_out_routine_and_keep_the_latest_by_a_person() -> None:
     routine = "Stock levels reduced: Mug 5→3", "Order status changed from Processing to On hold.", "[Woo Assist] …"
+    routine += "Payment via Card (WooPayments) (txn_1).", "Stripe charge complete (Charge ID: ch_1)"
     others = (note(f"Gateway {number}") for number in range(4))
     found = facts(order(), note("Nie wysyłać!", author="sam"), *others, *map(note, routine))
     assert [each.note for each in found.latest_notes] == ["Gateway 3", "Gateway 2", "Nie wysyłać!"]

@@ -17,6 +17,7 @@ from woo_assist.woo.subscriptions import Subscription
 LATEST_NOTES = 3
 _ROUTINE = re.compile(
     r"(Stock levels (reduced|increased)|Stock hold of|Adjusted stock|Email \".*\" sent\.$|Order details .*sent to )"
+    r"|Payment via [^.]{1,80} \([\w-]+\)\.$|Payment complete\.$|Stripe charge complete \(Charge ID: \w+\)$"
     r"|Order status changed from [^.]*\.$|.*\d+ ?(→|&rarr;) ?-?\d+\)?$"
 )
 """Notes that tell staff nothing. In another language more of them are shown, and none that matters is hidden."""
