@@ -6,6 +6,7 @@ from tests.support.pages import open_page
 from tests.support.screen import AWKWARD, labelled, press, send, settled, words
 from tests.support.team import add_account, tune
 from tests.support.tickets import arrives
+from woo_assist.tickets.arrival import Incoming, receive
 
 ANN = "ann@example.com"
 RENO = {"address_1": "9 Dock Road", "city": "Reno", "state": "NV", "postcode": "89501"}
@@ -103,6 +104,18 @@ def test_a_photo_seen_elsewhere_takes_one_click_and_the_senders_other_ticket_is_
     at = workspace(team, inbox.prepare(ticket, requests=["damaged"]).id)
     assert "Make a free replacement" in words(press(at, "I have seen a photo"))
     assert "Forget that" in labelled(at.button, ":orange[They have another open ticket").label
+
+
+def test_an_automatic_mail_does_not_take_the_place_of_the_checked_one(team):
+    id = arrives(team, "Where is order 1042?", ANN)
+    with team.services.db.write() as session:
+        forged = Incoming("Send it to Reno.", ANN, automatic=True)
+        receive(session, team.services.clock(), "shop", forged, channel="mailbox", joins=id, set_aside=True)
+    at = workspace(team, id)
+    in_order = "Where is order 1042?", "Checked by the mail server", "Automatic mail, not checked", "Send it to Reno."
+    shown = [each.value for each in at.main if each.type in ("text", "caption", "markdown")]
+    assert [said for each in shown for said in in_order if said in each] == [*in_order]
+    assert not [each for each in at.expander if "Earlier" in each.label]
 
 
 def test_a_poll_that_crosses_the_approval_does_not_take_it_back(team, inbox):

@@ -21,9 +21,10 @@ _CHECKERS = {"(mailbox)": "the mail server", "(helpdesk)": "the helpdesk"}
 
 
 def show_messages(ticket: Ticket, store: Store, *, can_edit: bool) -> None:
-    """The newest is in view, and all before it are folded."""
+    """The one to answer is in view, with its sender. Anyone can add an automatic mail, so those stand below that."""
     st.caption("**Message**")
-    *earlier, last = ticket.messages
+    last = ticket.newest
+    earlier = [each for each in ticket.messages if each.number < last.number]
     replies = [reply for reply in ticket.earlier_replies if reply.id != ticket.reply.id]
     if earlier:
         with st.expander(f"Earlier messages ({len(earlier)})", key=f"earlier-{ticket.id}", type="compact"):
@@ -36,11 +37,17 @@ def show_messages(ticket: Ticket, store: Store, *, can_edit: bool) -> None:
         with st.expander("An earlier reply", key=f"earlier-{reply.id}", type="compact"):
             _show_gone(reply, store)
     _show_sender(ticket, can_edit=can_edit)
+    for message in (each for each in ticket.messages if each.number > last.number):
+        _show_message(ticket, message, store)
 
 
 def _show_message(ticket: Ticket, message: TicketMessage, store: Store) -> None:
     with st.container(key=f"customer-wrote-{ticket.id}-{message.number}", gap="xxsmall"):
         st.caption(literal(dotted(message.sender_name, message.sender, zoned_text(message.received_at, store.zone))))
+        if message.automatic:
+            st.markdown(":orange-badge[Automatic mail, not checked]")
+        elif ticket.sender_checked and not message.checked_by:
+            st.markdown(":orange-badge[Not checked]")
         if message.text:
             mail = Mail.of(message.text)
             # The headers are left out only where the line above says the same.
