@@ -7,6 +7,7 @@ import pytest
 from pydantic import SecretStr
 from sqlmodel import col, select
 
+from tests.support.erasing import traces
 from tests.support.forks import Fork
 from tests.support.installations import blank_installation
 from tests.support.mail import ADDRESS, CLIENT_SECRET, killed_at_commit, mail
@@ -14,6 +15,7 @@ from tests.support.team import tune, variables_of
 from woo_assist.backups import back_up, restore
 from woo_assist.console import Console
 from woo_assist.db.tables.access import AuditRow
+from woo_assist.erasing.retention import apply_retention
 from woo_assist.errors import Conflict, NotAllowed
 from woo_assist.tickets.requests import NewAddress, Request
 
@@ -188,6 +190,25 @@ def test_a_refusal_returns_it_and_a_lost_answer_is_never_tried_again(team, mailb
         team.as_user("viewer").replies_by_mail.settle(ticket.id, went=True)
     agent.replies_by_mail.settle(ticket.id, went=True)
     assert (after_a_round(team, ticket).state, len(mailbox.sent)) == ("done", 1)
+
+
+@pytest.mark.parametrize("how", ["erasing", "retention"])
+def test_nothing_of_her_mail_is_left_or_fetched_again(team, mailbox, clock, how):
+    admin, made = team.as_user("admin"), mail("Quagga: where is 1042?", Subject="Quagga", Message_ID="<quagga@a>")
+    made.add_attachment(b"quagga", "image", "jpeg", filename="quagga.jpg")
+    team.as_user("agent").inbox.approve(prepared(team, mailbox, made).id, text="Dear Quagga")
+    away = mail("Quagga is away", Auto_Submitted="auto-replied", In_Reply_To="<quagga@a>")
+    mailbox.deliver(away, mail("Quagga's news", Precedence="bulk"))
+    assert admin.mailboxes.fetch()[0].taken == 2
+    if how == "erasing":
+        admin.erasure.erase(ANN)
+    else:
+        tune(team, transcript_retention_days=30)
+        clock.advance(days=32)
+        apply_retention(team.services)
+    admin.mailboxes.take_older("help", 90)
+    assert admin.mailboxes.fetch()[0].taken == 0
+    assert traces(team, f"quagga|{ANN}") == []
 
 
 APPROVE = """

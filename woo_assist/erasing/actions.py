@@ -35,6 +35,7 @@ _EXCERPT = 120
 _OUT_OF_REACH = (
     "The store. Erase the customer there too: until then, a look-up or the Attention list's next reading brings their "
     "details back.",
+    "Your mailboxes. Their mails, and the copies of your replies, stay there. An erased mail is not fetched again.",
     "Backups, exports, and whatever went to the model's provider or to an MCP server.",
     "Text about none of their records that has neither their email, their phone number nor their full name.",
 )
