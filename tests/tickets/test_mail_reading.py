@@ -133,6 +133,7 @@ def test_photos_and_files_are_kept_from_every_branch_and_the_text_is_read_once()
     ("source", "body"),
     [
         (multipart(b"alternative", b"\n ", b"Content-Type: text/html\n\n<p>Order 1042"), "Order 1042"),
+        (b"Content-Transfer-Encoding:\n base64 \n\n" + base64.b64encode(b"Order 1042"), "Order 1042"),
         (b"Content-Type: multipart/mixed; boundary=lost\n\nOrder 1042", "Order 1042"),
         (b"Content-Type: text/plain; format=flowed; delsp=yes\n\nOrder 10 \n42\n-- \nAnn", "Order 1042\n-- \nAnn"),
         (
@@ -140,10 +141,16 @@ def test_photos_and_files_are_kept_from_every_branch_and_the_text_is_read_once()
             "Order 1042",
         ),
     ],
-    ids=["empty plain part", "lost boundary", "flowed", "picture in the markup"],
+    ids=["empty plain part", "spaced encoding", "lost boundary", "flowed", "picture in the markup"],
 )
 def test_no_text_is_lost(source, body):
     assert read_message(HEAD + source).body == body
+
+
+def test_the_limit_on_html_is_for_all_parts_together():
+    parts = [b"Content-Type: text/html\n\n<!--%s-->%d" % (b"x" * 300_000, number) for number in (1, 2)]
+    body = read_message(HEAD + multipart(b"mixed", *parts, b"\nOrder 1042")).body
+    assert body == "1\n\n[The rest of this HTML is too long, and was not read.]\n\nOrder 1042"
 
 
 def test_who_wrote_it_and_who_would_receive_a_reply():

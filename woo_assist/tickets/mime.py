@@ -24,7 +24,7 @@ MAX_PARTS = 200
 MAX_NESTING = 20
 MAX_LINES = 500_000
 MAX_MARKUP = 500_000
-"""Characters of HTML, not counting pictures that are written into it."""
+"""Characters of HTML in all of a mail's parts, not counting pictures that are written into it."""
 _MAX_HEADERS = 2000
 # The time to parse a header's parameters grows with the square of its length.
 _MAX_CONTENT_HEADER = 1000
@@ -38,6 +38,7 @@ GUESSED = "[This text does not name its encoding, so some letters may be wrong.]
 _LIKELY_ENCODINGS = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "gb18030", "cp949"]
 _ENCODED_WORDS = re.compile(r"(?:=\?[^?\s]+\?[bq]\?[^?]*\?=(?:\s+(?==\?))?)+", re.IGNORECASE)
 _SOFT_BREAK = re.compile(r"(?<!^--) \r?\n(?![>\r\n])", re.MULTILINE)
+_WRITTEN_IN = re.compile(r";base64,[\w+/=\r\n]{100,}")
 # Exchange makes such a file of the text that follows a photo.
 _TEXT_AS_FILE = re.compile(r"ATT\d{5}\.(?:txt|html?)")
 
@@ -58,6 +59,7 @@ class MailSource:
         if max(raw.count(b"\n"), raw.count(b"\r")) > MAX_LINES:
             raise InvalidInput(f"That mail has more than {MAX_LINES:,} lines. Paste its text instead.")
         self._was_text = was_text
+        self._markup_left = MAX_MARKUP
         self._root = email.message_from_bytes(raw, _Part)
 
     def headers(self) -> dict[str, tuple[str, ...]]:
@@ -101,7 +103,9 @@ class MailSource:
         else:
             text = decoded(part.content(), part.parameter("charset"))
         if part.get_content_subtype() == "html":
-            return markup_text(text)
+            markup, room = _WRITTEN_IN.sub("", text), self._markup_left
+            self._markup_left = max(room - len(markup), 0)
+            return markup_text(markup, room)
         if part.parameter("format").lower() == "flowed":
             return _SOFT_BREAK.sub("" if part.parameter("delsp") == "yes" else " ", text)
         return text
@@ -155,10 +159,10 @@ def decoded(raw: bytes, label: str = "", *, is_header: bool = False) -> str:
     return f"{text.rstrip()}\n\n{GUESSED}"
 
 
-def markup_text(markup: str) -> str:
-    markup = re.sub(r";base64,[\w+/=\r\n]{100,}", "", markup)
-    cut = "\n\n[The rest of this HTML is too long, and was not read.]" if len(markup) > MAX_MARKUP else ""
-    return html_text(markup[:MAX_MARKUP]) + cut
+def markup_text(markup: str, most: int = MAX_MARKUP) -> str:
+    markup = _WRITTEN_IN.sub("", markup)
+    cut = "\n\n[The rest of this HTML is too long, and was not read.]" if len(markup) > most else ""
+    return html_text(markup[:most]) + cut
 
 
 @dataclass
@@ -194,6 +198,8 @@ class _Part(email.message.Message):
             value = ""
         value = value[: _MAX_CONTENT_HEADER if name.startswith("content-") else MAX_HEADER]
         self.raw_headers.setdefault(name, []).append(value)
+        if name == "content-transfer-encoding":
+            value = value.partition("(")[0].strip("; \t\r\n")  # Or the standard library leaves the part undecoded.
         # As UTF-8, because the standard library reads a parameter with other bytes in it as question marks.
         super().set_raw(name, decoded(value.encode(errors="surrogateescape"), is_header=True))
 
