@@ -23,6 +23,7 @@ ROWS = {
     "ticket": "bench.tickets:pasted",
     "next": "bench.tickets:next_ticket",
     "inbox": "bench.tickets:growth",
+    "mail": "bench.mail:backlog",
     "start": "bench.start:measure",
     "data": "bench.growth:data",
     "memory": "bench.growth:memory",
