@@ -252,6 +252,18 @@ def test_adding_to_an_order_that_awaits_a_transfer_says_where_to_pay(desk):
     assert [each.wording for each in handling.closing] == ["awaiting_transfer"]
 
 
+def test_a_buyer_who_has_withdrawn_is_not_told_that_it_is_coming(desk):
+    assert gaps_in(text := desk.answer(960, ask("delivery"))[1]) and "prepared" not in text
+
+
+def test_a_question_gets_the_lines_of_a_long_description_that_it_asks_about(desk):
+    facts = desk.facts(None, request := ask("question", topic="product", about="enamel mug dishwasher"))
+    found = facts.searches[request.about]
+    about = found.about.model_copy(update={"description": f"A mug.\n{'Enamel. ' * 60}\nDishwasher safe."})
+    text = desk.answer(replace(facts, searches={request.about: replace(found, about=about)}), request)[1]
+    assert "A mug.\nDishwasher safe.\n" in text
+
+
 def test_a_price_drop_is_the_difference_with_its_tax(desk):
     facts = desk.facts(1042, request := ask("discount", topic="price_drop"))
     assert desk.answer(facts, request)[0] == []

@@ -75,6 +75,14 @@ def test_a_withdrawn_change_leaves_a_gap_that_another_by_hand_fills(agent):
     assert "We will refund you $20.00" in reply.text and not reply.gaps
 
 
+def test_a_cancellation_is_no_answer_to_where_the_money_is(agent):
+    ticket = agent.prepare(1400, Request(kind="cancel"))
+    ticket = agent.staff.inbox.withdraw(ticket.id, ticket.proposals[1].id)
+    ticket = agent.staff.inbox.prepare(agent.apply(ticket).id, requests=["refund_status"])
+    [request] = [each for each in ticket.proposals if each.state == "pending"]
+    assert agent.staff.inbox.withdraw(ticket.id, request.id).reply.gaps
+
+
 def test_a_pay_link_fills_its_slot_also_in_typed_text(agent):
     ticket = agent.prepare(1400, Request(kind="add_item", items=[{"sku": "water filters"}]))
     agent.staff.inbox.type_reply(ticket.id, "Pay at [to come: pay link] please")

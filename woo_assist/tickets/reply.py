@@ -91,6 +91,8 @@ def _paragraphs(resolution: Resolution, changes: Sequence[ToldChange]) -> list[P
 def _answers(change: ToldChange, handling: Handling) -> bool:
     """Whether a change that staff proposed by hand could be their decision on this request."""
     only_for = {"address": "address", "billing": "receipt", "email": "receipt", "subscription": "subscription"}
+    if handling.kind in ("refund_status", "discount"):
+        return change.subject.matter in ("refund", "return", "coupon", "replacement")
     return handling.kind in (only_for.get(change.subject.matter, handling.kind), "other")
 
 

@@ -17,7 +17,7 @@ from woo_assist.console import Console
 from woo_assist.errors import CannotStart, DatabaseDown
 from woo_assist.logs import adopt, log_as_json
 from woo_assist.ui import session
-from woo_assist.ui.focus import DIALOG_FOCUS_SCRIPT, FOCUS_SCRIPT
+from woo_assist.ui.focus import DIALOG_FOCUS_SCRIPT, FOCUS_SCRIPT, TOP_SCRIPT
 from woo_assist.ui.polling import drop_idle_polls
 from woo_assist.ui.reveal import REVEAL_SCRIPT
 from woo_assist.ui.shell import RELOAD_SCRIPT
@@ -59,6 +59,7 @@ class WebServer:
             RELOAD_SCRIPT,
             REVEAL_SCRIPT,
             TEXT_AREA_SCRIPT,
+            TOP_SCRIPT,
         ]
         gate = Middleware(Gate, lambda: self._console, inline_scripts)
         return [Middleware(_plain_start_failures), gate, Middleware(drop_idle_polls)]

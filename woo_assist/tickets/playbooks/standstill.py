@@ -1,5 +1,6 @@
 """The answer for an order that nothing can be changed on: it is called off, or may be leaving at this moment."""
 
+from woo_assist.shop.payment import PaymentState
 from woo_assist.shop.status import Stage
 from woo_assist.tickets.playbooks.case import Case
 from woo_assist.tickets.playbooks.money import dispute, refunds_made, refunds_promised, unproven_refunds
@@ -18,10 +19,13 @@ def called_off(case: Case) -> Handling | None:
     notices = unproven_refunds(case)
     if owed := case.remedies.unrequested:
         notices.append(
-            f"The order is cancelled, and {case.money(owed)} of it is neither refunded nor requested. "
+            f"The buyer is owed {case.money(owed)}, which is neither refunded nor requested. "
             f"Pick “{LABELS['refund_status']}” to request it."
         )
-    return Handling(opening=(*lead, *money) or (say("status"),), notices=tuple(notices), needs_decision=bool(owed))
+    if is_unknown := order.payment.state is PaymentState.UNKNOWN and not money:
+        notices.append("It is not known where the payment stands. Look at the gateway, and say what happens to it.")
+    opening = (*lead, *money) or (say("status"),)
+    return Handling(opening=opening, notices=tuple(notices), needs_decision=bool(owed) or is_unknown)
 
 
 def may_be_leaving(case: Case) -> Handling | None:

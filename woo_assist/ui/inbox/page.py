@@ -17,6 +17,7 @@ from woo_assist.tickets.inbox import MAX_PAGE, InboxActions
 from woo_assist.tickets.queue import MAX_COUNTED, TicketLine
 from woo_assist.tickets.requests import LABELS
 from woo_assist.ui.chat.welcome import show_no_stores
+from woo_assist.ui.focus import scroll_to_top
 from woo_assist.ui.inbox.moving import STORE, go_to_ticket, leave_ticket, show_last_finished, state_badge
 from woo_assist.ui.inbox.workspace import show_workspace
 from woo_assist.ui.pasting import paste_button
@@ -54,6 +55,7 @@ def show_inbox() -> None:
                 guarded(lambda: go_to_ticket(staff().inbox.follow_link(link).id))()
     if id := st.query_params.get("ticket"):
         show_workspace(id)
+        scroll_to_top(id[:40])
     elif spanned := staff().search.stores():
         leave_ticket()
         _show_queue(spanned)

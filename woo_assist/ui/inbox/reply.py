@@ -178,9 +178,10 @@ def _show_button(ticket: Ticket, text_key: str) -> None:
         st.caption(f"The reply can be {'sent' if ticket.by_mail else 'copied'} once all of it has applied.")
     elif ticket.by_mail:
         label = f"Approve {changes} on {store}, and send" if pending else "Approve and send"
+        label = f"Approve the reply, and send {changes} on {store} for review" if for_review else label
         _main(ticket, label, "approve", "send", approve, disabled=bool(reply.obstacles) or bool(pending and is_stuck))
         if for_review or (reply.open_changes and not pending):
-            st.caption("The reply goes only once the changes have applied." + " An approver reviews them." * for_review)
+            st.caption("The reply goes only once the changes have applied.")
     else:
         _main(ticket, "Copy the reply, and finish", "copy", "content_copy", approve, disabled=bool(reply.blocked_by))
         for why in reply.open_changes:

@@ -19,18 +19,20 @@ _TEXTS = {
     "instead": ("Instead", "A size, a colour or a SKU"),
     "coupon": ("Coupon code", ""),
     "company": ("Company on the invoice", "Only if it is to change"),
-    "about": ("About", "A product, or a policy's subject"),
+    "about": ("About", "Keywords, such as mug dishwasher"),
 }
 _ADDRESS = {
-    "first_name": "First name",
-    "last_name": "Last name",
     "address_1": "Street",
     "address_2": "Second line",
     "city": "City",
     "state": "State",
     "postcode": "Postcode",
     "country": "Country",
+    "first_name": "First name",
+    "last_name": "Last name",
 }
+_KEPT = "country", "first_name", "last_name"
+_ALL_UNLESS_PICKED = "lost", "return", "cancel", "discount"
 _MOST_COUNTED = 50
 
 
@@ -128,6 +130,8 @@ def _applies(name: str, request: Request) -> bool:
             return request.topic == "shipping_cost"
         case "about", _:
             return request.topic != "shipping_cost"
+        case "items", "discount":
+            return request.topic == "price_drop"
         case "coupon", _:
             return request.topic != "price_drop"
     return True
@@ -161,7 +165,7 @@ def _items(request: Request, card: OrderCard, key: str, change: Change) -> None:
         change(items=items, items_unclear=False)
 
     st.pills(
-        "Which items",
+        "Which items, if not all" if request.kind in _ALL_UNLESS_PICKED else "Which items",
         lines,
         selection_mode="multi",
         default=list(chosen),
@@ -219,7 +223,9 @@ def _address(request: Request, key: str, change: Change) -> None:
     label = literal(written) or ("Where to" if request.kind == "question" else "The new address")
     is_needed = not written and request.kind != "subscription"
     with st.expander(label, is_needed, key=key, type="compact"), st.form(f"{key}-form", border=False):
-        with st.grid(2, min_column_width=100):
+        with st.grid(2, min_column_width=100, gap="xsmall"):
             for name in names:
-                st.text_input(_ADDRESS[name], getattr(given, name), 200, f"{key}-{name}", autocomplete="off")
+                hint = "As it is" if name in _KEPT and request.kind != "question" else None
+                value, field = getattr(given, name), f"{key}-{name}"
+                st.text_input(_ADDRESS[name], value, 200, field, placeholder=hint, autocomplete="off")
         st.form_submit_button("Use this address", key=f"{key}-use", on_click=use)

@@ -45,6 +45,7 @@ _STYLE = """<style>
 .st-key-workspace > :has(> .st-key-part-changes:empty) { display: none; }
 .st-key-workspace [data-testid="stAlertContainer"] { padding: 0.5rem 0.7rem; }
 .st-key-workspace [data-testid="stAlertContainer"] p, .st-key-part-changes :is(p, td) { font-size: 0.9rem; }
+.st-key-part-messages [data-testid="stText"] * { font-size: 0.9rem; line-height: 1.4; }
 .st-key-part-order [data-testid="stExpanderDetails"] { padding: 0.6rem; }
 .st-key-candidates button, .st-key-candidates button > div { justify-content: flex-start; text-align: left; }
 .st-key-workspace > :has(> .st-key-part-reply) { position: sticky; top: 4rem; }

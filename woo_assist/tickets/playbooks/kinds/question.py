@@ -4,6 +4,7 @@ from decimal import Decimal
 
 from babel import Locale
 
+from woo_assist.folding import fold
 from woo_assist.shop.rates import Rates
 from woo_assist.tickets.playbooks.case import Case, ProductSearch, TicketFacts
 from woo_assist.tickets.playbooks.goods import can_order, variation_meant
@@ -13,6 +14,7 @@ from woo_assist.woo.money import Currency
 from woo_assist.woo.products import Product
 
 _MOST_CHOICES = 12
+_SHORT = 400
 
 
 def handle(request: Request, case: Case) -> Handling:
@@ -62,9 +64,18 @@ def _product(words: str, found: ProductSearch, currency: Currency) -> Handling:
         paragraphs.append(say("product_options", product=found.products[0].name, choices="\n".join(options)))
     if about := found.about:
         link = about.shop_link.url if about.shop_link else None
-        paragraphs.append(say("product_details", description=about.description.partition("\n")[0], link=link))
+        paragraphs.append(say("product_details", description=_described(about.description, words, product), link=link))
     notice = "The reply gives the product's price, stock and description. Check that this answers the question."
     return Handling(opening=tuple(paragraphs), notices=(notice,), is_general=True)
+
+
+def _described(description: str, words: str, product: Product) -> str:
+    """All of a short description. Of a long one, the first line and those that have a word of the question."""
+    if len(description) <= _SHORT:
+        return description
+    asked = {word for word in fold(words).split() if len(word) > 3} - set(fold(product.full_name).split())
+    first, *rest = description.splitlines()
+    return "\n".join([first, *[line for line in rest if any(word in fold(line) for word in asked)][:2]])
 
 
 def _shipping(place: NewAddress | None, case: Case) -> Handling:
