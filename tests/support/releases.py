@@ -71,7 +71,9 @@ def contents(console):
         "cards": [card.model_dump(mode="json") for turn in turns for card in turn.cards],
         "plans": {one.id: one.plan.model_dump(mode="json") for one in admin.approvals.list().proposals},
         "audit": [entry.action for entry in admin.admin.audit_page(AuditFilter()).entries],
-        "turns_in_telemetry": admin.telemetry.turns(Selection(days), Focus()).total,
+        "turns_in_telemetry": sum(
+            admin.telemetry.turns(Selection(days, slug), Focus()).total for slug in admin.telemetry.inventory().stores
+        ),
         "tickets": [ticket and what_was_written(ticket) for ticket in map(agent.chat.ticket, conversation_ids)],
         "replies": {reply.name: reply.text for reply in admin.replies.list("demo") if reply.level != "shipped"},
         "policies": {policy.title: policy.text for policy in admin.policies.list("demo")},

@@ -46,6 +46,14 @@ def test_a_new_install_runs_samples_and_removes_them(console):
     assert at.subheader[0].value == "No turns yet"
 
 
+def test_the_demo_store_counts_only_when_chosen_once_there_is_a_real_one(team, clock):
+    for id, store in enumerate(("demo", "demo", "shop")):
+        record_turn(team.services.db, f"t{id}", clock().isoformat(), store, None, ended(1))
+    for query, turns in ({}, "1"), ({"in_store": "demo"}, "2"):
+        at = open_page(team, "telemetry", "viewer", query=query)
+        assert next(each.value for each in at.metric if each.label == "Turns") == turns
+
+
 def test_a_viewer_is_not_offered_samples(console):
     add_account(console, "vi", "viewer")
     assert button(open_page(console, "telemetry", "vi"), "Run sample turns") is None

@@ -31,7 +31,9 @@ def handle(_: Request, case: Case) -> Handling:
         return stopped
     outdated_by = tuple(calls.about(matter, order.order) for matter in ("cancellation", "status", "tracking"))
     if order.is_withdrawn and not has_gone(order):
-        notice = "They have withdrawn, so nothing says that it will be sent. Pick Cancel, unless they want it after all."
+        notice = (
+            "They have withdrawn, so nothing says that it will be sent. Pick Cancel, unless they want it after all."
+        )
         return Handling(notices=(notice,), needs_decision=True, unless=outdated_by)
     if not has_gone(order) and (unpaid := payment_awaited(case)):
         return Handling(opening=(unpaid,), unless=outdated_by)
