@@ -141,6 +141,8 @@ def test_a_parcel_is_lost_from_the_stores_day_on(desk):
     wait = DEMO_RULES.lost_after_days
     assert desk.answer(1044, ask("lost"), days_after_leaving=wait - 1)[0] == []
     assert desk.answer(1044, ask("lost"), days_after_leaving=wait)[0] == ["orders_create"]
+    [refund] = desk.answer(959, ask("lost", prefers_refund=True), days_after_leaving=wait)[2].calls
+    assert (refund.tool, refund.arguments["shipping"]) == ("refunds_request", True)
     tools, text, _ = desk.answer(1044, ask("lost"), rules=StoreRules())
     assert not tools and [gap.rule for gap in gaps_in(text)] == ["lost_after_days"]
 

@@ -239,13 +239,14 @@ def _near_miss(case: Case) -> list[str]:
 
 def _kept_state(planned: Sequence[PlannedCall], case: Case) -> list[str]:
     """People leave the state out, whether or not it has changed."""
-    state = case.order.order.shipping.state if case.has_order else ""
-    return [
-        f"The new address names no state, so the order's {state} is kept. Check that {fields['city']} is in it."
-        for each in planned
-        if state and (fields := each.call.arguments.get("shipping")) and not fields.keys() & {"state", "country"}
-        if fields.get("city", "").casefold() not in ("", case.order.order.shipping.city.casefold())
-    ]
+    new = case.new_address
+    if not (case.has_order and new) or new.state or new.country:
+        return []
+    present = case.order.order.shipping
+    is_used = any(isinstance(each.call.arguments.get("shipping"), dict) for each in planned)
+    if not (is_used and present.state) or new.city.strip().casefold() in ("", present.city.casefold()):
+        return []
+    return [f"The new address names no state, so the order's {present.state} is kept. Check that {new.city} is in it."]
 
 
 def _first_name(name: str) -> str:
