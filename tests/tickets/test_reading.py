@@ -2,7 +2,6 @@
 
 import json
 from datetime import date
-from itertools import repeat
 
 import pytest
 from jsonschema import validate
@@ -193,9 +192,16 @@ def test_a_refusal_for_another_reason_does_not_cost_later_calls_their_form(read,
     assert "response_format" in endpoint.requests[-1].body
 
 
-def test_a_model_that_goes_on_repeating_itself_is_stopped(read):
+@pytest.mark.parametrize("pieces", [['{"sku": "MUG", "quantity": 1},'] * 30, [f"{n}," for n in range(2000)]])
+def test_a_model_that_repeats_itself_or_never_ends_is_stopped(read, pieces):
     with pytest.raises(Unavailable, match="end of its answer"):
-        read(Response(repeat(chunk(content='{"kind": "lost"},'))))
+        read(Response(chunk(content=each) for each in pieces))
+
+
+def test_an_indented_list_of_like_items_is_no_repeat(read):
+    items = [{"sku": f"TEE-{n}", "quantity": None} for n in range(12)]
+    said = json.dumps({"requests": [{"kind": "add_item", "items": items}]}, indent=4)
+    assert len(read(say(said)).reading.requests[0].items) == 12
 
 
 def test_a_wrong_form_is_corrected_once_and_then_given_up(read):

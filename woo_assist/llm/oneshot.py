@@ -19,7 +19,9 @@ CORRECTION = "That cannot be used: {problems}. Answer again with only the correc
 _OBJECT = re.compile(r"\{.*\}", re.DOTALL)
 _MAX_PROBLEMS = 5
 _LONGEST_CONSTRAINED = 4000
-"""In characters. A model that is held to a schema can repeat itself until its context is full."""
+_MOST_REPEATS = 4
+_REPEATED = 120
+"""In characters: more than the indented entries of a list have in common."""
 
 
 async def ask(chat: ModelChat, instructions: str, text: str) -> str:
@@ -77,7 +79,9 @@ async def _answer(chat: ModelChat, messages: Sequence[Message], schema: JsonObje
         async for event in events:
             if isinstance(event, ReplyFinished):
                 finished = event
-            elif len(text := text + event.text) > _LONGEST_CONSTRAINED and schema:
+                continue
+            text += event.text
+            if schema and _runs_on(text):
                 raise ChatError(ErrorKind.INVALID_STREAM, "The model did not come to the end of its answer.")
     if finished.prompt_cut:
         raise PromptCut
@@ -85,6 +89,11 @@ async def _answer(chat: ModelChat, messages: Sequence[Message], schema: JsonObje
         message = "The model ran out of room before it finished. Raise its output limit or its context."
         raise ChatError(ErrorKind.CONTEXT_OVERFLOW, message)
     return text.strip()
+
+
+def _runs_on(text: str) -> bool:
+    """A model that is held to a schema can repeat itself until its context is full, which takes a CPU many minutes."""
+    return len(text) > _LONGEST_CONSTRAINED or text.count(text[-_REPEATED:]) > _MOST_REPEATS
 
 
 def _parse(answer: str, shape: type[M]) -> M:
