@@ -5,6 +5,7 @@ import pytest
 
 from tests.shop.records import KETTLE, MUGS, PLACED, facts, meta_data, note, order, refund
 from woo_assist.shop.delivery import DeliveryState
+from woo_assist.shop.status import Statuses
 from woo_assist.woo.orders import Order
 
 UPS, USPS = "1Z999AA10123456784", "9400111899223197428490"
@@ -28,6 +29,7 @@ def label(number: str, **fields: Any) -> dict[str, Any]:
         (order(shipping_lines=PICKUP), DeliveryState.TO_COLLECT),
         (order("completed", shipping_lines=PICKUP), DeliveryState.COLLECTED),
         (order("completed", needs_processing=False), DeliveryState.NOTHING_TO_SHIP),
+        (order(needs_processing=False, line_items=[MUGS | {"product_id": 0}]), DeliveryState.NOT_SHIPPED),
         (order(meta={"_acme_tracking_no": "AC12345678901"}), DeliveryState.UNKNOWN),
         (order(meta={"_acme_shipment_time": "1772532000", "_ga_tracked": "1"}), DeliveryState.NOT_SHIPPED),
     ],
@@ -35,6 +37,29 @@ def label(number: str, **fields: Any) -> dict[str, Any]:
 def test_the_state_of_an_order_with_no_shipment_on_record(of: Order, state: DeliveryState) -> None:
     delivery = facts(of).delivery
     assert (delivery.state, delivery.shipments) == (state, [])
+
+
+@pytest.mark.parametrize(
+    ("written", "state"),
+    [
+        (note("Status do pedido alterado de Processando para Enviado.", author="sam"), DeliveryState.UNKNOWN),
+        (note("Status do pedido alterado de Processando para Na transportadora."), DeliveryState.UNKNOWN),
+        (note("Status do pedido alterado de Na transportadora para Processando."), DeliveryState.NOT_SHIPPED),
+        (note("Csomagszám: 50312345678"), DeliveryState.UNKNOWN),
+        (note("Számla: 50312345678", 0), DeliveryState.NOT_SHIPPED),
+        (note("Rang them on 5035550142", author="sam"), DeliveryState.NOT_SHIPPED),
+    ],
+)
+def test_a_processing_order_may_have_left_in_any_language(written: dict[str, Any], state: DeliveryState) -> None:
+    names = {"processing": "Processando", "sent": "Enviado", "carrier": "Na transportadora"}
+    assert facts(order(), written, statuses=Statuses(names, {"sent": "shipped"})).delivery.state is state
+
+
+@pytest.mark.parametrize(("second", "held"), [([11, 12], [{1: 1}, {1: 1, 2: 1}]), ([11, 11, 12], [{}, {}])])
+def test_two_labels_do_not_each_hold_the_whole_line(second: list[int], held: list[dict[int, int]]) -> None:
+    labels = [label(USPS, product_ids=[11]), label(UPS, product_ids=second)]
+    delivery = facts(order("completed", {"wc_connect_labels": labels})).delivery
+    assert (delivery.state, [each.items for each in delivery.shipments]) == (DeliveryState.SHIPPED, held)
 
 
 def test_a_label_is_not_yet_a_shipment_and_a_voided_or_return_label_is_neither() -> None:

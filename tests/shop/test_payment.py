@@ -44,6 +44,7 @@ def paypal(status: str, meta: dict[str, Any], *, paid: bool = True) -> Order:
         (order("on-hold", paid=False, payment_method="mollie"), "unknown", False),
         (order("on-hold", payment_method="mollie"), "held", True),
         (order("failed", payment_method="mollie"), "held", True),
+        (order("pending", payment_method="mollie"), "held", True),
     ],
 )
 def test_the_state_of_a_payment(of: Order, state: str, is_paid: bool) -> None:
@@ -110,6 +111,9 @@ def test_a_dispute_at_woopayments_has_its_deadline_and_its_loss_is_no_refund() -
     assert facts(woopayments("completed"), opened, note(closed.format("won"), 9)).payment.state is PaymentState.PAID
     lost = facts(woopayments("on-hold"), opened, note(closed.format("lost"), 9), refunds=[refund(1, "30", 9)]).payment
     assert (lost.state, lost.charged_back, lost.refunded, lost.kept) == ("charged_back", 30, 0, 50)
+    outcomes = note(closed.format("lost"), 9), note(closed.format("won"), 10)
+    overturned = facts(woopayments("completed"), opened, *outcomes, refunds=[refund(1, "80", 9)]).payment
+    assert (overturned.state, overturned.charged_back, overturned.refunded) == ("unknown", 0, 0)
 
 
 def test_cancelling_an_order_that_an_unknown_gateway_failed_does_not_make_a_refund_due() -> None:

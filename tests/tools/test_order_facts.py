@@ -208,6 +208,16 @@ def answered(team, toolbox, order, kind):
     return inbox.prepare(inbox.add("Hello", store="shop", sender=buyer).id, order=order, requests=[Request(kind=kind)])
 
 
+def test_a_gateway_with_no_module_is_not_trusted_to_have_the_money_or_to_lack_it(team, toolbox):
+    call(toolbox, "PUT", "orders/1042", payment_method="acme", status="on-hold")
+    held = card(toolbox, "1042")
+    assert "Marked as paid on" in held.text and "may also be only reserved" in held.concerns[0].text
+    assert answered(team, toolbox, "1042", "refund_status").reply.blocked_by
+    billing = {"email": "ann@example.com"}
+    unheard = make_order(toolbox, "cancelled", make_product(toolbox), payment_method="acme", billing=billing)
+    assert answered(team, toolbox, str(unheard["id"]), "payment").reply.blocked_by
+
+
 def test_a_failed_refund_of_a_part_is_requested_again_for_that_part_alone(team, shop, toolbox):
     with shop.writing() as store:
         stripe.refund_in_dashboard(store, store.orders[959], Decimal(5))

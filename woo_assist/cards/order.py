@@ -69,7 +69,7 @@ _REFUND_STATES = {
     RefundState.SENT: "Returned through the gateway",
     RefundState.PENDING: "Pending at the gateway",
     RefundState.RECORDED: "Recorded only: nothing shows that money was sent",
-    RefundState.CHARGEBACK: "Taken back by the bank",
+    RefundState.CHARGEBACK: "The gateway's record of a lost dispute",
     RefundState.UNREAD: "",
 }
 
@@ -270,7 +270,7 @@ class OrderCard(Card):
         parcels += [quiet(f"Possibly {each} (not confirmed)") for each in self.unconfirmed_numbers]
         if not (parcels or self.is_collected):
             parcels = [quiet(f"No tracking number found in the order{' or its notes' * self.notes_read}")]
-        paid = f"Paid {self.paid}" if self.paid else self.timeline[1].lacking
+        paid = f"{self.timeline[1].label} {self.paid}" if self.paid else self.timeline[1].lacking
         refunds = [quiet(each.amount, each.when, each.items, each.reason, each.how) for each in self.refunds]
         message = fact("The buyer's message at checkout", self.customer_note)
         return tag(
@@ -443,7 +443,7 @@ def _timeline(found: OrderFacts, context: ToolContext) -> tuple[Milestone, ...]:
     order, payment, delivery = found.order, found.payment, found.delivery
     placed = Milestone(label="Placed", reached=True, when=when(order.date_created_gmt, context))
     paid = Milestone(
-        label="Paid",
+        label="Marked as paid" if payment.is_only_marked else "Paid",
         reached=payment.is_paid,
         when=when(payment.paid_at, context) if payment.paid_at else "",
         lacking=_NOT_PAID.get(payment.state, "No payment recorded") if payment.is_online else "No payment recorded",

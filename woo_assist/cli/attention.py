@@ -36,9 +36,8 @@ def attention(
         print_json({"items": items, "not_searched": missed, "caveats": caveats})
     for one in () if as_json else listed:
         item, since = one.item, day_text(one.item.since.astimezone(one.store.zone))
-        print_text(
-            f"{one.store.slug}  #{item.number}  {REASONS[item.reason]} · since {since} · {item.amount} · {item.buyer}"
-        )
+        reason = REASONS[item.reason] + f" ({item.detail})" * bool(item.detail)
+        print_text(f"{one.store.slug}  #{item.number}  {reason} · since {since} · {item.amount} · {item.buyer}")
     problems = [f"{each.store.slug} was not read. {each.problem}" for each in found.readings if each.problem]
     for line in [*caveats, *problems] or ([] if listed else ["Nothing needs attention."]):
         print_text(line, err=True)

@@ -37,7 +37,7 @@ REASONS: dict[Reason, str] = {
     "partly_shipped": "Partly shipped",
     "unpaid": "Awaiting payment",
     "payment_failed": "Payment failed",
-    "refund_due": "Cancelled, not refunded",
+    "refund_due": "Cancelled, no refund recorded",
     "refund_requested": "Refund requested",
     "return_overdue": "Return overdue",
     "return_received": "Return received",

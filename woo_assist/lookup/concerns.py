@@ -18,6 +18,7 @@ from woo_assist.shop.effects.payments import (
     LikelyDuplicate,
     OnlyAuthorised,
     PaymentNotKnown,
+    PendingAfterPayment,
     RefundFailed,
 )
 from woo_assist.shop.order import OrderFacts, is_withdrawn, notes_that_matter
@@ -68,7 +69,8 @@ def _concerns(facts: OrderFacts | Remedies, notes: str, context: ToolContext) ->
         case PaymentState.CHARGED_BACK:
             yield ChargedBack(amount=amount(payment.charged_back) or "the money", rest=amount(payment.kept))
         case PaymentState.HELD:
-            yield (FailedAfterPayment if facts.stage is Stage.FAILED else HeldAfterPayment)(notes=notes)
+            stopped = {Stage.FAILED: FailedAfterPayment, Stage.AWAITING_PAYMENT: PendingAfterPayment}
+            yield stopped.get(facts.stage, HeldAfterPayment)(notes=notes, may_be_reserved=payment.is_only_marked)
         case PaymentState.UNKNOWN if payment.is_online:
             yield PaymentNotKnown(basis=payment.basis, gateway=gateway, notes=notes)
         case PaymentState.AUTHORISED:

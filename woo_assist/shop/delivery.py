@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, tzinfo
+from datetime import date, timedelta, tzinfo
 from decimal import Decimal
 from enum import StrEnum
 
@@ -14,6 +14,8 @@ from woo_assist.woo.products import Product
 from woo_assist.woo.shipments import Fulfillment, Shipment
 
 Units = tuple[LineItem, Decimal]
+_CHECKOUT_ENDS = timedelta(minutes=15)
+"""After payment. By then the gateway and the invoice have left their numbers."""
 
 
 class DeliveryState(StrEnum):
@@ -27,7 +29,7 @@ class DeliveryState(StrEnum):
     TO_COLLECT = "to be collected"
     COLLECTED = "collected"
     UNKNOWN = "shipment not known"
-    """It may have left: it is completed with no shipment on record, or a number turns up that cannot be trusted."""
+    """It may have left: it is or was completed or further along, or a number turns up that cannot be trusted."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,8 @@ def delivery_of(order: Order, statuses: Statuses, zone: tzinfo, records: Deliver
         state = DeliveryState.PARTLY_SHIPPED if to_ship else DeliveryState.SHIPPED
     else:
         state = _state(order, stage, shipments, goods, records)
-        state = DeliveryState.UNKNOWN if state is DeliveryState.NOT_SHIPPED and mentions else state
+        if state is DeliveryState.NOT_SHIPPED and (mentions or _was_further_along(statuses, records.notes)):
+            state = DeliveryState.UNKNOWN
         to_ship = (
             goods if state in (DeliveryState.NOT_SHIPPED, DeliveryState.LABELLED, DeliveryState.TO_COLLECT) else []
         )
@@ -115,6 +118,11 @@ def numbers_in_meta(order: WithMeta, zone: tzinfo) -> set[str]:
 def keeps_numbers_elsewhere(order: WithMeta) -> bool:
     """Whether its meta data shows that there are numbers in its fulfillments or its notes."""
     return core.has_fulfillments(order) or bool(shipstation.shipped_count(order))
+
+
+def may_need_shipping(order: Order) -> bool:
+    """The store's own flag skips a line whose product is deleted, or that a marketplace imported without one."""
+    return order.needs_processing or not all(item.product_id for item in order.line_items)
 
 
 def goods_of(order: Order, refunds: Collection[Refund], products: Mapping[int, Product]) -> list[Units]:
@@ -158,7 +166,7 @@ def _state(
         return DeliveryState.LABELLED
     products = records.products or {}
     is_virtual = bool(products) and all(item.id in products and products[item.id].virtual for item in order.line_items)
-    if is_virtual or not order.needs_processing:
+    if is_virtual or not may_need_shipping(order):
         return DeliveryState.NOTHING_TO_SHIP
     if unread:
         # A download fulfils itself, so an order that reads as partly fulfilled may have had nothing shipped.
@@ -169,6 +177,14 @@ def _state(
     if was_completed or order.date_completed_gmt or stage in (Stage.OTHER, Stage.CLOSED):
         return DeliveryState.UNKNOWN
     return DeliveryState.NOT_SHIPPED
+
+
+def _was_further_along(statuses: Statuses, notes: Sequence[Note]) -> bool:
+    """A gateway's late message puts an order back to Processing, and only Completed leaves a date behind."""
+    sent = Stage.PARTLY_SHIPPED, Stage.SHIPPED, Stage.DELIVERED
+    changes = (statuses.change_in(note.note) for note in notes if not (note.by_console or note.customer_note))
+    stages = ((statuses.stage(old), statuses.stage(new)) for old, new in filter(None, changes))
+    return any(new in sent or (old, new) == (Stage.PREPARING, Stage.OTHER) for old, new in stages)
 
 
 def _shipments(
@@ -197,7 +213,10 @@ def _shipments(
             private += [each for each in noted if each.number in replaced]
             noted = [each for each in (*noted, *found) if each.number not in replaced]
         else:
-            private += unknown.shipments_in(note, zone)
+            # In any language, a number that a plugin notes while the order is being packed may be its parcel's.
+            is_later = note.date_created_gmt - (order.date_paid_gmt or order.date_created_gmt) > _CHECKOUT_ENDS
+            is_likely = stage is Stage.PREPARING and is_later and not (note.by_person or order.refunds)
+            private += unknown.shipments_in(note, zone, takes_any_number=is_likely)
     void = woo_shipping.void_numbers(order)
     shipments = _merged([*recorded, *labels.values(), *noted], void)
     if stage.is_done:

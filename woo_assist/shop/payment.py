@@ -12,7 +12,7 @@ from woo_assist.shop.plugins.paypal import PAYPAL
 from woo_assist.shop.plugins.stripe import STRIPE
 from woo_assist.shop.plugins.woopayments import WOOPAYMENTS
 from woo_assist.shop.status import COMPLETED, PROCESSING, Stage, Statuses
-from woo_assist.woo.orders import CORE_STATUSES, Note, Order, OrderBrief, Refund, RefundLine
+from woo_assist.woo.orders import Note, Order, OrderBrief, Refund, RefundLine
 
 GATEWAYS = (STRIPE, WOOPAYMENTS, PAYPAL)
 BANK_TRANSFER, ON_DELIVERY = "bacs", "cod"
@@ -28,7 +28,7 @@ class PaymentState(StrEnum):
     """The money is reserved on the buyer's card or account, and has not been taken."""
     PAID = "paid"
     HELD = "held"
-    """Paid, and since put on hold or failed by something other than the console. Only its notes say why."""
+    """Paid, and since made pending, on hold or failed outside the console. Only its notes say why."""
     DISPUTED = "disputed"
     CHARGED_BACK = "charged_back"
     """The buyer's bank has returned the money."""
@@ -116,6 +116,11 @@ class Payment:
     @property
     def is_online(self) -> bool:
         return self.method not in _OFFLINE
+
+    @property
+    def is_only_marked(self) -> bool:
+        """A gateway with no module may give an order its paid date when it has only reserved the money."""
+        return self.is_online and self.gateway is None and bool(self.total)
 
     @property
     def refunded(self) -> Decimal:
@@ -217,7 +222,7 @@ def _state(
     if order.date_paid_gmt:
         # WooPayments fails an order whose full refund did not go through.
         is_explained = (stage is Stage.FAILED and found.failed_refund) or _was_set_here(order, statuses, notes or ())
-        is_held = stage in (Stage.ON_HOLD, Stage.FAILED) and order.total and not is_explained
+        is_held = stage.is_waiting and order.total and not is_explained
         return PaymentState.HELD if is_held else PaymentState.PAID, Basis.PAID_DATE
     if statuses.means_paid(order.status):
         return PaymentState.PAID, Basis.STATUS
@@ -238,14 +243,13 @@ def _may_hide_a_reversal(order: OrderBrief, statuses: Statuses, gateway: Gateway
 
 
 def _was_stopped_by_a_plugin(order: OrderBrief, statuses: Statuses, notes: Sequence[Note]) -> bool:
-    """The store notes a change of status by its new name last, and credits one that staff made to them."""
+    """The store credits a change of status that staff made to them."""
     stops = statuses.at(Stage.CANCELLED, Stage.ON_HOLD, Stage.FAILED)
-    names = {statuses.name(slug): slug for slug in statuses.names or CORE_STATUSES}
     for note in notes:
         is_automatic = not (note.is_credited or note.by_console or note.customer_note)
         if is_automatic and order.date_paid_gmt and note.date_created_gmt >= order.date_paid_gmt:
-            named = sorted((name for name in names if name in note.note), key=note.note.rindex)
-            if len(named) > 1 and names[named[-1]] in stops:
+            change = statuses.change_in(note.note)
+            if change and change[1] in stops:
                 return True
     return False
 

@@ -116,6 +116,12 @@ class Statuses:
     def settable(self) -> list[str]:
         return [slug for slug in self.names if self.stage(slug) not in (Stage.DRAFT, Stage.REFUNDED, Stage.TRASH)]
 
+    def change_in(self, note: str) -> tuple[str, str] | None:
+        """The old and the new status. In any language, the store's note of a change ends with their names."""
+        slugs = {self.name(slug): slug for slug in self.names or CORE_STATUSES}
+        named = re.findall("|".join(map(re.escape, sorted(slugs, key=len, reverse=True))), note)
+        return (slugs[named[-2]], slugs[named[-1]]) if len(named) > 1 else None
+
     def typed(self, text: str) -> str | None:
         """The status that a person means."""
         spellings = (

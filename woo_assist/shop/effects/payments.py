@@ -137,15 +137,21 @@ class _ReadItsNotes(Concern):
 
 
 class HeldAfterPayment(_ReadItsNotes):
+    may_be_reserved: bool = False
     label = "On hold after payment"
 
     def sentence(self) -> str:
         why = "Gateways do this for a dispute, a chargeback or a fraud check."
+        why += " The money may also be only reserved, and never collected." * self.may_be_reserved
         return f"{self.label}. {why} Read its notes before you give goods or money.{self._notes()}"
 
 
 class FailedAfterPayment(HeldAfterPayment):
     label = "Failed after payment"
+
+
+class PendingAfterPayment(HeldAfterPayment):
+    label = "Pending again after payment"
 
 
 class PaymentNotKnown(_ReadItsNotes):
@@ -155,13 +161,13 @@ class PaymentNotKnown(_ReadItsNotes):
 
     def sentence(self) -> str:
         whys = {
-            Basis.GATEWAY_PENDING: f"{self.gateway} has not confirmed this payment yet.",
+            Basis.GATEWAY_PENDING: "The store has no confirmation of this payment.",
             Basis.MAY_BE_REVERSED: "It was paid, and the gateway may have taken the payment back since.",
-            Basis.TRANSACTION_ONLY: "It has a transaction id and no paid date, so the payment may be only authorised.",
+            Basis.TRANSACTION_ONLY: "It has a transaction id and no paid date: it may be unpaid, authorised or paid.",
             Basis.NO_PAID_DATE: "It has no paid date, and its status does not show whether the buyer has paid.",
         }
         why = whys.get(self.basis, "The store's records do not show where the money is.")
-        return f"{why} Check with {self.gateway} before you give goods or money.{self._notes()}"
+        return f"{why} Check at the gateway ({self.gateway}) before you give goods or money.{self._notes()}"
 
 
 class RefundFailed(Concern):

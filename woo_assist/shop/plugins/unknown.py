@@ -22,12 +22,16 @@ _TRACKING = re.compile(
     r"tracciam|spedizion|[sś]ledz|przesył|spårn|sporing|seuranta|zásilk|追跡|伝票|快递|运单|трек",
     re.IGNORECASE,
 )
-_RETURN = re.compile(r"\breturn|\bretour|\bretur\b|rücksend|devolu|\breso\b|\bzwrot|\brma\b", re.IGNORECASE)
+_RETURN = re.compile(
+    r"\bretur|\bretour|rücksend|devolu|\breso\b|\bzwrot|\brma\b|palautu|vrácen|vratk|返品|返送|退货|возврат",
+    re.IGNORECASE,
+)
+"""In each language of `_TRACKING`."""
 _LINK = re.compile(r"https?://[^\s<>\"']{1,500}")
 _KEY = re.compile(r"track(ing)?[_-]?(n|code|url|link|id|info|item)|track[_-]?trace|awb|waybill|barcode|shipment|parcel")
 
 
-def shipments_in(note: Note, zone: tzinfo) -> list[Shipment]:
+def shipments_in(note: Note, zone: tzinfo, *, takes_any_number: bool = False) -> list[Shipment]:
     addresses = [
         *(address for address, _ in note.links),
         *(each.rstrip(".,;:!?)") for each in _LINK.findall(note.note)),
@@ -37,7 +41,7 @@ def shipments_in(note: Note, zone: tzinfo) -> list[Shipment]:
     named, day = carrier_in(words), note.date_created_gmt.astimezone(zone).date()
     numbers = list(dict.fromkeys(NUMBER.findall(words)))
     certain = [each for each in numbers if _carrier_by_shape(each) is not None or any(each in link for link in links)]
-    if not certain and (named or _TRACKING.search(words)):
+    if not certain and (takes_any_number or named or _TRACKING.search(words)):
         certain = [each for each in numbers if not re.fullmatch(r"\d{1,4}(-\d{2,4}){2,3}", each)]
     found = []
     for number in certain:

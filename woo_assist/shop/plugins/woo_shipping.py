@@ -22,7 +22,7 @@ def labels(order: WithMeta, lines: tuple[LineItem, ...], zone: tzinfo) -> list[S
             carrier_name(_CARRIERS.get(carrier := text_of(label.get("carrier_id")), carrier)),
             text_of(label["tracking"]),
             day_of(text_of(label.get("created"))[:10], zone),
-            items=_items(label, lines),
+            items=_items(label, live, lines),
             source="WooCommerce Shipping",
             is_label=True,
         )
@@ -47,8 +47,17 @@ def _is_live(label: dict[str, Any]) -> bool:
     return is_bought and not (is_void or label.get("is_return"))
 
 
-def _items(label: dict[str, Any], lines: tuple[LineItem, ...]) -> dict[int, Decimal]:
-    """A label names products, and not how many. One that is named counts whole."""
+def _items(label: dict[str, Any], live: list[dict[str, Any]], lines: tuple[LineItem, ...]) -> dict[int, Decimal]:
+    """A label may name a product once for each unit, or just once. So a split line is known only if it adds up."""
+    items = {}
+    for line in (line for line in lines if _times_named(line, label)):
+        counts = [count for each in live if (count := _times_named(line, each))]
+        if len(counts) > 1 and sum(counts) != line.quantity:
+            return {}
+        items[line.id] = Decimal(_times_named(line, label)) if len(counts) > 1 else line.quantity
+    return items
+
+
+def _times_named(line: LineItem, label: dict[str, Any]) -> int:
     ids = label.get("product_ids")
-    named = {text_of(id) for id in ids} if isinstance(ids, list) else set()
-    return {line.id: line.quantity for line in lines if {str(line.product_id), str(line.goods_id)} & named}
+    return sum(text_of(id) in (str(line.product_id), str(line.goods_id)) for id in ids) if isinstance(ids, list) else 0

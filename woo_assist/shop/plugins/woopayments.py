@@ -11,6 +11,7 @@ _DISPUTE_PAGE = re.compile(r"/payments/(transactions/details&id=(ch|py)_|dispute
 _AN_ID = re.compile(r"[a-z]{2,4}_\w+")
 _CLOSED = re.compile(r"\b(lost|won|warning_closed)\b")
 """The outcome is not translated."""
+_LOSS = "Dispute lost."
 _REFUND_FAILED = re.compile(r"was (unsuccessful|cancelled) using")
 
 
@@ -27,31 +28,37 @@ def _read(records: PaymentRecords) -> GatewayFindings:
     refund_status = meta.get("_wcpay_refund_status")
     sent = [refund.id for refund in records.refunds.values() if refund.meta.get("_wcpay_refund_id")]
     latest = sorted(sent or (line.id for line in order.refunds))[-1:]
+    may_be_disputed = (order.status == ON_HOLD and order.date_paid_gmt is not None) or (
+        order.status == COMPLETED and any(line.reason == _LOSS for line in order.refunds)
+    )
     return GatewayFindings(
         dispute=_dispute(records, sent),
         failed_refund=failed_refund(records, _REFUND_FAILED) if refund_status == "failed" else None,
         sent_refunds=sent,
         pending_refunds=latest if refund_status == "pending" else (),
-        wants_notes=records.notes is None
-        and (refund_status == "failed" or (order.status == ON_HOLD and order.date_paid_gmt is not None)),
+        wants_notes=records.notes is None and (refund_status == "failed" or may_be_disputed),
     )
 
 
 def _dispute(records: PaymentRecords, sent: list[int]) -> Dispute | None:
     """It leaves no meta data. A lost one is recorded as a refund that names no refund of the gateway's."""
-    named = [line.id for line in records.order.refunds if line.reason == "Dispute lost."]
-    note = next((note for note in records.notes or () if _link_text(note)), None)
-    if note is None:
+    named = [line.id for line in records.order.refunds if line.reason == _LOSS]
+    notes = [note for note in records.notes or () if _link_text(note)]
+    if not notes:
         return Dispute("lost", refund_ids=named) if named else None
-    closed = _CLOSED.search(note.note)
-    if not closed:
+    note = notes[0]
+    if not _CLOSED.search(note.note):
         return Dispute("open", note, respond_by=_link_text(note).removeprefix("Response due by "))
+    loss = next((each for each in notes if "lost" in _CLOSED.findall(each.note)), None)
+    if loss is None:
+        return None
     earlier = [
         refund.id
         for refund in records.refunds.values()
-        if refund.id not in sent and not refund.refunded_payment and refund.date_created_gmt <= note.date_created_gmt
+        if refund.id not in sent and not refund.refunded_payment and refund.date_created_gmt <= loss.date_created_gmt
     ]
-    return Dispute("lost", note, refund_ids=named or sorted(earlier)[-1:]) if closed[0] == "lost" else None
+    # A loss can be overturned, and its record then stays among the order's refunds.
+    return Dispute("lost" if loss is note else "closed", note, refund_ids=named or sorted(earlier)[-1:])
 
 
 def _link_text(note: Note) -> str:

@@ -30,7 +30,7 @@ _ANSWERED_BY: dict[Matter, tuple[RemedyKind, ...]] = {
 _DOUBTS = {
     PaymentState.DISPUTED: "its payment is disputed",
     PaymentState.CHARGED_BACK: "the buyer's bank has returned its payment",
-    PaymentState.HELD: "it was put on hold or failed after payment",
+    PaymentState.HELD: "it was stopped after payment",
     PaymentState.UNKNOWN: "it is not known where its payment stands",
 }
 

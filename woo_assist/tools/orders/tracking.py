@@ -26,6 +26,7 @@ from woo_assist.lookup.orders import ORDERS, Wanted, find_order, look_up, read_n
 from woo_assist.lookup.remedies import requests_of
 from woo_assist.lookup.statuses import store_statuses
 from woo_assist.settings.tuning import WriteRule
+from woo_assist.shop.delivery import may_need_shipping
 from woo_assist.shop.effects.base import Effect, Sign, note_sign
 from woo_assist.shop.effects.tracking import (
     CarrierGuessed,
@@ -278,7 +279,7 @@ class OrderTrackingAdd(WriteDefinition):
         state = payment_of(order, statuses).state
         if completes and stage is Stage.ON_HOLD and state in (PaymentState.UNPAID, PaymentState.UNKNOWN):
             raise ToolError(f"{name} is on hold with no payment recorded, and completing it would mark it as paid.")
-        if not (order.needs_processing or self.replaces):
+        if not (may_need_shipping(order) or self.replaces):
             raise ToolError(f"{name} has nothing to ship.")
 
     async def _shipment(self, shipped: _Shipped, context: ToolContext) -> tuple[Shipment, list[Effect]]:

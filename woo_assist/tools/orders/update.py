@@ -24,6 +24,7 @@ from woo_assist.lookup.remedies import requests_of
 from woo_assist.lookup.statuses import status_meant, store_statuses
 from woo_assist.phrases import joined
 from woo_assist.settings.tuning import WriteRule
+from woo_assist.shop.delivery import may_need_shipping
 from woo_assist.shop.draft import PlanDraft
 from woo_assist.shop.effects.base import Effect, Sign, note_sign
 from woo_assist.shop.effects.emails import EmailsGoElsewhere, NobodyEmailed, SetsBuyersNote
@@ -180,7 +181,7 @@ class OrdersUpdate(WriteDefinition):
             )
         redirects = bool(edit.shipping) or edit.billing_email is not None
         # With no shipping address, the parcel is addressed to the billing name.
-        redirects |= bool(edit.billing) and order.needs_processing and not order.shipping.address_1
+        redirects |= bool(edit.billing) and may_need_shipping(order) and not order.shipping.address_1
         draft = order_draft(order, context, order_values(order, statuses, context), redirects=redirects)
         already = [f"Order #{order.number} is already {statuses.name(order.status)}."] * (status == order.status)
         if not edit.fields:

@@ -267,7 +267,9 @@ def refuse_if_nothing_is_left(remedies: Remedies, context: ToolContext) -> None:
     order, payment = remedies.order, remedies.payment
     link = context.link(f"Open order #{order.number} in wp-admin", "order", order.id)
     if not payment.is_paid:
-        raise ToolError(f"Order #{order.number} has no payment recorded, so there is nothing to refund.", link=link)
+        refusal = f"Order #{order.number} has no payment recorded, so no refund can be requested."
+        advice = " If the buyer says that they were charged, look at the gateway." * payment.is_online
+        raise ToolError(refusal + advice, link=link)
     if not remedies.left:
         sums = f"Of its total of {money(order, order.total, context)}, {money(order, payment.refunded, context)} is"
         taken = [f"The bank has returned {money(order, payment.charged_back, context)}."] * bool(payment.charged_back)

@@ -149,5 +149,5 @@ def _drop(line: LineItem, count: int, case: Case) -> Decimal:
 def _why_no_refund(case: Case) -> Handling | None:
     if case.order.payment.is_paid:
         return None
-    notice = "The order has not been paid, so there is nothing to refund. Its price can be lowered in wp-admin."
+    notice = "The order has no payment recorded, so no refund is proposed. Its price can be lowered in wp-admin."
     return Handling(notices=(notice,), needs_decision=True)

@@ -22,7 +22,11 @@ def handle(request: Request, case: Case) -> Handling:
     if paid and paid[0] is not facts and not facts.payment.is_paid:
         return Handling(opening=(_of(paid[0], "payment_received", case), *attempts))
     if stopped := called_off(case):
-        return stopped
+        if not (facts.payment.is_online and facts.payment.total) or facts.payment.is_paid:
+            return stopped
+        # WooCommerce cancels an order whose gateway's message never reached it.
+        notice = "The order has no payment on record, but a gateway can take one without telling the store. Look there."
+        return stopped.model_copy(update={"needs_decision": True}).noting(notice)
     if said := dispute(case):
         return Handling(opening=tuple(said))
     if not (state := payment_awaited(case) or _settled(facts)):

@@ -27,6 +27,9 @@ def handle(_: Request, case: Case) -> Handling:
     notices = unproven_refunds(case)
     if is_awaited := any(each.state == "awaited" for each in case.remedies.returns):
         notices.append("Their return is not marked as received. If it has come, press Goods received.")
+    if facts.payment.is_in_doubt and not told:
+        notice = "The money may have gone back already, or never been collected. Look at the notes, and at the gateway."
+        return Handling(notices=(notice,), needs_decision=True)
     if missing := _owed_and_missing(case):
         apology = [] if told else [say("sorry_for_the_wait")]
         return Handling(opening=(*apology, *told), calls=(missing,), notices=tuple(notices))
