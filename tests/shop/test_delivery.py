@@ -147,3 +147,10 @@ def test_the_latest_notes_leave_out_routine_and_keep_the_latest_by_a_person() ->
     others = (note(f"Gateway {number}") for number in range(4))
     found = facts(order(), note("Nie wysyłać!", author="sam"), *others, *map(note, routine))
     assert [each.note for each in found.latest_notes] == ["Gateway 3", "Gateway 2", "Nie wysyłać!"]
+
+
+@pytest.mark.parametrize(("name", "value"), [("husnummer", "12 B"), ("cislo_popisne", "1520/4"), ("number", "1")])
+def test_a_new_street_leaves_the_old_house_number_behind_in_any_language(name: str, value: str) -> None:
+    meta = {f"_shipping_{name}": value, "_shipping_ring_first": "1"}
+    old = order(meta=meta, shipping={"address_1": "Old Street"}).shipping
+    assert [each.name for each in old.changed({"address_1": "New Street 7"}).added] == ["ring_first"]

@@ -36,6 +36,8 @@ _OF_A_PLACE = re.compile(
     r"(^|[_/-])(number|num|nr|no)$|house|street|stra[sß]|haus|huis|numero|civic|neighbo|bairro|barrio|colonia|district"
     r"|floor|apartment|building|suffix|addition|door|unit|block|ward|landmark|address"
 )
+_HOUSE_NUMBER = re.compile(r"(?![01]$)\d{1,4}( ?[^\W\d]|[/-]\w{1,4})?")
+"""0 and 1 are likelier a checkbox."""
 _OF_A_PERSON = re.compile(r"phone|mobile|mail|vat|tax|passport|(^|[_/-])id[_-]")
 
 
@@ -52,8 +54,9 @@ class AddedField(Record):
 
     @property
     def is_of_the_place(self) -> bool:
-        """By its key, which a plugin does not translate."""
-        return bool(_OF_A_PLACE.search(self.name)) and not _OF_A_PERSON.search(self.name)
+        """By its key, or else by its value, since a local plugin names its keys in its own language."""
+        is_of_a_place = _OF_A_PLACE.search(self.name) or _HOUSE_NUMBER.fullmatch(self.value)
+        return bool(is_of_a_place) and not _OF_A_PERSON.search(self.name)
 
 
 class Address(Record):
