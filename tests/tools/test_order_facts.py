@@ -218,6 +218,12 @@ def test_a_gateway_with_no_module_is_not_trusted_to_have_the_money_or_to_lack_it
     assert answered(team, toolbox, str(unheard["id"]), "payment").reply.blocked_by
 
 
+def test_an_order_that_may_have_left_is_not_answered_with_its_status_alone(team, toolbox):
+    call(toolbox, "PUT", "orders/1042", meta_data=[{"key": "_acme_barcode", "value": "3SMYPA987654321"}])
+    reply = answered(team, toolbox, "1042", "delivery").reply
+    assert reply.blocked_by and "prepared" not in reply.text and "3SMYPA" not in reply.text
+
+
 def test_a_failed_refund_of_a_part_is_requested_again_for_that_part_alone(team, shop, toolbox):
     with shop.writing() as store:
         stripe.refund_in_dashboard(store, store.orders[959], Decimal(5))

@@ -48,9 +48,15 @@ def handle(_: Request, case: Case) -> Handling:
     is_held = order.stage.is_waiting and order.payment.state is not PaymentState.AUTHORISED and not has_gone(order)
     if is_held:
         notices.append(f"The order is {order.status}. Its notes may say why: tell the customer what happens next.")
+    is_unclear = order.stage is Stage.PREPARING and order.delivery.state is DeliveryState.UNKNOWN
+    if is_unclear:
+        notices.append("The order may have left already. Look at its notes, and tell the customer where it is.")
     paragraphs = [say("on_hold" if order.stage is Stage.ON_HOLD else "status")] if is_held else _whereabouts(case)
     return Handling(
-        opening=(*paragraphs, *replacements(case)), notices=tuple(notices), needs_decision=is_held, unless=outdated_by
+        opening=(*paragraphs, *replacements(case)),
+        notices=tuple(notices),
+        needs_decision=is_held or is_unclear,
+        unless=outdated_by,
     )
 
 
