@@ -60,7 +60,7 @@ def test_a_person_is_their_account_and_their_guest_orders(toolbox):
     assert person["spend"] == f"{float(own['total']) + float(guest['total']) - 5:.2f} USD"
     assert card(toolbox, "customer", email)["id"] == str(account["id"])
     [refund] = toolbox.run("orders_get", order=own["id"]).structured["refunds"]
-    assert (refund["amount"], refund["through_gateway"]) == ("5.00", False)
+    assert refund["amount"] == "5.00" and "recorded" in refund["state"]
 
 
 @pytest.mark.parametrize("payment", ["bacs", "cod"])

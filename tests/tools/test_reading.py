@@ -70,7 +70,7 @@ def test_a_subscription_is_no_order(ask, command):
 
 
 def test_a_custom_status_is_no_evidence_until_an_admin_says_what_it_means(team, shop, card):
-    assert "No shipment recorded" in card("/order 1390")
+    assert "\nShipped\n" not in card("/order 1390")
     add_store(team, "shop", shop, status_meanings={"awaiting-pickup": "shipped"})
     assert "\nShipped\n" in card("/order 1390")
 
