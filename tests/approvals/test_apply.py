@@ -72,9 +72,12 @@ def test_a_sale_makes_a_new_stock_level_stale_but_not_an_addition(approver, offi
 
 
 @pytest.mark.parametrize("step", [1, -1])
-def test_a_note_and_a_status_change_on_one_order_both_apply(agent, office, step):
-    order = office.order()
-    ids = [propose(agent, "order_notes_add", order=order, note="Posted").id, complete(agent, order).id][::step]
+def test_a_note_and_a_status_change_on_one_order_both_apply(team, agent, office, step):
+    """They are of one conversation. Any other's note would make the status change stale."""
+    order, chat = office.order(), team.as_user("agent").chat
+    first, second = (f"/note {order} Posted", f"/status {order} completed")[::step]
+    turn = chat.ask("shop", first)
+    ids = [each.proposals[0].id for each in (turn, chat.ask("shop", second, conversation=turn.conversation_id))]
     assert [decision.proposal.state for decision in agent.approve_many(ids)] == [State.APPLIED] * 2
 
 
