@@ -159,6 +159,7 @@ def test_damage_is_replaced_or_refunded_and_never_guessed(desk):
     socks = facts.order.order.line_items[0].id
     sold_out = {**facts.products, socks: facts.products[socks].model_copy(update={"stock_quantity": 1})}
     refund, replacement = desk.answer(replace(facts, products=sold_out), request)[2].calls
+    assert "every item" in desk.answer(facts, request)[2].notices[-1]
     assert [x.arguments["items"][0]["sku"] for x in (refund, replacement)] == ["SOCK-WOOL", "BOTTLE-32"]
 
 

@@ -174,7 +174,9 @@ def _refund(planned: _PlannedRecord) -> Iterator[ToldChange]:
     if not (terms := step.terms):
         return
     money, arguments = planned.resolution.currency.text, planned.record.call.arguments
-    is_for_goods = "items" in arguments and not (terms.for_return or {"amount", "percent"} & arguments.keys())
+    is_for_goods = "items" in arguments and not (
+        terms.for_return or {"amount", "percent", "shipping"} & arguments.keys()
+    )
     goods = [units(each.quantity, each.name) if each.quantity else each.name for each in terms.shares]
     wording = (
         "refund_after_return" if terms.after_return else "refund_for_items" if is_for_goods else "refund_requested"

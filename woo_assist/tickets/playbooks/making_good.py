@@ -10,6 +10,8 @@ from woo_assist.tickets.playbooks.sending_back import last_day_to_return
 from woo_assist.tickets.requests import Request
 from woo_assist.woo.store_time import day_text
 
+_ALL_OF_IT = "This is for every item of the order. Check that the message means them all."
+
 
 def make_good(request: Request, case: Case, goods: Picked, apology: Paragraph, reason: str) -> Handling:
     """A free replacement, or a refund request for what the customer would rather not have or is sold out."""
@@ -24,6 +26,8 @@ def make_good(request: Request, case: Case, goods: Picked, apology: Paragraph, r
     refunded = goods if request.prefers_refund else sold_out
     sent = [each for each in goods if each not in refunded]
     late = [(line, count) for line, count in sent if not products[line.id].has_in_stock(count)]
+    # A small model that is unsure names every item.
+    is_all = request.kind != "lost" and len(goods) > 1 and goods == everything(case)
     # Nothing of a lost order arrived, so its shipping is refunded too.
     shipping = (
         {"shipping": True} if request.kind == "lost" and refunded == everything(case) and order.shipping_total else {}
@@ -37,7 +41,7 @@ def make_good(request: Request, case: Case, goods: Picked, apology: Paragraph, r
             *([calls.replace(order, reason, sent, case.new_address)] if sent else []),
         ),
         closing=(say("comes_later", late_items=listed(late)),) if late else (),
-        notices=tuple(_doubts(case)),
+        notices=(*_doubts(case), *[_ALL_OF_IT] * is_all),
     )
 
 

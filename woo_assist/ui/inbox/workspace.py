@@ -52,6 +52,7 @@ _STYLE = """<style>
 /* The text gives way, so that its button stays in view. */
 .st-key-part-reply textarea { max-height: max(9rem, 100vh - 25rem); }
 .st-key-part-reply:has([data-testid="stAlert"]) textarea { max-height: max(9rem, 100vh - 34rem); }
+.st-key-part-reply [data-testid="stCode"] :is(pre, code) { font-family: inherit; font-size: 0.9rem; }
 .st-key-reply-notices { max-height: 13rem; overflow-y: auto; }
 </style>"""
 
