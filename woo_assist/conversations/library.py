@@ -199,5 +199,5 @@ def title_from(text: str) -> str:
 
 def _asked_in(session: Session, conversation_id: str, turn_ids: Collection[str], now: datetime) -> list[Proposal]:
     """Only these turns' proposals are read, so that a long conversation stays quick."""
-    ids = session.exec(_ASKED, params={"conversation": conversation_id, "turns": list(turn_ids)}).all()
+    ids = session.connection().scalars(_ASKED, {"conversation": conversation_id, "turns": list(turn_ids)}).all()
     return proposals_in(session, conversation_id, now, only=ids) if ids else []

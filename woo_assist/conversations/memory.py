@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Annotated, cast
 
 from pydantic import Field, TypeAdapter
-from sqlmodel import Session, col, select
+from sqlmodel import Session, bindparam, col, select
 
 from woo_assist.agent.messages import AssistantMessage, ConsoleMessage, Message, ToolMessage
 from woo_assist.agent.output.gate import CheckedGate
@@ -29,6 +29,15 @@ _TURNS_REMEMBERED = 250
 _RECORD_CHARACTERS = 4000
 _TICKET_CHARACTERS = 3000
 _APPLIED = State.APPLIED, State.PARTLY_APPLIED
+_AFTER = TurnRow.conversation_id == bindparam("conversation"), TurnRow.number > bindparam("after")
+_MESSAGES_AFTER = select(TurnRow.messages).where(*_AFTER).order_by(col(TurnRow.number))
+_RECORDS_AFTER = select(TurnRow.question, TurnRow.records).where(*_AFTER)
+_STATES = (
+    select(ProposalRow.id, ProposalRow.state)
+    .join(ProposalAskRow)
+    .where(ProposalAskRow.conversation_id == bindparam("conversation"))
+    .order_by(col(ProposalAskRow.at))
+)
 
 
 def recent_messages(session: Session, conversation: ConversationRow, size: int) -> list[Message]:
@@ -58,11 +67,7 @@ def _whole_groups(messages: Sequence[Message]) -> Iterator[Sequence[Message]]:
 
 
 def messages_after(session: Session, conversation_id: str, turn_number: int) -> list[Message]:
-    stored = session.exec(
-        select(TurnRow.messages)
-        .where(TurnRow.conversation_id == conversation_id, TurnRow.number > turn_number)
-        .order_by(col(TurnRow.number))
-    )
+    stored = session.connection().scalars(_MESSAGES_AFTER, {"conversation": conversation_id, "after": turn_number})
     return [message for messages in stored for message in MESSAGES.validate_python(messages)]
 
 
@@ -71,11 +76,8 @@ def known_records(session: Session, conversation: ConversationRow, question: str
     its_order = [Reference("order", str(ticket.order_id))] if ticket and ticket.order_id else []
     if not conversation.turns:
         return KnownRecords(question, its_order)
-    earlier = session.exec(
-        select(TurnRow.question, TurnRow.records).where(
-            TurnRow.conversation_id == conversation.id, TurnRow.number > conversation.turns - _TURNS_REMEMBERED
-        )
-    ).all()
+    remembered = {"conversation": conversation.id, "after": conversation.turns - _TURNS_REMEMBERED}
+    earlier = session.connection().execute(_RECORDS_AFTER, remembered).all()
     returned = (Reference(cast(Family, family), id) for _, records in earlier for family, id in records)
     return KnownRecords("\n".join([*(asked for asked, _ in earlier), question]), [*its_order, *returned])
 
@@ -84,12 +86,7 @@ def relevant_proposals(session: Session, conversation: ConversationRow, now: dat
     """Those that may have moved since the history last said, and the latest that was applied."""
     if not conversation.turns:
         return []
-    states = session.exec(
-        select(ProposalRow.id, ProposalRow.state)
-        .join(ProposalAskRow)
-        .where(ProposalAskRow.conversation_id == conversation.id)
-        .order_by(col(ProposalAskRow.at))
-    ).all()
+    states = session.connection().execute(_STATES, {"conversation": conversation.id}).all()
     told = conversation.told
     ids = [id for id, state in states if state in OPEN or state != told.get(id)]
     ids += [id for id, state in states if state in _APPLIED][-1:]

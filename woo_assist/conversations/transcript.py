@@ -21,6 +21,7 @@ from woo_assist.lookup.policies import Passage, with_checked_citations
 from woo_assist.phrases import counted
 from woo_assist.telemetry.events import Rating
 from woo_assist.tools.policies.search import PoliciesSearch
+from woo_assist.tools.show_cards import ShowCards
 from woo_assist.values import Frozen, JsonObject, Link, Reference
 
 _UNFINISHED = "The turn ended before this step did."
@@ -264,6 +265,16 @@ class TurnProgress:
     parts: Sequence[JsonObject]
     is_current: Callable[[], bool] = field(default=lambda: False, compare=False)
     """True if this process knows, with no read, that nothing has been stored since."""
+
+    @property
+    def words(self) -> tuple[str | None, Sequence[JsonObject]]:
+        """Its outcome and its parts. Cards that come without trouble are left out, unless a proposal came too."""
+
+        def is_of_cards(part: JsonObject) -> bool:
+            return part["kind"] == "cards" or (part.get("tool") == ShowCards.tool and part["status"] != "failure")
+
+        has_proposal = any(part.get("proposal_id") for part in self.parts)
+        return self.outcome, [part for part in self.parts if has_proposal or not is_of_cards(part)]
 
     @property
     def records(self) -> list[JsonObject]:

@@ -80,7 +80,12 @@ _AMONG, _NOT_ENDED = col(TurnRow.id).in_(bindparam("turns")), col(TurnRow.outcom
 _RUNNING = select(TurnRow.id).where(_AMONG, _NOT_ENDED).with_for_update(skip_locked=True, key_share=True)
 _LEASES = select(TurnRow.id, TurnRow.stop_requested, TurnRow.lease_until).where(_AMONG)
 _CHANGE = update(TurnRow).where(col(TurnRow.id) == bindparam("turn"), _NOT_ENDED)
-_RELEASE = update(ConversationRow).where(col(ConversationRow.id) == bindparam("conversation")).values(running_turn=None)
+_CONVERSATION = update(ConversationRow).where(col(ConversationRow.id) == bindparam("conversation"))
+_CLAIM = _CONVERSATION.where(col(ConversationRow.running_turn).is_(None))
+_RELEASE = _CONVERSATION.values(running_turn=None)
+_ACCOUNTS = ACCOUNTS.where(col(AccountRow.name).in_(bindparam("names")))
+_STORES = select(StoreRow).where(col(StoreRow.slug).in_(bindparam("slugs")))
+_RUN_OUT = select(TurnRow, ConversationRow).join(ConversationRow).where(col(TurnRow.lease_until) < bindparam("now"))
 
 
 @dataclass
@@ -382,16 +387,15 @@ class TurnRunner:
 
     def recover(self) -> None:
         """End the turns of processes that have died."""
-        db, alive = self.services.db, set(self._running)
-        run_out = col(TurnRow.lease_until) < self.services.clock()
+        db, alive, now = self.services.db, set(self._running), self.services.clock()
         with db.read() as session:
-            orphans = session.exec(select(TurnRow, ConversationRow).join(ConversationRow).where(run_out)).all()
+            orphans = session.exec(_RUN_OUT, params={"now": now}).all()
         for row, conversation in orphans:
             if row.id in alive:
                 continue
             parts = PARTS.dump_python(closed(PARTS.validate_python(row.parts)), mode="json")
             with db.write() as session:
-                ended = _store_outcome(session, row, INTERRUPTED, {"parts": parts}, run_out)
+                ended = _store_outcome(session, row, INTERRUPTED, {"parts": parts}, col(TurnRow.lease_until) < now)
             if ended:
                 log.warning(
                     "Recovered a turn whose lease ran out", extra={"turn_id": row.id, "store": conversation.store}
@@ -409,12 +413,7 @@ def _check_rate(session: Session, actor: Actor, limit: int, now: datetime) -> No
 
 
 def _claim(session: Session, conversation: ConversationRow, id: str) -> None:
-    claim = (
-        update(ConversationRow)
-        .where(col(ConversationRow.id) == conversation.id, col(ConversationRow.running_turn).is_(None))
-        .values(running_turn=id)
-    )
-    if session.exec(claim).rowcount != 1:
+    if session.connection().execute(_CLAIM, {"conversation": conversation.id, "running_turn": id}).rowcount != 1:
         raise Conflict("This conversation is still answering the last message. Wait for it, or stop it.")
     session.refresh(conversation)
 
@@ -484,8 +483,8 @@ def update_running(session: Session, id: str, columns: Columns, *conditions: Any
 def _why_revoked(session: Session, users: set[tuple[str, str]]) -> dict[tuple[str, str], str | None]:
     """For each user and store. They are read together, since 50 turns may be asked about twice a second."""
     names, slugs = zip(*users, strict=True)
-    accounts = {row[0]: row for row in session.exec(ACCOUNTS.where(col(AccountRow.name).in_(names)))}
-    stores = {row.slug: Store.of(row) for row in session.exec(select(StoreRow).where(col(StoreRow.slug).in_(slugs)))}
+    accounts = {row[0]: row for row in session.connection().execute(_ACCOUNTS, {"names": names})}
+    stores = {row.slug: Store.of(row) for row in session.exec(_STORES, params={"slugs": slugs})}
 
     def why(name: str, slug: str) -> str | None:
         try:

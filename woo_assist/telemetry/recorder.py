@@ -41,6 +41,7 @@ Timeline = Sequence[tuple[float, agent.TurnEvent]]
 SendTrace = Callable[[TurnFacts, "TurnSummary", Sequence["Entry"], Version], None]
 
 _GUARDS = {guard.value: guard for guard in Guard}
+_ADD_EVENTS, _ADD_TURN = insert(EventRow), insert(TurnSummaryRow)
 
 
 class Recorder:
@@ -67,7 +68,7 @@ class Recorder:
                 of_turn = col(EventRow.turn_id) == scope.turn_id
                 connection.execute(delete(EventRow).where(of_turn, col(EventRow.kind) == Kind.FEEDBACK))
             shared = self._stamp(self._clock()) | vars(scope)
-            connection.execute(insert(EventRow), [shared | vars(entry_of(event)) for event in events])
+            connection.execute(_ADD_EVENTS, [shared | vars(entry_of(event)) for event in events])
 
     def record_turn(self, facts: TurnFacts, events: Timeline) -> None:
         """A whole turn, once it has ended: each event with its seconds since the start, `TurnEnded` last."""
@@ -84,8 +85,8 @@ class Recorder:
             turn |= {"id": turn_id, "extra_tools_version": facts.extra_tools_version}
             rows = [shared | vars(entry) | {"turn_id": turn_id} for entry in entries]
             with self._db.write(durable=False) as session:
-                session.connection().execute(insert(TurnSummaryRow), turn)
-                session.connection().execute(insert(EventRow), rows)
+                session.connection().execute(_ADD_TURN, turn)
+                session.connection().execute(_ADD_EVENTS, rows)
                 crossed = add_usage(session, facts.model, _usage(entries), self._clock())
             if crossed:
                 log.warning(crossed.warning)
@@ -98,7 +99,7 @@ class Recorder:
             entries = [Entry(Kind.ONE_SHOT, purpose, **(vars(usage) if usage else {})) for usage in usages]
             shared = self._stamp(self._clock()) | vars(scope) | {"answerer": Answerer.MODEL, "model": model}
             with self._db.write(durable=False) as session:
-                session.connection().execute(insert(EventRow), [shared | vars(entry) for entry in entries])
+                session.connection().execute(_ADD_EVENTS, [shared | vars(entry) for entry in entries])
                 crossed = add_usage(session, model, _usage(entries), self._clock())
             if crossed:
                 log.warning(crossed.warning)

@@ -6,6 +6,7 @@ import logging
 import sys
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
+from functools import lru_cache
 from importlib.metadata import version
 
 import streamlit as st
@@ -28,6 +29,9 @@ from woo_assist.web.gate import Gate
 from woo_assist.web.routes import routes
 
 log = logging.getLogger(__name__)
+
+_MOST_SIGN_INS = 500
+"""So many users' actions are kept built. They still check the sign-in on every call."""
 
 
 class WebServer:
@@ -67,7 +71,8 @@ class WebServer:
     def _open(self, closing: ExitStack) -> None:
         console = self._console = closing.enter_context(Console())
         single_sign_on.check_set_up(console.services.environment)
-        session.connect(lambda: console.staff(console.sign_ins.who(session.sign_in_token())))
+        staff_of = lru_cache(_MOST_SIGN_INS)(lambda token: console.staff(console.sign_ins.who(token)))
+        session.connect(lambda: staff_of(session.sign_in_token()))
         console.keep_house()
         # What is loaded by now lives to the end. The collector need not walk it again and again.
         gc.freeze()

@@ -93,7 +93,7 @@ def records_of(turn: Turn) -> tuple[object, ...]:
 def _is_told(step: Step, turn: Turn) -> bool:
     if turn.model is None and any(isinstance(part, Text) for part in turn.parts):
         return False  # A command's text repeats its steps' summaries.
-    return step.tool != ShowCards.tool or step.status != "success"
+    return step.tool != ShowCards.tool or step.status == "failure"
 
 
 def _step_line(step: Step) -> str:

@@ -12,6 +12,7 @@ from woo_assist.cards.base import Card
 from woo_assist.conversations.transcript import Conversation, Turn
 from woo_assist.tickets.search import Reach
 from woo_assist.tickets.ticket import Ticket
+from woo_assist.tools.show_cards import ShowCards
 from woo_assist.ui.cards.place import Place
 from woo_assist.ui.cards.watch import Watch
 from woo_assist.ui.chat import just_sent
@@ -187,14 +188,15 @@ def _show_ticket(ticket: Ticket) -> None:
 @guarded
 def _follow(drawn: Turn) -> None:
     """Draws the words as they come. Proposals, and all beside them, are left to the page, out of polling's way."""
-    look(partial(staff().chat.progress, drawn.id), is_current=lambda progress: progress.is_current())
-    turn = staff().chat.turn(drawn.id)
+    chat = staff().chat
+    look(partial(chat.progress, drawn.id), by=lambda each: each.words, is_current=lambda each: each.is_current())
+    turn = chat.turn(drawn.id)
     if turn.outcome is not None and not (turn.proposals or offers_to_send(turn)):
         just_sent.draw_ended(turn)
     if turn.outcome is not None or (turn.proposals and records_of(turn) != records_of(drawn)):
         st.rerun()
     show_words(turn)
-    if not any(step.status == "running" for step in turn.steps):
+    if not any(step.status == "running" and step.tool != ShowCards.tool for step in turn.steps):
         st.caption(f":material/progress_activity: :shimmer[{'Thinking' if turn.model else 'Working'}]")
 
 
