@@ -7,8 +7,9 @@ from contextlib import ExitStack
 from datetime import timedelta
 from functools import partial
 
-from sqlmodel import insert, select
+from sqlmodel import select
 
+from bench.copying import copy_row
 from bench.figures import Figure, Rounds, check, timed
 from bench.rig import SHOP, USER, Rig, check_usual
 from bench.scripts import LAST_WORDS, USUAL
@@ -35,7 +36,7 @@ def data(rig: Rig) -> Rounds:
     with ExitStack() as stack:
         for size, (messages, proposals) in SIZES.items():
             console = stack.enter_context(rig.console())
-            conversation = _fill(console, messages // 2, proposals)
+            conversation = fill(console, messages // 2, proposals)
             served = stack.enter_context(serve(console))
             chat = stack.enter_context(served.tab(USER, query=f"conversation={conversation}"))
             check(chat.text.count(LAST_WORDS) > 1 and chat.widget("chat-earlier"), chat.text)
@@ -92,7 +93,7 @@ def _ask(console: Console, conversation: str) -> float:
     return seconds
 
 
-def _fill(console: Console, turns: int, proposals: int) -> str:
+def fill(console: Console, turns: int, proposals: int) -> str:
     """Run a real turn and apply a real proposal, and copy their rows. Gives the conversation."""
     staff = console.as_user(USER)
     noting = staff.chat.ask(SHOP, "/note 1041 Called the customer")
@@ -100,33 +101,26 @@ def _fill(console: Console, turns: int, proposals: int) -> str:
     check(staff.approvals.approve(noting.proposals[0].id).state == "applied", "the note was not applied")
     usual = staff.chat.ask(SHOP, USUAL, conversation=conversation_id)
     with console.services.db.write() as session:
-        turn = session.get_one(TurnRow, usual.id).model_dump()
         proposal, record, ask = (
-            session.exec(select(kind)).one().model_dump() for kind in (ProposalRow, ProposalRecordRow, ProposalAskRow)
+            session.exec(select(kind)).one() for kind in (ProposalRow, ProposalRecordRow, ProposalAskRow)
         )
         long_ago = usual.started_at - timedelta(days=1)
-        turn_rows = [turn | {"id": new_id(), "number": n, "started_at": long_ago} for n in range(3, turns + 1)]
-        proposal_rows = [
-            proposal | {"id": new_id(), "closed_at": long_ago - timedelta(minutes=n)} for n in range(proposals - 1)
+        turn_rows = [{"id": new_id(), "number": n, "started_at": long_ago} for n in range(3, turns + 1)]
+        ids = sorted(new_id() for _ in range(proposals - 1))
+        asks = [
+            {"proposal_id": id, "turn_id": row["id"]}
+            for row, id in zip(turn_rows[::TURNS_TO_A_PROPOSAL], ids, strict=False)
         ]
+        copy_row(session, session.get_one(TurnRow, usual.id), turn_rows)
+        copy_row(
+            session, proposal, ({"id": id, "closed_at": long_ago - timedelta(minutes=n)} for n, id in enumerate(ids))
+        )
         # The cards in view are of order 1042, and the rest are spread over other orders.
-        record_rows = [
-            record | {"proposal_id": row["id"], "reference": f"order:{1041 + n % 5_000}"}
-            for n, row in enumerate(proposal_rows)
-        ]
-        ask_rows = [
-            ask | {"proposal_id": asked["id"], "turn_id": row["id"]}
-            for row, asked in zip(turn_rows[::TURNS_TO_A_PROPOSAL], proposal_rows, strict=False)
-        ]
-        copies = {
-            TurnRow: turn_rows,
-            ProposalRow: proposal_rows,
-            ProposalRecordRow: record_rows,
-            ProposalAskRow: ask_rows,
-        }
-        for kind, rows in copies.items():
-            session.connection().execute(insert(kind), rows)
+        copy_row(
+            session, record, ({"proposal_id": id, "reference": f"order:{1041 + n % 5_000}"} for n, id in enumerate(ids))
+        )
+        copy_row(session, ask, asks)
         conversation = session.get_one(ConversationRow, conversation_id)
         conversation.turns = turns
-        conversation.told = conversation.told | {row["proposal_id"]: "applied" for row in ask_rows}
+        conversation.told = conversation.told | {row["proposal_id"]: "applied" for row in asks}
     return conversation_id

@@ -26,6 +26,7 @@ ROWS = {
     "mail": "bench.mail:backlog",
     "start": "bench.start:measure",
     "data": "bench.growth:data",
+    "features": "bench.features:measure",
     "memory": "bench.growth:memory",
     "attention": "bench.attention:measure",
     "finding": "bench.finding:cost",

@@ -17,7 +17,7 @@ from tests.support.browser import launch_chromium
 
 COMMANDS = 7
 SENDERS = 6
-MESSAGE_ROUNDS = 3
+MESSAGE_ROUNDS = 2
 CYCLE = 4
 """One message in so many ends with a run of the whole page, so every figure covers all of a cycle."""
 TEAM = 150

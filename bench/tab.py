@@ -34,6 +34,7 @@ class Tab:
             additional_headers=self._cookie,
             compression=None,
             ping_interval=None,
+            max_queue=None,  # Or a tab that is not being read would stop answering the server's pings.
         ).__enter__()
         self.run()
         return self

@@ -5,8 +5,9 @@ from contextlib import ExitStack
 from datetime import UTC, timedelta
 from functools import partial
 
-from sqlmodel import insert, select
+from sqlmodel import select
 
+from bench.copying import copy_row
 from bench.figures import Figure, Rounds, check, timed
 from bench.rig import SHOP, STORE_SECONDS, USER, Rig
 from bench.scripts import BUYER, TICKET
@@ -87,7 +88,7 @@ def growth(rig: Rig) -> Rounds:
     with ExitStack() as stack:
         for size in (FEW, MANY):
             console = stack.enter_context(rig.console())
-            _fill(console, size)
+            fill(console, size)
             tab = stack.enter_context(stack.enter_context(serve(console)).tab(USER, "inbox"))
             check(f"{OPEN_TICKETS} open" in tab.text and tab.widget("inbox-more"), tab.text)
             for sizes, work in zip(works.values(), (tab.run, partial(_report, console, REPORT_DAYS)), strict=True):
@@ -108,22 +109,21 @@ def _report(console: Console, days: int) -> None:
     check(report.total.tickets >= (days - 3) * TICKETS_A_DAY, report)
 
 
-def _fill(console: Console, tickets: int) -> None:
+def fill(console: Console, tickets: int) -> None:
     """Answer a real ticket, and copy its rows."""
     inbox, now = console.as_user(USER).inbox, utc_now()
-    inbox.approve(inbox.add(TICKET, store=SHOP, sender=BUYER).id)
+    real = inbox.approve(inbox.add(TICKET, store=SHOP, sender=BUYER).id).id
+    times = {f"{number:012x}": now - timedelta(number / TICKETS_A_DAY) for number in range(tickets - 1)}
     with console.services.db.write() as session:
-        real = {
-            kind: session.exec(select(kind)).one().model_dump() for kind in (TicketRow, TicketMessageRow, AnswerRow)
-        }
-        copies = {kind: [] for kind in real}
-        for number in range(tickets - 1):
-            id, at = f"{number:012x}", now - timedelta(number / TICKETS_A_DAY)
-            state = "open" if number < OPEN_TICKETS else "done"
-            copies[TicketRow].append(
-                real[TicketRow] | {"id": id, "state": state, "conversation_id": None, "queued_at": at, "updated_at": at}
-            )
-            copies[TicketMessageRow].append(real[TicketMessageRow] | {"id": id, "ticket_id": id, "received_at": at})
-            copies[AnswerRow].append(real[AnswerRow] | {"ticket_id": id, "at_ms": to_ms(at)})
-        for kind, rows in copies.items():
-            session.connection().execute(insert(kind), rows)
+        message, answer = (
+            session.exec(select(kind).filter_by(ticket_id=real)).one() for kind in (TicketMessageRow, AnswerRow)
+        )
+        changes = (
+            {"id": id, "state": "open" if number < OPEN_TICKETS else "done", "subject": f"About parcel {number}"}
+            | {"conversation_id": None, "queued_at": at, "updated_at": at}
+            for number, (id, at) in enumerate(times.items())
+        )
+        copy_row(session, session.get_one(TicketRow, real), changes)
+        copy_row(session, message, ({"id": id, "ticket_id": id, "received_at": at} for id, at in times.items()))
+        keys = {"id": None} if "id" in AnswerRow.model_fields else {}
+        copy_row(session, answer, (keys | {"ticket_id": id, "at_ms": to_ms(at)} for id, at in times.items()))
