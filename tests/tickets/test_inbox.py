@@ -9,6 +9,7 @@ from sqlalchemy import event, insert
 
 from tests.support.approvals import set_options
 from tests.support.endpoint import fail, say
+from tests.support.orders import make_order, make_product
 from tests.support.screen import with_model
 from tests.support.team import add_account, tune
 from tests.support.tickets import arrives, with_photo
@@ -465,3 +466,22 @@ def test_requests_as_people_type_them():
 def test_a_request_that_cannot_be_used_says_why(kinds, items, details, cause):
     with pytest.raises(InvalidInput, match=cause):
         picked((), kinds, items, details)
+
+
+def test_an_order_that_was_placed_twice_is_taken_unless_another_is_open(inbox, toolbox):
+    mug = make_product(toolbox)
+    make_order(toolbox, "completed", billing={"email": KIT})
+    _, second = (make_order(toolbox, product=mug, billing={"email": KIT}, set_paid=True) for _ in range(2))
+    ticket = inbox.prepare(inbox.add("You charged me twice.", sender=KIT).id, requests=["payment"])
+    assert [each.tool for each in ticket.proposals] == ["orders_update", "refunds_request"]
+    assert second["number"] in ticket.reply.text
+
+    make_order(toolbox, billing={"email": KIT})
+    assert inbox.add("Where is it?", sender=KIT).order is None
+
+
+def test_staff_are_told_to_pick_an_order_before_the_reply_asks_for_one(inbox):
+    ticket = inbox.prepare(inbox.add("Where is my order?", sender=ANN).id, requests=["delivery"])
+    assert ticket.notices == ["The sender has orders. If you can tell which one is meant, pick it."]
+    assert ticket.notices[0] not in inbox.prepare(ticket.id, order="1042").notices
+    assert not inbox.prepare(inbox.add("Where is my order?", sender=KIT).id, requests=["delivery"]).notices

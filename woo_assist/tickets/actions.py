@@ -34,12 +34,16 @@ class TicketMatches:
 
     @property
     def clear_match(self) -> Match | None:
-        """The one that staff need not choose: the only one, or the only one that its buyer names."""
+        """The one that staff need not choose: the only one, the only one that its buyer names, or one placed twice."""
         if self.waiting_for or not self.matches:
             return None
         best, *rest = self.matches
         if best.sender == "buyer" and best.evidence <= MatchedBy.TRACKING:
             return None if rest and (rest[0].evidence, rest[0].sender) == (best.evidence, "buyer") else best
+        if best.evidence is MatchedBy.SENDER and best.is_open and best.copies:
+            rest = [
+                x for x in rest if x.is_open and not (x.store.slug == best.store.slug and x.order.id in best.copies)
+            ]
         return None if rest or self.not_searched or best.evidence.is_guess else best
 
 

@@ -15,6 +15,7 @@ from woo_assist.lookup.statuses import statuses_to_show
 from woo_assist.phrases import joined
 from woo_assist.search.orders import OrderRow, order_rows, page_of, text_query
 from woo_assist.search.scanning import glance
+from woo_assist.shop.duplicates import looks_the_same
 from woo_assist.shop.plan import Sender, sender_of
 from woo_assist.stores.store import Store
 from woo_assist.tickets.clues import Clues, clues_in, signatures_in
@@ -75,6 +76,8 @@ class Match:
     """Whether the message has the buyer's address or phone anywhere. That ranks it, and proves nothing."""
     is_open: bool
     placed: float
+    copies: frozenset[int]
+    """The other orders found that look like this one placed again, and have its status."""
 
     @property
     def rank(self) -> tuple[object, ...]:
@@ -183,6 +186,7 @@ class Leads:
                 is_theirs=is_theirs(order),
                 is_open=context.statuses.stage(order.status).is_open,
                 placed=order.date_created_gmt.timestamp(),
+                copies=frozenset(x.id for x in orders if x.status == order.status and looks_the_same(order, x)),
             )
             for (evidence, order), row in zip(strongest, rows, strict=True)
         ]

@@ -219,7 +219,10 @@ class Ticket:
         """What staff should read before the reply."""
         work, doubts = self.work, self.reading.doubts if self.reading else ()
         marks, lost = still_marked(self.reply.text, work.answer, work.translation, work.translated_from)
+        has_orders = self.searched and any(each.sender == "buyer" for each in self.searched.candidates)
+        need_not_ask = has_orders and work.resolution and work.resolution.asks_for_order
         return [
+            *(["The sender has orders. If you can tell which one is meant, pick it."] if need_not_ask else ()),
             *(doubts if self.reply.state is ReplyState.DRAFT else ()),
             *work.notices,
             *(work.resolution.notices if work.resolution else ()),

@@ -155,7 +155,14 @@ class Resolution(Frozen):
 
     @property
     def asks_for_photo(self) -> bool:
-        return any(paragraph.wording == "photo_please" for each in self.handlings for paragraph in each.opening)
+        return self._says("photo_please")
+
+    @property
+    def asks_for_order(self) -> bool:
+        return self._says("which_order")
+
+    def _says(self, wording: str) -> bool:
+        return any(paragraph.wording == wording for each in self.handlings for paragraph in each.opening)
 
     def with_answer(self, text: str) -> "Resolution":
         """With a written answer in place of all that was found for the ticket's questions."""
