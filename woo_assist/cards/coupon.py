@@ -80,8 +80,7 @@ async def _refusals_for(email: str, coupon: Coupon, context: ToolContext) -> lis
     reasons = [] if coupon.allows(email) else [f"It is not for {email}: it is restricted to other addresses."]
     if coupon.usage_limit_per_user and coupon.usage_count:
         uses, account = await asyncio.gather(
-            context.reader.one(CouponUses, f"{COUPONS}/{coupon.id}"),
-            context.once(("account", email), lambda: account_with(email, context)),
+            context.reader.one(CouponUses, f"{COUPONS}/{coupon.id}"), account_with(email, context)
         )
         names = {email, *((str(account.id), account.billing.email.lower()) if account else ())}
         used = sum(each.lower() in names for each in (uses.used_by if uses else ()) if each)
