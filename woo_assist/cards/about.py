@@ -49,15 +49,19 @@ async def read_about(item: Product, context: ToolContext) -> About:
     sides = list(item.dimensions.model_dump().values()) if item.dimensions else []
     size = " × ".join(side or "?" for side in sides) if any(sides) else ""
     size, weight = await asyncio.gather(_measure(size, "dimension", context), _measure(item.weight, "weight", context))
-    text = plain(_LINE_END.sub(r"\n\g<0>", f"{item.short_description}\n{item.description}"))
+    short, full = _lines(item.short_description), _lines(item.description)
     url = shop_url(context.store, item.permalink) if item.status == "publish" else ""
     return About(
-        description="\n".join(filter(None, map(str.strip, text.splitlines())))[:_MAX_DESCRIPTION],
+        description="\n".join([*short, *(line for line in full if line not in short)])[:_MAX_DESCRIPTION],
         attributes=tuple((each.name, each.option or ", ".join(each.options)) for each in item.attributes),
         size=size,
         weight=weight,
         shop_link=Link("View in the shop", url) if url else None,
     )
+
+
+def _lines(html: str) -> list[str]:
+    return list(filter(None, map(str.strip, plain(_LINE_END.sub(r"\n\g<0>", html)).splitlines())))
 
 
 async def _measure(figure: str, kind: str, context: ToolContext) -> str:

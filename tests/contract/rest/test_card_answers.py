@@ -96,3 +96,8 @@ def test_a_link_that_the_store_gives_must_stay_on_the_store(toolbox):
     assert (
         reset_password_url(store, "https://shop.example/?page_id=8", "lost") == "https://shop.example/?page_id=8&lost"
     )
+
+
+def test_a_short_description_that_the_long_one_repeats_is_said_once(goods):
+    id = goods.product(short_description="Holds 12 oz.", description="<p>Holds 12 oz.</p><p>Glazed by hand.</p>")
+    assert goods.card("product", str(id)).about.description == "Holds 12 oz.\nGlazed by hand."
