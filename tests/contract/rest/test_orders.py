@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from tests.support.api import pick
+from tests.support.api import as_meta, pick
 from tests.support.orders import unique
 
 STATUSES = ["pending", "processing", "on-hold", "completed", "cancelled", "refunded", "failed", "awaiting-pickup"]
@@ -154,7 +154,9 @@ def test_the_refunded_status_records_a_refund_and_moves_no_money(api, mug, path,
 
 
 def test_refunds(api, buy, gateway, mug, order, path, new_mail):
-    api.change(path, payment_method=gateway("refunds"))
+    # Stripe's plugin refunds only a charge that it has captured.
+    charged = {"transaction_id": f"ch_{order['id']}", "meta_data": as_meta({"_stripe_charge_captured": "yes"})}
+    api.change(path, payment_method=gateway("refunds"), **charged)
     too_much = api.post(f"{path}/refunds", json={"amount": "500"})
     assert (too_much.status_code, too_much.json()["data"]) == (500, 500)
     by_transfer = buy("pending", payment_method="bacs")["id"]
