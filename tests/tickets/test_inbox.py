@@ -471,10 +471,12 @@ def test_a_request_that_cannot_be_used_says_why(kinds, items, details, cause):
 def test_an_order_that_was_placed_twice_is_taken_unless_another_is_open(inbox, toolbox):
     mug = make_product(toolbox)
     make_order(toolbox, "completed", billing={"email": KIT})
-    _, second = (make_order(toolbox, product=mug, billing={"email": KIT}, set_paid=True) for _ in range(2))
+    first, second = (make_order(toolbox, product=mug, billing={"email": KIT}, set_paid=True) for _ in range(2))
     ticket = inbox.prepare(inbox.add("You charged me twice.", sender=KIT).id, requests=["payment"])
     assert [each.tool for each in ticket.proposals] == ["orders_update", "refunds_request"]
-    assert second["number"] in ticket.reply.text
+    assert second["number"] in ticket.reply.text and not ticket.notices
+    [notice] = inbox.prepare(ticket.id, requests=["cancel"]).notices
+    assert ticket.order == second["number"] and f"#{first['number']} looks like the same order" in notice
 
     make_order(toolbox, billing={"email": KIT})
     assert inbox.add("Where is it?", sender=KIT).order is None

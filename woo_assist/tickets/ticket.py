@@ -67,6 +67,8 @@ class Candidate(Frozen):
     """Its status, total, date and items."""
     why: str
     sender: Sender
+    copies: tuple[int, ...] = ()
+    """The ids of the open orders that look like this one placed again."""
 
 
 class OrderSearched(Frozen):
@@ -219,15 +221,25 @@ class Ticket:
         """What staff should read before the reply."""
         work, doubts = self.work, self.reading.doubts if self.reading else ()
         marks, lost = still_marked(self.reply.text, work.answer, work.translation, work.translated_from)
-        has_orders = self.searched and any(each.sender == "buyer" for each in self.searched.candidates)
-        need_not_ask = has_orders and work.resolution and work.resolution.asks_for_order
         return [
-            *(["The sender has orders. If you can tell which one is meant, pick it."] if need_not_ask else ()),
+            *self._other_orders(),
             *(doubts if self.reply.state is ReplyState.DRAFT else ()),
             *work.notices,
             *(work.resolution.notices if work.resolution else ()),
             *([f"The model added or altered {joined(marks)}. Check that before the reply goes."] if marks else ()),
             *([f"The translation leaves out {joined(lost)}."] if lost else ()),
+        ]
+
+    def _other_orders(self) -> list[str]:
+        candidates, resolution = self.searched.candidates if self.searched else (), self.work.resolution
+        if resolution and resolution.asks_for_order and any(each.sender == "buyer" for each in candidates):
+            return ["The sender has orders. If you can tell which one is meant, pick it."]
+        if any(each.kind == "payment" for each in self.requests):
+            return []
+        return [
+            f"Order #{each.number} looks like the same order placed twice. This ticket leaves it as it is."
+            for each in candidates
+            if each.store == self.store and self.order_id in each.copies
         ]
 
     @property

@@ -164,5 +164,11 @@ def _candidate(match: Match) -> Candidate:
     order = match.order
     about = dotted(order.status, order.total, order.date, order.items)
     return Candidate(
-        store=match.store.slug, id=order.id, number=order.number, about=about, why=match.why, sender=match.sender
+        store=match.store.slug,
+        id=order.id,
+        number=order.number,
+        about=about,
+        why=match.why,
+        sender=match.sender,
+        copies=tuple(sorted(match.copies)) if match.is_open else (),
     )
