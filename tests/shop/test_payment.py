@@ -149,6 +149,16 @@ def test_the_state_of_a_refund(of: Order, made: dict[str, Any], text: str, state
     assert ([each.state for each in payment.refunds], payment.kept) == ([state], 60)
 
 
+def test_a_failed_refund_that_only_the_notes_record() -> None:
+    of = order(meta={"_stripe_refund_id": "re_1"})
+    made, failed = note("21,45 € erstattet – ID: re_1", 1), note("Erstattung von 21,45 € fehlgeschlagen – ID: re_1", 3)
+    assert payment_of(of, ENGLISH).wants_notes
+    found = facts(of, made, failed).payment.failed_refund
+    assert found and found.amount == Decimal("21.45")
+    assert facts(of, made).payment.failed_refund is None
+    assert facts(of, made, failed, refunds=[refund(1, "21.45", 1, sent=True)]).payment.failed_refund is None
+
+
 def test_a_failed_refund_is_owed_until_another_is_made() -> None:
     of = order(meta={"_stripe_refund_status": "failed", "_stripe_refund_failure_reason": "expired_or_canceled_card"})
     notes = note("21,45 € erstattet – ID: re_1", 1), note("Erstattung von 21,45 € fehlgeschlagen – ID: re_1", 3)

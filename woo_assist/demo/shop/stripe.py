@@ -53,13 +53,13 @@ def refund_in_dashboard(shop: Shop, order: StoredOrder, amount: Decimal) -> None
 def fail_refund(shop: Shop, order: StoredOrder) -> None:
     """The refund is deleted, and even an order that was completed goes back to processing."""
     amount = order.refunds.pop(0).amount
-    shop.set_meta(order.meta, "_stripe_refund_status", "failed")
-    shop.set_meta(order.meta, "_stripe_refund_failure_reason", "expired_or_canceled_card")
     note = f"Refund failed for ${shop.money(amount)} - Refund ID: re_{order.id} - Reason: Expired or canceled card"
     if order.status == "processing":
-        order.modified = shop.now
+        # The plugin does not save the order here, so its meta data and its date of change stay as they were.
         shop.add_note(order, note)
     else:
+        shop.set_meta(order.meta, "_stripe_refund_status", "failed")
+        shop.set_meta(order.meta, "_stripe_refund_failure_reason", "expired_or_canceled_card")
         lifecycle.set_status(shop, order, "processing", note=note)
 
 

@@ -34,14 +34,15 @@ def _took(order: OrderBrief) -> bool:
 
 def _read(records: PaymentRecords) -> GatewayFindings:
     order, meta = records.order, records.order.meta
-    has_failed = meta.get("_stripe_refund_status") in ("failed", "canceled")
+    has_failed = meta.get("_stripe_refund_status") in ("failed", "canceled") or _failure_is_noted(records)
+    is_refund_gone = bool(meta.get("_stripe_refund_id")) and not order.refunds
     reason = str(meta.get("_stripe_refund_failure_reason") or "").replace("_", " ")
     was_held = bool(meta.get("_stripe_status_before_hold") or meta.get("_stripe_status_final"))
     found = GatewayFindings(
         dispute=_dispute(records) if order.date_paid_gmt else None,
         failed_refund=failed_refund(records, _REFUND_FAILED, reason) if has_failed else None,
-        sent_refunds=_made_in_the_dashboard(records),
-        wants_notes=records.notes is None and (has_failed or was_held),
+        sent_refunds=_made_in_the_dashboard(records, has_failed=has_failed),
+        wants_notes=records.notes is None and (has_failed or is_refund_gone or was_held),
     )
     if not order.transaction_id:
         return found
@@ -53,6 +54,14 @@ def _read(records: PaymentRecords) -> GatewayFindings:
     if not order.date_paid_gmt and order.status in (ON_HOLD, PENDING):
         return GatewayFindings(charge="pending")
     return found
+
+
+def _failure_is_noted(records: PaymentRecords) -> bool:
+    """The plugin saves a failure's meta data only if the status changes too, which it seldom does for a part."""
+    notes = [note.note for note in records.notes or ()]
+    ids = [found[0] for note in notes if (found := REFUND_ID.search(note))]
+    # In any language: a refund is noted a second time, and the order has fewer refunds than were noted.
+    return any(map(_REFUND_FAILED.search, notes)) or len(ids) > len(set(ids)) > len(records.order.refunds)
 
 
 def _dispute(records: PaymentRecords) -> Dispute | None:
@@ -80,7 +89,7 @@ def _dispute(records: PaymentRecords) -> Dispute | None:
     return None
 
 
-def _made_in_the_dashboard(records: PaymentRecords) -> list[int]:
+def _made_in_the_dashboard(records: PaymentRecords, *, has_failed: bool) -> list[int]:
     """The plugin records such a refund as a manual one, and notes its id at once."""
     noted = [
         note.date_created_gmt
@@ -88,7 +97,7 @@ def _made_in_the_dashboard(records: PaymentRecords) -> list[int]:
         if REFUND_ID.search(note.note) and not _REFUND_FAILED.search(note.note)
     ]
     unclaimed = len(noted) - sum(refund.refunded_payment for refund in records.refunds.values())
-    unclaimed -= "_stripe_refund_status" in records.order.meta
+    unclaimed -= has_failed
     near = [
         refund.id
         for refund in records.refunds.values()
