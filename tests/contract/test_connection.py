@@ -21,6 +21,7 @@ def check(toolbox):
 
 @pytest.mark.parametrize(("kind", "in_query"), [("key", False), ("key", True), ("user", False)])
 def test_good_credentials_can_write(check, credentials, toolbox, kind, in_query):
+    toolbox.refresh_profile()  # It lists the downloads, which earlier tests have added to.
     report = check(replace(credentials(kind), in_query=in_query))
     assert (report.problem, report.warnings, report.can_write) == (None, (), True)
     assert report.profile == toolbox.store

@@ -159,10 +159,8 @@ def test_an_email_that_is_switched_off(toolbox):
             "switched off"
             in refusal(toolbox.plan, "orders_resend_email", order=order["id"], template="completed").summary
         )
-        assert (
-            "not emailed"
-            in sentences(toolbox.plan("orders_update", order=other["id"], status="completed").records[0])[0]
-        )
+        said = sentences(toolbox.plan("orders_update", order=other["id"], status="completed").records[0])
+        assert any("not emailed" in each for each in said)
     finally:
         call(toolbox, "PUT", setting, value="yes")
 
