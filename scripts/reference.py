@@ -91,7 +91,8 @@ def tool_sections(definitions: Iterable[type[Definition]], told: set[tuple[str, 
 
 
 def command_row(command: Command) -> list[str]:
-    return [f"`{command.usage}`", command.description, ", ".join(f"`/{alias}`" for alias in command.aliases)]
+    aliases = [f"`/{alias}`" for alias in command.aliases]
+    return [f"`{command.usage}`", command.description + (f". Also {joined(aliases)}" if aliases else "")]
 
 
 def clearable() -> str:
@@ -115,7 +116,7 @@ def pages() -> dict[str, str]:
         for name, f in Tuning.model_fields.items()
     ]
     told: set[tuple[str, str]] = set()
-    commands = table(["Command", "What it does", "Also"], list(map(command_row, COMMANDS)))
+    commands = table(["Command", "What it does"], list(map(command_row, COMMANDS)))
     return {
         "tools.md": f"{TOOLS.format(clearable=clearable())}"
         f"\n## Reads, which run at once\n{''.join(tool_sections(READS, told))}"
