@@ -30,9 +30,11 @@ async def look_up(host):
 
 
 def test_slow_lookups_hold_up_neither_other_work_nor_other_hosts(background, release, monkeypatch):
-    asked = []
+    asked, real = [], socket.getaddrinfo
 
-    def resolver(host, *_):
+    def resolver(host, *rest, **options):
+        if host == "127.0.0.1":  # A thread that an earlier test left may still connect.
+            return real(host, *rest, **options)
         asked.append(host)
         if host.startswith("slow"):
             release.wait()

@@ -43,7 +43,7 @@ def test_an_arrival_is_announced_and_the_selected_one_is_applied(team, agent, ap
     press(at, "together-approve")
 
     assert approver.get(selected.id).state is State.APPLIED
-    press(at, f"queue-{lost.id}-failed")
+    press(at, f"queue-{lost.id}-{approver.get(lost.id).reading}-failed")
     assert approver.get(lost.id).state is State.FAILED
 
 

@@ -1,6 +1,7 @@
 """A preview holds until it is applied."""
 
 import pytest
+from sqlmodel import select
 
 from tests.support.approvals import change_account, change_store, propose, set_options
 from tests.support.orders import refusal
@@ -8,6 +9,7 @@ from tests.support.team import tune
 from tests.support.waiting import eventually
 from woo_assist.access.audit_log import AuditFilter
 from woo_assist.approvals.proposal import State
+from woo_assist.db.tables.access import AuditRow
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.errors import Conflict
 from woo_assist.lookup.context import KnownRecords
@@ -129,12 +131,16 @@ def test_a_quantity_or_a_price_names_no_record(typed, amounts, is_named):
     assert KnownRecords(typed, []).knows(Reference("product", "101"), ["101"], amounts) is is_named
 
 
-@pytest.mark.parametrize(("ticket", "is_logged"), [("ZD-4821", True), ("ann@example.com", False), ("Ann Lee", False)])
-def test_the_audit_log_takes_no_ticket_reference_that_could_name_a_person(team, agent, ticket, is_logged):
+@pytest.mark.parametrize("ticket", ["ZD-4821", "ann@example.com", "Ann Lee"])
+def test_the_audit_log_keeps_a_ticket_reference_only_where_it_can_be_erased(team, agent, ticket):
     made = propose(agent, "order_notes_add", order="1042", note="Rang")
     agent.set_ticket(made.id, ticket)
     agent.set_ticket(made.id, "ZD-1")
-    assert (ticket in str(team.as_user("admin").admin.audit_page(AuditFilter("")).entries)) is is_logged
+    assert ticket in str(team.as_user("admin").admin.audit_page(AuditFilter("")).entries)
+    with team.services.db.read() as session:
+        assert ticket not in str(
+            [row.model_dump(exclude={"personal_detail"}) for row in session.exec(select(AuditRow))]
+        )
 
 
 @pytest.mark.parametrize("to_customer", [False, True])

@@ -99,7 +99,7 @@ def test_turns_are_added_to_the_page_as_it_stands_unless_the_rest_of_it_has_chan
         turn = page.locator('[class*="st-key-turn-"]').filter(has=page.get_by_text(words, exact=True))
         turn.get_by_text("One moment.").wait_for()
         hold.release()
-        turn.locator('[class*="st-key-thumbs-"]').wait_for()
+        turn.locator('[class*="st-key-thumbs-"][data-stale="false"]').wait_for()
         page.locator(".st-key-chat-stop button").wait_for(state="detached")
         return turn
 

@@ -42,7 +42,7 @@ def test_a_read_and_an_approved_write(team, tools, streaming):
         assert server.replies == []
         done = approve(team, proposal)
         assert (done.state, server.replies) == ("applied", ["On its way."])
-        assert done.detail.startswith("The helpdesk server answered “Sent”. That is its own word")
+        assert done.detail.startswith("The helpdesk server answered “Sent”. That is the tool's own report")
         assert [tool.enabled for tool in tools.list("demo").discovered] == [False] * 3
 
 

@@ -34,7 +34,7 @@ def test_from_a_models_call_through_review_to_the_store(team, approvals, endpoin
 
     applied = approvals.approve(shown["id"])
     assert applied.state == "applied"
-    assert "answered “email: ann@example.com, points: 170”. That is its own word" in applied.detail
+    assert "answered “email: ann@example.com, points: 170”. That is the tool's own report" in applied.detail
     assert [(write.method, write.json) for write in host.writes] == [("POST", {"input": GIFT})]
     assert points(team) == 170
     details = [entry.detail for entry in team.as_user("admin").admin.audit_page(AuditFilter()).entries]

@@ -143,7 +143,7 @@ def test_stores_that_share_a_name_are_told_apart_wherever_they_are_named(team, s
     assert admin.account.switches().paused_stores == (names["twin"],)
     assert admin.chat.ask("shop", "/note 1042 Rang").proposals[0].store_name == names["shop"]
     searched = admin.search.progress(admin.search.start("1042"), wait_seconds=60)
-    assert {answer.store.name for answer in searched.answers} == set(names.values())
+    assert {answer.store.name for answer in searched.answers} == {names["shop"], names["twin"]}
     admin.stores.remove("twin")
     admin.stores.remove("shop")
     assert (admin.stores.get("demo").name, admin.stores.get("twin").name) == (own, names["twin"])

@@ -20,7 +20,7 @@ from woo_assist.woo.orders import Note, Order
 from woo_assist.woo.records import Record
 
 
-class _Setting(Record):
+class _EmailSwitch(Record):
     value: str
 
 
@@ -29,7 +29,7 @@ async def is_on(template: str, context: ToolContext) -> bool | None:
 
     async def fetch() -> bool | None:
         try:
-            setting = await context.reader.one(_Setting, f"wc/v3/settings/email_{template}/enabled")
+            setting = await context.reader.one(_EmailSwitch, f"wc/v3/settings/email_{template}/enabled")
         except StoreRefused:
             return None
         if setting is None:
