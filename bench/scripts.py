@@ -51,7 +51,7 @@ SCRIPTS = {
 
 def next_step(request):
     if "response_format" in request.body:
-        return say('{"requests": [{"kind": "delivery"}]}')
+        return say('{"request": {"kind": "delivery"}, "also": []}')
     messages = request.messages
     asked = max(at for at, message in enumerate(messages) if message["role"] == "user" and _text(message) in SCRIPTS)
     return SCRIPTS[_text(messages[asked])][sum(message["role"] == "assistant" for message in messages[asked:])]

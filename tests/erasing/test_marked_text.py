@@ -11,7 +11,7 @@ from tests.support.approvals import propose, set_options
 from tests.support.endpoint import call, calls, say
 from tests.support.erasing import anonymise, applied, dump, talk, traces, traces_in_home
 from tests.support.team import tune
-from tests.support.tickets import arrives, with_photo
+from tests.support.tickets import arrives, reads, with_photo
 from tests.support.waiting import eventually
 from woo_assist.access.audit_log import AuditFilter
 from woo_assist.erasing.retention import apply_retention
@@ -134,8 +134,8 @@ def on_a_ticket(case):
 def on_a_mail_that_a_model_reads(case):
     order, inbox = case.order(), case.agent.inbox
     mail = with_photo(f"Order {order}. {case.text('message')}", f"{case.mark} <{case.email}>", case.text("subject"))
-    reading = {"language": "de", "requests": [{"kind": "question", "about": case.text("keywords")}]}
-    case.endpoint.script(say(json.dumps(reading)), say(case.text("translation")))
+    reading = reads({"kind": "question", "about": case.text("keywords")}, language="de")
+    case.endpoint.script(reading, say(case.text("translation")))
     ticket = inbox.add(mail.replace(b"mug.png", f"{case.mark}.png".encode()), store="shop", sender=case.email)
     assert ticket.read_by and ticket.messages[0].files
     inbox.give_rule(ticket.id, "return_instructions", case.text("rule"))

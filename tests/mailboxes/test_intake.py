@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from tests.support.endpoint import ScriptedEndpoint, say
+from tests.support.endpoint import ScriptedEndpoint
 from tests.support.team import make_environment, tune
+from tests.support.tickets import reads
 from woo_assist.console import Console
 from woo_assist.mailboxes.helpdesks import take_posted
 from woo_assist.mailboxes.intake import READINGS_PER_SENDER, prune_intake
@@ -14,7 +15,7 @@ from woo_assist.settings.tuning import load_tuning
 
 @pytest.fixture
 def model():
-    with ScriptedEndpoint(lambda _: say(json.dumps({"requests": [{"kind": "cancel"}]}))) as endpoint:
+    with ScriptedEndpoint(lambda _: reads({"kind": "cancel"})) as endpoint:
         yield endpoint
 
 

@@ -7,6 +7,7 @@ from typing import get_args
 import pytest
 
 from tests.support.endpoint import fail, say
+from tests.support.tickets import reads
 from woo_assist.errors import InvalidInput
 from woo_assist.smoke.loading import load_scenarios, pick
 from woo_assist.tickets.requests import Kind
@@ -18,10 +19,6 @@ kind = "Ticket"
 sender = "noah.feldman@example.com"
 ticket = "Where is order 1372?"
 """
-
-
-def reads(*requests, language="en"):
-    return say(json.dumps({"language": language, "requests": requests}))
 
 
 def as_labelled(name):

@@ -1,11 +1,18 @@
 """Tickets for tests."""
 
 import io
+import json
 from email.message import EmailMessage
 
 from PIL import Image
 
+from tests.support.endpoint import say
 from woo_assist.tickets.arrival import BY_MAILBOX, Incoming, receive
+
+
+def reads(request, *also, language="en"):
+    """A scripted model's reading of a message."""
+    return say(json.dumps({"language": language, "request": request, "also": also}))
 
 
 def conversation_on(staff, text, sender="", reference="", store="shop"):

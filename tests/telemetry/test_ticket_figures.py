@@ -1,17 +1,15 @@
 """The report on tickets, from real work."""
 
-import json
 from decimal import Decimal
 from zoneinfo import ZoneInfo
 
 import pytest
 
 from tests.support.approvals import propose
-from tests.support.endpoint import say
 from tests.support.erasing import applied, dump
 from tests.support.pages import open_page
 from tests.support.team import add_account, tune
-from tests.support.tickets import arrives
+from tests.support.tickets import arrives, reads
 from woo_assist.telemetry.measures import Share
 from woo_assist.telemetry.period import Period
 from woo_assist.telemetry.retention import prune_events
@@ -41,7 +39,7 @@ def test_tickets_count_once_each_and_outlast_erasing(team, endpoint, clock):
     team.as_user("admin").stores.set_rules("shop", {"photo_wanted": "yes"})
 
     def read_as(*requests):
-        endpoint.script(say(json.dumps({"requests": requests})))
+        endpoint.script(reads(*requests))
 
     # Asked for a photo, and then answered in other words when it writes again.
     mugs = {"kind": "damaged", "items": [{"sku": "MUG-ENAMEL", "quantity": 2}]}

@@ -12,7 +12,7 @@ from tests.support.endpoint import fail, say
 from tests.support.orders import make_order, make_product
 from tests.support.screen import with_model
 from tests.support.team import add_account, tune
-from tests.support.tickets import arrives, with_photo
+from tests.support.tickets import arrives, reads, with_photo
 from woo_assist.db.tables.inbox import TicketRow
 from woo_assist.errors import Conflict, InvalidInput, NotFound, Unavailable
 from woo_assist.shop.plan import Call
@@ -345,12 +345,8 @@ class TestWithAModel:
     def environment(self, environment, endpoint):
         return with_model(environment, endpoint)
 
-    @staticmethod
-    def reads(*requests, language="en"):
-        return say(json.dumps({"language": language, "requests": requests}))
-
     def test_one_call_reads_it_and_a_correction_needs_no_other(self, inbox, endpoint):
-        endpoint.script(self.reads({"kind": "address", "address": RENO}))
+        endpoint.script(reads({"kind": "address", "address": RENO}))
         ticket = inbox.add("Send order 1042 to 9 Dock Road, Reno NV 89501.", sender=ANN)
         assert (ticket.as_json()["requests"], states(ticket), ticket.read_by) == (
             ["address"],
@@ -368,7 +364,7 @@ class TestWithAModel:
         assert inbox.approve(moving(inbox, ticket.id).id).state == "done"
 
     def test_a_translation_keeps_the_original_and_marks_a_number_that_it_added(self, inbox, endpoint):
-        endpoint.script(self.reads({"kind": "delivery"}, language="de"), say("Bestellung 1042 kommt in 99 Tagen."))
+        endpoint.script(reads({"kind": "delivery"}, language="de"), say("Bestellung 1042 kommt in 99 Tagen."))
         ticket = inbox.add("Wo bleibt Bestellung 1042?", sender=ANN)
         translated = inbox.translate(ticket.id)
         assert (translated.reply.text[:10], translated.work.translated_from) == ("Bestellung", ticket.reply.text)
@@ -381,7 +377,7 @@ class TestWithAModel:
             id = next(iter(json.loads(request.messages[-1]["content"])["passages"]))
             return say(json.dumps({"answer": "Yes, for free in December.", "cites": [id]}))
 
-        endpoint.script(self.reads({"kind": "question", "topic": "policy", "about": "gift wrap"}), answer)
+        endpoint.script(reads({"kind": "question", "topic": "policy", "about": "gift wrap"}), answer)
         ticket = inbox.answer_question(inbox.add("Do you do gift wrap?").id)
         assert ("Yes, for free in December." in ticket.reply.text, ticket.reply.blocked_by) == (True, [])
         assert ticket.notices == ["A model wrote the answer to the question. Check that it is true."]
@@ -392,7 +388,7 @@ class TestWithAModel:
         other = api.get("wc/v3/orders/1399").json()["billing"]
         question = {"kind": "question", "topic": "product", "about": "Water Filter"}
         endpoint.script(
-            self.reads({"kind": "delivery"}, question, language="de"),
+            reads({"kind": "delivery"}, question, language="de"),
             say(json.dumps({"answer": "It costs $44.00, or $39.50 soon.", "cites": []})),
             lambda request: say(request.messages[-1]["content"].replace(".50", ",50")),
         )

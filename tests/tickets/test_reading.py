@@ -9,6 +9,7 @@ from jsonschema import validate
 from tests.support.endpoint import Response, ScriptedEndpoint, chunk, fail, say
 from tests.support.sdk_types import check_request
 from tests.support.team import make_environment
+from tests.support.tickets import reads
 from woo_assist.console import Console
 from woo_assist.errors import Unavailable
 from woo_assist.settings.tuning import Tuning
@@ -32,11 +33,11 @@ ORDER = Order.model_construct(
     shipping=OrderAddress(first_name="Ann", address_1="5 Old Road", state="OR", country="US"),
     customer_note="The door code is 7731.",
 )
-DELIVERY = say('{"language": "de", "requests": [{"kind": "delivery"}]}')
+DELIVERY = reads({"kind": "delivery"}, language="de")
 
 
 def kept(request, words="", order=ORDER, language="en"):
-    reading, doubts = checked(ModelSaid(language=language, requests=[request]), words, order)
+    reading, doubts = checked(ModelSaid(language=language, request=request), words, order)
     return reading.requests[0], doubts
 
 
@@ -106,10 +107,16 @@ def test_a_code_must_be_in_the_message_and_a_field_must_belong_to_its_kind():
     assert kept(said, "I forgot my code.")[0] == Request(kind="discount")
 
 
-def test_no_request_is_something_else_and_a_repeat_counts_once():
-    for requests, kinds in ([], ["other"]), ([{"kind": "lost"}] * 2, ["lost"]):
-        reading, _ = checked(ModelSaid(language="German", requests=requests), "", None)
-        assert ([each.kind for each in reading.requests], reading.language) == (kinds, "en")
+@pytest.mark.parametrize("also", [None, [], [{"kind": "lost"}]])
+def test_a_repeat_counts_once(also):
+    reading, _ = checked(ModelSaid(language="German", request={"kind": "lost"}, also=also), "", None)
+    assert ([each.kind for each in reading.requests], reading.language) == (["lost"], "en")
+
+
+def test_staff_are_told_when_the_list_of_items_is_full():
+    items = [{"sku": f"TEE-{n}"} for n in range(reading_prompt.MOST_ITEMS)]
+    assert kept({"kind": "add_item", "items": items[1:]})[1] == ()
+    assert "names more" in kept({"kind": "add_item", "items": items})[1][0]
 
 
 def test_each_example_is_in_the_form_that_the_model_is_held_to():
@@ -160,9 +167,10 @@ def test_one_small_call_with_no_tools_holds_the_model_to_the_form(read, endpoint
     form = request.body
     for name in path:
         form = form[name]
-    limit = form["properties"]["requests"].pop("maxItems", None)
-    assert (form["$defs"], form["required"]) == (reading_prompt.SCHEMA["$defs"], ["language", "wants", "requests"])
-    assert (request.tool_names, limit) == ([], None if api == "messages" else 4)
+    limits = [each.get("maxItems") for each in (form["properties"]["also"], form["$defs"]["items"])]
+    assert form["$defs"]["request"] == reading_prompt.SCHEMA["$defs"]["request"]
+    assert form["required"] == ["language", "wants", "request", "also"]
+    assert (request.tool_names, limits) == ([], [None, None] if api == "messages" else [3, 6])
     if api != "ollama":
         check_request(api, request.body)
     assert request.messages[-1]["content"] == (
@@ -200,12 +208,12 @@ def test_a_model_that_repeats_itself_or_never_ends_is_stopped(read, pieces):
 
 def test_an_indented_list_of_like_items_is_no_repeat(read):
     items = [{"sku": f"TEE-{n}", "quantity": None} for n in range(12)]
-    said = json.dumps({"requests": [{"kind": "add_item", "items": items}]}, indent=4)
+    said = json.dumps({"request": {"kind": "add_item", "items": items}}, indent=4)
     assert len(read(say(said)).reading.requests[0].items) == 12
 
 
 def test_a_wrong_form_is_corrected_once_and_then_given_up(read):
-    wrong = say('{"requests": [{"kind": "refund_everything"}]}')
+    wrong = say('{"request": {"kind": "refund_everything"}}')
     assert read(wrong, DELIVERY).reading.requests == (Request(kind="delivery"),)
     with pytest.raises(Unavailable, match="wrong form"):
         read(wrong, say("Sure!"))

@@ -82,18 +82,19 @@ class ModelSaid(BaseModel):
     """Only the kinds must be in form. Any other field that is not is left out."""
 
     language: Any = None
-    requests: list[_SaidRequest]
+    request: _SaidRequest
+    also: list[_SaidRequest] | None = None
 
 
 def checked(said: ModelSaid, words: str, order: Order | None) -> tuple[Reading, tuple[str, ...]]:
     """The reading, and the doubts about it."""
     code = re.fullmatch(r"([a-z]{2,3})([-_]\w+)?", str(said.language).strip().lower())
     check = _Check(words, order, code[1] if code else "en")
-    requests = list(dict.fromkeys(map(check.request, said.requests[: prompt.MOST_REQUESTS])))
-    if len(requests) == prompt.MOST_REQUESTS or len(said.requests) > prompt.MOST_REQUESTS:
+    named = [said.request, *(said.also or ())]
+    requests = tuple(dict.fromkeys(map(check.request, named[: prompt.MOST_REQUESTS])))
+    if len(requests) == prompt.MOST_REQUESTS or len(named) > prompt.MOST_REQUESTS:
         check.doubts.append(f"At most {prompt.MOST_REQUESTS} requests are read. Check whether the message has more.")
-    reading = Reading(language=check.language, requests=tuple(requests or [Request(kind="other")]))
-    return reading, tuple(dict.fromkeys(check.doubts))
+    return Reading(language=check.language, requests=requests), tuple(dict.fromkeys(check.doubts))
 
 
 class _Check:
@@ -113,6 +114,8 @@ class _Check:
                 except ValidationError:
                     fields |= self._wrong_in_form(name)
         request = Request(kind=kind, **fields)
+        if len(request.items) == prompt.MOST_ITEMS:
+            self.doubts.append(f"At most {prompt.MOST_ITEMS} items are read. Check whether the message names more.")
         items = request.items if kind == "add_item" else self._on_the_order(request.items)
         changes = {
             "items": items or (),
