@@ -1,6 +1,6 @@
 """Scores the configured model on model-written, model-labelled messages: `python -m tests.tickets.measure_reading`.
 
-Those in `messages.tsv` were written after version 2 of the prompt was frozen. Do not fit a prompt to them.
+Those in `messages.tsv` were written after version 3 of the prompt was frozen. Do not fit a prompt to them.
 """
 
 import csv
