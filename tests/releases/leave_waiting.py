@@ -7,6 +7,7 @@ demo store's file, the archive has `waiting.json`: each proposal, and what the s
 import json
 import tarfile
 import tempfile
+from datetime import timedelta
 from importlib.metadata import version
 from pathlib import Path
 
@@ -15,6 +16,7 @@ import httpx
 from tests.support.plugins import TOKEN, Helpdesk
 from tests.support.releases import PASSWORD, SECRET_KEY
 from tests.support.team import make_environment
+from woo_assist.clock import utc_now
 from woo_assist.console import Console
 from woo_assist.shop.plan import Call
 from woo_assist.tools.catalog import WRITES
@@ -90,6 +92,11 @@ def changes(api, word, email):
     yield "orders_create", replacement, {f"wc/v3/orders?parent={c}": [{"total": "0.00"}]}
     held = [{"note": "[Woo Assist] Refund request 1…"}]
     yield "refunds_request", {"order": str(d), "reason": "Late"}, on_orders([d], held, "/notes")
+    returned = order(line_items=[{"product_id": old, "quantity": 1}], set_paid=True)
+    api.put(f"wc/v3/orders/{returned}", json={"status": "completed"}).raise_for_status()
+    held = [{"note": "[Woo Assist] Return 1…"}]
+    back = {"order": str(returned), "reason": "Too small", "last_day": f"{utc_now().date() + timedelta(days=20)}"}
+    yield "returns_update", back, on_orders([returned], held, "/notes")
     monthly = {"billing_period": "month", "billing_interval": 1, "next_payment_date": "2099-01-10 10:00:00"}
     subscription = make("subscriptions", parent_id=e, status="active", customer_id=2, **monthly)
     held = {f"wc/v3/subscriptions/{subscription}": {"status": "on-hold"}}

@@ -51,34 +51,44 @@ def as_migrated(plan):
         record["irreversible"] = " ".join(record["irreversible"])
 
 
-@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
-def test_a_release_s_database_opens_whole_and_its_work_goes_on(release, tmp_path):
-    record = json.loads((FOLDER / f"{release}.json").read_text(encoding="utf-8"))
+def in_one_shape(then, now):
+    """Both, less the differences that the migrations since 0.2.0 are meant to make."""
     # Which tool changes a product is now asked of the catalog, so a card's own word on it is no longer read.
-    for card in record["contents"]["cards"]:
+    for card in then["cards"]:
         for item in (card, *card.get("variations", ())):
             item.pop("update", None)
         card.pop("reply_facts", None)
         if text := card.pop("status_text", "") or (card.get("reply") or {}).get("text"):
             card["reply"] = {"text": text}
     # A proposal that changed nothing no longer lists effects. Its plan, which is compared too, still holds them.
-    for proposal in (proposal for turn in record["contents"]["turns"] for proposal in turn["proposals"]):
+    for proposal in (proposal for turn in then["turns"] for proposal in turn["proposals"]):
         if proposal["state"] == "rejected":
             proposal["effects"] = []
-    for plan in record["contents"]["plans"].values():
+    for plan in then["plans"].values():
         as_migrated(plan)
+    # A card now says where it looked for a tracking number.
+    now = json.loads(re.sub(" found in the order( or its notes)?", "", json.dumps(now)))
+    for each in (each for plan in now["plans"].values() for each in plan["records"]):
+        each["irreversible"] = " ".join(effect["lasting"] for effect in each["effects"]).strip()
+    return then, now
+
+
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_a_release_s_database_opens_whole_and_its_work_goes_on(release, tmp_path):
+    record = json.loads((FOLDER / f"{release}.json").read_text(encoding="utf-8"))
     shutil.copy(FOLDER / f"{release}.sqlite", tmp_path / "woo-assist.sqlite")
     with left_by_release(tmp_path) as environment, Console(environment=environment, clock=frozen_at(record)) as console:
-        # A card now says where it looked for a tracking number.
-        now = json.loads(re.sub(" found in the order( or its notes)?", "", json.dumps(contents(console))))
-        for each in (each for plan in now["plans"].values() for each in plan["records"]):
-            each["irreversible"] = " ".join(effect["lasting"] for effect in each["effects"]).strip()
-        assert as_far_as(record["contents"], now) == record["contents"]
+        then, now = in_one_shape(record["contents"], contents(console))
+        assert as_far_as(then, now) == then
         assert console.sign_ins.with_password("agent", PASSWORD, "127.0.0.1")
         assert console.as_user("admin").stores.get("demo").options.rules.return_days == 30
 
         agent, admin = console.as_user("agent"), console.as_user("admin")
-        (price,) = (one for one in admin.approvals.list().proposals if one.state == "awaiting_review")
+        (price,) = (
+            one
+            for one in admin.approvals.list().proposals
+            if one.tool == "products_update" and one.state == "awaiting_review"
+        )
         assert admin.approvals.approve(price.id).state == "applied"
         for conversation in agent.chat.conversations("demo"):
             assert agent.chat.ask("demo", "/order 1043", conversation=conversation.id).cards

@@ -4,6 +4,7 @@ Run once for a release: `python -m tests.support.releases`. What an earlier rele
 """
 
 import json
+import os
 import sqlite3
 import tempfile
 from contextlib import closing, contextmanager
@@ -17,7 +18,9 @@ from sqlalchemy import MetaData, NullPool, create_engine, func, make_url, select
 from tests.support.endpoint import ScriptedEndpoint, call, say
 from tests.support.hosts import Host
 from tests.support.installations import blank_installation
+from tests.support.mail import ADDRESS, AUTH_SERVER, MailProvider, mail
 from tests.support.team import POSTGRES, make_environment
+from tests.support.tickets import with_photo
 from woo_assist.access.audit_log import AuditFilter
 from woo_assist.console import Console
 from woo_assist.db.migrate import alembic_config
@@ -28,6 +31,7 @@ from woo_assist.telemetry.events import Rating
 from woo_assist.telemetry.period import Period
 from woo_assist.telemetry.selection import Selection
 from woo_assist.telemetry.turn_list import Focus
+from woo_assist.tickets.requests import NewAddress, Request
 from woo_assist.tickets.wording import SavedReply
 
 FOLDER = Path(__file__).parent.parent / "releases"
@@ -75,6 +79,9 @@ def contents(console):
             admin.telemetry.turns(Selection(days, slug), Focus()).total for slug in admin.telemetry.inventory().stores
         ),
         "tickets": [ticket and what_was_written(ticket) for ticket in map(agent.chat.ticket, conversation_ids)],
+        "inbox": [whole_ticket(admin, one) for store in ("demo", "shop") for one in admin.inbox.list(store=store)],
+        "mailboxes": [[one.name, one.address, one.imap_url, one.auth_server] for one in admin.mailboxes.list()],
+        "tokens": {token.name: token.stores for token in admin.tokens.list()},
         "replies": {reply.name: reply.text for reply in admin.replies.list("demo") if reply.level != "shipped"},
         "policies": {policy.title: policy.text for policy in admin.policies.list("demo")},
         "attention": [
@@ -88,6 +95,40 @@ def contents(console):
 def what_was_written(ticket):
     message = {"text": ticket.newest.text, "sender": ticket.newest.sender}
     return message | {"order": ticket.order or "", "buyer": ticket.buyer, "reference": ticket.reference}
+
+
+def whole_ticket(staff, ticket):
+    files = [staff.inbox.attachment(ticket.id, file.id) for message in ticket.messages for file in message.files]
+    return ticket.as_json() | {
+        "messages": [message.text for message in ticket.messages],
+        "files": [[file.name, len(file.content)] for file in files],
+        "earlier_replies": [reply.text for reply in ticket.earlier_replies],
+        "returns": ticket.awaited_returns,
+    }
+
+
+def work_tickets(console, mailbox):
+    """Leaves one sent, one waiting for its review, one waiting for a return, and one with a typed reply."""
+    admin, inbox = console.as_user("admin"), console.as_user("agent").inbox
+    admin.mailboxes.add("help", "shop", ADDRESS, mailbox.login(), auth_server=AUTH_SERVER)
+    admin.tokens.issue("desk", ["shop"])
+    mailbox.deliver(mail())
+    admin.mailboxes.fetch()
+    assert inbox.approve(inbox.prepare(inbox.list(store="shop")[0].id, requests=["delivery"]).id).state == "done"
+
+    elsewhere = NewAddress(address_1="9 Elm St", city="Bend", state="OR", postcode="97701", country="US")
+    mailbox.deliver(mail("Please send order 1042 to 9 Elm St, Bend, OR 97701.", vouched=False, Subject="Moved"))
+    admin.mailboxes.fetch()
+    moving = inbox.prepare(
+        inbox.list("open", store="shop")[0].id, requests=[Request(kind="address", address=elsewhere)]
+    )
+    assert inbox.approve(moving.id).waiting_for == "review"
+
+    (returning,) = (one for one in inbox.list(store="demo") if one.subject == "Return")
+    assert inbox.approve(inbox.open(returning.id).ticket.id).waiting_for == "return"
+
+    broken = inbox.add(with_photo("Order 1017 came broken."), store="demo", prepare=False)
+    inbox.type_reply(inbox.prepare(broken.id, requests=["other"]).id, "Dear Ann, which item was it?")
 
 
 def use(console, endpoint, shop, host):
@@ -170,10 +211,12 @@ def frozen_at(record):
 
 def main():
     target, host = FOLDER / f"{version('woo-assist')}.sqlite", Host()
-    with tempfile.TemporaryDirectory() as folder, ScriptedEndpoint() as endpoint:
+    with tempfile.TemporaryDirectory() as folder, ScriptedEndpoint() as endpoint, MailProvider() as provider:
+        os.environ["SSL_CERT_FILE"] = str(provider.certificate)
         environment = make_environment(Path(folder), secret_key=SECRET_KEY, chat_model="m", chat_url=endpoint.url)
         with DemoStore(Path(folder) / "shop", wrap=host) as shop, Console(environment=environment) as console:
             use(console, endpoint, shop, host)
+            work_tickets(console, provider.account())
         record = {"written_at": console.services.clock().isoformat()}
         with closing(sqlite3.connect(environment.sqlite_file)) as connection:
             connection.execute("VACUUM INTO ?", [str(target)])
