@@ -32,7 +32,7 @@ def confirm_and_review(page, api, host, answerer):
     turns = page.get_by_test_id("stExpander").filter(has_text=answerer)
     expect(turns).to_have_count(2, **PATIENT)
     turns.first.locator("summary").click()
-    page.get_by_role("link", name="Open the transcript").click()
+    page.get_by_role("link", name="Open the transcript").dispatch_event("click")  # The chart above moves it.
     # After a refresh the order's card is closed, and is marked in place of being read again.
     row = page.locator("summary").filter(has_text="Order #1042")
     expect(row).to_contain_text(re.compile("Completed|Changed since"), **PATIENT)

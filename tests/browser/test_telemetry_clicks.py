@@ -69,7 +69,9 @@ def test_the_filters_hold_after_a_transcript_and_back(browser, environment, team
         page.wait_for_url("**outcome=Completed**")
         filtered = parse_qs(urlsplit(page.url).query)
         page.get_by_test_id("stExpander").get_by_text("Command").click()
-        page.get_by_text("Open the transcript").click()
+        # The link moves while the chart above it loads, so a mouse can miss it.
+        page.get_by_text("Open the transcript").dispatch_event("click")
+        page.wait_for_url("**conversation=**")
         page.get_by_test_id("stChatInputTextArea").wait_for()
         page.get_by_text("Ann Lee").first.wait_for()
         page.go_back()
