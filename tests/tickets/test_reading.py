@@ -70,6 +70,11 @@ def test_something_to_add_need_not_be_on_the_order():
     assert kept({"kind": "add_item", "items": [{"sku": "tent"}]})[0].items == (RequestedItem(sku="tent"),)
 
 
+def test_adding_what_is_already_on_the_order_is_doubted():
+    request, [doubt] = kept({"kind": "add_item", "items": [{"sku": "MUG"}]}, "Please add a towel.")
+    assert request.items == (RequestedItem(sku="MUG"),) and "already on the order" in doubt
+
+
 MOVED = "Send it to 112 Elm St., #4, Salem 97301 today or tomorrow."
 
 

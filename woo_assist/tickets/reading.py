@@ -116,6 +116,9 @@ class _Check:
         request = Request(kind=kind, **fields)
         if len(request.items) == prompt.MOST_ITEMS:
             self.doubts.append(f"At most {prompt.MOST_ITEMS} items are read. Check whether the message names more.")
+        if kind == "add_item" and any(item.sku in self._lines for item in request.items):
+            # A small model names what it was shown.
+            self.doubts.append("The model would add an item that is already on the order. Check that this is meant.")
         items = request.items if kind == "add_item" else self._on_the_order(request.items)
         changes = {
             "items": items or (),
