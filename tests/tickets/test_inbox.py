@@ -143,6 +143,23 @@ def test_what_has_expired_is_planned_again_by_opening_and_never_by_approving(inb
     assert (opened.worker, states(opened), host.writes) == ("kim", ["pending"], [])
 
 
+@pytest.mark.parametrize("end", ["has expired", "was not sent, because something has changed since"])
+def test_opening_a_ticket_says_which_change_by_hand_it_leaves_out(team, inbox, clock, toolbox, end):
+    ticket, approvals = moving(inbox), team.as_user("agent").approvals
+    hold = Call(tool="orders_update", arguments={"order": "1043", "status": "on-hold"})
+    by_hand = approvals.propose("shop", hold, words="", conversation_id=ticket.conversation_id)
+    if end != "has expired":
+        toolbox.api.put("wc/v3/orders/1043", json={"status": "completed"})
+        assert approvals.approve(by_hand.id).state == "stale"
+    clock.advance(hours=2)
+
+    opened = inbox.open(ticket.id).ticket
+    assert states(opened) == ["pending"]
+    assert [each for each in opened.notices if "left out" in each] == [
+        f"“{by_hand.plan.summary}” {end}. It is left out of this ticket. If it is still wanted, propose it again."
+    ]
+
+
 def test_of_two_that_plan_at_once_one_set_is_left(team, inbox, colleague, host):
     ticket = moving(inbox)
     gate = host.on("GET", "/orders/1042/notes").once().hold_before()

@@ -50,7 +50,7 @@ _NOT_APPLIED = {
     State.UNKNOWN: "has an unknown outcome",
     State.PARTLY_APPLIED: "was only partly applied",
     State.FAILED: "failed",
-    State.STALE: "was not sent, because the store has changed",
+    State.STALE: "was not sent, because something has changed since",
     State.REJECTED: "was rejected",
     State.WITHDRAWN: "was withdrawn",
     State.EXPIRED: "has expired",
