@@ -1,5 +1,6 @@
 """A backup is a SQLite file, whichever database it is of. It holds credentials encrypted, and never the key."""
 
+import os
 import shutil
 import sqlite3
 import tempfile
@@ -8,9 +9,9 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from sqlalchemy import URL, inspect, select
+from sqlalchemy import URL, inspect
 from sqlalchemy.exc import DBAPIError
-from sqlmodel import Session, delete
+from sqlmodel import Session, delete, func, select
 
 from woo_assist.access.audit import audit
 from woo_assist.approvals.ledger import SYSTEM, Ledger
@@ -45,9 +46,7 @@ def back_up(db: Database, file: Path) -> int:
     try:
         with tempfile.TemporaryDirectory(dir=file.parent) as folder:
             draft = Path(folder) / "backup"
-            with _opened(_sqlite(draft)) as copy, copy.write() as session:
-                session.exec(delete(SettingRow))  # The key that migrating the empty file has made.
-                rows = copy_rows(db, session.connection())
+            rows = _copy_file(db, draft) if db.is_sqlite else _copy_into_file(db, draft)
             draft.chmod(0o600)
             draft.rename(file)
     except OSError as error:
@@ -55,6 +54,22 @@ def back_up(db: Database, file: Path) -> int:
     except DiskFull:
         raise Unavailable(f"{file} cannot be written: its disk is full.") from None
     return rows
+
+
+def _copy_file(db: Database, file: Path) -> int:
+    """Unlike a copy of the bytes, this is as of one moment, and leaves deleted text behind."""
+    with db.engine.connect() as connection:
+        connection.exec_driver_sql("VACUUM INTO ?", (str(file),))
+    with file.open("r+b") as written:
+        os.fsync(written)  # SQLite does not always wait for the disk here.
+    with closing(Database(_sqlite(file))) as copy, copy.read() as session:
+        return sum(session.exec(select(func.count()).select_from(table)).one() for table in METADATA.sorted_tables)
+
+
+def _copy_into_file(db: Database, file: Path) -> int:
+    with _opened(_sqlite(file)) as copy, copy.write() as session:
+        session.exec(delete(SettingRow))  # The key that migrating the empty file has made.
+        return copy_rows(db, session.connection())
 
 
 def restore(environment: Environment, file: Path) -> Restored:

@@ -6,10 +6,11 @@ through `tag`, which escapes it. No attribute is ever made from text.
 
 import html
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cache
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Markup:
     html: str
     text: str
@@ -23,19 +24,20 @@ def tag(selector: str, *children: Content) -> Markup:
 
     As text, each child is a line.
     """
-    parts = [child if isinstance(child, Markup) else Markup(_escaped(child), child) for child in children]
-    inner, text = "".join(part.html for part in parts), "\n".join(part.text for part in parts if part.text)
-    name, *classes = selector.split(".")
-    if not inner and name not in ("td", "th"):
-        return Markup("", text)
-    attribute = f' class="{" ".join(f"wa-{each}" for each in classes)}"' if classes else ""
-    return Markup(f"<{name}{attribute}>{inner}</{name}>", text)
+    inner, texts = "", []
+    for child in children:
+        markup, text = (child.html, child.text) if isinstance(child, Markup) else (_escaped(child), child)
+        inner += markup
+        if text:
+            texts.append(text)
+    name, opening = _element(selector)
+    return Markup(f"{opening}{inner}</{name}>" if inner or name in ("td", "th") else "", "\n".join(texts))
 
 
 def phrase(selector: str, *children: Content) -> Markup:
     """A `tag` whose text is one line."""
     whole = tag(selector, *children)
-    return replace(whole, text=" ".join(whole.text.split()))
+    return Markup(whole.html, " ".join(whole.text.split()))
 
 
 def text_only(*texts: str) -> Markup:
@@ -60,7 +62,7 @@ def fact(label: str, *values: Content) -> Markup:
     shown = tag("div", *(tag("div", value) for value in values))
     if not shown.html:
         return shown
-    return replace(tag("div", tag("div.label", label), shown), text=f"{label}: {', '.join(shown.text.splitlines())}")
+    return Markup(tag("div", tag("div.label", label), shown).html, f"{label}: {', '.join(shown.text.splitlines())}")
 
 
 def facts(*each: Markup) -> Markup:
@@ -79,8 +81,16 @@ def warning(text: str) -> Markup:
 
 def _row(selector: str, contents: Sequence[Content]) -> Markup:
     cells = [phrase(selector, content) for content in contents]
-    return replace(tag("tr", *cells), text=" | ".join(cell.text for cell in cells).strip())
+    return Markup(tag("tr", *cells).html, " | ".join(cell.text for cell in cells).strip())
+
+
+@cache
+def _element(selector: str) -> tuple[str, str]:
+    """Its name and its opening tag."""
+    name, *classes = selector.split(".")
+    attribute = f' class="{" ".join(f"wa-{each}" for each in classes)}"' if classes else ""
+    return name, f"<{name}{attribute}>"
 
 
 def _escaped(text: str) -> str:
-    return "<br>".join(html.escape(line) for line in text.splitlines())
+    return "<br>".join(html.escape(text).splitlines())

@@ -26,7 +26,7 @@ from woo_assist.tickets.ticket import Ticket, ticket_view
 MAX_MESSAGE = 20_000
 MAX_TITLE = 80
 _NO_CONVERSATION = "There is no such conversation, or it is not yours to read."
-_ASKED = select(ProposalAskRow.proposal_id).where(
+_ASKED = select(ProposalAskRow.proposal_id, ProposalAskRow.turn_id).where(
     ProposalAskRow.conversation_id == bindparam("conversation"), col(ProposalAskRow.turn_id).in_(bindparam("turns"))
 )
 _TURN = (
@@ -94,7 +94,7 @@ class Library:
             query = select(TurnRow).where(TurnRow.conversation_id == conversation.id)
             rows = session.exec(query.order_by(col(TurnRow.number).desc()).limit(last)).all()
             proposals = _asked_in(session, conversation.id, [row.id for row in rows], self._services.clock())
-        return [Turn.of(row, proposals) for row in reversed(rows)]
+        return [Turn.of(row, proposals[row.id]) for row in reversed(rows)]
 
     def turn(self, turn_id: str) -> Turn:
         with self._services.db.read() as session:
@@ -102,7 +102,7 @@ class Library:
             if found is None or not _may_read(actor, *found[1:]):
                 raise NotFound(_NO_CONVERSATION)
             row = found[0]
-            return Turn.of(row, _asked_in(session, row.conversation_id, [row.id], self._services.clock()))
+            return Turn.of(row, _asked_in(session, row.conversation_id, [row.id], self._services.clock())[row.id])
 
     def progress(self, turn_id: str) -> TurnProgress:
         """Cheap enough to ask several times a second."""
@@ -197,7 +197,15 @@ def title_from(text: str) -> str:
     return title if len(title) <= MAX_TITLE else f"{title[: MAX_TITLE - 1]}…"
 
 
-def _asked_in(session: Session, conversation_id: str, turn_ids: Collection[str], now: datetime) -> list[Proposal]:
-    """Only these turns' proposals are read, so that a long conversation stays quick."""
-    ids = session.connection().scalars(_ASKED, {"conversation": conversation_id, "turns": list(turn_ids)}).all()
-    return proposals_in(session, conversation_id, now, only=ids) if ids else []
+def _asked_in(
+    session: Session, conversation_id: str, turn_ids: Collection[str], now: datetime
+) -> dict[str, list[Proposal]]:
+    """By turn. Only these turns' proposals are read, so that a long conversation stays quick."""
+    askers: dict[str, list[str]] = {}
+    for id, turn_id in session.connection().execute(_ASKED, {"conversation": conversation_id, "turns": list(turn_ids)}):
+        askers.setdefault(id, []).append(turn_id)
+    by_turn: dict[str, list[Proposal]] = {id: [] for id in turn_ids}
+    for proposal in proposals_in(session, conversation_id, now, only=list(askers)) if askers else ():
+        for turn_id in askers[proposal.id]:
+            by_turn[turn_id].append(proposal)
+    return by_turn

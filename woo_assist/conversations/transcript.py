@@ -169,7 +169,7 @@ class Turn:
 
     @classmethod
     def of(cls, row: TurnRow, proposals: Sequence[Proposal]) -> "Turn":
-        """`proposals` may be those of the whole conversation."""
+        """`proposals` are those that it asked for. One that no step made is shown only where it was last asked for."""
         parts, sources = _with_sources(PARTS.validate_python(row.parts), by_model=bool(row.model))
         asked_again = {part.proposal_id for part in parts if isinstance(part, Step)}
         return cls(

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import count
 from typing import Any, TypeVar
 
@@ -28,8 +28,10 @@ _ORDERS, _CUSTOMERS = "wc/v3/orders", "wc/v3/customers"
 _KINDS = {Account: "customer", OrderBrief: "order", Subscription: "subscription"}
 _PATIENCE_SECONDS = 120
 _BETWEEN_DIGITS = r"[\s().\-/]{0,3}"
-_NOT_ASCII = re.compile(r"[^\x00-\u2e7f]+|[\x80-\u2e7f]")
-_ESCAPE = re.compile(r"\\{1,4}(?:u([0-9a-fA-F]{4})|[nrt])")
+# These two pass over all that is stored. Each begins with one fixed thing to look for, which `re` finds far faster.
+_TO_FOLD = re.compile(r"[\x80-\u2e7f]")
+_ESCAPE = re.compile(r"\\\\{0,3}(?:u([0-9a-fA-F]{4})|[nrt])")
+_fold_letter = cache(fold)
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe"})
 
 
@@ -153,7 +155,7 @@ def plain(text: str) -> str:
     """
     if "\\" in text:
         text = _ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else " ", text)
-    folded = text if text.isascii() else _NOT_ASCII.sub(lambda c: c[0] if c[0] >= "\u2e80" else fold(c[0]), text)
+    folded = text if text.isascii() else _TO_FOLD.sub(lambda found: _fold_letter(found[0]), text)
     return folded.lower().replace("%40", "@").replace("%2b", "+")
 
 
