@@ -15,5 +15,5 @@ def eventually(look, patience=60):
 def ended(chat, turn):
     """A turn's telemetry is stored after its outcome, so this also waits until its runner has let go of it."""
     done = eventually(lambda: (now := chat.turn(turn.id)).outcome and now)
-    eventually(lambda: chat._runner.saves_of(turn.id) is None)
+    eventually(lambda: chat._runner.saved_parts(turn.id) is None)
     return done

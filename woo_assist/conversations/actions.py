@@ -50,9 +50,11 @@ class ChatActions(Library):
         return turn
 
     def progress(self, turn_id: str) -> TurnProgress:
-        saves = self._runner.saves_of(turn_id)
-        progress = super().progress(turn_id)
-        return replace(progress, is_current=lambda: saves is not None and saves == self._runner.saves_of(turn_id))
+        def peek() -> TurnProgress | None:
+            parts = self._runner.saved_parts(turn_id)
+            return None if parts is None else TurnProgress(None, parts, peek)
+
+        return replace(super().progress(turn_id), peek=peek)
 
     def stop(self, turn_id: str) -> None:
         with self._services.db.read() as session:

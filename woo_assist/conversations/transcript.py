@@ -63,6 +63,15 @@ class Step(Frozen):
     """The screen's channel of a result that has no card, such as a plugin's."""
     may_write: bool = False
 
+    @property
+    def is_told(self) -> bool:
+        return _is_told(self.tool, self.status)
+
+
+def _is_told(tool: str, status: str) -> bool:
+    """Cards that come without trouble speak for themselves."""
+    return tool != ShowCards.tool or status == "failure"
+
 
 class Cards(Frozen):
     kind: Literal["cards"] = "cards"
@@ -263,15 +272,15 @@ class TurnProgress:
 
     outcome: str | None
     parts: Sequence[JsonObject]
-    is_current: Callable[[], bool] = field(default=lambda: False, compare=False)
-    """True if this process knows, with no read, that nothing has been stored since."""
+    peek: Callable[[], "TurnProgress | None"] = field(default=lambda: None, compare=False)
+    """What is stored by now, with no read, while the turn runs in this process."""
 
     @property
     def words(self) -> tuple[str | None, Sequence[JsonObject]]:
         """Its outcome and its parts. Cards that come without trouble are left out, unless a proposal came too."""
 
         def is_of_cards(part: JsonObject) -> bool:
-            return part["kind"] == "cards" or (part.get("tool") == ShowCards.tool and part["status"] != "failure")
+            return part["kind"] == "cards" or (part["kind"] == "step" and not _is_told(part["tool"], part["status"]))
 
         has_proposal = any(part.get("proposal_id") for part in self.parts)
         return self.outcome, [part for part in self.parts if has_proposal or not is_of_cards(part)]

@@ -54,7 +54,7 @@ from woo_assist.settings.tuning import load_tuning
 from woo_assist.stores.store import Store, why_ineligible
 from woo_assist.telemetry.events import Answerer, ConversationStarted, Scope, Source, TurnFacts
 from woo_assist.toolset import Toolset, why_no_writes
-from woo_assist.values import compact_json
+from woo_assist.values import JsonObject, compact_json
 
 log = logging.getLogger(__name__)
 
@@ -85,7 +85,7 @@ _CLAIM = _CONVERSATION.where(col(ConversationRow.running_turn).is_(None))
 _RELEASE = _CONVERSATION.values(running_turn=None)
 _ACCOUNTS = ACCOUNTS.where(col(AccountRow.name).in_(bindparam("names")))
 _STORES = select(StoreRow).where(col(StoreRow.slug).in_(bindparam("slugs")))
-_RUN_OUT = select(TurnRow, ConversationRow).join(ConversationRow).where(col(TurnRow.lease_until) < bindparam("now"))
+_WITH_CONVERSATION = select(TurnRow, ConversationRow).join(ConversationRow)
 
 
 @dataclass
@@ -105,7 +105,7 @@ class OpenTurn:
     timeline: list[tuple[float, TurnEvent]] = field(default_factory=list)
     """What the loop has reported, each with its seconds since `began`."""
     began: float = 0
-    saves: int = 0
+    saved_parts: list[JsonObject] = field(default_factory=list)
     answering: asyncio.Task[TurnEnded] | None = None
     early_ending: TurnEnded | None = None
     ended: Future[None] = field(default_factory=Future)
@@ -279,15 +279,15 @@ class TurnRunner:
                 changes = {id: _answer_columns(turn) for id, turn in self._running.items() if id in unsaved}
                 await asyncio.to_thread(self._save, changes)
                 for id in changes.keys() & self._running.keys():
-                    self._running[id].saves += 1
+                    self._running[id].saved_parts = changes[id]["parts"]
             except Exception:
                 # A turn's next save, or its last, stores all that a failed one held.
                 log.exception("The progress of running turns was not saved")
 
-    def saves_of(self, id: str) -> int | None:
-        """How often a turn's progress has been stored. None unless it is running in this process."""
+    def saved_parts(self, id: str) -> list[JsonObject] | None:
+        """None unless the turn is running in this process."""
         turn = self._running.get(id)
-        return turn.saves if turn else None
+        return turn.saved_parts if turn else None
 
     def _save(self, changes: dict[str, Columns], *, urgent: bool = False) -> None:
         """It cannot touch a turn that has ended. It passes over one that is locked, so as not to hold up the rest."""
@@ -387,15 +387,15 @@ class TurnRunner:
 
     def recover(self) -> None:
         """End the turns of processes that have died."""
-        db, alive, now = self.services.db, set(self._running), self.services.clock()
+        db, alive, has_run_out = self.services.db, set(self._running), col(TurnRow.lease_until) < self.services.clock()
         with db.read() as session:
-            orphans = session.exec(_RUN_OUT, params={"now": now}).all()
+            orphans = session.exec(_WITH_CONVERSATION.where(has_run_out)).all()
         for row, conversation in orphans:
             if row.id in alive:
                 continue
             parts = PARTS.dump_python(closed(PARTS.validate_python(row.parts)), mode="json")
             with db.write() as session:
-                ended = _store_outcome(session, row, INTERRUPTED, {"parts": parts}, col(TurnRow.lease_until) < now)
+                ended = _store_outcome(session, row, INTERRUPTED, {"parts": parts}, has_run_out)
             if ended:
                 log.warning(
                     "Recovered a turn whose lease ran out", extra={"turn_id": row.id, "store": conversation.store}

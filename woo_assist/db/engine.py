@@ -54,7 +54,7 @@ class Database:
         self._saved_at = monotonic()
         # hide_parameters keeps customers' data out of error text, and so out of logs.
         if self.is_sqlite:
-            self.engine = create_engine(url, max_overflow=-1, pool_size=10, hide_parameters=True)
+            self.engine = create_engine(url, max_overflow=-1, pool_size=10, pool_use_lifo=True, hide_parameters=True)
             event.listen(self.engine, "connect", _configure_sqlite)
         elif url.get_backend_name() in ("postgresql", "postgres"):
             url = url.set(drivername="postgresql+psycopg", query={**_POSTGRES_PATIENCE, **url.query})

@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 class LastLook(Generic[T]):
     read: Callable[[], T]
     by: Callable[[T], object]
-    is_current: Callable[[T], bool]
+    peek: Callable[[T], T | None]
     seen: T
     at: float = field(default_factory=monotonic)
 
@@ -38,10 +38,8 @@ class LastLook(Generic[T]):
         """A failure, such as an ended sign-in, is for the fragment to meet and to tell."""
         if monotonic() - self.at >= LONGEST_QUIET_SECONDS:
             return False
-        if self.is_current(self.seen):
-            return True
         try:
-            before, self.seen = self.seen, await run_in_threadpool(self.read)
+            before, self.seen = self.seen, self.peek(self.seen) or await run_in_threadpool(self.read)
         except WooAssistError:
             return False
         except Exception:
@@ -58,15 +56,15 @@ def look(
     read: Callable[[], T],
     *,
     by: Callable[[T], object] = lambda seen: seen,
-    is_current: Callable[[T], bool] = lambda _: False,
+    peek: Callable[[T], T | None] = lambda _: None,
 ) -> T:
     """In a fragment that polls: gives `read()`, and the fragment's polls are dropped until `by` of that changes.
 
-    `read` is called again outside any run, so it cannot use `st` or call `staff()`. `is_current` may spare even that,
-    and must not block.
+    `read` is called again outside any run, so it cannot use `st` or call `staff()`. `peek` may spare that, by giving
+    what `read` would from what it last gave. It must not block.
     """
     seen = read()
-    _this_tab()[running_fragment()] = LastLook(read, by, is_current, seen)
+    _this_tab()[running_fragment()] = LastLook(read, by, peek, seen)
     return seen
 
 

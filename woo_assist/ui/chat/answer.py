@@ -11,7 +11,7 @@ from woo_assist.cards.base import Card
 from woo_assist.cards.order import OrderCard
 from woo_assist.conversations.transcript import Cards, Step, Text, Turn
 from woo_assist.tools.policies.search import PoliciesSearch
-from woo_assist.tools.show_cards import MAX_CARDS, ShowCards
+from woo_assist.tools.show_cards import MAX_CARDS
 from woo_assist.ui.approvals.controls import acted_on
 from woo_assist.ui.approvals.proposal import proposal_panel
 from woo_assist.ui.cards.bulk import TickedOrders
@@ -93,7 +93,7 @@ def records_of(turn: Turn) -> tuple[object, ...]:
 def _is_told(step: Step, turn: Turn) -> bool:
     if turn.model is None and any(isinstance(part, Text) for part in turn.parts):
         return False  # A command's text repeats its steps' summaries.
-    return step.tool != ShowCards.tool or step.status == "failure"
+    return step.is_told
 
 
 def _step_line(step: Step) -> str:

@@ -12,7 +12,6 @@ from woo_assist.cards.base import Card
 from woo_assist.conversations.transcript import Conversation, Turn
 from woo_assist.tickets.search import Reach
 from woo_assist.tickets.ticket import Ticket
-from woo_assist.tools.show_cards import ShowCards
 from woo_assist.ui.cards.place import Place
 from woo_assist.ui.cards.watch import Watch
 from woo_assist.ui.chat import just_sent
@@ -189,14 +188,14 @@ def _show_ticket(ticket: Ticket) -> None:
 def _follow(drawn: Turn) -> None:
     """Draws the words as they come. Proposals, and all beside them, are left to the page, out of polling's way."""
     chat = staff().chat
-    look(partial(chat.progress, drawn.id), by=lambda each: each.words, is_current=lambda each: each.is_current())
+    look(partial(chat.progress, drawn.id), by=lambda each: each.words, peek=lambda each: each.peek())
     turn = chat.turn(drawn.id)
     if turn.outcome is not None and not (turn.proposals or offers_to_send(turn)):
         just_sent.draw_ended(turn)
     if turn.outcome is not None or (turn.proposals and records_of(turn) != records_of(drawn)):
         st.rerun()
     show_words(turn)
-    if not any(step.status == "running" and step.tool != ShowCards.tool for step in turn.steps):
+    if not any(step.status == "running" and step.is_told for step in turn.steps):
         st.caption(f":material/progress_activity: :shimmer[{'Thinking' if turn.model else 'Working'}]")
 
 
@@ -205,7 +204,7 @@ def _follow(drawn: Turn) -> None:
 def _follow_records(turn_id: str, place: Place) -> None:
     """Draws cards and links as they come, which spares a run of the whole page."""
     chat = staff().chat
-    look(partial(chat.progress, turn_id), by=lambda each: each.records, is_current=lambda each: each.is_current())
+    look(partial(chat.progress, turn_id), by=lambda each: each.records, peek=lambda each: each.peek())
     if not (turn := chat.turn(turn_id)).proposals:
         show_records(turn, place, is_latest=True)
 
