@@ -101,8 +101,20 @@ def test_nothing_is_overwritten(team, environment, tmp_path):
 
 def test_a_restore_needs_the_original_key(team, tmp_path):
     back_up(team.services.db, tmp_path / "backup")
-    with pytest.raises(CannotStart, match="is not the key"):
+    with pytest.raises(CannotStart, match=r"secret\.key is missing"):
         restore(make_environment(tmp_path / "keyless"), tmp_path / "backup")
+    assert not (tmp_path / "keyless" / "secret.key").exists()
+    with pytest.raises(CannotStart, match="is not the key"):
+        restore(make_environment(tmp_path / "keyless", secret_key="another key"), tmp_path / "backup")
+
+
+def test_a_backup_is_private_counts_its_rows_and_holds_no_deleted_text(team, tmp_path):
+    chat = team.as_user("agent").chat
+    chat.delete(chat.ask("shop", "/find Quentin Marmalade").conversation_id)
+    count = back_up(team.services.db, file := tmp_path / "backup")
+    assert count == sum(map(len, rows(team).values()))
+    assert b"Marmalade" not in file.read_bytes() and file.stat().st_mode & 0o077 == 0
+    assert list(tmp_path.glob("backup*")) == [file]
 
 
 @pytest.mark.parametrize("content", [b"", b"notes " * 100], ids=["empty", "text"])

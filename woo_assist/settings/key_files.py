@@ -23,6 +23,10 @@ class KeyFiles:
         self._current = home / KEY_FILE
         self._next = home / f"{KEY_FILE}.new"
 
+    def has_current(self) -> bool:
+        with self._explained():
+            return self._current.exists()
+
     def current(self) -> str:
         with self._explained():
             if not self._current.exists():

@@ -59,9 +59,11 @@ class Vault:
 
 def open_vault(environment: Environment, db: Database) -> Vault:
     """Refuses a key other than the one that the database is encrypted with."""
-    files = KeyFiles(environment.home)
+    files, stored = KeyFiles(environment.home), _stored_check(db)
+    if stored and not (environment.secret_key or files.has_current()):
+        raise _wrong_key(f"{environment.home / KEY_FILE} is missing. It holds")
     vault = Vault(environment.secret_key.get_secret_value() if environment.secret_key else files.current())
-    check = _key_check(db, vault)
+    check = stored or _new_check(db, vault)
     if vault.opens(check):
         return vault
     if not environment.secret_key:
@@ -71,17 +73,25 @@ def open_vault(environment: Environment, db: Database) -> Vault:
                 files.promote(key)
                 return vault
     source = "WOO_ASSIST_SECRET_KEY" if environment.secret_key else f"The key in {environment.home / KEY_FILE}"
-    raise CannotStart(
-        f"{source} is not the key that this database's credentials were encrypted with. "
+    raise _wrong_key(f"{source} is not")
+
+
+def _wrong_key(opening: str) -> CannotStart:
+    return CannotStart(
+        f"{opening} the key that this database's credentials were encrypted with. "
         f"Set WOO_ASSIST_SECRET_KEY to that key, or restore its {KEY_FILE}. "
         "After `key rotate` the database needs the new key, and older backups the old one."
     )
 
 
-def _key_check(db: Database, vault: Vault) -> str:
+def _stored_check(db: Database) -> str:
     with db.read() as session:
-        if check := session.get(SettingRow, KEY_CHECK):
-            return str(check.value)
+        check = session.get(SettingRow, KEY_CHECK)
+    return str(check.value) if check else ""
+
+
+def _new_check(db: Database, vault: Vault) -> str:
+    """Of two processes that start together, one stores it, and both read that."""
     with suppress(IntegrityError), db.write() as session:
         session.add(SettingRow(name=KEY_CHECK, value=vault.seal(KEY_CHECK)))
-    return _key_check(db, vault)
+    return _stored_check(db)
