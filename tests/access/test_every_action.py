@@ -433,5 +433,6 @@ def due(caller, action, role):
 def traces(console, host, endpoint):
     """A refusal changes no row, and reaches neither the store nor the model."""
     with console.services.db.read() as session:
-        rows = [session.connection().execute(table.select()).all() for table in METADATA.sorted_tables]
+        driver = session.connection().connection.driver_connection  # This is asked thousands of times.
+        rows = [driver.execute(f'SELECT * FROM "{name}"').fetchall() for name in METADATA.tables]
     return rows, len(host.requests), len(endpoint.requests)

@@ -15,10 +15,11 @@ from types import ModuleType
 WOO_ASSIST = str(Path(sys.executable).with_name("woo-assist"))
 PATIENCE = 180
 
+_PAGES = "chat", "inbox", "approvals", "search", "attention", "stores", "settings", "telemetry"
 _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload(
-    ["pytest", "pandas", "streamlit.web.cli", "woo_assist.cli.main", "woo_assist.console"]
-    + [f"woo_assist.ui.{page}.page" for page in ("chat", "approvals", "search", "attention", "settings", "telemetry")]
+    ["pytest", "pandas", "streamlit.web.cli", "woo_assist.cli.main", "woo_assist.console", "woo_assist.demo.server"]
+    + [f"woo_assist.ui.{page}.page" for page in _PAGES]
 )
 
 

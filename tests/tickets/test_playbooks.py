@@ -46,8 +46,8 @@ class Desk:
         facts = self._run(gather(Reading(requests=requests), order, self._context))
         if days_after_leaving is None:
             return facts
-        waited = facts.order.delivery.last_day - facts.store.local(facts.now).date() + timedelta(days_after_leaving)
-        return replace(facts, now=facts.now + waited)
+        now = facts.store.local(facts.now)  # On the store's clock, or summer time could move it past midnight.
+        return replace(facts, now=now + (facts.order.delivery.last_day - now.date() + timedelta(days_after_leaving)))
 
     def answer(self, order, *requests, standing=BUYER, rules=DEMO_RULES, **when):
         """`order` is a number, or facts. Gives the tools, the reply before anything is proposed, and all."""

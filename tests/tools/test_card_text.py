@@ -17,7 +17,7 @@ def test_text_cannot_become_markup():
 def test_facts_and_tables_read_as_lines_and_empty_ones_are_left_out():
     assert fact("Ship to", lines(["Ann Lee", "Oakland"])).text == "Ship to: Ann Lee, Oakland"
     assert table(("Item", "Qty"), [("Mug", "2")]).text == "Item | Qty\nMug | 2"
-    assert {fact("Phone", ""), table(("Item",), [])} == {tag("div")}
+    assert fact("Phone", "") == table(("Item",), []) == tag("div")
 
 
 @pytest.mark.parametrize(
