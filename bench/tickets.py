@@ -125,5 +125,4 @@ def fill(console: Console, tickets: int) -> None:
         )
         copy_row(session, session.get_one(TicketRow, real), changes)
         copy_row(session, message, ({"id": id, "ticket_id": id, "received_at": at} for id, at in times.items()))
-        keys = {"id": None} if "id" in AnswerRow.model_fields else {}
-        copy_row(session, answer, (keys | {"ticket_id": id, "at_ms": to_ms(at)} for id, at in times.items()))
+        copy_row(session, answer, ({"ticket_id": id, "at_ms": to_ms(at)} for id, at in times.items()))

@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic.fields import FieldInfo
 
+from woo_assist.access.setting_changes import LABELS
 from woo_assist.commands.interpreter import COMMANDS
 from woo_assist.phrases import joined
 from woo_assist.settings.environment import Environment
@@ -111,10 +112,7 @@ def pages() -> dict[str, str]:
         [f"`WOO_ASSIST_{name.upper()}`", default_text(f), f.description or ""]
         for name, f in Environment.model_fields.items()
     ]
-    tuning = [
-        [name.replace("_", " ").capitalize(), default_text(f), f.description or ""]
-        for name, f in Tuning.model_fields.items()
-    ]
+    tuning = [[LABELS[name], default_text(f), f.description or ""] for name, f in Tuning.model_fields.items()]
     told: set[tuple[str, str]] = set()
     commands = table(["Command", "What it does"], list(map(command_row, COMMANDS)))
     return {

@@ -40,7 +40,7 @@ class Environment(BaseSettings):
     secret_key: SecretStr | None = Field(None, description="Encrypts store credentials. Default: a generated key file.")
     chat_model: str | None = Field(None, description="The default model, unless one is chosen in Settings.")
     chat_url: WebAddress = Field(
-        "http://127.0.0.1:11434/v1", description="The model's base URL, up to `/chat/completions`: a local Ollama."
+        "http://127.0.0.1:11434/v1", description="The model's base URL. The default is a local Ollama's."
     )
     chat_api: Annotated[ChatApi | None, BeforeValidator(_lower)] = Field(
         None,
