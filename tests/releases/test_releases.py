@@ -21,6 +21,8 @@ from tests.support.team import make_environment, variables_of
 from woo_assist.console import Console
 from woo_assist.settings.vault import Vault
 
+RELEASES = "0.1.0", "0.2.0", "0.3.0"
+
 
 def as_far_as(then, now):
     """`now` without the keys that a later release has added."""
@@ -73,12 +75,14 @@ def in_one_shape(then, now):
     return then, now
 
 
-@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+@pytest.mark.parametrize("release", RELEASES)
 def test_a_release_s_database_opens_whole_and_its_work_goes_on(release, tmp_path):
     record = json.loads((FOLDER / f"{release}.json").read_text(encoding="utf-8"))
     shutil.copy(FOLDER / f"{release}.sqlite", tmp_path / "woo-assist.sqlite")
     with left_by_release(tmp_path) as environment, Console(environment=environment, clock=frozen_at(record)) as console:
-        then, now = in_one_shape(record["contents"], contents(console))
+        then, now = record["contents"], contents(console)
+        if release in ("0.1.0", "0.2.0"):
+            then, now = in_one_shape(then, now)
         assert as_far_as(then, now) == then
         assert console.sign_ins.with_password("agent", PASSWORD, "127.0.0.1")
         assert console.as_user("admin").stores.get("demo").options.rules.return_days == 30
@@ -94,7 +98,7 @@ def test_a_release_s_database_opens_whole_and_its_work_goes_on(release, tmp_path
             assert agent.chat.ask("demo", "/order 1043", conversation=conversation.id).cards
 
 
-@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+@pytest.mark.parametrize("release", RELEASES)
 def test_a_write_that_a_release_left_unknown_is_settled_by_reading_the_store(release, tmp_path, shop, office):
     record = json.loads((FOLDER / f"{release}.json").read_text(encoding="utf-8"))
     file = shutil.copy(FOLDER / f"{release}.sqlite", tmp_path / "woo-assist.sqlite")
@@ -144,7 +148,7 @@ def holds(found, wanted):
 
 
 @pytest.mark.sqlite_is_enough
-@pytest.mark.parametrize(("release", "count"), [("0.1.0", 26), ("0.2.0", 38)])
+@pytest.mark.parametrize(("release", "count"), [("0.1.0", 26), ("0.2.0", 38), ("0.3.0", 40)])
 def test_a_proposal_of_every_kind_that_a_release_left_waiting_lands_in_the_store(release, count, tmp_path):
     with tarfile.open(FOLDER / f"{release}-waiting.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
