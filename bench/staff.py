@@ -21,6 +21,7 @@ MESSAGE_ROUNDS = 2
 CYCLE = 4
 """One message in so many ends with a run of the whole page, so every figure covers all of a cycle."""
 TEAM = 150
+SMALLER_TEAM = 100
 TEAM_STORES = 10
 TURNS_IN_VIEW = 5
 IDLE_SECONDS = 10
@@ -61,16 +62,20 @@ def team(rig: Rig) -> Rounds:
     with _team_at_work(rig, TEAM) as (served, tabs):
         yield []
         alone = statistics.median(tab.ask(USUAL, LAST_WORDS) for tab in tabs[-3:])
+        figures = [Figure("A message alone, with a model that takes 1 s a call and a store 300 ms", alone)]
+        for size in SMALLER_TEAM, TEAM:
+            cpu = served.cpu()
+            paced = p95(_send_in_turn(tabs[:size], within=PACE_SECONDS, then_rest=True))
+            figures += [
+                Figure(f"The same with {size} staff, each sending once in {PACE_SECONDS} s: p95", paced),
+                Figure(f"That of {size} against the one alone", paced / alone, "times", 1.5),
+                Figure(f"The server's CPU with {size}", (served.cpu() - cpu) / PACE_SECONDS, "cores"),
+            ]
         cpu = served.cpu()
-        paced = p95(_send_in_turn(tabs, within=PACE_SECONDS, then_rest=True))
-        load, cpu = (served.cpu() - cpu) / PACE_SECONDS, served.cpu()
         with ThreadPoolExecutor(TEAM) as pool:
             list(pool.map(lambda tab: tab.rest(IDLE_SECONDS), tabs))
         yield [
-            Figure("A message alone, with a model that takes 1 s a call and a store 300 ms", alone),
-            Figure(f"The same with {TEAM} staff, each sending once in {PACE_SECONDS} s: p95", paced),
-            Figure("That against the one alone", paced / alone, "times", 1.5),
-            Figure("The server's CPU meanwhile", load, "cores"),
+            *figures,
             Figure("Its memory", served.memory(), "bytes", 500 * 2**20),
             Figure(f"Its CPU with {TEAM} idle tabs", (served.cpu() - cpu) / IDLE_SECONDS, "cores"),
         ]

@@ -7,6 +7,7 @@ from tests.support.chat_browser import PATIENT
 from tests.support.pages import PHONE, give_password, serve_console, sign_in, signed_in
 from tests.support.team import add_account
 from tests.support.waiting import eventually
+from woo_assist.ui.focus import TOP_SCRIPT
 
 pytestmark = pytest.mark.browser
 
@@ -24,6 +25,8 @@ def test_a_pasted_message_ends_in_changes_and_a_copied_reply(browser, environmen
         page.get_by_role("button", name="shows ann@example.com as the sender").click()
 
         reply, confirm = page.get_by_role("textbox", name="Reply"), page.get_by_role("button", name="Confirm 2 changes")
+        confirm.wait_for()
+        page.evaluate(TOP_SCRIPT)  # Playwright may have scrolled in order to click, and the reply stays in view.
         for part in (confirm, reply):
             expect(part).to_be_in_viewport(ratio=1, **PATIENT)
         parts = [page.locator(f".st-key-part-{name}") for name in ("messages", "order", "changes", "reply")]
