@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import socket
-import sys
 import threading
 from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,11 +10,6 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from woo_assist.errors import DatabaseDown, KeyChanged
-
-if sys.platform == "win32":
-    from asyncio import SelectorEventLoop as Loop
-else:
-    from uvloop import Loop
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -25,7 +19,7 @@ WORK_THREADS = 256
 LEASE_THREADS = 32
 
 
-class _EventLoop(Loop):
+class _EventLoop(asyncio.SelectorEventLoop):
     """Each name is looked up in a thread of its own, once for all who want it: a lookup cannot be called off."""
 
     def __init__(self) -> None:

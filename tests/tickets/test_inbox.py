@@ -143,21 +143,31 @@ def test_what_has_expired_is_planned_again_by_opening_and_never_by_approving(inb
     assert (opened.worker, states(opened), host.writes) == ("kim", ["pending"], [])
 
 
-@pytest.mark.parametrize("end", ["has expired", "was not sent, because something has changed since"])
-def test_opening_a_ticket_says_which_change_by_hand_it_leaves_out(team, inbox, clock, toolbox, end):
-    ticket, approvals = moving(inbox), team.as_user("agent").approvals
-    hold = Call(tool="orders_update", arguments={"order": "1043", "status": "on-hold"})
-    by_hand = approvals.propose("shop", hold, words="", conversation_id=ticket.conversation_id)
-    if end != "has expired":
-        toolbox.api.put("wc/v3/orders/1043", json={"status": "completed"})
-        assert approvals.approve(by_hand.id).state == "stale"
-    clock.advance(hours=2)
+@pytest.mark.parametrize("end", ["expired", "stale", "planned again", "taken over", "put back"])
+def test_a_change_by_hand_that_is_left_out_is_named_until_it_is_proposed_again(
+    team, inbox, colleague, clock, toolbox, end
+):
+    def propose(user):
+        hold = Call(tool="orders_update", arguments={"order": "1043", "status": "on-hold"})
+        return team.as_user(user).approvals.propose("shop", hold, words="", conversation_id=ticket.conversation_id)
 
-    opened = inbox.open(ticket.id).ticket
-    assert states(opened) == ["pending"]
-    assert [each for each in opened.notices if "left out" in each] == [
-        f"“{by_hand.plan.summary}” {end}. It is left out of this ticket. If it is still wanted, propose it again."
-    ]
+    def left_out():
+        return [each for each in inbox.get(ticket.id).notices if "left out" in each]
+
+    ticket = moving(inbox)
+    summary = (by_hand := propose("agent")).plan.summary
+    if end == "stale":
+        toolbox.api.put("wc/v3/orders/1043", json={"status": "completed"})
+        assert team.as_user("agent").approvals.approve(by_hand.id).state == "stale"
+    if end in ("expired", "stale"):
+        clock.advance(hours=2)
+    ways = {"planned again": inbox.prepare, "taken over": colleague.take_over, "put back": inbox.put_back}
+    ways.get(end, inbox.open)(ticket.id)
+    said = [f"“{summary}” was not done, and is left out of this ticket. If it is wanted, propose it again."]
+    assert left_out() == said
+    assert states(inbox.prepare(ticket.id)) == ["pending"] and left_out() == said
+    propose("agent")
+    assert left_out() == []
 
 
 def test_of_two_that_plan_at_once_one_set_is_left(team, inbox, colleague, host):

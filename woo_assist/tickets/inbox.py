@@ -50,7 +50,7 @@ from woo_assist.lookup.orders import fetch_notes, find_order
 from woo_assist.lookup.remedies import fetch_coupons_naming
 from woo_assist.services import Services
 from woo_assist.settings.tuning import load_tuning
-from woo_assist.shop.plan import Call
+from woo_assist.shop.plan import Call, Plan
 from woo_assist.stores.directory import find_store
 from woo_assist.telemetry.events import Scope, Source
 from woo_assist.tickets import queue, sending, understanding, writing
@@ -76,7 +76,6 @@ from woo_assist.tickets.ticket import (
     Ticket,
     Work,
     find_ticket,
-    has_not_applied,
     is_under_way,
     live_proposals,
     live_reply,
@@ -335,7 +334,6 @@ class InboxActions:
         """Raises `Unavailable` or `NotAllowed` if the store cannot be read, and the ticket then says so too."""
         services, run = self._services, new_id()
         with self._editing(id) as editing:
-            left_out = _left_out(editing)
             _start_again(editing, run=run)
             ticket, actor = editing.view(), editing.actor
             editing.draft().answers = ticket.newest.number
@@ -345,7 +343,7 @@ class InboxActions:
                     services.background.run(understanding.find_order(services, ticket.id))
                 with services.db.read() as session:
                     toolset = services.toolsets.of(session, actor, ticket.store)
-                return self._work_out(ticket.id, run, toolset.within(in_turn=True), left_out, with_card=with_card)
+                return self._work_out(ticket.id, run, toolset.within(in_turn=True), with_card=with_card)
         except (Unavailable, NotAllowed, StoreError, ToolError) as error:
             problem = f"The ticket could not be worked out. {error}"
             with suppress(_PlannedAgain), self._editing(id, run=run) as editing:
@@ -353,10 +351,8 @@ class InboxActions:
             raise (NotAllowed if isinstance(error, NotAllowed) else Unavailable)(problem) from None
         return None
 
-    def _work_out(
-        self, id: str, run: str, toolset: Toolset, left_out: Sequence[str], *, with_card: bool
-    ) -> Card | None:
-        services, context, notices = self._services, toolset.context, [*left_out]
+    def _work_out(self, id: str, run: str, toolset: Toolset, *, with_card: bool) -> Card | None:
+        services, context, notices = self._services, toolset.context, []
         ticket = self.get(id)
         order = services.background.run(_read_order(ticket.order_id, context, coupons_naming=ticket.order))
         with self._editing(id, run=run) as editing:
@@ -738,22 +734,6 @@ def _take(editing: _TicketEdit, source: Source) -> None:
     row.conversation_id = id
 
 
-def _left_out(editing: _TicketEdit) -> list[str]:
-    """A notice for each change by staff or the chat that came to nothing, since no playbook will propose it again."""
-    session = editing.session
-    by_hand = {
-        each.id
-        for each in live_proposals(session, editing.row.id)
-        if state_of(each, editing.ledger.now) in (State.STALE, State.FAILED, State.EXPIRED)
-        and not session.get_one(TicketProposalRow, each.id).planned
-    }
-    return [
-        f"{has_not_applied(each)} It is left out of this ticket. If it is still wanted, propose it again."
-        for each in (editing.view().proposals if by_hand else ())
-        if each.id in by_hand
-    ]
-
-
 def _start_again(
     editing: _TicketEdit, *, run: str = "", all_proposals: bool = False, why: str = "Its ticket was planned again."
 ) -> None:
@@ -763,6 +743,7 @@ def _start_again(
     """
     session, ledger, row = editing.session, editing.ledger, editing.row
     reply = editing.draft()
+    work = Work.model_validate(reply.work).anew(run)
     for id in [each.id for each in live_proposals(session, row.id)]:
         proposal, link = ledger.locked(id), session.get_one(TicketProposalRow, id)
         state = state_of(proposal, ledger.now)
@@ -773,7 +754,9 @@ def _start_again(
         if state in WAITING and (all_proposals or link.planned):
             ledger.withdraw(proposal, editing.actor.name, why)
         link.live = proposal.state in (State.APPLIED, State.PARTLY_APPLIED) or state_of(proposal, ledger.now) in WAITING
-    reply.work = Work.model_validate(reply.work).anew(run).model_dump(mode="json")
+        if not (link.live or link.planned or state in (State.REJECTED, State.WITHDRAWN)):
+            work = work.leaving_out(Plan.model_validate(proposal.plan))
+    reply.work = work.model_dump(mode="json")
     move(row, TicketState.OPEN, ledger.now)
     session.flush()
 

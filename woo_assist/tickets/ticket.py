@@ -4,7 +4,7 @@ It is read from the database alone.
 """
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
@@ -28,7 +28,7 @@ from woo_assist.db.tables.inbox import (
 from woo_assist.db.tables.refunds import ReturnRow
 from woo_assist.errors import NotFound
 from woo_assist.phrases import joined
-from woo_assist.shop.plan import Sender, sender_of
+from woo_assist.shop.plan import Plan, Sender, sender_of
 from woo_assist.stores.directory import find_store
 from woo_assist.stores.store import Store
 from woo_assist.tickets.playbooks.resolution import Resolution
@@ -107,10 +107,27 @@ class Work(Frozen):
     translated_from: str = ""
     answers_seen: tuple[str, ...] = ()
     """The answers in the mailbox's Sent folder that the reply's author has been told of."""
+    left_out: dict[str, str] = Field(default_factory=dict)
+    """The summaries of changes by staff or the chat that came to nothing, and that no playbook may propose again."""
 
     def anew(self, run: str = "") -> "Work":
-        kept = ("rules", "received_return", "translation", "translated_from", "answers_seen")
+        kept = ("rules", "received_return", "translation", "translated_from", "answers_seen", "left_out")
         return Work(run=run, **{name: getattr(self, name) for name in kept})
+
+    def leaving_out(self, plan: Plan) -> "Work":
+        return self.model_copy(update={"left_out": self.left_out | {_what_it_changes(plan): plan.summary}})
+
+    def still_left_out(self, proposals: Iterable[Proposal]) -> list[str]:
+        on_ticket = {_what_it_changes(each.plan) for each in proposals}
+        return [
+            f"“{summary.rstrip('.')}” was not done, and is left out of this ticket. If it is wanted, propose it again."
+            for what, summary in self.left_out.items()
+            if what not in on_ticket
+        ]
+
+
+def _what_it_changes(plan: Plan) -> str:
+    return " ".join([plan.tool, *(f"{each.key}/{change.field}" for each in plan.records for change in each.changes)])
 
 
 @dataclass(frozen=True)
@@ -223,7 +240,7 @@ class Ticket:
         marks, lost = still_marked(self.reply.text, work.answer, work.translation, work.translated_from)
         return [
             *self._other_orders(),
-            *(doubts if self.reply.state is ReplyState.DRAFT else ()),
+            *([*doubts, *work.still_left_out(self.proposals)] if self.reply.state is ReplyState.DRAFT else ()),
             *work.notices,
             *(work.resolution.notices if work.resolution else ()),
             *([f"The model added or altered {joined(marks)}. Check that before the reply goes."] if marks else ()),
