@@ -23,7 +23,7 @@ from woo_assist.db.schema import METADATA
 from woo_assist.db.tables.access import SignInRow
 from woo_assist.db.tables.settings import SettingRow
 from woo_assist.db.transfer import copy_rows
-from woo_assist.errors import Conflict, DatabaseDown, DiskFull, InvalidInput, Unavailable
+from woo_assist.errors import Conflict, DatabaseDown, DatabaseFault, DiskFull, InvalidInput, Unavailable
 from woo_assist.mailboxes.delivery import doubt_open_replies
 from woo_assist.mailboxes.samples import drop_samples
 from woo_assist.settings.environment import Environment
@@ -53,11 +53,13 @@ def back_up(db: Database, file: Path) -> int:
         raise Unavailable(f"{file} cannot be written: {error.strerror}.") from None
     except DiskFull:
         raise Unavailable(f"{file} cannot be written: its disk is full.") from None
+    except DatabaseFault as fault:
+        raise Unavailable(f"{file} was not written. {fault.cause} Check the disk that it is to go on.") from None
     return rows
 
 
 def _copy_file(db: Database, file: Path) -> int:
-    """Unlike a copy of the bytes, this is as of one moment, and leaves deleted text behind."""
+    """Unlike a copy of the bytes, this is as of one moment, and holds no deleted text."""
     with db.engine.connect() as connection:
         connection.exec_driver_sql("VACUUM INTO ?", (str(file),))
     with file.open("r+b") as written:
