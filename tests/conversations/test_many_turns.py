@@ -21,6 +21,15 @@ def running(team, endpoint):
     hold.release()
 
 
+def test_a_peek_gives_what_is_stored_for_as_long_as_the_turn_runs_here(running):
+    chat, id = running["ann"]
+    first = chat.progress(id)
+    eventually(lambda: chat.turn(id).text and first.peek() == chat.progress(id))
+    chat.stop(id)
+    eventually(lambda: first.peek() is None)
+    assert chat.progress(id).outcome == "stopped"
+
+
 def test_each_is_stored_with_its_own_words(running):
     eventually(lambda: [chat.turn(id).text for chat, id in running.values()] == [f"Hello {name}." for name in NAMES])
 

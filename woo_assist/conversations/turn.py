@@ -8,6 +8,7 @@
 
 import asyncio
 import logging
+from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -277,8 +278,8 @@ class TurnRunner:
             unsaved, self._unsaved = self._unsaved, set()
             try:
                 changes = {id: _answer_columns(turn) for id, turn in self._running.items() if id in unsaved}
-                await asyncio.to_thread(self._save, changes)
-                for id in changes.keys() & self._running.keys():
+                saved = await asyncio.to_thread(self._save, changes)
+                for id in self._running.keys() & saved:
                     self._running[id].saved_parts = changes[id]["parts"]
             except Exception:
                 # A turn's next save, or its last, stores all that a failed one held.
@@ -289,13 +290,14 @@ class TurnRunner:
         turn = self._running.get(id)
         return turn.saved_parts if turn else None
 
-    def _save(self, changes: dict[str, Columns], *, urgent: bool = False) -> None:
-        """It cannot touch a turn that has ended. It passes over one that is locked, so as not to hold up the rest."""
+    def _save(self, changes: dict[str, Columns], *, urgent: bool = False) -> Sequence[str]:
+        """Gives the turns saved. It passes over one that has ended, or is locked and would hold up the rest."""
         if not changes:
-            return
+            return ()
         with self.services.db.write(durable=False, urgent=urgent) as session:
             if free := session.connection().scalars(_RUNNING, {"turns": list(changes)}).all():
                 session.connection().execute(_CHANGE, [{"turn": id, **changes[id]} for id in free])
+        return free
 
     # 3. Ending
 

@@ -2,13 +2,11 @@
 
 import logging
 import re
-import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from importlib.resources import files
-from typing import Any
 
 import streamlit.logger
 from google.protobuf.message import DecodeError
@@ -16,13 +14,8 @@ from streamlit.delta_generator import DeltaGenerator as DeltaGenerator
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.NewSession_pb2 import CustomThemeConfig
 from streamlit.runtime import app_session
-from streamlit.runtime.app_session import AppSession
 from streamlit.runtime.scriptrunner_utils.script_run_context import RunLocation, ThreadState
 from streamlit.runtime.state import SessionState, get_session_state
-
-_BATCH_SECONDS = 0.01
-_batches: dict[AppSession, list[Callable[[], None]]] = {}
-_handing_over = threading.Lock()
 
 
 def in_callback() -> bool:
@@ -103,23 +96,6 @@ def _remove_stale_widgets(state: SessionState, active_widget_ids: frozenset[str]
             records[widget] = replace(records[widget], callback=partial(if_new, widget, callback))
 
 
-def _hand_over_in_batches(session: AppSession, callback: Callable[[], None]) -> None:
-    """Streamlit wakes its event loop for each element that a run draws, and the loop then goes through every tab."""
-
-    def hand_over() -> None:
-        with _handing_over:
-            callbacks = _batches.pop(session)
-        for each in callbacks:
-            loop.call_soon(each)
-
-    loop = session._event_loop
-    with _handing_over:
-        batch = _batches.setdefault(session, [])
-        batch.append(callback)
-        if len(batch) == 1:
-            _call_soon(session, partial(loop.call_later, _BATCH_SECONDS, hand_over))
-
-
 @cache
 def _theme(section: str) -> CustomThemeConfig:
     """Streamlit works all six sections out again for every run, even a fragment's."""
@@ -134,7 +110,5 @@ def _copy_theme(msg: CustomThemeConfig, section: str = "theme") -> None:
 
 _streamlits_own = SessionState._remove_stale_widgets
 SessionState._remove_stale_widgets = _remove_stale_widgets  # type: ignore[assignment]
-_call_soon: Callable[[AppSession, Callable[[], Any]], None] = AppSession._call_soon_on_event_loop
-AppSession._call_soon_on_event_loop = _hand_over_in_batches  # type: ignore[assignment]
 _populate_theme = app_session._populate_theme_msg
 app_session._populate_theme_msg = _copy_theme
