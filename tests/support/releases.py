@@ -195,6 +195,7 @@ def left_by_release(home):
 def _copy(old, new):
     upgrade(alembic_config(new), old.scalar(text("SELECT version_num FROM alembic_version")))
     new.execute(text("SET LOCAL TIME ZONE 'UTC'"))
+    new.execute(text("DELETE FROM setting"))  # The key that migrating an empty database has made.
     was, now = MetaData(), MetaData()
     was.reflect(old)
     now.reflect(new)
