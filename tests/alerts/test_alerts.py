@@ -1,7 +1,6 @@
 """Each trouble is announced once, by any process, and admins see what a webhook never took."""
 
 import logging
-import threading
 from contextlib import contextmanager
 from http.server import HTTPServer
 
@@ -12,6 +11,7 @@ from tests.support.approvals import Channel, back_office, change_store, propose
 from tests.support.endpoint import ScriptedEndpoint, fail, say
 from tests.support.pages import open_page
 from tests.support.screen import words
+from tests.support.serving import serving
 from tests.support.team import tune
 from tests.support.telemetry import ended, record_turn
 from tests.support.waiting import eventually
@@ -28,11 +28,9 @@ STOPPED = "The store {} has stopped answering. https://help.example/stores?store
 
 @pytest.fixture
 def channel():
-    with HTTPServer(("127.0.0.1", 0), Channel) as channel:
+    with serving(HTTPServer(("127.0.0.1", 0), Channel)) as channel:
         channel.posts, channel.status = [], 200
-        threading.Thread(target=channel.serve_forever, args=(0.01,), daemon=True).start()
         yield channel
-        channel.shutdown()
 
 
 @pytest.fixture

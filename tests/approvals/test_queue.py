@@ -1,13 +1,13 @@
 """Finding proposals, news of them, and the webhook."""
 
 import logging
-import threading
 from http.server import HTTPServer
 
 import pytest
 from sqlalchemy import event
 
 from tests.support.approvals import Channel, propose
+from tests.support.serving import serving
 from tests.support.team import make_environment
 from woo_assist.approvals.proposal import OPEN, State
 from woo_assist.approvals.queries import Filters
@@ -95,9 +95,8 @@ def test_the_webhook_announces_a_review_without_customer_data(team, environment,
     bulk = propose(agent, "orders_bulk_update", orders=orders, status="completed")
     note = propose(agent, "order_notes_add", order=orders[0], note="Rang")
     caplog.set_level(logging.DEBUG)
-    with HTTPServer(("127.0.0.1", 0), Channel) as channel:
+    with serving(HTTPServer(("127.0.0.1", 0), Channel)) as channel:
         channel.posts, channel.status = [], status
-        threading.Thread(target=channel.serve_forever, args=(0.01,), daemon=True).start()
         hooked = make_environment(
             environment.home,
             database_url=environment.database_url,
@@ -106,7 +105,6 @@ def test_the_webhook_announces_a_review_without_customer_data(team, environment,
         )
         with Console(environment=hooked) as console:
             decisions = console.as_user("agent").approvals.approve_many([note.id, bulk.id])
-        channel.shutdown()
 
     assert [decision.proposal.state for decision in decisions] == [State.APPLIED, State.AWAITING_REVIEW]
     link = f"https://help.example/approvals?proposal={bulk.id}"

@@ -1,6 +1,5 @@
 """A refund request from filing to closing. Refunds are made as a person would make them, outside the console."""
 
-import threading
 from contextlib import suppress
 from decimal import Decimal
 from http.server import HTTPServer
@@ -11,6 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
 from tests.support.approvals import Channel, from_console, propose
+from tests.support.serving import serving
 from tests.support.team import make_environment
 from woo_assist.approvals.follow_ups import CannotPropose
 from woo_assist.approvals.proposal import Action
@@ -227,13 +227,11 @@ def test_the_webhook_announces_a_return_once_its_goods_are_back(team, environmen
             console.recover()
         return [post["text"] for post in channel.posts]
 
-    with HTTPServer(("127.0.0.1", 0), Channel) as channel:
+    with serving(HTTPServer(("127.0.0.1", 0), Channel)) as channel:
         channel.posts, channel.status = [], 200
-        threading.Thread(target=channel.serve_forever, args=(0.01,), daemon=True).start()
         url = f"http://127.0.0.1:{channel.server_port}/"
         hooked = make_environment(environment.home, database_url=environment.database_url, webhook_url=url)
         waiting, ready = approve(ask(after_return=True)), approve(received := ask(mark="received"))
-        channel.shutdown()
     text = f"A refund that agent asked for is ready to be made on {received.store_name}. It is on the Attention page."
     assert (waiting, ready) == ([], [text])
 

@@ -1,6 +1,5 @@
 import asyncio
 import ssl
-import threading
 from contextlib import contextmanager
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -9,6 +8,7 @@ import pytest
 
 from tests.support.hosts import BOM, HOME_PAGE, PHP_NOTICE
 from tests.support.mail import self_signed
+from tests.support.serving import serving
 from tests.support.toolbox import TLS
 from woo_assist.clock import utc_now
 from woo_assist.stores.check import check_unsaved
@@ -176,13 +176,10 @@ def tls_site(path, address, days_left):
         def do_GET(self):
             self.send_error(404)
 
-    with HTTPServer(("127.0.0.1", 0), NotFound) as server:
-        server.socket = context.wrap_socket(server.socket, server_side=True)
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield f"https://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
+    server = HTTPServer(("127.0.0.1", 0), NotFound)
+    server.socket = context.wrap_socket(server.socket, server_side=True)
+    with serving(server):
+        yield f"https://127.0.0.1:{server.server_port}"
 
 
 @pytest.mark.parametrize(

@@ -18,8 +18,8 @@ FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
-    # A page is closed before optimising its code has paid.
-    "--js-flags=--no-turbofan --no-maglev --min-semi-space-size=32",
+    # A page is closed before optimising its code or tidying its memory has paid, and no core is free for a helper.
+    "--js-flags=--no-turbofan --no-maglev --single-threaded --min-semi-space-size=32 --initial-old-space-size=512",
 ]
 
 

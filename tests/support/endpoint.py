@@ -13,12 +13,13 @@ import socket
 import threading
 from collections import deque
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 
 from tests.support.protocols import TRANSLATIONS, Refused
+from tests.support.serving import serving
 
 DONE = b"data: [DONE]\n\n"
 DROP = object()
@@ -228,17 +229,17 @@ class ScriptedEndpoint:
         self.connections = []
         self._steps = deque()
         self._holds = []
+        self._closing = ExitStack()
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.endpoint = self
         self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
 
     def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        self._closing.enter_context(serving(self._server))
         return self
 
     def __exit__(self, failure, *_):
-        self._server.shutdown()
-        self._server.server_close()
+        self._closing.close()
         for connection in self.connections:
             with suppress(OSError):
                 connection.shutdown(socket.SHUT_RDWR)

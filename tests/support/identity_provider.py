@@ -3,14 +3,14 @@
 import base64
 import json
 import secrets
-import threading
 import time
-from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from joserfc import jwt
 from joserfc.jwk import RSAKey
+
+from tests.support.serving import serving
 
 CLIENT_ID, CLIENT_SECRET = "console", "the-client-secret"
 
@@ -31,14 +31,8 @@ def new_key():
     return RSAKey.generate_key(2048, {"kid": "1"})
 
 
-@contextmanager
 def identity_provider():
-    with IdentityProvider() as provider:
-        threading.Thread(target=provider.serve_forever, daemon=True).start()
-        try:
-            yield provider
-        finally:
-            provider.shutdown()
+    return serving(IdentityProvider())
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -12,7 +12,6 @@ import shutil
 import socket
 import ssl
 import subprocess
-import threading
 from collections import defaultdict
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import timedelta
@@ -33,6 +32,7 @@ from imapclient import IMAPClient
 
 from tests.support.browser import free_port
 from tests.support.forks import Fork
+from tests.support.serving import serving
 from tests.support.team import variables_of
 from tests.support.waiting import eventually
 from woo_assist.background import Background
@@ -199,12 +199,8 @@ class MailProvider:
             def log_message(self, *_):
                 pass
 
-        with ThreadingHTTPServer((HOST, 0), Handler) as server:
-            threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-            try:
-                yield f"http://{HOST}:{server.server_port}/token"
-            finally:
-                server.shutdown()
+        with serving(ThreadingHTTPServer((HOST, 0), Handler)) as server:
+            yield f"http://{HOST}:{server.server_port}/token"
 
     async def _listen(self, name):
         def session():

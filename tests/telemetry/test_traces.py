@@ -2,7 +2,6 @@
 
 import os
 import socket
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -18,6 +17,7 @@ from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
 
 from tests.support.endpoint import ScriptedEndpoint, call, calls, fail, say
 from tests.support.forks import Fork
+from tests.support.serving import serving
 from tests.support.team import variables_of
 from woo_assist.console import Console
 
@@ -41,11 +41,9 @@ def traces_allowed(environment, monkeypatch):
 
 @pytest.fixture
 def collector():
-    with HTTPServer(("127.0.0.1", 0), Collector) as server:
+    with serving(HTTPServer(("127.0.0.1", 0), Collector)) as server:
         server.asked, server.exports, server.url = [], [], f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
-        server.shutdown()
 
 
 @pytest.fixture
