@@ -4,7 +4,7 @@ import json
 import sqlite3
 import threading
 import uuid
-from collections.abc import Iterable, Iterator, Mapping, MutableMapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cache, lru_cache
@@ -15,7 +15,7 @@ from pydantic import TypeAdapter
 from woo_assist.clock import Clock
 from woo_assist.demo.seed import first_settings, seed_shop
 from woo_assist.demo.shop.records import StoredOrder
-from woo_assist.demo.shop.state import Shop
+from woo_assist.demo.shop.state import CopiedWhenTouched, Shop
 
 _FILE_VERSION = 1
 """Raise it when the demo gains a group of settings, so that existing files get it."""
@@ -38,9 +38,9 @@ def _encoded(shop: Shop, ids: Iterable[int]) -> tuple[bytes, _Rows]:
 
 
 @lru_cache(maxsize=2)
-def _seeded(minute: datetime) -> tuple[bytes, _Rows]:
+def _seeded(moment: datetime) -> tuple[bytes, _Rows]:
     """Playing the shop's history is slow, and a smoke run starts over for each scenario."""
-    shop = seed_shop(minute)
+    shop = seed_shop(moment)
     return _encoded(shop, shop.orders)
 
 
@@ -50,31 +50,8 @@ def _shared_order(document: bytes) -> StoredOrder:
     return _order_codec().validate_json(document)
 
 
-class _CopiedWhenTouched(MutableMapping[int, StoredOrder]):
-    """The orders during a write. Only those that it touches are copied, and only they are saved."""
-
-    def __init__(self, shared: Mapping[int, StoredOrder]) -> None:
-        self.orders = dict(shared)
-        self.touched: set[int] = set()
-
-    def __getitem__(self, id: int) -> StoredOrder:
-        if id not in self.touched:
-            self[id] = _order_codec().validate_json(_order_codec().dump_json(self.orders[id]))
-        return self.orders[id]
-
-    def __setitem__(self, id: int, order: StoredOrder) -> None:
-        self.orders[id] = order
-        self.touched.add(id)
-
-    def __delitem__(self, id: int) -> None:
-        del self.orders[id]
-        self.touched.add(id)
-
-    def __iter__(self) -> Iterator[int]:
-        return iter(self.orders)
-
-    def __len__(self) -> int:
-        return len(self.orders)
+def _copied(order: StoredOrder) -> StoredOrder:
+    return _order_codec().validate_json(_order_codec().dump_json(order))
 
 
 class ShopFile:
@@ -117,7 +94,7 @@ class ShopFile:
         with self._transaction("IMMEDIATE"):
             shop = self._load()
             self._held = None
-            shop.orders = during = _CopiedWhenTouched(shop.orders)
+            shop.orders = during = CopiedWhenTouched(shop.orders, _copied)
             yield shop
             shop.orders = during.orders
             self._db.executemany("DELETE FROM orders WHERE id = ?", zip(during.touched - shop.orders.keys()))
@@ -156,7 +133,8 @@ class ShopFile:
 
     def _seed(self) -> None:
         self._db.execute("DELETE FROM orders")
-        self._store(*_seeded(self._now().replace(second=0)))
+        now = self._now()
+        self._store(*_seeded(now.replace(minute=now.minute // 5 * 5, second=0)))
 
     def _store(self, document: bytes, orders: _Rows) -> str:
         revision = uuid.uuid4().hex

@@ -123,7 +123,6 @@ def update_customer(call: RestRequest) -> Json:
 def delete_customer(call: RestRequest) -> Json:
     require_force(call, "Customers")
     customer = call.shop.customers.pop(find_customer(call).id)
-    for order in call.shop.orders.values():
-        if order.customer_id == customer.id:
-            order.customer_id = 0
+    for order in call.shop.orders_where(lambda order: order.customer_id == customer.id):
+        order.customer_id = 0
     return _shape(call, customer)

@@ -107,9 +107,8 @@ def delete_order(call: RestRequest) -> Json:
     order = find_order(call)
     before = order_shape(call, order)
     if call.args.get("force"):
-        for each in list(call.shop.orders.values()):
-            if order.id in (each.id, each.parent_id):
-                del call.shop.orders[each.id]
+        for each in call.shop.orders_where(lambda each: order.id in (each.id, each.parent_id)):
+            del call.shop.orders[each.id]
     else:
         refuse_second_trashing(order.status, "shop_order")
         order.status, order.modified = "trash", call.shop.now

@@ -1,6 +1,7 @@
 """What the site says about itself: the index, WordPress's settings and WooCommerce's system status."""
 
 from datetime import timedelta
+from functools import lru_cache
 from html import escape
 from html.entities import codepoint2name
 from zoneinfo import available_timezones
@@ -18,6 +19,7 @@ routes = Routes("")
 _SITE_SETTINGS = {"title": STRING, "description": STRING, "email": EMAIL, "timezone": STRING, "start_of_week": INTEGER}
 
 
+@lru_cache
 def currency_symbol(currency: str) -> str:
     return get_currency_symbol(currency, "en_US")
 

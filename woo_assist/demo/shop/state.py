@@ -1,6 +1,6 @@
 """Everything that the demo shop knows, as one value."""
 
-from collections.abc import MutableMapping
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import ROUND_HALF_UP, Decimal
@@ -25,6 +25,34 @@ from woo_assist.demo.shop.records import (
 WOOCOMMERCE_VERSION = "10.9.1"
 WORDPRESS_VERSION = "7.0.4"
 SYSTEM_AUTHOR = "WooCommerce"
+
+
+class CopiedWhenTouched(MutableMapping[int, StoredOrder]):
+    """The orders during a write. Only those that it touches are copied, and only they are saved."""
+
+    def __init__(self, shared: Mapping[int, StoredOrder], copy: Callable[[StoredOrder], StoredOrder]) -> None:
+        self.orders = dict(shared)
+        self.touched: set[int] = set()
+        self._copy = copy
+
+    def __getitem__(self, id: int) -> StoredOrder:
+        if id not in self.touched:
+            self[id] = self._copy(self.orders[id])
+        return self.orders[id]
+
+    def __setitem__(self, id: int, order: StoredOrder) -> None:
+        self.orders[id] = order
+        self.touched.add(id)
+
+    def __delitem__(self, id: int) -> None:
+        del self.orders[id]
+        self.touched.add(id)
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.orders)
+
+    def __len__(self) -> int:
+        return len(self.orders)
 
 
 @dataclass(kw_only=True)
@@ -55,6 +83,11 @@ class Shop:
         """Products, coupons, orders and refunds share the sequence `post`, as they do in WordPress."""
         self.last_ids[sequence] = self.last_ids.get(sequence, 0) + 1
         return self.last_ids[sequence]
+
+    def orders_where(self, wanted: Callable[[StoredOrder], bool]) -> list[StoredOrder]:
+        """A write touches only these, where going through `orders` would touch them all."""
+        untouched = self.orders.orders if isinstance(self.orders, CopiedWhenTouched) else self.orders
+        return [self.orders[id] for id, order in list(untouched.items()) if wanted(order)]
 
     def option(self, name: str, group: str = "general") -> Any:
         return self.settings[group][f"woocommerce_{name}"]

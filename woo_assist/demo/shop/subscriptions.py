@@ -23,8 +23,7 @@ _ENDED = ("cancelled", "switched", "expired", "pending-cancel")
 
 def renewals_of(shop: Shop, subscription: StoredSubscription) -> list[StoredOrder]:
     """Newest first."""
-    orders = reversed(list(shop.orders.values()))
-    return [order for order in orders if str(meta_value(order.meta, RENEWAL_KEY)) == str(subscription.id)]
+    return shop.orders_where(lambda order: str(meta_value(order.meta, RENEWAL_KEY)) == str(subscription.id))[::-1]
 
 
 def tied_to(shop: Shop, order: StoredOrder) -> list[StoredSubscription]:
