@@ -19,6 +19,7 @@ from woo_assist.alerts.announcer import Announcer
 from woo_assist.approvals.actions import ApprovalActions, Approvals
 from woo_assist.approvals.unattended import close_waiting, deal_with_due
 from woo_assist.background import Background
+from woo_assist.banner import BannerActions
 from woo_assist.clock import Clock, utc_now
 from woo_assist.conversations.actions import ChatActions
 from woo_assist.conversations.pinned import content_on_disk, pinned_content
@@ -91,6 +92,7 @@ class Staff:
     webhook: WebhookActions
     admin: AdminActions
     account: AccountActions
+    banner: BannerActions
 
 
 class Console:
@@ -159,7 +161,8 @@ class Console:
                 single_sign_on=bool(services.environment.oidc_issuer),
                 chat_model=services.environment.chat_model,
             ),
-            account=AccountActions(db, clock, who, local_switch=services.environment.enabled),
+            account=AccountActions(db, clock, who),
+            banner=BannerActions(services, who),
         )
 
     def recover(self) -> None:

@@ -141,7 +141,6 @@ def note(order, text):
 # In the order that they are tried: what deletes or signs out comes last.
 ACTIONS = {
     "account.me": anyone(),
-    "account.switches": anyone(),
     "account.has_password": anyone(),
     "telemetry.inventory": anyone(),
     "telemetry.pin_problems": anyone(),
@@ -165,7 +164,6 @@ ACTIONS = {
     "models.why_off": anyone(),
     "models.default": admin(),
     "models.can_try": admin(),
-    "models.cap_level": anyone(),
     "models.spending": admin(),
     "models.offered": admin(),
     "models.check": admin(lambda do, _: do("test-model")),
@@ -179,7 +177,7 @@ ACTIONS = {
     "approvals.to_confirm_in": owns(lambda do, w: among(w.waiting, do(w.conversation))),
     "approvals.get": reads(lambda do, w: do(w.waiting)),
     "approvals.get_many": reads(lambda do, w: shown(do([w.waiting]))),
-    "approvals.waiting_count": Action(AGENT, lambda do, _: shown(do())),
+    "banner.read": Action(AGENT, lambda do, _: shown(do().waiting)),
     "approvals.overview": Action(VIEWER, lambda do, _: shown("shop" in do().stores)),
     "approvals.open_on": reads(lambda do, w: among(w.waiting, [each for each in do("shop", w.order) if each.words])),
     "approvals.last_changed": Action(VIEWER, lambda do, w: shown(do("shop", [w.order]))),
@@ -292,7 +290,6 @@ ACTIONS = {
     "admin.audit_csv": Action(APPROVER, lambda do, w: shown(w.applied in do(AuditFilter()))),
     "admin.list_users": admin(),
     "webhook.status": admin(),
-    "webhook.has_undelivered": anyone(),
     "webhook.send_test": admin(ends=(Conflict,)),
     "webhook.dismiss": admin(lambda do, _: do(1)),
     "admin.link": admin(lambda do, _: do("colleague", "https://id.example#7")),

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.approvals import audit_trail, change_account, change_store, propose, set_options
+from tests.support.approvals import audit_trail, change_account, change_store, propose, set_options, waiting_for
 from tests.support.team import tune
 from woo_assist.approvals.proposal import Action, State
 from woo_assist.errors import Conflict, NotAllowed, NotFound, WooAssistError
@@ -66,7 +66,7 @@ def test_a_two_person_store_takes_nothing_from_one_person(team, admin, approver,
     waiting = admin.approve(propose(admin, "order_notes_add", order=office.order(), note="Rang").id)
 
     assert waiting.state is State.AWAITING_REVIEW and Action.APPROVE not in waiting.actions
-    assert (admin.waiting_count(), approver.waiting_count()) == (0, 1)
+    assert (waiting_for(team, "admin"), waiting_for(team, "approver")) == (0, 1)
     with pytest.raises(NotAllowed, match="two people"):
         admin.approve(waiting.id)
     assert office.console_writes == []
@@ -149,12 +149,13 @@ def test_a_store_that_has_moved_is_not_written_to(team, restock, approver, offic
     assert office.console_writes == []
 
 
-def test_nobody_else_learns_of_a_proposal(team, approver, agent, office):
+def test_nobody_else_learns_of_a_proposal(team, approver, office):
     made = complete(approver, office)
     change_account(team, "admin", role="approver", stores=["demo"])
 
-    for outsider in (agent, team.as_user("viewer").approvals, team.as_user("admin").approvals):
-        assert (outsider.list().proposals, outsider.get_many([made.id]), outsider.waiting_count()) == ((), [], 0)
+    for name in ("agent", "viewer", "admin"):
+        outsider = team.as_user(name).approvals
+        assert (outsider.list().proposals, outsider.get_many([made.id]), waiting_for(team, name)) == ((), [], 0)
         with pytest.raises(NotFound):
             outsider.get(made.id)
         for action in (outsider.approve, outsider.reject, outsider.undo, outsider.propose_again, outsider.look_again):

@@ -3,7 +3,7 @@
 import pytest
 from sqlmodel import select
 
-from tests.support.approvals import change_account, change_store, propose, set_options
+from tests.support.approvals import change_account, change_store, propose, set_options, waiting_for
 from tests.support.orders import refusal
 from tests.support.team import tune
 from tests.support.waiting import eventually
@@ -103,7 +103,7 @@ def test_a_change_that_was_rejected_says_so_when_it_is_proposed_again(agent, app
 def test_removing_a_store_closes_what_waits_for_good(team, agent, office, shop):
     made, stores = move(agent, office.order()), team.as_user("admin").stores
     stores.remove("shop")
-    assert (agent.get(made.id).state, agent.waiting_count()) == (State.STALE, 0)
+    assert (agent.get(made.id).state, waiting_for(team, "agent")) == (State.STALE, 0)
     stores.add("shop", shop.url, shop.key, shop.secret)
     with pytest.raises(Conflict, match="removed from the console"):
         agent.approve(made.id)

@@ -6,7 +6,7 @@ from http.server import HTTPServer
 import pytest
 from sqlalchemy import event
 
-from tests.support.approvals import Channel, propose
+from tests.support.approvals import Channel, propose, waiting_for
 from tests.support.serving import serving
 from tests.support.team import make_environment
 from woo_assist.approvals.proposal import OPEN, State
@@ -61,9 +61,9 @@ def test_deciding_together_gives_each_its_own_result(agent, office):
     ]
 
 
-def test_news_is_what_happened_without_the_requester(agent, approver, office, clock):
+def test_news_is_what_happened_without_the_requester(team, agent, approver, office, clock):
     own, refused, lapsed = (propose(agent, "order_notes_add", order=office.order(), note=text).id for text in "abc")
-    assert (agent.waiting_count(), approver.waiting_count()) == (3, 0)
+    assert (waiting_for(team, "agent"), waiting_for(team, "approver")) == (3, 0)
     agent.approve(own)
     approver.reject_many([refused], "No")
     clock.advance(hours=1)
@@ -71,7 +71,7 @@ def test_news_is_what_happened_without_the_requester(agent, approver, office, cl
     assert [(one.id, one.state) for one in agent.news()] == [(lapsed, "expired"), (refused, "rejected")]
     approver.mark_seen([lapsed])
     agent.mark_seen([refused])
-    assert ([one.id for one in agent.news()], approver.news(), agent.waiting_count()) == ([lapsed], [], 0)
+    assert ([one.id for one in agent.news()], approver.news(), waiting_for(team, "agent")) == ([lapsed], [], 0)
 
 
 def test_an_overlong_reason_is_refused_and_nothing_is_decided(agent, office):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.approvals import audit_text, audit_trail, change_account, from_console
+from tests.support.approvals import audit_text, audit_trail, change_account, from_console, waiting_for
 from tests.support.endpoint import ScriptedEndpoint, call, calls, say
 from tests.support.orders import sentences, warnings_of
 from tests.support.pages import open_page
@@ -66,7 +66,7 @@ def test_they_wait_behind_a_review_whose_reason_the_approver_sees(team, agent, a
     ids = ask(CANCEL, REFUND, TELL)
     agent.approve_together(ids, reason=" She ordered  twice ")
     assert states(agent, ids) == ["awaiting_review", "pending queued", "pending queued"]
-    assert (agent.waiting_count(), approver.get(ids[0]).review_reason) == (0, "She ordered twice")
+    assert (waiting_for(team, "agent"), approver.get(ids[0]).review_reason) == (0, "She ordered twice")
     assert agent.approve(ids[2]).queued_by == "agent" and not office.console_writes
     page = words(open_page(team, "approvals", "approver"))
     assert "agent's reason: She ordered twice" in page and "which is in review" in page

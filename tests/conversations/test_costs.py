@@ -62,7 +62,7 @@ def test_the_cap_warns_admins_then_leaves_commands_until_it_is_raised_or_the_mon
     team, admin, chat, endpoint, clock, caplog
 ):
     def levels():
-        return [team.as_user(name).models.cap_level() for name in ("admin", "agent")]
+        return [team.as_user(name).banner.read().cap for name in ("admin", "agent")]
 
     admin.admin.change_settings(monthly_cap="2.40")
     endpoint.responder = say("Hello.", usage=DOLLAR)

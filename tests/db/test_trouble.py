@@ -259,9 +259,9 @@ def test_a_full_disk_is_named_and_is_not_ready_until_there_is_room(console, capl
             tune(console, extra_fields={"long": "x" * 200_000})
         tune(console, history_messages=1)
         status, cause = readiness(console)
-        assert status == 503 and FULL in cause and FULL in user.account.switches().cannot_save
+        assert status == 503 and FULL in cause and FULL in user.banner.read().switches.cannot_save
     console.services.db.recheck()
-    assert (user.account.switches().cannot_save, readiness(console)[0]) == (None, 200)
+    assert (user.banner.read().switches.cannot_save, readiness(console)[0]) == (None, 200)
     assert [text for text in caplog.messages if not text.startswith("A write")] == [
         "Nothing can be saved. The disk of the console's database is full.",
         "The database saves again",

@@ -107,6 +107,10 @@ def propose(actions, tool, /, store="shop", **arguments):
     return actions.propose(store, Call(tool=tool, arguments=arguments), words="Please see to this")
 
 
+def waiting_for(console, user):
+    return console.as_user(user).banner.read().waiting
+
+
 def set_options(console, slug="shop", **options):
     with console.services.db.write() as session:
         row = session.get_one(StoreRow, slug)

@@ -246,7 +246,7 @@ def test_closing_by_hand_withdraws_its_changes_and_keeps_what_was_typed(team, in
     ticket = moving(inbox)
     inbox.type_reply(ticket.id, "Half written")
     assert (inbox.set_state(ticket.id, "Done").proposals, inbox.next()) == ((), None)
-    assert team.as_user("agent").approvals.waiting_count() == 0
+    assert team.as_user("agent").banner.read().waiting == 0
     inbox.set_state(ticket.id, "open")
     assert inbox.open(ticket.id).ticket.reply.text == "Half written"
 

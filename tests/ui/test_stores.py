@@ -140,7 +140,7 @@ def test_stores_that_share_a_name_are_told_apart_wherever_they_are_named(team, s
     names = {slug: f"{own} ({slug})" for slug in ("demo", "shop", "twin")}
     assert {store.slug: store.name for store in admin.stores.list()} == names
     assert admin.approvals.overview().stores == admin.telemetry.inventory().stores == names
-    assert admin.account.switches().paused_stores == (names["twin"],)
+    assert admin.banner.read().switches.paused_stores == (names["twin"],)
     assert admin.chat.ask("shop", "/note 1042 Rang").proposals[0].store_name == names["shop"]
     searched = admin.search.progress(admin.search.start("1042"), wait_seconds=60)
     assert {answer.store.name for answer in searched.answers} == {names["shop"], names["twin"]}

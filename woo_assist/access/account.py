@@ -1,62 +1,25 @@
-"""What a user does to their own account, and what everyone is told."""
-
-from dataclasses import dataclass
-
-from sqlmodel import col, select
+"""What a user does to their own account."""
 
 from woo_assist.access.actor import DEMO, Actor, Who
 from woo_assist.access.audit import audit
 from woo_assist.access.passwords import hash_password, is_password
 from woo_assist.access.sign_in import end_sign_in, end_sign_ins
-from woo_assist.access.store_names import store_names
 from woo_assist.access.throttle import count_attempt, forgive_attempts
 from woo_assist.clock import Clock
 from woo_assist.db.engine import Database
 from woo_assist.db.tables.access import AccountRow
-from woo_assist.db.tables.stores import StoreRow
 from woo_assist.errors import Conflict, InvalidInput
-from woo_assist.settings.tuning import load_tuning
-
-_PAUSED = (
-    select(StoreRow.slug)
-    .where(col(StoreRow.options)["writes_paused"].as_boolean(), ~col(StoreRow.removed))
-    .order_by(StoreRow.slug)
-)
-
-
-@dataclass(frozen=True)
-class Switches:
-    killed: bool
-    """An admin has switched models off everywhere."""
-    locally_off: bool
-    """`WOO_ASSIST_ENABLED` has switched them off in this process."""
-    writes_paused: bool
-    paused_stores: tuple[str, ...]
-    """The names of the user's stores that are paused one by one."""
-    cannot_save: str | None = None
-    """Why the database takes no writes."""
 
 
 class AccountActions:
-    def __init__(self, db: Database, clock: Clock, who: Who, *, local_switch: bool = True) -> None:
+    def __init__(self, db: Database, clock: Clock, who: Who) -> None:
         self._db = db
         self._clock = clock
         self._who = who
-        self._local_switch = local_switch
 
     def me(self) -> Actor:
         with self._db.read() as session:
             return self._who(session)
-
-    def switches(self) -> Switches:
-        with self._db.read() as session:
-            actor = self._who(session)
-            tuning = load_tuning(session)
-            paused = session.exec(_PAUSED).all()
-            named = store_names(session) if paused else {}
-            names = tuple(named[slug] for slug in paused if actor.sees(slug))
-        cannot_save = trouble.cause if (trouble := self._db.trouble) else None
-        return Switches(not tuning.models_enabled, not self._local_switch, tuning.writes_paused, names, cannot_save)
 
     def has_password(self) -> bool:
         with self._db.read() as session:

@@ -30,11 +30,6 @@ class WebhookActions:
             rows = session.exec(select(UndeliveredRow).order_by(col(UndeliveredRow.id).desc())).all()
         return WebhookStatus(bool(self._services.environment.webhook_url), rows)
 
-    def has_undelivered(self) -> bool:
-        """False for all but admins."""
-        with self._services.db.read() as session:
-            return self._who(session).at_least(Role.ADMIN) and bool(session.exec(select(UndeliveredRow.id)).first())
-
     def send_test(self) -> None:
         """Raises `Unavailable` with what went wrong."""
         with self._services.db.read() as session:

@@ -179,11 +179,6 @@ class ApprovalActions:
             rows = [row for row in queries.rows_by_id(session, ids) if may_see(actor, row)]
             return queries.views(session, rows, self._clock(), actor)
 
-    def waiting_count(self) -> int:
-        """How many wait for this user: theirs to confirm, to review or to settle."""
-        with self._reading() as (session, actor):
-            return queries.count_waiting(session, actor, self._clock())
-
     def overview(self) -> QueueOverview:
         with self._reading() as (session, actor):
             return queries.load_overview(session, actor)

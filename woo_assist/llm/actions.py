@@ -17,7 +17,7 @@ from woo_assist.llm.model_check import ModelReport, check_model
 from woo_assist.llm.models import Models
 from woo_assist.settings.tuning import Feature, Tuning, load_tuning
 from woo_assist.telemetry.events import NO_STORE
-from woo_assist.telemetry.spending import CapLevel, Spending
+from woo_assist.telemetry.spending import Spending
 from woo_assist.tools.catalog import CATALOG
 from woo_assist.tools.definition import spec_of
 
@@ -51,13 +51,6 @@ class ModelActions:
         with self._db.read() as session:
             self._who(session).require(Role.ADMIN, "Seeing the month's costs")
             return self._models.spending(session, load_tuning(session))
-
-    def cap_level(self) -> CapLevel:
-        """Everyone is told that the monthly cap is reached, and admins also that it is near."""
-        with self._db.read() as session:
-            actor, tuning = self._who(session), load_tuning(session)
-            level = self._models.spending(session, tuning).level if tuning.monthly_cap is not None else CapLevel.BELOW
-        return level if level is CapLevel.REACHED or actor.at_least(Role.ADMIN) else CapLevel.BELOW
 
     def default(self) -> str | None:
         """The model that answers where no other is chosen."""

@@ -4,8 +4,8 @@ from string import Template
 
 import streamlit as st
 
-from woo_assist.access.account import Switches
 from woo_assist.access.actor import Actor, Role
+from woo_assist.banner import Switches
 from woo_assist.errors import DatabaseDown
 from woo_assist.telemetry.spending import CapLevel
 from woo_assist.tickets.queue import MAX_COUNTED
@@ -96,26 +96,16 @@ def _pages(user: Actor) -> list[st.Page]:
 @guarded
 def _watch(drawn_for: Actor) -> None:
     """Keeps the banner and the count current, and takes the page from an open tab when its user's access changes."""
-    own = staff()
-    user, waiting, tickets, switches, cap, undelivered = look(
-        lambda: (
-            own.account.me(),
-            own.approvals.waiting_count(),
-            own.inbox.count(),
-            own.account.switches(),
-            own.models.cap_level(),
-            drawn_for.at_least(Role.ADMIN) and own.webhook.has_undelivered(),
-        )
-    )
-    if user != drawn_for:
+    banner = look(staff().banner.read)
+    if banner.user != drawn_for:
         st.rerun()
-    if waiting:
-        st.html(_COUNT.substitute(page="approvals", waiting=waiting))
-    if tickets:
+    if banner.waiting:
+        st.html(_COUNT.substitute(page="approvals", waiting=banner.waiting))
+    if tickets := banner.open_tickets:
         st.html(_COUNT.substitute(page="inbox", waiting=tickets if tickets < MAX_COUNTED else f"{MAX_COUNTED - 1}+"))
-    for icon, notice in _notices(switches, cap):
+    for icon, notice in _notices(banner.switches, banner.cap):
         st.warning(notice, icon=f":material/{icon}:")
-    if undelivered:
+    if banner.webhook_missed:
         st.warning("**The webhook missed some messages.** See Settings, under Webhook.", icon=":material/webhook:")
 
 
