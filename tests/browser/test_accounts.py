@@ -23,6 +23,7 @@ def test_from_the_first_account_to_a_revoked_colleague(browser, environment, con
         ann.get_by_label("Password again").fill(PASSWORD)
         ann.get_by_role("button", name="Create the admin account").click()
         ann.get_by_role("heading", name="Sign in to Woo Assist").wait_for()
+        expect(ann.get_by_text("The first account is ready.")).to_be_visible()
         sign_in(ann, "ann")
 
         ann.get_by_role("tab", name="Users").click()
@@ -63,6 +64,7 @@ def test_from_the_first_account_to_a_revoked_colleague(browser, environment, con
         ann.get_by_test_id("stTopNavSection").click()
         ann.get_by_text("Sign out").click()
         ann.get_by_role("heading", name="Sign in to Woo Assist").wait_for()
+        expect(ann.get_by_text("The first account is ready.")).to_have_count(0)
         sign_in(ann, "ann")
         expect(ann.get_by_role("link", name="Settings")).to_be_visible(**PATIENT)
         assert outside == []

@@ -5,7 +5,7 @@ import secrets
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlmodel import Session, bindparam, col, delete, select
+from sqlmodel import Session, bindparam, col, delete, func, select
 
 from woo_assist.access.actor import ACCOUNTS, DEMO, Actor, Role, Who, actor_of, has_accounts
 from woo_assist.access.audit import audit
@@ -64,6 +64,10 @@ class SignIns:
         """False until the first account exists."""
         with self._db.read() as session:
             return has_accounts(session)
+
+    def nobody_has_signed_in(self) -> bool:
+        with self._db.read() as session:
+            return not session.exec(select(func.count(col(AccountRow.signed_in_at)))).one()
 
     def who(self, token: str) -> Who:
         def holder(session: Session) -> Actor:

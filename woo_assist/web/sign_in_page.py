@@ -23,6 +23,8 @@ log = logging.getLogger(__name__)
 
 COOKIE = "woo_assist_sign_in"
 SIGN_OUT_PATH = "sign-out"
+_GREETING = "The support console for your stores."
+_FIRST_GREETING = "The first account is ready. From now on, everyone signs in."
 _LONGEST_FORM = 16_384
 _PAGE = re.compile(rf"/(?!{SIGN_OUT_PATH}|sign-in)[a-z-]*(\?[!-~]*)?")
 
@@ -33,7 +35,8 @@ async def sign_in(console: Console, request: Request) -> Response:
         destination = own_page(request.query_params.get("next", ""))
         if await run_in_threadpool(signed_in_user, console, request.cookies.get(COOKIE, "")):
             return RedirectResponse(destination, 303)
-        return form(environment, destination)
+        is_first = await run_in_threadpool(console.sign_ins.nobody_has_signed_in)
+        return form(environment, destination, greeting=_FIRST_GREETING if is_first else _GREETING)
     fields = await _fields(request)
     if fields is None:
         return form(environment, "/", problem="That is too long to be a name and a password.", status=413)
@@ -76,12 +79,19 @@ def is_https(environment: Environment, request: Request) -> bool:
 
 
 def form(
-    environment: Environment, destination: str, *, name: str = "", problem: str = "", status: int = 200
+    environment: Environment,
+    destination: str,
+    *,
+    greeting: str = _GREETING,
+    name: str = "",
+    problem: str = "",
+    status: int = 200,
 ) -> Response:
     provider = f'<a class="provider" href="/sign-in/provider?{urlencode({"next": destination})}">Use single sign-on</a>'
     page = Template(files(__package__).joinpath("sign_in.html").read_text(encoding="utf-8")).substitute(
         icon=quote(MARK),
         mark=MARK,
+        greeting=greeting,
         name=escape(name),
         next=escape(destination),
         problem=f'<p class="problem" role="alert">{escape(problem)}</p>' if problem else "",
