@@ -19,6 +19,8 @@ _PAGES = "chat", "inbox", "approvals", "search", "attention", "stores", "setting
 _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload(
     ["pytest", "pandas", "streamlit.web.cli", "woo_assist.cli.main", "woo_assist.console", "woo_assist.demo.server"]
+    + ["streamlit.emojis", "streamlit.web.server.starlette.starlette_app", "httpcore", "anyio._backends._asyncio"]
+    + ["uvloop", "uvicorn.protocols.http.auto", "uvicorn.protocols.websockets.auto"]
     + [f"woo_assist.ui.{page}.page" for page in _PAGES]
 )
 

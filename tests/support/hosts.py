@@ -85,7 +85,7 @@ class Gate:
         async def held():
             try:
                 while not self._open.is_set():
-                    await asyncio.sleep(0.002)
+                    await asyncio.sleep(0.01)
                 return await then()
             finally:
                 self._count(-1)

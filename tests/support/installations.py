@@ -27,12 +27,12 @@ def blank_installation(home):
 
 
 @contextmanager
-def started_installation(home):
+def started_installation(home, **values):
     """The same, as its first start leaves it: no accounts, only its own demo store, and here no samples."""
     original = _started(time.time() // 900)
     shutil.copytree(original.home, home)
     with _postgres_database(like=original) if POSTGRES else nullcontext() as url:
-        yield make_environment(home, database_url=url)
+        yield make_environment(home, database_url=url, **values)
 
 
 @cache

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import sys
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 
@@ -19,6 +20,10 @@ def spare_repeated_work():
     # Container images often set this, and then each process that a test starts compiles the whole package again.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     sys.dont_write_bytecode = False
+
+    # A test's threads wake each other all the time. So marked, Linux lets the waker finish before it runs the woken.
+    with suppress(AttributeError, PermissionError):
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
     # Each HTTP client reads a whole file of authorities as it is made, but a folder only when it meets a certificate.
     if "WOO_CONTRACT_URL" not in os.environ:

@@ -5,10 +5,11 @@ import time
 
 def eventually(look, patience=60):
     """The first true value that `look` gives."""
-    deadline = time.monotonic() + patience
+    began = time.monotonic()
     while not (found := look()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
+        waited = time.monotonic() - began
+        assert waited < patience, "it never happened"
+        time.sleep(0.02 if waited < 1 else 0.1)
     return found
 
 

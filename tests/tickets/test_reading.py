@@ -7,8 +7,8 @@ import pytest
 from jsonschema import validate
 
 from tests.support.endpoint import Response, ScriptedEndpoint, chunk, fail, say
+from tests.support.installations import started_installation
 from tests.support.sdk_types import check_request
-from tests.support.team import make_environment
 from tests.support.tickets import reads
 from woo_assist.console import Console
 from woo_assist.errors import Unavailable
@@ -142,9 +142,10 @@ def api():
 
 @pytest.fixture
 def read(tmp_path, endpoint, api):
-    with Console(
-        environment=make_environment(tmp_path, chat_model="m", chat_url=endpoint.url, chat_api=api)
-    ) as console:
+    with (
+        started_installation(tmp_path / "home", chat_model="m", chat_url=endpoint.url, chat_api=api) as environment,
+        Console(environment=environment) as console,
+    ):
 
         def read(*steps, text="Wo ist mein Paket?", **tuning):
             endpoint.script(*steps)

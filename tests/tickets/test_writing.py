@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.endpoint import ScriptedEndpoint, say
-from tests.support.team import make_environment
+from tests.support.installations import started_installation
 from woo_assist.console import Console
 from woo_assist.errors import Unavailable
 from woo_assist.lookup.policies import Passage
@@ -54,7 +54,10 @@ def endpoint():
 
 @pytest.fixture
 def write(tmp_path, endpoint):
-    with Console(environment=make_environment(tmp_path, chat_model="m", chat_url=endpoint.url)) as console:
+    with (
+        started_installation(tmp_path / "home", chat_model="m", chat_url=endpoint.url) as environment,
+        Console(environment=environment) as console,
+    ):
 
         def write(said, function, *given):
             endpoint.script(say(said if isinstance(said, str) else json.dumps(said)))
