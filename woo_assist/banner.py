@@ -8,13 +8,13 @@ from woo_assist.access.actor import Actor, Role, Who
 from woo_assist.access.store_names import store_names
 from woo_assist.approvals.queries import count_waiting
 from woo_assist.db.tables.alerts import UndeliveredRow
+from woo_assist.db.tables.inbox import TicketState
 from woo_assist.db.tables.stores import StoreRow
 from woo_assist.services import Services
 from woo_assist.settings.tuning import Tuning, load_tuning
 from woo_assist.telemetry.spending import CapLevel
 from woo_assist.tickets import queue
 from woo_assist.tickets.search import slugs_of
-from woo_assist.tickets.ticket import TicketState
 
 _ANY_UNDELIVERED = select(UndeliveredRow.id).limit(1)
 _PAUSED = (
