@@ -42,7 +42,10 @@ class StoreFigures:
         return (await self._top_sellers(period))[0]["items_sold"]
 
     async def _orders_placed(self, period: str) -> object:
-        return (await self.reader.get("wc/v3/orders", self._span(period) | {"_fields": "id"})).total
+        # Unlike Analytics, a list leaves out what falls on its bounds.
+        first, last = self._days(period)
+        bounds = {"after": f"{first - timedelta(days=1)}T23:59:59", "before": f"{last + timedelta(days=1)}T00:00:00"}
+        return (await self.reader.get("wc/v3/orders", bounds | {"_fields": "id"})).total
 
     async def _orders_with(self, status: str) -> object:
         return (await self.reader.get("wc/v3/orders", {"status": status, "_fields": "id"})).total
@@ -69,9 +72,13 @@ class StoreFigures:
         return [row for row in rows if row["items_sold"] == rows[0]["items_sold"]]
 
     def _span(self, period: str) -> dict[str, Any]:
+        first, last = self._days(period)
+        return {"after": f"{first}T00:00:00", "before": f"{last}T23:59:59"}
+
+    def _days(self, period: str) -> tuple[date, date]:
         today, day = self.today, timedelta(days=1)
         week, month = today - day * ((today.weekday() - self.first_weekday) % 7), today.replace(day=1)
-        first, last = {
+        return {
             "today": (today, today),
             "yesterday": (today - day, today - day),
             "this_week": (week, today),
@@ -79,7 +86,6 @@ class StoreFigures:
             "this_month": (month, today),
             "last_month": ((month - day).replace(day=1), month - day),
         }[period]
-        return {"after": f"{first}T00:00:00", "before": f"{last}T23:59:59"}
 
 
 _FIGURES: dict[str, tuple[Callable[[StoreFigures, str], Awaitable[object]], tuple[str, ...]]] = {

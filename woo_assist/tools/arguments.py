@@ -1,7 +1,7 @@
 """Argument types that several tools share."""
 
 import re
-from datetime import date, timedelta
+from datetime import date
 from decimal import Decimal
 from typing import Annotated, Any, Self
 
@@ -86,17 +86,16 @@ class Dated(Arguments):
         return Days(self.after, self.before or context.today()) if self.after else None
 
     def day_filter(self, context: ToolContext, verb: str) -> tuple[Params, str]:
-        """As a list's filter, and in words. The store's bounds are in its own zone, and both are exclusive."""
+        """As a list's filter, and in words."""
         days = self.days(context)
         last = days.last if days else self.before
         if not last:
             return {}, ""
         if (days.first if days else last).year < 1970 or last.year > 2999:
             raise ToolError("The days must be between the years 1970 and 2999.", Failure.BAD_ARGUMENTS)
-        before = {"before": f"{last + timedelta(days=1)}T00:00:00"}
         if not days:
-            return before, f"{verb} up to {day_text(last)}"
-        return {"after": f"{days.first - timedelta(days=1)}T23:59:59", **before}, f"{verb} {days}"
+            return {"before": Days(last, last).as_filter()["before"]}, f"{verb} up to {day_text(last)}"
+        return days.as_filter(), f"{verb} {days}"
 
 
 def too_precise(amount: Decimal, currency: Currency) -> str:

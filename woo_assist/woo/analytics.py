@@ -181,8 +181,7 @@ class RecentSales:
 
 
 async def fetch_recent_sales(reader: StoreReader, days: Days, date_type: DateType) -> RecentSales:
-    bounds = {"after": f"{days.first}T00:00:00", "before": f"{days.last}T23:59:59"}
-    params: Params = {**bounds, "status": "processing,completed", "per_page": PAGE}
+    params: Params = {**days.as_filter(), "status": "processing,completed", "per_page": PAGE}
     rows = await reader.rows(_OrderDates, "wc/v3/orders", params)
     times: list[datetime | None] = [getattr(row, date_type) for row in rows[:10]]
     currencies = {row.currency for row in rows if row.currency}

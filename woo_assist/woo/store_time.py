@@ -36,6 +36,11 @@ class Days:
     def __contains__(self, day: date) -> bool:
         return self.first <= day <= self.last
 
+    def as_filter(self) -> dict[str, str]:
+        """For the store's lists, whose bounds are in its own zone and both exclusive."""
+        day = timedelta(days=1)
+        return {"after": f"{self.first - day}T23:59:59", "before": f"{self.last + day}T00:00:00"}
+
     def days_earlier(self, count: int) -> "Days":
         return Days(self.first - timedelta(days=count), self.last - timedelta(days=count))
 
