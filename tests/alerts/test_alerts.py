@@ -146,10 +146,13 @@ def test_a_webhook_that_never_answers_gets_four_tries_and_admins_are_shown(team,
 
     at = open_page(team, "settings", "admin", query={"tab": "Webhook"})
     assert proposal.id in at.text[0].value
+    assert "The webhook missed some messages." in words(at)
+    assert not any(team.as_user(name).banner.read().webhook_missed for name in ("approver", "agent", "viewer"))
     channel.status = 400
     assert "HTTP 400" in words(at.button(key="webhook-test").click().run())
     at.button(key="webhook-dismiss").click().run()
     assert not webhook.status().undelivered
+    assert "The webhook missed" not in words(at)
 
 
 @pytest.mark.parametrize(

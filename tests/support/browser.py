@@ -18,9 +18,11 @@ FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
-    # A page is closed before optimising its code or tidying its memory has paid, and no core is free for a helper.
-    "--js-flags=--no-turbofan --no-maglev --single-threaded --min-semi-space-size=32 --initial-old-space-size=512",
 ]
+# A page is closed before optimising its code has paid.
+JS_FLAGS = "--no-turbofan --no-maglev --min-semi-space-size=32"
+# Beside other tests, no core is free for V8's helper threads, and a page is closed before its garbage matters.
+CROWDED_JS_FLAGS = f"{JS_FLAGS} --single-threaded --initial-old-space-size=512"
 
 
 def find_chromium():
@@ -40,12 +42,12 @@ def find_chromium():
 
 
 @contextmanager
-def launch_chromium():
-    path = find_chromium()
+def launch_chromium(js_flags=JS_FLAGS):
+    path, flags = find_chromium(), [*FLAGS, f"--js-flags={js_flags}"]
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=60_000)
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path, args=FLAGS) as browser:
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path, args=flags) as browser:
         yield browser
 
 
@@ -56,7 +58,7 @@ class SharedChromium:
         self._closing, self._browser = ExitStack(), None
 
     def open(self):
-        self._browser = self._browser or self._closing.enter_context(launch_chromium())
+        self._browser = self._browser or self._closing.enter_context(launch_chromium(CROWDED_JS_FLAGS))
         return self._browser
 
     def close(self):

@@ -22,7 +22,7 @@ def spare_repeated_work():
     sys.dont_write_bytecode = False
 
     # A test's threads wake each other all the time. So marked, Linux lets the waker finish before it runs the woken.
-    with suppress(AttributeError, PermissionError):
+    with suppress(AttributeError, OSError):
         os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
     # Each HTTP client reads a whole file of authorities as it is made, but a folder only when it meets a certificate.

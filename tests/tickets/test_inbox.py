@@ -432,6 +432,8 @@ def test_the_queue_is_oldest_first_pages_across_states_and_leaves_out_the_demo(t
     demo = arrives(team, "A sample", ANN, store="demo", channel="sample")
     inbox.set_state(ids[0], "done"), inbox.set_state(ids[1], "waiting"), inbox.set_state(ids[2], "done")
     order = [ids[3], ids[4], ids[1], ids[2], ids[0]]
+    only_demo = add_account(team, "trainee", "agent", ["demo"])
+    assert [each.banner.read().open_tickets for each in (team.as_user("agent"), only_demo)] == [2, 1]
     assert [[each.id for each in inbox.list(offset=at, limit=2)] for at in range(6)] == [
         order[at : at + 2] for at in range(6)
     ]
