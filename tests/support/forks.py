@@ -65,7 +65,11 @@ class Fork:
 
 
 def _run(arguments, env, cwd, streams):
+    from streamlit.components.v2.component_manager import BidiComponentManager
+
     gc.freeze()
+    # Or each server reads every installed package's metadata to look for components, of which the console has none.
+    BidiComponentManager.discover_and_register_components = lambda *_, **__: None
     os.environ.clear()
     os.environ.update(env)
     os.chdir(cwd or ".")

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from html import escape
 
 from starlette.applications import Starlette
@@ -15,6 +16,7 @@ from woo_assist.demo.rest.routing import RestReply, RestRequest, Route, find_rou
 from woo_assist.demo.routes import all_routes
 from woo_assist.demo.shop.errors import RestError
 from woo_assist.demo.shop.records import Json
+from woo_assist.demo.shop.state import Shop
 from woo_assist.demo.storage import ShopFile
 
 _PAGE = """<!DOCTYPE html>
@@ -49,21 +51,27 @@ def _dispatch(
     method = "GET" if request.method == "HEAD" else request.method
     credential = auth.authenticate(request.headers.get("authorization", ""), query, path, method)
     address = str(query.get("rest_route", path.removeprefix("/wp-json"))).rstrip("/")
-    with shop_file.reading() as shop:
-        is_off = address.startswith("/wc-analytics") and not shop.has_analytics
-        present = [route for route in routes if route.needs is None or route.needs in shop.extensions]
-    route, ids = find_route(() if is_off else present, method, address)
-    args = params.validate_args(query | _json_body(request, body), route.args)
-    auth.authorize(credential, route, method)
     home = f"{request.url.scheme}://{request.url.netloc}{request.scope.get('root_path', '')}"
-    with shop_file.reading() if method == "GET" else shop_file.writing() as shop:
+
+    def run(shop: Shop) -> RestReply:
         try:
             result = route.handler(RestRequest(shop, method, args | ids, home, request.url, request.headers))
         except RestError as refusal:
             # WordPress rolls nothing back, so what a handler changed before it refused is saved.
             return RestReply(refusal.body, refusal.status)
-    reply = result if isinstance(result, RestReply) else RestReply(result)
-    return RestReply(only_fields(reply.body, params.as_list(query.get("_fields", ""))), reply.status, reply.headers)
+        reply = result if isinstance(result, RestReply) else RestReply(result)
+        return replace(reply, body=only_fields(reply.body, params.as_list(query.get("_fields", ""))))
+
+    with shop_file.reading() as shop:
+        is_off = address.startswith("/wc-analytics") and not shop.has_analytics
+        present = (route for route in routes if route.needs is None or route.needs in shop.extensions)
+        route, ids = find_route(() if is_off else present, method, address)
+        args = params.validate_args(query | _json_body(request, body), route.args)
+        auth.authorize(credential, route, method)
+        if method == "GET":
+            return run(shop)
+    with shop_file.writing() as shop:
+        return run(shop)
 
 
 def _json_body(request: Request, body: bytes) -> Json:

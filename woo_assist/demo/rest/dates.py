@@ -1,11 +1,13 @@
 """Dates on the wire: store time without an offset, each with a twin in UTC."""
 
 from datetime import UTC, datetime, tzinfo
+from functools import lru_cache
 
 from woo_assist.demo.shop.records import Json
 from woo_assist.demo.shop.state import Shop
 
 
+@lru_cache(maxsize=4096)
 def wall_time(moment: datetime | None, zone: tzinfo, separator: str = "T") -> str | None:
     return moment.astimezone(zone).isoformat(separator)[:19] if moment else None
 

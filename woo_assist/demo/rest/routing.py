@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 from starlette.datastructures import URL, Headers
@@ -49,14 +50,15 @@ class Route:
     needs: Extension | None
 
     def match(self, address: str) -> Json | None:
-        """In a path, `{name}` is a number, `<name>` one segment and `<<name>>` any number of segments."""
-        if not address.startswith(self.path.partition("{")[0].partition("<")[0]):
-            return None
-        pattern = re.sub(r"<<(\w+)>>|<(\w+)>|\{(\w+)\}", _group, self.path)
-        found = re.fullmatch(pattern, address)
+        found = self._pattern.fullmatch(address)
         if found is None:
             return None
         return {name: int(text) if f"{{{name}}}" in self.path else text for name, text in found.groupdict().items()}
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        """In a path, `{name}` is a number, `<name>` one segment and `<<name>>` any number of segments."""
+        return re.compile(re.sub(r"<<(\w+)>>|<(\w+)>|\{(\w+)\}", _group, self.path))
 
 
 def _group(part: re.Match[str]) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import ROUND_HALF_UP, Decimal
+from functools import lru_cache
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -25,6 +26,12 @@ from woo_assist.demo.shop.records import (
 WOOCOMMERCE_VERSION = "10.9.1"
 WORDPRESS_VERSION = "7.0.4"
 SYSTEM_AUTHOR = "WooCommerce"
+
+
+@lru_cache(maxsize=4096)
+def _rounded(amount: Decimal, decimals: int) -> Decimal:
+    # Adding zero turns -0.00 into 0.00.
+    return amount.quantize(Decimal(1).scaleb(-decimals), ROUND_HALF_UP) + 0
 
 
 class CopiedWhenTouched(MutableMapping[int, StoredOrder]):
@@ -109,8 +116,7 @@ class Shop:
         return bool(self.option("prices_include_tax", "tax") == "yes")
 
     def rounded(self, amount: Decimal, decimals: int | None = None) -> Decimal:
-        # Adding zero turns -0.00 into 0.00.
-        return amount.quantize(Decimal(1).scaleb(-(self.decimals if decimals is None else decimals)), ROUND_HALF_UP) + 0
+        return _rounded(amount, self.decimals if decimals is None else decimals)
 
     def money(self, amount: Decimal, decimals: int | None = None) -> str:
         return f"{self.rounded(amount, decimals):f}"
