@@ -36,10 +36,11 @@ def test_a_store_with_fewer_plugins_is_asked_for_more_in_that_wait(team, shop, a
 
 
 @pytest.mark.parametrize("numbering", [False, True])
-def test_the_card_says_all_that_one_read_at_leisure_does(team, shop, ask, numbering):
+def test_the_card_says_all_that_one_read_at_leisure_does(team, shop, ask, clock, numbering):
     shop.switch("numbering", on=numbering)
     chat = team.as_user("agent").chat
     for id in (1042, 1045, 1200, 1321, 1369, 1373, 1379, 1395, 1398):
+        clock.advance(seconds=60 - clock().second)  # A card says in which minute it was read.
         turn = ask(f"/order id:{id}")
         [read_again] = chat.show(turn.id, [Reference("order", str(id))])
         assert turn.as_json()["cards"][0]["text"] == read_again.text
