@@ -70,6 +70,11 @@ class BannerActions:
                 webhook_missed=is_admin and session.exec(_ANY_UNDELIVERED).first() is not None,
             )
 
+    def switches(self) -> Switches:
+        """Without the counts."""
+        with self._services.db.read() as session:
+            return self._switches(session, self._who(session), load_tuning(session))
+
     def _switches(self, session: Session, actor: Actor, tuning: Tuning) -> Switches:
         paused, trouble = session.exec(_PAUSED).all(), self._services.db.trouble
         named = store_names(session) if paused else {}

@@ -152,5 +152,5 @@ def test_switches_name_only_the_paused_stores_that_the_user_has(team):
     team.as_user("admin").stores.set_options("shop", writes_paused=True)
     team.as_user("admin").stores.set_options("demo", two_person=True)
     name = team.as_user("admin").stores.get("shop").name
-    assert team.as_user("viewer").banner.read().switches.paused_stores == (name,)
-    assert add_account(team, "outsider", "agent", ["demo"]).banner.read().switches.paused_stores == ()
+    assert team.as_user("viewer").banner.switches().paused_stores == (name,)
+    assert add_account(team, "outsider", "agent", ["demo"]).banner.switches().paused_stores == ()

@@ -141,6 +141,7 @@ def note(order, text):
 # In the order that they are tried: what deletes or signs out comes last.
 ACTIONS = {
     "account.me": anyone(),
+    "banner.switches": anyone(),
     "account.has_password": anyone(),
     "telemetry.inventory": anyone(),
     "telemetry.pin_problems": anyone(),

@@ -127,7 +127,7 @@ def _observed(proposal: Proposal) -> None:
 def _follow_apply(id: str) -> None:
     if any(proposal.state is not State.APPLYING for proposal in staff().approvals.get_many([id])):
         st.rerun()
-    if cause := staff().banner.read().switches.cannot_save:
+    if cause := staff().banner.switches().cannot_save:
         st.warning(f"{cause} {MAY_BE_SENT}")
     else:
         st.markdown(":material/progress_activity: :shimmer[Applying. The store may already have the change.]")

@@ -11,7 +11,7 @@ _STORE_TO_PAUSE = "store-to-pause"
 
 @guarded
 def show_switches() -> None:
-    switches = staff().banner.read().switches
+    switches = staff().banner.switches()
     with st.container(border=True, width=WIDTH):
         heading("Models", "The kill switch stops every use of a model at once, running turns too. Commands go on.")
         on = not switches.killed
